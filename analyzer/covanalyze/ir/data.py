@@ -1,0 +1,100 @@
+"""Concrete inputs and results, as plain trees that a front end can spell in its language."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from covanalyze.ir.program import Function
+from covanalyze.ir.types import Type
+
+
+@dataclass(frozen=True, eq=False)
+class Datum:
+    """One value. `type` is never a union or a guess. By `type.kind`:
+
+    - bool, int, float: `value`.
+    - str: `value`, one code point for each element (a byte, or a UTF-16 unit in Java).
+    - tuple, list, array, set: `items`. dict: `items` alternates keys and values.
+    - enum: `value` is the member's name. code: `value` is source text.
+    - object: as an input, `maker` called with `items`; as a result, its `fields`.
+    """
+
+    type: Type
+    value: Any = None
+    items: tuple["Datum", ...] = ()
+    maker: Function | None = None
+    fields: tuple[tuple[str, "Datum"], ...] = ()
+
+    @cached_property
+    def key(self) -> tuple[Any, ...]:
+        value = self.value.hex() if isinstance(self.value, float) else self.value
+        return self.type.kind, self.type.name, value, self.items, self.maker, self.fields
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Datum) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+
+@dataclass(frozen=True)
+class Given:
+    """Something besides the arguments that a row depends on. `name` is how reports show it.
+
+    `target` is, by `kind`: the `Global`; the front end's own handle on the stubbed call; the pair
+    (parameter name, field name); or the pair (parameter name, earlier parameter it is).
+    A stub has one given for each of its first calls, numbered by `call`; the last one repeats.
+    """
+
+    name: str
+    kind: Literal["global", "stub", "field", "alias"] = field(compare=False)
+    type: Type = field(compare=False)
+    target: Any = field(compare=False)
+    call: int = field(default=0, compare=False)
+
+
+class Inputs(NamedTuple):
+    """One argument for each parameter. Field givens are assigned once the arguments are built."""
+
+    arguments: tuple[Datum, ...]
+    given: tuple[tuple[Given, Datum], ...] = ()
+
+
+class Change(NamedTuple):
+    """After the call, a parameter, one `field` of it, or a global (`target`) holds `value`."""
+
+    name: str
+    field: str | None
+    value: Datum
+    target: Any = None
+
+
+class Cause(NamedTuple):
+    """Why something is not known. `detail` is source text or a short English phrase."""
+
+    code: Literal[
+        "unmodelled", "unsupported", "stub", "loop", "size", "time", "search", "inputs", "varies"
+    ]
+    detail: str = ""
+    line: int = 0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a call ends.
+
+    returns: `value`, None for `void`. raises: `error`, with `message` if that is known for sure;
+    `implicit` unless a `raise` or `throw` made it. unknown: see `cause`; the rest of the call may
+    then have outside effects unless `harmless`. `changes` and `printed` hold only what is known.
+    """
+
+    kind: Literal["returns", "raises", "unknown"]
+    value: Datum | None = None
+    error: Type | None = None
+    message: str | None = None
+    implicit: bool = False
+    line: int = 0
+    changes: tuple[Change, ...] = ()
+    printed: str = ""
+    cause: Cause | None = None
+    harmless: bool = True

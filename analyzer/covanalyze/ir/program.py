@@ -1,0 +1,142 @@
+"""Functions, classes and globals. Front ends subclass these, and fill them in on first use."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from covanalyze.ir.nodes import Body, Expr, Span
+from covanalyze.ir.types import ANY, Type
+
+if TYPE_CHECKING:
+    from covanalyze.ir.data import Datum
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """`name` is also the local that holds it. `annotated` types are named as assumptions.
+
+    A row may leave out a parameter that has a `default`, which must not read any local.
+    """
+
+    name: str
+    type: Type = ANY
+    role: Literal["receiver", "positional", "keyword", "star", "double_star"] = "positional"
+    default: Expr | None = None
+    default_text: str = ""
+    annotated: bool = True
+
+
+class Function:
+    """Something with a body. A constructor allocates its object and returns it.
+
+    `name` is `function` or `Class.method`. `signature` tells overloads apart in a report.
+    """
+
+    name: str
+    span: Span = Span(0, 0, 0, 0)
+    signature: str = ""
+    # Whether the language keeps other classes from calling it.
+    private: bool = False
+
+    @cached_property
+    def parameters(self) -> Sequence[Parameter]:
+        """With the guesses that rows need, which may be slow to infer. Calls do not read this."""
+        return ()
+
+    @cached_property
+    def locals_in(self) -> Sequence[str]:
+        """The locals that receive a call's arguments, in order."""
+        return [parameter.name for parameter in self.parameters]
+
+    @cached_property
+    def returns(self) -> Type | None:
+        """What a call gives when it is not followed. None for `void`."""
+        return ANY
+
+    @cached_property
+    def examples(self) -> Sequence[tuple["Datum", ...]]:
+        """Arguments worth trying first: those in its documentation, or that its callers pass."""
+        return ()
+
+    @cached_property
+    def convention(self) -> str:
+        """What decides a call's behaviour besides the parameters and the body: decorators, say."""
+        return ""
+
+    @cached_property
+    def as_called(self) -> "Function":
+        """What its name denotes: the function itself, unless a decorator has wrapped it."""
+        return self
+
+    @cached_property
+    def harmless(self) -> bool:
+        """Whether its syntax alone shows that no row's call has an outside effect."""
+        return False
+
+    @cached_property
+    def body(self) -> Body:
+        """May raise `Unsupported`."""
+        raise NotImplementedError
+
+
+class Unsupported(Exception):
+    """A body has control flow that cannot be lowered. Nothing is claimed about it."""
+
+    def __init__(self, what: str, line: int) -> None:
+        super().__init__(what, line)
+        self.what = what
+        self.line = line
+
+
+class Field(NamedTuple):
+    """A `final` field never changes. A test can assign a `settable` one from outside."""
+
+    type: Type = ANY
+    final: bool = False
+    settable: bool = True
+
+
+class Class:
+    name: str
+
+    @cached_property
+    def fields(self) -> Mapping[str, Field]:
+        """Instance fields, inherited ones included."""
+        return {}
+
+    @cached_property
+    def makers(self) -> Sequence[Function]:
+        """Constructors or factories through which a test gets an instance, the simplest first."""
+        return ()
+
+    @cached_property
+    def members(self) -> Mapping[str, "Global"]:
+        """An enum's constants. Each is an object whose field `$name` holds its name."""
+        return {}
+
+
+class Global:
+    """A module variable or static field. One object stands for it throughout a project.
+
+    A `constant` is bound once and its contents never change: it has the value that `initializer`
+    returns, or an unknown one without. Any other global may hold anything of its `type`, so a row
+    that reads it must set it, which needs it to be `settable`.
+    """
+
+    name: str
+    settable: bool = True
+    # The evaluator keeps a constant's value here.
+    evaluated: Any = None
+
+    @cached_property
+    def constant(self) -> bool:
+        return False
+
+    @cached_property
+    def type(self) -> Type:
+        return ANY
+
+    @cached_property
+    def initializer(self) -> Function | None:
+        return None

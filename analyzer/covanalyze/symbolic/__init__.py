@@ -1,0 +1,1 @@
+"""Terms, values, the heap and the evaluator. Nothing here asks which language it runs."""

@@ -1,0 +1,424 @@
+"""The evaluator's state, and all that an operator or library model may do with it.
+
+One machine does one run, in one of three modes:
+
+- `concrete`: every input is a constant. The run gives a row's route and result, or stops unsure.
+- `find`: inputs are variables of bounded size, and paths that are too long are cut off. Whatever
+  it proposes is checked by a concrete run, so a poor guess here costs only time.
+- `prove`: inputs are unbounded and no real execution is left out.
+"""
+
+import time
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NoReturn, Protocol, TypeVar
+
+from covanalyze.ir.data import Cause, Datum, Given
+from covanalyze.ir.program import Function, Global
+from covanalyze.ir.types import ANY, BOOL, Type
+from covanalyze.symbolic import interpreter, nodes, outside, terms
+from covanalyze.symbolic.cells import Cell, Entries, Fields, Items
+from covanalyze.symbolic.merge import Arrival, join
+from covanalyze.symbolic.nodes import BoolTerm, Node
+from covanalyze.symbolic.signals import Exhausted, Left, Unsure
+from covanalyze.symbolic.state import Path, State
+from covanalyze.symbolic.trace import Context, Origin, Trace
+from covanalyze.symbolic.unknowns import Unknowns
+from covanalyze.symbolic.values import (
+    NULL,
+    Bool,
+    Float,
+    Int,
+    Nothing,
+    Opaque,
+    Ref,
+    Str,
+    Union,
+    Unmodelled,
+    Value,
+)
+
+Mode = Literal["concrete", "find", "prove"]
+_Cell = TypeVar("_Cell", Items, Entries, Fields)
+
+# No model builds a text or collection longer than this, or an integer with more bits.
+MAX_LENGTH = 100_000
+MAX_BITS = 20_000
+
+
+class Semantics(Protocol):
+    """The little that the evaluator needs to be told about a language."""
+
+    # What reading an unassigned local raises. None if the compiler rules that out.
+    unbound_error: str | None
+    # The greatest length of any text or collection.
+    longest: int
+
+    def exception(self, m: "Machine", name: str, message: Str | str | None) -> Value:
+        """A new exception: an object whose field `$message` holds the text, if that is known."""
+
+    def describe(self, m: "Machine", value: Value) -> Datum | None:
+        """A concrete value of the front end's own as a datum, or None to use the general rules.
+
+        Raise `Unmodelled` for a result that a test must not assert, such as a hash order.
+        """
+
+
+class Supplier(Protocol):
+    def given(self, m: "Machine", given: Given) -> Value:
+        """The value that the row gives to something outside the arguments."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    steps: int = 20_000
+    # How often a loop that is not fixed-count is unrolled: in the function, and in its callees.
+    unroll: int = 0
+    callee_unroll: int = 0
+    depth: int = 40
+    deadline: float | None = None
+    # Whether skipped conditions are evaluated too, for the logical reading.
+    speculate: bool = False
+    # A search goes no further than these, because no concrete run does.
+    dead_ends: frozenset[Cause] = frozenset()
+    # Whether a proof takes it that no outside code changes what a constant holds.
+    trust_constants: bool = False
+
+
+class Machine:
+    def __init__(
+        self, language: Semantics, mode: Mode, limits: Limits, supplier: Supplier | None = None
+    ) -> None:
+        self.language = language
+        self.mode = mode
+        self.concrete = mode == "concrete"
+        self.proving = mode == "prove"
+        self.limits = limits
+        self.supplier = supplier
+        self.state = State(Path(), {}, {})
+        self.trace = Trace()
+        self.unknowns = Unknowns(self)
+        self.steps = 0
+        self.next_check = 0
+        self._requests = next(nodes.requests)
+        # The line being run in the function under analysis, however deep the calls go.
+        self.line = 0
+        self.stack: list[Function] = []
+        # Whether the running code is that function's own, and really runs.
+        self.recording = False
+        self.context: Context = ()
+        self.summary: BoolTerm | None = None
+        # Paths that have left for somewhere else, waiting to be joined there.
+        self.jumps: dict[tuple[str, str], list[Arrival]] = {}
+        self.throws: list[Arrival] = []
+        self.origins: dict[Value, Origin] = {}
+        # For each enclosing `try`, the exceptions that its handlers name.
+        self.catching: list[tuple[str, ...]] = []
+        # In a proof, the stack's depth at the innermost `try` that catches interrupts; else 0.
+        self.interruptible = 0
+        # While a skipped condition is tried: the serial from which objects are its own.
+        self.speculating: int | None = None
+        self.variables: dict[Hashable, Ref] = {}
+        self.printed: list[Str] = []
+        self.fields_used: dict[tuple[Ref, str], None] = {}
+        self.hints: dict[tuple[object, object], None] = {}
+        # What steers the search: the functions called, and how any condition or case came out.
+        self.called: dict[Function, None] = {}
+        self.explored: set[tuple[object, object]] = set()
+
+    # Control
+
+    def spend(self, steps: int) -> None:
+        """Charge for work. A model that loops over data should charge about a step an item."""
+        self.steps += steps
+        if self.steps > self.next_check:
+            if not self.concrete:
+                before, self._requests = self._requests, next(nodes.requests)
+                self.steps += self._requests - before
+            deadline = self.limits.deadline
+            if self.steps > self.limits.steps or (deadline and time.thread_time() > deadline):
+                raise Exhausted
+            self.next_check = min(self.steps + 50, self.limits.steps)
+
+    def settle(self, condition: BoolTerm) -> BoolTerm:
+        """The condition, as a constant if the path decides it. A concrete run needs it to be."""
+        if not isinstance(condition, Node):
+            return condition
+        if self.concrete:
+            causes = self.trace.causes_in([condition])
+            raise Unsure(causes[0] if causes else Cause("unmodelled", "", self.line))
+        return self.state.path.decide(condition)
+
+    def assume(self, condition: BoolTerm) -> None:
+        """Drop the paths on which the condition fails. In a proof they must be impossible."""
+        condition = self.settle(condition)
+        if condition is False:
+            raise Left
+        self.state.path = self.state.path.then(condition)
+
+    def require(self, condition: BoolTerm, what: str) -> None:
+        """The model is exact only where the condition holds. `what` names the rest."""
+        if self.state.path.decide(condition) is True:
+            return
+        if self.mode != "find" or condition is False:
+            raise Unmodelled(what)
+        self.assume(condition)
+
+    def arrive(self, action: Callable[[], Value | None], arrivals: list[Arrival]) -> None:
+        """Run `action`, and add the path to `arrivals` if it comes out at the end."""
+        try:
+            value = action()
+        except Left:
+            return
+        arrivals.append((self.state, value or NULL))
+
+    def resume(self, arrivals: Sequence[Arrival]) -> Value:
+        """Go on from where all these paths meet."""
+        if not arrivals:
+            raise Left
+        self.state, value = join(self, arrivals)
+        return value
+
+    def branch(
+        self,
+        test: BoolTerm,
+        if_true: Callable[[], Value | None],
+        if_false: Callable[[], Value | None] = lambda: None,
+    ) -> Value:
+        """Run each side on the paths where it applies, and merge them."""
+        test = self.settle(test)
+        if not isinstance(test, Node):
+            return (if_true() if test else if_false()) or NULL
+        waiting = [(self.state.fork(terms.not_(test)), NULL)]
+        self.state.path = self.state.path.then(test)
+        arrivals: list[Arrival] = []
+        try:
+            self.arrive(if_true, arrivals)
+            self.state = waiting.pop()[0]
+            self.arrive(if_false, arrivals)
+        except Unmodelled:  # whoever handles this must get every path back
+            self.resume([*arrivals, (self.state, NULL), *waiting])
+            raise
+        return self.resume(arrivals)
+
+    def split(self, value: Value, action: Callable[[Value], Value | None]) -> Value:
+        """Run `action` on each value that a union could be."""
+        if not isinstance(value, Union):
+            return action(value) or NULL
+        live = [pair for pair in value.options if self.state.path.decide(pair[0]) is not False]
+        if not live:
+            raise Left
+
+        def from_option(index: int) -> Value | None:
+            self.spend(1)
+            guard, option = live[index]
+            if index == len(live) - 1:
+                return action(option)
+            return self.branch(guard, lambda: action(option), lambda: from_option(index + 1))
+
+        return from_option(0) or NULL
+
+    def split_all(self, values: Sequence[Value], action: Callable[..., Value | None]) -> Value:
+        """Run `action(*values)` on each combination of what the unions among them could be."""
+        for index, value in enumerate(values):
+            if isinstance(value, Union):
+                before, after = values[:index], values[index + 1 :]
+                return self.split(value, lambda one: self.split_all([*before, one, *after], action))  # noqa: B023
+        return action(*values) or NULL
+
+    def call(
+        self,
+        function: Function,
+        arguments: Sequence[Value],
+        captured: dict[str, Value] | None = None,
+    ) -> Value:
+        """Follow a call. `captured` gives a closure its other locals."""
+        return interpreter.call(self, function, arguments, captured or {})
+
+    # Exceptions
+
+    def throw(self, error: Value, implicit: bool = True) -> NoReturn:
+        origin = Origin(self.line, implicit, len(self.stack) > 1)
+        for each in error.parts() if isinstance(error, Union) else [error]:
+            self.origins.setdefault(each, origin)
+        self.throws.append((self.state, error))
+        raise Left
+
+    def fail(self, name: str, message: Str | str | None = None) -> NoReturn:
+        """Raise one of the language's exceptions. Give a message only if it is the same in every
+        version of the runtime."""
+        self.throw(self.language.exception(self, name, message))
+
+    def raise_if(self, condition: BoolTerm, name: str, message: Str | str | None = None) -> None:
+        if condition is not False:
+            self.branch(condition, lambda: self.fail(name, message))
+
+    # The heap
+
+    def allocate(self, type: Type, cell: Cell) -> Ref:
+        ref = Ref(type, self.unknowns.number())
+        self.state.heap[ref] = cell
+        return ref
+
+    def read(self, ref: Ref, kind: type[_Cell]) -> _Cell:
+        cell = self.state.cell(ref)
+        if cell is None:  # allocated only on other paths, so this one cannot happen
+            raise Left
+        if not isinstance(cell, kind):
+            raise Unmodelled(f"this use of {ref.type.name}")
+        return cell
+
+    def write(self, ref: Ref, cell: Cell, field: str | None = None) -> None:
+        if self.speculating is not None and ref.serial < self.speculating:
+            raise Left
+        if ref.shared:
+            outside.constant_changed(self)
+        self.state.heap[ref] = cell
+        if self.proving:
+            self.unknowns.forget_aliases(ref, field)
+
+    def field(self, ref: Ref, name: str) -> Value:
+        """A field's value: `UNBOUND`, perhaps inside a union, where the object has none."""
+        if self.concrete:
+            self.fields_used[ref, name] = None
+        return self.unknowns.field(ref, self.read(ref, Fields), name)
+
+    def set_field(self, ref: Ref, name: str, value: Value) -> None:
+        cell = self.read(ref, Fields)
+        self.write(ref, Fields({**cell.known, name: value}, cell.rest), name)
+
+    def same_object(self, a: Ref, b: Ref) -> BoolTerm:
+        if a is b or not self.unknowns.may_alias(a, b):
+            return a is b
+        return self.unknown_truth(frozenset((a, b)))
+
+    # What lies outside the function
+
+    def read_global(self, variable: Global) -> Value:
+        return outside.read_global(self, variable)
+
+    def write_global(self, variable: Global, value: Value) -> None:
+        outside.write_global(self, variable, value)
+
+    def stub(self, name: str, target: object, args: Sequence[Value], returns: Type | None) -> Value:
+        """A call with an outside effect, or on a collaborator. The row says what it gives.
+
+        `name` is its source text without arguments. `target` goes into the row's `Given`.
+        """
+        return outside.stub(self, name, target, args, returns)
+
+    def print(self, text: Str) -> None:
+        """Write to standard output."""
+        self.effect()
+        if self.concrete:
+            self.printed.append(text)
+
+    def effect(self) -> None:
+        """A side effect happens here, so a skipped condition that gets here has no value."""
+        if self.speculating is not None:
+            raise Left
+        self.trace.has_effects = True
+
+    def suggest(self, seen: object, wanted: object) -> None:
+        """Tell the search that a test would have gone otherwise had `seen` been `wanted`.
+
+        Both are plain texts or numbers. `seen` may be None.
+        """
+        if self.concrete and len(self.hints) < 400:
+            self.hints[seen, wanted] = None
+
+    # What is not modelled
+
+    def unknown_truth(self, key: Hashable, origin: str | Cause | None = None) -> BoolTerm:
+        """A Boolean that could be either, and is the same each time for one key."""
+        value = self.unknowns.remembered(("truth", key), BOOL, origin)
+        assert isinstance(value, Bool)
+        return value.term
+
+    def unknown(
+        self,
+        what: str,
+        args: Sequence[Value] = (),
+        returns: Type = ANY,
+        raises: Sequence[str] | None = None,
+        pure: bool = False,
+    ) -> Value:
+        """An operation that is not modelled. `what` names it for the user, and identifies it.
+
+        It gives any value of `returns`, or raises one of `raises` (None: anything). If `pure`, it
+        changes nothing, and equal arguments give an equal, immutable outcome. A concrete run goes
+        on past it only if it is pure and cannot raise.
+        """
+        cause = Cause("unmodelled", what, self.line)
+        for arg in args:  # blame what was unknown first
+            if isinstance(arg, Opaque):
+                cause = self.trace.cause_of(arg.name) or cause
+        if not self.proving and not (pure and raises is not None and not raises):
+            if self.concrete:
+                raise Unsure(cause)
+            if self.speculating is None:
+                self.trace.passed.setdefault(cause, []).append(self.state.path.guard)
+                if cause in self.limits.dead_ends:
+                    self.trace.stops.append(self.state.path.guard)
+                    raise Left
+        identities = [_identity(arg) for arg in args]
+        key: Hashable = (what, returns, self.state.epoch, *identities)
+        if not pure or None in identities:
+            key = self.unknowns.number()
+        if self.proving:
+            if not pure or returns.kind not in ("bool", "int", "float", "str"):
+                self.unknowns.escape(args)
+            if not pure:
+                self.branch(
+                    self.unknown_truth((key, "effect")) if self.speculating else False, self.effect
+                )
+                self.unknowns.forget_escaped(cause)
+                self.trace.has_effects = True
+            self.may_raise(key, cause, raises)
+        return self.unknowns.remembered(key, returns, cause)
+
+    def may_raise(self, key: Hashable, cause: Cause, names: Sequence[str] | None = None) -> None:
+        """In a proof: one of these exceptions (None: any at all) may be raised here."""
+        for name in names or ():
+            self.raise_if(self.unknown_truth((key, name), cause), name)
+        if names is None:
+            error = Opaque(self.unknowns.name(cause))
+            self.branch(self.unknown_truth((key, "raises"), cause), lambda: self.throw(error))
+
+    def apply(
+        self,
+        what: str,
+        model: Callable[..., Value | None],
+        args: Sequence[Value],
+        returns: Type = ANY,
+        raises: Sequence[str] | None = None,
+        pure: bool = False,
+    ) -> Value:
+        """Run `model(machine, *args)` with the unions split, and `unknown` wherever it gives up.
+
+        `returns`, `raises` and `pure` are trusted only if no argument is opaque.
+        """
+
+        def attempt(*values: Value) -> Value | None:
+            try:
+                return model(self, *values)
+            except Unmodelled:
+                if any(isinstance(value, Opaque) for value in values):
+                    return self.unknown(what, values)
+                return self.unknown(what, values, returns, raises, pure)
+
+        return self.split_all(args, attempt)
+
+
+def _identity(value: Value) -> Hashable:
+    """Equal for values that are surely equal and that only an epoch can change; else None."""
+    if isinstance(value, Bool | Int | Float):
+        term = value.term
+        return value.type.name, term if isinstance(term, Node) else repr(term) if isinstance(
+            term, float
+        ) else term
+    if isinstance(value, Str):
+        return (value.type.name, value.text, value.name) if value.is_named else value
+    if isinstance(value, Opaque):
+        return value.name
+    return value if isinstance(value, Nothing) else None

@@ -1,0 +1,72 @@
+"""A concrete value as a datum."""
+
+from typing import TYPE_CHECKING
+
+from covanalyze.ir.data import Datum
+from covanalyze.symbolic.cells import Entries, Fields, Items
+from covanalyze.symbolic.nodes import Node
+from covanalyze.symbolic.values import (
+    NULL,
+    UNBOUND,
+    Bool,
+    Float,
+    Int,
+    Mock,
+    Ref,
+    Str,
+    Tuple,
+    Unmodelled,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from covanalyze.symbolic.machine import Machine
+
+# A result with more parts than this is of no use in a table or a test.
+_MOST_PARTS = 2_000
+_DEEPEST = 12
+
+
+def snapshot(m: "Machine", value: Value) -> Datum:
+    """Raises `Unmodelled` if any part is unknown, or the value is cyclic or very large."""
+    parts = 0
+
+    def visit(value: Value, depth: int) -> Datum:
+        nonlocal parts
+        parts += 1
+        if depth > _DEEPEST or parts > _MOST_PARTS:
+            raise Unmodelled("a very large or cyclic value")
+        if (own := m.language.describe(m, value)) is not None:
+            return own
+        if value is NULL:
+            return Datum(value.type)
+        if isinstance(value, Bool | Int | Float) and not isinstance(value.term, Node):
+            return Datum(value.type, value.term)
+        if (
+            isinstance(value, Str)
+            and value.text is not None
+            and len(value.text) <= 10 * _MOST_PARTS
+        ):
+            return Datum(value.type, value.text)
+        if isinstance(value, Mock):
+            return Datum(value.type, value.path)
+        cell = m.state.cell(value) if isinstance(value, Ref) else None
+        cell = value.items if isinstance(value, Tuple) else cell
+        inside = depth + 1
+        if isinstance(cell, Items) and not isinstance(cell.length, Node):
+            return Datum(value.type, items=tuple(visit(slot, inside) for slot in cell.slots))
+        if isinstance(cell, Entries) and all(entry.present is True for entry in cell.entries):
+            held = (
+                [entry.key for entry in cell.entries] if value.type.kind == "set" else cell.parts()
+            )
+            return Datum(value.type, items=tuple(visit(part, inside) for part in held))
+        if isinstance(cell, Fields) and cell.rest is None:
+            if value.type.kind == "enum":
+                return Datum(value.type, visit(cell.known["$name"], inside).value)
+            known = [(name, held) for name, held in cell.known.items() if held is not UNBOUND]
+            return Datum(
+                value.type, fields=tuple((name, visit(held, inside)) for name, held in known)
+            )
+        raise Unmodelled("")
+
+    return visit(value, 0)
