@@ -1,0 +1,126 @@
+"""What the rest of the package needs from a front end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from covanalyze.errors import InputError
+from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.ir.nodes import Expr
+from covanalyze.ir.program import Function
+from covanalyze.ir.types import Type
+from covanalyze.symbolic.machine import Machine, Semantics
+from covanalyze.symbolic.values import Value
+
+_BY_SUFFIX = {".py": "python", ".java": "java"}
+SUFFIXES = tuple(_BY_SUFFIX)
+
+
+@dataclass
+class SourceFile:
+    """A parsed file. Nothing is lowered until a function's `body` is read.
+
+    `functions` are those that a test can call, in source order. One with broken syntax is not
+    among them: it is an entry of `errors`, and its name one of `broken`.
+    `module` is the name to import, or the Java package; `root` is the folder that it is under.
+    """
+
+    path: Path
+    text: str
+    module: str
+    root: Path
+    functions: Sequence[Function]
+    errors: Sequence[InputError] = ()
+    broken: Sequence[str] = field(default_factory=tuple)
+
+
+@dataclass(frozen=True)
+class Script:
+    """One row as source code, for a generated test and for `--run`.
+
+    With `imports` and `helpers` in place: run `arrange`; inside `contexts` (the items of a `with`,
+    or the resources of a `try`) evaluate `call` into `result`, then run `checks`; run `restore`
+    whatever happened. Only `checks` may need a test framework.
+    """
+
+    call: str
+    void: bool = False
+    imports: tuple[str, ...] = ()
+    helpers: tuple[str, ...] = ()
+    arrange: tuple[str, ...] = ()
+    contexts: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
+    restore: tuple[str, ...] = ()
+    # The exception that the call must raise, as the test names it.
+    raises: str | None = None
+    # Set when the row is just `callee(*arguments) == expected`, so that rows can share one test.
+    callee: str | None = None
+    arguments: tuple[str, ...] = ()
+    expected: str | None = None
+
+
+class Call(NamedTuple):
+    """One of several calls on one object. `inputs` leave out the receiver.
+
+    The first has no `method`: its one argument is the object, as its constructor makes it.
+    """
+
+    method: Function | None
+    inputs: Inputs
+    outcome: Outcome
+
+
+class Language(Semantics, Protocol):
+    """One instance reads one project, and keeps the files that it has parsed."""
+
+    name: str
+
+    def read(self, path: Path, text: str | None = None) -> SourceFile:
+        """Parse the file, or `text` as if it stood there. May raise `InputError`."""
+
+    def called_names(self, function: Function) -> set[str]:
+        """The simple names that the function calls, judged from its syntax alone."""
+
+    def condition(self, function: Function, text: str) -> Expr:
+        """A precondition over the function's parameters, as an expression that gives a `Bool`.
+
+        Raises `InputError` for bad syntax, and `LookupError` if it uses a name that the function
+        does not have.
+        """
+
+    def parse_value(self, function: Function, parameter: str | None, text: str) -> Datum:
+        """The inverse of `spell`, for a parameter or (None) the result. May raise `InputError`."""
+
+    def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
+        """The same for a given of this type."""
+
+    def spell(self, datum: Datum) -> str:
+        """An expression that compiles beside the source. An object that is a result, and that no
+        constructor call denotes, is shown as `Name(field=value)`."""
+
+    def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script: ...
+
+    def get_attribute(self, m: Machine, value: Value, name: str) -> Value:
+        """A field of an object, which in Python may stand in its class."""
+
+    def sequence(
+        self, method: Function, calls: Sequence[Call], stubs: Sequence[tuple[Given, Datum]]
+    ) -> Script:
+        """A test of the class of `method` that makes the calls and checks each outcome.
+
+        Its statements are `contexts`, then `arrange`, then `restore` whatever happened. `stubs`
+        number each stub's results over the whole test. Any other given is its call's own.
+        """
+
+
+def language_name(path: Path) -> str:
+    if path.suffix.lower() not in _BY_SUFFIX:
+        raise InputError("not a Python (.py) or Java (.java) source file", str(path))
+    return _BY_SUFFIX[path.suffix.lower()]
+
+
+def open_language(name: str, encoding: str | None = None) -> Language:
+    language: Language = import_module(f"covanalyze.languages.{name}.language").create(encoding)
+    return language

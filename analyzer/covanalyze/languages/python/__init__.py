@@ -1,0 +1,1 @@
+"""Python: lowering, name resolution, and operator and library models."""

@@ -1,0 +1,209 @@
+"""Where the sources change a module's or a class's variable, or let its value out of sight."""
+
+import ast
+import re
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+from covanalyze.languages.python import names
+from covanalyze.languages.python.scopes import Variable, parent, scope_of, variable_of
+from covanalyze.languages.python.values import words
+
+MUTATORS = words(
+    "append extend insert remove pop popitem clear sort reverse add discard update setdefault "
+    "appendleft popleft extendleft rotate move_to_end subtract difference_update "
+    "intersection_update symmetric_difference_update __setitem__ __delitem__"
+)
+_MUTATING_FUNCTIONS = words(
+    "setattr delattr next random.shuffle heapq.heappush heapq.heappop heapq.heapify "
+    "heapq.heapreplace heapq.heappushpop bisect.insort bisect.insort_left bisect.insort_right"
+)
+# Calls that only read, with how far down their result reaches: 1 is an item, 0 a copy, and -1 a
+# sequence of tuples of items. None holds nothing of the argument.
+_READING_METHODS: dict[str, int | None] = {
+    "get": 1,
+    "items": -1,
+    **dict.fromkeys(words("keys values copy union difference intersection"), 0),
+    **dict.fromkeys(words("index count issubset issuperset isdisjoint join format")),
+}
+_READING_FUNCTIONS: dict[str, int | None] = {
+    **dict.fromkeys(words("min max"), 1),
+    **dict.fromkeys(words("enumerate zip"), -1),
+    **dict.fromkeys(words("list tuple set frozenset dict sorted reversed iter sum"), 0),
+    **dict.fromkeys(words("len any all bool str repr print isinstance bisect.bisect")),
+    **dict.fromkeys(words("bisect.bisect_left bisect.bisect_right")),
+}
+_DEEPEST = 4
+
+
+class Touch(NamedTuple):
+    """At `node`, what lies `depth` items or fields inside the value is changed, has a method of its
+    own called, or is kept somewhere."""
+
+    kind: Literal["changed", "called", "kept"]
+    depth: int
+    node: Any
+
+
+class _Follower:
+    """An expression at `depth` is a fresh copy as long as `depth < floor`."""
+
+    def __init__(self, fills: bool) -> None:
+        # Whether the value is or holds a `defaultdict`, which a look-up changes.
+        self._fills = fills
+        self.touches: list[Touch] = []
+        self._seen: set[tuple[Variable, int, int]] = set()
+        self._origin: Any = None
+
+    def start(self, use: ast.AST) -> None:
+        self._origin = use
+        self._seen.clear()
+        self.follow(use, 0, 0)
+
+    def note(self, kind: Literal["changed", "called", "kept"], depth: int, floor: int) -> None:
+        if depth >= floor or kind == "kept":
+            self.touches.append(Touch(kind, max(depth, floor), self._origin))
+
+    def assigned(self, target: ast.AST, depth: int, floor: int) -> None:
+        if isinstance(target, ast.Tuple | ast.List):
+            for item in target.elts:
+                starred = isinstance(item, ast.Starred)
+                self.assigned(item, depth + (not starred), floor)
+        elif variable := variable_of(target):
+            self.alias(variable, depth, floor)
+        else:
+            self.note("kept", depth, floor)
+
+    def alias(self, variable: Variable, depth: int, floor: int) -> None:
+        if not variable.is_local or abs(depth) > _DEEPEST:
+            self.note("kept", depth, floor)
+        scope = scope_of(self._origin).function
+        key = variable, depth, floor
+        if key in self._seen or abs(depth) > _DEEPEST:
+            return
+        self._seen.add(key)
+        origin = self._origin
+        for use in variable.uses:
+            if not variable.is_local or variable.scope.function is scope:
+                self._origin = use
+            self.follow(use, depth, floor)
+        if any(isinstance(parent(each), ast.AugAssign) for each in variable.bindings):
+            self.note("changed", depth, floor)
+        self._origin = origin
+
+    def read(self, call: ast.Call, reach: int | None, depth: int, floor: int) -> None:
+        if reach is not None:
+            self.follow(call, depth + reach, max(floor, depth + 1))
+
+    def follow(self, node: ast.AST, depth: int, floor: int) -> None:
+        above = parent(node)
+        match above:
+            case _ if node in (getattr(above, "annotation", None), getattr(above, "returns", None)):
+                pass
+            case ast.Subscript() | ast.Attribute() if above.value is node:
+                self.reached_into(above, depth, floor)
+            case ast.Call() | ast.keyword():
+                self.passed(node, depth, floor)
+            case ast.For() | ast.comprehension() if above.iter is node:
+                self.assigned(above.target, depth + 1, floor)
+            case ast.Assign(targets):
+                for target in targets:
+                    self.assigned(target, depth, floor)
+            case ast.AnnAssign() | ast.NamedExpr():
+                self.assigned(above.target, depth, floor)
+                if isinstance(above, ast.NamedExpr):
+                    self.follow(above, depth, floor)
+            case ast.IfExp() | ast.BoolOp():
+                self.follow(above, depth, floor)
+            case ast.BinOp() | ast.AugAssign() | ast.Starred():
+                self.note("kept", depth + 1, floor)
+            case ast.Compare() | ast.UnaryOp() | ast.FormattedValue() | ast.Subscript():
+                pass
+            case ast.If() | ast.While() | ast.Assert() | ast.Expr() | ast.comprehension():
+                pass
+            case _:
+                self.note("kept", depth, floor)
+
+    def reached_into(self, access: ast.Subscript | ast.Attribute, depth: int, floor: int) -> None:
+        call = parent(access)
+        if not isinstance(access.ctx, ast.Load):
+            self.note("changed", depth, floor)
+        elif isinstance(access, ast.Subscript) and isinstance(access.slice, ast.Slice):
+            self.follow(access, depth, max(floor, depth + 1))
+        elif isinstance(access, ast.Attribute) and access.attr == "__dict__":
+            self.follow(access, depth, floor)  # its items are the object's own fields
+        elif not (isinstance(access, ast.Attribute) and getattr(call, "func", None) is access):
+            if getattr(access, "attr", None) in MUTATORS:
+                self.note("changed", depth, floor)
+            elif isinstance(access, ast.Subscript) and self._fills:
+                self.note("called", depth, floor)
+            self.follow(access, depth + 1, floor)
+        elif access.attr in _READING_METHODS:
+            self.read(call, _READING_METHODS[access.attr], depth, floor)
+        else:
+            self.note("changed" if access.attr in MUTATORS else "called", depth, floor)
+            self.note("kept", depth + 1, floor)
+
+    def passed(self, node: ast.AST, depth: int, floor: int) -> None:
+        call = parent(node) if isinstance(parent(node), ast.Call) else parent(parent(node))
+        if not isinstance(call, ast.Call) or call.func is node:
+            self.note("called", depth, floor)
+        elif (name := names.dotted(call.func)) in _READING_FUNCTIONS:
+            self.read(call, _READING_FUNCTIONS[name], depth, floor)
+        elif name in _MUTATING_FUNCTIONS and call.args[:1] == [node]:
+            self.note("changed", depth, floor)
+        elif found := names.receiving(node):
+            self.alias(found[0].scope.variables[found[1]], depth, floor)
+        elif _READING_METHODS.get(getattr(call.func, "attr", ""), 0) is not None:
+            self.note("kept", depth, floor)
+
+
+def mentions(variable: Variable) -> list[ast.expr]:
+    """The expressions that may denote it. For a class's variable, any attribute of that name."""
+    scope = variable.scope
+    if not isinstance(scope.node, ast.ClassDef):
+        return list(variable.uses)
+    return [*variable.uses, *scope.module.attributes.get(scope.mangled(variable.name), ())]
+
+
+def touches(variable: Variable, fills: bool = False) -> list[Touch]:
+    return touches_at(mentions(variable), fills)
+
+
+def touches_at(uses: Iterable[ast.expr], fills: bool) -> list[Touch]:
+    follower = _Follower(fills)
+    for use in uses:
+        if isinstance(getattr(use, "ctx", None), ast.Load):
+            follower.start(use)
+    return follower.touches
+
+
+def elsewhere(variable: Variable) -> tuple[bool, bool]:
+    """Whether a neighbouring file, or a function that did not parse, seems to rebind it, and
+    whether one seems to change its contents. They are searched as text."""
+    module, name = variable.scope.module, re.escape(variable.name)
+    owner = getattr(variable.scope.node, "name", module.name.rpartition(".")[2])
+    assigned = r"\s*(?:[-+*/%|&^]|//)?=(?!=)"
+    altered = (
+        rf"(?:\[[^\n]*\]|\.\w+)*(?:(?<!{name}){assigned}|\.(?:{'|'.join(sorted(MUTATORS))})\()"
+    )
+    rebound = changed = False
+    for each in module.broken:
+        rebound |= bool(re.search(rf"\bglobal\b.*\b{name}\b|^{name}{assigned}", each.text))
+        changed |= bool(re.search(rf"\b{name}{altered}", each.text))
+    for path, text in module.neighbours.items():
+        if variable.name not in text or path == module.path:
+            continue
+        aliases = [owner, *re.findall(rf"{re.escape(owner)} as (\w+)", text)]
+        may_import = module.is_package or f"{owner} import " in text
+        if not may_import and not any(f"{each}.{variable.name}" in text for each in aliases):
+            continue
+        qualified = rf"\b(?:{'|'.join(map(re.escape, aliases))})\.{name}"
+        rebound |= bool(re.search(qualified + assigned, text))
+        source = r"\.+" if module.is_package else "(?!)"
+        imported = (
+            rf"from (?:[\w.]*\b{re.escape(owner)}|{source}) import (?:\([^)]*|.*)(?:\b{name}\b|\*)"
+        )
+        bare = rf"|(?<![\w.]){name}" if re.search(imported, text) else ""
+        changed |= bool(re.search(f"(?:{qualified}{bare}){altered}", text))
+    return rebound, changed

@@ -1,0 +1,185 @@
+"""The Python front end, as the rest of the package sees it."""
+
+import ast
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from covanalyze.errors import InputError
+from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.ir.nodes import Expr
+from covanalyze.ir.program import Function, Unsupported
+from covanalyze.ir.types import ANY, Type
+from covanalyze.languages.language import Call, Language, Script, SourceFile
+from covanalyze.languages.python import (
+    annotations,
+    calls,
+    entries,
+    generators,
+    library,
+    literals,
+    lowering,
+    names,
+    objects,
+    reach,
+    scripts,
+    sequences,
+    stubs,
+    syntax,
+)
+from covanalyze.languages.python.classes import UserClass
+from covanalyze.languages.python.project import Module, Project
+from covanalyze.languages.python.scopes import variable_of
+from covanalyze.languages.python.spelling import Speller
+from covanalyze.languages.python.values import ClassValue
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.nodes import BoolTerm
+from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
+
+
+def _entry(function: Function) -> entries.Entry:
+    assert isinstance(function, entries.Entry)
+    return function
+
+
+def _parsed(text: str) -> ast.expr:
+    try:
+        return syntax.parse_expression(text)
+    except syntax.Invalid as error:
+        raise InputError(f"{text!r} is not a Python expression: {error.message}") from None
+
+
+class Python:
+    name = "python"
+    unbound_error: str | None = "UnboundLocalError"
+    longest = sys.maxsize
+
+    def __init__(self, encoding: str | None) -> None:
+        self._project = Project(self, encoding)
+        self._exceptions: dict[str, UserClass] = {}
+        # The module of the function that ran last, beside which values are spelled.
+        self.analysed: Module | None = None
+
+    def read(self, path: Path, text: str | None = None) -> SourceFile:
+        module = self._project.read(path, text)
+        errors = [
+            InputError(
+                f"syntax error{f' in {each.name}' if each.name else ''}: {each.message}",
+                str(path),
+                each.line,
+            )
+            for each in module.broken
+        ]
+        broken = [each.name for each in module.broken if each.name]
+        return SourceFile(
+            path,
+            module.text,
+            module.name,
+            module.root,
+            entries.entries(module.scope),
+            errors,
+            broken,
+        )
+
+    def called_names(self, function: Function) -> set[str]:
+        return reach.called_names(_entry(function).function)
+
+    def condition(self, function: Function, text: str) -> Expr:
+        home = _entry(function).module
+        _parsed(text)
+        taken = ", ".join(each.name for each in function.parameters)
+        own = Module(home.project, home.path, f"lambda {taken}: ({text.strip()}\n)", home.root)
+        own.home = home
+        for node in ast.walk(own.tree):
+            if isinstance(node, ast.Name) and not (variable_of(node) or names.static(node)):
+                raise LookupError(node.id)
+        try:
+            return lowering.test(own.scope.all(ast.Lambda)[0].body)
+        except Unsupported as error:
+            raise InputError(f"{error.what} cannot be used in a precondition") from None
+
+    def parse_value(self, function: Function, parameter: str | None, text: str) -> Datum:
+        entry = _entry(function)
+        declared = {each.name: each.type for each in entry.parameters}
+        expected = (
+            declared.get(parameter, ANY)
+            if parameter
+            else annotations.declared(entry.function.node.returns)
+        )
+        return literals.datum(_parsed(text), expected, entry.module, is_result=parameter is None)
+
+    def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
+        return literals.datum(_parsed(text), type, _entry(function).module)
+
+    def spell(self, datum: Datum) -> str:
+        return Speller(self.analysed).spell(datum)
+
+    def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
+        return scripts.write(_entry(function), inputs, outcome, self._exceptions)
+
+    def sequence(
+        self, method: Function, calls: Sequence[Call], stubs: Sequence[tuple[Given, Datum]]
+    ) -> Script:
+        return sequences.write(calls, stubs, _entry(method), self._exceptions)
+
+    # For the evaluator
+
+    def name_exception(self, cls: UserClass) -> str:
+        """The name by which `exception` makes an instance of one of the user's classes."""
+        name = f"{cls.name}@{cls.module.name}"
+        self._exceptions[name] = cls
+        return name
+
+    def exception(self, m: Machine, name: str, message: Str | str | None) -> Value:
+        if name in self._exceptions:
+            return self._exceptions[name].unbuilt(m)
+        return library.exception(m, name, message)
+
+    def describe(self, m: Machine, value: Value) -> Datum | None:
+        if isinstance(value, ClassValue):
+            return Datum(Type("code", value.cls.name, cls=value.cls), value.cls.name)
+        if isinstance(value, Ref) and library.iteration.is_iterator(value) and m.trace.exits:
+            return generators.remaining(m, value)
+        if value.type.kind == "code" and not library.owns(value):
+            raise Unmodelled(f"a {value.type.name} as a result")
+        return library.describe(m, value)
+
+    # For the library: `hooks.Objects`
+
+    def call(
+        self, m: Machine, callee: Value, args: Sequence[Value], keywords: Mapping[str, Value]
+    ) -> Value:
+        return calls.call(m, callee, args, keywords)
+
+    def special(self, m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value | None:
+        return objects.special(m, value, name, args)
+
+    def underlying(self, m: Machine, value: Value) -> Value | None:
+        return objects.underlying(m, value)
+
+    def get_attribute(self, m: Machine, value: Value, name: str) -> Value:
+        return objects.get_attribute(m, value, name)
+
+    def set_attribute(self, m: Machine, value: Value, name: str, new: Value) -> None:
+        objects.set_attribute(m, value, name, new)
+
+    def instance_of(self, m: Machine, value: Value, cls: Value) -> BoolTerm:
+        return objects.instance_of(m, value, cls)
+
+    def class_of(self, m: Machine, value: Value) -> Value:
+        return objects.type_of(value)
+
+    def patched(self, m: Machine, effect: library.Effect, args: Sequence[Value]) -> Value:
+        stub = stubs.Stub("patch", effect.name)
+        return m.stub(effect.name, stub, args, stubs.result_of(effect, None))
+
+    def mentions(self, m: Machine, word: str) -> bool:
+        modules = (getattr(function, "module", None) for function in m.stack)
+        return any(module is not None and word in module.text for module in modules)
+
+    def note_platform(self) -> None:
+        self._project.interpreter_reads += 1
+
+
+def create(encoding: str | None = None) -> Language:
+    return Python(encoding)

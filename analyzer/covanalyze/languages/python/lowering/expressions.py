@@ -1,0 +1,294 @@
+"""Operators, displays, calls, comprehensions and nested functions."""
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.program import Unsupported
+from covanalyze.languages.python import calls, functions, library, names
+from covanalyze.languages.python.lowering import order
+from covanalyze.languages.python.lowering.decisions import Decisions, is_logic
+from covanalyze.languages.python.lowering.places import NONE, SOURCE, literal
+from covanalyze.languages.python.scopes import (
+    SEARCHING,
+    Comprehension,
+    opened_by,
+    parent,
+    place,
+    scope_of,
+)
+from covanalyze.languages.python.syntax.expressions import BINARY, UNARY
+from covanalyze.languages.python.syntax.nodes import Template
+from covanalyze.languages.python.values import Closure, Foreign, Super
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import Unmodelled, Value
+
+SYMBOLS: dict[type, str] = {kind: symbol for symbol, (kind, _) in BINARY.items()}
+SYMBOLS |= {kind: symbol for symbol, kind in UNARY.items()}
+# The list of what a generator has yielded.
+YIELDED = "$yielded"
+_NEW: dict[type, Callable[..., Value]] = {
+    ast.List: library.new_list,
+    ast.Tuple: library.new_tuple,
+    ast.Set: library.new_set,
+}
+
+
+def _grow(method: str, m: Machine, collection: Value, *items: Value) -> Value:
+    library.call_method(m, collection, method, items, {})
+    return collection
+
+
+def _merge(m: Machine, target: Value, source: Value) -> Value:
+    """`{**source}` takes only a mapping, where `update` takes pairs too."""
+    m.raise_if(
+        library.kinds.term_of(library.truth(m, library.match_mapping(m, source))) is False,
+        "TypeError",
+    )
+    return _grow("update", m, target, source)
+
+
+def _formatted(conversion: str, m: Machine, value: Value, spec: Value | None = None) -> Value:
+    return library.format_value(m, value, conversion, spec)
+
+
+def _pause(what: str, m: Machine, *values: Value) -> Value | None:
+    """Other code runs here. In rows there is none; proofs allow for any."""
+    return m.unknown(what, values) if m.proving else None
+
+
+def _expose_locals(m: Machine) -> None:
+    if m.proving:
+        m.unknowns.escape(m.state.locals.values())
+
+
+def _stop_iteration(m: Machine) -> Value:
+    m.fail("StopIteration")
+
+
+def _awaited(m: Machine, value: Value) -> Value:
+    _pause("await", m, value)
+    return value
+
+
+def _closure(
+    function: "functions.Def", locals_: Sequence[str], m: Machine, *values: Value
+) -> Value:
+    defaults = dict(zip(function.default_nodes, values[len(locals_) :], strict=True))
+    return Closure(function, dict(zip(locals_, values, strict=False)), defaults)
+
+
+def _start(m: Machine, function: Value, source: Value) -> Value:
+    return calls.call(m, function, [source], {})
+
+
+def _label(clause: ast.comprehension) -> str:
+    return "$for:{}:{}".format(*place(clause.target))
+
+
+def _is_simple(node: ast.AST) -> bool:
+    """Whether evaluating it surely decides nothing and calls nothing."""
+    return isinstance(node, ast.Constant | ast.Name)
+
+
+class Expressions(Decisions):
+    def value(self, node: ast.expr) -> ir.Expr:
+        if is_logic(node):
+            return self.logic_value(node)
+        match node:
+            case ast.Constant(value):
+                try:
+                    return literal(value)
+                except Unmodelled as error:
+                    return self.unknown(str(error), node)
+            case ast.Name():
+                return self.name(node)
+            case ast.Attribute():
+                return self.attribute(node)
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
+                return literal(-number)
+            case ast.UnaryOp(operator, operand):
+                return self.op(library.unary(SYMBOLS[type(operator)]), node, self.value(operand))
+            case ast.BinOp(left, operator, right):
+                model = library.binary(SYMBOLS[type(operator)])
+                return self.op(model, node, self.value(left), self.value(right))
+            case ast.Subscript(owner, key):
+                return self.op(library.get_item, node, self.value(owner), self.value(key))
+            case ast.Slice(lower, upper, step):
+                return self.op(library.new_slice, node, *map(self.optional, (lower, upper, step)))
+            case ast.IfExp(test, body, orelse):
+                return ir.Choose(self.decide("ternary", test), self.value(body), self.value(orelse))
+            case ast.NamedExpr(target, value):
+                kept = ir.Store(self.temporary(), self.value(value))
+                return ir.Do((kept, *self.assign(target, ir.Load(kept.name))), ir.Load(kept.name))
+            case ast.Call():
+                return self._call(node)
+            case ast.List() | ast.Tuple() | ast.Set():
+                return self._display(node)
+            case ast.Dict():
+                return self._dictionary(node)
+            case ast.JoinedStr(values):
+                return self.op(library.join_text, node, *map(self.value, values))
+            case ast.FormattedValue(value, conversion, spec):
+                model = partial(_formatted, chr(conversion) if conversion > 0 else "")
+                return self.op(model, node, *(self.value(each) for each in (value, spec) if each))
+            case Template(values):
+                return self.unknown("a template string", node, *map(self.value, values))
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                return self._comprehension(node)
+            case ast.Lambda():
+                return self.closure(node)
+            case ast.Yield(value):
+                return self.yielded(node, "append", self.optional(value))
+            case ast.YieldFrom(value):
+                return self.yielded(node, "extend", self.value(value))
+            case ast.Await(ast.Call() as call):
+                return self.op(_awaited, node, self.value(call))
+            case ast.Await(value):
+                return self.unknown("await", node, self.value(value))
+        raise Unsupported(self.module.source(node), node.lineno)
+
+    def optional(self, node: ast.expr | None) -> ir.Expr:
+        return NONE if node is None else self.value(node)
+
+    def addition(
+        self, node: ast.expr, one: str = "append", many: str = "extend"
+    ) -> tuple[str, ir.Expr]:
+        """The method that adds `item` or `*items` to a collection, and its argument."""
+        if isinstance(node, ast.Starred):
+            return many, self.value(node.value)
+        return one, self.value(node)
+
+    def yielded(self, node: ast.expr, method: str, value: ir.Expr) -> ir.Expr:
+        grown = self.op(partial(_grow, method), node, ir.Load(YIELDED), value)
+        if isinstance(node, ast.YieldFrom) and not isinstance(parent(node), ast.Expr):
+            return self.unknown("the value of yield from", node, grown)
+        return self.op(partial(_pause, "yield"), node, grown)
+
+    def captured(self, node: ast.AST) -> list[ir.Expr]:
+        return [ir.Load(each.local) for each in opened_by(node).captured]
+
+    def closure(self, node: Any) -> ir.Expr:
+        function = functions.defined_by(node)
+        locals_ = [each.local for each in function.scope.captured]
+        defaults = map(self.value, function.default_nodes.values())
+        return self.op(partial(_closure, function, locals_), node, *self.captured(node), *defaults)
+
+    def _display(self, node: ast.List | ast.Tuple | ast.Set) -> ir.Expr:
+        if not any(isinstance(each, ast.Starred) for each in node.elts):
+            items = [self.value(each) for each in node.elts]
+            return self.op(_NEW[type(node)], node, *items)
+        made: ir.Expr = self.op(library.new_list, node)
+        for each in node.elts:
+            method, item = self.addition(each)
+            made = self.op(partial(_grow, method), each, made, item)
+        convert = library.builtin(type(node).__name__.lower())
+        return (
+            made if isinstance(node, ast.List) else self.op(_start, node, ir.Const(convert), made)
+        )
+
+    def _dictionary(self, node: ast.Dict) -> ir.Expr:
+        count = [*node.keys, None].index(None)
+        pairs = list(zip(node.keys, node.values, strict=True))
+        made = self.op(
+            library.new_dict, node, *(self.optional(one) for pair in pairs[:count] for one in pair)
+        )
+        for key, value in pairs[count:]:
+            more = self.value(value)
+            more = self.op(library.new_dict, key, self.value(key), more) if key else more
+            made = self.op(_merge, value, made, more)
+        return made
+
+    def _super(self, node: ast.Call) -> ir.Expr:
+        scope = scope_of(node)
+        method = (
+            functions.defined_by(scope.node)
+            if isinstance(scope.node, ast.FunctionDef | ast.AsyncFunctionDef)
+            else None
+        )
+        if method is None or (owner := method.owner) is None or not method.plain:
+            return self.unknown("super()", node)
+        receiver = self.read(scope.variables[method.plain[0].name], node)
+        return self.op(lambda m, held: m.split(held, lambda one: Super(owner, one)), node, receiver)
+
+    def _call(self, node: ast.Call) -> ir.Expr:
+        name = names.dotted(node.func)
+        if name == "super" and not node.args:
+            return self._super(node)
+        first = node.args[0] if node.args else None
+        if name in SEARCHING and isinstance(first, ast.GeneratorExp) and opened_by(first).is_inline:
+            return self._search(name, first, node.args[1:])
+        if name == "typing.cast" and len(node.args) == 2:
+            return self.value(node.args[1])
+        if name in ("eval", "exec", "locals") or (name == "vars" and not node.args):
+            return ir.Do((self.op(_expose_locals, node),), self._plain_call(node))
+        return self._plain_call(node)
+
+    def _plain_call(self, node: ast.Call) -> ir.Expr:
+        func, callee, site = node.func, names.static(node.func), calls.Site(node)
+        given = [*(each.value if isinstance(each, ast.Starred) else each for each in node.args)]
+        given += [each.value for each in node.keywords]
+        args = [self.value(each) for each in given]
+        if isinstance(callee, Foreign):
+            return self.op(partial(site.foreign, callee.dotted), node, *args)
+        if callee or not isinstance(func, ast.Attribute):
+            return self.op(site.call, node, self.value(func), *args)
+        if all(map(_is_simple, given)):
+            return self.op(site.method, node, self.value(func.value), *args)
+        return self.op(site.call, node, self.op(site.select, node, self.value(func.value)), *args)
+
+    def clauses(self, node: Comprehension, innermost: list[ir.Stmt]) -> list[ir.Stmt]:
+        if any(clause.is_async for clause in node.generators):
+            raise Unsupported("an asynchronous comprehension", node.lineno)
+        scope, body = opened_by(node), innermost
+        for clause in reversed(node.generators):
+            for test in reversed(clause.ifs):
+                body = [ir.If(self.decide("filter", test), tuple(body))]
+            passed = clause is node.generators[0] and not scope.is_inline
+            source = ir.Load(SOURCE) if passed else self.value(clause.iter)
+            label = _label(clause)
+            body = self.for_each(clause, source, label, body, unordered=order.is_unordered(node))
+        return [*self.new_cells(scope), *body]
+
+    def _comprehension(self, node: Comprehension) -> ir.Expr:
+        if not opened_by(node).is_inline:
+            source = self.op(library.new_iterator, node, self.value(node.generators[0].iter))
+            return self.op(_start, node, self.closure(node), source)
+        made = ir.Load(self.temporary())
+        new: Callable[..., Value]
+        if isinstance(node, ast.DictComp):
+            new = library.new_dict
+            parts = [self.value(each) for each in (node.key, node.value) if each]  # `**d` is one
+            add = self.op(library.set_item if parts[1:] else _merge, node, made, *parts)
+        elif isinstance(node, ast.SetComp):
+            new = library.new_set
+            method, item = self.addition(node.elt, "add", "update")
+            add = self.op(partial(_grow, method), node, made, item)
+        else:
+            new = library.new_list
+            method, item = self.addition(node.elt)
+            add = self.op(partial(_grow, method), node, made, item)
+        return ir.Do((ir.Store(made.name, self.op(new, node)), *self.clauses(node, [add])), made)
+
+    def _search(self, name: str, node: ast.GeneratorExp, default: Sequence[ast.expr]) -> ir.Expr:
+        """`any`, `all` and `next` stop at the first item that settles them."""
+        result, label = self.temporary(), self.temporary()
+        leave = ir.Jump("break", label)
+        if name == "next":
+            start = [ir.Store(result, self.value(each)) for each in default]
+            ending = [] if default else [self.op(_stop_iteration, node)]
+            body = self.clauses(node, [ir.Store(result, self.value(node.elt)), leave])
+            return ir.Do((*start, ir.Labelled(label, (*body, *ending))), ir.Load(result))
+        settled: ir.Body = ir.Store(result, literal(name == "any")), leave
+        if order.is_unordered(node):
+            settled = self.found(_label(node.generators[0]), node), *settled
+        test = ir.Do((), self.truth(node.elt))  # it is a value: its outcomes are no goals
+        body = self.clauses(
+            node, [ir.If(test, settled) if name == "any" else ir.If(test, (), settled)]
+        )
+        return ir.Do(
+            (ir.Store(result, literal(name == "all")), ir.Labelled(label, tuple(body))),
+            ir.Load(result),
+        )

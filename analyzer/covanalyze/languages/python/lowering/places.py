@@ -1,0 +1,239 @@
+"""Reading and assigning names, attributes and items."""
+
+import ast
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.types import ANY
+from covanalyze.languages.python import library, names, objects, routines, stubs, variables
+from covanalyze.languages.python.scopes import Scope, Variable, parent, scope_of, variable_of
+from covanalyze.languages.python.values import CELL, CONTENT
+from covanalyze.symbolic import interpreter
+from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Ref, Union, Unmodelled, Value
+
+if TYPE_CHECKING:
+    from covanalyze.languages.python.project import Module
+
+# The parameter of a generator expression: an iterator over its first iterable.
+SOURCE = "$source"
+NONE = ir.Const(NULL)
+_TESTS = (ast.BoolOp, ast.Compare, ast.If, ast.IfExp, ast.UnaryOp, ast.While)
+_INTERPRETER = {
+    "os.linesep": os.linesep,
+    "os.name": os.name,
+    "os.path.sep": os.sep,
+    "os.sep": os.sep,
+    "sys.implementation.name": sys.implementation.name,
+    "sys.maxsize": sys.maxsize,
+    "sys.platform": sys.platform,
+    "sys.version_info": tuple(sys.version_info),
+    "sys.version_info.major": sys.version_info.major,
+    "sys.version_info.minor": sys.version_info.minor,
+}
+
+
+def literal(value: Any) -> ir.Const:
+    return ir.Const(library.constant(value))
+
+
+def _new_cell(m: Machine, content: Value = UNBOUND) -> Value:
+    return m.allocate(CELL, Fields({CONTENT: content}))
+
+
+def _as_cell(cell: Value) -> Ref:
+    if not isinstance(cell, Ref):
+        raise Unmodelled("a variable of an enclosing function")
+    return cell
+
+
+def _read_cell(m: Machine, cell: Value) -> Value:
+    def bound(value: Value) -> Value:
+        if value is UNBOUND:  # which `NameError` it is depends on who reads it
+            raise Unmodelled("a variable that is not yet assigned")
+        return value
+
+    return m.split(cell, lambda one: m.split(m.field(_as_cell(one), CONTENT), bound))
+
+
+def _write_cell(m: Machine, cell: Value, value: Value) -> Value:
+    return m.split(cell, lambda one: m.set_field(_as_cell(one), CONTENT, value))
+
+
+def _attribute(node: ast.Attribute, m: Machine, value: Value) -> Value:
+    if isinstance(value, Union):
+        return m.split(value, partial(_attribute, node, m))
+    if isinstance(value, Mock):
+        return stubs.attribute(m, value, node.attr, node)
+    return objects.get_attribute(m, value, node.attr)
+
+
+def _set_attribute(name: str, m: Machine, new: Value, owner: Value) -> Value:
+    return objects.set_attribute(m, owner, name, new)
+
+
+def _set_item(m: Machine, new: Value, owner: Value, key: Value) -> Value | None:
+    return library.set_item(m, owner, key, new)
+
+
+def _unknown(what: str, m: Machine, *values: Value) -> Value:
+    return m.unknown(what, values)
+
+
+def _denoted(meaning: "names.Meaning", m: Machine) -> Value:
+    return objects.value_of(m, meaning, "")
+
+
+def _spelled_out(node: ast.expr) -> str:
+    """The dotted name of something in a library, whether or not it is modelled."""
+    if isinstance(node, ast.Attribute):
+        return f"{_spelled_out(node.value)}.{node.attr}"
+    return names.dotted(node)
+
+
+class Places:
+    def __init__(self, module: "Module") -> None:
+        self.module = module
+        self._count = 0
+
+    def value(self, node: ast.expr) -> ir.Expr:
+        raise NotImplementedError
+
+    def temporary(self) -> str:
+        self._count += 1
+        return f"${self._count}"
+
+    def op(self, model: Callable[..., Any], node: Any, *args: ir.Expr) -> ir.Op:
+        return ir.Op(model, args, node.lineno)
+
+    def unknown(self, what: str, node: Any, *args: ir.Expr) -> ir.Op:
+        return self.op(partial(_unknown, what), node, *args)
+
+    def new_cells(self, scope: Scope) -> list[ir.Stmt]:
+        made: list[ir.Stmt] = []
+        for each in scope.variables.values():
+            if each.in_cell:
+                given = any(isinstance(node, ast.arg) for node in each.bindings)
+                content = [ir.Load(each.local)] if given else []
+                made.append(ir.Store(each.local, self.op(_new_cell, scope.node, *content)))
+        return made
+
+    def _of_interpreter(self, dotted: str, otherwise: ir.Expr, m: Machine) -> Value:
+        """An import takes the way that it would take here. No function's row or proof does."""
+        if dotted == "sys.platform" and m.supplier and not m.proving:
+            return stubs.platform(m)
+        if not m.concrete or m.supplier:
+            return interpreter.evaluate(m, otherwise)
+        self.module.project.interpreter_reads += 1
+        return library.constant(_INTERPRETER[dotted])
+
+    def denote(self, meaning: "names.Meaning", node: Any) -> ir.Expr:
+        dotted = library.dotted_name(meaning) if isinstance(meaning, Value) else None
+        if dotted and dotted in _INTERPRETER:
+            return self.op(partial(self._of_interpreter, dotted, self.unknown(dotted, node)), node)
+        if isinstance(meaning, Value):
+            return ir.Const(meaning)
+        if isinstance(meaning, routines.Readable):
+            return self.op(meaning.read, node)
+        return self.op(partial(_denoted, meaning), node)
+
+    def read(self, variable: Variable, node: Any) -> ir.Expr:
+        held = ir.Load(variable.local)
+        return self.op(_read_cell, node, held) if variable.in_cell else held
+
+    def name(self, node: ast.Name) -> ir.Expr:
+        variable = variable_of(node)
+        if variable and variable.is_local:
+            return self.read(variable, node)
+        meaning = names.static(node)
+        tested = isinstance(parent(node), _TESTS)
+        unsettled = tested and variable and names.has_placeholder(variable)
+        if isinstance(meaning, Value) and (unsettled or node.id in ("__debug__", "__name__")):
+            return self.op(partial(self._of_launch, node.id, meaning), node)
+        return self.unknown(node.id, node) if meaning is None else self.denote(meaning, node)
+
+    def _of_launch(self, name: str, under_test: Value, m: Machine) -> Value:
+        """The code may also run as a script, with `-O`, or in the middle of its import."""
+        self.module.project.interpreter_reads += 1
+        if not m.proving:
+            return under_test
+        kind = under_test.type if name.startswith("__") else ANY
+        return m.unknown(name, returns=kind, raises=(), pure=True)
+
+    def attribute(self, node: ast.Attribute) -> ir.Expr:
+        dotted = _spelled_out(node)
+        if dotted == "sys.argv":
+            return self.op(stubs.command_line, node)
+        if dotted in _INTERPRETER:
+            read = self.op(partial(_attribute, node), node, self.value(node.value))
+            return self.op(partial(self._of_interpreter, dotted, read), node)
+        if meaning := names.static(node):
+            return self.denote(meaning, node)
+        return self.op(partial(_attribute, node), node, self.value(node.value))
+
+    def bind(self, name: str, node: Any, value: ir.Expr) -> ir.Stmt:
+        """Assign the variable that `name` is where `node` stands."""
+        variable = scope_of(node).lookup(name)
+        if variable is None:
+            return self.unknown(f"an assignment to {name}", node, value)
+        if not variable.is_local:
+            stored = names.meaning(variable)
+            own = isinstance(stored, variables.Stored) and stored.variable is variable
+            return self.op(stored.write, node, value) if own else NONE  # type: ignore[union-attr]
+        if variable.in_cell:
+            return self.op(_write_cell, node, ir.Load(variable.local), value)
+        return ir.Store(variable.local, value)
+
+    def assign(self, target: ast.expr, value: ir.Expr) -> list[ir.Stmt]:
+        match target:
+            case ast.Name(name):
+                return [self.bind(name, target, value)]
+            case ast.Attribute(owner, name):
+                return [self.op(partial(_set_attribute, name), target, value, self.value(owner))]
+            case ast.Subscript(owner, key):
+                return [self.op(_set_item, target, value, self.value(owner), self.value(key))]
+            case ast.Starred(inner):
+                return self.assign(inner, value)
+        assert isinstance(target, ast.Tuple | ast.List)
+        stars = [at for at, each in enumerate(target.elts) if isinstance(each, ast.Starred)]
+        unpack = partial(library.unpack, count=len(target.elts), star=stars[0] if stars else None)
+        whole = self.temporary()
+        steps: list[ir.Stmt] = [ir.Store(whole, self.op(unpack, target, value))]
+        for index, each in enumerate(target.elts):
+            steps += self.assign(
+                each, self.op(library.get_item, each, ir.Load(whole), literal(index))
+            )
+        return steps
+
+    def update(
+        self, target: ast.expr, model: Callable[..., Any], operand: ir.Expr
+    ) -> list[ir.Stmt]:
+        """`target += operand`, with the target's own operands evaluated once."""
+        if isinstance(target, ast.Name):
+            return self.assign(target, self.op(model, target, self.name(target), operand))
+        assert isinstance(target, ast.Attribute | ast.Subscript)
+        parts = (
+            [target.value, target.slice] if isinstance(target, ast.Subscript) else [target.value]
+        )
+        kept = [ir.Store(self.temporary(), self.value(each)) for each in parts]
+        held = [ir.Load(each.name) for each in kept]
+        read: Callable[..., Any] = library.get_item
+        write: Callable[..., Any] = _set_item
+        if isinstance(target, ast.Attribute):
+            read, write = partial(_attribute, target), partial(_set_attribute, target.attr)
+        new = self.op(model, target, self.op(read, target, *held), operand)
+        return [*kept, self.op(write, target, new, *held)]
+
+    def delete(self, target: ast.expr) -> list[ir.Stmt]:
+        if isinstance(target, ast.Tuple | ast.List):
+            return [step for each in target.elts for step in self.delete(each)]
+        if isinstance(target, ast.Subscript):
+            owner, key = self.value(target.value), self.value(target.slice)
+            return [self.op(library.delete_item, target, owner, key)]
+        check = [self.name(target)] if isinstance(target, ast.Name) else []
+        return [*check, *self.assign(target, ir.Const(UNBOUND))]

@@ -1,0 +1,179 @@
+"""Expressions through which a test gets a value of a library's type, a function or a namespace."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.program import Class, Field, Parameter
+from covanalyze.ir.types import Type, guess
+from covanalyze.languages.python import library
+from covanalyze.languages.python.routines import Routine
+from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import Unmodelled, Value
+
+if TYPE_CHECKING:
+    from covanalyze.languages.python import classes
+
+MOCK = Type("mock", "Mock")
+
+
+class Maker(Routine):
+    """`callee` is what a test calls: a class of the user's, or a library's dotted name."""
+
+    callee: "classes.UserClass | str"
+
+    def make(self, m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+        raise NotImplementedError
+
+    def _model(self, m: Machine, *values: Value) -> Value:
+        args: list[Value] = []
+        keywords: dict[str, Value] = {}
+        for each, value in zip(self.parameters, values, strict=True):
+            if each.role == "positional":
+                args.append(value)
+            elif each.role == "star":
+                args += library.spread(m, value)
+            else:
+                keywords |= (
+                    {each.name: value}
+                    if each.role == "keyword"
+                    else library.spread_keywords(m, value)
+                )
+        return self.make(m, args, keywords)
+
+    @cached_property
+    def body(self) -> ir.Body:
+        return (ir.Return(ir.Op(self._model, tuple(map(ir.Load, self.locals_in)), 0), 0),)
+
+
+class Recipe(Maker):
+    """A call of a library's function, or, without `parameters`, an expression that stands alone."""
+
+    def __init__(
+        self,
+        callee: str,
+        parameters: Sequence[Parameter] | None,
+        model: Callable[..., Value] | None = None,
+    ) -> None:
+        self.callee = self.name = callee
+        self.is_call = parameters is not None
+        self._given_model = model
+        vars(self)["parameters"] = parameters or ()
+
+    def make(self, m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+        if self._given_model:
+            return self._given_model(m, args, keywords)
+        first, *rest = self.name.split(".")
+        found = library.module(first) if rest else library.builtin(first)
+        for name in rest:
+            found = found and library.member(found, name)
+        if found is None:
+            raise Unmodelled(self.name)
+        return library.call(m, found, args, keywords) if self.is_call else found
+
+
+class _Made(Class):
+    def __init__(self, name: str, recipes: Sequence[Recipe]) -> None:
+        self.name = name
+        vars(self)["makers"] = recipes
+
+
+def made_by(name: str, *recipes: Recipe) -> Type:
+    """Only for rows: wrap it in a guess."""
+    return Type("object", name, cls=_Made(name, recipes))
+
+
+def _one_of(name: str, *values: Any, role: Any = "positional") -> Parameter:
+    of = library.STR if isinstance(values[0], str) else library.INT
+    return Parameter(name, replace(of, only=values), role)
+
+
+def _function(run: Callable[..., Value]) -> Callable[..., Value]:
+    def checked(m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+        return m.fail("TypeError") if keywords or len(args) != 1 else run(args[0])
+
+    return lambda m, *_: library.calls.Closure(checked)
+
+
+IDENTITY = Recipe("lambda x: x", None, _function(lambda value: value))
+CALLABLE = made_by(
+    "Callable",
+    IDENTITY,
+    Recipe("lambda x: False", None, _function(lambda _: library.constant(False))),
+)
+CLASS = made_by("type", Recipe("int", None), Recipe("str", None), Recipe("ValueError", None))
+_DATE = (
+    _one_of("year", 2024, 2023, 2025, 2000, 1900, 2100),
+    _one_of("month", *range(1, 13)),
+    _one_of("day", *range(1, 32)),
+)
+_TIME = _one_of("hour", *range(24)), _one_of("minute", 0, 1, 15, 30, 45, 59)
+_DECIMALS = "0 1 -1 0.5 0.01 10 100 1000 10000 100000 1000000"
+_PARAMETERS: dict[str, Sequence[Parameter]] = {
+    "datetime.date": _DATE,
+    "datetime.datetime": (*_DATE, *_TIME),
+    "datetime.time": _TIME,
+    "datetime.timedelta": [Parameter(name, library.INT, "keyword") for name in ("days", "seconds")],
+    "fractions.Fraction": (
+        Parameter("numerator", library.INT),
+        _one_of("denominator", 1, 2, 3, 4, 10),
+    ),
+    "pathlib.Path": (_one_of("path", "a", "a.txt", "a/b.py", "/a", ".a", "."),),
+    "pathlib.PurePath": (_one_of("path", "a", "a.txt", "a/b.py", "/a", ".a", "."),),
+    "uuid.UUID": (_one_of("hex", "12345678-1234-4234-8234-123456789012", "0" * 32),),
+    "bytearray": (Parameter("data", library.BYTES),),
+    "complex": (Parameter("real", library.INT), Parameter("imag", library.INT)),
+    "range": (Parameter("stop", library.INT),),
+    "slice": (Parameter("start", library.INT), Parameter("stop", library.INT)),
+    "object": (),
+    "collections.deque": (Parameter("items", library.list_of(library.INT)),),
+    "collections.Counter": (Parameter("items", library.list_of(library.STR)),),
+}
+
+
+@cache
+def library_type(dotted: str) -> Type | None:
+    """The type whose values are instances of a library's class, if a test can build them."""
+    if dotted in ("re.Pattern", "typing.Pattern"):
+        pattern = _one_of("pattern", "a", ".*", r"\d+", "[a-z]+", r"(\w)(\w*)")
+        return made_by("re.Pattern", Recipe("re.compile", [pattern]))
+    if dotted == "decimal.Decimal":
+        whole, text = Parameter("value", library.INT), _one_of("value", *_DECIMALS.split())
+        return made_by(dotted, Recipe(dotted, [whole]), Recipe(dotted, [text]))
+    if library.exception_class(dotted) and "Unicode" not in dotted and "." not in dotted:
+        return made_by(dotted, Recipe(dotted, [Parameter("message", library.STR)]))
+    return made_by(dotted, Recipe(dotted, _PARAMETERS[dotted])) if dotted in _PARAMETERS else None
+
+
+class Namespace(Class):
+    """An object of no known class, of which only data attributes are used."""
+
+    name = "types.SimpleNamespace"
+
+    def __init__(self, attributes: Mapping[str, Type]) -> None:
+        self.type = Type("object", self.name, cls=self)
+        taken = [
+            Parameter(name, guess(*of.candidates), "keyword") for name, of in attributes.items()
+        ]
+        recipe = Recipe(
+            self.name, taken, lambda m, _, named: m.allocate(self.type, Fields({**named}))
+        )
+        fields = {each.name: Field(each.type, settable=False) for each in taken}
+        vars(self).update(makers=[recipe], fields=fields)
+
+
+class Display(Recipe):
+    """A dictionary with one key for each parameter."""
+
+    def make(self, m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+        pairs = [(library.constant(key), value) for key, value in keywords.items()]
+        return library.new_dict(m, *(one for pair in pairs for one in pair))
+
+
+def record(name: str, entries: Mapping[str, Type]) -> Type:
+    return made_by(
+        name, Display(name, [Parameter(key, of, "keyword") for key, of in entries.items()])
+    )

@@ -1,0 +1,333 @@
+"""Variables of modules and classes: their value after import, and how far that can be relied on.
+
+- One that functions change is a `given` of each row that reads it, if a test can write its value.
+- Any other holds, in rows, the value that importing its module leaves.
+- Proofs use that value only if it is bound once and nothing in the sources could change it.
+"""
+
+import ast
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.data import Cause
+from covanalyze.ir.program import Function
+from covanalyze.ir.types import ANY, Type, guess
+from covanalyze.languages.python import (
+    changes,
+    functions,
+    importers,
+    inference,
+    library,
+    lowering,
+    names,
+    recipes,
+    startup,
+    stubs,
+)
+from covanalyze.languages.python.routines import Computed, Readable
+from covanalyze.languages.python.scopes import Scope, Variable, ancestors, parent, scope_of
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import NULL, UNBOUND, Ref, Unmodelled, Value
+
+# A changing table with more items than this is not written out in each row.
+_LARGEST_GIVEN = 24
+_UNBOUNDED = 9
+_COLLABORATORS = re.compile(
+    r"(^|_)(cache|client|conn(ection)?|database|db|log(ger)?|queue|repo(sitory)?|session|store)$"
+)
+
+
+class Once(Readable):
+    """An expression outside any function, such as a parameter's default."""
+
+    def __init__(self, node: ast.expr) -> None:
+        self.node = node
+        self.scope = scope_of(node)
+        self.name = self.scope.module.source(node)
+
+    @cached_property
+    def initializer(self) -> Function | None:
+        return Computed(self.name, lambda: lowering.expression(self.node))
+
+    @cached_property
+    def _may_vary(self) -> bool:
+        found = [names.static(each) for each in ast.walk(self.node)]
+        stored = [each for each in found if isinstance(each, Stored)]
+        return (
+            any(not each.constant for each in stored)
+            or re.search(r"\b(sys|os)\.", self.name) is not None
+        )
+
+    @cached_property
+    def _is_outdated(self) -> bool:
+        """Whether the rest of the import changes a variable that it reads."""
+        found = [names.static(each) for each in ast.walk(self.node)]
+        same_object = isinstance(self.node, ast.Name | ast.Attribute)
+        return any(
+            getattr(node, "lineno", 0) > self.node.lineno
+            and not (startup.may_run_later(node) or names.under_main_guard(node))
+            for each in found
+            if isinstance(each, Stored) and each.scope.module is self.scope.module
+            for node in (each.assignments if same_object else each.changed_at)
+        )
+
+    def read(self, m: Machine) -> Value:
+        value = None if self._is_outdated else self.imported_value
+        if m.proving and (value is None or mutability(value) or self._may_vary):
+            # Not known by its text, which may mean something else in another version.
+            return m.unknowns.remembered(self, ANY, Cause("unmodelled", self.name, m.line))
+        return value or m.unknown(self.name, raises=(), pure=True)
+
+
+def once(node: ast.expr) -> ir.Expr:
+    if isinstance(node, ast.Constant):
+        return ir.Const(library.constant(node.value))
+    return ir.Op(Once(node).read, (), node.lineno)
+
+
+def _inner(value: Value) -> Iterable[Value]:
+    return value.initial.parts() if isinstance(value, Ref) and value.initial else value.parts()
+
+
+def mutability(value: Value, depth: int = 0) -> int:
+    """One more than the depth of the deepest mutable part of a constant; 0 if it has none."""
+    if depth >= _UNBOUNDED:
+        return 1
+    frozen = getattr(value.type.cls, "is_frozen", False) or value.type.name.startswith("frozenset")
+    sentinel = value.type.name == "object"
+    deepest = max((mutability(each, depth + 1) for each in dict.fromkeys(_inner(value))), default=0)
+    return deepest + 1 if deepest else int(isinstance(value, Ref) and not frozen and not sentinel)
+
+
+def _holds_defaultdict(value: Value, depth: int = 0) -> bool:
+    inner = () if depth >= _UNBOUNDED else dict.fromkeys(_inner(value))
+    return value.type.name == "collections.defaultdict" or any(
+        _holds_defaultdict(each, depth + 1) for each in inner
+    )
+
+
+def _is_plain_data(value: Value) -> bool:
+    pending, count = [value], 0
+    while pending and count <= _LARGEST_GIVEN:
+        each = pending.pop()
+        if each.type.kind in ("object", "code", "any") and each.type.cls is None:
+            return False
+        if each.type.name.startswith("collections.") and each.type.kind != "tuple":
+            return False  # a row would put a plain list or dict in its place
+        pending += () if each.type.kind == "enum" else _inner(each)
+        count += 1
+    return not pending
+
+
+def _probes(node: ast.AST) -> bool:
+    """Whether it asks what a module has, which depends on the platform and the version."""
+    match node:
+        case ast.Call(ast.Name("hasattr" | "getattr"), [ast.Name() as owner, *_]):
+            return bool(names.dotted(owner))
+    return False
+
+
+def replaced_names(scope: Scope) -> set[str]:
+    """For a class, the attributes that the module assigns through it."""
+    if not isinstance(scope.node, ast.ClassDef):
+        return set()
+    return {name for name in scope.variables if _assignments_through_class(scope, name)}
+
+
+def _may_be_class(scope: Scope, node: ast.expr) -> bool:
+    match node:
+        case ast.Name(owner):
+            return owner in ("cls", scope.node.name) or owner[0].isupper()
+        case ast.Attribute(attr=owner):
+            return owner in ("__class__", scope.node.name)
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "type"
+
+
+def _assignments_through_class(scope: Scope, name: str) -> list[ast.Attribute]:
+    found = scope.module.attributes.get(scope.mangled(name), ())
+    stores = (each for each in found if not isinstance(each.ctx, ast.Load))
+    return [each for each in stores if _may_be_class(scope, each.value)]
+
+
+def _is_set_by_name(scope: Scope, name: str) -> bool:
+    """Whether a call of `setattr` may assign this attribute of the class."""
+    module = scope.module
+    if not isinstance(scope.node, ast.ClassDef) or b"setattr(" not in module.data:
+        return False
+    if "setattrs" not in vars(module):
+        calls = (each for each in ast.walk(module.tree) if isinstance(each, ast.Call))
+        vars(module)["setattrs"] = [
+            each for each in calls if getattr(each.func, "id", "") == "setattr" and each.args[1:]
+        ]
+    for call in vars(module)["setattrs"]:
+        owner, key = call.args[:2]
+        inside = scope.node in ancestors(call) and _may_be_class(scope, owner)
+        named = not isinstance(key, ast.Constant) or key.value == name
+        if named and (inside or getattr(owner, "id", "") == scope.node.name):
+            return True
+    return False
+
+
+def is_added_later(scope: Scope, name: str) -> bool:
+    """Whether a class may get this attribute from outside its body."""
+    return bool(_assignments_through_class(scope, name)) or _is_set_by_name(scope, name)
+
+
+class Stored(Readable):
+    def __init__(self, variable: Variable) -> None:
+        self.variable = variable
+        self.scope = variable.scope
+        self.attribute = self.scope.mangled(variable.name)
+        self.name = ".".join([*functions.enclosing_classes(self.scope), self.attribute])
+        # The key in `Machine.variables` of where it is kept while its module is being imported.
+        self.during_import = (self, "import")
+        # Whether its value depends on the interpreter. Known once it has been evaluated.
+        self.varies = False
+
+    @cached_property
+    def assignments(self) -> list[ast.AST]:
+        own = self.variable.bindings
+        if isinstance(self.scope.node, ast.ClassDef):
+            return [*own, *_assignments_through_class(self.scope, self.variable.name)]
+        return list(own)
+
+    @cached_property
+    def all_touches(self) -> list[changes.Touch]:
+        return changes.touches(self.variable)
+
+    @cached_property
+    def _first_value(self) -> Value | None:
+        """The value that its assignments alone give it."""
+        return startup.value_after(self._machine, self, self.assignments)
+
+    @cached_property
+    def _touches(self) -> list[changes.Touch]:
+        """Those that reach something mutable."""
+        first = self._first_value
+        depth = _UNBOUNDED if first is None else mutability(first)
+        found = self.all_touches
+        if first is not None and _holds_defaultdict(first):
+            found = changes.touches(self.variable, fills=True)
+        grows = any(each.kind == "changed" and each.depth < depth for each in found)
+        return [each for each in found if each.depth < depth + grows]
+
+    @property
+    def exposed_at(self) -> list[ast.AST]:
+        """As `changed_at`, with the nodes that let a mutable part out of sight."""
+        return [*self.assignments, *(each.node for each in self._touches)]
+
+    @cached_property
+    def changed_at(self) -> list[ast.AST]:
+        """The nodes that assign it, or may change its contents."""
+        return [*self.assignments, *(each.node for each in self._touches if each.kind != "kept")]
+
+    @cached_property
+    def _elsewhere(self) -> bool:
+        rebound, changed = changes.elsewhere(self.variable)
+        first = self._first_value
+        return rebound or (changed and (first is None or mutability(first) > 0))
+
+    @cached_property
+    def _changes_later(self) -> bool:
+        changing = [each.node for each in self._touches if each.kind == "changed"]
+        if self._elsewhere or any(map(startup.may_run_later, [*self.assignments, *changing])):
+            return True
+        origins = [names.imported(each) for each in self.assignments if isinstance(each, ast.alias)]
+        return any(isinstance(each, Stored) and each.is_given for each in origins)
+
+    @cached_property
+    def _is_collaborator(self) -> bool:
+        """Such as `db = connect()`: made by a call that cannot be followed, and only talked to."""
+        made = getattr(parent(self.variable.bindings[0]), "value", None)
+        if not isinstance(made, ast.Call) or self._first_value is not None:
+            return False
+        uses = [each for each in changes.mentions(self.variable) if startup.may_run_later(each)]
+        if not all(isinstance(parent(each), ast.Attribute) for each in uses):
+            return False
+        callee = names.static(made.func)
+        reaching = isinstance(callee, Value) and library.effect_of(callee) is not None
+        named = _COLLABORATORS.search(self.variable.name.lower()) is not None
+        return reaching or named or stubs.has_outside_effect(names.dotted(made.func))
+
+    @cached_property
+    def is_given(self) -> bool:
+        vars(self)["is_given"] = False  # the answer while this is being worked out
+        if self._is_collaborator or not self._changes_later:
+            return self._is_collaborator
+        value = self.imported_value
+        rebound = any(map(startup.may_run_later, self.assignments)) or self._elsewhere
+        if value is None:
+            return rebound
+        # A test rebinds the name, which an alias made on import would not see.
+        aliased = any(
+            (each.kind, each.depth) == ("kept", 0) and not startup.may_run_later(each.node)
+            for each in self._touches
+        )
+        return _is_plain_data(value) and (rebound or not aliased)
+
+    @property
+    def is_steady(self) -> bool:  # type: ignore[override]
+        return not any(map(startup.may_run_later, self.assignments))
+
+    @cached_property
+    def constant(self) -> bool:
+        dynamic = any(self.scope.module.data.count(call) for call in (b"globals()[", b"exec("))
+        once = len(self.assignments) == 1 and not dynamic
+        if (
+            not once
+            or self._touches
+            or _is_set_by_name(self.scope, self.attribute)
+            or self._changes_later
+            or names.may_be_overridden(self.variable)
+        ):
+            return False
+        probes = (each for each in ast.walk(parent(self.assignments[0])) if _probes(each))
+        value = self.imported_value
+        if value is None:
+            return not importers.may_change(self.variable, 0, fills=False)
+        return not (
+            self.varies
+            or any(probes)
+            or importers.may_change(self.variable, mutability(value), _holds_defaultdict(value))
+        )
+
+    @cached_property
+    def type(self) -> Type:
+        if self._is_collaborator:
+            return guess(recipes.MOCK)
+        return inference.of_variable(self) if self.is_given else ANY
+
+    @cached_property
+    def initializer(self) -> Function | None:
+        def final(m: Machine) -> Value:
+            value = startup.value_after(m, self, self.changed_at)
+            if value is None or _is_set_by_name(self.scope, self.attribute):
+                raise Unmodelled(self.name)
+            return value
+
+        return Computed(self.name, lambda: ir.Op(final, (), 0))
+
+    def read(self, m: Machine) -> Value:
+        if holder := m.variables.get(self.during_import):
+            value = m.field(holder, self.name)
+            if value is UNBOUND:
+                value = library.builtin(self.variable.name) or m.fail("NameError")
+            return value
+        if m.proving or (m.supplier and self.is_given):
+            return m.read_global(self)
+        found = self.imported_value
+        self.scope.module.project.interpreter_reads += self.varies
+        if found is None:
+            return m.unknown(self.name, raises=(), pure=True)
+        return found
+
+    def write(self, m: Machine, value: Value) -> Value:
+        if holder := m.variables.get(self.during_import):
+            m.set_field(holder, self.name, value)
+        elif m.proving or (m.supplier and self.is_given):
+            m.write_global(self, value)
+        else:
+            raise Unmodelled(f"a change to {self.name}")
+        return NULL

@@ -1,0 +1,1 @@
+"""Syntax as data: grammars of the model files and tree-sitter queries."""
