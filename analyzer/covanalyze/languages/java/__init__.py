@@ -1,0 +1,1 @@
+"""Java: lowering, name resolution, and operator and library models."""

@@ -1,0 +1,308 @@
+"""Calls at run time: virtual dispatch, lambdas, and stubs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from covanalyze.ir.program import Function
+from covanalyze.ir.types import NONE, Type
+from covanalyze.languages.java import (
+    classes,
+    inputs,
+    library,
+    makers,
+    methods,
+    objects,
+    overloads,
+    statics,
+)
+from covanalyze.languages.java.arithmetic import Model, from_unknown
+from covanalyze.languages.java.library import JdkClass, Member
+from covanalyze.languages.java.library.kinds import NULL_POINTER
+from covanalyze.languages.java.statics import Static
+from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.signals import Left
+from covanalyze.symbolic.values import NULL, Mock, Opaque, Ref, Union, Value
+
+if TYPE_CHECKING:
+    from covanalyze.languages.java.methods import Method
+    from covanalyze.languages.java.overloads import Signature
+
+_OF_OBJECT = ("equals", "hashCode", "toString", "getClass")
+
+
+class Closure(Value):
+    """A lambda or method reference. `takes` and `gives` are the types inside its body."""
+
+    __slots__ = ("captured", "function", "gives", "takes", "type")
+
+    def __init__(
+        self,
+        type: Type,
+        function: Function,
+        captured: dict[str, Value],
+        takes: Sequence[Static],
+        gives: Static,
+    ) -> None:
+        self.type = type
+        self.function = function
+        self.captured = captured
+        self.takes = takes
+        self.gives = gives
+
+    def parts(self) -> Iterable[Value]:
+        return self.captured.values()
+
+    def call(self, m: Machine, arguments: Sequence[Value]) -> Value:
+        return m.call(self.function, adapted(m, arguments, self.takes), self.captured)
+
+
+@dataclass(frozen=True)
+class Stub:
+    """What a test must replace. `mock` is the collaborator's path, or None for a call that no
+    object of the row receives. `signature` is None on a class that is out of sight."""
+
+    mock: str | None
+    name: str
+    signature: "Signature | None"
+
+    @property
+    def replaceable(self) -> bool:
+        """Whether Mockito can do it."""
+        called = self.signature
+        if self.mock is not None or called is None:
+            return True
+        return called.static and called.name != "new" and called.owner.package != "java.lang"
+
+
+def adapted(m: Machine, values: Sequence[Value], types: Sequence[Static]) -> list[Value]:
+    """Values that come through an erased signature, boxed or not, as these types."""
+    return [
+        from_unknown(type.primitive)(m, value)
+        if type.kind == "primitive" and type.primitive
+        else library.box(value)
+        for value, type in zip(values, types, strict=True)
+    ]
+
+
+def stub(m: Machine, title: str, target: Stub, arguments: Sequence[Value], result: Static) -> Value:
+    """Of the exceptions that handlers name, the stub may throw those that the real call could."""
+    catching = m.catching
+    m.catching = [tuple(n for n in names if _may_throw(m, target, n)) for names in catching]
+    try:
+        returns = None if result.kind == "void" else inputs.input_type(result)
+        if returns and target.name == "new":  # never null
+            made = [each for each in returns.candidates if each.kind != "none"]
+            mock = Type("mock", result.simple, cls=result.cls)
+            returns = inputs.guessed(result, made or [mock], None)
+        return m.stub(title, target, arguments, returns)
+    finally:
+        m.catching = catching
+
+
+def _may_throw(m: Machine, target: Stub, name: str) -> bool:
+    error = m.language.project.exceptions.get(name) or statics.jdk(name)  # type: ignore[attr-defined]
+    method = target.signature and target.signature.target
+    if not isinstance(method, methods.Method):
+        return True
+    allowed = [*method.throws, statics.jdk("java.lang.RuntimeException")]
+    return any(statics.is_subtype(error, each) for each in allowed)
+
+
+def on_mock(
+    m: Machine, mock: Mock, called: "Signature", arguments: Sequence[Value], result: Static
+) -> Value:
+    title = f"{mock.path}.{called.name}"
+    if len(overloads.methods_of(statics.own_type(called.owner), called.name)) > 1:
+        title += f"[{', '.join(each.erased.simple for each in called.parameters)}]"
+    return stub(m, title, Stub(mock.path, called.name, called), arguments, result)
+
+
+def direct(method: "Method") -> Model:
+    """A call that needs no dispatch and has no receiver to check."""
+    if "native" in method.modifiers and not method.generated:
+        return objects.unknown_call(f"{method.name}()", method.result)
+    return lambda m, *arguments: m.call(method, arguments)
+
+
+def constructing(constructor: "Method") -> Model:
+    """Takes the new object, then the arguments."""
+    return lambda m, this, *arguments: m.call(constructor, arguments, {methods.THIS: this})
+
+
+def jdk_super(constructor: Member) -> Model:
+    def run(m: Machine, this: Value, *arguments: Value) -> Value:
+        library.initialize(m, constructor, this, *arguments)
+        cls = this.type.cls
+        own = cls.superclasses if isinstance(cls, classes.UserClass) else ()
+        if isinstance(this, Ref) and any("getMessage" in each.by_name for each in own):
+            cell = m.read(this, Fields)  # what was passed up is then not its message
+            kept = {name: held for name, held in cell.known.items() if name != "$message"}
+            m.write(this, Fields(kept, cell.rest))
+        return NULL
+
+    return run
+
+
+def _may_be_overridden(method: "Method", cls: "classes.UserClass") -> bool:
+    if method.private or "final" in method.modifiers:
+        return False
+    return not cls.closed or bool(cls.constant_bodies)
+
+
+def _run(m: Machine, found: "Method | None", what: str, *arguments: Value) -> Value:
+    this = arguments[0]
+    if found and found.abstract and isinstance(this, Ref) and not this.external:
+        given = m.read(this, Fields).known.get(makers.fixed_result(found.called))
+        if given is not None:
+            return _result(m, given, found.result)
+    if found is None or found.abstract or ("native" in found.modifiers and not found.generated):
+        return objects.unknown_call(what)(m, *arguments)
+    return m.call(found, arguments)
+
+
+def virtual(method: "Method", result: Static) -> Model:
+    called, what = method.called, f"{method.name}()"
+    fixed = method.private or "final" in method.modifiers
+
+    def call(m: Machine, this: Value, *arguments: Value) -> Value:
+        if isinstance(this, Union):
+            return m.split(this, lambda one: call(m, one, *arguments))
+        cls = this.type.cls
+        if isinstance(this, Ref) and not this.external and isinstance(cls, classes.UserClass):
+            return _run(m, method if fixed else cls.implementation(called), what, this, *arguments)
+        m.raise_if(objects.is_null(m, this), NULL_POINTER)
+        if isinstance(this, Mock) and not fixed and method.simple not in _OF_OBJECT:
+            return on_mock(m, this, called, arguments, result)
+        if isinstance(this, Closure) and isinstance(cls, classes.UserClass):
+            found = cls.implementation(called)
+            if found and not found.abstract:
+                return m.call(found, (this, *arguments))
+            return _result(m, this.call(m, arguments), method.result)
+        if not (isinstance(cls, classes.UserClass) and method.owner.qualified in cls.ancestors):
+            cls = method.owner
+        found = method if fixed else cls.implementation(called)
+        if isinstance(this, Ref | Opaque) and found and not _may_be_overridden(found, cls):
+            return _run(m, found, what, this, *arguments)
+        m.trace.reaches_outside = True
+        return m.unknown(what, (this, *arguments), method.returns or NONE)
+
+    return call
+
+
+def _result(m: Machine, value: Value, declared: Static) -> Value:
+    return NULL if declared.kind == "void" else adapted(m, [value], [declared])[0]
+
+
+def on_jdk(called: "Signature", member: Member, title: str, result: Static) -> Model:
+    """`title` is the call's source text without its arguments."""
+    if member.static and not member.outside:
+        return member.call
+
+    def call(m: Machine, *values: Value) -> Value:
+        if member.static:
+            return stub(m, title, Stub(None, member.name, called), values, result)
+        this = values[0]
+        if isinstance(this, Union) and (member.outside or any(map(_is_mock, this.parts()))):
+            return m.split(this, lambda one: call(m, one, *values[1:]))
+        if isinstance(this, Mock) and member.name not in _OF_OBJECT:
+            return on_mock(m, this, called, values[1:], result)
+        if member.name == "getClass" and getattr(this.type.cls, "abstract", False):
+            return m.unknown("the class of a test's own subclass", values)
+        if member.outside and this is not NULL:
+            return stub(m, title, Stub(None, member.name, called), values, result)
+        return member.call(m, *values)
+
+    return call
+
+
+def _is_mock(value: Value) -> bool:
+    return isinstance(value, Mock)
+
+
+def on_foreign(name: str, what: str, result: Static) -> Model:
+    """A method whose declaration is out of sight. Only its use tells what it gives."""
+    unknown = objects.unknown_call(what)
+
+    def one(m: Machine, this: Value, arguments: Sequence[Value]) -> Value:
+        if this is NULL:
+            m.fail(NULL_POINTER)
+        if isinstance(this, Mock) and result.kind != "unknown" and name not in _OF_OBJECT:
+            target = Stub(this.path, name, None)
+            return stub(m, f"{this.path}.{name}", target, arguments, result)
+        return unknown(m, this, *arguments)
+
+    return lambda m, this, *arguments: m.split(this, lambda held: one(m, held, arguments))
+
+
+def invoke(m: Machine, this: Value, name: str, arguments: Sequence[Value]) -> Value | None:
+    """The JDK calls back. None if the user's code does not implement the method."""
+    cls = this.type.cls
+    if isinstance(this, Closure):
+        method = overloads.functional_method(statics.of_class(cls)) if cls else None  # type: ignore[arg-type]
+        if method and method.name == name and len(arguments) == len(this.takes):
+            return this.call(m, arguments)
+        if cls is None:
+            return m.unknown(f"{name}()", (this, *arguments))
+    if not isinstance(cls, classes.UserClass):
+        return None
+    found = _overriding(cls, name, len(arguments))
+    fixed = cls.closed or (found and all(each and "final" in each.modifiers for each in found))
+    if isinstance(this, Ref) and this.external and not fixed:
+        return objects.unknown_call(f"{cls.name}.{name}()")(m, this, *arguments)
+    if len(found) > 1:
+        found = [each for each in found if each is None or _fits(each, arguments)]
+    if not any(found):
+        return None
+    if len(found) > 1 or found[0] is None:
+        return m.unknown(f"{cls.name}.{name}()", (this, *arguments))
+    passed = adapted(m, arguments, found[0].formal_types)
+    for index, type in enumerate(found[0].formal_types):
+        if type.reference and not m.proving:  # the bridge method's cast
+            passed[index] = objects.checked_cast(type)(m, passed[index])
+    return _run(m, found[0], f"{cls.name}.{name}()", this, *passed)
+
+
+def _overriding(cls: "classes.UserClass", name: str, count: int) -> list["Method | None"]:
+    """For each JDK method of this name and arity, the user's implementation if there is one."""
+    inherited = {
+        member.key: overloads.of_member(member)
+        for each in cls.ancestors.values()
+        if isinstance(each.cls, JdkClass)
+        for member in each.cls.declared(name)
+        if len(member.parameters) == count and not member.static
+    }
+    return list(dict.fromkeys(cls.implementation(each) for each in inherited.values()))
+
+
+def _fits(method: "Method", arguments: Sequence[Value]) -> bool:
+    pairs = zip(arguments, method.formal_types, strict=True)
+    return all(
+        isinstance(value, Opaque | Union)
+        or (value.type.name == type.name if type.kind == "primitive" else _is_object(value))
+        for value, type in pairs
+    )
+
+
+def _is_object(value: Value) -> bool:
+    return value.type.name not in library.PRIMITIVES
+
+
+def reaches(method: "Method") -> Model:
+    """Drops a row whose receiver would not run the method under analysis at all."""
+
+    def one(this: Value) -> Value:
+        cls = this.type.cls
+        if this is NULL or (
+            isinstance(cls, classes.UserClass)
+            and not (isinstance(this, Ref) and this.external)
+            and cls.implementation(method.called) is not method
+        ):
+            raise Left
+        return this
+
+    def check(m: Machine, this: Value) -> Value:
+        return m.split(this, one) if m.recording and not m.proving else this
+
+    return check

@@ -1,0 +1,121 @@
+// Members that a generated test class includes when one of its rows needs them.
+
+// helper: invoke
+private static Object invoke(
+        Class<?> owner, String name, Class<?>[] types, Object receiver, Object... arguments)
+        throws Throwable {
+    java.lang.reflect.Method method = owner.getDeclaredMethod(name, types);
+    method.setAccessible(true);
+    try {
+        return method.invoke(receiver, arguments);
+    } catch (java.lang.reflect.InvocationTargetException wrapper) {
+        throw wrapper.getCause();
+    }
+}
+
+// helper: construct
+private static Object construct(Class<?> owner, Class<?>[] types, Object... arguments)
+        throws Throwable {
+    java.lang.reflect.Constructor<?> constructor = owner.getDeclaredConstructor(types);
+    constructor.setAccessible(true);
+    try {
+        return constructor.newInstance(arguments);
+    } catch (java.lang.reflect.InvocationTargetException wrapper) {
+        throw wrapper.getCause();
+    }
+}
+
+// helper: field
+private static java.lang.reflect.Field field(Class<?> owner, String name)
+        throws NoSuchFieldException {
+    java.lang.reflect.Field field = owner.getDeclaredField(name);
+    field.setAccessible(true);
+    return field;
+}
+
+// helper: unconstructed
+/** An instance that no constructor has run on. Each field's name is followed by its value. */
+private static <T> T unconstructed(Class<T> type, Object... fields) throws Throwable {
+    Class<?> unsafe = Class.forName("sun.misc.Unsafe");
+    java.lang.reflect.Field shared = unsafe.getDeclaredField("theUnsafe");
+    shared.setAccessible(true);
+    Object made = unsafe.getMethod("allocateInstance", Class.class).invoke(shared.get(null), type);
+    next:
+    for (int at = 0; at < fields.length; at += 2) {
+        for (Class<?> owner = type; ; owner = owner.getSuperclass()) {
+            for (java.lang.reflect.Field field : owner.getDeclaredFields()) {
+                if (field.getName().equals(fields[at])
+                        && !java.lang.reflect.Modifier.isStatic(field.getModifiers())) {
+                    field.setAccessible(true);
+                    field.set(made, fields[at + 1]);
+                    continue next;
+                }
+            }
+        }
+    }
+    return type.cast(made);
+}
+
+// helper: unused
+/** An object that the call only holds or passes on. */
+private static <T> T unused(Class<T> type) {
+    return type.cast(java.lang.reflect.Proxy.newProxyInstance(
+            type.getClassLoader(), new Class<?>[] {type}, (self, method, arguments) -> {
+                switch (method.getName()) {
+                    case "equals": return self == arguments[0];
+                    case "hashCode": return System.identityHashCode(self);
+                    case "toString": return type.getSimpleName();
+                    default: throw new UnsupportedOperationException(method.getName());
+                }
+            }));
+}
+
+// helper: assertions
+static {
+    // The rows take `assert` statements to be enabled, as `java -ea` does.
+    new Object() {}.getClass().getClassLoader().setDefaultAssertionStatus(true);
+}
+
+// helper: stubs
+/** Answers calls by the method's name, in order. The last answer repeats. */
+private static final class Stubs implements org.mockito.stubbing.Answer<Object> {
+    private final java.util.Map<String, java.util.Deque<org.mockito.stubbing.Answer<?>>> answers =
+            new java.util.HashMap<>();
+    private final org.mockito.stubbing.Answer<?> otherwise;
+
+    Stubs(org.mockito.stubbing.Answer<?> otherwise) {
+        this.otherwise = otherwise;
+    }
+
+    Stubs gives(String name, Object result) {
+        return then(name, call -> result instanceof Number
+                ? widened((Number) result, call.getMethod().getReturnType()) : result);
+    }
+
+    /** The row may have had to guess the type of a number. */
+    private static Object widened(Number number, Class<?> type) {
+        if (type == long.class || type == Long.class) return number.longValue();
+        if (type == double.class || type == Double.class) return number.doubleValue();
+        if (type == float.class || type == Float.class) return number.floatValue();
+        if (type == int.class || type == Integer.class) return number.intValue();
+        if (type == short.class || type == Short.class) return number.shortValue();
+        return number;
+    }
+
+    Stubs fails(String name, Throwable error) {
+        return then(name, call -> {
+            throw error;
+        });
+    }
+
+    private Stubs then(String name, org.mockito.stubbing.Answer<?> answer) {
+        answers.computeIfAbsent(name, key -> new java.util.ArrayDeque<>()).add(answer);
+        return this;
+    }
+
+    @Override
+    public Object answer(org.mockito.invocation.InvocationOnMock call) throws Throwable {
+        java.util.Deque<org.mockito.stubbing.Answer<?>> left = answers.get(call.getMethod().getName());
+        return (left == null ? otherwise : left.size() > 1 ? left.remove() : left.peek()).answer(call);
+    }
+}

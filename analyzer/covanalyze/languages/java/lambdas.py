@@ -1,0 +1,178 @@
+"""Lowering lambdas and method references. Their decisions are no goals of the method."""
+
+from collections.abc import Container, Sequence
+
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.types import Type
+from covanalyze.languages.java import (
+    arrays,
+    calls,
+    dispatch,
+    expressions,
+    methods,
+    objects,
+    overloads,
+    statements,
+    statics,
+    variables,
+)
+from covanalyze.languages.java.conversions import convert, operation
+from covanalyze.languages.java.frame import Frame, Typed
+from covanalyze.languages.java.lowered import Synthetic
+from covanalyze.languages.java.statics import UNKNOWN, Static
+from covanalyze.languages.java.syntax import Syntax
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import Value
+
+KINDS = ("lambda_expression", "method_reference")
+_STATEMENTS = ("method_invocation", "assignment_expression", "update_expression")
+
+
+def _formals(node: Syntax) -> list[Syntax]:
+    listed = node["parameters"]
+    return [listed] if listed.kind == "identifier" else listed.children
+
+
+def shape(node: Syntax) -> overloads.Lambda:
+    if node.kind == "method_reference":
+        return overloads.Lambda(None)
+    body = node["body"]
+    either = body.kind in (*_STATEMENTS, "object_creation_expression")
+    has_value: bool | None = None if either else True
+    if body.kind == "block":
+        inner = list(body.descendants("lambda_expression", "class_body"))
+        own = [
+            each
+            for each in body.descendants("return_statement")
+            if not any(other.start <= each.start < other.end for other in inner)
+        ]
+        ends = bool(body.children) and body.children[-1].kind == "expression_statement"
+        has_value = bool(own[0].children) if own else False if ends or not body.children else None
+    return overloads.Lambda(len(_formals(node)), has_value)
+
+
+def _lowest(type: Static) -> Static:
+    """A lambda for `? super X` takes an `X`."""
+    return type.variable.lower if type.variable and type.variable.lower else type
+
+
+def lower(f: Frame, node: Syntax, wanted: Static) -> tuple[Typed, Static]:
+    """The closure, and the type of what its body gives."""
+    method, line = overloads.functional_method(wanted), node.line
+    takes, gives = [UNKNOWN] * (shape(node).arity or 0), UNKNOWN
+    if method:
+        bindings = statics.bindings_for(wanted, method.owner)
+        takes = [_lowest(statics.substitute(each, bindings)) for each in method.parameters]
+        gives = statics.substitute(method.result, bindings)
+    before: list[ir.Stmt] = []
+    bound = _receiver(f, node, before) if node.kind == "method_reference" else None
+    outside, saved = f.taken, (f.targets, f.result, f.returned)
+    if method is None and bound is not None:
+        kept = _captured(f, node, before, outside)
+
+        def hand_over(m: Machine) -> Value:
+            """What it would be called with is out of sight. Unseen code gets all that it holds."""
+            return objects.unknown_call(node.shown)(m, *_held(m, kept).values())
+
+        return Typed(ir.Do(tuple(before), ir.Op(hand_over, (), line)), wanted), UNKNOWN
+    f.targets, f.result, f.returned = [], gives, []
+    try:
+        with f.scope():
+            if bound is None:
+                names, takes, body = _lambda(f, node, takes)
+            else:
+                names = [f.temporary() for _ in takes]
+                arguments = [Typed(ir.Load(n), type) for n, type in zip(names, takes, strict=True)]
+                body = _finish(f, _referenced(f, node, bound, arguments), line)
+        result = expressions.joined_type([Typed(ir.Const(None), it.boxed) for it in f.returned])
+    finally:
+        f.targets, f.result, f.returned = saved
+    function = Synthetic("lambda", line, lambda: body, names)
+    cls = wanted.upper.cls if method else None
+    type = Type("object", "lambda", cls=cls)
+    kept = _captured(f, node, before, outside)
+
+    def close(m: Machine) -> Value:
+        return dispatch.Closure(type, function, _held(m, kept), takes, gives)
+
+    return Typed(ir.Do(tuple(before), ir.Op(close, (), line)), wanted), result
+
+
+def _captured(
+    f: Frame, node: Syntax, before: Sequence[ir.Stmt], outside: Container[str]
+) -> list[str]:
+    mentioned = {each.text for each in node.descendants("identifier", "type_identifier")}
+    captures = [local.name for name, local in f.names.items() if name in mentioned]
+    captures += [
+        each.name for name in f.types if name in mentioned for each in f.types[name].captures
+    ]
+    captures += [step.name for step in before if isinstance(step, ir.Store)]
+    captures += [local.name for local in f.staged.values()]
+    return [name for name in (methods.THIS, *captures) if name in outside]
+
+
+def _held(m: Machine, names: Sequence[str]) -> dict[str, Value]:
+    return {name: m.state.locals[name] for name in names if name in m.state.locals}
+
+
+def _lambda(f: Frame, node: Syntax, given: list[Static]) -> tuple[list[str], list[Static], ir.Body]:
+    names, takes = [], []
+    for index, formal in enumerate(_formals(node)):
+        type, name = given[index] if index < len(given) else UNKNOWN, formal.text
+        if formal.kind in ("formal_parameter", "spread_parameter"):
+            written, name = methods.formal_type(formal, f), methods.formal_name(formal)
+            type = type if written == UNKNOWN else written
+        names.append(f.declare(name, type).name)
+        takes.append(type)
+    body = node["body"]
+    if body.kind == "block":
+        return names, takes, statements.block(f, body)
+    return names, takes, _finish(f, expressions.lower(f, body, f.result), body.line)
+
+
+def _finish(f: Frame, value: Typed, line: int) -> ir.Body:
+    if "void" in (f.result.kind, value.type.kind):
+        return (value.expr,)
+    f.returned.append(value.type)
+    return (ir.Return(convert(f, value, f.result, line).expr, line),)
+
+
+def _receiver(f: Frame, node: Syntax, before: list[ir.Stmt]) -> Typed | Static:
+    """What stands before `::`. An object is evaluated once, when the reference is."""
+    first = node.children[0]
+    if first.kind == "super":
+        return variables.superclass(f, node)
+    if first.kind.endswith(("_type", "type_identifier")):
+        return f.resolve(first)
+    found = variables.meaning(f, first)
+    if isinstance(found, Static):
+        return found
+    value = variables.value_of(first, found)
+    before.append(
+        ir.Store(held := f.temporary(), ir.Op(objects.non_null, (value.expr,), node.line))
+    )
+    return Typed(ir.Load(held), value.type)
+
+
+def _referenced(f: Frame, node: Syntax, owner: Typed | Static, arguments: Sequence[Typed]) -> Typed:
+    name, line = node.tokens[-1].text, node.line
+    if isinstance(owner, Typed):
+        virtual = node.children[0].kind != "super"
+        return calls.call(f, owner, name, arguments, node, f.result, virtual)
+    if name == "new":
+        if owner.kind != "array":
+            return calls.construct(f, owner, arguments, node, f.result, diamond=not owner.args)
+        sizes = [convert(f, each, statics.INT, line) for each in arguments]
+        return operation(arrays.create(owner), sizes, owner, line)
+    candidates = overloads.methods_of(owner, name)
+    types = [each.type for each in arguments]
+    static = overloads.choose([each for each in candidates if each.static], owner, types)
+    unbound = [each for each in candidates if not each.static]
+    on_first = bool(types) and statics.is_subtype(types[0].boxed, owner.erased) is not False
+    if on_first and overloads.choose(unbound, owner, types[1:]):
+        if static and not overloads.is_applicable(static[0], owner, types):
+            static = None
+        if static is None:
+            type = statics.view(types[0], owner.name) or owner
+            return calls.call(f, convert(f, arguments[0], type, line), name, arguments[1:], node)
+    return calls.call(f, owner, name, arguments, node, f.result)

@@ -1,0 +1,170 @@
+"""The Java front end, as the rest of the package sees it."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from covanalyze.errors import InputError
+from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
+from covanalyze.ir.nodes import Expr
+from covanalyze.ir.program import Class, Function
+from covanalyze.ir.types import Type
+from covanalyze.languages.language import Call, Script, SourceFile
+from covanalyze.symbolic.machine import Machine
+
+# isort: split
+from covanalyze.languages.java import dispatch, library, objects, scripts, sequences, values
+from covanalyze.languages.java.classes import UserClass
+from covanalyze.languages.java.library import FieldAccess, JdkClass
+from covanalyze.languages.java.methods import Method
+from covanalyze.languages.java.project import Project, Unit, as_classes, snippet_class
+from covanalyze.languages.java.scripts import JavaScript
+from covanalyze.languages.java.spelling import Speller
+from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
+
+__all__ = ["Java", "JavaScript", "as_classes", "create", "snippet_class"]
+
+
+def _method(function: Function) -> Method:
+    assert isinstance(function, Method)
+    return function
+
+
+def _odd_space(method: Method) -> str:
+    """Web pages and Japanese keyboards give spaces that look right, and that Java rejects."""
+    line = method.unit.text.split("\n")[(method.error_line or 1) - 1]
+    found = re.search("[\u00a0\u3000]", line)
+    return f" (this line has the space U+{ord(found[0]):04X})" if found else ""
+
+
+def _is_callable(method: Method) -> bool:
+    return not (method.constructor and method.owner.enum)
+
+
+class Java:
+    name = "java"
+    unbound_error: str | None = None
+    longest = 2**31 - 1
+
+    def __init__(self, encoding: str | None = None) -> None:
+        self.project = Project(self, encoding)
+        # Values are spelt for the package of the file read last.
+        self._package = ""
+
+    def read(self, path: Path, text: str | None = None) -> SourceFile:
+        unit = self.project.read(path, text)
+        self._package = unit.package
+        written = [
+            method
+            for cls in unit.every_class()
+            for method in cls.own_methods
+            if not method.generated and (method.node.get("body") or method.error_line)
+        ]
+        written.sort(key=lambda method: method.span.start)
+        broken = [method for method in written if method.error_line]
+        errors = [
+            InputError(
+                f"syntax error in {method.name}{_odd_space(method)}", str(path), method.error_line
+            )
+            for method in broken
+        ]
+        errors += [InputError("syntax error", str(path), line) for line in _stray(unit, broken)]
+        return SourceFile(
+            path,
+            unit.text,
+            unit.package,
+            unit.root,
+            [method for method in written if not method.error_line and _is_callable(method)],
+            errors,
+            tuple(method.name for method in broken),
+        )
+
+    def called_names(self, function: Function) -> set[str]:
+        names = set()
+        method = _method(function)
+        kinds = ("method_invocation", "method_reference", "object_creation_expression")
+        for node in method.node.descendants(*kinds, "explicit_constructor_invocation"):
+            if node.kind == "explicit_constructor_invocation":
+                names |= {method.simple, method.owner.supertypes[0].simple.rpartition(".")[2]}
+                continue
+            named = node.get("name") or node.get("type") or node.children[-1]
+            names.add(named.text.partition("<")[0].rpartition(".")[2])
+        return names
+
+    def condition(self, function: Function, text: str) -> Expr:
+        return values.condition(_method(function), text)
+
+    def parse_value(self, function: Function, parameter: str | None, text: str) -> Datum:
+        return values.parse_value(_method(function), parameter, text)
+
+    def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
+        return values.parse_typed(_method(function), type, text)
+
+    def spell(self, datum: Datum) -> str:
+        return Speller(self._package).value(datum)
+
+    def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
+        return scripts.write(_method(function), inputs, outcome)
+
+    def get_attribute(self, m: Machine, value: Value, name: str) -> Value:
+        assert isinstance(value, Ref)
+        return m.field(value, name)
+
+    def sequence(
+        self, method: Function, calls: Sequence[Call], stubs: Sequence[tuple[Given, Datum]]
+    ) -> Script:
+        return sequences.write(_method(method), calls, stubs)
+
+    def exception(self, m: Machine, name: str, message: Str | str | None) -> Value:
+        own = self.project.exceptions.get(name)
+        if own is None or own.cls is None:
+            return library.exception(m, name, message)
+        unknown = m.unknowns.name(Cause("stub", own.simple, m.line))
+        return m.allocate(own.cls.type, Fields({}, unknown))
+
+    def describe(self, m: Machine, value: Value) -> Datum | None:
+        cls = value.type.cls
+        if isinstance(value, dispatch.Closure):
+            raise Unmodelled("a lambda")
+        if (
+            not (isinstance(value, Ref) and isinstance(cls, UserClass))
+            or value.type.kind == "array"
+        ):
+            return library.describe(m, value)
+        if cls.enum and isinstance(name := m.read(value, Fields).known.get("$name"), Str):
+            return Datum(cls.enum.type, name.text)
+        if isinstance(m, values.Recorder) and value in m.made:
+            return m.made[value]
+        if value.shared and value in self.project.constants:
+            return Datum(Type("code", cls.name, cls=cls), self.project.constants[value])
+        return None
+
+    def invoke(
+        self, m: Machine, receiver: Value, name: str, arguments: Sequence[Value]
+    ) -> Value | None:
+        return dispatch.invoke(m, receiver, name, arguments)
+
+    def jdk_supertypes(self, value: Value) -> Sequence[JdkClass] | None:
+        cls = value.type.cls
+        if isinstance(cls, UserClass):
+            return cls.jdk_supertypes
+        return [cls] if isinstance(cls, JdkClass) else None
+
+    def field_access(self, caller: Function, cls: Class | None, name: str) -> FieldAccess | None:
+        return objects.field_access(caller, cls, name)
+
+
+def _stray(unit: Unit, broken: Sequence[Method]) -> list[int]:
+    """The lines of the first few syntax errors that lie in no method."""
+    inside = [(method.span.start, method.span.end) for method in broken]
+    found = (
+        unit.source.line(at)
+        for at in unit.source.error_offsets()
+        if not any(start <= at <= end for start, end in inside)
+    )
+    return list(dict.fromkeys(found))[:3]
+
+
+def create(encoding: str | None = None) -> Java:
+    return Java(encoding)

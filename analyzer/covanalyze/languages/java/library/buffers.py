@@ -1,0 +1,145 @@
+"""Readers, writers and streams in memory. Each keeps its characters or bytes in `$text`."""
+
+from covanalyze.languages.java.library import protocols
+from covanalyze.languages.java.library.builders import require_room
+from covanalyze.languages.java.library.catalog import jdk
+from covanalyze.languages.java.library.data import RECIPES
+from covanalyze.languages.java.library.dispatch import class_of
+from covanalyze.languages.java.library.kinds import (
+    BYTE,
+    BYTES,
+    CHAR,
+    ILLEGAL_ARGUMENT,
+    INT,
+    STRING,
+    array_items,
+    expect,
+    number,
+    wrapped,
+)
+from covanalyze.languages.java.library.objects import check_range
+from covanalyze.languages.java.library.registry import model
+from covanalyze.languages.java.library.strings import EMPTY, require_range
+from covanalyze.languages.java.library.system import overwrite
+from covanalyze.symbolic import terms, text, text_edit
+from covanalyze.symbolic.cells import Fields, Items
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.nodes import IntTerm
+from covanalyze.symbolic.values import NULL, Int, Ref, Str, Unmodelled, Value
+
+_SINKS = "StringWriter ByteArrayOutputStream"
+_SOURCES = "StringReader ByteArrayInputStream"
+
+
+def _held(m: Machine, this: Ref) -> Str:
+    if class_of(this) is None or this.external:
+        raise Unmodelled("a subclass of a buffer")
+    return text_edit.flattened(m, m.field(this, "$text"))
+
+
+def _units(m: Machine, value: Value, bits: int) -> Str:
+    if isinstance(value, Str):
+        return value
+    items = Items.of([value]) if isinstance(value, Int) else array_items(m, value)
+    return Str.closed(
+        items.length, [terms.wrap(number(slot), bits, False) for slot in items.slots], STRING
+    )
+
+
+def _items(source: Str, this: Value) -> Items:
+    type = BYTE if this.type.name.startswith("Byte") else CHAR
+    return Items(source.length, [Int(wrapped(char, type), type) for char in source.chars])
+
+
+def _new(name: str) -> None:
+    @model(name, "new() new(int) new(String) new(byte[])")
+    def new(m: Machine, first: Value = EMPTY) -> Value:
+        if isinstance(first, Int):
+            m.raise_if(terms.lt(first.term, 0), ILLEGAL_ARGUMENT)
+            require_room(m, first.term)
+        held = EMPTY if isinstance(first, Int) else _units(m, first, 8)
+        # A stream over an array sees later changes to it.
+        known = {
+            "$text": held,
+            "$index": Int(0, INT),
+            "$array": first if isinstance(first, Ref) else NULL,
+        }
+        return m.allocate(jdk(name).type, Fields(known))
+
+
+for _name in f"{_SINKS} {_SOURCES}".split():
+    _new(_name)
+RECIPES["StringWriter"] = lambda m, this: (
+    "StringWriter.append(CharSequence)",
+    [_held(m, expect(this, Ref))],
+)
+
+
+@model(_SINKS, "write writeBytes")
+def _write(
+    m: Machine, this: Ref, value: Value, start: Int | None = None, count: Int | None = None
+) -> Value:
+    added = _units(m, value, 16 if this.type.name == "StringWriter" else 8)
+    if start and count:
+        require_range(m, start.term, terms.add(start.term, count.term), added.length)
+        added = text.window(m, added, start.term, terms.add(start.term, count.term))
+    m.set_field(this, "$text", text.concat(m, _held(m, this), added))
+    return this
+
+
+@model("StringWriter", "append", nulls=True)
+def _append(
+    m: Machine, this: Ref, value: Value, start: Int | None = None, stop: Int | None = None
+) -> Value:
+    count = Int(terms.sub(stop.term, start.term), INT) if start and stop else None
+    return _write(m, this, protocols.text_of(m, value), start, count)
+
+
+model(f"{_SINKS} ByteArrayInputStream", "flush close")(lambda m, this: _held(m, this))
+model("StringWriter", "toString")(_held)
+model("ByteArrayOutputStream", "size")(lambda m, this: _held(m, this).length)
+model("ByteArrayOutputStream", "toByteArray")(
+    lambda m, this: m.allocate(BYTES, _items(_held(m, this), this))
+)
+model("StringReader", "close")(lambda m, this: m.write(this, Fields({})))
+
+
+def _unread(m: Machine, this: Ref) -> Str:
+    held, array = _held(m, this), m.field(this, "$array")
+    held = held if array is NULL else _units(m, expect(array, Ref), 8)
+    return text.window(m, held, number(m.field(this, "$index")), held.length)
+
+
+def _take(m: Machine, this: Ref, most: IntTerm) -> Str:
+    rest = _unread(m, this)
+    taken = text.window(m, rest, 0, terms.minimum(most, rest.length))
+    m.set_field(
+        this, "$index", Int(wrapped(terms.add(number(m.field(this, "$index")), taken.length)), INT)
+    )
+    return taken
+
+
+@model(_SOURCES, "read()")
+def _read(m: Machine, this: Ref) -> IntTerm:
+    taken = _take(m, this, 1)
+    return terms.ite(terms.eq(taken.length, 0), -1, text.char_at(m, taken, 0))
+
+
+@model(_SOURCES, "read(char[]) read(byte[]) read(char[],int,int) read(byte[],int,int)")
+def _read_into(
+    m: Machine, this: Ref, array: Ref, start: Int | None = None, count: Int | None = None
+) -> IntTerm:
+    room = array_items(m, array).length
+    at, most = (start.term, count.term) if start and count else (0, room)
+    _unread(m, this)
+    check_range(m, at, terms.add(at, most), room)
+    m.require(terms.gt(most, 0), "a read of nothing")
+    taken = _take(m, this, most)
+    overwrite(m, array, at, _items(taken, this))
+    return terms.ite(terms.eq(taken.length, 0), -1, taken.length)
+
+
+model("ByteArrayInputStream", "available")(lambda m, this: _unread(m, this).length)
+model("ByteArrayInputStream", "readAllBytes")(
+    lambda m, this: m.allocate(BYTES, _items(_take(m, this, 1 << 31), this))
+)

@@ -1,0 +1,286 @@
+"""The JDK's classes and signatures, read from `jdk.txt` (written by `tools/JdkSignatures.java`)."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import NamedTuple
+
+from covanalyze.ir.program import Class, Field, Function, Global
+from covanalyze.ir.types import NONE, Type, union
+from covanalyze.languages.java.library.kinds import INT, STRING
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import Value
+
+_TOKEN = re.compile(r"[\w.$]+|\[\]|[<>,]")
+# What a proof may still assume of a library object whose state it has forgotten.
+_INTERNAL_FIELDS = {
+    "$text": Field(STRING, settable=False),
+    "$index": Field(INT, settable=False),
+    "$last": Field(INT, settable=False),
+    "$message": Field(union(STRING, NONE), final=True, settable=False),
+    "$name": Field(STRING, final=True, settable=False),
+    "$ordinal": Field(INT, final=True, settable=False),
+}
+
+
+class TypeName(NamedTuple):
+    """`name` is a primitive, `void`, a type variable or a qualified class. A wildcard stands as
+    its bound, and a bare `?` as `java.lang.Object`."""
+
+    name: str
+    args: tuple["TypeName", ...] = ()
+    dimensions: int = 0
+
+    def substituted(self, given: Mapping[str, "TypeName"]) -> "TypeName":
+        if self.name in given:
+            value = given[self.name]
+            return value._replace(dimensions=value.dimensions + self.dimensions)
+        return self._replace(args=tuple(arg.substituted(given) for arg in self.args))
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A method, or a constructor (named `new`, static, and returning its class).
+
+    `key` is the name with the erased parameters, as in `indexOf(String,int)`. `bounds` gives the
+    erasure of each of its own `type_parameters`. With `varargs`, the last parameter is an array.
+    """
+
+    owner: "JdkClass"
+    name: str
+    key: str
+    parameters: tuple[TypeName, ...]
+    returns: TypeName
+    type_parameters: tuple[str, ...]
+    bounds: tuple[TypeName, ...]
+    static: bool
+    abstract: bool
+    varargs: bool
+
+    @cached_property
+    def erased(self) -> tuple[str, ...]:
+        """The parameter types as `key` spells them."""
+        return tuple(filter(None, self.key[len(self.name) + 1 : -1].split(",")))
+
+    @cached_property
+    def outside(self) -> bool:
+        """Whether it reads or changes the world: files, the network, the clock, random numbers."""
+        from covanalyze.languages.java.library.effects import is_outside
+
+        return is_outside(self.owner.qualified, self.key)
+
+    @cached_property
+    def call(self) -> Callable[..., Value]:
+        from covanalyze.languages.java.library.dispatch import caller
+
+        return caller(self, virtual=True)
+
+    @cached_property
+    def call_super(self) -> Callable[..., Value]:
+        from covanalyze.languages.java.library.dispatch import caller
+
+        return caller(self, virtual=False)
+
+
+@dataclass(frozen=True, eq=False)
+class StaticField:
+    """`constant` is its value if it is a compile-time constant."""
+
+    owner: "JdkClass"
+    name: str
+    type: TypeName
+    constant: Value | None
+
+    def read(self, m: Machine) -> Value:
+        from covanalyze.languages.java.library.dispatch import read_field
+
+        return self.constant or read_field(m, self)
+
+
+class JdkClass(Class):
+    """`name` has no package (`Map.Entry`). `kind` is class, final, abstract, interface or enum."""
+
+    def __init__(self, text: str) -> None:
+        header, _, self._members = text.partition("\n")
+        self.kind, self.package, self.name, variables, self._supertypes = _columns(header)
+        self.qualified = f"{self.package}.{self.name}"
+        self.type_parameters = tuple(variables.split(",")) if variables else ()
+
+    def __repr__(self) -> str:
+        return self.qualified
+
+    @cached_property
+    def type(self) -> Type:
+        return Type("enum" if self.kind == "enum" else "object", self.name, cls=self)
+
+    @cached_property
+    def supertypes(self) -> tuple[TypeName, ...]:
+        """The direct ones, in terms of `type_parameters`. An interface lists `Object`."""
+        return _type_names(self._supertypes)
+
+    @cached_property
+    def ancestors(self) -> Mapping[str, "JdkClass"]:
+        """Itself and all its supertypes by `name`, each before those that it inherits from."""
+        order = [self]
+        for parent in self.supertypes:
+            order += jdk(parent.name[len(_package(parent.name)) + 1 :]).ancestors.values()
+        return {each.name: each for each in reversed(dict.fromkeys(reversed(order)))}
+
+    @cached_property
+    def _lines(self) -> Mapping[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for line in self._members.splitlines():
+            found.setdefault(re.split(r"[ (]", line, maxsplit=1)[0], []).append(line)
+        return found
+
+    @cache  # noqa: B019 (the classes live as long as the process)
+    def declared(self, name: str) -> tuple[Member, ...]:
+        lines = self._lines.get(name, ())
+        return tuple(self._member(name, line) for line in lines if line[len(name)] == "(")
+
+    @cache  # noqa: B019
+    def methods(self, name: str) -> tuple[Member, ...]:
+        """Every overload, inherited ones included. Each speaks of its `owner`'s type parameters."""
+        found: dict[str, Member] = {}
+        for each in self.ancestors.values():
+            for member in each.declared(name):
+                inherited = each is self or not (member.static and each.kind == "interface")
+                if inherited and self._overriding_key(member) not in found:
+                    found.setdefault(member.key, member)
+        return tuple(found.values())
+
+    def _overriding_key(self, member: Member) -> str:
+        """`compareTo(String)` for `Comparable.compareTo(T)`, as `String` sees it."""
+        given = dict(
+            zip(member.owner.type_parameters, self.arguments_of(member.owner), strict=False)
+        )
+        erased = [
+            known.name
+            if (known := each.name in given and find_class(given[each.name].name))
+            else own
+            for each, own in zip(member.parameters, member.erased, strict=True)
+        ]
+        return f"{member.name}({','.join(erased)})"
+
+    def arguments_of(self, ancestor: "JdkClass") -> tuple[TypeName, ...]:
+        """The type arguments that it gives an ancestor, in terms of its own type parameters."""
+        if ancestor is self:
+            return tuple(map(TypeName, self.type_parameters))
+        for parent in self.supertypes:
+            cls = find_class(parent.name)
+            if cls and ancestor.name in cls.ancestors:
+                given = dict(zip(cls.type_parameters, parent.args, strict=False))
+                return tuple(each.substituted(given) for each in cls.arguments_of(ancestor))
+        return ()
+
+    @property
+    def constructors(self) -> tuple[Member, ...]:
+        return self.declared("new")
+
+    @cached_property
+    def functional(self) -> Member | None:
+        """The method that a lambda implements, if this is a functional interface."""
+        names = dict.fromkeys(name for each in self.ancestors.values() for name in each._lines)
+        abstract = [one for name in names for one in self.methods(name) if one.abstract]
+        own = [one for one in abstract if one.key != "equals(Object)"]
+        return own[0] if self.kind == "interface" and len(own) == 1 else None
+
+    @cache  # noqa: B019
+    def static_field(self, name: str) -> StaticField | None:
+        from covanalyze.languages.java.library.data import parse_constant
+
+        for each in self.ancestors.values():
+            for line in each._lines.get(name, ()):
+                if line[len(name)] == " ":
+                    _, type, *value = line.split(" ", 2)
+                    constant = parse_constant(type, value[0]) if value else None
+                    return StaticField(each, name, _type_names(type)[0], constant)
+        return None
+
+    @cached_property
+    def members(self) -> Mapping[str, Global]:
+        from covanalyze.languages.java.library.data import enum_constant
+
+        lines = self._members.splitlines() if self.kind == "enum" else []
+        names = [line.split(" ")[0] for line in lines if line.split(" ")[1:] == [self.name]]
+        return {name: enum_constant(self, name, ordinal) for ordinal, name in enumerate(names)}
+
+    @cached_property
+    def fields(self) -> Mapping[str, Field]:
+        return _INTERNAL_FIELDS
+
+    @cached_property
+    def makers(self) -> Sequence[Function]:
+        from covanalyze.languages.java.library.data import makers
+
+        return makers(self.type)
+
+    def _member(self, name: str, line: str) -> Member:
+        key, flags, variables, returns, parameters = _columns(line)
+        pairs = [each.split(":") for each in variables.split(",") if each]
+        return Member(
+            self,
+            name,
+            key,
+            _type_names(parameters or key[len(name) + 1 : -1]),
+            _type_names(returns)[0],
+            tuple(pair[0] for pair in pairs),
+            tuple(_type_names(pair[-1] if len(pair) > 1 else "Object")[0] for pair in pairs),
+            static="s" in flags,
+            abstract="a" in flags,
+            varargs="v" in flags,
+        )
+
+
+@cache
+def _sections() -> dict[str, str]:
+    text = files(__package__).joinpath("jdk.txt").read_text("utf-8")
+    return {section.split(maxsplit=3)[2]: section for section in text.split("\n\n")[1:]}
+
+
+def _package(qualified: str) -> str:
+    return ".".join(part for part in qualified.split(".") if part[:1].islower())
+
+
+def _type_names(text: str) -> tuple[TypeName, ...]:
+    levels: list[list[TypeName]] = [[]]
+    for token in _TOKEN.findall(text):
+        if token == "<":
+            levels.append([])
+        elif token == ">":
+            args = tuple(levels.pop())
+            levels[-1][-1] = levels[-1][-1]._replace(args=args)
+        elif token == "[]":
+            levels[-1][-1] = levels[-1][-1]._replace(dimensions=levels[-1][-1].dimensions + 1)
+        elif token != ",":
+            levels[-1].append(TypeName(jdk(token).qualified if token in _sections() else token))
+    return tuple(levels[0])
+
+
+@cache
+def jdk(name: str) -> JdkClass:
+    """The class of this `name`. Raises `KeyError` if there is none."""
+    return JdkClass(_sections()[name])
+
+
+def named(name: str) -> JdkClass | None:
+    return jdk(name) if name in _sections() else None
+
+
+def find_class(qualified: str) -> JdkClass | None:
+    found = named(qualified[len(_package(qualified)) + 1 :])
+    return found if found and found.qualified == qualified else None
+
+
+@cache
+def member(signature: str) -> Member:
+    """The member that a signature such as `List.get(int)` names."""
+    owner, _, name = signature.partition("(")[0].rpartition(".")
+    choices = jdk(owner).constructors if name == "new" else jdk(owner).methods(name)
+    return next(each for each in choices if each.key == signature[len(owner) + 1 :])
+
+
+def _columns(line: str) -> list[str]:
+    return [*line.split(" "), "", ""][:5]

@@ -1,0 +1,412 @@
+"""From a resolved JDK call to the model, user method or typed unknown that stands for it."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol, cast
+
+from covanalyze.ir.data import Cause
+from covanalyze.ir.program import Class, Function
+from covanalyze.ir.types import ANY, NONE, Type, union
+from covanalyze.languages.java.library import kinds
+from covanalyze.languages.java.library.catalog import (
+    JdkClass,
+    Member,
+    StaticField,
+    TypeName,
+    jdk,
+    member,
+    named,
+)
+from covanalyze.languages.java.library.kinds import NULL_POINTER, STRING, Forwarder, Held, Native
+from covanalyze.languages.java.library.registry import FIELDS, MODELS, Model, Thrown
+from covanalyze.symbolic import terms
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.merge import select
+from covanalyze.symbolic.nodes import BoolTerm
+from covanalyze.symbolic.values import (
+    NULL,
+    Bool,
+    Float,
+    Int,
+    Mock,
+    Opaque,
+    Ref,
+    Str,
+    Union,
+    Unmodelled,
+    Value,
+    options,
+)
+
+# The modules that model each package. They are imported when one of its classes is first called.
+MODULES = {
+    "java.lang": "maths boxes numerals characters strings formatting builders system",
+    "java.util": "arrays optionals functions containers removals iterators sequences mappings "
+    "collection_tools bit_sets tokens encodings handles",
+    "java.lang.reflect": "reflection",
+    "java.lang.invoke": "var_handles",
+    "java.util.function": "functions",
+    "java.util.concurrent": "durations",
+    "java.util.concurrent.atomic": "atomics",
+    "java.util.concurrent.locks": "locks",
+    "java.util.regex": "patterns",
+    "java.util.stream": "streams collectors",
+    "java.io": "system buffers handles",
+    "java.nio.file": "handles",
+    "java.nio": "byte_buffers",
+    "java.security": "encodings handles",
+    "java.text": "tokens",
+    "java.math": "big_integers big_decimals",
+    "java.nio.charset": "charsets",
+    "java.time": "dates durations",
+    "java.time.temporal": "dates durations",
+}
+# Classes and methods that are modelled with a package other than their class's.
+_ELSEWHERE = {
+    **dict.fromkeys(("stream", "chars", "codePoints", "lines"), "java.util.stream"),
+    **dict.fromkeys(("matches", "split", "replaceAll", "replaceFirst"), "java.util.regex"),
+    **dict.fromkeys(("Class", "EnumSet", "Enum", "identityHashCode"), "java.lang.reflect"),
+    **dict.fromkeys(("getBytes", "new"), "java.nio.charset"),
+}
+# These may throw for another reason before they notice a null argument.
+_CHECKS_LATE = (
+    "addAll",
+    "until",
+    "between",
+    "appendReplacement",
+    "matches",
+    "getChars",
+    "codePointAt",
+    "setScale",
+    "divide",
+    "modPow",
+    "read",
+    "write",
+    "group",
+    "start",
+    "end",
+)
+_NARROWED = {each.name: each for each in (STRING, kinds.BIG_INTEGER, *kinds.BOXES.values())}
+
+
+class FieldAccess(NamedTuple):
+    """An instance field of a user's class. `type` is spelt as in a class literal."""
+
+    type: str
+    is_in: Callable[[Machine, Value], BoolTerm]
+    may_hold: Callable[[Machine, Value], BoolTerm]
+    read: Callable[..., Value]
+    write: Callable[..., Value]
+
+
+class UserCode(Protocol):
+    """A user value is a lambda, or an object of a class that the front end has read."""
+
+    def invoke(
+        self, m: Machine, receiver: Value, name: str, arguments: Sequence[Value]
+    ) -> Value | None:
+        """Run the user's own method, or the lambda if `name` is its functional method.
+
+        Gives None, with nothing run, if the method is inherited from the JDK.
+        """
+
+    def jdk_supertypes(self, value: Value) -> Sequence[JdkClass] | None:
+        """The JDK class and interfaces that a user value inherits. None if not all are known."""
+
+    def field_access(self, caller: Function, cls: Class | None, name: str) -> FieldAccess | None:
+        """None unless `cls` declares this field, and `caller` is sure to be allowed to write it."""
+
+
+def user_code(m: Machine) -> UserCode:
+    return cast(UserCode, m.language)
+
+
+def class_of(value: Value) -> JdkClass | None:
+    """The class of a value that the library made. None for a user's, or an opaque one."""
+    if isinstance(value, Ref | Held):
+        cls = value.type.cls
+        return cls if isinstance(cls, JdkClass) else jdk("Object") if _is_array(value) else None
+    if isinstance(value, Str | Int | Bool | Float):
+        return named(kinds.box(value).type.name)
+    return None
+
+
+def _is_array(value: Value) -> bool:
+    return value.type.kind == "array"
+
+
+def is_instance(m: Machine, value: Value, cls: JdkClass) -> BoolTerm:
+    if isinstance(value, Union):
+        each = (terms.and_(guard, is_instance(m, one, cls)) for guard, one in value.options)
+        return terms.any_of(each)
+    if value is NULL or cls.name == "Object":
+        return terms.not_(kinds.is_null(m, value))
+    if isinstance(value, Opaque):
+        belongs = m.unknown_truth((value.name, "is", cls.name), value.name)
+        return terms.and_(terms.not_(kinds.is_null(m, value)), belongs)
+    if _is_array(value):
+        return cls.name in ("Cloneable", "Serializable")
+    own = class_of(value)
+    classes = (
+        [own] if own else None if isinstance(value, Mock) else user_code(m).jdk_supertypes(value)
+    )
+    if any(cls.name in each.ancestors for each in classes or ()):
+        return True
+    # Which other interfaces stand behind `List.of` or a view is up to the runtime.
+    hidden = own is not None and own.kind in ("interface", "abstract")
+    if (
+        classes is None
+        or (isinstance(value, Ref) and value.external and not (own and own.kind == "final"))
+        or (hidden and cls.name in _INCIDENTAL)
+    ):
+        return m.unknown_truth((value, "is", cls.name), Cause("unmodelled", cls.name, m.line))
+    return False
+
+
+_INCIDENTAL = (
+    "AbstractMap.SimpleImmutableEntry",
+    "Serializable",
+    "RandomAccess",
+    "Cloneable",
+    "AbstractList",
+    "AbstractCollection",
+    "AbstractSet",
+    "AbstractMap",
+    "ListIterator",
+)
+
+
+def value_type(name: TypeName) -> Type:
+    """All that a proof may assume of a value with this declared type."""
+    simple = name.name.removeprefix("java.lang.").removeprefix("java.math.")
+    exact = kinds.PRIMITIVES.get(simple) or (
+        union(_NARROWED[simple], NONE) if simple in _NARROWED else None
+    )
+    if name.dimensions == 1 and exact:
+        return union(kinds.array_of(exact, simple), NONE)
+    return NONE if simple == "void" else ANY if name.dimensions or not exact else exact
+
+
+def _result_type(method: Member, trusted: bool) -> Type:
+    """What is `trusted` to be pure never gives null, but for the few that are modelled in full."""
+    type = value_type(method.returns)
+    return type.args[0] if trusted and type.kind == "union" else type
+
+
+def _converter(method: Member) -> Callable[[Machine, Any], Value]:
+    """Gives what a model or a lambda returned the method's declared type."""
+    name = method.returns.name.removeprefix("java.lang.").removeprefix("java.math.")
+    primitive = None if method.returns.dimensions else kinds.PRIMITIVES.get(name)
+    type = primitive or _NARROWED.get(name) or (jdk("Object").type)
+
+    def convert(m: Machine, result: Any) -> Value:
+        if result is None or name == "void":
+            return NULL
+        if isinstance(result, Value):
+            if primitive is None:
+                return kinds.box(result)
+            if result.type is primitive:
+                return result
+            return m.split(result, lambda one: _primitive(m, one, primitive))
+        if isinstance(result, str):
+            return kinds.string(result)
+        if type.kind == "int":
+            return Int(kinds.wrapped(result, type), type)
+        return Float(result, type) if type.kind == "float" else Bool(result, type)
+
+    return convert
+
+
+def _primitive(m: Machine, value: Value, type: Type) -> Value:
+    from covanalyze.languages.java.library.boxes import converted
+
+    if isinstance(value, Int | Float) and type.kind != "bool":
+        return converted(value, type)
+    return kinds.unbox(m, value, type)
+
+
+@cache
+def _load(package: str) -> None:
+    for module in f"objects {MODULES.get(package, '')}".split():
+        import_module(f"{__package__}.{module}")
+
+
+@cache
+def find_model(classes: tuple[JdkClass, ...], method: Member) -> Model | None:
+    ancestors = [
+        each for cls in classes for each in cls.ancestors.values() if each.name != "Object"
+    ]
+    if method.static:
+        from covanalyze.languages.java.library import objects
+
+        if method.name == "new" and "Throwable" in method.owner.ancestors:
+            return objects.throwable_model(method)
+        if method.owner.kind == "enum" and (found := objects.enum_model(method)):
+            return found
+        ancestors = [method.owner]
+    elif not any(one.key == method.key for each in ancestors for one in each.declared(method.name)):
+        ancestors.append(jdk("Object"))
+    for each in ancestors:
+        _load(each.package)
+        _load(_ELSEWHERE.get(each.name) or _ELSEWHERE.get(method.name, "java.lang"))
+        found = MODELS.get(f"{each.name}.{method.key}") or MODELS.get(f"{each.name}.{method.name}")
+        if found:
+            return found
+    return None
+
+
+def _narrowed(m: Machine, value: Opaque, declared: str) -> Value:
+    """The compiler has checked that it is of its declared type. That settles a final class."""
+    if declared in kinds.PRIMITIVES:
+        return kinds.unbox(m, value, kinds.PRIMITIVES[declared])
+    type = kinds.UNBOXED.get(declared) or _NARROWED[declared]
+    held = m.unknowns.remembered((value.name, type.name), type, value.name)
+    return select(kinds.is_null(m, value), NULL, kinds.box(held))
+
+
+def _is_inert(value: Value) -> bool:
+    """Whether no user code can run through it."""
+    if isinstance(value, Union | Held):
+        return not isinstance(value, Native) and all(map(_is_inert, value.parts()))
+    if isinstance(value, Ref):
+        if _is_array(value):
+            return value.type.name.rstrip("[]") in (*kinds.PRIMITIVES, *_NARROWED)
+        cls = class_of(value)
+        return (
+            cls is not None
+            and (cls.kind in ("final", "enum") or cls.package == "java.math")
+            and not cls.type_parameters
+        )
+    return value is NULL or isinstance(value, Bool | Int | Float | Str)
+
+
+@cache
+def _is_action(name: str) -> bool:
+    """Whether a value of this type is code to run, which may do anything to the world."""
+    cls = named(name)
+    return bool(cls and cls.functional) and name not in ("Comparable", "Comparator", "Iterable")
+
+
+def caller(method: Member, virtual: bool) -> Callable[..., Value]:
+    owner, static = method.owner, method.static
+    what = f"new {owner.name}()" if method.name == "new" else f"{owner.name}.{method.name}()"
+    declared = method.erased if static else (owner.name, *method.erased)
+    strict = [
+        at for at, name in enumerate(declared) if name != "Object" or (at == 0 and not static)
+    ]
+    convert = _converter(method)
+
+    def unknown(m: Machine, arguments: Sequence[Value], found: Model | None) -> Value:
+        raises = found.raises if found and all(map(_is_inert, arguments)) else None
+        pure = raises is not None
+        m.trace.reaches_outside |= any(map(_is_action, declared))
+        # Overloads share a name, so the key of a pure result must not be the name alone.
+        keyed = [*arguments, Str.of(method.key, STRING)]
+        return m.unknown(what, keyed, _result_type(method, pure), raises, pure)
+
+    def call(m: Machine, *arguments: Value) -> Value:
+        for at in strict:
+            value = arguments[at]
+            if type(value) is Opaque and (
+                declared[at] in _NARROWED or declared[at] in kinds.PRIMITIVES
+            ):
+                value = _narrowed(m, value, declared[at])
+            if type(value) is Union or value is not arguments[at]:
+                before, after = arguments[:at], arguments[at + 1 :]
+                return m.split(value, lambda one: call(m, *before, one, *after))  # noqa: B023
+        classes: Sequence[JdkClass] | None = (owner,)
+        if not static:
+            this = arguments[0]
+            if this is NULL:
+                m.fail(NULL_POINTER)
+            if type(this) is Forwarder and method.name != "getClass":
+                return call(m, this.values[0], *arguments[1:])
+            if isinstance(this, Opaque | Mock):
+                m.raise_if(kinds.is_null(m, this), NULL_POINTER)
+                return unknown(m, arguments, None)
+            if own := class_of(this):
+                classes = (own,)
+            else:
+                result = (
+                    user_code(m).invoke(m, this, method.name, arguments[1:]) if virtual else None
+                )
+                if result is not None:
+                    return convert(m, result)
+                classes = user_code(m).jdk_supertypes(this)
+                if classes is None or (virtual and _may_override(this, method)):
+                    return unknown(m, arguments, None)
+            if isinstance(this, Native) and method.abstract and method.name != "equals":
+                return convert(m, this.payload(m, *arguments[1:]))
+        found = find_model(tuple(classes or ()), method)
+        if found is None or any(type(arguments[at]) is Opaque for at in strict):
+            return unknown(m, arguments, found)
+        if not found.nulls and any(arguments[at] is NULL for at in strict):
+            if _checks_late(method) or (not static and _may_refuse(arguments[0])):
+                return unknown(m, arguments, None)
+            m.fail(NULL_POINTER)
+        try:
+            return convert(m, found.run(m, *arguments))
+        except Thrown as thrown:
+            m.fail(thrown.name, thrown.message)
+        except Unmodelled:
+            return unknown(m, arguments, found)
+
+    return call
+
+
+def _checks_late(method: Member) -> bool:
+    lazy = method.owner.package == "java.util.stream"
+    return (
+        lazy
+        or method.name in _CHECKS_LATE
+        or method.key.startswith(("new(byte[],", "new(int,", "of(int,"))
+    )
+
+
+def _may_refuse(value: Value) -> bool:
+    """Whether it is a collection that may throw for a change before it looks at the arguments."""
+    cls = class_of(value)
+    collection = cls is not None and ("Collection" in cls.ancestors or "Map" in cls.ancestors)
+    return collection and cls is not None and cls.kind == "interface"
+
+
+def _may_override(this: Value, method: Member) -> bool:
+    return isinstance(this, Ref) and this.external and method.owner.name != "Enum"
+
+
+def send(m: Machine, signature: str, *arguments: Value) -> Value:
+    """Call a JDK method by its signature, as the JDK's own code would."""
+    return member(signature).call(m, *arguments)
+
+
+def read_field(m: Machine, field: StaticField) -> Value:
+    owner = field.owner
+    _load(owner.package)
+    if field.name in owner.members:
+        return m.read_global(owner.members[field.name])
+    name = f"{owner.name}.{field.name}"
+    if name in FIELDS:
+        return FIELDS[name](m)
+    type = value_type(field.type)
+    type = type.args[0] if type.kind == "union" else type
+    return m.unknowns.remembered(field, type, Cause("unmodelled", name, m.line))
+
+
+def initialize(m: Machine, constructor: Member, this: Value, *arguments: Value) -> Value:
+    """Run `super(...)` for an object whose class extends a JDK class."""
+    from covanalyze.languages.java.library.objects import initialize_throwable
+
+    owner = constructor.owner
+    if owner.name in ("Object", "Number", "Record", "Enum") or (
+        owner.kind == "abstract" and not arguments
+    ):
+        return NULL
+    if "Throwable" in owner.ancestors and isinstance(this, Ref):
+        return initialize_throwable(m, constructor, this, arguments)
+    return m.unknown(f"new {owner.name}()", [this, *arguments], NONE)
+
+
+def each_option(value: Value, test: Callable[[Value], BoolTerm]) -> BoolTerm:
+    """`test`, which must neither throw nor change anything, of whatever the value is."""
+    return terms.any_of(terms.and_(guard, test(one)) for guard, one in options(value))

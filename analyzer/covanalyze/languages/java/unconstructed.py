@@ -1,0 +1,92 @@
+"""A receiver that no constructor has run on, for a class whose constructors cannot be followed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.program import Parameter
+from covanalyze.ir.types import Type
+from covanalyze.languages.java import classes, constants, inputs, makers, objects, statics
+from covanalyze.languages.java.lowered import Lowered
+from covanalyze.symbolic import concrete
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import Value
+
+if TYPE_CHECKING:
+    from covanalyze.languages.java.classes import UserClass, UserField
+    from covanalyze.languages.java.methods import Method
+
+# What reports and tests call it.
+NAME = "unconstructed"
+_MOST_FIELDS = 8
+
+
+class Unconstructed(Lowered):
+    """Takes a value for each of `assigned`. The other fields hold null or zero."""
+
+    def __init__(self, cls: "UserClass", assigned: Sequence["UserField"]) -> None:
+        super().__init__(cls.name, cls.node.line, [field.name for field in assigned])
+        self.cls = cls
+        self._assigned = assigned
+
+    @cached_property
+    def parameters(self) -> Sequence[Parameter]:
+        return [Parameter(it.name, inputs.input_type(it.declared)) for it in self._assigned]
+
+    def _build(self, m: Machine, *values: Value) -> Value:
+        fields = self.cls.instance_fields.items()
+        known = {key: objects.default_value(field.declared) for key, field in fields}
+        given = zip(self.locals_in, values, strict=True)
+        return objects.allocate(m, self.cls, [*known.items(), *given])
+
+    def lower(self) -> ir.Body:
+        line = self.span.line
+        return (ir.Return(ir.Op(self._build, tuple(map(ir.Load, self.locals_in)), line), line),)
+
+
+def _is_possible(cls: "UserClass") -> bool:
+    """The compiler copies a constant field's value into its readers, and a hidden field cannot be
+    told by its name from the one that hides it."""
+    if cls.kind != "class" or cls.abstract or cls.snippet or cls.enum:
+        return False
+    if any(each.inner or each.site or each.base for each in cls.superclasses):
+        return False
+    fields = cls.instance_fields.items()
+    return not any(key != field.name or _may_be_constant(field) for key, field in fields)
+
+
+def _may_be_constant(field: "UserField") -> bool:
+    """A constant expression calls no method (JLS 15.29)."""
+    if not (field.final and field.value):
+        return False
+    simple = field.declared.kind == "primitive" or field.declared.name == statics.STRING.name
+    parts = [field.value, *field.value.descendants("method_invocation")]
+    return simple and not any(each.kind == "method_invocation" for each in parts)
+
+
+def is_needed(cls: "UserClass") -> bool:
+    """Whether a maker meets what is unknown or cannot be stubbed, and none gives an object."""
+    language, stopped = cls.unit.project.semantics, False
+    for maker in cls.makers if _is_possible(cls) else ():
+        run = concrete.trial(language, cls.type, maker)
+        stubs = [given.target for given, _ in run.inputs.given if given.kind == "stub"]
+        if run.stopped or run.trace.gap or not all(stub.replaceable for stub in stubs):
+            stopped = True
+        elif run.outcome and not run.outcome.error:
+            return False
+    return stopped
+
+
+def receivers(options: Sequence[Type], reader: "Method") -> list[Type]:
+    """For a method of these classes, if it needs one. It is given the fields that it names."""
+    found = [each.cls for each in options if isinstance(each.cls, classes.UserClass)]
+    usable = [cls for cls in found if cls.implementation(reader.called) is reader or reader.private]
+    if not usable or not all(cls.defies_construction for cls in usable):
+        return []
+    cls = usable[0]
+    direct = {each.text for each in reader.node.descendants("identifier")}
+    names = direct.union(*(constants.reached_names(it, [reader.node]) for it in cls.superclasses))
+    fields = [field for field in cls.instance_fields.values() if field.name in names]
+    fields.sort(key=lambda field: field.name not in direct)
+    return makers.variant(cls, [Unconstructed(cls, fields[:_MOST_FIELDS])])
