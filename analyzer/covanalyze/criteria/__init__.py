@@ -1,0 +1,1 @@
+"""One file per coverage criterion: a function's decisions in, goals out."""

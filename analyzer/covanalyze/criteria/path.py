@@ -1,0 +1,248 @@
+"""Path coverage: every combination across decisions, with loops bounded.
+
+The paths form a tree, which is walked from its root. A row that takes a beginning shows which
+decision comes next; each way to go on from there is then found, proved impossible or left open.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from covanalyze.criteria import mcc
+from covanalyze.criteria.aims import Aim, Claim, Description, Oracle, Plan, Way
+from covanalyze.criteria.branch import outcomes
+from covanalyze.criteria.condition import values
+from covanalyze.criteria.counting import count_paths
+from covanalyze.criteria.interaction import groups
+from covanalyze.criteria.logic import claims, matches, step_label
+from covanalyze.criteria.route import Route, Step
+from covanalyze.criteria.statement import statements
+from covanalyze.ir.nodes import Decision
+from covanalyze.ir.walk import outcome_count
+from covanalyze.symbolic import terms
+from covanalyze.symbolic.nodes import BoolTerm
+from covanalyze.symbolic.trace import Context, Trace
+
+Place = tuple[Decision, Context]
+
+# The walk also ends once it has listed this many goals for each path allowed.
+_GOALS_PER_PATH = 4
+_LONGEST_LABEL = 60
+
+
+@dataclass(frozen=True)
+class Path(Aim):
+    """The route's steps in `scope` begin with `steps`, the last of which may be partial.
+
+    With `whole` there are no more. With `onward` there are, and the next is at none of its places.
+    """
+
+    steps: tuple[Step, ...]
+    scope: frozenset[Decision]
+    marks: bool
+    line: int
+    whole: bool = False
+    onward: frozenset[Place] | None = None
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.steps, self.whole, self.onward))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def then(self, step: Step) -> "Path":
+        return Path((*self.steps, step), self.scope, self.marks, step.decision.span.line)
+
+    def next_in(self, route: Route) -> Place | None:
+        rest = route.through(self.scope, self.marks)[len(self.steps) : len(self.steps) + 1]
+        return (rest[0].decision, rest[0].context) if rest else None
+
+    def met(self, route: Route) -> bool:
+        taken, size = route.through(self.scope, self.marks), len(self.steps)
+        if len(taken) < size:
+            return False
+        if size:
+            last, wanted = taken[size - 1], self.steps[-1]
+            placed = last.decision is wanted.decision and last.context == wanted.context
+            if not (placed and matches(wanted, last.outcome, last.marks)):
+                return False
+            if taken[: size - 1] != self.steps[:-1]:
+                return False
+        if self.onward is not None:
+            return len(taken) > size and self.next_in(route) not in self.onward
+        return not self.whole or (route.whole and len(taken) == size)
+
+    def ways(self, trace: Trace) -> list[Way]:
+        found = [trace.positions.get((step.decision, step.context)) for step in self.steps]
+        taken = {at: step for at, step in zip(found, self.steps, strict=True) if at is not None}
+        made: list[Claim] = []
+        for at, step in taken.items():
+            made += claims(trace.evaluations[at], step)
+        guard = terms.all_of(trace.evaluations[at].reached for at in taken)
+        if None in found:  # past what the trace unrolls
+            return [Way(guard, tuple(made), exact=False)]
+        end = max(taken, default=-1) + 1
+        if self.onward is not None:
+            guard = terms.and_(guard, self._goes_on(trace, end))
+        others = [
+            each.reached
+            for at, each in enumerate(trace.evaluations[: None if self.whole else end])
+            if at not in taken and each.decision in self.scope
+        ]
+        alone = terms.not_(terms.any_of(others))
+        if any(step.decision.kind == "try" for step in self.steps):  # it may have cut some short
+            guard = terms.and_(guard, alone)
+        return [Way(guard, tuple(made), exact=alone)]
+
+    def _goes_on(self, trace: Trace, start: int) -> BoolTerm:
+        term: BoolTerm = False
+        for each in reversed(trace.evaluations[start:]):
+            if (each.decision, each.context) in (self.onward or ()):
+                term = terms.and_(terms.not_(each.reached), term)
+            elif each.decision in self.scope:
+                term = terms.or_(each.reached, term)
+        return term
+
+    def describe(self) -> Description:
+        labels = [step_label(step) for step in self.steps[:_LONGEST_LABEL]]
+        more = self.onward is not None or len(self.steps) > _LONGEST_LABEL
+        label = ", ".join(labels + ["…"] * more) or "no decision"
+        return Description("path", label, self.line, steps=self.steps)
+
+
+def scope_of(oracle: Oracle) -> frozenset[Decision]:
+    ignores = oracle.options.conditions == "ignore"
+    return frozenset(d for d in oracle.outline.decisions if not (ignores and d.kind == "value"))
+
+
+def path_of(route: Route, root: Path) -> Path:
+    steps = route.through(root.scope, root.marks)
+    line = steps[-1].decision.span.line if steps else root.line
+    return replace(root, steps=steps, line=line, whole=route.whole)
+
+
+def root_of(oracle: Oracle, scope: frozenset[Decision]) -> Path:
+    line = oracle.outline.statements[0].span.line if oracle.outline.statements else 0
+    return Path((), scope, oracle.options.conditions != "ignore", line)
+
+
+class _Walk:
+    def __init__(self, oracle: Oracle) -> None:
+        self._oracle = oracle
+        self._has_handlers = any(each.kind == "try" for each in oracle.outline.decisions)
+
+    def paths(self, root: Path) -> Iterator[Path]:
+        """Whole paths that a row takes, and the shortest beginnings that none does."""
+        waiting = [root]
+        while waiting:
+            path = waiting.pop()
+            if path.whole or path.onward is not None or self._oracle.status(path) != "covered":
+                yield path
+            elif children := self._children(path):
+                waiting += children[::-1]
+            elif children is None:
+                yield path
+
+    def _places(self, path: Path) -> dict[Place | None, None]:
+        routes = self._oracle.routes(path)
+        return {
+            place: None
+            for route in routes
+            if (place := path.next_in(route)) or (route.whole and not route.crashed)
+        }
+
+    def _children(self, path: Path) -> list[Path] | None:
+        """None if the path goes no further, though no row shows that it ends well."""
+        oracle, places = self._oracle, self._places(path)
+        unseen: list[Path] = []
+        # An exception can lead to a decision that no row so far has come to.
+        while not places or self._has_handlers:
+            onward = replace(path, onward=frozenset(filter(None, places)))
+            status = oracle.status(onward)
+            if status != "covered":
+                unseen = [onward] if status == "unknown" and not places else []
+                break
+            places = self._places(path)
+        if not places:
+            return unseen or None
+        children = []
+        for place in places:
+            children += self._choices(path, *place) if place else [replace(path, whole=True)]
+        return children
+
+    def _choices(self, path: Path, decision: Decision, context: Context) -> list[Path]:
+        oracle, trace = self._oracle, self._oracle.proof_trace
+        shallow = all(count <= oracle.options.loop_bound for _, count in context)
+        if (decision, context) not in trace.positions and not (trace.gap and shallow):
+            return []
+
+        def going(step: Step) -> Path:
+            return path.then(step._replace(context=context))
+
+        steps = [Step(decision, outcome) for outcome in range(outcome_count(decision))]
+        if decision.logic and path.marks:
+            steps = mcc.combinations(oracle, decision, going, oracle.options.max_paths + 1)
+        if decision.kind in ("loop", "each") and (decision, context) in trace.positions:
+            leaves = trace.evaluations[trace.positions[decision, context]].outcomes[1]
+            # What a fixed count rules out is no finding.
+            allowed = {0: context in trace.iterations, 1: leaves is not False, None: True}
+            steps = [step for step in steps if allowed[step.outcome]]
+        if decision.kind == "try":  # most places in a body cannot raise, which is no finding either
+            steps = [step for step in steps if oracle.status(going(step)) != "infeasible"]
+        return [going(step) for step in steps]
+
+
+def _group_goals(oracle: Oracle, root: Path) -> tuple[list[Path], bool]:
+    """The goals, and whether they are all that there are."""
+    most = oracle.options.max_paths
+    goals: list[Path] = []
+    covered = 0
+    for path in _Walk(oracle).paths(root):
+        covered += oracle.status(path) == "covered"
+        if covered > most or len(goals) >= _GOALS_PER_PATH * max(most, 25):
+            return goals, False
+        goals.append(path)
+    return goals, True
+
+
+def _with_every_branch(oracle: Oracle, root: Path, goals: list[Path]) -> list[Path]:
+    """Add paths for the branches that lie past a bound, and make room for them."""
+    taken = {goal: oracle.routes(goal)[0] for goal in goals if oracle.status(goal) == "covered"}
+    needed: dict[Path, Route] = {}
+    branches = [aim for aim in outcomes(oracle.outline) if aim.describe().decision in root.scope]
+    for aim in branches:
+        if oracle.status(aim) == "covered" and not any(map(aim.met, needed.values())):
+            listed = next((goal for goal, route in taken.items() if aim.met(route)), None)
+            others = [] if listed else oracle.routes(aim)
+            lacking = [each for each in branches if not any(map(each.met, taken.values()))]
+            route = taken[listed] if listed else max(others, key=lambda r: _gain(r, lacking))
+            if listed or route.whole:
+                taken[listed or path_of(route, root)] = needed[listed or path_of(route, root)] = (
+                    route
+                )
+    spare = [goal for goal in taken if goal not in needed]
+    dropped = set(spare[max(oracle.options.max_paths - len(needed), 0) :])
+    return [goal for goal in dict.fromkeys([*goals, *needed]) if goal not in dropped]
+
+
+def _gain(route: Route, aims: list[Aim]) -> tuple[bool, int, int]:
+    return route.whole and not route.crashed, sum(aim.met(route) for aim in aims), -len(route.steps)
+
+
+def plan(oracle: Oracle) -> Plan:
+    options, scope = oracle.options, scope_of(oracle)
+    if options.conditions != "ignore":
+        oracle.settle(values(oracle.outline))
+    goals: list[Path] = []
+    left_out = least = 0
+    for group in groups(oracle, scope) if options.interacting else [scope]:
+        root = root_of(oracle, group)
+        found, complete = _group_goals(oracle, root)
+        found = _with_every_branch(oracle, root, found)
+        goals += found
+        least = max(least, sum(oracle.status(goal) == "covered" for goal in found))
+        if not complete:
+            left_out += max(count_paths(oracle, group) - len(found), 1)
+    also = statements(oracle.outline) + outcomes(oracle.outline)
+    return Plan(goals, also, least, left_out)

@@ -1,0 +1,221 @@
+"""The rows found so far. Each has been run concretely, so its route and result are facts."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from covanalyze.criteria.aims import Aim
+from covanalyze.criteria.route import Route, route_of
+from covanalyze.ir.data import Cause, Inputs, Outcome
+from covanalyze.ir.program import Function
+from covanalyze.suite.subject import Subject
+from covanalyze.symbolic import concrete
+from covanalyze.symbolic.machine import Limits
+from covanalyze.symbolic.trace import Trace
+
+MOST_STEPS = 60_000
+# Past this many rows, a guess is kept only if it does something that no row does.
+_ROOMY = 150
+
+
+class Grade(IntEnum):
+    """How good a test a row makes. A goal is shown by a row of the best grade that reaches it."""
+
+    CLEAN = 0
+    CALLEE_RAISES = 1
+    RESULT_UNKNOWN = 2
+    CRASHES = 3
+    ROUTE_UNKNOWN = 4
+    NO_ROW = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """`run` is the analysis's own run of the inputs, from which the search takes hints."""
+
+    inputs: Inputs
+    outcome: Outcome
+    route: Route
+    grade: Grade
+    run: concrete.Run
+    confirmed: bool = False
+    disagreement: str | None = None
+    unconfirmed: str | None = None
+
+
+def _grade(run: concrete.Run, outcome: Outcome) -> Grade:
+    if run.stopped:
+        return Grade.ROUTE_UNKNOWN
+    origin = run.trace.exits[0].origin
+    if origin and origin.implicit:
+        return Grade.CRASHES
+    if outcome.kind == "unknown":
+        return Grade.RESULT_UNKNOWN
+    return Grade.CALLEE_RAISES if origin and origin.in_callee else Grade.CLEAN
+
+
+def bare_row(inputs: Inputs, outcome: Outcome, route: Route, grade: Grade) -> Row:
+    """A row of which the analysis has made no run."""
+    return Row(inputs, outcome, route, grade, concrete.Run(inputs, None, Trace(), 0, (), {}))
+
+
+def members(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+class Pool:
+    """A set of rows is a mask with one bit for each index into `rows`, which only grows."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self.rows: list[Row] = []
+        # Runs that went somewhere new, here or in a callee: the ones worth mutating.
+        self.novel: list[concrete.Run] = []
+        self.steps = 0
+        self.runs = 0
+        # Why runs made no row, or only part of one.
+        self.obstacles: dict[Cause, None] = {}
+        # Replaces a row by what the real runtime does with it, or drops it.
+        self.observer: Callable[[Row], Row | None] | None = None
+        self._tried: set[Inputs] = set()
+        self._maker_failures: defaultdict[Function, float] = defaultdict(float)
+        self._features: set[Hashable] = set()
+        self._routes: set[Hashable] = set()
+        self._keyed: dict[Hashable, int] = {}
+        self._graded = [0] * len(Grade)
+        self._masks: dict[Aim, tuple[int, int]] = {}
+
+    def _run(self, inputs: Inputs, steps: int, speculate: bool, add: bool) -> concrete.Run:
+        subject = self._subject
+        limits = Limits(steps=steps, speculate=speculate, deadline=subject.deadline + 0.5)
+        run = concrete.run(
+            subject.language, subject.function, inputs, limits, subject.preconditions, add
+        )
+        self.steps += run.steps + len(run.trace.evaluations) + 10
+        self.runs += 1
+        for maker, worked in run.trace.makers.items():
+            self._maker_failures[maker] += -math.inf if worked else 1
+        return run
+
+    def failing_makers(self, times: int) -> set[Function]:
+        """Those that have never made an object, and have failed so often."""
+        return {maker for maker, count in self._maker_failures.items() if count >= times}
+
+    def _row(self, run: concrete.Run) -> Row | None:
+        cause = run.outcome.cause if run.outcome and run.stopped else run.trace.gap
+        if run.wants_global and self.observer:
+            cause = None
+        if cause is not None:
+            self.obstacles[cause] = None
+        refused = not self._subject.options.stubs and (
+            run.inputs.given or (cause and cause.code == "stub")
+        )
+        if run.outcome is None or refused:
+            return None
+        route = route_of(run.trace, not run.stopped)
+        row = Row(run.inputs, run.outcome, route, _grade(run, run.outcome), run)
+        return self.observer(row) if self.observer else row
+
+    def _usual_run(self, inputs: Inputs, steps: int) -> concrete.Run:
+        options = self._subject.options
+        return self._run(inputs, steps, options.speculates, options.stubs)
+
+    def evaluate(self, inputs: Inputs, steps: int = MOST_STEPS) -> Row | None:
+        """The row that these inputs make, which is not added."""
+        return self._row(self._usual_run(inputs, steps))
+
+    def for_display(self, row: Row) -> Row:
+        """With the values of its skipped conditions, where the search had no need of them."""
+        options = self._subject.options
+        marked = any("-" in marks for seen in row.route.seen.values() for _, marks in seen)
+        if options.speculates or options.conditions != "logical" or not marked:
+            return row
+        run = self._run(row.inputs, 2 * MOST_STEPS, speculate=True, add=False)
+        steps = route_of(run.trace, True).steps
+        alike = [step[:2] for step in steps] == [step[:2] for step in row.route.steps]
+        return replace(row, route=replace(row.route, steps=steps)) if alike else row
+
+    def offer(self, inputs: Inputs, steps: int = MOST_STEPS, guess: bool = False) -> bool:
+        """Run the inputs, and keep the row if its route is new. Did it go anywhere new?"""
+        if guess and inputs in self._tried:
+            self.steps += 5
+            return False
+        self._tried.add(inputs)
+        run = self._usual_run(inputs, steps)
+        row = self._row(run)
+        known = len(self._features)
+        self._features |= run.explored
+        if row is not None:
+            self._features |= self._features_of(row)
+        novel = len(self._features) > known
+        if novel:
+            self.novel.append(run)
+        if row is not None and (novel or not guess or len(self.rows) < _ROOMY):
+            signature = row.grade, row.route, row.outcome.error, row.outcome.line
+            if signature not in self._routes:
+                self._routes.add(signature)
+                self.add(row)
+        return novel
+
+    def _features_of(self, row: Row) -> set[Hashable]:
+        grade, route = row.grade, row.route
+        found: set[Hashable] = {(grade, statement) for statement in route.statements}
+        found.update([(grade, step[:3]) for step in route.steps])
+        found.add((grade, row.outcome.error, row.outcome.line, row.outcome.cause))
+        return found | route.near if self._subject.options.criterion == "boundary" else found
+
+    def add(self, row: Row) -> int:
+        self._graded[row.grade] |= 1 << len(self.rows)
+        for key in row.route.keys:
+            self._keyed[key] = self._keyed.get(key, 0) | 1 << len(self.rows)
+        self.rows.append(row)
+        return len(self.rows) - 1
+
+    def meeting(self, aim: Aim) -> int:
+        if (key := aim.key) is not None:
+            return self._keyed.get(key, 0)
+        checked, mask = self._masks.get(aim, (0, 0))
+        if checked < len(self.rows):
+            for index in range(checked, len(self.rows)):
+                if aim.met(self.rows[index].route):
+                    mask |= 1 << index
+            self._masks[aim] = len(self.rows), mask
+        return mask
+
+    def grade(self, aim: Aim) -> Grade:
+        mask = self.meeting(aim)
+        if not mask or mask & self._graded[Grade.CLEAN]:
+            return Grade.CLEAN if mask else Grade.NO_ROW
+        return next(grade for grade in Grade if mask & self._graded[grade])
+
+    def best(self, aim: Aim) -> int:
+        """The rows that may show the aim."""
+        return self.meeting(aim) & self._graded[self.grade(aim)]
+
+    def dead_ends(self) -> frozenset[Cause]:
+        """The obstacles on lines that no row has got past."""
+        starts = sorted({statement.span.line for statement in self._subject.outline.statements})
+
+        def statement_at(line: int) -> int:
+            return starts[at - 1] if (at := bisect_right(starts, line)) else 0
+
+        passed: set[int] = set()
+        for row in self.rows if self.obstacles else ():
+            ending = row.outcome.cause.line if row.outcome.cause else row.outcome.line
+            passed |= {each.span.line for each in row.route.statements} - {statement_at(ending)}
+        return frozenset(
+            cause for cause in self.obstacles if statement_at(cause.line) not in passed
+        )
+
+    def listed(self, mask: int) -> Sequence[Row]:
+        return sorted((self.rows[index] for index in members(mask)), key=lambda row: row.grade)
+
+    @property
+    def everything(self) -> int:
+        return (1 << len(self.rows)) - 1

@@ -1,0 +1,243 @@
+"""What an analysis found, as plain data that can cross between processes.
+
+Nothing here is worded in a human language, except `Goal.label`, which is the JSON's.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from covanalyze.criteria.options import Options
+from covanalyze.errors import InputError
+from covanalyze.ir.data import Cause
+from covanalyze.ir.graph import Graph
+from covanalyze.ir.nodes import DecisionKind, Label, Span, Statement
+from covanalyze.languages.language import Script
+
+Status = Literal["covered", "infeasible", "unknown"]
+
+
+class ConditionInfo(NamedTuple):
+    text: str
+    span: Span
+
+
+class DecisionInfo(NamedTuple):
+    """With conditions, outcome 0 is true and 1 is false. Otherwise there is one for each label,
+    and a `try` has one more: no exception was caught."""
+
+    kind: DecisionKind
+    text: str
+    span: Span
+    conditions: tuple[ConditionInfo, ...] = ()
+    labels: tuple[Label, ...] = ()
+
+
+class StepInfo(NamedTuple):
+    """One evaluation of `decisions[decision]`. `outcome` is None if an exception cut it short.
+
+    `marks` has a character for each condition: `T` or `F` if it ran, `t` or `f` if it was skipped
+    but would have had that value, `-` if it has no value, `?` if that is not known. It is empty
+    in a goal that leaves the conditions free.
+    """
+
+    decision: int
+    outcome: int | None
+    marks: str = ""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """`value` is an expression (None for `void`), or the name of the exception raised.
+
+    `changes` pairs an expression, such as `self.count`, with what it then equals. For an unknown
+    result, `cause` says why, and the call may have outside effects unless `harmless`.
+    """
+
+    kind: Literal["returns", "raises", "unknown"]
+    value: str | None = None
+    message: str | None = None
+    implicit: bool = False
+    line: int = 0
+    changes: tuple[tuple[str, str], ...] = ()
+    printed: str = ""
+    cause: Cause | None = None
+    harmless: bool = True
+
+
+@dataclass(frozen=True)
+class Case:
+    """A row. `steps` are in the order met; a long route keeps each distinct step only once."""
+
+    id: int
+    inputs: dict[str, str]
+    given: dict[str, str]
+    expected: Expected
+    steps: tuple[StepInfo, ...] = ()
+    # Indexes into the function's statements.
+    statements: frozenset[int] = frozenset()
+    confirmed: bool = False
+    # For a path, in the source's terms: the inputs that take it, and what they all return.
+    region: str | None = None
+    formula: str | None = None
+    # Whether some ordering comparison is met with its two sides equal or adjacent.
+    on_boundary: bool = False
+    # What the analysis had predicted, where `--run` saw something else.
+    disagreement: str | None = None
+    script: Script | None = None
+    # Why `--run` did not confirm it, as an English clause.
+    unconfirmed: str | None = None
+
+
+class Fact(NamedTuple):
+    """One side of a conflict.
+
+    condition: the source condition `text` has `value`. label: the switch label or handler `text`
+    is (or is not) taken. assumption: an `--assume`. constant: the named constant.
+    """
+
+    kind: Literal["condition", "label", "assumption", "constant"]
+    text: str
+    line: int = 0
+    value: bool = True
+
+
+class Proof(NamedTuple):
+    """Why a goal is infeasible.
+
+    - conflict: the `facts` cannot all hold. With one condition among them, it never has that value.
+    - enclosed: it lies behind the outcome `facts[0]`, itself infeasible.
+    - unreachable: every route leaves, or loops, before it.
+    - coupled: no two evaluations differ in this condition alone and in their outcome.
+    """
+
+    kind: Literal["conflict", "enclosed", "unreachable", "coupled"]
+    facts: tuple[Fact, ...] = ()
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What `kind` asks for:
+
+    - statement: `statements[statement]` runs.
+    - outcome, combination: `steps[0]` happens. path: just `steps` happen, in order. An infeasible
+      or unknown path may be a beginning, which stands for every path that starts that way.
+    - condition: condition `condition` of `decision` has `value`.
+    - pair: it alone flips the decision. `pair` holds the two evaluations, each with its case.
+      Where a unique-cause pair is infeasible, `masking` says how a masking pair fares.
+    - boundary: the two sides of that comparison stand as `text` says, such as `age = 17`.
+    """
+
+    kind: Literal["statement", "outcome", "condition", "pair", "combination", "path", "boundary"]
+    label: str
+    line: int
+    status: Status
+    cases: tuple[int, ...] = ()
+    statement: int | None = None
+    decision: int | None = None
+    condition: int | None = None
+    value: bool | None = None
+    text: str = ""
+    steps: tuple[StepInfo, ...] = ()
+    pair: tuple[tuple[int, StepInfo], ...] = ()
+    masking: Status | None = None
+    proof: Proof | None = None
+    cause: Cause | None = None
+
+
+class Assumption(NamedTuple):
+    """annotation: `text` is `name: type`. inferred: the same, for rows only; proofs do not use it.
+    assume: an `--assume`. constant: a name that proofs take as fixed."""
+
+    kind: Literal["annotation", "inferred", "assume", "constant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """One criterion on one function."""
+
+    criterion: str
+    cases: tuple[Case, ...]
+    goals: tuple[Goal, ...]
+    lower_bound: int
+    # Statements and outcomes proved unreachable, whatever the criterion.
+    dead: tuple[Goal, ...] = ()
+    # Uncaught implicit exceptions that no row shows, each with an input. Their ids are 0.
+    can_also_raise: tuple[Case, ...] = ()
+    # path: at most this many more paths exist past `--max-paths`.
+    paths_left_out: int = 0
+    # basis: the cyclomatic number.
+    cyclomatic: int | None = None
+
+    @property
+    def minimal(self) -> bool:
+        return self.lower_bound >= len(self.cases)
+
+    def count(self, status: Status) -> int:
+        return sum(goal.status == status for goal in self.goals)
+
+
+@dataclass(frozen=True)
+class FunctionReport:
+    """`tables` has one entry, or one for each criterion under `summary`.
+
+    `graph` is the flow graph. `module` is the name to import, or the Java package.
+    """
+
+    file: str
+    language: str
+    module: str
+    name: str
+    signature: str
+    span: Span
+    statements: tuple[Statement, ...]
+    decisions: tuple[DecisionInfo, ...]
+    tables: tuple[Table, ...]
+    assumptions: tuple[Assumption, ...] = ()
+    graph: Graph | None = None
+    # Set when the time budget ran out, or the body could not be analysed at all.
+    cut_short: Cause | None = None
+    # Why `--run` could not run it. Its rows are then the analysis's alone.
+    not_run: InputError | None = None
+    change: "Change | None" = None
+
+
+class Difference(NamedTuple):
+    """Inputs on which two versions of a function behave differently."""
+
+    inputs: dict[str, str]
+    given: dict[str, str]
+    old: Expected
+    new: Expected
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`same` is proved: equal results, exceptions and changes for every input. For `unknown`,
+    `cause` says why; its code is `inputs` where the parameters have changed."""
+
+    verdict: Literal["differs", "same", "unknown"]
+    differences: tuple[Difference, ...] = ()
+    cause: Cause | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    """Why `--diff` reports a function. A caller `uses` these changed names."""
+
+    kind: Literal["new", "changed", "caller"]
+    uses: tuple[str, ...] = ()
+    comparison: Comparison | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    """`sources` maps each file to its text. `removed` has the file and name of each function
+    that is gone since `revision`."""
+
+    options: Options
+    functions: tuple[FunctionReport, ...]
+    errors: tuple[InputError, ...] = ()
+    sources: dict[str, str] = field(default_factory=dict)
+    revision: str | None = None
+    removed: tuple[tuple[str, str], ...] = ()

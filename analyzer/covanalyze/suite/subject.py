@@ -1,0 +1,57 @@
+"""The function under analysis, with what the user asked for and the time allowed."""
+
+import time
+from collections.abc import Sequence
+from functools import cached_property
+
+from covanalyze.criteria.options import Options
+from covanalyze.ir.program import Function
+from covanalyze.ir.walk import Outline
+from covanalyze.languages.language import Language
+from covanalyze.symbolic.entry import Precondition
+
+# Work is budgeted in steps, so that results repeat. The budgets are for this `--timeout`.
+_USUAL_TIMEOUT = 10
+
+
+class Subject:
+    def __init__(self, language: Language, function: Function, options: Options) -> None:
+        self.language = language
+        self.function = function
+        self.options = options
+        self.scale = options.timeout / _USUAL_TIMEOUT
+        self.restart_clock()
+
+    def restart_clock(self) -> None:
+        """The clock is this thread's CPU time, so a busy machine gives the same rows. The search
+        for goals ends early enough to leave time for reducing them."""
+        now = time.thread_time()
+        self.search_deadline = now + 0.75 * self.options.timeout
+        self.deadline = now + self.options.timeout
+
+    def steps(self, usual: int) -> int:
+        """A symbolic run's budget: more for more time, and for a longer function."""
+        return int((usual + 150 * len(self.outline.statements)) * min(self.scale, 4))
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.function.body)
+
+    @cached_property
+    def preconditions(self) -> Sequence[Precondition]:
+        """Those that speak of this function's parameters."""
+        found = []
+        for text in self.options.assume:
+            try:
+                found.append(Precondition(text, self.language.condition(self.function, text)))
+            except LookupError:
+                continue
+        return found
+
+    @property
+    def late(self) -> bool:
+        return time.thread_time() > self.search_deadline
+
+    @property
+    def overdue(self) -> bool:
+        return time.thread_time() > self.deadline

@@ -1,0 +1,193 @@
+"""Rows and verdicts as the plain data of a report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from covanalyze.criteria.aims import Aim, Description, Plan
+from covanalyze.criteria.branch import outcomes
+from covanalyze.criteria.condition import Holds
+from covanalyze.criteria.mcdc import Pair
+from covanalyze.criteria.route import Route, Step
+from covanalyze.criteria.statement import statements
+from covanalyze.ir.data import Datum, Outcome
+from covanalyze.suite.causes import why_open
+from covanalyze.suite.crashes import can_also_raise
+from covanalyze.suite.explaining import Explainer
+from covanalyze.suite.pairs import Pairs, evaluations
+from covanalyze.suite.pool import Row
+from covanalyze.suite.regions import Regions
+from covanalyze.suite.results import Case, Expected, Goal, Proof, StepInfo, Table
+from covanalyze.suite.search import Search
+
+# A longer route keeps each distinct step only once.
+_LONG_ROUTE = 60
+
+
+def in_reading_order(rows: Sequence[Row]) -> list[Row]:
+    """As a truth table runs: by the first decision, true before false, and so on."""
+
+    def key(row: Row) -> list[tuple[int, int, list[bool]]]:
+        return [
+            (
+                decision.span.start,
+                0 if marks else outcome or 0,
+                [mark not in "Tt" for mark in marks],
+            )
+            for decision, outcome, marks, _ in row.route.steps
+        ]
+
+    return sorted(rows, key=key)
+
+
+class Tabulator:
+    def __init__(self, search: Search, pairs: Pairs) -> None:
+        self._search = search
+        self._subject = search.subject
+        self._pairs = pairs
+        self._explainer = Explainer(search)
+        self._decisions = {each: at for at, each in enumerate(search.outline.decisions)}
+        self._statements = {each: at for at, each in enumerate(search.outline.statements)}
+
+    def _step(self, step: Step) -> StepInfo:
+        return StepInfo(self._decisions[step.decision], step.outcome, step.marks)
+
+    def expected(self, outcome: Outcome) -> Expected:
+        spell = self._subject.language.spell
+        value = spell(outcome.value) if outcome.value else None
+        value = outcome.error.name if outcome.error else value
+        changes = [
+            (change.name + (f".{change.field}" if change.field else ""), spell(change.value))
+            for change in outcome.changes
+        ]
+        return Expected(
+            outcome.kind,
+            value,
+            outcome.message,
+            outcome.implicit,
+            outcome.line,
+            tuple(changes),
+            outcome.printed,
+            outcome.cause,
+            outcome.harmless,
+        )
+
+    def _spelled(self, datum: Datum) -> str:
+        return datum.value if datum.type.kind == "code" else self._subject.language.spell(datum)
+
+    @cached_property
+    def _receiver_matters(self) -> bool:
+        """Not if it is built in one way, from nothing, and no row reads or changes its fields."""
+        name = self._subject.function.parameters[0].name
+        makers = {row.inputs.arguments[0].maker for row in self._search.pool.rows}
+        return len(makers) > 1 or any(
+            row.inputs.arguments[0].maker is None
+            or any(item.type.kind != "default" for item in row.inputs.arguments[0].items)
+            or any(owner == name for owner, _ in row.run.fields_read)
+            or any(change.name == name for change in row.outcome.changes)
+            for row in self._search.pool.rows
+        )
+
+    def case(self, number: int, row: Row) -> Case:
+        subject, outcome = self._subject, row.outcome
+        if not outcome.harmless and row.unconfirmed is None:
+            trace = self._search.proof_trace
+            contained = trace.gap is None and not trace.reaches_outside
+            outcome = replace(outcome, harmless=contained or subject.function.harmless)
+        arguments = zip(subject.function.parameters, row.inputs.arguments, strict=True)
+        steps = [self._step(step) for step in self._search.pool.for_display(row).route.steps]
+        return Case(
+            id=number,
+            inputs={
+                each.name: each.default_text
+                if datum.type.kind == "default"
+                else self._spelled(datum)
+                for each, datum in arguments
+                if each.role != "receiver" or self._receiver_matters
+            },
+            given={given.name: self._spelled(datum) for given, datum in row.inputs.given},
+            expected=self.expected(outcome),
+            steps=tuple(dict.fromkeys(steps) if len(steps) > _LONG_ROUTE else steps),
+            statements=frozenset(self._statements[each] for each in row.route.statements),
+            confirmed=row.confirmed,
+            on_boundary=any(abs(near.gap) <= 1 for near in row.route.near),
+            disagreement=row.disagreement,
+            unconfirmed=row.unconfirmed,
+            script=subject.language.script(subject.function, row.inputs, outcome)
+            if subject.options.scripts
+            else None,
+        )
+
+    def _described(self, description: Description) -> Goal:
+        statement, decision = description.statement, description.decision
+        return Goal(
+            description.kind,
+            description.label,
+            description.line or self._subject.function.span.line,
+            "unknown",
+            statement=None if statement is None else self._statements[statement],
+            decision=None if decision is None else self._decisions[decision],
+            condition=description.condition,
+            value=description.value,
+            text=description.text,
+            steps=tuple(map(self._step, description.steps)),
+        )
+
+    def goal(self, wanted: Aim | Pair, routes: Sequence[Route]) -> Goal:
+        """Case `n` is the one that takes `routes[n - 1]`."""
+        goal = self._described(wanted.describe())
+        if isinstance(wanted, Pair):
+            return self._pair(goal, wanted, routes)
+        if cases := tuple(number for number, route in enumerate(routes, 1) if wanted.met(route)):
+            return replace(goal, status="covered", cases=cases)
+        if self._search.status(wanted) == "infeasible":
+            return replace(goal, status="infeasible", proof=self._explainer.proof(wanted))
+        return replace(goal, cause=why_open(self._search, wanted, goal.line))
+
+    def _pair(self, goal: Goal, pair: Pair, routes: Sequence[Route]) -> Goal:
+        def case_of(step: Step) -> int:
+            taken = step.outcome, step.marks
+            return next(
+                n for n, r in enumerate(routes, 1) if taken in r.seen.get(pair.decision, ())
+            )
+
+        if found := pair.among(evaluations(pair, routes)):
+            halves = tuple((case_of(step), self._step(step)) for step in found[0])
+            cases = tuple(sorted({number for number, _ in halves}))
+            return replace(goal, status="covered", cases=cases, pair=halves)
+        values = [Holds(pair.decision, pair.condition, value) for value in (True, False)]
+        for aim in values:
+            if self._search.status(aim) == "infeasible":
+                return replace(goal, status="infeasible", proof=self._explainer.proof(aim))
+        if self._pairs.status(pair) != "infeasible":
+            lacking = [aim for aim in values if self._search.status(aim) != "covered"]
+            return replace(goal, cause=why_open(self._search, (lacking or values)[0], goal.line))
+        masking = None if pair.masking else self._pairs.status(replace(pair, masking=True))
+        return replace(goal, status="infeasible", proof=Proof("coupled"), masking=masking)
+
+    def table(self, criterion: str, plan: Plan, rows: Sequence[Row], lower_bound: int) -> Table:
+        search, routes = self._search, [row.route for row in rows]
+        cases = [self.case(number, row) for number, row in enumerate(rows, 1)]
+        alone = self._subject.options.criterion != "summary"
+        if alone and criterion in ("path", "basis") and not search.options.interacting:
+            regions = Regions(search)
+            described = zip(cases, map(regions.of, rows), strict=True)
+            cases = [replace(case, region=where, formula=what) for case, (where, what) in described]
+        structure = outcomes(search.outline) + statements(search.outline)
+        dead = [self.goal(aim, ()) for aim in structure if search.status(aim) == "infeasible"]
+        goals = tuple(self.goal(goal, routes) for goal in plan.goals)
+        if not rows and not search.pool.rows and all(goal.status != "unknown" for goal in goals):
+            function = self._subject.function
+            cause = why_open(search, None, function.span.end_line)
+            goals += (Goal("statement", function.name, function.span.line, "unknown", cause=cause),)
+        crashes = can_also_raise(search, rows) if alone else []
+        return Table(
+            criterion,
+            tuple(cases),
+            goals,
+            lower_bound,
+            tuple(sorted(dead, key=lambda goal: goal.line)),
+            tuple(self.case(0, row) for row in crashes),
+            plan.paths_left_out,
+            plan.cyclomatic,
+        )
