@@ -1,0 +1,244 @@
+"""Runs rows for `--run`. Each request and each reply is one line of JSON.
+
+The module is imported once. Each row then runs in a fork of this process, so that rows cannot
+affect each other. Where there is no `fork`, the analyzer's deadline is the only limit.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import importlib
+import io
+import json
+import opcode
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import traceback
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from . import probe, watch
+from .instrument import instrumented
+from .values import describe
+
+Message = dict[str, Any]
+_PARTS = 2_000
+_MEMORY = 1 << 30
+_LONGEST_TEXT = 10_000
+
+
+class _Server:
+    def __init__(self) -> None:
+        self.calls: list[probe.Call] = []
+        self.home = os.getcwd()
+        self.package = ""
+        self.depth = 0
+        self.detailed = False
+        self.replaced: list[tuple[types.FunctionType, types.CodeType]] = []
+        self.arguments: dict[int, tuple[Any, ...]] = {}
+        probe.install(self.enter)
+
+    def enter(self, function: int, arguments: tuple[Any, ...]) -> probe.Call:
+        call = probe.Call(function, arguments, self.leave)
+        if self.depth == 0:  # a route leaves out the calls that a function makes to itself
+            self.calls.append(call)
+            self.arguments[id(call)] = arguments
+            if self.detailed:
+                call.before = [describe(each, _PARTS) for each in arguments]
+        self.depth += 1
+        return call
+
+    def leave(self, call: probe.Call) -> None:
+        self.depth = max(self.depth - 1, 0)
+
+    def load(self, request: Message) -> Message:
+        """Import the module, and put the instrumented code into the function that is wanted."""
+        for function, code in self.replaced:
+            function.__code__ = code
+        self.replaced, self.package = [], request["module"].partition(".")[0]
+        try:
+            module = _import(request["module"], request["root"], request["path"])
+        except BaseException as error:
+            missing = error.name if isinstance(error, ModuleNotFoundError) else None
+            return {"error": _summary(error), "missing": missing}
+        filename = str(module.__file__)
+        whole, placed = instrumented(request["text"], filename, [request["plan"]])
+        for found in placed.values():
+            wanted = filename, found["name"], found["line"]
+            code = next(each for each in _codes(whole) if _identity(each) == wanted)
+            for each in gc.get_objects():
+                if type(each) is types.FunctionType and _identity(each.__code__) == wanted:
+                    self.replaced.append((each, each.__code__))
+                    each.__code__ = code
+        if not self.replaced:
+            return {"lost": "importing the module does not define this function"}
+        return {"blind": placed[request["plan"]["id"]]["blind"]}
+
+    def run(self, request: Message) -> Message:
+        """Run one row in this process."""
+        self.calls, self.depth, self.detailed = [], 0, request["detailed"]
+        volatile: list[str] = []
+        ending: Message = {}
+
+        def call(thunk: Callable[[], object]) -> None:
+            self.calls, self.depth, printed = [], 0, io.StringIO()
+            sys.setprofile(watch.volatile_calls(volatile) if self.detailed else None)
+            try:
+                with contextlib.redirect_stdout(printed):
+                    ending["value"] = thunk()
+            except BaseException as error:
+                ending["error"] = error
+            sys.setprofile(None)
+            ending["printed"] = printed.getvalue()[:_LONGEST_TEXT]
+
+        names = {"__name__": "row", "_covanalyze_call": call}
+        try:
+            exec(request["code"], names)
+        except BaseException as error:
+            return {"lost": f"the row could not be set up: {_summary(error)}"}
+        if isinstance(ending.get("error"), (MemoryError, RecursionError)):
+            return {"lost": f"it ran out of memory or stack ({type(ending['error']).__name__})"}
+        # Building the arguments may call the function too, but does so first.
+        if not self.calls or ("error" in ending and not self.calls[-1].raised):
+            cause = _summary(ending["error"]) if "error" in ending else "its body did not run"
+            return {"lost": f"the function was not reached: {cause}"}
+        reply = {"call": self.calls[-1].record(), "printed": ending["printed"]}
+        if "error" in ending:
+            reply["raises"] = _describe_error(ending["error"], self.package)
+        else:
+            reply["returns"] = describe(ending["value"], _PARTS)
+        if self.detailed:
+            reply["after"] = [describe(each, _PARTS) for each in self.arguments[id(self.calls[-1])]]
+            reply["volatile"] = volatile[0] if volatile else None
+        if request["reference"]:
+            with contextlib.suppress(Exception):
+                reply["reference"] = describe(eval(request["reference"], names), _PARTS)
+        return reply
+
+    def run_apart(self, request: Message) -> bytes:
+        """In a folder of its own, so that no row finds the files of another."""
+        folder = os.path.join(self.home, "row")
+        shutil.rmtree(folder, ignore_errors=True)
+        os.makedirs(folder, exist_ok=True)
+        if sys.platform == "win32":
+            return json.dumps(self.run(request)).encode()
+        reader, writer = os.pipe()
+        if (child := os.fork()) == 0:
+
+            def answer(reply: Message) -> None:
+                with os.fdopen(writer, "wb") as pipe:
+                    pipe.write(json.dumps(reply).encode())
+                os._exit(0)
+
+            try:
+                _limit(request["seconds"])
+                tempfile.tempdir = folder
+                os.chdir(folder)
+                watch.guard(
+                    folder,
+                    lambda what: answer({"lost": f"it would have reached outside ({what})"}),
+                )
+                for code in request["earlier"]:
+                    self.run({"code": code, "detailed": False, "reference": None})
+                answer(self.run(request))
+            finally:
+                os._exit(1)
+        os.close(writer)
+        with os.fdopen(reader, "rb") as pipe:
+            data = pipe.read()
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if status == 0 and data:
+            return data
+        if -status in (signal.SIGPROF, signal.SIGALRM):
+            return json.dumps({"lost": "it did not end in time", "slow": True}).encode()
+        how = f"signal {-status}" if status < 0 else f"exit status {status}"
+        return json.dumps({"lost": f"it ended the interpreter ({how})"}).encode()
+
+
+def _limit(seconds: float) -> None:
+    import resource
+
+    for number, timer, allowed in (
+        (signal.SIGPROF, signal.ITIMER_PROF, seconds),
+        (signal.SIGALRM, signal.ITIMER_REAL, 1 + 3 * seconds),
+    ):
+        signal.signal(number, signal.SIG_DFL)
+        signal.setitimer(timer, allowed)
+    with contextlib.suppress(OSError, ValueError):  # only Linux has this file, and this limit
+        with open("/proc/self/statm") as usage:
+            most = int(usage.read().split()[0]) * resource.getpagesize() + _MEMORY
+        resource.setrlimit(resource.RLIMIT_AS, (most, most))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _import(name: str, root: str, path: str) -> types.ModuleType:
+    if root not in sys.path:
+        sys.path.insert(0, root)
+    module = sys.modules.get(name)
+    if module is not None and not _same_file(module, path):
+        del sys.modules[name]  # the user's module has the name of one that this server uses
+    module = importlib.import_module(name)
+    if not _same_file(module, path):
+        raise ImportError(f"the name {name} belongs to {module!r}")
+    return module
+
+
+def _same_file(module: types.ModuleType, path: str) -> bool:
+    return os.path.realpath(getattr(module, "__file__", None) or "") == os.path.realpath(path)
+
+
+def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _codes(constant)
+
+
+def _identity(code: types.CodeType) -> tuple[str, str, int]:
+    return code.co_filename, code.co_name, code.co_firstlineno
+
+
+def _summary(error: BaseException) -> str:
+    return traceback.format_exception_only(type(error), error)[-1].strip()[:300]
+
+
+def _describe_error(error: BaseException, package: str) -> Message:
+    """It is `explicit` if a `raise` statement in the user's package made it."""
+    classes = [[each.__module__, each.__qualname__] for each in type(error).__mro__[:-1]]
+    try:
+        message = str(error)[:_LONGEST_TEXT]
+    except Exception:
+        message = None
+    frames = list(traceback.walk_tb(error.__traceback__))
+    origin = error.__traceback__
+    while origin is not None and origin.tb_next is not None:
+        origin = origin.tb_next
+    code = frames[-1][0].f_code
+    raised = origin is not None and code.co_code[origin.tb_lasti] == opcode.opmap["RAISE_VARARGS"]
+    own = str(frames[-1][0].f_globals.get("__name__")).partition(".")[0] == package
+    return {"classes": classes, "message": message, "explicit": raised and own}
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+    server = _Server()
+    for line in requests:
+        request = json.loads(line)
+        if "code" in request:
+            reply = server.run_apart(request)
+        else:
+            try:
+                reply = json.dumps(server.load(request)).encode()
+            except (SyntaxError, RecursionError) as error:
+                problem = f"it could not be instrumented: {_summary(error)}"
+                reply = json.dumps({"lost": problem}).encode()
+        replies.write(reply + b"\n")
+        replies.flush()

@@ -1,0 +1,109 @@
+"""Noticing that a row reaches outside its scratch folder, or reads a clock or a random source.
+
+This guards against accidents with made-up inputs. It does not contain hostile code.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+_OUTSIDE = {
+    "os.exec",
+    "os.fork",
+    "os.forkpty",
+    "os.kill",
+    "os.killpg",
+    "os.posix_spawn",
+    "os.spawn",
+    "os.startfile",
+    "os.system",
+    "socket.bind",
+    "socket.connect",
+    "socket.getaddrinfo",
+    "socket.gethostbyaddr",
+    "socket.gethostbyname",
+    "socket.sendmsg",
+    "socket.sendto",
+    "subprocess.Popen",
+    "webbrowser.open",
+}
+# The audit event, and how many of its first arguments are paths that it changes.
+_CHANGES = {
+    "os.chmod": 1,
+    "os.chown": 1,
+    "os.link": 2,
+    "os.mkdir": 1,
+    "os.remove": 1,
+    "os.rename": 2,
+    "os.rmdir": 1,
+    "os.symlink": 2,
+    "os.truncate": 1,
+    "os.utime": 1,
+    "shutil.rmtree": 1,
+    "sqlite3.connect": 1,
+}
+_WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+_VOLATILE = {
+    "Random.getrandbits",
+    "Random.random",
+    "date.today",
+    "datetime.now",
+    "datetime.today",
+    "datetime.utcnow",
+    "getcwd",
+    "gethostname",
+    "getlogin",
+    "getpid",
+    "getrandom",
+    "os.environ",
+    "urandom",
+}
+_READS_ENVIRONMENT = type(os.environ).__getitem__.__code__
+
+
+def guard(scratch: str, stop: Callable[[str], None]) -> None:
+    """Call `stop` just before an outside effect."""
+    inside = os.path.realpath(scratch) + os.sep
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _OUTSIDE:
+            stop(event)
+        writes = event == "open" and arguments[2] & _WRITES
+        for path in arguments[: 1 if writes else _CHANGES.get(event, 0)]:
+            if isinstance(path, (str, bytes, os.PathLike)):
+                name = os.fsdecode(path)
+                if name != os.devnull and not os.path.realpath(name).startswith(inside):
+                    stop(f"{event} {name}")
+
+    sys.addaudithook(hook)
+
+
+def volatile_calls(seen: list[str]) -> Callable[[Any, str, Any], None]:
+    """A profile function that collects the calls whose results change from day to day."""
+
+    def profile(frame: Any, event: str, called: Any) -> None:
+        if event == "call" and frame.f_code is _READS_ENVIRONMENT:
+            name, called = "os.environ", None
+        elif event == "c_call":
+            name = getattr(called, "__qualname__", "") + "()"
+        else:
+            return
+        clock = getattr(called, "__module__", "") == "time" and name != "sleep()"
+        # Logging stamps each record with the time and the process, and gives neither back.
+        if (clock or name.removesuffix("()") in _VOLATILE) and not _on_behalf_of(
+            frame, ("logging", "importlib")
+        ):
+            seen.append(name)
+
+    return profile
+
+
+def _on_behalf_of(frame: Any, packages: tuple[str, ...]) -> bool:
+    while frame is not None:
+        if str(frame.f_globals.get("__name__")).partition(".")[0] in packages:
+            return True
+        frame = frame.f_back
+    return False

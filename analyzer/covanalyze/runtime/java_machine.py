@@ -1,0 +1,121 @@
+"""The one JVM of a session: finding a JDK, starting `Runner.java`, and compiling in it."""
+
+import codecs
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from covanalyze.errors import InputError
+from covanalyze.runtime.child import Child, Gone
+from covanalyze.runtime.java_rows import word
+
+JVM_SOURCES = Path(__file__).with_name("jvm")
+_SECONDS_TO_COMPILE = 120
+_QUICK_START = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+# Where Java's name for an encoding is not Python's.
+_CHARSETS = {"cp932": "MS932", "euc_jp": "EUC-JP", "euc_kr": "EUC-KR", "utf-8-sig": "UTF-8"}
+_NO_JDK = (
+    "--run needs a JDK (8 or later) for Java, and {}. "
+    "Install one, and put its bin folder on PATH or set JAVA_HOME"
+)
+
+
+class Diagnostic(NamedTuple):
+    """`position` counts UTF-16 units."""
+
+    file: str
+    line: int
+    position: int
+    message: str
+
+    @property
+    def summary(self) -> str:
+        return "; ".join(" ".join(line.split()) for line in self.message.split("\n")[:2])
+
+
+def _find_jdk() -> tuple[str, str]:
+    home = os.environ.get("JAVA_HOME")
+    javac = (home and shutil.which("javac", path=os.path.join(home, "bin"))) or shutil.which(
+        "javac"
+    )
+    java = javac and shutil.which("java", path=os.path.dirname(os.path.realpath(javac)))
+    if not (javac and java):
+        raise InputError(_NO_JDK.format("there is no javac"))
+    return os.path.abspath(javac), java
+
+
+class Machine:
+    def __init__(self, folder: Path, encoding: str | None) -> None:
+        self._folder = folder
+        name = codecs.lookup(encoding or "utf-8").name
+        self._charset = _CHARSETS.get(name, name)
+        self._command: list[str] = []
+        self._child: Child | None = None
+        self._classpath: Sequence[str] = ()
+        self.runner = folder / "runner"
+
+    def close(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.close()
+
+    def _build(self) -> list[str]:
+        javac, java = _find_jdk()
+        self.runner.mkdir(exist_ok=True)
+        sources = map(str, sorted(JVM_SOURCES.glob("*.java")))
+        options = [f"-J{each}" for each in _QUICK_START]
+        try:
+            done = subprocess.run(
+                [javac, *options, "-version", "-proc:none", "-d", str(self.runner), *sources],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                timeout=_SECONDS_TO_COMPILE,
+                cwd=self._folder,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise InputError(_NO_JDK.format(f"{javac} did not work: {error}")) from None
+        said = done.stdout.decode(errors="replace")
+        version = re.search(r"javac (\d+)", said)
+        if done.returncode or not version:
+            raise InputError(
+                _NO_JDK.format(f"{javac} did not work: {' '.join(said.split())[:200]}")
+            )
+        fence = ["-Djava.security.manager=allow"] * (12 <= int(version[1]) <= 23)
+        # Without the last option, an exception that is thrown often loses its message and trace.
+        tuning = [*_QUICK_START, "-Xmx512m", "-XX:-OmitStackTraceInFastThrow"]
+        settings = ["-Djava.awt.headless=true", f"-Djava.io.tmpdir={self._folder / 'rows'}"]
+        return [java, *tuning, *fence, *settings, "-cp", str(self.runner), "covanalyze.Runner"]
+
+    def ask(self, command: str, words: Sequence[str], seconds: float) -> dict[str, Any]:
+        """Starts the JVM if none is running. May raise `Gone`."""
+        try:
+            if self._child is None:
+                self._command = self._command or self._build()
+                (self._folder / "rows").mkdir(exist_ok=True)
+                self._child = Child(self._command, self._folder / "rows", os.environ)
+                self._child.ask(" ".join(["open", *map(word, self._classpath)]), 60)
+            reply = self._child.ask(" ".join([command, *words]), seconds)
+        except Gone:
+            self.close()
+            raise
+        if reply.get("restart"):
+            self.close()
+        return reply
+
+    def open(self, classpath: Sequence[str]) -> None:
+        """Rows see these classes from now on, loaded afresh."""
+        self._classpath = classpath
+        self.ask("open", list(map(word, classpath)), 60)
+
+    def compile(self, options: Sequence[str], files: Sequence[Path]) -> list[Diagnostic]:
+        """The errors. An annotation processor would be the user's code, so none runs."""
+        fixed = ["-proc:none", "-nowarn", "-Xmaxerrs", "2000", "-g"]
+        words = [word(self._charset), word([*fixed, *options]), word(map(str, files))]
+        reply = self.ask("compile", words, _SECONDS_TO_COMPILE)
+        errors = [Diagnostic(*each) for each in reply["errors"]]
+        return errors or [Diagnostic("", 0, 0, "the compiler failed")] * (not reply["done"])

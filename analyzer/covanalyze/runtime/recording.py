@@ -1,0 +1,174 @@
+"""Running the user's own test command against instrumented code, and reading what it did."""
+
+import hashlib
+import json
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from covanalyze.criteria.options import Options
+from covanalyze.files import read_bytes
+from covanalyze.ir.program import Function
+from covanalyze.runtime.child import AGENT, copy_agent
+from covanalyze.runtime.java_machine import JVM_SOURCES
+from covanalyze.runtime.java_probes import Edit, edited, instrument
+from covanalyze.runtime.plan import Probes
+from covanalyze.runtime.routes import Decoder
+from covanalyze.runtime.workspace import Workspace, project_root
+from covanalyze.suite.observed import Sighting
+
+# Python imports this at start-up. The one that it hides still runs.
+_START_UP = f"""import os, sys
+_here = os.path.dirname(__file__)
+if sys.version_info >= (3, 9):
+    from {AGENT}.recorder import start
+    start(os.path.dirname(_here))
+sys.path[:] = [each for each in sys.path if each != _here]
+_own = sys.modules.pop(__name__)
+try:
+    import sitecustomize
+except ImportError:
+    sys.modules[__name__] = _own
+"""
+# Checks of the source's looks, which the probes would fail.
+_LINTERS = (
+    "animal.sniffer checkstyle fmt formatter pmd rat spotbugs spotless.check spring-javaformat"
+)
+_JAVA_LANG = """Boolean Byte Character Class Double Enum Float IllegalAccessException Integer
+IllegalMonitorStateException LinkageError Long Math Number Object ReflectiveOperationException
+RuntimeException SecurityException Short StackOverflowError String StringBuffer StringBuilder"""
+
+
+class Prepared(NamedTuple):
+    """How one function is instrumented: by a `plan` in Python, and by `edits` in Java."""
+
+    plan: dict[str, Any] | None = None
+    edits: Sequence[Edit] = ()
+    blind: Sequence[str] = ()
+
+
+@dataclass
+class Recorded:
+    """What the tests did with one function. `error` says why it could not be instrumented."""
+
+    blind: Sequence[str] = ()
+    calls: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+def _probes(function: Function, options: Options) -> Probes:
+    return Probes(0, function, sides=options.criterion == "boundary", skips=options.speculates)
+
+
+def prepare(language: str, function: Function, options: Options) -> Prepared:
+    probes = _probes(function, options)
+    return (
+        Prepared(probes.as_json()) if language == "python" else Prepared(None, *instrument(probes))
+    )
+
+
+def sightings(
+    language: str, function: Function, options: Options, recorded: Recorded
+) -> tuple[list[Sighting], list[int]]:
+    """The calls, and the lines of the blind sites."""
+    reader = import_module(f"covanalyze.runtime.{language}_values").READER(function)
+    decoder = Decoder(_probes(function, options), list(recorded.blind), reader)
+    found = [decoder.sighting(json.loads(line)) for line in recorded.calls]
+    return found, sorted({each.span.line for each in decoder.blind})
+
+
+def _probe_class(name: str, records: Path) -> str:
+    """`Probe.java` as a class that can follow any other in a file: it imports nothing, and leans
+    on no simple name that the user's package could have taken."""
+    header, _, body = (
+        (JVM_SOURCES / "Probe.java").read_text("utf-8").partition("public final class")
+    )
+    names = {each: f"java.lang.{each}" for each in _JAVA_LANG.split()}
+    names |= {each.rpartition(".")[2]: each for each in re.findall(r"import (.+);", header)}
+    names["Probe"] = name
+    body = re.sub(
+        r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|.)\'|(?<![\w.])\w+', lambda m: names.get(m[0], m[0]), body
+    )
+    folder = json.dumps(f"{records}{os.sep}")
+    return "\nfinal class" + body.replace("FOLDER = null", f"FOLDER = {folder}")
+
+
+def _java_file(text: str, path: Path, methods: Mapping[int, Prepared], records: Path) -> str:
+    name = "Probe$" + re.sub(r"\W", "_", path.stem, flags=re.ASCII) + f"${min(methods)}"
+    edits = {number: each.edits for number, each in methods.items()}
+    return edited(text, edits, name) + _probe_class(name, records)
+
+
+def _python_entry(text: str, path: Path, functions: Mapping[int, Prepared], scratch: Path) -> Any:
+    plans = [(each.plan or {}) | {"id": number} for number, each in functions.items()]
+    name = f"plans-{min(functions)}.json"
+    (scratch / name).write_text(json.dumps({"text": text, "plans": plans}), "ascii")
+    digest = hashlib.sha256(read_bytes(path)).hexdigest()
+    return {"parts": path.resolve().parts, "digest": digest, "plans": name}
+
+
+def _environment(workspace: Workspace, start_up: Path | None) -> dict[str, str]:
+    environment = dict(os.environ)
+    for name in ("PYTHONPATH", "CLASSPATH"):
+        if name in environment:
+            environment[name] = workspace.moved(environment[name])
+    if start_up:
+        paths = [str(start_up), environment.get("PYTHONPATH", "")]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    # An editable install still imports the originals, and must leave nothing beside them.
+    environment["PYTHONDONTWRITEBYTECODE"] = "1"
+    skips = [f"-D{each}.skip=true" for each in _LINTERS.split()]
+    environment["MAVEN_OPTS"] = " ".join([*skips, environment.get("MAVEN_OPTS", "")])
+    return environment
+
+
+def record(
+    command: Sequence[str],
+    sources: Mapping[str, str],
+    functions: Sequence[tuple[str, Prepared]],
+    encoding: str | None,
+) -> tuple[int, list[Recorded]]:
+    """The command's exit status, and a record for each function, which is given with its file."""
+    by_file: dict[str, dict[int, Prepared]] = defaultdict(dict)
+    for number, (file, prepared) in enumerate(functions):
+        by_file[file][number] = prepared
+    with tempfile.TemporaryDirectory(prefix="covanalyze-", ignore_cleanup_errors=True) as name:
+        scratch = Path(name).resolve()
+        records, start_up, entries = scratch / "records", scratch / "start", []
+        records.mkdir()
+        workspace = Workspace(project_root(list(map(Path, by_file))), scratch)
+        workspace.fill()
+        for file, own in by_file.items():
+            if any(each.plan for each in own.values()):
+                entries.append(_python_entry(sources[file], Path(file), own, scratch))
+            else:
+                text = _java_file(sources[file], Path(file), own, records)
+                workspace.write(Path(file), text.encode(encoding or "utf-8"))
+        if entries:
+            copy_agent(start_up)
+            (start_up / "sitecustomize.py").write_text(_START_UP, "ascii")
+            (scratch / "files.json").write_text(json.dumps(entries), "ascii")
+        status = workspace.run(command, _environment(workspace, start_up if entries else None))
+        return status, _read(records, [Recorded(each.blind) for _, each in functions])
+
+
+def _read(folder: Path, found: list[Recorded]) -> list[Recorded]:
+    for file in folder.iterdir():
+        for line in file.read_text("ascii", "replace").split("\n"):
+            try:
+                entry = json.loads(line)
+            except ValueError:  # its process was killed as it wrote
+                continue
+            recorded = found[entry["function"]]
+            recorded.blind = entry.get("blind", recorded.blind)
+            recorded.error = entry.get("error", recorded.error)
+            recorded.calls += [line] * ("events" in entry)
+    for recorded in found:
+        recorded.calls = sorted(set(recorded.calls), key=lambda line: (len(line), line))
+    return found

@@ -1,0 +1,30 @@
+"""Opening the real runtime of a language."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from covanalyze.suite.observed import Runtime
+
+
+@contextmanager
+def open_runtime(
+    language: str,
+    python: str | None = None,
+    classpath: str | None = None,
+    encoding: str | None = None,
+) -> Iterator[Runtime]:
+    """No process starts until a function is loaded. On exit, none is left, nor any file."""
+    with tempfile.TemporaryDirectory(prefix="covanalyze-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        if language == "python":
+            from covanalyze.runtime.python_runtime import PythonRuntime
+
+            with closing(PythonRuntime(folder, python)) as on_cpython:
+                yield on_cpython
+        else:
+            from covanalyze.runtime.java_runtime import JavaRuntime
+
+            with closing(JavaRuntime(folder, classpath, encoding)) as on_the_jvm:
+                yield on_the_jvm
