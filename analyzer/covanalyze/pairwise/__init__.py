@@ -1,0 +1,1 @@
+"""Pairwise and t-wise design."""
