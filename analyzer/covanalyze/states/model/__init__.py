@@ -1,0 +1,1 @@
+"""Running a machine that was drawn or tabled, with its guards, variables and event data."""

@@ -1,0 +1,1 @@
+"""Diagrams and tables -> `Machine`. Nothing else in `states` depends on this package."""

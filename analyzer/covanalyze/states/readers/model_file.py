@@ -1,0 +1,82 @@
+"""Finding the machine in a file."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from covanalyze.errors import InputError
+from covanalyze.files import read_text
+from covanalyze.states.machine import Machine
+from covanalyze.states.readers.chart import Chart
+from covanalyze.states.readers.diagrams import read_diagram
+from covanalyze.states.readers.flatten import flatten
+from covanalyze.states.readers.markdown import read_markdown
+from covanalyze.states.readers.state_table import looks_like_machine, read_state_table
+from covanalyze.tables import TABLE_SUFFIXES, Table, read_tables
+
+_MERMAID = re.compile(r"^[^\S\n]*stateDiagram(-v2)?\b", re.M | re.I)
+_PLANTUML = re.compile(r"^[^\S\n]*@startuml.*$((?s:.*?))(^[^\S\n]*@enduml|\Z)", re.M | re.I)
+_FENCE_OR_TABLE = re.compile(r"^[\s>]*(```|~~~|\|)", re.M)
+_SHEET_NAME = re.compile(r"state (transition )?table|状態遷移表", re.I)
+
+# Where a machine stands in the file, and how to read it.
+_Candidate = tuple[str, Callable[[], Chart]]
+
+
+def read_machine(
+    path: Path, encoding: str | None = None, initial: str | None = None, pick: int | None = None
+) -> Machine:
+    """`pick` counts from 1, among the machines of a file that holds several."""
+    candidates, preferred = _candidates(path, encoding)
+    if not candidates:
+        raise InputError(
+            "no state machine found: expected a Mermaid stateDiagram-v2, "
+            "PlantUML between @startuml and @enduml, or a state table"
+        )
+    if (pick is None and preferred > 1) or (pick or 1) > len(candidates):
+        places = ", ".join(f"{n} ({place})" for n, (place, _) in enumerate(candidates, 1))
+        raise InputError(f"choose one of the file's machines with --pick: {places}")
+    return flatten(candidates[(pick or 1) - 1][1](), path.stem, str(path), initial)
+
+
+def _candidates(path: Path, encoding: str | None) -> tuple[list[_Candidate], int]:
+    """The file's machines, and how many of the first have an equal claim to be its model."""
+    if path.suffix.lower() in (*TABLE_SUFFIXES, ".xls", ".ods"):
+        tables = read_tables(path, encoding)
+        # Reading a table that is no machine says what is wrong with it.
+        tables = list(filter(looks_like_machine, tables)) or tables[:1]
+        titled = [table for table in tables if _SHEET_NAME.fullmatch(table.name)]
+        found = _tables(titled + [table for table in tables if table not in titled])
+        return found, len(titled or found)
+    text = read_text(path, encoding)
+    if not _FENCE_OR_TABLE.search(text) or _PLANTUML.match(text.lstrip()):
+        found = _diagrams(text)
+        return found, len(found)
+    blocks, tables = read_markdown(text)
+    diagrams = [diagram for block in blocks or [text] for diagram in _diagrams(block)]
+    found = diagrams + _tables(list(filter(looks_like_machine, tables)))
+    return found, len(diagrams or found)
+
+
+def _diagrams(text: str) -> list[_Candidate]:
+    if header := _MERMAID.search(text):
+        line = text.count("\n", 0, header.start()) + 1
+        return [(f"line {line}", partial(read_diagram, text, "mermaid"))]
+    found = [(text.count("\n", 0, each.start()), each[1]) for each in _PLANTUML.finditer(text)]
+    if not found and re.search(r"^\s*\[\*\]\s*-.*>", text, re.M):  # a fence may omit @startuml
+        body = text.lstrip("\n")
+        found = [(len(text) - len(body), body)]
+    # Sequence and class diagrams stand between the same two words.
+    stateful = [each for each in found if re.search(r"\[\*\]|^\s*state\s", each[1], re.M)]
+    return [
+        (f"line {above + 1}", partial(read_diagram, "\n" * above + body, "plantuml"))
+        for above, body in stateful or found
+    ]
+
+
+def _tables(tables: list[Table]) -> list[_Candidate]:
+    return [
+        (table.name or f"line {table.rows[0].line}", partial(read_state_table, table))
+        for table in tables
+    ]
