@@ -1,0 +1,1 @@
+"""Arguments, configuration, workers and progress."""

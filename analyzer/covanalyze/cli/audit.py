@@ -1,0 +1,141 @@
+"""`covanalyze audit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from covanalyze.cli.options import Request, read_request, source_options
+from covanalyze.cli.output import print_errors
+from covanalyze.cli.progress import progress_bar
+from covanalyze.cli.source import publish
+from covanalyze.criteria.options import ALIASES, CRITERIA
+from covanalyze.errors import InputError
+
+if TYPE_CHECKING:
+    from covanalyze.suite.results import Report
+
+_TESTS = "covanalyze.audit.command"
+
+
+class _WithTrailingCommand(click.Command):
+    """Click would take what follows `--` for more paths."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "--" in args:
+            at = args.index("--")
+            args, ctx.meta[_TESTS] = args[:at], args[at + 1 :]
+        return super().parse_args(ctx, args)
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return ["CRITERION PATH... [OPTIONS] (--cases TABLE | -- COMMAND...)"]
+
+
+def _percent(ctx: click.Context, option: click.Parameter, value: str | None) -> float | None:
+    try:
+        number = None if value is None else float(str(value).removesuffix("%"))
+    except ValueError:
+        number = -1
+    if number is not None and not 0 <= number <= 100:
+        raise click.BadParameter("expected a number from 0 to 100")
+    return number
+
+
+@click.command("audit", cls=_WithTrailingCommand)
+@click.argument("criterion", type=click.Choice([*CRITERIA, *ALIASES], case_sensitive=False))
+@click.option(
+    "--cases",
+    metavar="TABLE",
+    type=click.Path(path_type=Path, readable=False),
+    help="Your cases: CSV, TSV, xlsx, or a JSON report.",
+)
+@click.option(
+    "--cases-encoding", metavar="NAME", help="Of that table.  [default: as --encoding, or UTF-8]"
+)
+@click.option(
+    "--fail-under",
+    metavar="PERCENT",
+    callback=_percent,
+    help="Exit 1 if coverage, with the infeasible goals set aside, is lower.",
+)
+@source_options
+def command(
+    criterion: str,
+    cases: Path | None,
+    cases_encoding: str | None,
+    fail_under: float | None,
+    **values: Any,
+) -> None:
+    """Measure your existing tests, and design the rows that they lack.
+
+    With --cases nothing is executed, unless --run is given. COMMAND, such as `pytest` or
+    `mvn test`, runs in a temporary copy of the project.
+    """
+    from covanalyze.render import audit
+
+    tests = click.get_current_context().meta.get(_TESTS)
+    if bool(tests) == (cases is not None):
+        raise click.UsageError(
+            "give either --cases TABLE, or -- and the command that runs your tests"
+        )
+    request = read_request(criterion, values)
+    if cases and request.output and request.output.resolve() == cases.resolve():
+        raise click.UsageError("-o names the table of cases, which the report would replace")
+    status = 0
+    if cases:
+        report = _of_table(request, cases, cases_encoding or request.scope.encoding)
+    else:
+        status, report = _of_command(request, tests or [])
+    lang = request.style.lang
+    elsewhere = request.output or request.style.format not in ("markdown", "json", "html")
+    if report.functions and elsewhere and not request.quiet:
+        click.echo(audit.summary(report, lang), err=True)
+    publish(report, request, audit.render, audit.failures(report, lang, fail_under, status))
+
+
+def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":
+    from covanalyze.project.audit import Surveyed, Target, audit_table, survey
+    from covanalyze.render.case_tables import read_cases
+    from covanalyze.suite.written import Written
+
+    surveyed = survey(request.scope, request.options)
+    functions = [each for each in surveyed.functions if isinstance(each, Surveyed)]
+    if not functions:
+        return surveyed
+    cases = []
+    for case in read_cases(table, encoding, [name for f in functions for name in f.parameters]):
+        kind, value = case.expected or (None, None)
+        returns, raises = (value if kind == each else None for each in ("returns", "raises"))
+        void = kind == "returns" and value is None
+        place = table.as_posix(), case.line, case.id
+        written = Written(*place, case.inputs, case.given, returns, raises, void)
+        cases.append((written, Target(case.function, case.function_line, case.file)))
+    with progress_bar() as watcher:
+        report, unused = audit_table(request.scope, request.options, surveyed, cases, watcher)
+    if unused:
+        click.echo(
+            f"covanalyze: {table}: not a parameter, so not used: {', '.join(unused)}", err=True
+        )
+    return report
+
+
+def _of_command(request: Request, tests: list[str]) -> tuple[int, "Report"]:
+    from covanalyze.project.audit import audit_records, run_command, survey
+
+    surveyed = survey(request.scope, request.options, instrumenting=True)
+    if not surveyed.functions:
+        return 0, surveyed
+    status, records = run_command(request.scope, surveyed, tests)
+    if not any(recorded.calls for recorded in records.values()):
+        if status:
+            print_errors(surveyed.errors)
+            raise InputError(
+                f"{tests[0]} ended with exit status {status} before it called any of the functions"
+            )
+        click.echo(
+            "covanalyze: the command called none of the functions. It must import or compile "
+            "these very sources, and a Python that it starts must keep PYTHONPATH",
+            err=True,
+        )
+    with progress_bar() as watcher:
+        return status, audit_records(request.scope, request.options, records, watcher)

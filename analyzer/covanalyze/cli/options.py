@@ -1,0 +1,265 @@
+"""The options of the commands that read source code."""
+
+import os
+import sys
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from click.core import ParameterSource
+
+from covanalyze.cli.output import choose_format, implied_format
+from covanalyze.criteria.options import ALIASES, Options
+from covanalyze.errors import InputError
+from covanalyze.project.scope import Scope
+from covanalyze.render.formats import FORMATS, LANGUAGES, LAYOUTS, Style
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PATH = click.Path(path_type=Path, readable=False)
+_CHECKS = ("dead", "unknown")
+
+
+def _choice(*names: str) -> click.Choice[str]:
+    return click.Choice(names, case_sensitive=False)
+
+
+def _checks(ctx: click.Context, option: click.Parameter, value: tuple[str, ...]) -> frozenset[str]:
+    checks = frozenset(part.strip().lower() for one in value for part in one.split(",")) - {""}
+    if not checks <= set(_CHECKS):
+        raise click.BadParameter("expected dead, unknown or dead,unknown")
+    return checks
+
+
+def _seconds(ctx: click.Context, option: click.Parameter, value: float) -> float:
+    if not 0 < value <= 86_400:
+        raise click.BadParameter("expected more than 0 seconds, and at most 86400")
+    return value
+
+
+def _group(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+scope_options = _group(
+    click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_PATH),
+    click.option(
+        "--function",
+        "functions",
+        metavar="NAME",
+        multiple=True,
+        help="Only this function: name or Class.name. Repeatable.",
+    ),
+    click.option(
+        "--exclude",
+        metavar="PATTERN",
+        multiple=True,
+        help="Leave out what matches this .gitignore pattern. Repeatable.",
+    ),
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        help="Of the sources, such as cp932.  [default: UTF-8, or Python's coding line]",
+    ),
+    click.option(
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=click.IntRange(1, 256),
+        help="Workers.  [default: one a core, up to 8]",
+    ),
+)
+
+output_options = _group(
+    click.option("-o", "--output", type=_PATH, help="A file, whose extension implies the format."),
+    click.option(
+        "--lang",
+        type=_choice(*LANGUAGES),
+        default="en",
+        help="The report's language.  [default: en]",
+    ),
+)
+
+source_options = _group(
+    scope_options,
+    click.option(
+        "--diff", metavar="REV", help="Only functions changed since a git revision, and callers."
+    ),
+    click.option(
+        "--assume",
+        metavar="EXPR",
+        multiple=True,
+        help="A precondition, in the source's language. Repeatable.",
+    ),
+    click.option(
+        "--conditions",
+        type=_choice("logical", "evaluated", "ignore"),
+        default=Options.conditions,
+        show_default=True,
+        help="How to count a condition that short-circuiting skips.",
+    ),
+    click.option(
+        "--mcdc",
+        type=_choice("unique-cause", "masking"),
+        default=Options.mcdc,
+        show_default=True,
+        help="mcdc: the kind of pair.",
+    ),
+    click.option(
+        "--interacting", is_flag=True, help="path: combine only decisions that affect one another."
+    ),
+    click.option("--three-value", is_flag=True, help="boundary: also one step further each way."),
+    click.option(
+        "--loop-bound",
+        metavar="N",
+        type=click.IntRange(0, 1000),
+        default=Options.loop_bound,
+        show_default=True,
+        help="path: loops run 0 to N times.",
+    ),
+    click.option(
+        "--max-paths",
+        metavar="N",
+        type=click.IntRange(min=1),
+        default=Options.max_paths,
+        show_default=True,
+        help="path: the most rows for one function.",
+    ),
+    click.option(
+        "--timeout",
+        metavar="SECONDS",
+        type=float,
+        callback=_seconds,
+        default=Options.timeout,
+        show_default=True,
+        help="The budget for each function.",
+    ),
+    click.option("--no-stubs", is_flag=True, help="Leave out rows that need a stub or a global."),
+    click.option("--run", is_flag=True, help="Execute your code, to confirm rows and find more."),
+    click.option("--python", metavar="PATH", help="--run: the interpreter that runs your code."),
+    click.option("--classpath", metavar="PATH", help="--run: what your Java code depends on."),
+    click.option(
+        "--format",
+        "format_name",
+        metavar="FORMAT",
+        type=_choice(*FORMATS),
+        help=f"{', '.join(FORMATS)}.  [default: markdown]",
+    ),
+    output_options,
+    click.option(
+        "--layout",
+        type=_choice(*LAYOUTS),
+        default=Style.layout,
+        show_default=True,
+        help="A case in each row, or a rule in each column.",
+    ),
+    click.option(
+        "--max-bytes",
+        metavar="N",
+        type=click.IntRange(min=1000),
+        help="Drop detail until the Markdown fits: 65536 for a GitHub comment.",
+    ),
+    click.option(
+        "--fail-on",
+        metavar="dead,unknown",
+        multiple=True,
+        callback=_checks,
+        help="Exit 1 on code proved unreachable; on an open goal.",
+    ),
+    click.option(
+        "-q", "--quiet", is_flag=True, help="Print no report: only errors and failed checks."
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    scope: Scope
+    options: Options
+    style: Style
+    output: Path | None
+    fail_on: frozenset[str]
+    quiet: bool = False
+
+
+def _known(kind: Any, values: dict[str, Any]) -> dict[str, Any]:
+    return {field.name: values[field.name] for field in fields(kind) if field.name in values}
+
+
+def read_scope(values: dict[str, Any]) -> Scope:
+    ctx = click.get_current_context()
+    configured = ctx.get_parameter_source("exclude") is ParameterSource.DEFAULT_MAP
+    base = ctx.meta["covanalyze.config"].parent if configured else None
+    return Scope(exclude_base=base, **_known(Scope, values))
+
+
+def read_format(values: dict[str, Any], offered: Collection[str], default: str) -> str:
+    """The extension of `-o` outranks a format that only a configuration file names."""
+    named, output = values["format_name"], values["output"]
+    origin = click.get_current_context().get_parameter_source("format_name")
+    if origin is ParameterSource.DEFAULT_MAP and implied_format(output):
+        named = None
+    if output and any(_is_input(output, path) for path in values["paths"]):
+        raise click.UsageError("-o names an input file, which the report would replace")
+    chosen = choose_format(named, output, offered, default)
+    if output:
+        _check_writable(output, folder_allowed=chosen == "junit")
+    return chosen
+
+
+def _is_input(output: Path, path: Path) -> bool:
+    """Tests that an earlier run wrote into a folder may be written again."""
+    target, named = Path(os.path.realpath(output)), Path(os.path.realpath(path))
+    is_source = target.suffix in (".py", ".java") and "test" not in target.name.lower()
+    inside = is_source and target.is_relative_to(named)
+    return os.path.isfile(target) and (target == named or inside)
+
+
+def _check_writable(output: Path, folder_allowed: bool) -> None:
+    """Before the analysis, which may be long."""
+    existing = next(one for one in (output, *output.absolute().parents) if os.path.exists(one))
+    if existing == output and output.is_dir() and not folder_allowed:
+        raise InputError("cannot write: it is a folder; name a file", str(output))
+    if existing != output and not existing.is_dir():
+        raise InputError(f"cannot write: {existing.name} is not a folder", str(output))
+    if not os.access(existing, os.W_OK):
+        raise InputError("cannot write: Permission denied", str(output))
+
+
+def _check_fit(chosen: str) -> None:
+    """Refuse what was typed and would have no effect. A configured default may go unused."""
+    uses = {
+        "max_bytes": (chosen == "markdown", "the Markdown format"),
+        "layout": (chosen in ("markdown", "xlsx", "csv", "tsv"), "markdown, xlsx, csv and tsv"),
+    }
+    ctx = click.get_current_context()
+    for name, (applies, where) in uses.items():
+        if ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE and not applies:
+            raise click.UsageError(f"--{name.replace('_', '-')} is for {where}")
+
+
+def read_request(
+    criterion: str, values: dict[str, Any], formats: Collection[str] | None = None
+) -> Request:
+    """`values` are what click passes to a command that has `source_options`."""
+    criterion = ALIASES.get(criterion, criterion)
+    chosen = read_format(values, formats or FORMATS, "markdown")
+    _check_fit(chosen)
+    options = Options(
+        criterion=criterion,
+        stubs=not values["no_stubs"],
+        scripts=chosen in ("pytest", "junit"),
+        **_known(Options, {name: values[name] for name in values if name != "criterion"}),
+    )
+    terminal = values["output"] is None and sys.stdout.isatty()
+    style = Style(chosen, terminal=terminal, **_known(Style, values))
+    return Request(
+        read_scope(values), options, style, values["output"], values["fail_on"], values["quiet"]
+    )

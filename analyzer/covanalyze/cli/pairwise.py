@@ -1,0 +1,222 @@
+"""`covanalyze pairwise`."""
+
+import math
+import os
+import re
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from covanalyze.cli.options import read_format, source_options
+from covanalyze.cli.output import deliver
+from covanalyze.cli.source import design_for_source
+from covanalyze.criteria.options import EVERY_FACTOR
+from covanalyze.render.escape import one_line
+
+if TYPE_CHECKING:
+    from covanalyze.pairwise.result import Design
+
+FORMATS = ("markdown", "tsv", "csv", "xlsx", "json")
+
+_PICT_FLAGS = {
+    "o": "--order",
+    "d": "--value-separator",
+    "a": "--alias-separator",
+    "n": "--negative-prefix",
+    "e": "--seed-rows",
+    "r": "--random",
+    "c": "--case-sensitive",
+    "s": "--stats",
+}
+_PICT_FLAG = re.compile(r"[/-]([odaner]):(.*)|[/-]([rcs])", re.IGNORECASE | re.DOTALL)
+_FILE = click.Path(path_type=Path)
+
+
+@dataclass(frozen=True, slots=True)
+class _Options:
+    order: str | None
+    effort: float
+    seed_rows: Path | None
+    measure: bool
+    mixed_strength: bool
+    value_separator: str
+    alias_separator: str
+    negative_prefix: str
+    case_sensitive: bool
+    random: str | None
+    encoding: str | None
+
+
+_FOR_BOTH = ["paths", "order", "encoding", "format_name", "output", "lang", "fail_on", "help"]
+_FOR_MODELS = ["stats", *(each.name for each in fields(_Options) if each.name not in _FOR_BOTH)]
+
+
+class _PictCommand(click.Command):
+    """Also takes PICT's spelling of the options, such as `/o:3`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [each for each in self.params if isinstance(each, click.Option)]
+        take_a_value = {name for each in options if not each.is_flag for name in each.opts}
+        spelt = []
+        for previous, argument in zip(["", *args], args, strict=False):
+            found = None if previous in take_a_value else _PICT_FLAG.fullmatch(argument)
+            if found and found[1]:
+                argument = f"{_PICT_FLAGS[found[1].lower()]}={found[2]}"
+            elif found:
+                argument = _PICT_FLAGS[found[3].lower()].replace("--random", "--random=any")
+            spelt.append(argument)
+        return super().parse_args(ctx, spelt)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Options": [], "For a model": []}
+        for option in (each for each in self.get_params(ctx) if isinstance(each, click.Option)):
+            title = "For a model" if option.name in _FOR_MODELS else "For source code"
+            title = "Options" if option.name in _FOR_BOTH else title
+            sections.setdefault(title, []).extend(filter(None, [option.get_help_record(ctx)]))
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+
+def _character(ctx: click.Context, option: click.Parameter, value: str) -> str:
+    value = {"tab": "\t", "space": " "}.get(value.lower(), value)
+    if len(value) != 1:
+        raise click.BadParameter("expected one character, 'tab' or 'space'")
+    return value
+
+
+def _number_or(word: str, least: int) -> Any:
+    def check(ctx: click.Context, option: click.Parameter, value: str | None) -> str | None:
+        if value is None or value.lower() == word:
+            return value and word
+        if not re.fullmatch("[0-9]{1,18}", value) or int(value) < least:
+            raise click.BadParameter(f"expected a whole number from {least} up, or {word!r}")
+        return value
+
+    return check
+
+
+@click.command("pairwise", cls=_PictCommand)
+@source_options
+@click.option(
+    "--order",
+    metavar="N|max",
+    callback=_number_or("max", 1),
+    help="Cover every combination of any N factors. (/o:N)  [default: 2]",
+)
+@click.option(
+    "--effort",
+    type=click.FloatRange(0, 1000),
+    default=1.0,
+    metavar="X",
+    help="Search X times as long for fewer rows; 0 does not search.  [default: 1]",
+)
+@click.option("--seed-rows", type=_FILE, help="An existing suite to keep and extend. (/e:FILE)")
+@click.option("--measure", is_flag=True, help="Only report what the seed rows cover and miss.")
+@click.option(
+    "--mixed-strength",
+    is_flag=True,
+    help="A sub-model only sets the order among its parameters, which needs far fewer rows.",
+)
+@click.option(
+    "--value-separator",
+    default=",",
+    metavar="C",
+    callback=_character,
+    help="(/d:C)  [default: ,]",
+)
+@click.option(
+    "--alias-separator", default="|", metavar="C", callback=_character, help="(/a:C)  [default: |]"
+)
+@click.option(
+    "--negative-prefix", default="~", metavar="C", callback=_character, help="(/n:C)  [default: ~]"
+)
+@click.option("--case-sensitive", is_flag=True, help="In names and in rules. (/c)")
+@click.option(
+    "--random",
+    metavar="N|any",
+    callback=_number_or("any", 0),
+    help="Another design, the same for the same N. (/r:N, /r)",
+)
+@click.option("--stats", is_flag=True, help="Print only the counts. (/s)")
+def command(**values: Any) -> None:
+    """Design few rows that cover every valid pair of values.
+
+    PATH is a model: a file in PICT's language, or a table of factors and levels (.csv, .tsv,
+    .xlsx). Or it is .py or .java files or folders, where a function's conditions are the factors.
+    """
+    paths: tuple[Path, ...] = values["paths"]
+    if any(path.suffix.lower() in (".py", ".java") or os.path.isdir(path) for path in paths):
+        _refuse(lambda name: name in _FOR_MODELS, "a model, not source code")
+        order = EVERY_FACTOR if values["order"] == "max" else int(values["order"] or 2)
+        design_for_source("pairwise", values | {"order": order})
+    elif len(paths) > 1:
+        raise click.UsageError(f"expected one model, and options: what is {str(paths[1])!r}?")
+    else:
+        _refuse(lambda name: name not in _FOR_MODELS + _FOR_BOTH, "source code, not a model")
+        _design_for_model(paths[0], values)
+
+
+def _refuse(misplaced: Callable[[str], bool], meant_for: str) -> None:
+    """What a configuration file says may go unused, but not what was typed."""
+    ctx = click.get_current_context()
+    for option in ctx.command.params:
+        name = option.name or ""
+        if misplaced(name) and ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"{option.opts[-1]} is for {meant_for}")
+
+
+def _design_for_model(model: Path, values: dict[str, Any]) -> None:
+    from covanalyze.render.pairwise import render_design, statistics
+
+    options = _Options(**{field.name: values[field.name] for field in fields(_Options)})
+    output, checks = values["output"], values["fail_on"]
+    # An extended suite may take the place of its seed rows; a measurement may not.
+    inputs = [model, options.seed_rows] if options.measure and options.seed_rows else [model]
+    chosen = read_format(values | {"paths": inputs}, FORMATS, "markdown")
+    chosen = "text" if values["stats"] else chosen
+    design = _design_from_model(model, options, explain=chosen not in ("tsv", "csv", "text"))
+    for warning in design.warnings:
+        click.echo(f"covanalyze: warning: {one_line(warning)}", err=True)
+    report = (
+        statistics(design) if values["stats"] else render_design(design, chosen, values["lang"])
+    )
+    deliver(report, output, chosen)
+    dead = any(len(exclusion.levels) == 1 for exclusion in design.exclusions)
+    if (dead and "dead" in checks) or (design.undecided and "unknown" in checks):
+        raise click.exceptions.Exit(1)
+
+
+def _design_from_model(path: Path, options: _Options, explain: bool) -> "Design":
+    from covanalyze.pairwise.design import Designer, Settings, read_model
+    from covanalyze.pairwise.model import Dialect
+    from covanalyze.pairwise.seeds import read_seeds
+
+    marks = (options.value_separator, options.alias_separator, options.negative_prefix)
+    if len(set(marks)) < len(marks):
+        raise click.UsageError("the two separators and the negative prefix must differ")
+    if math.isnan(options.effort):
+        raise click.UsageError("--effort must be a number")
+    if options.measure and not options.seed_rows:
+        raise click.UsageError("--measure needs the suite to measure: give --seed-rows FILE")
+    model = read_model(path, options.encoding, Dialect(*marks, options.case_sensitive))
+    seeds = read_seeds(options.seed_rows, model, options.encoding) if options.seed_rows else []
+    order = len(model.inputs) if options.order == "max" else int(options.order or 0)
+    settings = Settings(
+        order or None, options.effort, _random_seed(options.random), options.mixed_strength
+    )
+    return Designer(model, settings, seeds).design(
+        explain=explain, suite=bool(options.seed_rows), measure=options.measure
+    )
+
+
+def _random_seed(asked: str | None) -> int:
+    seed = secrets.randbelow(100_000) if asked == "any" else int(asked or 0)
+    if asked:
+        click.echo(f"Used seed: {seed}", err=True)
+    return seed

@@ -1,0 +1,77 @@
+"""`covanalyze states`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from covanalyze.cli.options import output_options, read_format
+from covanalyze.cli.output import deliver, deliver_files
+
+_FORMATS = ("markdown", "json", "pytest", "junit", "xlsx", "csv", "tsv")
+_PATH = click.Path(path_type=Path)
+_COUNT = click.IntRange(min=1)
+
+
+@click.command("states")
+@click.argument("model", type=_PATH)
+@click.option(
+    "--cover",
+    metavar="CRITERION",
+    help="state, event, action, all-transitions or N-switch, such as 1-switch. [default: 0-switch]",
+)
+@click.option("--from", "source", metavar="STATE", help="List the loop-free routes from here...")
+@click.option("--to", "target", metavar="STATE", help="...to here. --from defaults to the start.")
+@click.option("--max-paths", type=_COUNT, default=100, show_default=True, help="The most routes.")
+@click.option("--max-steps", type=_COUNT, help="The most steps in one test.")
+@click.option("--split", is_flag=True, help="One short test for each goal.")
+@click.option(
+    "--cases", type=_PATH, help="Measure the tests in this table, and add what they miss."
+)
+@click.option("--ignore-as-valid", is_flag=True, help="Count `ignore` as a valid self-transition.")
+@click.option("--initial", metavar="STATE", help="Start here, whatever the model says.")
+@click.option("--pick", type=_COUNT, help="Which machine to read, if the file holds several.")
+@click.option("--field", metavar="NAME", help="A class's state field: name or Class.name.")
+@click.option(
+    "--function",
+    "functions",
+    metavar="NAME",
+    multiple=True,
+    help="Only this method of a class is an event. Repeatable.",
+)
+@click.option("--format", "format_name", type=click.Choice(_FORMATS), help="[default: markdown]")
+@output_options
+@click.option("--encoding", metavar="NAME", help="Of the model and the cases. [default: utf-8]")
+@click.option(
+    "--fail-on",
+    metavar="dead,unknown",
+    default="",
+    help="Exit 1 on a state or transition proved unreachable; on an open goal.",
+)
+def command(
+    model: Path, format_name: str | None, output: Path | None, lang: str, fail_on: str, **rest: Any
+) -> None:
+    """Design state-transition tests from a diagram, a state table or a class."""
+    from covanalyze.render.states import render
+    from covanalyze.states.entry import Request, design_file, is_source
+
+    checks = set(filter(None, map(str.strip, fail_on.split(","))))
+    if checks - {"dead", "unknown"}:
+        raise click.UsageError("--fail-on takes dead, unknown or both")
+    inputs = [path for path in (model, rest["cases"]) if path]
+    values = {"format_name": format_name, "output": output, "paths": inputs}
+    chosen = read_format(values, _FORMATS, "markdown")
+    if click.get_current_context().get_parameter_source("functions") is ParameterSource.DEFAULT_MAP:
+        rest["functions"] = rest["functions"] if is_source(model) else ()
+    result = design_file(model, Request(**rest))
+    report = render(result, chosen, lang)
+    if isinstance(report, dict):
+        deliver_files(report, output)
+    else:
+        deliver(report, output, chosen)
+
+    dead = any(finding.kind in ("unreachable", "never_fires") for finding in result.findings)
+    unknown = any(verdict.status == "unknown" for verdict in result.verdicts)
+    if (dead and "dead" in checks) or (unknown and "unknown" in checks):
+        raise click.exceptions.Exit(1)

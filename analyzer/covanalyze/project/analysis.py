@@ -1,0 +1,196 @@
+"""From the paths that the user names to one report."""
+
+import codecs
+import difflib
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from covanalyze.criteria.options import CRITERIA, Options
+from covanalyze.errors import InputError
+from covanalyze.ir.data import Cause
+from covanalyze.languages.language import language_name
+from covanalyze.project.batches import Batch, Finding, Listing, Step, split
+from covanalyze.project.discovery import find_sources
+from covanalyze.project.scope import Scope, matches
+from covanalyze.project.workers import Lost, run_jobs
+from covanalyze.suite.results import FunctionReport, Goal, Report, Table
+
+
+class Progress(NamedTuple):
+    """`files` counts a file that is under way by the share of its functions that is done."""
+
+    files: float
+    total: int
+    label: str
+
+
+Watcher: TypeAlias = Callable[[Progress], None]
+
+
+def analyze(
+    scope: Scope, options: Options, step: Step | None = None, progress: Watcher | None = None
+) -> Report:
+    """Analyse every function in scope. What cannot be read or analysed is among the errors."""
+    _check_encoding(scope.encoding)
+    files, errors = find_sources(scope.paths, scope.exclude, scope.exclude_base)
+    if step is None:
+        from covanalyze.suite.design import design
+
+        step = design
+    for name in sorted({language_name(file) for file in files}):
+        import_module(f"covanalyze.languages.{name}.language")
+
+    if len(files) > 1:
+        _load_solver()
+    removed: tuple[tuple[str, str], ...] = ()
+    with ExitStack() as stack:
+        batches = [Batch(file, scope, options, step) for file in files]
+        if scope.diff is not None:
+            from tempfile import TemporaryDirectory
+
+            from covanalyze.project.history import History
+
+            scratch = stack.enter_context(TemporaryDirectory(prefix="covanalyze-"))
+            history = History(scope, files, Path(scratch))
+            batches = [replace(b, past=past) for b in batches if (past := history.past(b.path))]
+            files, removed = [batch.path for batch in batches], tuple(history.removed)
+        tally = _Tally(deque(batches), progress)
+        messages = run_jobs(tally.waiting, scope.jobs, tally.show)
+        for batch, message in stack.enter_context(closing(messages)):
+            tally.take(batch, message)
+
+    functions: list[FunctionReport] = []
+    sources = {}
+    for file in files:
+        listing = tally.listings[file]
+        results = [tally.results[file, index] for index in listing.chosen]
+        functions += [one for one in results if isinstance(one, FunctionReport)]
+        faults = [*listing.errors, *(one for one in results if isinstance(one, InputError))]
+        faults += _run_failures([one for one in results if isinstance(one, FunctionReport)])
+        errors += sorted(faults, key=lambda error: error.line or 0)
+        if listing.chosen:
+            sources[file.as_posix()] = listing.text
+    names = [name for file in files for name in tally.listings[file].names]
+    if names or not errors:
+        errors += _missing_functions(scope.functions, names)
+    if scope.diff is None:
+        errors += _unused_assumptions(options.assume, functions)
+    distinct = {str(error): error for error in errors}
+    return Report(options, tuple(functions), tuple(distinct.values()), sources, scope.diff, removed)
+
+
+def _load_solver() -> None:
+    """Once here, not in every worker. A lone worker loads it only if it needs it."""
+    import_module("covanalyze.solver.backend")
+
+
+class _Tally:
+    """Gathers what the workers send, and queues the batches that follow from it."""
+
+    def __init__(self, waiting: deque[Batch], watcher: Watcher | None) -> None:
+        self.waiting = waiting
+        self.listings: dict[Path, Listing] = {}
+        self.results: dict[tuple[Path, int], FunctionReport | InputError] = {}
+        self.provisional: dict[tuple[Path, int], FunctionReport | InputError] = {}
+        self.watcher = watcher
+        self.progress = Progress(0, len(waiting), "")
+
+    def take(self, batch: Batch, message: object) -> None:
+        if isinstance(message, Listing):
+            self.listings.setdefault(batch.path, message)
+            later = split(list(message.chosen), batch.scope)[1:]
+            if later:
+                _load_solver()
+            self.waiting.extendleft(replace(batch, indexes=part) for part in reversed(later))
+            if batch.indexes is not None:  # the file has become unreadable since it was listed
+                self.results |= {(batch.path, index): message.errors[0] for index in batch.indexes}
+            self.advance(batch, 0 if message.chosen else 1)
+        elif isinstance(message, Finding) and not message.final:
+            self.provisional[batch.path, message.function] = message.result
+        elif isinstance(message, Finding):
+            self.results[batch.path, message.function] = message.result
+            self.advance(batch, 1 / len(self.listings[batch.path].chosen))
+        elif isinstance(message, Lost):
+            self.recover(batch, message)
+
+    def recover(self, batch: Batch, lost: Lost) -> None:
+        """Charge the loss to the function under way, and give the rest a new worker."""
+        listing = self.listings.get(batch.path)
+        if listing is None:
+            error = InputError(f"cannot be parsed: {lost.reason}", batch.label)
+            self.take(batch, Listing("", (), {}, (error,)))
+            return
+        indexes = batch.indexes or split(list(listing.chosen), batch.scope)[0]
+        left = [index for index in indexes if (batch.path, index) not in self.results]
+        if left:
+            result = self.provisional.get((batch.path, left[0]))
+            result = result or _lost(listing.chosen[left[0]], batch.options, lost)
+            self.take(batch, Finding(left[0], result))
+        if left[1:]:
+            self.waiting.appendleft(replace(batch, indexes=tuple(left[1:])))
+
+    def advance(self, batch: Batch, files: float) -> None:
+        self.progress = Progress(self.progress.files + files, self.progress.total, batch.label)
+        self.show()
+
+    def show(self) -> None:
+        if self.watcher:
+            self.watcher(self.progress)
+
+
+def _run_failures(functions: list[FunctionReport]) -> list[InputError]:
+    """Where some of a file's rows did run, the set-up works, and the rest is only a warning."""
+    if any(case.confirmed for one in functions for table in one.tables for case in table.cases):
+        return []
+    return [one.not_run for one in functions if one.not_run]
+
+
+def _lost(function: FunctionReport, options: Options, lost: Lost) -> FunctionReport | InputError:
+    line = function.span.line
+    if lost.limit is None:
+        return InputError(f"{function.name}: {lost.reason}", function.file, line)
+    cause = Cause(lost.limit, "", line)
+    goal = Goal("statement", function.name, line, "unknown", cause=cause)
+    criteria = CRITERIA if options.criterion == "summary" else (options.criterion,)
+    tables = tuple(Table(criterion, (), (goal,), 0) for criterion in criteria)
+    return replace(function, tables=tables, cut_short=cause)
+
+
+def _check_encoding(name: str | None) -> None:
+    try:
+        codecs.lookup(name or "utf-8")
+    except LookupError:
+        raise InputError(f"unknown encoding {name!r}: try utf-8, cp932 or euc-jp") from None
+
+
+def _missing_functions(wanted: Iterable[str], names: list[str]) -> list[InputError]:
+    errors = []
+    for one in wanted:
+        if any(matches(name, one) for name in names):
+            continue
+        # Compare like with like: a bare name with bare names.
+        ends = {name: ".".join(name.lower().split(".")[-1 - one.count(".") :]) for name in names}
+        close = difflib.get_close_matches(one.lower(), sorted(set(ends.values())), 5, 0.5)
+        near = [name for end in close for name in ends if ends[name] == end]
+        shown = (near or list(ends))[:8]
+        lead = "near names" if near else "the functions include"
+        hint = f"; {lead}: {', '.join(shown)}" if shown else ""
+        errors.append(InputError(f"no function is named {one!r}{hint}"))
+    return errors
+
+
+def _unused_assumptions(
+    assumed: Iterable[str], functions: list[FunctionReport]
+) -> list[InputError]:
+    analysed = [function for function in functions if function.cut_short is None]
+    used = {one.text for function in functions for one in function.assumptions}
+    return [
+        InputError(f"--assume {text!r} was not used: no function has every name in it")
+        for text in assumed
+        if analysed and text not in used
+    ]

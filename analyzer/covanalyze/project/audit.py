@@ -1,0 +1,252 @@
+"""An audit of everything in scope: of a table of cases, or of a test command."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from covanalyze.criteria.options import Options
+from covanalyze.errors import InputError
+from covanalyze.ir.data import Datum, Inputs
+from covanalyze.ir.program import Function
+from covanalyze.languages.language import Language, SourceFile
+from covanalyze.project.analysis import Watcher, analyze
+from covanalyze.project.scope import Scope, matches
+from covanalyze.runtime import recording
+from covanalyze.suite.audit import Audited, Auditor, audited
+from covanalyze.suite.confirm import call_witness
+from covanalyze.suite.design import design, outline_report
+from covanalyze.suite.results import FunctionReport, Report
+from covanalyze.suite.skipped import Skipped
+from covanalyze.suite.subject import Subject
+from covanalyze.suite.written import Written, audit_cases
+
+# A function: its file, and where it starts.
+Key = tuple[str, int]
+_MOST_SEEDS = 30
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Surveyed(FunctionReport):
+    """What must be known of a function before the tests are looked at."""
+
+    parameters: tuple[str, ...] = ()
+    required: frozenset[str] = frozenset()
+    prepared: recording.Prepared | None = None
+
+
+class Target(NamedTuple):
+    """Which function a row is for, as far as its table says."""
+
+    function: str | None
+    line: int | None
+    file: str | None
+
+
+def _key(function: FunctionReport) -> Key:
+    return function.file, function.span.start
+
+
+def _survey(
+    instrumenting: bool,
+    language: Language,
+    source: SourceFile,
+    function: Function,
+    options: Options,
+    label: str,
+    runtime: Any,
+) -> Surveyed:
+    name, span = function.name, function.span
+    report = Surveyed(
+        label, language.name, source.module, name, function.signature, span, (), (), ()
+    )
+    if not instrumenting:
+        parameters = function.parameters
+        plain = [each for each in parameters if each.role in ("positional", "keyword")]
+        required = frozenset(each.name for each in plain if each.default is None)
+        return replace(
+            report, parameters=tuple(each.name for each in parameters), required=required
+        )
+    if outline_report(language, source, function, label).cut_short:
+        return report
+    return replace(report, prepared=recording.prepare(language.name, function, options))
+
+
+def survey(scope: Scope, options: Options, instrumenting: bool = False) -> Report:
+    """Its functions are `Surveyed`."""
+    quick = replace(options, assume=())
+    report = analyze(replace(scope, run=False), quick, partial(_survey, instrumenting))
+    return replace(report, functions=tuple(f for f in report.functions if isinstance(f, Surveyed)))
+
+
+def _finished(report: Report, errors: Sequence[InputError] = ()) -> Report:
+    functions = tuple(map(audited, report.functions))
+    faults = [fault for function in functions for fault in function.faults]
+    return replace(report, functions=functions, errors=(*report.errors, *errors, *faults))
+
+
+# A table of cases
+
+
+def _candidates(case: Written, target: Target, functions: Sequence[Surveyed]) -> list[Surveyed]:
+    """Each clue narrows the choice, unless it would leave none: files move, and lines shift."""
+    found = [
+        each for each in functions if not target.function or matches(each.name, target.function)
+    ]
+    if not target.function:
+        found = [each for each in found if each.required <= set(case.inputs)]
+    file = PurePath((target.file or "").replace("\\", "/"))
+
+    def fit(function: Surveyed) -> tuple[int, ...]:
+        path = PurePath(function.file)
+        named = len(set(function.parameters) & set(case.inputs))
+        complete = function.required <= set(case.inputs)
+        exact = function.name == target.function
+        return (
+            path == file,
+            path.name == file.name,
+            exact,
+            complete,
+            named,
+            function.span.line == target.line,
+        )
+
+    best = max(map(fit, found), default=None)
+    return [each for each in found if fit(each) == best]
+
+
+def _unplaced(case: Written, target: Target, found: Sequence[Surveyed]) -> InputError:
+    if not found and target.function:
+        return case.fault(f"no function is named {target.function!r}")
+    if not found:
+        return case.fault(f"no function takes just {', '.join(case.inputs) or 'nothing'}")
+    names = [f"{each.name} (line {each.span.line})" for each in found[:_MOST_NAMED]]
+    advice = "add a Line column" if target.function else "use --function, or add a Function column"
+    return case.fault(f"could be for {' or '.join(names)}: {advice}")
+
+
+def _table_step(
+    by_function: Mapping[Key, Sequence[Written]],
+    everything: bool,
+    language: Language,
+    source: SourceFile,
+    function: Function,
+    options: Options,
+    label: str,
+    runtime: Any,
+) -> FunctionReport:
+    cases = by_function.get((label, function.span.start), ())
+    if not (cases or everything):
+        return outline_report(language, source, function, label)
+    return audit_cases(cases, language, source, function, options, label, runtime)
+
+
+def audit_table(
+    scope: Scope,
+    options: Options,
+    surveyed: Report,
+    cases: Sequence[tuple[Written, Target]],
+    progress: Watcher | None = None,
+) -> tuple[Report, list[str]]:
+    """The report, and the columns that were not used.
+
+    A table that names no function is about one function, and the others are left out.
+    """
+    functions = [each for each in surveyed.functions if isinstance(each, Surveyed)]
+    by_function: dict[Key, list[Written]] = defaultdict(list)
+    errors: dict[str, InputError] = {}
+    unused: dict[str, None] = {}
+    narrowed = bool(scope.functions or scope.diff or surveyed.errors)
+    for case, target in cases:
+        found = _candidates(case, target, functions)
+        if len(found) == 1:
+            by_function[_key(found[0])].append(case)
+            filled = (name for name, text in case.inputs.items() if text.strip())
+            unused |= dict.fromkeys(name for name in filled if name not in found[0].parameters)
+        elif found or not (narrowed and target.function):
+            error = _unplaced(case, target, found)
+            errors.setdefault(error.message.partition(": ")[2], error)
+    everything = not cases or any(target.function for _, target in cases)
+    if not (everything or by_function):
+        return replace(surveyed, functions=(), errors=(*surveyed.errors, *errors.values())), []
+    report = analyze(scope, options, partial(_table_step, by_function, everything), progress)
+    report = replace(report, functions=tuple(each for each in report.functions if each.tables))
+    return _finished(report, list(errors.values())), list(unused)
+
+
+# A test command
+
+
+def _is_plain(datum: Datum) -> bool:
+    kinds = ("none", "bool", "int", "float", "str", "tuple", "list", "array")
+    return datum.type.kind in kinds and all(map(_is_plain, datum.items))
+
+
+def _seed(function: Function, arguments: Sequence[Datum]) -> Inputs | None:
+    """The arguments of a real call, if they are plain values of the types that rows use."""
+    if len(arguments) != len(function.parameters):
+        return None
+    typed = []
+    for parameter, datum in zip(function.parameters, arguments, strict=True):
+        own = next((t for t in parameter.type.candidates if t.kind == datum.type.kind), None)
+        if (
+            own is None
+            or not _is_plain(datum)
+            or own.only
+            or (datum.items and not _holds(own, datum))
+        ):
+            return None
+        typed.append(replace(datum, type=own))
+    return Inputs(tuple(typed))
+
+
+def _holds(type: Any, datum: Datum) -> bool:
+    allowed = {(each.kind, each.name) for arg in type.args for each in arg.candidates}
+    return not type.fixed and all((it.type.kind, it.type.name) in allowed for it in datum.items)
+
+
+def _command_step(
+    records: Mapping[Key, recording.Recorded],
+    language: Language,
+    source: SourceFile,
+    function: Function,
+    options: Options,
+    label: str,
+    runtime: Any,
+) -> FunctionReport:
+    outline = outline_report(language, source, function, label)
+    recorded = records.get((label, function.span.start), recording.Recorded())
+    if outline.cut_short:
+        return design(language, source, function, options, label)
+    if recorded.error:
+        message = f"{function.name} could not be instrumented: {recorded.error}"
+        raise InputError(message, label, function.span.line)
+    subject = Subject(language, function, options)
+    calls, unprobed = recording.sightings(language.name, function, options, recorded)
+    routes = list(dict.fromkeys(map(Skipped(subject).route, calls)))
+    seeds = dict.fromkeys(filter(None, (_seed(function, call.arguments) for call in calls)))
+    witness, not_run = call_witness(runtime, source, subject)
+    report: Audited = Auditor(subject, witness, routes, list(seeds)[:_MOST_SEEDS]).report(outline)
+    return replace(report, unprobed=tuple(unprobed), not_run=not_run)
+
+
+def run_command(
+    scope: Scope, surveyed: Report, command: Sequence[str]
+) -> tuple[int, dict[Key, recording.Recorded]]:
+    """Its exit status, and what it did with each function."""
+    functions = [each for each in surveyed.functions if isinstance(each, Surveyed)]
+    ready = {_key(each): (each.file, each.prepared) for each in functions if each.prepared}
+    status, records = recording.record(command, surveyed.sources, [*ready.values()], scope.encoding)
+    return status, dict(zip(ready, records, strict=True))
+
+
+def audit_records(
+    scope: Scope,
+    options: Options,
+    records: Mapping[Key, recording.Recorded],
+    progress: Watcher | None = None,
+) -> Report:
+    return _finished(analyze(scope, options, partial(_command_step, records), progress))

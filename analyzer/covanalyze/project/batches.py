@@ -1,0 +1,188 @@
+"""A few functions of one file, as the job of one worker."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from covanalyze.criteria.options import CRITERIA, Options
+from covanalyze.errors import InputError
+from covanalyze.ir.data import Cause
+from covanalyze.ir.program import Function
+from covanalyze.languages.language import Language, SourceFile, language_name, open_language
+from covanalyze.project.scope import Scope, matches
+from covanalyze.project.workers import SECONDS_TO_READ, Allowance, describe_crash
+from covanalyze.suite.results import Change, Comparison, FunctionReport
+
+if TYPE_CHECKING:
+    from covanalyze.project.history import Past
+
+# The parameters are those of `suite.design.design`.
+Step: TypeAlias = Callable[[Language, SourceFile, Function, Options, str, Any], FunctionReport]
+
+# Enough to share the cost of parsing, and few enough that one large file keeps all workers busy.
+BATCH_SIZE = 16
+GRACE_SECONDS = 1.5
+# Under `--run`, rows are also compiled, run and searched for.
+_RUN_FACTOR, _SECONDS_TO_START_RUNTIME = 3, 60
+
+
+class Listing(NamedTuple):
+    """The first message about a file. `chosen` has a report with no tables for each function to
+    analyse, by its index in the file."""
+
+    text: str
+    names: tuple[str, ...]
+    chosen: dict[int, FunctionReport]
+    errors: tuple[InputError, ...]
+
+
+class Finding(NamedTuple):
+    """A result that is not `final` stands if the worker is lost before it sends a better one."""
+
+    function: int
+    result: FunctionReport | InputError
+    final: bool = True
+
+
+def outline(
+    language: Language, source: SourceFile, function: Function, _: Options, label: str, __: Any
+) -> FunctionReport:
+    """The step that gives a function's structure, and designs nothing."""
+    from covanalyze.suite.design import outline_report
+
+    return outline_report(language, source, function, label)
+
+
+def split(indexes: list[int], scope: Scope) -> list[tuple[int, ...]]:
+    """Under `--run` a file is one batch, so that its runtime starts only once."""
+    size = max(len(indexes), 1) if scope.run else BATCH_SIZE
+    return [tuple(indexes[at : at + size]) for at in range(0, max(len(indexes), 1), size)]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """With no `indexes`, it lists the file's functions and analyses the first batch of them."""
+
+    path: Path
+    scope: Scope
+    options: Options
+    step: Step
+    past: "Past | None" = None
+    indexes: tuple[int, ...] | None = None
+
+    @property
+    def label(self) -> str:
+        return self.path.as_posix()
+
+    def messages(self, resources: ExitStack) -> Iterator[object]:
+        yield Allowance(SECONDS_TO_READ)
+        language = open_language(language_name(self.path), self.scope.encoding)
+        try:
+            source = language.read(self.path)
+        except InputError as error:
+            yield Listing("", (), {}, (self._placed(error),))
+            return
+        diff = _Diff(self.past, language, source, self.scope.encoding) if self.past else None
+        indexes = self.indexes
+        if indexes is None:
+            listing = self._listing(language, source, diff)
+            yield listing
+            indexes = split(list(listing.chosen), self.scope)[0]
+        runtime = None
+        if self.scope.run and indexes:
+            from covanalyze.runtime.session import open_runtime
+
+            yield Allowance(_SECONDS_TO_START_RUNTIME)
+            session = open_runtime(
+                language.name, self.scope.python, self.scope.classpath, self.scope.encoding
+            )
+            runtime = resources.enter_context(session)
+        for index in indexes:
+            function = source.functions[index]
+            yield Allowance(self._seconds())
+            result = self._analyse(language, source, function, runtime)
+            if diff and isinstance(result, FunctionReport):
+                yield Finding(index, replace(result, change=diff.change(function)), final=False)
+                yield Allowance(self.options.timeout + GRACE_SECONDS)
+                result = replace(result, change=diff.compared(function, self.options))
+            yield Finding(index, result)
+
+    def _seconds(self) -> float:
+        seconds = self.options.timeout
+        if self.options.criterion == "summary":
+            seconds *= len(CRITERIA)
+        if self.scope.run:
+            return seconds * _RUN_FACTOR + _SECONDS_TO_START_RUNTIME
+        return seconds + GRACE_SECONDS
+
+    def _wanted(self, name: str) -> bool:
+        return not self.scope.functions or any(matches(name, one) for one in self.scope.functions)
+
+    def _listing(self, language: Language, source: SourceFile, diff: "_Diff | None") -> Listing:
+        blank = FunctionReport(
+            self.label, language.name, source.module, "", "", Function.span, (), (), ()
+        )
+        chosen = {
+            index: replace(
+                blank,
+                name=one.name,
+                signature=one.signature,
+                span=one.span,
+                change=diff.change(one) if diff else None,
+            )
+            for index, one in enumerate(source.functions)
+            if self._wanted(one.name) and (diff is None or one in diff.changes)
+        }
+        names = (*(one.name for one in source.functions), *source.broken)
+        # Broken syntax matters to whoever asks for the whole file, or for what is broken.
+        matters = not self.scope.functions or not chosen or any(map(self._wanted, source.broken))
+        errors = tuple(map(self._placed, source.errors)) if matters else ()
+        return Listing(source.text, names, chosen, errors)
+
+    def _analyse(
+        self, language: Language, source: SourceFile, function: Function, runtime: Any
+    ) -> FunctionReport | InputError:
+        try:
+            return self.step(language, source, function, self.options, self.label, runtime)
+        except InputError as error:
+            return error
+        except Exception as error:
+            message = f"{function.name}: {describe_crash(error)}"
+            return InputError(message, self.label, function.span.line)
+
+    def _placed(self, error: InputError) -> InputError:
+        file = Path(error.file).as_posix() if error.file else self.label
+        return InputError(error.message, file, error.line, error.column)
+
+
+class _Diff:
+    """The file beside its old version."""
+
+    def __init__(
+        self, past: "Past", language: Language, source: SourceFile, encoding: str | None
+    ) -> None:
+        from covanalyze.project.versions import Version, changes, read_version
+
+        self.language = language
+        self.old = read_version(past.old, encoding)
+        self.changes = changes(self.old, Version(language, source), past.names)
+
+    def change(self, function: Function) -> Change:
+        """What to report if the time runs out before the versions are compared."""
+        change, before = self.changes[function]
+        late = Comparison("unknown", cause=Cause("time"))
+        return replace(change, comparison=late) if before else change
+
+    def compared(self, function: Function, options: Options) -> Change:
+        from covanalyze.suite.compare import compare
+
+        change, before = self.changes[function]
+        if self.old is None or before is None:
+            return change
+        try:
+            comparison = compare(self.old.language, before, self.language, function, options)
+        except Exception as error:
+            comparison = Comparison("unknown", cause=Cause("unmodelled", describe_crash(error)))
+        return replace(change, comparison=comparison)

@@ -1,0 +1,221 @@
+"""Jobs in processes that can be killed.
+
+Each job gets a fresh process. So what it finds cannot depend on which jobs ran before it, or on
+how many run at once, and the memory that it used goes back to the system.
+"""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
+
+from covanalyze.errors import InputError
+
+Limit = Literal["time", "size"]
+
+STACK_BYTES = 512 * 1024 * 1024
+RECURSION_LIMIT = 50_000
+MOST_MEGABYTES = 900
+# A worker watches its own limits. This is the last resort, and allows for a very busy machine.
+WALL_SECONDS_PER_CPU_SECOND = 10
+SECONDS_TO_READ = 30
+# More workers than this must be asked for: each may take most of a gigabyte.
+MOST_JOBS_BY_DEFAULT = 8
+_SECONDS_TO_CLEAN_UP = 2
+_SECONDS_BETWEEN_CHECKS = 0.25
+# The exit status of a worker that has passed a limit.
+_OUT_OF_TIME, _OUT_OF_MEMORY = 91, 92
+
+
+class Job(Protocol):
+    def messages(self, resources: ExitStack) -> Iterator[object]:
+        """Runs in the worker. `resources` is closed when the job ends or is stopped."""
+
+
+class Allowance(NamedTuple):
+    """A message by which a job gives itself this much CPU time, until its next allowance."""
+
+    seconds: float
+
+
+class Lost(NamedTuple):
+    """The last message of a job that did not finish."""
+
+    reason: str
+    limit: Limit | None = None
+
+
+class _Finished:
+    pass
+
+
+J = TypeVar("J", bound=Job)
+
+
+@dataclass
+class _Worker(Generic[J]):
+    job: J
+    process: Any
+    deadline: float = float("inf")
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.join(_SECONDS_TO_CLEAN_UP)
+        self.process.kill()
+        self.process.join()
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def describe_crash(error: BaseException) -> str:
+    """Words for an exception that is our fault, or that the input forced on us."""
+    if os.environ.get("COVANALYZE_DEBUG", "0") not in ("", "0"):
+        traceback.print_exception(error, limit=-40)
+    if isinstance(error, InputError):
+        return error.message
+    if isinstance(error, RecursionError):
+        return "nested too deeply to analyse"
+    if isinstance(error, MemoryError):
+        return "ran out of memory"
+    summary = traceback.format_exception_only(error)[0].strip()[:200]
+    return f"internal error in covanalyze ({summary}); COVANALYZE_DEBUG=1 shows where"
+
+
+def run_jobs(
+    waiting: deque[J], at_once: int | None, tick: Callable[[], None] = lambda: None
+) -> Generator[tuple[J, object], None, None]:
+    """Every message of every job. The caller may add to `waiting` between two messages.
+
+    `tick` is called about once a second while no message comes.
+    """
+    context: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork")
+    at_once = at_once or min(usable_cores(), MOST_JOBS_BY_DEFAULT)
+    running: dict[Connection, _Worker[J]] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < at_once:
+                job = waiting.popleft()
+                receiver, sender = context.Pipe(duplex=False)
+                process = context.Process(target=_serve, args=(job, sender), daemon=True)
+                process.start()
+                running[receiver] = _Worker(job, process)
+                sender.close()
+            soonest = min(worker.deadline for worker in running.values()) - time.monotonic()
+            ready = wait(list(running), max(0, min(soonest, 1)))
+            if not ready:
+                tick()
+            for receiver, worker in list(running.items()):
+                message = _receive(receiver, worker) if receiver in ready else _overdue(worker)
+                if isinstance(message, _Finished | Lost):
+                    running.pop(receiver).stop()
+                    receiver.close()
+                if isinstance(message, Allowance):
+                    wall = message.seconds * WALL_SECONDS_PER_CPU_SECOND
+                    worker.deadline = time.monotonic() + wall
+                elif message is not None and not isinstance(message, _Finished):
+                    yield worker.job, message
+    finally:
+        for worker in running.values():
+            worker.stop()
+
+
+def _overdue(worker: _Worker[J]) -> Lost | None:
+    return Lost("took too long", "time") if time.monotonic() > worker.deadline else None
+
+
+def _receive(receiver: Connection, worker: _Worker[J]) -> object:
+    try:
+        return receiver.recv()
+    except (EOFError, OSError):
+        worker.process.join(_SECONDS_TO_CLEAN_UP)
+    code = worker.process.exitcode or 0
+    if code == _OUT_OF_TIME or (hasattr(signal, "SIGPROF") and code == -signal.SIGPROF):
+        return Lost("took too long", "time")
+    if code == _OUT_OF_MEMORY:
+        return Lost("needed too much memory", "size")
+    how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+    return Lost(f"the analysis process died ({how})")
+
+
+def _serve(job: Job, sender: Connection) -> None:
+    """The worker's main thread only watches, so that it can clean up whatever the job is doing."""
+    gc.freeze()  # or each collection would copy the pages shared with the parent
+    gc.set_threshold(100_000)  # most garbage here is freed by its reference count
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    threading.stack_size(STACK_BYTES if sys.platform != "win32" else STACK_BYTES // 4)
+    meter, parent, status = _Meter(), os.getppid(), 0
+    try:
+        with ExitStack() as resources:
+            arguments = (job, resources, sender, meter)
+            thread = threading.Thread(target=_relay, args=arguments, daemon=True)
+            thread.start()
+            while thread.is_alive() and os.getppid() == parent and not status:
+                thread.join(_SECONDS_BETWEEN_CHECKS)
+                status = meter.status() if thread.is_alive() else 0
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        if not status:
+            sender.send(_Finished())
+    finally:
+        os._exit(status)
+
+
+def _relay(job: Job, resources: ExitStack, sender: Connection, meter: "_Meter") -> None:
+    threading.stack_size(0)
+    try:
+        for message in job.messages(resources):
+            if isinstance(message, Allowance):
+                meter.allow(message.seconds)
+            sender.send(message)
+    except BrokenPipeError:
+        pass
+    except Exception as error:
+        sender.send(Lost(describe_crash(error)))
+
+
+class _Meter:
+    """A worker's account of its own time and memory."""
+
+    def __init__(self) -> None:
+        self.most_megabytes = _peak_megabytes() + MOST_MEGABYTES
+        self.wall_limit = self.cpu_limit = float("inf")
+        self.last_cpu = 0.0
+        self.last_busy = time.monotonic()
+
+    def allow(self, seconds: float) -> None:
+        self.wall_limit, self.cpu_limit = time.monotonic() + seconds, time.process_time() + seconds
+        if hasattr(signal, "setitimer"):
+            # The kernel ends the process, even while native code holds the interpreter.
+            signal.setitimer(signal.ITIMER_PROF, seconds + 2 * _SECONDS_BETWEEN_CHECKS)
+
+    def status(self) -> int:
+        """The exit status for a limit passed, or 0. A job that only waits uses no CPU time."""
+        now, cpu = time.monotonic(), time.process_time()
+        by_job = cpu - time.thread_time()
+        if by_job - self.last_cpu > 0.0005:
+            self.last_cpu, self.last_busy = by_job, now
+        if cpu > self.cpu_limit or (now > self.wall_limit and now - self.last_busy > 1.5):
+            return _OUT_OF_TIME
+        return _OUT_OF_MEMORY if _peak_megabytes() > self.most_megabytes else 0
+
+
+def _peak_megabytes() -> float:
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (1024 * 1024 if sys.platform == "darwin" else 1024)

@@ -1,0 +1,1 @@
+"""Result types to output formats."""

@@ -1,0 +1,179 @@
+"""What an audit says, in the parts that the Markdown, HTML and workbook reports are made of."""
+
+import math
+
+from covanalyze.render.overview import Overview
+from covanalyze.render.parts import Grid, Heading, Item, Listing
+from covanalyze.render.phrases import Phrase, Phrasebook, code, strong, words
+from covanalyze.render.sections import Section
+from covanalyze.suite.audit import Audited, Coverage, Existing, audited
+from covanalyze.suite.results import FunctionReport, Goal, Report
+
+
+def percent(number: float) -> str:
+    """Rounded down, so that only all is 100%."""
+    return f"{math.floor(number * 10 + 1e-9) / 10:g}%"
+
+
+def coverage_in_words(coverage: Coverage, say: Phrasebook) -> Phrase:
+    if not coverage.goals:
+        return say("no_goals")
+    tested = say(
+        "tested", raw=strong(percent(coverage.raw)), tested=coverage.tested, count=coverage.goals
+    )
+    adjusted = say(
+        "adjusted", adjusted=strong(percent(coverage.adjusted)), count=coverage.infeasible
+    )
+    return say.clauses([tested, adjusted if coverage.infeasible else ""])
+
+
+class AuditSection(Section):
+    def __init__(self, function: FunctionReport, report: Report, lang: str) -> None:
+        super().__init__(function, report, lang)
+        self.audit: Audited = audited(function)
+        self.tell = Phrasebook(lang, "audit")
+        self.coverage = Coverage.of([self.audit])
+
+    @property
+    def needs_attention(self) -> bool:
+        return super().needs_attention or bool(self.table.cases or self.mismatches())
+
+    def verdict(self) -> Phrase:
+        table, tell = self.table, self.tell
+        adding = tell("to_add", count=len(table.cases)) if table.cases else tell("nothing_to_add")
+        if table.cases and not table.minimal:
+            adding = tell("at_least", text=adding, least=table.lower_bound)
+        return tell.sentences(
+            tell("sentence", text=each) for each in (coverage_in_words(self.coverage, tell), adding)
+        )
+
+    def remarks(self) -> list[Phrase]:
+        audit, tell = self.audit, self.tell
+        verdicts = [row.verdict for row in audit.existing]
+        counts = [
+            tell(f"count_{verdict.replace(' ', '_')}", count=verdicts.count(verdict))
+            for verdict in ("passed", "failed", "unchecked", "no expectation")
+            if verdict in verdicts
+        ]
+        remarks = [
+            counts and tell("your_rows", count=len(verdicts), verdicts=tell.listed(counts)),
+            not (audit.was_called or audit.cut_short) and tell("never_called"),
+            audit.unread and tell("unread", count=audit.unread),
+            audit.unprobed and tell("unprobed", lines=tell.listed(audit.unprobed)),
+            *super().remarks(),
+        ]
+        return [each for each in remarks if isinstance(each, Phrase)]
+
+    def decisions(self) -> Grid | None:
+        return super().decisions() if self.table.cases or self.audit.missing else None
+
+    def cases(self, marks: bool = True) -> Grid | None:
+        grid = super().cases(marks)
+        first = Heading(self.tell("row_to_add"), "right")
+        return grid and Grid([first, *grid.headings[1:]], grid.rows)
+
+    def _row(self, row: Existing) -> Phrase:
+        inputs = self.wording.bindings(row.case.inputs | row.case.given)
+        return self.tell("row" if inputs else "bare_row", id=row.id, inputs=inputs)
+
+    def mismatch(self, row: Existing) -> Phrase:
+        expected = code(row.expected) if row.expected else self.tell("no_result")
+        actual = self.wording.result(row.case.expected)
+        return self.tell("mismatch", row=self._row(row), expected=expected, actual=actual)
+
+    def mismatches(self) -> list[Item]:
+        return [Item(self.mismatch(row)) for row in self.audit.existing if row.verdict == "failed"]
+
+    def disagreements(self) -> list[Item]:
+        own = [
+            Item(self.tell("disagreement", row=self._row(row), said=code(row.case.disagreement)))
+            for row in self.audit.existing
+            if row.case.disagreement
+        ]
+        return own + super().disagreements()
+
+    def untested(self, goal: Goal, named: bool = True) -> Phrase:
+        text = self.wording.goal(goal, named)
+        if not goal.cases:
+            return text
+        numbers = goal.cases if goal.kind == "pair" else goal.cases[:1]
+        return self.tell("supplied", goal=text, count=len(numbers), cases=self.tell.listed(numbers))
+
+    def listings(self, pairs: bool = True, named: bool = True) -> list[Listing]:
+        tell, existing = self.tell, self.audit.existing
+        unchecked = [row for row in existing if row.case.expected.kind == "unknown"]
+        found = {
+            "mismatches": self.mismatches(),
+            "untested": [
+                self._item(0 if goal.kind == "path" else goal.line, self.untested(goal, named))
+                for goal in self.audit.missing
+                if goal.status == "covered"
+            ],
+            "unchecked": [
+                Item(
+                    tell(
+                        "unchecked",
+                        row=self._row(row),
+                        reason=self.wording.cause(row.case.expected.cause),
+                    )
+                )
+                for row in unchecked
+            ],
+            "redundant": [Item(self._row(row)) for row in existing if row.redundant],
+        }
+        own = [Listing(kind, tell(f"list_{kind}"), items) for kind, items in found.items() if items]
+        return own + super().listings(False, named)
+
+
+class AuditOverview(Overview):
+    def __init__(self, report: Report, lang: str) -> None:
+        super().__init__(report, lang)
+        self.tell = Phrasebook(lang, "audit")
+        self.audits = [AuditSection(function, report, lang) for function in report.functions]
+        self.sections = list(self.audits)
+        self.coverage = Coverage.of([section.audit for section in self.audits])
+
+    def title(self) -> Phrase:
+        return self.tell("title", title=super().title())
+
+    def totals(self) -> Phrase:
+        if not self.audits:
+            return super().totals()
+        tell, count = self.tell, sum(len(section.table.cases) for section in self.audits)
+        parts = (
+            tell("totals", count=len(self.audits), text=coverage_in_words(self.coverage, tell)),
+            tell("to_add", count=count) if count else tell("nothing_to_add"),
+        )
+        return tell.sentences(tell("sentence", text=each) for each in parts)
+
+    def listings(self) -> list[Listing]:
+        items = [
+            self._item(at, section.function.span.line, item.text)
+            for at, section in enumerate(() if self.is_single else self.audits)
+            for item in section.mismatches()
+        ]
+        title = self.say("aside", text=self.tell("list_mismatches"), aside=len(items))
+        return [Listing("mismatches", title, items)] * bool(items) + super().listings()
+
+    def index(self) -> Grid:
+        say, tell, audits = self.say, self.tell, self.audits
+        counts: list[tuple[Phrase, list[object]]] = [
+            (tell("column_tested"), [f"{a.coverage.tested} / {a.coverage.goals}" for a in audits]),
+            (tell("column_raw"), [percent(a.coverage.raw) for a in audits]),
+            (say("column_infeasible"), [a.coverage.infeasible or "" for a in audits]),
+            (tell("column_adjusted"), [percent(a.coverage.adjusted) for a in audits]),
+            (say("column_unknown"), [a.table.count("unknown") or "" for a in audits]),
+            (tell("rows_to_add"), [len(a.table.cases) or "" for a in audits]),
+        ]
+        return Grid.of_columns(
+            [
+                (Heading(say("column_function")), [code(a.function.name) for a in audits]),
+                (Heading(say("column_place")), [a.place for a in audits]),
+                *((Heading(title, "right"), list(map(words, cells))) for title, cells in counts),
+            ]
+        )
+
+    def method(self) -> list[Phrase]:
+        redundant = any(row.redundant for each in self.audits for row in each.audit.existing)
+        notes = [self.tell("method"), *[self.tell("method_redundant")] * redundant]
+        return notes + super().method()

@@ -1,0 +1,75 @@
+"""The formats of a source report. Each one's module is imported only when it is used."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, TypeAlias
+
+from covanalyze.errors import InputError
+
+if TYPE_CHECKING:
+    from covanalyze.suite.results import Report
+
+# Format -> the module of this package whose `render(report, style)` writes it.
+_MODULES = {
+    "markdown": "markdown",
+    "json": "json_report",
+    "html": "page",
+    "xlsx": "specification",
+    "csv": "specification",
+    "tsv": "specification",
+    "sarif": "sarif",
+}
+# Format -> the language that it tests, and the module whose `render(report)` writes it.
+_TESTS = {"pytest": ("python", "pytest_file"), "junit": ("java", "junit_files")}
+
+Rendered: TypeAlias = str | bytes | dict[str, str]
+
+FORMATS = (*_MODULES, *_TESTS)
+LANGUAGES = ("en", "ja")
+LAYOUTS = ("list", "decision-table")
+
+
+@dataclass(frozen=True)
+class Style:
+    format: str = "markdown"
+    lang: str = "en"
+    layout: str = "list"
+    max_bytes: int | None = None
+    # A terminal cannot unfold anything, nor draw Mermaid.
+    terminal: bool = False
+
+
+@cache
+def prepare(format_name: str) -> None:
+    """Load what `render` will need."""
+    import_module(f"covanalyze.render.{_MODULES.get(format_name) or _TESTS[format_name][1]}")
+    if format_name == "markdown":
+        from covanalyze.render.templating import template
+
+        for name in ("source.md.j2", "function.md.j2"):
+            template(name)
+
+
+def render(report: "Report", style: Style) -> Rendered:
+    """Text, the bytes of a file, or (for JUnit) the text of each file under a source root."""
+    if style.format in _TESTS:
+        language, module = _TESTS[style.format]
+        arguments: tuple[object, ...] = (_only(report, language, style),)
+    else:
+        module, arguments = _MODULES[style.format], (report, style)
+    write: Callable[..., Rendered] = import_module(f"covanalyze.render.{module}").render
+    return write(*arguments)
+
+
+def _only(report: "Report", language: str, style: Style) -> "Report":
+    if report.options.criterion == "summary":
+        raise InputError(
+            "summary has no cases to write as tests: choose a criterion, such as branch"
+        )
+    functions = tuple(function for function in report.functions if function.language == language)
+    if report.functions and not functions:
+        other = next(name for name in _TESTS if name != style.format)
+        raise InputError(f"{style.format} tests are for {language.title()}: use --format {other}")
+    return replace(report, functions=functions)
