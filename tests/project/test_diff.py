@@ -1,0 +1,142 @@
+import pytest
+
+from support.command import git, run, run_json, write
+
+FEES = """\
+LIMIT = 10
+DOUBLE = LIMIT * 2
+
+def fee(n: int):
+    if n > 10:
+        return 0
+    return 5
+
+def big(n: int):
+    return 1 if n > DOUBLE else 0
+
+def twice(n: int):
+    return n + n
+
+def gone(n: int):
+    return n
+"""
+CART = (
+    "from fees import fee\n\ndef due(n: int):\n    return n + fee(n)\n\ndef free():\n    return 0\n"
+)
+GATE = """\
+public class Gate {
+    public static int open(int n) { return wide(n) ? 1 : 0; }
+    public static int open(long n) { return 2; }
+    private static boolean wide(int n) { return n > 3; }
+    public static int shut() { return 0; }
+}
+"""
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    other = "def fee(n: int):\n    return 1\n\ndef use(n: int):\n    return fee(n)\n"
+    write(tmp_path, {"fees.py": FEES, "cart.py": CART, "other.py": other, "Gate.java": GATE})
+    write(tmp_path, {"unrelated.py": "def broken(:\n"})
+    git(tmp_path, "init", "-b", "main")
+    git(tmp_path, "add", ".")
+    git(tmp_path, "commit", "-m", "first")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def changes(*paths, revision="HEAD"):
+    report = run_json("branch", *(paths or ["."]), "--diff", revision)
+    found = {
+        f["name"]: (f["change"]["kind"], f["change"]["behaviour"]) for f in report["functions"]
+    }
+    return found | {one["name"]: "removed" for one in report["diff"]["removed"]}
+
+
+def test_a_change_and_its_callers_show_the_inputs_that_differ(repo):
+    write(repo, {"fees.py": FEES.replace("n > 10", "n >= 10").replace("n + n", "2 * n")})
+    assert changes() == {
+        "due": ("caller", "differs"),
+        "fee": ("changed", "differs"),
+        "twice": ("changed", "same"),
+    }
+    assert changes("cart.py") == {"due": ("caller", "differs")}
+    markdown = run("branch", ".", "--diff", "HEAD").stdout
+    assert "`n = 10` returned `5`, now returns `0`" in markdown
+    assert "`n = 10` returned `15`, now returns `10`" in markdown
+    assert "same behaviour, proved" in markdown
+
+
+def test_a_constant_reaches_its_users_through_other_constants(repo):
+    write(repo, {"fees.py": FEES.replace("LIMIT = 10", "LIMIT = 11")})
+    assert changes() == {"big": ("caller", "differs")}
+
+
+def test_comments_layout_and_line_endings_are_no_change(repo):
+    edited = "# Fees\n" + FEES.replace("n > 10:", "n>10:  # many").replace("    ", "\t")
+    write(repo, {"fees.py": edited.replace("\n", "\r\n")})
+    assert changes() == {}
+    assert "No function is new or changed since `HEAD`" in run("c1", ".", "--diff", "HEAD").stdout
+
+
+@pytest.mark.parametrize("staged", [True, False])
+def test_renamed_deleted_and_new_files(repo, staged):
+    (repo / "other.py").unlink()
+    (repo / "cart.py").unlink()
+    write(
+        repo, {"買い物 かご.py": CART.replace("return 0", "return 1"), "n.py": "def new(): pass\n"}
+    )
+    write(repo, {"fees.py": FEES[: FEES.index("def gone")]})
+    if staged:
+        git(repo, "add", ".")
+    assert changes() == {
+        "free": ("changed", "differs"),
+        "new": ("new", None),
+        "gone": "removed",
+        "fee": "removed",
+        "use": "removed",
+    }
+
+
+def test_a_java_class_is_followed_through_its_rename_and_its_private_methods(repo):
+    (repo / "Gate.java").unlink()
+    write(repo, {"Door.java": GATE.replace("Gate", "Door").replace("n > 3", "n > 4")})
+    report = run_json("branch", ".", "--diff", "HEAD")
+    opens = [f for f in report["functions"] if f["name"] != "Door.wide"]
+    assert [(f["name"], f["line"], f["change"]["uses"]) for f in opens] == [
+        ("Door.open", 2, ["wide"])
+    ]
+    assert opens[0]["change"]["differences"][0]["inputs"] == {"n": "4"}
+    assert report["diff"]["removed"] == []
+
+
+def test_three_dots_leave_out_what_the_base_did_since(repo):
+    git(repo, "branch", "topic")
+    write(repo, {"cart.py": CART.replace("return 0", "return 1")})
+    git(repo, "commit", "-am", "on main")
+    git(repo, "switch", "topic")
+    write(repo, {"fees.py": FEES.replace("n + n", "n")})
+    git(repo, "commit", "-am", "on topic")
+    assert set(changes(revision="main")) == {"free", "twice"}
+    assert set(changes(revision="main...")) == {"twice"}
+
+
+@pytest.mark.parametrize(
+    ("revision", "message"),
+    [
+        ("mian", "git knows no revision 'mian'"),
+        ("--output=x", "git knows no revision"),
+        ("", "git knows no revision"),
+        ("HEAD~1..HEAD", "name one revision"),
+    ],
+)
+def test_an_unknown_revision_is_a_clear_error(repo, revision, message):
+    result = run("branch", ".", f"--diff={revision}")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+def test_outside_a_repository(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    write(tmp_path, {"fees.py": FEES})
+    assert "needs a git repository" in run("branch", tmp_path, "--diff", "HEAD").stderr

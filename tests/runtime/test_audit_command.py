@@ -1,0 +1,190 @@
+"""`audit -- COMMAND`."""
+
+import json
+import sys
+
+import pytest
+
+from support.command import run, write
+from support.running import FIXTURES, by_name, needs_jdk, tree
+
+RULES = """
+class Order:
+    def __init__(self, total: int):
+        self.total = total
+
+    def is_free(self, member: bool, name: str | None):
+        if member and self.total > 100 or name is not None and name.startswith("vip"):
+            return True
+        return False
+
+def do_something(x: int, y: int):
+    if x % 5 == 0 and 0 < y:
+        print("first")
+    if x % 3 == 0 or y % 2 == 0:
+        print("second")
+
+def calc_a(a: int):
+    if a > 0:
+        a -= 5
+    if a > 0:
+        a += 5
+    return a
+
+def count_down(n: int):
+    while n > 0:
+        n -= 1
+    return n
+"""
+CALLS = """
+from rules import *
+open("left-behind.txt", "w")
+do_something(15, -1), do_something(8, 2), calc_a(100), calc_a(-100), Order(500).is_free(False, None)
+count_down(0), count_down(2), count_down(50_000)
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, {"rules.py": RULES, "calls.py": CALLS})
+    return tmp_path
+
+
+def audit(*arguments, command=(sys.executable, "calls.py"), status=0):
+    result = run("audit", *arguments, "--format", "json", "--", *command)
+    assert result.exit_code == status, result.stderr
+    return by_name(json.loads(result.stdout))
+
+
+def covered(function):
+    return [goal["label"] for goal in function["goals"] if goal["tested"]]
+
+
+def test_skipped_conditions_are_read_as_in_a_static_row_and_the_tree_is_untouched(folder):
+    before = tree(folder)
+    found = audit("condition", "rules.py")
+    assert found["do_something"]["coverage"]["raw"] == 100
+    # `name.startswith` has no value where `name` is None.
+    assert covered(found["is_free"]) == ["member: F", "self.total > 100: T", "name is not None: F"]
+    assert tree(folder) == before
+    found = audit("condition", "rules.py", "--conditions", "evaluated")
+    assert found["do_something"]["coverage"]["tested"] == 6
+
+
+def test_skipped_conditions_can_read_library_values_and_captured_variables(folder):
+    source = """
+from datetime import date
+from decimal import Decimal
+def due(paid, day, amount, part, limit):
+    return paid or day < date(2020, 1, 1) or amount > Decimal(5) or part.start < 0 < limit or (
+        lambda: limit)
+due(True, date(2019, 5, 5), Decimal("4.5"), slice(-1, None), 0)
+"""
+    write(folder, {"bills.py": source})
+    command = sys.executable, "-c", "import bills"
+    found = audit("condition", "bills.py", "--timeout", "0.5", command=command)
+    assert "".join(label[-1] for label in covered(found["due"])) == "TTFTFT"
+
+
+def test_paths_count_iterations_and_set_the_infeasible_aside():
+    found = audit("path", "rules.py", "--function", "calc_a", "--function", "count_down")
+    assert found["calc_a"]["coverage"]["adjusted"] == 66.6
+    assert [0 < int(case["inputs"]["a"]) <= 5 for case in found["calc_a"]["cases"]] == [True]
+    assert [case["inputs"] for case in found["count_down"]["cases"]] == [{"n": "1"}]
+
+
+@pytest.mark.parametrize("criterion", ["mcdc", "boundary"])
+def test_the_suggested_rows_close_the_gap(folder, criterion):
+    options = criterion, "rules.py", "--fail-under", "100"
+    result = run("audit", *options, "-o", "test_more.py", "--", sys.executable, "calls.py")
+    assert result.exit_code == 1
+    both = "import calls, pytest; raise SystemExit(pytest.main(['-q', 'test_more.py']))"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        found = audit(*options, command=(sys.executable, "-c", both))
+    assert [function["cases"] for function in found.values()] == [[]] * 5
+
+
+def test_probes_take_no_truth_and_evaluate_no_operand_more_often(folder):
+    source = """
+def either(a, b, c): return (a and b) or c
+def between(f): return f(1) < f(2) < f(3)
+def compare(a, b): return a < b
+def names(a, b=2): return dict(locals()) if a else None
+def lazy(items): return (item for item in items if item)
+def fails(a):
+    if a:
+        raise KeyError(a)
+"""
+    checks = """
+import inspect, sys, traceback, odd
+log = []
+class Loud:
+    def __init__(self, truth): self.truth = truth
+    def __bool__(self): log.append(self); return self.truth
+    def __lt__(self, other): return self
+yes, no, last = Loud(True), Loud(False), Loud(True)
+assert odd.either(yes, no, last) is last and odd.compare(no, yes) is no
+assert log[0] is yes and not any(each is last for each in log) and len(log) <= 3
+log.clear()
+assert odd.between(lambda n: log.append(n) or n) is True and log == [1, 2, 3]
+assert odd.names(1) == {"a": 1, "b": 2}
+items = odd.lazy([0, 5])
+assert list(items) == [5]
+try:
+    odd.fails(1)
+except KeyError:
+    assert traceback.extract_tb(sys.exc_info()[2])[-1].line == "raise KeyError(a)"
+assert inspect.getsource(odd.compare) == "def compare(a, b): return a < b\\n"
+"""
+    write(folder, {"odd.py": source, "checks.py": checks})
+    found = audit("branch", "odd.py", "--timeout", "1", command=(sys.executable, "checks.py"))
+    assert found["fails"]["coverage"]["tested"] == 1
+
+
+def test_a_failing_or_missing_command(folder):
+    failing = sys.executable, "-c", "import calls; raise SystemExit(4)"
+    assert (
+        audit("branch", "rules.py", command=failing, status=1)["calc_a"]["coverage"]["raw"] == 100
+    )
+    for command, message in (
+        ([sys.executable, "-c", "raise SystemExit(4)"], "before it called any"),
+        (["no-such-program"], "cannot run no-such-program"),
+    ):
+        result = run("audit", "branch", "rules.py", "--", *command)
+        assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_an_installed_copy_a_child_process_and_the_users_start_up_file(folder, monkeypatch):
+    outside = folder / "site"
+    write(outside, {"rules.py": RULES, "sitecustomize.py": "import builtins; builtins.OWN = 7"})
+    write(folder, {"project/src/rules.py": RULES})
+    monkeypatch.setenv("PYTHONPATH", str(outside))
+    monkeypatch.chdir(folder / "project")
+    child = "import subprocess, sys; subprocess.check_call([sys.executable, '-c', sys.argv[1]])"
+    command = sys.executable, "-c", child, "import rules; rules.calc_a(OWN)"
+    found = audit("branch", "src", "--function", "calc_a", command=command)
+    assert found["calc_a"]["coverage"]["tested"] == 2
+
+
+@needs_jdk
+def test_java_is_built_by_the_users_own_command(folder):
+    main = """public class Main {
+    public static void main(String[] arguments) {
+        if (Constructs.assignedWhenTrue(-1, 0) + Constructs.bindings(2) != -2) System.exit(1);
+        if (new Constructs(50).above(0) || Constructs.labels(3) != 11) System.exit(1);
+        Runtime.getRuntime().halt(0);
+    }
+}"""
+    source = (FIXTURES / "Constructs.java").read_text("utf-8")
+    write(folder, {"Constructs.java": source, "Main.java": main, "Math.java": "class Math {}"})
+    before = tree(folder)
+    build = "javac -J-XX:TieredStopAtLevel=1 -encoding UTF-8 -Xlint:all,-fallthrough,-try -Werror"
+    names = [f"--function={name}" for name in ("assignedWhenTrue", "bindings", "above", "labels")]
+    command = "sh", "-c", f"{build} *.java && java Main"
+    found = audit("cdc", "Constructs.java", *names, command=command)
+    assert covered(found["above"])[-2:] == ["value != 0: F", "value > floor: F"]
+    assert "number > 3: F" in covered(found["bindings"])
+    assert covered(found["labels"]) == ["n: case 3"]
+    assert tree(folder) == before

@@ -1,0 +1,89 @@
+"""Two versions of a function: an input that tells them apart, or a proof."""
+
+import pytest
+
+from covanalyze.criteria.options import Options
+from covanalyze.suite.compare import compare
+from support.verdicts import read
+
+FEE = "def f(n: int) -> int:\n    if n > 10:\n        return 0\n    return 5\n"
+DECORATED = f"def more(g):\n    return lambda n: g(n) + 1\n@more\n{FEE}"
+COUNTER = """
+class C:
+    def __init__(self, total: int):
+        self.total = total
+
+    def f(self, n: int) -> None:
+        self.total += n
+"""
+
+
+@pytest.fixture
+def compared(tmp_path):
+    def run(before, old, new, name="m.py"):
+        assert old in before
+        versions = []
+        for folder, text in ("old", before), ("new", before.replace(old, new)):
+            path = tmp_path / folder / name
+            path.parent.mkdir()
+            path.write_text(text)
+            language, source = read(path)
+            versions += [language, next(f for f in source.functions if f.name.endswith("f"))]
+        return compare(*versions, Options(timeout=30))
+
+    return run
+
+
+def test_a_moved_boundary_is_found(compared):
+    (difference,) = compared(FEE, "n > 10", "n >= 10").differences
+    assert (difference.inputs, difference.old.value, difference.new.value) == (
+        {"n": "10"},
+        "5",
+        "0",
+    )
+
+
+def test_a_difference_on_no_boundary_is_found(compared):
+    source = "def f(a: int, b: int) -> int:\n    return min(a + b, 7000)\n"
+    (difference,) = compared(source, "7000", "7001").differences
+    assert (difference.old.value, difference.new.value) == ("7000", "7001")
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new", "verdict"),
+    [
+        (FEE, "n > 10", "n >= 11", "same"),
+        (FEE, "n > 10", "not n <= 10", "same"),
+        (FEE.replace(": int", ""), "n > 10", "n >= 11", "not same"),
+        (FEE, "return 0", "return False", "differs"),
+        (FEE, "return 0", "print(n)\n        return 0", "differs"),
+        (FEE, "n: int", "n: int, m: int", "unknown"),
+        ("def f(s: str):\n    return len(s) > 0\n", "len(s) > 0", "s != ''", "same"),
+        ("def f(xs: list[int]):\n    xs.append(1)\n", "(1)", "(2)", "differs"),
+        ("def f(n: int):\n    raise ValueError('low')\n", "low", "high", "differs"),
+        ("def g():\n    return 1\ndef f():\n    return g()\n", "return 1", "return 2", "differs"),
+        ("def f(n: int):\n    while n > 0:\n        n -= 1\n", "n -= 1", "n -= 0", "not same"),
+        (COUNTER, "+= n", "-= n", "differs"),
+        ("def f(n: int):\n    while n > 0:\n        pass\n", "pass", "break", "not same"),
+        ("def f():\n    return [[0]] * 2\n", "[[0]] * 2", "[[0], [0]]", "not same"),
+        ("def f():\n    return [[0]] * 2\n", "[[0]] * 2", "2 * [[0]]", "same"),
+        ("from collections import *\ndef f():\n    return deque([], 1)\n", "1", "2", "not same"),
+        ("T = [1]\ndef f(items=T):\n    return items\n", "[1]", "[2]", "not same"),
+        ("def f(x: float):\n    return x\n", "return x", "return float(x)", "not same"),
+        (FEE, "def f", "async def f", "not same"),
+        (DECORATED, "+ 1", "+ 2", "not same"),
+        (DECORATED, "n > 10", "n >= 11", "same"),
+    ],
+)
+def test_python_verdicts(compared, source, old, new, verdict):
+    found = compared(source, old, new).verdict
+    assert found != "same" if verdict == "not same" else found == verdict
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [("(a + b) / 2", "a + (b - a) / 2", "differs"), ("(a + b)", "(b + a)", "same")],
+)
+def test_java_verdicts(compared, old, new, verdict):
+    source = "class M { static int f(int a, int b) { return (a + b) / 2; } }"
+    assert compared(source, old, new, "M.java").verdict == verdict
