@@ -1,10 +1,14 @@
-"""A superclass's constant that comes from its subclass stays null if the subclass loads first."""
+"""What a static field holds depends on the order in which initializers run."""
+
+import subprocess
 
 import pytest
 
 import covanalyze
 from support.junit import needs_junit, run_junit
+from support.verdicts import report_of, shown
 
+# A superclass's constant that comes from its subclass stays null if the subclass loads first.
 SOURCE = """
 abstract class Zone {
     static final Zone UTC = %s;
@@ -40,3 +44,47 @@ def test_run_confirms_the_rows(tmp_path):
     assert [(case["confirmed"], case.get("disagreement")) for case in function["cases"]] == [
         (True, None)
     ] * 2
+
+
+# Each leaves 2 in `B`.
+EARLY_READS = [
+    "private static int a = 1; static { a = 2; } static final int B = a; static { a = 3; }",
+    'static final int B = c() + 2; static final int C = Integer.parseInt("5");'
+    " static int c() { return C; }",
+    "private static final int[] A = {2}; static final int B = A[0]; static { A[0] = 3; }",
+    'static final int B; static { B = c() + 2; } static final int C = Integer.parseInt("5");'
+    " static int c() { return C; }",
+    'enum E { ONE; static final int C = Integer.parseInt("5"); final int n = c();'
+    " static int c() { return C; } } static final int B = E.ONE.n + 2;",
+]
+CHECK = "static int check() { return B == 2 ? 1 : 0; }"
+
+
+@needs_junit
+@pytest.mark.parametrize("fields", EARLY_READS)
+def test_an_initializer_sees_only_those_above_it(tmp_path, fields):
+    path = tmp_path / "Early.java"
+    main = "public static void main(String[] args) { System.out.print(check()); }"
+    path.write_text(f"class Early {{\n{fields}\n{CHECK}\n{main}\n}}", "utf-8")
+    assert subprocess.check_output(["java", path]) == b"1"
+    report = report_of(path, "check")
+    assert report.tables[0].goals[0].status != "infeasible"
+    assert "returns 0" not in shown(report)
+
+
+def test_an_initializer_reads_what_is_already_set(tmp_path):
+    path = tmp_path / "Late.java"
+    fields = "private static final int A; static { A = 1; } static final int B = A + 1;"
+    path.write_text(f"class Late {{\n{fields} static {{ int unused = A; }}\n{CHECK}\n}}", "utf-8")
+    statuses = [goal.status for goal in report_of(path, "check").tables[0].goals]
+    assert statuses == ["covered", "infeasible"]
+
+
+@pytest.mark.parametrize("write", ["(other.B) += 1;", "\\u0042 = 2;", "B = 2; if (;"])
+def test_a_method_that_did_not_parse_may_assign_a_field(tmp_path, write):
+    path = tmp_path / "Broken.java"
+    setter = f"    void set(Broken other) {{\n        {write}\n    }}"
+    path.write_text(
+        f"class Broken {{\n    private static int B = 1;\n{setter}\n{CHECK}\n}}", "utf-8"
+    )
+    assert report_of(path, "check").tables[0].goals[0].status == "covered"

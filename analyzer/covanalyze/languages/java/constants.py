@@ -6,7 +6,7 @@ take it as initialized and proofs assume nothing of its contents.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -133,6 +133,16 @@ def _is_updated(node: Syntax | None) -> bool:
     return bool(node and node.kind == "update_expression")
 
 
+class _Initializer(Synthetic):
+    """`nodes` are the declarations that it runs."""
+
+    def __init__(
+        self, name: str, cls: "UserClass", nodes: Sequence[Syntax], lower: Callable[[], ir.Body]
+    ) -> None:
+        super().__init__(name, nodes[0].line if nodes else cls.node.line, lower, owner=cls)
+        self.nodes = nodes
+
+
 class StaticBlocks(Global):
     """The fields that a class's static blocks set up, all computed in one run."""
 
@@ -168,7 +178,8 @@ class StaticBlocks(Global):
     def initializer(self) -> Function:
         from covanalyze.languages.java import bodies
 
-        return Synthetic(self.name, self.cls.node.line, lambda: bodies.blocks(self), owner=self.cls)
+        nodes = [*self.blocks, *(field.node for field in self.fields)]
+        return _Initializer(self.name, self.cls, nodes, lambda: bodies.blocks(self))
 
     @cached_property
     def finished(self) -> Sequence["StaticVariable"]:
@@ -237,6 +248,8 @@ class StaticVariable(Global):
         blocks = field.owner.static_blocks
         seen = [(_use(node, field.declared), blocks.contains(node)) for node in found]
         uses: set[Use] = {use for use, setting_up in seen if use == "shared" or not setting_up}
+        if field.owner.unit.source.may_hide(field.name):
+            uses |= {"assigned", "shared"}
         injected = any(mark[0] == "@" for mark in field.modifiers | field.owner.modifiers)
         if field.final:
             uses.discard("assigned")  # of another variable with this name
@@ -303,7 +316,7 @@ class StaticVariable(Global):
 
     @cached_property
     def initializer(self) -> Function | None:
-        return Synthetic(self.name, self.field.node.line, self._lower, owner=self.field.owner)
+        return _Initializer(self.name, self.field.owner, [self.field.node], self._lower)
 
     def _lower(self) -> ir.Body:
         from covanalyze.languages.java import bodies
@@ -341,7 +354,23 @@ class StaticVariable(Global):
             return True
         return all(outside.initial_value(m, each) is not None for each in self._later_users)
 
+    def _check_order(self, m: Machine) -> None:
+        """An initializer sees only what those above it have done (JLS 12.4.2)."""
+        reader, field, cls = m.stack[0] if m.stack else None, self.field, self.field.owner
+        if not isinstance(reader, _Initializer) or reader.owner is not cls or self.literal:
+            return
+        setters, blocks = [field.node], cls.static_blocks
+        settled = field.final and is_immutable(field.declared)
+        if reader is not blocks.initializer and not (settled and field.value):
+            using = [each for each in blocks.blocks if field.name in reached_names(cls, [each])]
+            setters += using[:1] if settled else using
+        last = max(each.start for each in setters)
+        earlier = [each for each in reader.nodes if each.start < last]
+        if len(earlier) == len(reader.nodes) or field.name in reached_names(cls, earlier):
+            raise Unmodelled(f"{self.name} before it is set")
+
     def read(self, m: Machine) -> Value:
+        self._check_order(m)
         if not self._is_set_up(m):
             return m.unknowns.remembered(self, self.type, Cause("unmodelled", self.name, m.line))
         if m.proving and self.constant and "shared" in self._uses and not m.limits.trust_constants:
@@ -376,6 +405,7 @@ class EnumConstant(StaticVariable):
     type = ANY
 
     def read(self, m: Machine) -> Value:
+        self._check_order(m)
         return m.read_global(self)
 
     def _lower(self) -> ir.Body:

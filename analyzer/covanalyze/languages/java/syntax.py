@@ -75,6 +75,7 @@ class Source:
         self._line_starts = [0, *(found.end() for found in re.finditer(b"\n", self.data))]
         # Where text starts or ends that stood in parentheses which the parser was not shown.
         self._hidden: dict[int, tuple[int, int]] = {}
+        self._emptied: list[bytes] = []
         shown = bytearray(self.data)
         root = _parse(shown)
         if root.has_error:
@@ -105,6 +106,14 @@ class Source:
             node = self._tree.descendant_for_byte_range(*found.span())
             if node and node.type == "identifier" and node.byte_range == found.span():
                 yield Syntax(node, self)
+
+    def may_hide(self, name: str) -> bool:
+        """Whether code that did not parse may use this name."""
+        unread = [each.decode(errors="replace") for each in self._emptied]
+        lines = (self.line(offset) for offset in self.error_offsets())
+        bounds = [*self._line_starts, len(self.data)]
+        unread += (self.text(bounds[line - 1], bounds[line]) for line in lines)
+        return any(re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])|\\u", each) for each in unread)
 
     def error_offsets(self) -> Iterator[int]:
         stack = [self._tree]
@@ -142,6 +151,7 @@ class Source:
             if alone.has_error and done > header.end():
                 offset = header.start() + _first_error(alone) - len(b"class C{")
                 self.broken[header.start(2)] = self.line(max(min(offset, done - 1), header.start()))
+                self._emptied.append(self.data[header.end() : done])
                 _overwrite(shown, header.end(), done - 1, b" ")
                 opening = shown.index(b"(", header.end(2)) + 1
                 if opening < header.end() - 1 and _parse(header[0] + b"}").has_error:
