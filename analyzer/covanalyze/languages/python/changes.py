@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from covanalyze.languages.python import names
-from covanalyze.languages.python.scopes import Variable, parent, scope_of, variable_of
+from covanalyze.languages.python import names, reflection
+from covanalyze.languages.python.scopes import Variable, opened_by, parent, scope_of, variable_of
 from covanalyze.languages.python.values import words
 
 MUTATORS = words(
@@ -16,7 +16,8 @@ MUTATORS = words(
 )
 _MUTATING_FUNCTIONS = words(
     "setattr delattr next random.shuffle heapq.heappush heapq.heappop heapq.heapify "
-    "heapq.heapreplace heapq.heappushpop bisect.insort bisect.insort_left bisect.insort_right"
+    "heapq.heapreplace heapq.heappushpop bisect.insort bisect.insort_left bisect.insort_right "
+    "operator.setitem operator.delitem operator.iadd operator.iconcat operator.ior"
 )
 # Calls that only read, with how far down their result reaches: 1 is an item, 0 a copy, and -1 a
 # sequence of tuples of items. None holds nothing of the argument.
@@ -150,19 +151,38 @@ class _Follower:
             self.note("called", depth, floor)
         elif (name := names.dotted(call.func)) in _READING_FUNCTIONS:
             self.read(call, _READING_FUNCTIONS[name], depth, floor)
+            for key in (each.value for each in call.keywords if each.arg == "key"):
+                self.shown_to(key, depth + 1, floor)
         elif name in _MUTATING_FUNCTIONS and call.args[:1] == [node]:
             self.note("changed", depth, floor)
         elif found := names.receiving(node):
             self.alias(found[0].scope.variables[found[1]], depth, floor)
-        elif _READING_METHODS.get(getattr(call.func, "attr", ""), 0) is not None:
+        elif not _only_reads_arguments(call.func):
             self.note("kept", depth, floor)
+
+    def shown_to(self, function: ast.expr, depth: int, floor: int) -> None:
+        if isinstance(function, ast.Lambda):
+            for variable in opened_by(function).variables.values():
+                self.alias(variable, depth, floor)
+        elif names.dotted(function) not in _READING_FUNCTIONS:
+            self.note("kept", depth, floor)
+
+
+def _only_reads_arguments(callee: ast.expr) -> bool:
+    match callee:
+        case ast.Attribute(attr="issubset" | "issuperset" | "isdisjoint"):
+            return True
+        case ast.Attribute(ast.Constant(), "join" | "format" | "index" | "count"):
+            return True
+    return False
 
 
 def mentions(variable: Variable) -> list[ast.expr]:
     """The expressions that may denote it. For a class's variable, any attribute of that name."""
     scope = variable.scope
     if not isinstance(scope.node, ast.ClassDef):
-        return list(variable.uses)
+        reads = reflection.reads_of(variable)
+        return [*variable.uses, *(each.node for each in reads if each.name)]
     return [*variable.uses, *scope.module.attributes.get(scope.mangled(variable.name), ())]
 
 
@@ -173,8 +193,10 @@ def touches(variable: Variable, fills: bool = False) -> list[Touch]:
 def touches_at(uses: Iterable[ast.expr], fills: bool) -> list[Touch]:
     follower = _Follower(fills)
     for use in uses:
-        if isinstance(getattr(use, "ctx", None), ast.Load):
+        if isinstance(getattr(use, "ctx", ast.Load()), ast.Load):
             follower.start(use)
+        elif isinstance(parent(use), ast.AugAssign):  # `self.items += more` extends the shared list
+            follower.touches.append(Touch("changed", 0, use))
     return follower.touches
 
 

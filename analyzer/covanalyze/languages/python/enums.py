@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Function
-from covanalyze.languages.python import calls, library, lowering, names, objects
+from covanalyze.languages.python import calls, library, lowering, names, objects, variables
 from covanalyze.languages.python.routines import Computed, Readable
 from covanalyze.languages.python.scopes import opened_by, parent, scope_of
 from covanalyze.symbolic.cells import Fields
@@ -109,7 +109,14 @@ def is_closed(cls: "UserClass") -> bool:
 
 
 def has_state(cls: "UserClass", name: str) -> bool:
-    """Whether this attribute of a member may have been assigned since the member was made."""
+    """Whether this attribute of a member may have changed since the member was made."""
+    for member in cls.all_members.values():
+        made = member.imported_value
+        cell = made.initial if isinstance(made, Ref) else None
+        fields = cell.known if isinstance(cell, Fields) else {}
+        held = fields.get(name) or fields.get(f"${name.strip('_')}")
+        if held and held.type.kind != "enum" and variables.mutability(held):
+            return True
     making = [each.scope for name in ("__init__", "__new__") if (each := cls.method(name))]
     uses = cls.module.attributes.get(name, ()) if name in cls.field_uses else ()
     return any(not isinstance(use.ctx, ast.Load) and scope_of(use) not in making for use in uses)

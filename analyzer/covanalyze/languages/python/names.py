@@ -3,7 +3,15 @@
 import ast
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from covanalyze.languages.python import classes, functions, library, routines, variables
+from covanalyze.languages.python import (
+    class_writes,
+    classes,
+    functions,
+    library,
+    reflection,
+    routines,
+    variables,
+)
 from covanalyze.languages.python.scopes import (
     Definition,
     Variable,
@@ -109,7 +117,8 @@ def _meaning(variable: Variable) -> Meaning:
         first, *others = map(imported, bindings)
         # `from a import x` keeps the value that `a.x` had, so it is a variable of its own.
         copy = isinstance(first, variables.Stored) and first.is_given
-        if first and not copy and all(other == first for other in others):
+        alike = all(other == first for other in others)
+        if first and not copy and alike and not _is_replaced_by_name(variable):
             return first
     if variable.is_local or not bindings:
         return None
@@ -117,7 +126,8 @@ def _meaning(variable: Variable) -> Meaning:
         exported = isinstance(source, ModuleValue) and _exports(source.module, variable.name)
         if exported and (found := member(source, variable.name)):
             return found
-    if len(bindings) == 1 and variable.name not in variables.replaced_names(variable.scope):
+    replaced = variable.name in class_writes.replaced_names(variable.scope)
+    if len(bindings) == 1 and not replaced and not _is_replaced_by_name(variable):
         if cls := classes.defined_by(bindings[0]):
             return cls.value
         if isinstance(bindings[0], Definition):
@@ -127,6 +137,11 @@ def _meaning(variable: Variable) -> Meaning:
             if not function.wrappers and not conditional:
                 return function.value
     return variables.Stored(variable)
+
+
+def _is_replaced_by_name(variable: Variable) -> bool:
+    """A write to a computed name is not taken to replace a function, a class or an import."""
+    return any(each.name for each in reflection.writes_to(variable))
 
 
 def _exports(module: "Module", name: str) -> bool:
@@ -168,6 +183,12 @@ def _later_stars(variable: Variable) -> list[Meaning]:
 
 def may_be_overridden(variable: Variable) -> bool:
     return any(not isinstance(each, ModuleValue) for each in _later_stars(variable))
+
+
+def may_be_overridden_unseen(variable: Variable) -> bool:
+    """As by `from local_settings import *`, where that file is not in the project."""
+    foreign = (each for each in _later_stars(variable) if isinstance(each, Foreign))
+    return variable.name[0] != "_" and any(foreign)
 
 
 def member(owner: Meaning, name: str) -> Meaning:

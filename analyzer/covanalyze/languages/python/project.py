@@ -12,6 +12,7 @@ from covanalyze import files
 from covanalyze.errors import InputError
 from covanalyze.ir.nodes import Span
 from covanalyze.languages.python import scopes, syntax
+from covanalyze.languages.python.reflection import Reflection
 from covanalyze.languages.python.values import ModuleValue
 
 if TYPE_CHECKING:
@@ -63,6 +64,10 @@ class Module:
     def first_line(self, node: Any) -> str:
         span = self.span(node)
         return self.data[span.start : span.end].partition(b"\n")[0].decode(errors="replace").strip()
+
+    @cached_property
+    def reflection(self) -> Reflection:
+        return Reflection(self, self)
 
     @cached_property
     def in_standard_library(self) -> bool:

@@ -71,6 +71,17 @@ def _triggers(scope: Scope, node: ast.AST, seen: set[ast.AST]) -> Iterable[ast.s
     return [statement for use in calls for statement in _triggers(scope, use, seen)]
 
 
+def runs_on_import(node: ast.AST) -> bool:
+    return any(_triggers(scope_of(node).module.scope, node, set()))
+
+
+def runs_after(node: ast.AST, earlier: ast.AST) -> bool:
+    """Whether importing their module may run `node` once it has run `earlier`."""
+    scope = scope_of(node).module.scope
+    first = min((each.lineno for each in _triggers(scope, earlier, set())), default=0)
+    return any(each.lineno >= first for each in _triggers(scope, node, set()))
+
+
 def _may_call(use: ast.AST) -> bool:
     above = parent(use)
     if isinstance(above, ast.Attribute):
@@ -100,6 +111,13 @@ def _mentioned(statement: ast.stmt) -> Iterable[tuple[Variable, bool]]:
             pending += node.decorator_list
         else:
             pending += [each for each in ast.iter_child_nodes(node) if "scope" in vars(each)][::-1]
+
+
+def variables_in(statement: ast.stmt) -> list["variables.Stored"]:
+    """Those that it may use, imported ones and attributes of modules and classes too."""
+    found = [names.meaning(variable) for variable, _ in _mentioned(statement)]
+    found += [names.static(each) for each in ast.walk(statement) if isinstance(each, ast.Attribute)]
+    return [each for each in found if isinstance(each, variables.Stored)]
 
 
 class _Slice(Global):
@@ -138,6 +156,33 @@ class _Run(Function):
         return ir.Op(begin, (), 0), *inner, ir.Return(ir.Op(end, (), 0), 0)
 
 
+def _is_redefined_after(variable: Variable, statement: ast.stmt) -> bool:
+    """Whether the statement sees an earlier definition than the one that the name denotes."""
+    live = names.live_bindings(variable)
+    earlier = (each for each in variable.bindings if each not in live)
+    return bool(live and statement.lineno < live[0].lineno) and any(
+        not isinstance(each, ast.Name) and each.lineno < statement.lineno for each in earlier
+    )
+
+
+def entry_names(nodes: Iterable[ast.AST]) -> set[str]:
+    """Of the functions, methods and classes whose call may run one of these nodes."""
+    found: set[str] = set()
+    pending = list(nodes)
+    while pending:
+        function = _outermost_function(pending.pop())
+        if not isinstance(function, Definition):
+            continue
+        scope = scope_of(function)
+        special = scope.outer and function.name.startswith("__")
+        name = scope.node.name if special else function.name
+        if name not in found:
+            found.add(name)
+            pending += scope.module.attributes.get(name, ())
+            pending += getattr(scope.module.scope.variables.get(name), "uses", ())
+    return found
+
+
 def value_after(m: Machine, wanted: "variables.Stored", nodes: Sequence[ast.AST]) -> Value | None:
     """The variable's value once the statements that run `nodes`, and those they need, have run."""
     scope = wanted.scope
@@ -149,6 +194,8 @@ def value_after(m: Machine, wanted: "variables.Stored", nodes: Sequence[ast.AST]
                 continue
             statements[statement] = None
             for variable, loops in _mentioned(statement):
+                if _is_redefined_after(variable, statement):
+                    return None
                 other = names.meaning(variable)
                 if (
                     not isinstance(other, variables.Stored)
@@ -161,6 +208,8 @@ def value_after(m: Machine, wanted: "variables.Stored", nodes: Sequence[ast.AST]
                 if here or changing or len(other.assignments) > 1:
                     kept[other] = None
                     pending += [] if loops else [*other.assignments, *changing]
+    if any(each.is_overwritten for each in kept if each is not wanted):
+        return None
     ordered = tuple(sorted(statements, key=lambda each: (each.lineno, each.col_offset)))
     slices: dict[Any, _Slice] = vars(scope.module).setdefault("slices", {})
     part = slices.setdefault((ordered, frozenset(kept)), _Slice(ordered, list(kept)))

@@ -361,7 +361,9 @@ class Reader(Origins):
             elif isinstance(operator, ast.Is | ast.IsNot) or any(
                 NONE in each.types for each in beside if isinstance(other, ast.Constant)
             ):
-                hints += [replace(each, strength="test") for each in beside]
+                for each in beside:  # `is Color.RED` asks for a value, not for a type
+                    is_member = any(of.kind == "enum" for of in each.types)
+                    hints.append(each if is_member else replace(each, strength="test"))
             elif isinstance(operator, ast.Eq | ast.NotEq):
                 known = [each for each in beside if NONE not in each.types]
                 hints += (

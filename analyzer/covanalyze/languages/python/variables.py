@@ -16,6 +16,7 @@ from covanalyze.ir.program import Function
 from covanalyze.ir.types import ANY, Type, guess
 from covanalyze.languages.python import (
     changes,
+    class_writes,
     functions,
     importers,
     inference,
@@ -23,17 +24,25 @@ from covanalyze.languages.python import (
     lowering,
     names,
     recipes,
+    reflection,
     startup,
     stubs,
 )
 from covanalyze.languages.python.routines import Computed, Readable
-from covanalyze.languages.python.scopes import Scope, Variable, ancestors, parent, scope_of
+from covanalyze.languages.python.scopes import (
+    Variable,
+    ancestors,
+    parent,
+    scope_of,
+    statement_of,
+)
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import NULL, UNBOUND, Ref, Unmodelled, Value
 
 # A changing table with more items than this is not written out in each row.
 _LARGEST_GIVEN = 24
 _UNBOUNDED = 9
+_MOST_CALLS_FOLLOWED = 8
 _COLLABORATORS = re.compile(
     r"(^|_)(cache|client|conn(ection)?|database|db|log(ger)?|queue|repo(sitory)?|session|store)$"
 )
@@ -129,50 +138,20 @@ def _probes(node: ast.AST) -> bool:
     return False
 
 
-def replaced_names(scope: Scope) -> set[str]:
-    """For a class, the attributes that the module assigns through it."""
-    if not isinstance(scope.node, ast.ClassDef):
-        return set()
-    return {name for name in scope.variables if _assignments_through_class(scope, name)}
+def _is_argument(node: ast.AST) -> bool:
+    return any(isinstance(each, ast.Call) for each in ancestors(node))
 
 
-def _may_be_class(scope: Scope, node: ast.expr) -> bool:
-    match node:
-        case ast.Name(owner):
-            return owner in ("cls", scope.node.name) or owner[0].isupper()
-        case ast.Attribute(attr=owner):
-            return owner in ("__class__", scope.node.name)
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "type"
-
-
-def _assignments_through_class(scope: Scope, name: str) -> list[ast.Attribute]:
-    found = scope.module.attributes.get(scope.mangled(name), ())
-    stores = (each for each in found if not isinstance(each.ctx, ast.Load))
-    return [each for each in stores if _may_be_class(scope, each.value)]
-
-
-def _is_set_by_name(scope: Scope, name: str) -> bool:
-    """Whether a call of `setattr` may assign this attribute of the class."""
-    module = scope.module
-    if not isinstance(scope.node, ast.ClassDef) or b"setattr(" not in module.data:
-        return False
-    if "setattrs" not in vars(module):
-        calls = (each for each in ast.walk(module.tree) if isinstance(each, ast.Call))
-        vars(module)["setattrs"] = [
-            each for each in calls if getattr(each.func, "id", "") == "setattr" and each.args[1:]
-        ]
-    for call in vars(module)["setattrs"]:
-        owner, key = call.args[:2]
-        inside = scope.node in ancestors(call) and _may_be_class(scope, owner)
-        named = not isinstance(key, ast.Constant) or key.value == name
-        if named and (inside or getattr(owner, "id", "") == scope.node.name):
-            return True
-    return False
-
-
-def is_added_later(scope: Scope, name: str) -> bool:
-    """Whether a class may get this attribute from outside its body."""
-    return bool(_assignments_through_class(scope, name)) or _is_set_by_name(scope, name)
+def _goes_into_changed_variable(node: ast.AST) -> bool:
+    """As `A` does in `B = {"key": A}`, if the import goes on with `B["key"].append(1)`."""
+    targets = getattr(statement_of(node), "targets", ())
+    holders = (names.static(each) for each in targets if isinstance(each, ast.Name))
+    return any(
+        each.kind == "changed" and startup.runs_on_import(each.node)
+        for holder in holders
+        if isinstance(holder, Stored)
+        for each in holder.all_touches
+    )
 
 
 class Stored(Readable):
@@ -190,7 +169,7 @@ class Stored(Readable):
     def assignments(self) -> list[ast.AST]:
         own = self.variable.bindings
         if isinstance(self.scope.node, ast.ClassDef):
-            return [*own, *_assignments_through_class(self.scope, self.variable.name)]
+            return [*own, *class_writes.assignments(self.scope, self.variable.name)]
         return list(own)
 
     @cached_property
@@ -224,8 +203,24 @@ class Stored(Readable):
         return [*self.assignments, *(each.node for each in self._touches if each.kind != "kept")]
 
     @cached_property
+    def is_overwritten(self) -> bool:
+        """Whether the import may replace its value in a way that cannot be followed."""
+        last = self.variable.bindings[-1]
+        settles = parent(statement_of(last)) is self.scope.node
+        return names.may_be_overridden_unseen(self.variable) or any(
+            startup.runs_after(each.node, last if settles else self.variable.bindings[0])
+            for each in reflection.writes_to(self.variable)
+        )
+
+    @cached_property
+    def _reflected_later(self) -> list[reflection.Access]:
+        writes = reflection.writes_to(self.variable)
+        return [each for each in writes if startup.may_run_later(each.node)]
+
+    @cached_property
     def _elsewhere(self) -> bool:
         rebound, changed = changes.elsewhere(self.variable)
+        rebound |= self.is_overwritten or any(each.name for each in self._reflected_later)
         first = self._first_value
         return rebound or (changed and (first is None or mutability(first) > 0))
 
@@ -236,6 +231,14 @@ class Stored(Readable):
             return True
         origins = [names.imported(each) for each in self.assignments if isinstance(each, ast.alias)]
         return any(isinstance(each, Stored) and each.is_given for each in origins)
+
+    @cached_property
+    def _is_filled_elsewhere(self) -> bool:
+        """Such as a registry: its contents depend on which files have been imported."""
+        changing = (each.node for each in self._touches if each.kind == "changed")
+        return self._changes_later and importers.change_on_import(
+            self.variable, startup.entry_names(changing)
+        )
 
     @cached_property
     def _is_collaborator(self) -> bool:
@@ -256,7 +259,7 @@ class Stored(Readable):
         vars(self)["is_given"] = False  # the answer while this is being worked out
         if self._is_collaborator or not self._changes_later:
             return self._is_collaborator
-        value = self.imported_value
+        value = self._first_value if self.is_overwritten else self.imported_value
         rebound = any(map(startup.may_run_later, self.assignments)) or self._elsewhere
         if value is None:
             return rebound
@@ -269,16 +272,16 @@ class Stored(Readable):
 
     @property
     def is_steady(self) -> bool:  # type: ignore[override]
-        return not any(map(startup.may_run_later, self.assignments))
+        later = any(map(startup.may_run_later, self.assignments))
+        return not later and not any(each.name for each in self._reflected_later)
 
     @cached_property
     def constant(self) -> bool:
-        dynamic = any(self.scope.module.data.count(call) for call in (b"globals()[", b"exec("))
-        once = len(self.assignments) == 1 and not dynamic
         if (
-            not once
+            len(self.assignments) != 1
+            or reflection.writes_to(self.variable)
             or self._touches
-            or _is_set_by_name(self.scope, self.attribute)
+            or class_writes.is_set_by_name(self.scope, self.attribute)
             or self._changes_later
             or names.may_be_overridden(self.variable)
         ):
@@ -287,11 +290,32 @@ class Stored(Readable):
         value = self.imported_value
         if value is None:
             return not importers.may_change(self.variable, 0, fills=False)
+        depth = mutability(value)
+        fetched = any(each.name is None for each in reflection.reads_of(self.variable))
         return not (
             self.varies
             or any(probes)
-            or importers.may_change(self.variable, mutability(value), _holds_defaultdict(value))
+            or (depth and (fetched or self._shares_changing_part({self})))
+            or importers.may_change(self.variable, depth, _holds_defaultdict(value))
         )
+
+    def _shares_changing_part(self, seen: set["Stored"]) -> bool:
+        """As `B` does after `B = {"key": A}` or `A = B = []`, if `A` may change."""
+        statements = [statement_of(each) for each in self.assignments]
+        for other in (each for one in statements for each in startup.variables_in(one)):
+            if other in seen:
+                continue
+            seen.add(other)
+            value = other.imported_value
+            depth = _UNBOUNDED if value is None else mutability(value)
+            if depth and (
+                any(statement_of(each.node) not in statements for each in other._touches)
+                or other._elsewhere
+                or importers.may_change(other.variable, depth, fills=False)
+                or other._shares_changing_part(seen)
+            ):
+                return True
+        return False
 
     @cached_property
     def type(self) -> Type:
@@ -299,11 +323,24 @@ class Stored(Readable):
             return guess(recipes.MOCK)
         return inference.of_variable(self) if self.is_given else ANY
 
+    def _value_after_import(self, m: Machine) -> Value | None:
+        """A call that gets it and cannot be followed is taken to leave it as it is."""
+        kept = [each.node for each in self._touches if each.kind == "kept"]
+        kept = [each for each in dict.fromkeys(kept) if startup.runs_on_import(each)]
+        nodes = [*self.changed_at, *filter(_goes_into_changed_variable, kept)]
+        value = startup.value_after(m, self, nodes)
+        passed = [each for each in kept if each not in nodes and _is_argument(each)]
+        for node in passed[:_MOST_CALLS_FOLLOWED] if value is not None else ():
+            if (later := startup.value_after(m, self, [*nodes, node])) is not None:
+                nodes, value = [*nodes, node], later
+        return value
+
     @cached_property
     def initializer(self) -> Function | None:
         def final(m: Machine) -> Value:
-            value = startup.value_after(m, self, self.changed_at)
-            if value is None or _is_set_by_name(self.scope, self.attribute):
+            value = self._value_after_import(m)
+            by_name = class_writes.is_set_by_name(self.scope, self.attribute)
+            if value is None or by_name or self.is_overwritten:
                 raise Unmodelled(self.name)
             return value
 
@@ -319,7 +356,7 @@ class Stored(Readable):
             return m.read_global(self)
         found = self.imported_value
         self.scope.module.project.interpreter_reads += self.varies
-        if found is None:
+        if found is None or self._is_filled_elsewhere:
             return m.unknown(self.name, raises=(), pure=True)
         return found
 

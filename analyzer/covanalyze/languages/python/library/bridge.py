@@ -353,6 +353,8 @@ def call(
     receiver = args[0] if args and _may_change(name, args[0]) else None
     if "decimal.Decimal" in (name, *(value.type.name for value in args)) and _has_own_context(m):
         raise Unmodelled("a changed decimal context")
+    if name == "calendar.monthcalendar" and objects(m).mentions(m, "setfirstweekday"):
+        raise Unmodelled("a changed first weekday")
     try:
         result = _quietly(name, function, reals[: len(args)], named)
     except (Left, Unsure, Exhausted, Unmodelled):

@@ -160,8 +160,10 @@ MUTATING = names(
 )
 # They treat an object of the user's only through its special methods, never by its class.
 DUCK_TYPED = ("%", "ascii", "bisect.", "collections.", "heapq.", "itertools.", "repr", "str.format")
-# Results differ between operating systems, locales or builds, so no proof may rest on one.
-_PLATFORM = re.compile(r"^(fnmatch|os|pathlib)\.|^hashlib\.(md5|new|sha1)$|\.str[fp]time$")
+# Results differ between operating systems, locales, builds or settings: no proof may rest on one.
+_PLATFORM = re.compile(
+    r"^(fnmatch|os|pathlib)\.|^hashlib\.(md5|new|sha1)$|\.str[fp]time$|^calendar\.monthcalendar$"
+)
 
 _RETURNS: dict[Type, frozenset[str]] = {
     BOOL: names(

@@ -140,6 +140,8 @@ def identical(m: Machine, a: Value, b: Value) -> BoolTerm:
         a, b = b, a
     if isinstance(a, Bool) and isinstance(b, Int):
         return terms.and_(classes.may_be_bool(m, b), numbers.equal(a, b))
+    if m.proving and (_may_be_member(a, b) or _may_be_member(b, a)):
+        return m.unknown_truth(frozenset((a, b)))
     if type(a) is not type(b) or isinstance(a, Nothing):
         return False
     if isinstance(a, Named) and isinstance(b, Named):
@@ -154,6 +156,13 @@ def identical(m: Machine, a: Value, b: Value) -> BoolTerm:
     if isinstance(a, Mock) and isinstance(b, Mock):
         return a.path == b.path
     return _maybe_identical(m, a, b)
+
+
+def _may_be_member(value: Value, member: Value) -> bool:
+    """What is declared an `int` may be a member of an `IntEnum`."""
+    if member.type.kind != "enum" or not isinstance(value, Int | Float | Str):
+        return False
+    return not {*getattr(member.type.cls, "outside_bases", ())} <= {"enum.Enum", "enum.Flag"}
 
 
 def _maybe_identical(m: Machine, a: Value, b: Value) -> BoolTerm:
