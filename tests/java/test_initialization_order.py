@@ -48,6 +48,9 @@ def test_run_confirms_the_rows(tmp_path):
 
 # Each leaves 2 in `B`.
 EARLY_READS = [
+    "static class P { int n = 2; } static final P X = new P(); static final int B = X.n;"
+    " static { X.n = 3; }",
+    "static final int B = b(); static int b() { int n = 2; assert (n = 3) > 0; return n; }",
     "private static int a = 1; static { a = 2; } static final int B = a; static { a = 3; }",
     'static final int B = c() + 2; static final int C = Integer.parseInt("5");'
     " static int c() { return C; }",
@@ -88,3 +91,31 @@ def test_a_method_that_did_not_parse_may_assign_a_field(tmp_path, write):
         f"class Broken {{\n    private static int B = 1;\n{setter}\n{CHECK}\n}}", "utf-8"
     )
     assert report_of(path, "check").tables[0].goals[0].status == "covered"
+
+
+CHILD = "enum E { A(null), B(A); %s }"
+FILLED_LATER = [
+    ("static final int[] A = {0}, B = A; static final int N = ++B[0];", "A[0] == 1"),
+    ("static { Other.NAMES.add(null); }", "Other.NAMES.size() == 1"),
+    (CHILD % "E next; E(E p) { if (p != null) p.next = this; }", "E.A.next == E.B"),
+    (
+        CHILD % "final List<E> all = new ArrayList<>(); E(E p) { if (p != null) p.all.add(p); }",
+        "E.A.all.size() == 1",
+    ),
+]
+
+
+@needs_junit
+@pytest.mark.parametrize(("fields", "condition"), FILLED_LATER)
+def test_rows_allow_for_what_later_initializers_do(tmp_path, fields, condition):
+    check = f"static int check() {{ return {condition} ? 1 : 0; }}"
+    main = "public static void main(String[] args) { System.out.print(check()); }"
+    other = "class Other { static final List<String> NAMES = new ArrayList<>(); }"
+    for name, text in {
+        "Filled": f"class Filled {{ {fields} {check} {main} }}",
+        "Other": other,
+    }.items():
+        (tmp_path / f"{name}.java").write_text(f"import java.util.*;\n{text}", "utf-8")
+    subprocess.run(["javac", "Filled.java", "Other.java"], cwd=tmp_path, check=True)
+    assert subprocess.check_output(["java", "-cp", tmp_path, "Filled"]) == b"1"
+    assert "returns 0" not in shown(report_of(tmp_path / "Filled.java", "check"))

@@ -9,6 +9,7 @@ from covanalyze.ir.program import Class, Field, Function, Global
 from covanalyze.ir.types import Type
 from covanalyze.languages.java import (
     constants,
+    enum_constants,
     implicit,
     inputs,
     makers,
@@ -62,7 +63,7 @@ class UserField:
 
     @cached_property
     def variable(self) -> "constants.StaticVariable":
-        kind = constants.EnumConstant if self.node.kind == "enum_constant" else None
+        kind = enum_constants.EnumConstant if self.node.kind == "enum_constant" else None
         return (kind or constants.StaticVariable)(self)
 
 

@@ -6,141 +6,38 @@ take it as initialized and proofs assume nothing of its contents.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Cause
-from covanalyze.ir.program import Function, Global
+from covanalyze.ir.program import Class, Function, Global
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.java import (
     inputs,
-    library,
 )
 from covanalyze.languages.java.library import JdkClass
-from covanalyze.languages.java.lowered import Synthetic
-from covanalyze.languages.java.statics import Static
+from covanalyze.languages.java.lowered import Initializer, Synthetic
+from covanalyze.languages.java.mutability import (
+    UNMODIFIABLE,
+    Use,
+    has_state,
+    is_fresh,
+    is_immutable,
+    use_of,
+)
 from covanalyze.languages.java.syntax import Syntax
 from covanalyze.symbolic import outside
-from covanalyze.symbolic.cells import Fields, Items, Rest
+from covanalyze.symbolic.cells import Items, Rest
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.nodes import Node
-from covanalyze.symbolic.signals import Exhausted, Left, Unsure
-from covanalyze.symbolic.values import NULL, Bool, Float, Int, Ref, Str, Unmodelled, Value
+from covanalyze.symbolic.values import Ref, Unmodelled, Value
 
 if TYPE_CHECKING:
     from covanalyze.languages.java.classes import UserClass, UserField
 
-Use = Literal["read", "shared", "changed", "assigned"]
-
-_IMMUTABLE = re.compile(
-    r"java\.(lang\.(String|Class|invoke\.VarHandle)|math\.\w+"
-    r"|time\.(format\.DateTimeFormatter|[A-Z]\w*)"
-    r"|util\.(Locale|UUID|Currency|Comparator|regex\.Pattern|function\.\w+)|nio\.charset\.Charset)"
-)
-_UNMODIFIABLE = re.compile(
-    r"(\w+\.)*((List|Set|Map)\.(of|copyOf|ofEntries)\(|Collections\.(empty|singleton)"
-    r"|Collections\.unmodifiable\w+\((new |Arrays\.asList|EnumSet\.))"
-    r"|(new [\w.<>?]+ ?\[\] ?)?\{ ?\}$|new [\w.<>?]+\[0\]$"
-)
-_FRESH = re.compile(r'\{|new |Arrays\.asList\("|EnumSet\.|.*\.(toCharArray|clone|values)\(\)$')
-_READERS = re.compile(
-    r"get(OrDefault)?|contains\w*|size|length|isEmpty|(lastI|i)ndexOf|charAt|toString|equals"
-    r"|hashCode|clone|stream|toArray|forEach|(floor|ceiling|lower|higher|first|last)(Key)?"
-)
-_WRITERS = re.compile(
-    r"(add|put|remove|retain|set|compute|replace|offer|poll|getAnd|append|insert|delete)\w*"
-    r"|\w+AndGet|\w+AndSet|clear|merge|push|pop|sort|reverse|increment|decrement|flip"
-)
-_READING_CALLS = re.compile(
-    r"(Arrays\.(binarySearch|toString|copyOf\w*|stream|equals|hashCode)|String\.(valueOf|join))\("
-)
-_WRITING_CALLS = re.compile(
-    r"(Arrays\.(fill|sort|setAll)|Collections\.(addAll|copy|fill|reverse|rotate|shuffle|sort|swap))\("
-)
-COLLECTIONS = ("java.util.Collection", "java.util.Map")
-
-
-def is_immutable(type: Static) -> bool:
-    """An object of the project counts: each of its fields is judged when it is read."""
-    cls = type.upper.cls
-    if type.primitive or _IMMUTABLE.fullmatch(type.upper.name):
-        return True
-    if cls is None or isinstance(cls, JdkClass):
-        return cls is not None and cls.kind == "enum"
-    return not any(name in cls.ancestors for name in COLLECTIONS)
-
-
-def has_state(type: Static) -> bool:
-    """Whether the object, or one that it holds, could change."""
-    cls = type.upper.cls
-    ours = cls is not None and not isinstance(cls, JdkClass) and cls.kind != "enum"
-    return ours or not is_immutable(type)
-
-
-def _use(node: Syntax, type: Static) -> Use:
-    """What this occurrence of a field's name does with the field."""
-    parent, whole = node.parent, True
-    if parent and parent.kind == "variable_declarator" and parent.start == node.start:
-        return "read"
-    while parent and (
-        parent.kind == "parenthesized_expression"
-        or (parent.kind == "field_access" and whole and parent["field"].start == node.start)
-        or (parent.kind == "array_access" and parent.start == node.start)
-    ):
-        if parent.kind == "array_access":
-            type, whole = type.element, False
-        node, parent = parent, parent.parent
-    assert parent is not None
-    first = parent.start == node.start
-    if parent.kind == "update_expression" or (parent.kind == "assignment_expression" and first):
-        return "assigned" if whole else "changed"
-    if parent.kind in ("unary_expression", "cast_expression") and _is_updated(parent):
-        return "assigned" if whole else "changed"
-    if is_immutable(type) or parent.kind in ("binary_expression", "field_access"):
-        return "read"
-    flat = all(map(is_immutable, type.args))
-    if parent.kind == "method_invocation" and first:
-        name = parent["name"].text
-        if name in ("size", "isEmpty", "length") or (flat and _READERS.fullmatch(name)):
-            return "read"
-        return "changed" if _WRITERS.fullmatch(name) else "shared"
-    call = parent.parent.shown if parent.kind == "argument_list" and parent.parent else ""
-    leads = parent.children[0].start == node.start
-    if leads and _WRITING_CALLS.match(call):
-        return "changed"
-    copied = leads and call.startswith("System.arraycopy(")
-    reads = parent.kind == "enhanced_for_statement" or copied or _READING_CALLS.match(call)
-    return "read" if flat and reads else "shared"
-
-
-def _is_fresh(field: "UserField") -> bool:
-    """Whether it starts as an object that nothing else refers to, nor to any mutable part of it."""
-    if not all(map(is_immutable, field.declared.args)) and field.value:
-        return field.declared.kind == "array" and not any(field.value.descendants("identifier"))
-    if field.value is None:
-        assigned = re.findall(rf"\b{re.escape(field.name)}\s*=(?!=)\s*(\w*)", field.owner.node.text)
-        return set(assigned) == {"new"} and all(map(is_immutable, field.declared.args))
-    return bool(_FRESH.match(field.value.shown))
-
-
-def _is_updated(node: Syntax | None) -> bool:
-    """The grammar reads `-n++` as `(-n)++`."""
-    while node and node.kind in ("unary_expression", "cast_expression"):
-        node = node.parent
-    return bool(node and node.kind == "update_expression")
-
-
-class _Initializer(Synthetic):
-    """`nodes` are the declarations that it runs."""
-
-    def __init__(
-        self, name: str, cls: "UserClass", nodes: Sequence[Syntax], lower: Callable[[], ir.Body]
-    ) -> None:
-        super().__init__(name, nodes[0].line if nodes else cls.node.line, lower, owner=cls)
-        self.nodes = nodes
+_MAY_WRITE = re.compile(r"[(=]|\+\+|--")
 
 
 class StaticBlocks(Global):
@@ -179,7 +76,9 @@ class StaticBlocks(Global):
         from covanalyze.languages.java import bodies
 
         nodes = [*self.blocks, *(field.node for field in self.fields)]
-        return _Initializer(self.name, self.cls, nodes, lambda: bodies.blocks(self))
+        return Initializer(
+            self.name, self.cls.node.line, self.cls, nodes, lambda: bodies.blocks(self)
+        )
 
     @cached_property
     def finished(self) -> Sequence["StaticVariable"]:
@@ -246,7 +145,7 @@ class StaticVariable(Global):
             return set()
         found = field.owner.unit.source.occurrences(field.name)
         blocks = field.owner.static_blocks
-        seen = [(_use(node, field.declared), blocks.contains(node)) for node in found]
+        seen = [(use_of(node, field.declared), blocks.contains(node)) for node in found]
         uses: set[Use] = {use for use, setting_up in seen if use == "shared" or not setting_up}
         if field.owner.unit.source.may_hide(field.name):
             uses |= {"assigned", "shared"}
@@ -255,11 +154,9 @@ class StaticVariable(Global):
             uses.discard("assigned")  # of another variable with this name
         elif "private" not in field.modifiers or injected:
             uses.add("assigned")
-        if not (
-            is_immutable(field.declared) or ("private" in field.modifiers and _is_fresh(field))
-        ):
+        if not (is_immutable(field.declared) or ("private" in field.modifiers and is_fresh(field))):
             uses.add("shared")
-        if field.value and _UNMODIFIABLE.match(field.value.shown):
+        if field.value and UNMODIFIABLE.match(field.value.shown):
             deep = field.declared.kind == "array" or all(map(is_immutable, field.declared.args))
             uses -= {"shared", "changed"} if deep else {"changed"}
         return uses
@@ -316,7 +213,8 @@ class StaticVariable(Global):
 
     @cached_property
     def initializer(self) -> Function | None:
-        return _Initializer(self.name, self.field.owner, [self.field.node], self._lower)
+        field = self.field
+        return Initializer(self.name, field.node.line, field.owner, [field.node], self._lower)
 
     def _lower(self) -> ir.Body:
         from covanalyze.languages.java import bodies
@@ -341,7 +239,7 @@ class StaticVariable(Global):
             each.variable
             for each in (cls.own_fields.values() if self.constant and self.exposed else ())
             if each.static and each.value and each.node.start > field.node.start
-            if "(" in each.value.text and field.name in reached_names(cls, [each.value])
+            if _MAY_WRITE.search(each.value.text) and field.name in reached_names(cls, [each.value])
         ]
 
     def _is_set_up(self, m: Machine) -> bool:
@@ -352,15 +250,28 @@ class StaticVariable(Global):
         initializing = m.stack and isinstance(m.stack[0], Synthetic)
         if m.proving or initializing:
             return True
+        if m.stack and self._is_filled_by(getattr(m.stack[0], "owner", None)):
+            return False
         return all(outside.initial_value(m, each) is not None for each in self._later_users)
+
+    def _is_filled_by(self, cls: Class | None) -> bool:
+        """Whether a static block of another class changes its object."""
+        blocks = getattr(cls, "static_blocks", None)
+        if blocks is None or cls is self.field.owner or not (self.constant and self.exposed):
+            return False
+        return any(
+            node.text == self.field.name and use_of(node, self.field.declared) == "changed"
+            for block in blocks.blocks
+            for node in block.descendants("identifier")
+        )
 
     def _check_order(self, m: Machine) -> None:
         """An initializer sees only what those above it have done (JLS 12.4.2)."""
         reader, field, cls = m.stack[0] if m.stack else None, self.field, self.field.owner
-        if not isinstance(reader, _Initializer) or reader.owner is not cls or self.literal:
+        if not isinstance(reader, Initializer) or reader.owner is not cls or self.literal:
             return
         setters, blocks = [field.node], cls.static_blocks
-        settled = field.final and is_immutable(field.declared)
+        settled = field.final and not has_state(field.declared)
         if reader is not blocks.initializer and not (settled and field.value):
             using = [each for each in blocks.blocks if field.name in reached_names(cls, [each])]
             setters += using[:1] if settled else using
@@ -394,48 +305,3 @@ class StaticVariable(Global):
     def write(self, m: Machine, value: Value) -> Value:
         m.write_global(self, value)
         return value
-
-
-class EnumConstant(StaticVariable):
-    """One whose constructor cannot be followed still has its identity, name and ordinal."""
-
-    constant = True
-    exposed = True
-    literal = None
-    type = ANY
-
-    def read(self, m: Machine) -> Value:
-        self._check_order(m)
-        return m.read_global(self)
-
-    def _lower(self) -> ir.Body:
-        line = self.field.node.line
-        return (ir.Return(ir.Op(self._create, (), line), line),)
-
-    def _create(self, m: Machine) -> Value:
-        from covanalyze.languages.java import bodies
-
-        field, owner = self.field, self.field.owner
-        cls = owner.constant_bodies.get(field.name, owner)
-        ordinal = Int(list(owner.members).index(field.name), library.INT)
-        named = {"$name": library.string(field.name), "$ordinal": ordinal}
-        build = Synthetic(self.name, field.node.line, lambda: bodies.enum_constant(field))
-        known: Mapping[str, Value] = {}
-        depth = len(m.stack)
-        try:
-            made = m.call(build, (), named.copy())
-            if isinstance(made, Ref) and not m.trace.causes:
-                return made
-            known = m.read(made, Fields).known if isinstance(made, Ref) else {}
-        except (Left, Unsure, Exhausted):
-            del m.stack[depth:]
-            m.steps = 0
-        m.trace.causes.clear()
-        sure = {name: value for name, value in known.items() if _is_plain(value)}
-        return m.allocate(cls.type, Fields(sure | named, f"?{owner.qualified}:{field.name}"))
-
-
-def _is_plain(value: Value) -> bool:
-    if isinstance(value, Bool | Int | Float):
-        return not isinstance(value.term, Node)
-    return value is NULL or (isinstance(value, Str) and value.text is not None)

@@ -19,11 +19,12 @@ from covanalyze.languages.java import (
 )
 from covanalyze.languages.java.conversions import convert
 from covanalyze.languages.java.frame import Frame, Typed
+from covanalyze.languages.java.lowered import Initializer
 from covanalyze.languages.java.statics import UNKNOWN, Static
 from covanalyze.languages.java.syntax import Syntax
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import FALSE, NULL, TRUE, Str, Value
+from covanalyze.symbolic.values import FALSE, NULL, TRUE, Str, Unmodelled, Value
 
 # What the virtual machine, or a cast that generics hide, may throw from nearly any statement.
 _ANYWHERE = ("VirtualMachineError", "LinkageError", "ThreadDeath")
@@ -41,7 +42,11 @@ def assertion(f: Frame, node: Syntax) -> ir.Stmt:
     line, label = node.line, f.unique("$assert")
     test = conditions.decide(f, written, "assert")
 
+    assigns = any(written.descendants("assignment_expression", "update_expression"))
+
     def skip_if_disabled(m: Machine) -> None:
+        if assigns and m.stack and isinstance(m.stack[0], Initializer):
+            raise Unmodelled("whether assertions are on")
         if m.proving:
             off = m.unknown_truth("assertions", Cause("unmodelled", "assertions turned off", line))
             m.jumps.setdefault(("break", label), []).append((m.state.fork(off), NULL))

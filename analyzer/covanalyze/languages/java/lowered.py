@@ -5,6 +5,7 @@ from functools import cached_property
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Class, Function, Unsupported
+from covanalyze.languages.java.syntax import Syntax
 
 
 class Lowered(Function):
@@ -48,3 +49,18 @@ class Synthetic(Lowered):
 
     def lower(self) -> ir.Body:
         return self._lower()
+
+
+class Initializer(Synthetic):
+    """Part of a class's initialization. `nodes` are the declarations that it runs."""
+
+    def __init__(
+        self,
+        name: str,
+        line: int,
+        cls: Class,
+        nodes: Sequence[Syntax],
+        lower: Callable[[], ir.Body],
+    ) -> None:
+        super().__init__(name, line, lower, owner=cls)
+        self.nodes = nodes
