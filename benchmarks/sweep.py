@@ -10,6 +10,7 @@ Exits 1 if any function crashed or overran its budget.
 import argparse
 import os
 import random
+import resource
 import shutil
 import statistics
 import sys
@@ -79,6 +80,7 @@ def summarize(report: Report, options: argparse.Namespace) -> int:
     print(f"{len(report.errors)} errors, {overran} overran")
     print(f"median {1000 * statistics.median(seconds):.0f} ms, longest {max(seconds):.1f} s")
     print(f"{len(late)} ran into the time budget ({len(late) / len(functions):.1%})")
+    print(f"largest worker {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024} MB")
     for status, count in sorted(Counter(goal.status for goal in goals).items()):
         print(f"{status}: {count} ({count / len(goals):.1%})")
     known = sum(case.expected.kind != "unknown" for case in cases)
