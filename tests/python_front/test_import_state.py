@@ -65,6 +65,12 @@ def test_assigning_through_an_instance_leaves_the_class_s_constant(tmp_path):
     assert statuses(tmp_path, text) == ["infeasible", "covered"]
 
 
+@pytest.mark.parametrize("start", ["L = []", "L = []\nL.append(0)"])
+def test_no_proof_rests_on_what_an_unseen_call_leaves_in_a_list(tmp_path, start):
+    text = f"import elsewhere\n{start}\nelsewhere.fill(L)\nN = len(L)\n? N > 5\n"
+    assert statuses(tmp_path, text)[0] == "unknown"
+
+
 def test_settings_that_an_unseen_file_may_override_are_given(tmp_path):
     write(tmp_path, {"subject.py": with_check("X = False\nfrom local_settings import *\n? X\n")})
     rows = shown(report_of(tmp_path / "subject.py", "check"))

@@ -34,6 +34,7 @@ _READING_FUNCTIONS: dict[str, int | None] = {
     **dict.fromkeys(words("len any all bool str repr print isinstance bisect.bisect")),
     **dict.fromkeys(words("bisect.bisect_left bisect.bisect_right")),
 }
+_SEEING_LOCALS = words("eval exec locals vars")
 _DEEPEST = 4
 
 
@@ -76,7 +77,8 @@ class _Follower:
             self.note("kept", depth, floor)
 
     def alias(self, variable: Variable, depth: int, floor: int) -> None:
-        if not variable.is_local or abs(depth) > _DEEPEST:
+        by_name = (each.id in _SEEING_LOCALS for each in variable.scope.all(ast.Name))
+        if not variable.is_local or abs(depth) > _DEEPEST or any(by_name):
             self.note("kept", depth, floor)
         scope = scope_of(self._origin).function
         key = variable, depth, floor

@@ -204,6 +204,8 @@ def value_after(m: Machine, wanted: "variables.Stored", nodes: Sequence[ast.AST]
                 ):
                     continue
                 changing = [each.node for each in other.all_touches if each.kind == "changed"]
+                if other.handed_on and other.imported_value is not None:
+                    changing += other.followed
                 here = any(statement in (each, *ancestors(each)) for each in other.assignments)
                 if here or changing or len(other.assignments) > 1:
                     kept[other] = None
@@ -217,6 +219,9 @@ def value_after(m: Machine, wanted: "variables.Stored", nodes: Sequence[ast.AST]
     reads = project.interpreter_reads
     values = outside.initial_value(m, part)
     part.varies |= project.interpreter_reads > reads
+    held = values.items.slots if isinstance(values, Tuple) else ()
+    for each, one in zip(part.kept, held, strict=False):
+        part.varies |= any(touch.depth < variables.mutability(one) for touch in each.handed_on)
     wanted.varies |= part.varies
-    value = values.items.slots[part.kept.index(wanted)] if isinstance(values, Tuple) else None
+    value = held[part.kept.index(wanted)] if held else None
     return None if value is UNBOUND else value

@@ -42,7 +42,7 @@ from covanalyze.symbolic.values import NULL, UNBOUND, Ref, Unmodelled, Value
 # A changing table with more items than this is not written out in each row.
 _LARGEST_GIVEN = 24
 _UNBOUNDED = 9
-_MOST_CALLS_FOLLOWED = 8
+_CALLS_TRIED_ALONE = 8
 _COLLABORATORS = re.compile(
     r"(^|_)(cache|client|conn(ection)?|database|db|log(ger)?|queue|repo(sitory)?|session|store)$"
 )
@@ -162,8 +162,10 @@ class Stored(Readable):
         self.name = ".".join([*functions.enclosing_classes(self.scope), self.attribute])
         # The key in `Machine.variables` of where it is kept while its module is being imported.
         self.during_import = (self, "import")
-        # Whether its value depends on the interpreter. Known once it has been evaluated.
+        # Known once it has been evaluated: whether its value depends on the interpreter or on what
+        # a call does to its argument, and the nodes of `handed_on` that could be followed.
         self.varies = False
+        self.followed: list[ast.AST] = []
 
     @cached_property
     def assignments(self) -> list[ast.AST]:
@@ -323,16 +325,27 @@ class Stored(Readable):
             return guess(recipes.MOCK)
         return inference.of_variable(self) if self.is_given else ANY
 
+    @cached_property
+    def handed_on(self) -> list[changes.Touch]:
+        """Where the import puts it, or a part of it, into a call or into something that changes."""
+        return [
+            each
+            for each in self.all_touches
+            if each.kind == "kept" and startup.runs_on_import(each.node)
+            if _is_argument(each.node) or _goes_into_changed_variable(each.node)
+        ]
+
     def _value_after_import(self, m: Machine) -> Value | None:
-        """A call that gets it and cannot be followed is taken to leave it as it is."""
-        kept = [each.node for each in self._touches if each.kind == "kept"]
-        kept = [each for each in dict.fromkeys(kept) if startup.runs_on_import(each)]
-        nodes = [*self.changed_at, *filter(_goes_into_changed_variable, kept)]
-        value = startup.value_after(m, self, nodes)
-        passed = [each for each in kept if each not in nodes and _is_argument(each)]
-        for node in passed[:_MOST_CALLS_FOLLOWED] if value is not None else ():
-            if (later := startup.value_after(m, self, [*nodes, node])) is not None:
-                nodes, value = [*nodes, node], later
+        """For rows, a call that gets it and cannot be followed is taken to leave it as it is."""
+        handed = list(dict.fromkeys(each.node for each in self.handed_on if each in self._touches))
+        self.followed = list(filter(_goes_into_changed_variable, handed))
+        value = startup.value_after(m, self, [*self.changed_at, *self.followed])
+        calls = [each for each in handed if each not in self.followed]
+        groups = [*([each] for each in calls[:_CALLS_TRIED_ALONE]), calls[_CALLS_TRIED_ALONE:]]
+        for group in filter(None, groups) if value is not None else ():
+            later = startup.value_after(m, self, [*self.changed_at, *self.followed, *group])
+            if later is not None:
+                self.followed, value = [*self.followed, *group], later
         return value
 
     @cached_property
