@@ -73,7 +73,17 @@ class Cause(NamedTuple):
     """Why something is not known. `detail` is source text or a short English phrase."""
 
     code: Literal[
-        "unmodelled", "unsupported", "stub", "loop", "size", "time", "search", "inputs", "varies"
+        "unmodelled",
+        "unsupported",
+        "stub",
+        "loop",
+        "size",
+        "time",
+        "search",
+        "inputs",
+        "varies",
+        "thread",
+        "private",
     ]
     detail: str = ""
     line: int = 0

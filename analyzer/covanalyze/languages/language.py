@@ -59,6 +59,8 @@ class Script:
     callee: str | None = None
     arguments: tuple[str, ...] = ()
     expected: str | None = None
+    # Why no test can run the row, as an English clause. Its test is skipped, and so is `--run`.
+    skipped: str | None = None
 
 
 class Call(NamedTuple):

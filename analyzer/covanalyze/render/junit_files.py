@@ -179,7 +179,7 @@ class _TestClass:
             f"@{self._junit('api.Test')}",
             f"@{self._junit('api.DisplayName')}({_literal(shown)})",
         ]
-        refusal = script.blocked
+        refusal = script.skipped
         if not self.report.options.stubs and any("mockito" in each for each in script.imports):
             refusal = "it needs a mock, and stubs were turned off"
         if refusal:

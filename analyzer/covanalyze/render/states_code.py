@@ -58,7 +58,7 @@ def junit_files(design: Design) -> dict[str, str]:
 
     origin = _origin(design, "java", "junit")
     source, scripts = origin.source, origin.scripts()
-    blocked = [getattr(script, "blocked", None) for script in scripts]
+    blocked = [script.skipped for script in scripts]
     imports = {line for script in scripts for line in script.imports}
     # The user's own class of that name would be hidden by an import.
     qualified = re.search(r"(?<![\w@])(Test|DisplayName|Disabled)\b", source.text)

@@ -163,9 +163,9 @@ class JavaRuntime:
         for file, name, (script, reference) in zip(files, names, rows, strict=True):
             self._write(file, row_class(package, name, script, reference))
         failed = {
-            file: f"no test can set it up: {script.blocked}"
+            file: f"no test can set it up: {script.skipped}"
             for file, (script, _) in zip(files, rows, strict=True)
-            if isinstance(script, JavaScript) and script.blocked
+            if isinstance(script, JavaScript) and script.skipped
         }
         while left := [file for file in files if file not in failed]:
             try:

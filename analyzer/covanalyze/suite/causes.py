@@ -28,7 +28,9 @@ def why_open(search: Search, aim: Aim | None, line: int) -> Cause:
 def _blamed(search: Search, involved: Sequence[Cause]) -> Cause | None:
     """What only the proof could not follow did not hinder the search."""
     hindering = [cause for cause in involved if cause in search.search_trace.causes.values()]
-    return next(reversed(hindering or [c for c in involved if c.code == "loop"]), None)
+    threads = [cause for cause in involved if cause.code == "thread"]
+    loops = [cause for cause in involved if cause.code == "loop"]
+    return next(reversed(hindering or threads or loops), None)
 
 
 def _crash(search: Search, line: int) -> Cause | None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Cause
-from covanalyze.symbolic import handlers, interpreter, terms
+from covanalyze.symbolic import concurrency, handlers, interpreter, terms
 from covanalyze.symbolic.merge import Arrival
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.signals import Left
@@ -53,7 +53,8 @@ def _test(m: "Machine", node: ir.Loop, exits: list[Arrival]) -> BoolTerm:
     return value
 
 
-def _body(m: "Machine", node: ir.Loop) -> None:
+def _body(m: "Machine", node: ir.Loop, begun: int) -> None:
+    """`begun` is how many accesses the machine had made before this iteration's test."""
     m.spend(1)
     if m.recording:
         m.trace.iterations[m.context] = m.state.path.guard
@@ -63,6 +64,14 @@ def _body(m: "Machine", node: ir.Loop) -> None:
     interpreter.execute(m, node.step)
     if m.interruptible:
         handlers.interrupt(m)
+    if m.proving:
+        concurrency.between_iterations(m, node, m.accesses[begun:])
+
+
+def _round(m: "Machine", node: ir.Loop, exits: list[Arrival]) -> None:
+    begun = len(m.accesses)
+    _test(m, node, exits)
+    _body(m, node, begun)
 
 
 def _iterate(m: "Machine", node: ir.Loop, exits: list[Arrival]) -> None:
@@ -74,13 +83,14 @@ def _iterate(m: "Machine", node: ir.Loop, exits: list[Arrival]) -> None:
     while True:
         m.context = (*outer, (node.label, iteration))
         head = m.state.fork() if m.proving else m.state
+        begun = len(m.accesses)
         tested = node.test_first or iteration > 0
         stays = _test(m, node, exits) if tested else True
         if tested and not m.concrete and iteration >= unroll:
             fixed = stays is True and (node.test is not None or m.state.path is entry)
             if not fixed or iteration >= FIXED_ITERATIONS:
                 break
-        _body(m, node)
+        _body(m, node, begun)
         iteration += 1
     cause = Cause("loop", "", node.line if len(m.stack) == 1 else m.line)
     if m.proving:
@@ -109,8 +119,7 @@ def _arbitrary_iteration(
             start = widening.state()
             m.state = start.fork()
             try:
-                _test(m, node, [])
-                _body(m, node)
+                _round(m, node, [])
             except Left:
                 break
             if not widening.include(start, m.state):
@@ -120,8 +129,7 @@ def _arbitrary_iteration(
     m.state = widening.state()
     if m.summary is None:
         m.summary = m.state.path.guard
-    _test(m, node, exits)
-    _body(m, node)
+    _round(m, node, exits)
     if m.recording:
         repeats = m.trace.repeats
         repeats[m.summary] = terms.or_(repeats.get(m.summary, False), m.state.path.guard)

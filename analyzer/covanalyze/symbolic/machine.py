@@ -16,8 +16,9 @@ from typing import Literal, NoReturn, Protocol, TypeVar
 from covanalyze.ir.data import Cause, Datum, Given
 from covanalyze.ir.program import Function, Global
 from covanalyze.ir.types import ANY, BOOL, Type
-from covanalyze.symbolic import interpreter, nodes, outside, terms
+from covanalyze.symbolic import concurrency, interpreter, nodes, outside, terms
 from covanalyze.symbolic.cells import Cell, Entries, Fields, Items
+from covanalyze.symbolic.concurrency import Access
 from covanalyze.symbolic.merge import Arrival, join
 from covanalyze.symbolic.nodes import BoolTerm, Node
 from covanalyze.symbolic.signals import Exhausted, Left, Unsure
@@ -119,6 +120,8 @@ class Machine:
         # While a skipped condition is tried: the serial from which objects are its own.
         self.speculating: int | None = None
         self.variables: dict[Hashable, Ref] = {}
+        # In a proof, every read and write of the heap so far.
+        self.accesses: list[Access] = []
         self.printed: list[Str] = []
         self.fields_used: dict[tuple[Ref, str], None] = {}
         self.hints: dict[tuple[object, object], None] = {}
@@ -266,6 +269,8 @@ class Machine:
             raise Left
         if not isinstance(cell, kind):
             raise Unmodelled(f"this use of {ref.type.name}")
+        if self.proving and kind is not Fields:
+            self.accesses.append(Access(ref, None))
         return cell
 
     def write(self, ref: Ref, cell: Cell, field: str | None = None) -> None:
@@ -275,12 +280,15 @@ class Machine:
             outside.constant_changed(self)
         self.state.heap[ref] = cell
         if self.proving:
+            self.accesses.append(Access(ref, field, self.state.path))
             self.unknowns.forget_aliases(ref, field)
 
     def field(self, ref: Ref, name: str) -> Value:
         """A field's value: `UNBOUND`, perhaps inside a union, where the object has none."""
         if self.concrete:
             self.fields_used[ref, name] = None
+        elif self.proving:
+            self.accesses.append(Access(ref, name))
         return self.unknowns.field(ref, self.read(ref, Fields), name)
 
     def set_field(self, ref: Ref, name: str, value: Value) -> None:
@@ -306,6 +314,10 @@ class Machine:
         `name` is its source text without arguments. `target` goes into the row's `Given`.
         """
         return outside.stub(self, name, target, args, returns)
+
+    def interfere(self) -> None:
+        """Another thread or task may run here: at a volatile read, a lock, a wait or a yield."""
+        concurrency.interfere(self)
 
     def print(self, text: Str) -> None:
         """Write to standard output."""

@@ -17,13 +17,12 @@ from covanalyze.languages.language import Script
 class JavaScript(Script):
     """`result_type` declares `result`; `parameters` declare what `arguments` are passed as.
 
-    `blocked` says why no test can set the row up. `arrange` then throws, so the call is never made.
+    Where the row is `skipped`, `arrange` throws, so the call is never made.
     `inline` is the whole test as one assertion, where it is that simple.
     """
 
     result_type: str = "Object"
     parameters: tuple[str, ...] = ()
-    blocked: str | None = None
     inline: str | None = None
 
 
@@ -32,7 +31,7 @@ def write(method: Method, row: Inputs, outcome: Outcome) -> JavaScript:
         return _Row(method, row, outcome).script()
     except Blocked as blocked:
         refusal = 'if (true) throw new UnsupportedOperationException("no test can set this up");'
-        return JavaScript("new Object()", arrange=(refusal,), blocked=str(blocked))
+        return JavaScript("new Object()", arrange=(refusal,), skipped=str(blocked))
 
 
 def set_global(out: Writer, given: Given, datum: Datum) -> str:

@@ -17,7 +17,7 @@ def write(
     try:
         return _Test(method, calls[0].inputs.arguments[0], stubs).script(calls)
     except Blocked as blocked:
-        return JavaScript("", blocked=str(blocked))
+        return JavaScript("", skipped=str(blocked))
 
 
 class _Test:
