@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from covanalyze.charsets import python_codec
 from covanalyze.criteria.options import ALIASES, CRITERIA, Options, Reading
 from covanalyze.errors import InputError
 from covanalyze.project.scope import Scope
@@ -90,7 +91,7 @@ def analyze(
         paths=tuple(map(Path, named)),
         functions=_several(functions),
         exclude=_several(exclude),
-        encoding=encoding,
+        encoding=encoding and python_codec(encoding),
         diff=diff,
         jobs=jobs,
         run=run,

@@ -1,10 +1,10 @@
 """Reading and writing the user's files."""
 
-import codecs
 import os
 import shutil
 from pathlib import Path
 
+from covanalyze.charsets import python_codec
 from covanalyze.errors import InputError
 
 MAX_FILE_BYTES = 20_000_000
@@ -26,9 +26,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     encoding = encoding or "utf-8"
     data = read_bytes(path)
     try:
-        text = codecs.decode(data, encoding)
-    except LookupError:
-        raise InputError(f"unknown encoding {encoding!r}") from None
+        text = data.decode(python_codec(encoding))
     except UnicodeDecodeError as error:
         raise InputError(
             f"not valid {encoding}: name the file's encoding with --encoding, "

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from covanalyze.charsets import python_codec
 from covanalyze.cli.output import choose_format, implied_format
 from covanalyze.criteria.options import ALIASES, Options
 from covanalyze.errors import InputError
@@ -66,7 +67,8 @@ scope_options = _group(
     click.option(
         "--encoding",
         metavar="NAME",
-        help="Of the sources, such as cp932.  [default: UTF-8, or Python's coding line]",
+        help="Of the sources, by Python's name or Java's: cp932, Windows-31J.  "
+        "[default: UTF-8, or Python's coding line]",
     ),
     click.option(
         "-j",
@@ -197,7 +199,8 @@ def read_scope(values: dict[str, Any]) -> Scope:
     ctx = click.get_current_context()
     configured = ctx.get_parameter_source("exclude") is ParameterSource.DEFAULT_MAP
     base = ctx.meta["covanalyze.config"].parent if configured else None
-    return Scope(exclude_base=base, **_known(Scope, values))
+    encoding = values["encoding"] and python_codec(values["encoding"])
+    return Scope(exclude_base=base, **_known(Scope, values | {"encoding": encoding}))
 
 
 def read_format(values: dict[str, Any], offered: Collection[str], default: str) -> str:

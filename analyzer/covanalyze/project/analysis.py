@@ -1,6 +1,5 @@
 """From the paths that the user names to one report."""
 
-import codecs
 import difflib
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -36,7 +35,6 @@ def analyze(
     scope: Scope, options: Options, step: Step | None = None, progress: Watcher | None = None
 ) -> Report:
     """Analyse every function in scope. What cannot be read or analysed is among the errors."""
-    _check_encoding(scope.encoding)
     files, errors = find_sources(scope.paths, scope.exclude, scope.exclude_base)
     if step is None:
         from covanalyze.suite.design import design
@@ -159,13 +157,6 @@ def _lost(function: FunctionReport, options: Options, lost: Lost) -> FunctionRep
     criteria = CRITERIA if options.criterion == "summary" else (options.criterion,)
     tables = tuple(Table(criterion, (), (goal,), 0) for criterion in criteria)
     return replace(function, tables=tables, cut_short=cause)
-
-
-def _check_encoding(name: str | None) -> None:
-    try:
-        codecs.lookup(name or "utf-8")
-    except LookupError:
-        raise InputError(f"unknown encoding {name!r}: try utf-8, cp932 or euc-jp") from None
 
 
 def _missing_functions(wanted: Iterable[str], names: list[str]) -> list[InputError]:

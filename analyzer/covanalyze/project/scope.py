@@ -11,6 +11,7 @@ class Scope:
     exclude: tuple[str, ...] = ()
     # What the patterns are relative to. By default, the working directory.
     exclude_base: Path | None = None
+    # By Python's name for it.
     encoding: str | None = None
     diff: str | None = None
     jobs: int | None = None

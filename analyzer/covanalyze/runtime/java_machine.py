@@ -1,6 +1,5 @@
 """The one JVM of a session: finding a JDK, starting `Runner.java`, and compiling in it."""
 
-import codecs
 import os
 import re
 import shutil
@@ -9,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from covanalyze.charsets import java_charset
 from covanalyze.errors import InputError
 from covanalyze.runtime.child import Child, Gone
 from covanalyze.runtime.java_rows import word
@@ -16,8 +16,6 @@ from covanalyze.runtime.java_rows import word
 JVM_SOURCES = Path(__file__).with_name("jvm")
 _SECONDS_TO_COMPILE = 120
 _QUICK_START = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
-# Where Java's name for an encoding is not Python's.
-_CHARSETS = {"cp932": "MS932", "euc_jp": "EUC-JP", "euc_kr": "EUC-KR", "utf-8-sig": "UTF-8"}
 _NO_JDK = (
     "--run needs a JDK (8 or later) for Java, and {}. "
     "Install one, and put its bin folder on PATH or set JAVA_HOME"
@@ -51,8 +49,7 @@ def _find_jdk() -> tuple[str, str]:
 class Machine:
     def __init__(self, folder: Path, encoding: str | None) -> None:
         self._folder = folder
-        name = codecs.lookup(encoding or "utf-8").name
-        self._charset = _CHARSETS.get(name, name)
+        self._charset = java_charset(encoding or "utf-8")
         self._command: list[str] = []
         self._child: Child | None = None
         self._classpath: Sequence[str] = ()

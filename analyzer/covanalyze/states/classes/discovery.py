@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from covanalyze.charsets import python_codec
 from covanalyze.errors import InputError
 from covanalyze.ir.data import Cause, Inputs
 from covanalyze.ir.program import Function
@@ -28,7 +29,7 @@ def extract(
     ignore_as_valid: bool,
 ) -> Extraction:
     """`field` is `name` or `Class.name`; `functions` name the events in the same way."""
-    language = open_language(language_name(path), encoding)
+    language = open_language(language_name(path), encoding and python_codec(encoding))
     source = language.read(path)
     if source.errors:  # a machine without one of its events would be a wrong one
         raise source.errors[0]
