@@ -24,7 +24,7 @@ class Options:
     max_paths: int = 100
     timeout: float = 10
     stubs: bool = True
-    # Whether cases carry source code, which only generated tests need.
+    # Whether cases keep their source code, which only generated tests need.
     scripts: bool = False
 
     @property

@@ -14,7 +14,7 @@ from covanalyze.suite.confirm import Witness
 from covanalyze.suite.design import assumptions, settled_plan, start_search
 from covanalyze.suite.fewest import fewest
 from covanalyze.suite.pairs import Pairs, evaluations
-from covanalyze.suite.pool import Row, members
+from covanalyze.suite.pool import members
 from covanalyze.suite.results import Case, FunctionReport, Goal, Table
 from covanalyze.suite.subject import Subject
 from covanalyze.suite.tabulating import Tabulator, in_reading_order
@@ -125,7 +125,7 @@ class Auditor:
             search.options.criterion, replace(plan, goals=()), rows, lower_bound
         )
         tested = tuple(_is_met(goal, have) for goal in plan.goals)
-        goals = tuple(self._goal(*each, rows) for each in zip(plan.goals, tested, strict=True))
+        goals = tuple(self._goal(*each, table) for each in zip(plan.goals, tested, strict=True))
         tables: tuple[Table, ...] = (replace(table, goals=goals, can_also_raise=()),)
         unread = {
             s.decision for r in have for s in r.steps if "?" in s.marks and s.outcome is not None
@@ -139,9 +139,10 @@ class Auditor:
             unread=len(unread) if search.options.speculates and not all(tested) else 0,
         )
 
-    def _goal(self, wanted: Aim | Pair, tested: bool, rows: Sequence[Row]) -> Goal:
-        added = [] if tested else [row.route for row in rows]
-        goal = self.tabulator.goal(wanted, [*added, *self._routes])
+    def _goal(self, wanted: Aim | Pair, tested: bool, table: Table) -> Goal:
+        added = [] if tested else [row.route for row in self._added]
+        checked = [case.checked for case in table.cases[: len(added)]] + [True] * len(self._routes)
+        goal = self.tabulator.goal(wanted, [*added, *self._routes], checked)
         return replace(goal, cases=tuple(n for n in goal.cases if n <= len(added)), pair=())
 
     def redundant(self, kept: Sequence[int]) -> set[int]:

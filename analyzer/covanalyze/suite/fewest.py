@@ -130,7 +130,7 @@ class _Reducer:
         self.least = max(self.least, apart)
 
     def _ending(self, finder: Finder, grade: Grade) -> BoolTerm:
-        poor = grade in (Grade.CALLEE_RAISES, Grade.CRASHES)
+        poor = grade in (Grade.CALLEE_RAISES, Grade.SKIPPED_AND_POOR, Grade.CRASHES)
         return finder.finished if poor else finder.ends_well
 
     def _pack(self, finder: Finder) -> None:
@@ -146,6 +146,7 @@ class _Reducer:
             if solved:
                 model = finder.pack(first, *solved, waiting)
                 packed = pool.evaluate(finder.found.inputs(model))
+                packed = packed and pool.regraded(packed)
                 if packed and packed.grade <= row.grade and first.met(packed.route):
                     row = packed
                     pool.add(row)

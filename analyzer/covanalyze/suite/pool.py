@@ -27,9 +27,12 @@ class Grade(IntEnum):
     CLEAN = 0
     CALLEE_RAISES = 1
     RESULT_UNKNOWN = 2
-    CRASHES = 3
-    ROUTE_UNKNOWN = 4
-    NO_ROW = 5
+    # No test runs the row. The first has a result, and would otherwise be clean.
+    SKIPPED = 3
+    SKIPPED_AND_POOR = 4
+    CRASHES = 5
+    ROUTE_UNKNOWN = 6
+    NO_ROW = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,7 @@ def _grade(run: concrete.Run, outcome: Outcome) -> Grade:
     if origin and origin.implicit:
         return Grade.CRASHES
     if outcome.kind == "unknown":
-        return Grade.RESULT_UNKNOWN
+        return Grade.RESULT_UNKNOWN if outcome.harmless else Grade.SKIPPED_AND_POOR
     return Grade.CALLEE_RAISES if origin and origin.in_callee else Grade.CLEAN
 
 
@@ -157,11 +160,30 @@ class Pool:
         if novel:
             self.novel.append(run)
         if row is not None and (novel or not guess or len(self.rows) < _ROOMY):
-            signature = row.grade, row.route, row.outcome.error, row.outcome.line
-            if signature not in self._routes:
-                self._routes.add(signature)
-                self.add(row)
+            self._add_if_new(row)
         return novel
+
+    def _add_if_new(self, row: Row) -> None:
+        """A skipped row leaves its place free for one on the same route whose test runs."""
+        way = row.route, row.outcome.error, row.outcome.line
+        if (row.grade, way) not in self._routes:
+            row = self.regraded(row)
+            if (row.grade, way) not in self._routes:
+                self._routes.add((row.grade, way))
+                self._append(row)
+
+    def regraded(self, row: Row) -> Row:
+        """The row at a lower grade, if its test is skipped.
+
+        Only writing the test shows that, so it is asked of the rows that are about to be kept.
+        """
+        subject = self._subject
+        if row.grade >= Grade.SKIPPED:
+            return row
+        if subject.language.script(subject.function, row.inputs, row.outcome).skipped is None:
+            return row
+        grade = Grade.SKIPPED if row.grade == Grade.CLEAN else Grade.SKIPPED_AND_POOR
+        return replace(row, grade=grade)
 
     def _features_of(self, row: Row) -> set[Hashable]:
         grade, route = row.grade, row.route
@@ -170,12 +192,14 @@ class Pool:
         found.add((grade, row.outcome.error, row.outcome.line, row.outcome.cause))
         return found | route.near if self._subject.options.criterion == "boundary" else found
 
-    def add(self, row: Row) -> int:
+    def add(self, row: Row) -> None:
+        self._append(self.regraded(row))
+
+    def _append(self, row: Row) -> None:
         self._graded[row.grade] |= 1 << len(self.rows)
         for key in row.route.keys:
             self._keyed[key] = self._keyed.get(key, 0) | 1 << len(self.rows)
         self.rows.append(row)
-        return len(self.rows) - 1
 
     def meeting(self, aim: Aim) -> int:
         if (key := aim.key) is not None:

@@ -14,6 +14,9 @@ from covanalyze.ir.nodes import DecisionKind, Label, Span, Statement
 from covanalyze.languages.language import Script
 
 Status = Literal["covered", "infeasible", "unknown"]
+# As totals count goals: "covered" then leaves out the unchecked.
+State = Literal["covered", "unchecked", "infeasible", "unknown"]
+STATES: tuple[State, ...] = ("covered", "unchecked", "infeasible", "unknown")
 
 
 class ConditionInfo(NamedTuple):
@@ -86,6 +89,13 @@ class Case:
     script: Script | None = None
     # Why `--run` did not confirm it, as an English clause.
     unconfirmed: str | None = None
+    # Why the front end skips its test, as an English clause. Known even with no `script`.
+    skipped: str | None = None
+
+    @property
+    def checked(self) -> bool:
+        """Whether its test runs, and has a result to assert."""
+        return self.skipped is None and self.expected.kind != "unknown"
 
 
 class Fact(NamedTuple):
@@ -125,6 +135,8 @@ class Goal:
     - pair: it alone flips the decision. `pair` holds the two evaluations, each with its case.
       Where a unique-cause pair is infeasible, `masking` says how a masking pair fares.
     - boundary: the two sides of that comparison stand as `text` says, such as `age = 17`.
+
+    A covered goal is `unchecked` if no checked case covers it; a pair needs one for each half.
     """
 
     kind: Literal["statement", "outcome", "condition", "pair", "combination", "path", "boundary"]
@@ -142,6 +154,11 @@ class Goal:
     masking: Status | None = None
     proof: Proof | None = None
     cause: Cause | None = None
+    unchecked: bool = False
+
+    @property
+    def state(self) -> State:
+        return "unchecked" if self.unchecked else self.status
 
 
 class Assumption(NamedTuple):
@@ -175,6 +192,9 @@ class Table:
 
     def count(self, status: Status) -> int:
         return sum(goal.status == status for goal in self.goals)
+
+    def total(self, state: State) -> int:
+        return sum(goal.state == state for goal in self.goals)
 
 
 @dataclass(frozen=True)

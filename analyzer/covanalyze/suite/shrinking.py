@@ -79,6 +79,9 @@ class _Shrinker:
             return False
         if len(row.inputs.given) > len(self.row.inputs.given):
             return False
+        row = self._pool.regraded(row)
+        if row.grade > self.row.grade:
+            return False
         self.row = row
         return True
 

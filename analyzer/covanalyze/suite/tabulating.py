@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 from covanalyze.criteria.aims import Aim, Description, Plan
 from covanalyze.criteria.branch import outcomes
@@ -88,12 +89,25 @@ class Tabulator:
             for row in self._search.pool.rows
         )
 
+    def _outcome(self, row: Row) -> Outcome:
+        if row.outcome.harmless or row.unconfirmed is not None:
+            return row.outcome
+        trace = self._search.proof_trace
+        contained = trace.gap is None and not trace.reaches_outside
+        return replace(row.outcome, harmless=contained or self._subject.function.harmless)
+
+    def _test(self, number: int, row: Row) -> Case:
+        """A case of a table, which may become a test."""
+        subject, options = self._subject, self._subject.options
+        script = subject.language.script(subject.function, row.inputs, self._outcome(row))
+        skipped = script.skipped
+        if not options.stubs and any("mockito" in each for each in script.imports):
+            skipped = "it needs a mock, and stubs were turned off"
+        case = self.case(number, row)
+        return replace(case, script=script if options.scripts else None, skipped=skipped)
+
     def case(self, number: int, row: Row) -> Case:
-        subject, outcome = self._subject, row.outcome
-        if not outcome.harmless and row.unconfirmed is None:
-            trace = self._search.proof_trace
-            contained = trace.gap is None and not trace.reaches_outside
-            outcome = replace(outcome, harmless=contained or subject.function.harmless)
+        subject = self._subject
         arguments = zip(subject.function.parameters, row.inputs.arguments, strict=True)
         steps = [self._step(step) for step in self._search.pool.for_display(row).route.steps]
         return Case(
@@ -106,16 +120,13 @@ class Tabulator:
                 if each.role != "receiver" or self._receiver_matters
             },
             given={given.name: self._spelled(datum) for given, datum in row.inputs.given},
-            expected=self.expected(outcome),
+            expected=self.expected(self._outcome(row)),
             steps=tuple(dict.fromkeys(steps) if len(steps) > _LONG_ROUTE else steps),
             statements=frozenset(self._statements[each] for each in row.route.statements),
             confirmed=row.confirmed,
             on_boundary=any(abs(near.gap) <= 1 for near in row.route.near),
             disagreement=row.disagreement,
             unconfirmed=row.unconfirmed,
-            script=subject.language.script(subject.function, row.inputs, outcome)
-            if subject.options.scripts
-            else None,
         )
 
     def _described(self, description: Description) -> Goal:
@@ -133,28 +144,31 @@ class Tabulator:
             steps=tuple(map(self._step, description.steps)),
         )
 
-    def goal(self, wanted: Aim | Pair, routes: Sequence[Route]) -> Goal:
-        """Case `n` is the one that takes `routes[n - 1]`."""
+    def goal(self, wanted: Aim | Pair, routes: Sequence[Route], checked: Sequence[bool]) -> Goal:
+        """Case `n` is the one that takes `routes[n - 1]`, and `checked[n - 1]` says if it is."""
         goal = self._described(wanted.describe())
         if isinstance(wanted, Pair):
-            return self._pair(goal, wanted, routes)
+            return self._pair(goal, wanted, routes, checked)
         if cases := tuple(number for number, route in enumerate(routes, 1) if wanted.met(route)):
-            return replace(goal, status="covered", cases=cases)
+            unchecked = not any(checked[number - 1] for number in cases)
+            return replace(goal, status="covered", cases=cases, unchecked=unchecked)
         if self._search.status(wanted) == "infeasible":
             return replace(goal, status="infeasible", proof=self._explainer.proof(wanted))
         return replace(goal, cause=why_open(self._search, wanted, goal.line))
 
-    def _pair(self, goal: Goal, pair: Pair, routes: Sequence[Route]) -> Goal:
+    def _pair(
+        self, goal: Goal, pair: Pair, routes: Sequence[Route], checked: Sequence[bool]
+    ) -> Goal:
         def case_of(step: Step) -> int:
             taken = step.outcome, step.marks
-            return next(
-                n for n, r in enumerate(routes, 1) if taken in r.seen.get(pair.decision, ())
-            )
+            numbers = [n for n, r in enumerate(routes, 1) if taken in r.seen.get(pair.decision, ())]
+            return max(numbers, key=lambda number: checked[number - 1])
 
-        if found := pair.among(evaluations(pair, routes)):
+        sound = pair.among(evaluations(pair, list(compress(routes, checked))))
+        if found := sound or pair.among(evaluations(pair, routes)):
             halves = tuple((case_of(step), self._step(step)) for step in found[0])
             cases = tuple(sorted({number for number, _ in halves}))
-            return replace(goal, status="covered", cases=cases, pair=halves)
+            return replace(goal, status="covered", cases=cases, pair=halves, unchecked=not sound)
         values = [Holds(pair.decision, pair.condition, value) for value in (True, False)]
         for aim in values:
             if self._search.status(aim) == "infeasible":
@@ -167,15 +181,16 @@ class Tabulator:
 
     def table(self, criterion: str, plan: Plan, rows: Sequence[Row], lower_bound: int) -> Table:
         search, routes = self._search, [row.route for row in rows]
-        cases = [self.case(number, row) for number, row in enumerate(rows, 1)]
+        cases = [self._test(number, row) for number, row in enumerate(rows, 1)]
+        checked = [case.checked for case in cases]
         alone = self._subject.options.criterion != "summary"
         if alone and criterion in ("path", "basis") and not search.options.interacting:
             regions = Regions(search)
             described = zip(cases, map(regions.of, rows), strict=True)
             cases = [replace(case, region=where, formula=what) for case, (where, what) in described]
         structure = outcomes(search.outline) + statements(search.outline)
-        dead = [self.goal(aim, ()) for aim in structure if search.status(aim) == "infeasible"]
-        goals = tuple(self.goal(goal, routes) for goal in plan.goals)
+        dead = [self.goal(aim, (), ()) for aim in structure if search.status(aim) == "infeasible"]
+        goals = tuple(self.goal(goal, routes, checked) for goal in plan.goals)
         if not rows and not search.pool.rows and all(goal.status != "unknown" for goal in goals):
             function = self._subject.function
             cause = why_open(search, None, function.span.end_line)
