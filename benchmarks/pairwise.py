@@ -99,6 +99,8 @@ def main() -> int:
         for file, benchmark in zip(files, STANDARD, strict=True):
             file.write_text(benchmark.model)
         benchmarks = STANDARD + [Benchmark(path.name, "") for path in given.models]
+        if not any(given.only in benchmark.name for benchmark in benchmarks):
+            parser.error(f"no model's name holds {given.only!r}")
         for file, benchmark in zip(files + given.models, benchmarks, strict=True):
             if given.only not in benchmark.name:
                 continue

@@ -66,8 +66,9 @@ def scaling(folder: Path) -> None:
         f"{10 * FILES} files against {FILES}: {many.cpu / few.cpu:.1f}x CPU; "
         f"largest process {many.megabytes:.0f} MB against {few.megabytes:.0f} MB"
     )
-    same = "the same" if many.output == shared.output else "DIFFERENT"
-    print(f"two workers against one: {many.wall / shared.wall:.2f}x as fast, {same} bytes")
+    if not many.output or many.output != shared.output:
+        sys.exit("two workers and one do not write the same report")
+    print(f"two workers against one: {many.wall / shared.wall:.2f}x as fast, the same bytes")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
     python benchmarks/random_java.py [--programs 2000] [--first 0] [--seconds 1]
 
-Exits with 1 if it finds a false `infeasible`, a wrong route or a wrong result.
+Exits with 1 if it finds a false `infeasible`, a wrong route or a wrong result, or if it compared no
+route or no proof.
 """
 
 import argparse
@@ -33,7 +34,7 @@ def main():
             faults, counts = compare_with_jvm(batch, Path(folder), options.seconds)
         total.update(counts, programs=len(batch), faults=len(faults))
         print(*faults, ", ".join(f"{n} {name}" for name, n in total.items()), sep="\n", flush=True)
-    return bool(total["faults"])
+    return bool(total["faults"] or not total["routes"] or not total["proofs"])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
     python benchmarks/random_python.py [--programs 2000] [--first 0] [--timeout 2]
 
-Even seeds use scalars alone; odd seeds use strings and lists too. Exits 1 on any fault.
+Even seeds use scalars alone; odd seeds use strings and lists too. Exits 1 on any fault, or if
+it compared no row or no proof.
 """
 
 import argparse
@@ -30,18 +31,16 @@ def main() -> int:
         seed, collections = number // 2, number % 2 == 1
         counts["programs"] += 1
         try:
-            (table,) = check(seed, collections, args.timeout).tables
+            counts.update(check(seed, collections, args.timeout))
         except Exception as fault:
             counts["faults"] += 1
             print(f"program {number}: {fault!r} {fault.__cause__ or ''}")
             print(program(seed, collections)[0], flush=True)
             continue
-        counts["rows"] += len(table.cases) + len(table.can_also_raise)
-        counts.update(goal.status for goal in table.goals)
         if counts["programs"] % 100 == 0:
             print(dict(counts), file=sys.stderr, flush=True)
     print(dict(counts), f"in {time.process_time():.0f} s of CPU")
-    return int(counts["faults"] > 0)
+    return int(counts["faults"] > 0 or not counts["rows"] or not counts["proofs"])
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
     python benchmarks/sweep.py java [--src-zip PATH]
 
 A sample is of whole files, fixed by a checksum of their names. Times are CPU seconds in the worker.
-Exits 1 if any function crashed or overran its budget.
+Exits 1 if any function crashed or overran its budget, or if the sample gave no row.
 """
 
 import argparse
@@ -74,6 +74,8 @@ def summarize(report: Report, options: argparse.Namespace) -> int:
     seconds = [getattr(function, "seconds", float("inf")) for function in functions]
     goals = [goal for function in functions for goal in function.tables[0].goals]
     cases = [case for function in functions for case in function.tables[0].cases]
+    if not cases:
+        sys.exit(f"{len(report.sources)} files gave no row, and {len(report.errors)} errors")
     late = [f for f in functions if f.cut_short and f.cut_short.code == "time"]
     overran = sum(each > report.options.timeout + GRACE_SECONDS for each in seconds)
     print(f"{len(report.sources)} files, {len(functions)} functions")

@@ -4,7 +4,8 @@
 
 From each library it draws public method names that have at least four branches, designs `cdc`
 tests for all their overloads with no stubs and without running anything, then compiles and runs
-those tests against the library's own jar.
+those tests against the library's own jar. It exits 1 if a test fails or does not compile, or if a
+library's tests take no branch.
 """
 
 import argparse
@@ -191,11 +192,11 @@ def main():
         for covered, count in (pair for key in drawn for pair in counted[key]):
             score.update(covered=covered, branches=count)
         print(line(library, score), flush=True)
-        total.update(score)
+        total.update(score, unmeasured=not score["covered"])
     print(line("total", total), "\nMethods with an unknown goal, by reason:", sep="\n")
     for reason, count in reasons.most_common(15):
         print(f"{count:5} {reason}")
-    return bool(total["failing"] or total["uncompiled"])
+    return bool(total["failing"] or total["uncompiled"] or total["unmeasured"])
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@
 
 From each module it draws functions and methods that branch, designs `branch` tests for them with no
 stubs and without running anything, then runs those tests. It needs pip and coverage.py.
-`--pynguin` scores Pynguin instead, with 15 s of search a module.
+`--pynguin` scores Pynguin instead, with 15 s of search a module. It exits 1 if a test fails, or if
+a module's tests take no branch.
 """
 
 import argparse
@@ -151,9 +152,9 @@ def main() -> int:
         for module in options.only or MODULES:
             own = folder / f"{'pynguin' if options.pynguin else 'covanalyze'}-{module}"
             show(module, counts := score(module, site, own, options))
-            total.update(counts)
+            total.update(counts, unmeasured=not counts["taken"])
     show("all", total)
-    return int(total["failing"] > 0)
+    return int(total["failing"] + total["unmeasured"] > 0)
 
 
 if __name__ == "__main__":

@@ -9,4 +9,5 @@ def test_no_false_infeasible_wrong_route_or_wrong_result(tmp_path):
     faults, counts = compare_with_jvm(range(16), tmp_path, seconds=1)
     assert not faults, "\n".join(faults)
     assert counts["runs"] > 100
-    assert counts["infeasible"] > 10
+    assert counts["routes"] > 16
+    assert counts["proofs"] > 10

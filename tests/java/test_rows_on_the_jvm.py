@@ -25,6 +25,7 @@ def test_every_row_passes_or_says_why_it_cannot_run(replayed):
     assert results["failed"] == []
     rows = sum(len(report.tables[0].cases) for report in reports)
     assert len(results["passed"]) + len(results["disabled"]) == rows
+    assert len(results["passed"]) > rows / 2
     assert {line.split(" ")[0] for line in results["disabled"]} == {
         "Checkout.clean",
         "Checkout.expired",

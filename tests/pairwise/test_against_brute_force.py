@@ -92,7 +92,7 @@ def test_rows_counts_and_reasons(seed):
 def test_the_order_of_the_rules_changes_nothing(seed):
     model = satisfiable_model(Random(seed))
     backwards = replace(model, rules=model.rules[::-1])
-    assert rows_of(design_of(backwards, 2)) == rows_of(design_of(model, 2))
+    assert rows_of(design_of(backwards, 2)) == rows_of(design_of(model, 2)) != []
 
 
 @pytest.mark.parametrize("seed", range(200, 230))

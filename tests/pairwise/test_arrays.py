@@ -42,7 +42,9 @@ def build(sizes, strength=2, oracle=None, **options):
     ],
 )
 def test_every_construction_is_what_it_says(strength, columns, symbols):
-    for construction in constructions(strength, columns, symbols):
+    found = list(constructions(strength, columns, symbols))
+    assert found
+    for construction in found:
         rows = construction.build().tolist()
         assert (len(rows), len(rows[0])) == (construction.rows, construction.columns)
         assert covers(rows, [symbols] * construction.columns, strength)

@@ -74,6 +74,7 @@ def test_the_rows_pass_on_the_jvm(tmp_path):
     files = junit.files_of([report], options_from("pairwise", scripts=True))
     results = junit.run_junit(files, [SHIPPING], tmp_path)
     assert (len(results["passed"]), results["failed"]) == (len(report.tables[0].cases), [])
+    assert results["passed"]
 
 
 def test_the_command():
@@ -178,6 +179,7 @@ def test_random_functions_against_running_them(seed, tmp_path):
     reachable = {frozenset(combinations_in(seen, order)) for seen in routes}
     possible = set().union(*reachable)
 
+    assert table.cases and table.count("covered")
     held = {}
     for case in table.cases:
         result, seen = function.run(*map(int, case.inputs.values()))

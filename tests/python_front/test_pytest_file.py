@@ -115,7 +115,7 @@ def test_generated_files_pass(tmp_path, monkeypatch):
         result = run("branch", source, "--jobs", 1, "-o", f"tests/test_{name}.py")
         assert result.exit_code == 0, result.stderr
     done = _pytest(tmp_path, "tests", "-rs")
-    assert done.returncode == 0, done.stdout
+    assert done.returncode == 0 and " passed" in done.stdout, done.stdout
     assert "the call may have outside effects" in done.stdout
     assert (tmp_path / "precious.txt").exists()
     awkward = (tmp_path / "tests/test_awkward.py").read_text("utf-8")

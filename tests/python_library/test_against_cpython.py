@@ -21,16 +21,25 @@ CASES = [
 
 def judged(samples, verdicts, source=""):
     verdicts = list(verdicts)
+    assert verdicts
     wrong = [sample for sample, verdict in zip(samples, verdicts, strict=True) if verdict is False]
     assert not wrong, f"{source} {wrong}"
     return verdicts
 
 
-@pytest.mark.parametrize(("mark", "source"), CASES)
-def test_a_concrete_run_gives_the_real_result(mark, source):
+def share_known(source):
     samples = samples_for(source, 12 * SCALE)
-    verdicts = judged(samples, (concretely(source, sample) for sample in samples))
-    assert mark == "?" or verdicts.count(True) >= 0.75 * len(samples)
+    verdicts = judged(samples, (concretely(source, sample) for sample in samples), source)
+    return verdicts.count(True) / len(samples)
+
+
+@pytest.mark.parametrize("source", [source for mark, source in CASES if mark != "?"])
+def test_a_concrete_run_gives_the_real_result(source):
+    assert share_known(source) >= 0.75
+
+
+def test_what_may_be_unknown_is_right_where_it_is_known():
+    assert sum(share_known(source) for mark, source in CASES if mark == "?") > 1
 
 
 @pytest.mark.parametrize("source", [source for mark, source in CASES if not mark])
@@ -68,4 +77,4 @@ def test_arguments_of_other_types_give_no_wrong_result(source):
         samples = samples_for(changed, 3)
         judged(samples, (concretely(changed, sample) for sample in samples), changed)
         judged(samples, proving(changed, samples, random.choice(["closed", "open"])), changed)
-        judged([], searching(changed, []))
+        list(searching(changed, []))  # only that building the terms does not crash

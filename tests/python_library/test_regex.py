@@ -86,7 +86,7 @@ def test_a_risky_pattern_runs_where_it_ends_soon(source, text):
 
 
 def test_the_rehearsal_backtracks_to_the_real_match():
-    random = Random(0)
+    random, matched = Random(0), 0
     for _ in range(300):
         pattern = regex.compiled(f"({random_pattern(random)})" + random.choice(["", r"\1", "b"]))
         text = "".join(random.choices("aabb1 ", k=random.randint(0, 6)))
@@ -94,6 +94,8 @@ def test_the_rehearsal_backtracks_to_the_real_match():
         found = rehearsal.run(rehearsal.start, 0, (-1,) * (2 * pattern.real.groups + 2))
         real = pattern.real.match(text)
         assert (found and found[0]) == (real and real.end()), (pattern.real, text)
+        matched += real is not None
+    assert matched > 20
 
 
 @pytest.mark.parametrize(

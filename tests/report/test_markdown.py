@@ -108,7 +108,9 @@ def test_source_text_stays_text(lang, layout):
     assert not tags & {"script", "img", "b", "a", "s", "!"}
     assert "**" not in re.sub("<code.*?</code>", "", as_html(markdown), flags=re.S)
     cells = [cell for table in tables(markdown) for row in table for cell in row]
-    for case in found.to_dict()["functions"][0]["cases"]:
+    cases = found.to_dict()["functions"][0]["cases"]
+    assert cases
+    for case in cases:
         assert case["inputs"]["text"] in cells
         assert any(case["expected"]["value"] in cell for cell in cells)
 
@@ -120,7 +122,7 @@ def test_a_decision_table_has_a_rule_in_each_column():
         dict(zip((row[2] for row in table), column, strict=True))
         for column in zip(*table, strict=True)
     ][3:]
-    assert len(rules) == len(found.to_dict()["functions"][0]["cases"])
+    assert len(rules) == len(found.to_dict()["functions"][0]["cases"]) > 0
     for rule in rules:
         age = int(rule["age"])
         assert rule["age < 6"] == ("-" if age < 0 else "Y" if age < 6 else "N")

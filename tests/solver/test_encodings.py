@@ -46,6 +46,7 @@ def build(seed, operations, leaves):
 
 def test_integer_terms_agree_with_plain_arithmetic():
     backends = [Backend("real"), Backend("bits")]
+    asked = 0
     for seed in range(300):
         rng = random.Random(-seed)
         ranges = [sorted(rng.sample(range(-9, 18), 2)) for _ in range(2)]
@@ -60,10 +61,13 @@ def test_integer_terms_agree_with_plain_arithmetic():
         query = [part for part in query if isinstance(part, Node)]
         for backend in backends:
             assert isinstance(backend.solve([], query, variables(query), 10**7, 60), dict), seed
+        asked += isinstance(term, Node)
+    assert asked > 100
 
 
 @pytest.mark.parametrize("kind", ["sound-real", "bits", "double"])
 def test_no_proving_encoding_excludes_what_doubles_really_do(kind):
+    solved = 0
     for seed in range(60):
         rng = random.Random(-seed)
         names = [floats.var("x"), floats.var("y")]
@@ -76,7 +80,10 @@ def test_no_proving_encoding_excludes_what_doubles_really_do(kind):
             for part, value in zip([*names, term], [*values, expected], strict=True)
         ]
         query = [part for part in query if isinstance(part, Node)]
-        assert not isinstance(Backend(kind).solve([], query, [], 100_000, 60), list), seed
+        answer = Backend(kind).solve([], query, [], 100_000, 60)
+        assert not isinstance(answer, list), seed
+        solved += isinstance(term, Node) and isinstance(answer, dict)
+    assert solved > 10
 
 
 def test_a_real_solution_that_no_double_has_is_not_sat():

@@ -45,6 +45,7 @@ def test_one_machine_gives_one_suite_from_every_format(tmp_path, criterion):
         workbook(tmp_path, History="Version,Author\n1,Sato", Player=PLAYER),
     ]
     expected = suite(FIXTURES / "player.csv", "--cover", criterion)
+    assert expected
     for model in models:
         assert suite(model, "--cover", criterion) == expected, model
 

@@ -116,7 +116,8 @@ def fewest_rows(criterion, routes, statements):
 @pytest.mark.parametrize("seed", range(24))
 def test_verdicts_and_bounds(seed, tmp_path):
     rng, decisions = random.Random(seed), []
-    body = random_body(rng, decisions)
+    while not decisions:
+        body = random_body(rng, decisions)
     path = tmp_path / "Random.java"
     parameters = ", ".join(f"boolean {name}" for name in NAMES)
     path.write_text(

@@ -366,6 +366,8 @@ class _Claims:
             both = {_probe(leaf.span, True), _probe(leaf.span, False)}
             known |= both if f"{leaf.span.start}-{leaf.span.end}" in probed else set()
         reached = set(seen[self.program.name][1:])
+        if not reached & known:
+            yield "nothing compared", "no call reached a statement of the report"
         for name, (ending, route, values) in self.rows.items():
             actual, *marks = seen[name]
             reached.update(marks)
@@ -373,9 +375,16 @@ class _Claims:
                 yield "wrong result", f"{values}: {ending}, but the JVM says {actual}"
             elif route is not None and (wrong := (route ^ set(marks)) & known):
                 yield "wrong route", f"{values}: {sorted(wrong)}"
-        for goal in self.table.goals + self.table.dead:
-            if goal.status == "infeasible" and self._probe_of(goal) in reached:
+        for probe, goal in self.proofs().items():
+            if probe in reached:
                 yield "false infeasible", f"line {goal.line}: {goal.label}"
+
+    def proofs(self):
+        """The infeasible goals that a probe watches, by its id."""
+        dead = (goal for goal in self.table.goals + self.table.dead if goal.status == "infeasible")
+        watched = set(re.findall(r'Probe\.(?:is\("|at\()([\d-]+)', self.program.probed()))
+        probes = {self._probe_of(goal) or "": goal for goal in dead}
+        return {probe: goal for probe, goal in probes.items() if probe.strip("sTF") in watched}
 
     def _probe_of(self, goal):
         if goal.kind == "statement":
@@ -402,4 +411,6 @@ def compare_with_jvm(seeds, folder, seconds=2):
     ]
     counts = Counter(goal.status for each in every for goal in each.table.goals)
     counts["runs"] = sum(len(each.rows) for each in every)
+    counts["routes"] = sum(bool(route) for each in every for _, route, _ in each.rows.values())
+    counts["proofs"] = sum(len(each.proofs()) for each in every)
     return faults, counts

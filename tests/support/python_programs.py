@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from pathlib import Path
 
 from covanalyze.criteria.options import Options
@@ -165,14 +166,18 @@ def _argument_lists(kinds, rng):
 
 
 def check(seed, collections, timeout=2):
-    """Raises `AssertionError` on a wrong result, a wrong route or a false `infeasible`."""
+    """Counts the goals by status, the rows replayed and the proofs judged.
+
+    Raises `AssertionError` on a wrong result, a wrong route or a false `infeasible`.
+    """
     text, kinds = program(seed, collections)
     language = open_language("python")
     source = language.read(Path(__file__).parent / "nowhere" / "generated.py", text)
     assert not source.errors, source.errors
     options = Options("branch", timeout=timeout, scripts=True)
     report = design(language, source, source.functions[-1], options, "generated.py")
+    counts = Counter(goal.status for goal in report.tables[0].goals)
     with loaded(text, report) as module:
-        replay(module, report)
-        refute(module, report, _argument_lists(kinds, random.Random(seed)))
-    return report
+        counts["rows"] = replay(module, report)
+        counts["proofs"] = refute(module, report, _argument_lists(kinds, random.Random(seed)))
+    return counts

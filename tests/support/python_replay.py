@@ -101,8 +101,11 @@ def _run(case, probe):
 
 
 def replay(module, report):
-    """Each row with a known result takes the route that it claims, to that result."""
-    probe = module._probe
+    """Each row with a known result takes the route that it claims, to that result.
+
+    Gives the number of such rows.
+    """
+    probe, replayed = module._probe, 0
     statements = {each.span.start: at for at, each in enumerate(report.statements)}
     probed = {
         each.span.start: at for at, each in enumerate(report.decisions) if each.kind in _PROBED
@@ -120,10 +123,15 @@ def replay(module, report):
             steps = {step[:2] for step in case.steps if step.decision in probed.values()}
             claimed = {step for step in steps if step[1] is not None}
             assert (ran, taken) == (case.statements, claimed), f"wrong route: {case.inputs}"
+            replayed += 1
+    return replayed
 
 
 def refute(module, report, argument_lists):
-    """No call with these arguments reaches anything that the report calls infeasible."""
+    """No call with these arguments reaches anything that the report calls infeasible.
+
+    Gives the number of statements and outcomes that were put to this test.
+    """
     (table,) = report.tables
     function, probe = getattr(module, report.name), module._probe
     dead = [goal for goal in (*table.dead, *table.goals) if goal.status == "infeasible"]
@@ -134,6 +142,7 @@ def refute(module, report, argument_lists):
         if goal.kind == "outcome"
         and report.decisions[(step := goal.steps[0]).decision].kind in _PROBED
     }
+    entered = False
     for arguments in argument_lists if dead else ():
         shown = repr(arguments)
         probe.reset()
@@ -141,3 +150,6 @@ def refute(module, report, argument_lists):
             function(*arguments)
         reached = (probe.statements & statements) | (probe.outcomes & outcomes)
         assert not reached, f"false infeasible: {shown} reaches offsets {reached}"
+        entered |= bool(probe.statements)
+    assert entered or not dead, "no call entered the function"
+    return len(statements) + len(outcomes)

@@ -85,6 +85,8 @@ class Check:
     def verify(self, report):
         (table,) = report.tables
         text = shown(report)
+        assert self.expected or self.inline, "this check expects nothing"
+        assert table.cases or table.goals, text
         for key, value in self.expected:
             if key in STATUSES:
                 assert table.count(key) == int(value), text
