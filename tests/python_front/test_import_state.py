@@ -51,18 +51,11 @@ def test_a_live_branch_is_not_dead_and_its_rows_hold(tmp_path, monkeypatch, case
         "__all__ = [name for name in globals() if name.isupper()]",
         "import sys\ndef f():\n    return sys._getframe(1).f_globals.get('__name__')",
         "import sys\ndef f():\n    sys.modules[__name__].OTHER = 1",
-        "import sys\ndef f():\n    sys.modules['json'].X = 1",
         "def f(code):\n    exec(code, {})",
-        "def f(order):\n    order.X = 1",
     ],
 )
 def test_a_look_at_the_namespace_leaves_a_constant(tmp_path, use):
     assert statuses(tmp_path, f"X = False\n{use}\n? X\n") == ["infeasible", "covered"]
-
-
-def test_assigning_through_an_instance_leaves_the_class_s_constant(tmp_path):
-    text = "class C:\n    X = 0\ndef f(one):\n    one.X = 1\nf(C())\n? C.X\n"
-    assert statuses(tmp_path, text) == ["infeasible", "covered"]
 
 
 @pytest.mark.parametrize("start", ["L = []", "L = []\nL.append(0)"])

@@ -73,13 +73,14 @@ def test_a_global_that_may_change_proves_nothing(tmp_path, own, other):
     assert _statuses(tmp_path / "config.py")[0] != "infeasible"
 
 
-def test_a_table_that_is_only_read_is_a_constant(tmp_path):
+def test_a_table_that_is_only_read_gives_rows_and_no_proof(tmp_path):
     reads = "def f():\n    return [n + len(LIMITS) for n in sorted(LIMITS['a'])]\n"
     write(
         tmp_path,
         {"config.py": f"LIMITS = {{'a': [10]}}\n{reads}" + USES_LIMIT.format("LIMITS['a'][0]")},
     )
-    assert _statuses(tmp_path / "config.py")[0] == "infeasible"
+    assert _statuses(tmp_path / "config.py") == ["unknown", "covered"]
+    assert "LIMITS=" not in shown(report_of(tmp_path / "config.py", "check"))
 
 
 def test_a_precondition_sees_parameters_and_globals(tmp_path):

@@ -1,9 +1,9 @@
 """A generated pytest file passes as it is, and touches nothing outside."""
 
-import subprocess
-import sys
+import pytest
 
 from support.command import run, write
+from support.generated import run_pytest
 from support.verdicts import FIXTURES
 
 AWKWARD = {
@@ -92,21 +92,6 @@ def count():
 }
 
 
-def _pytest(folder, *arguments):
-    command = [
-        sys.executable,
-        "-B",
-        "-m",
-        "pytest",
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        "-p",
-        "no:hypothesispytest",
-    ]
-    return subprocess.run([*command, *arguments], cwd=folder, capture_output=True, text=True)
-
-
 def test_generated_files_pass(tmp_path, monkeypatch):
     write(tmp_path, AWKWARD)
     monkeypatch.chdir(tmp_path)
@@ -114,7 +99,7 @@ def test_generated_files_pass(tmp_path, monkeypatch):
     for name, source in (("awkward", "src"), ("outside", outside)):
         result = run("branch", source, "--jobs", 1, "-o", f"tests/test_{name}.py")
         assert result.exit_code == 0, result.stderr
-    done = _pytest(tmp_path, "tests", "-rs")
+    done = run_pytest(tmp_path, "tests", "-rs")
     assert done.returncode == 0 and " passed" in done.stdout, done.stdout
     assert "the call may have outside effects" in done.stdout
     assert (tmp_path / "precious.txt").exists()
@@ -132,3 +117,100 @@ def test_rows_share_a_test_and_exceptions_match_their_message():
     assert 'pytest.raises(ValueError, match="^low$")' in text
     assert 'pytest.raises(ValueError, match="^high$")' in text
     assert "mock" not in text
+
+
+AWKWARD_KINDS = {
+    "clock": """
+import asyncio, logging, time
+def lap():
+    start = time.time()
+    logging.getLogger("a").error("lap")
+    return 1 if time.time() > start else 0
+async def tick():
+    return 1 if time.monotonic() < time.monotonic() else 0
+""",
+    "zones": """
+from datetime import datetime, timedelta, timezone
+JST = timezone(timedelta(hours=9))
+def overdue(due: datetime):
+    return 1 if due < datetime.now(timezone.utc) else 0
+def stamp(short: bool):
+    now = datetime.now(tz=JST)
+    return now.strftime("%z") if short else now.isoformat()
+def seconds(late: bool):
+    day = datetime(2021, 3, 4)
+    return day.strftime("%s") if late else f"{day:%-s}"
+""",
+    "new": """
+class Pool:
+    one = None
+    def __new__(cls, *sizes):
+        cls.one = cls.one or super().__new__(cls)
+        return cls.one
+    def __init__(self, size: int, spare: int = 0):
+        self.size = size + spare
+    def fits(self, wanted: int):
+        return 1 if wanted <= self.size else 0
+""",
+    "streams": """
+import sys
+from sys import stdout
+emit = sys.stdout.write
+def say(n: int, to=sys.stdout):
+    print("a", file=to)
+    stdout.write("b")
+    emit("c")
+    if n:
+        print("d", file=sys.stdout)
+class Console:
+    def __init__(self):
+        self.out = sys.stdout
+    def say(self):
+        print("e", file=self.out)
+""",
+    "records": """
+import logging
+log = logging.getLogger(__name__)
+def report(name: str, loud: bool):
+    if loud:
+        log.warning("%d items", name)
+    log.debug("no place for", name)
+    return name
+""",
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "passed", "shows"),
+    [
+        ("clock", 4, "except_library(time.time"),
+        ("zones", 6, '== "+0900"'),
+        ("new", 3, "Pool(0, 0)"),
+        ("streams", 4, 'output.getvalue() == "d\\n"'),
+        ("records", 2, "a log call that may fail"),
+    ],
+)
+def test_tests_pass_anywhere(tmp_path, monkeypatch, kind, passed, shows):
+    write(tmp_path, {"subject.py": AWKWARD_KINDS[kind]})
+    monkeypatch.chdir(tmp_path)
+    assert run("branch", "subject.py", "--jobs", 1, "-o", "test_it.py").exit_code == 0
+    monkeypatch.setenv("TZ", "EAST-13")
+    done = run_pytest(tmp_path)
+    assert done.returncode == 0 and f"{passed} passed" in done.stdout, done.stdout
+    assert shows in (tmp_path / "test_it.py").read_text("utf-8")
+
+
+def test_modules_of_one_name_are_kept_apart(tmp_path, monkeypatch):
+    main = "import rates\ndef fee():\n    return rates.FEE\n"
+    files = {"a/one.py": main, "b/two.py": main, "a/rates.py": "FEE = 1", "b/rates.py": "FEE = 2"}
+    write(tmp_path, files | {"c/token.py": "def fee():\n    return 3\n"})
+    monkeypatch.chdir(tmp_path)
+    assert run("branch", "a", "b", "c", "--jobs", 1, "-o", "test_it.py").exit_code == 0
+    done = run_pytest(tmp_path)
+    assert done.returncode == 0 and "3 passed" in done.stdout, done.stdout
+
+
+def test_a_date_format_that_is_no_text_is_no_internal_error(tmp_path):
+    text = "import datetime\ndef f():\n    return datetime.datetime.strptime('a', 1)\n"
+    write(tmp_path, {"subject.py": text})
+    assert "raises `TypeError`" in run("branch", tmp_path / "subject.py").stdout

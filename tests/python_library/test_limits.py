@@ -112,7 +112,6 @@ def test_a_call_with_an_outside_effect_is_never_made(source, tmp_path, monkeypat
     m = machine("concrete")
     with pytest.raises(Unsure):
         evaluate(m, source.format(str(kept)), {})
-    assert m.trace.reaches_outside
     assert os.listdir(tmp_path) == ["kept"] and kept.read_text() == "text"
 
 

@@ -84,6 +84,7 @@ class Cause(NamedTuple):
         "varies",
         "thread",
         "private",
+        "variable",
     ]
     detail: str = ""
     line: int = 0

@@ -119,9 +119,9 @@ class Class:
 class Global:
     """A module variable or static field. One object stands for it throughout a project.
 
-    A `constant` is bound once and its contents never change: it has the value that `initializer`
-    returns, or an unknown one without. Any other global may hold anything of its `type`, so a row
-    that reads it must set it, which needs it to be `settable`.
+    In a proof, a `constant` has the value that `initializer` returns, or an unknown one without,
+    and any other global may hold anything of its `type`. Rows take that value if it is
+    `fixed_in_rows`. Otherwise a row that reads it must set it, which needs it to be `settable`.
     """
 
     name: str
@@ -132,6 +132,15 @@ class Global:
     @cached_property
     def constant(self) -> bool:
         return False
+
+    @cached_property
+    def doubt(self) -> str:
+        """For a goal that only its change could reach: its name, perhaps with why it may change."""
+        return self.name
+
+    @cached_property
+    def fixed_in_rows(self) -> bool:
+        return self.constant
 
     @cached_property
     def type(self) -> Type:

@@ -42,6 +42,7 @@ class Type:
     single: bool = False
     fixed: bool = False
     cls: "Class | None" = None
+    # What a proof assumes in its place, where rows try less than that.
     bound: "Type | None" = None
     # Limits on an input, which the values computed from it do not share.
     only: tuple[bool | int | float | str, ...] = ()
@@ -50,7 +51,8 @@ class Type:
     @cached_property
     def plain(self) -> "Type":
         """The type without its limits: the one that values carry."""
-        return replace(self, only=(), length=None) if self.only or self.length is not None else self
+        limited = self.only or self.length is not None or (self.bound and self.kind != "any")
+        return replace(self, only=(), length=None, bound=None) if limited else self
 
     @cached_property
     def candidates(self) -> tuple["Type", ...]:

@@ -59,8 +59,12 @@ class Script:
     callee: str | None = None
     arguments: tuple[str, ...] = ()
     expected: str | None = None
-    # Why no test can run the row, as an English clause. Its test is skipped, and so is `--run`.
+    # Why no test can run the row, as an English clause. Its test is skipped.
     skipped: str | None = None
+    # Python: the functions to patch while `imports` run, since importing would call them; and the
+    # top-level names of the project's modules that are then loaded.
+    import_stubs: tuple[str, ...] = ()
+    modules: frozenset[str] = frozenset()
 
 
 class Call(NamedTuple):

@@ -1,24 +1,26 @@
 """A report's rows as one pytest file."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from pathlib import PurePath
 from typing import NamedTuple
 
 from covanalyze.languages.language import Script
 from covanalyze.render.escape import one_line
+from covanalyze.render.pytest_imports import WIDTH, Imports, Source, binding, indented, quoted
 from covanalyze.suite.results import Case, FunctionReport, Report
 
 _HEADING = '''"""Tests for {} coverage, written by covanalyze.
 
 Each expected result is what the code does today: check that it is also what it should do.
 """'''
-_WIDTH = 100
 _LONGEST_NAME = 56
 _WORDS = {"<=": "le", ">=": "ge", "==": "eq", "!=": "ne", "<": "lt", ">": "gt", "%": "mod"}
-_CAUSES = {"stub": "it needs", "loop": "a loop is too long", "time": "the time ran out"}
+_CAUSES = {
+    "stub": "it needs",
+    "loop": "a loop is too long",
+    "time": "the time ran out",
+    "private": "it holds a private value:",
+}
 
 
 class _Row(NamedTuple):
@@ -26,11 +28,6 @@ class _Row(NamedTuple):
     script: Script
     # What no other row covers, or else all that it covers.
     goals: Sequence[str]
-
-
-def _quoted(text: str) -> str:
-    spelled = repr(text)
-    return spelled if '"' in spelled[1:-1] or spelled[0] == '"' else f'"{spelled[1:-1]}"'
 
 
 def _printable(text: str) -> str:
@@ -67,10 +64,6 @@ def _summary(row: _Row) -> str:
     return f"not ({found[1]})" if " " in found[1] else f"not {found[1]}"
 
 
-def _indented(lines: Sequence[str]) -> list[str]:
-    return [f"    {line}" if line else "" for line in lines]
-
-
 def _why_unknown(case: Case) -> str:
     cause = case.expected.cause
     if cause is None:
@@ -84,7 +77,7 @@ def _why_unknown(case: Case) -> str:
 def _pattern(message: str) -> str:
     escaped = re.sub(r"[.^$*+?{}\[\]\\|()]", r"\\\g<0>", message)
     plain = escaped.isprintable() and '"' not in escaped
-    return f'{"r" * (escaped != message)}"^{escaped}$"' if plain else _quoted(f"^{escaped}$")
+    return f'{"r" * (escaped != message)}"^{escaped}$"' if plain else quoted(f"^{escaped}$")
 
 
 def _act(case: Case, script: Script) -> list[str]:
@@ -107,29 +100,24 @@ def _body(row: _Row) -> list[str]:
     lines = _act(row.case, script)
     if script.contexts:
         head = [f"with {', '.join(script.contexts)}:"]
-        if len(head[0]) > _WIDTH - 4:
+        if len(head[0]) > WIDTH - 4:
             head = ["with (", *(f"    {each}," for each in script.contexts), "):"]
-        lines = [*head, *_indented(lines)]
+        lines = [*head, *indented(lines)]
     if not script.restore:
         return [*script.arrange, *lines]
     # What the restoring needs is set up before the `try`.
     used = set(re.findall(r"\w+", " ".join(script.restore)))
     saves = [at for at, line in enumerate(script.arrange) if line.partition(" = ")[0] in used]
     count = max(saves, default=-1) + 1
-    guarded = ["try:", *_indented([*script.arrange[count:], *lines])]
-    return [*script.arrange[:count], *guarded, "finally:", *_indented(script.restore)]
+    guarded = ["try:", *indented([*script.arrange[count:], *lines])]
+    return [*script.arrange[:count], *guarded, "finally:", *indented(script.restore)]
 
 
 class _File:
-    def __init__(self, rows: Sequence[_Row]) -> None:
-        self.imports: dict[str, None] = {}
-        self.helpers: dict[str, None] = {}
+    def __init__(self, imports: Imports) -> None:
+        self.imports = imports
         self.tests: list[str] = []
         self._taken: set[str] = set()
-        lines = dict.fromkeys(line for row in rows for line in row.script.imports)
-        bound = Counter(name for name, _ in dict.fromkeys(map(_binding, lines)))
-        # Imports that bind one name to different things stand inside their tests.
-        self._clashing = {line for line in lines if bound[_binding(line)[0]] > 1}
 
     def _name(self, *parts: str) -> str:
         base = "_".join(
@@ -142,50 +130,45 @@ class _File:
         self._taken.add(name)
         return name
 
-    def _needs(self, script: Script) -> list[str]:
-        self.imports |= {line: None for line in script.imports if line not in self._clashing}
-        self.helpers |= dict.fromkeys(script.helpers)
-        return [line for line in script.imports if line in self._clashing]
-
     def single(self, function: FunctionReport, row: _Row) -> None:
-        head = []
+        head, imports = self.imports.place(_source(function), row.script)
         if row.case.expected.kind == "unknown":
-            self.imports["import contextlib"] = None
-            if not row.case.expected.harmless:
+            self.imports.add("import contextlib")
+            if not row.case.expected.harmless and not row.script.skipped:
                 reason = f"the call may have outside effects, and {_why_unknown(row.case)}"
-                head.append(f"@pytest.mark.skip(reason={_quoted(reason)})")
-        covers = [f"# Covers {_printable(goal)}"[: _WIDTH - 4] for goal in row.goals[-6:]]
+                head.insert(0, f"@pytest.mark.skip(reason={quoted(reason)})")
+        covers = [f"# Covers {_printable(goal)}"[: WIDTH - 4] for goal in row.goals[-6:]]
         name = self._name(function.name, function.signature, _summary(row))
-        body = [*covers, *self._needs(row.script), *_body(row)]
-        self.tests.append("\n".join([*head, f"def {name}():", *_indented(body)]))
+        body = [*covers, *imports, *_body(row)]
+        self.tests.append("\n".join([*head, f"def {name}():", *indented(body)]))
 
     def shared(self, function: FunctionReport, rows: Sequence[_Row]) -> None:
         """Rows that differ only in their values."""
         first = rows[0].script
-        used = {_binding(line)[0] for row in rows for line in row.script.imports}
+        used = {binding(line)[0] for row in rows for line in row.script.imports}
         taken = {*used, "expected", "request", "pytest", "self"}
         names = [
             name + "_" * (name in taken) for name in [*rows[0].case.inputs][: len(first.arguments)]
         ]
         listed = []
         for row in rows:
-            self._needs(row.script)
+            self.imports.place(_source(function), row.script)
             values = [
                 *row.script.arguments,
                 str(row.script.expected),
-                f"id={_quoted(_printable(_summary(row))[:80])}",
+                f"id={quoted(_printable(_summary(row))[:80])}",
             ]
             line = f"pytest.param({', '.join(values)}),"
             listed += (
                 [line]
-                if len(line) <= _WIDTH - 8
+                if len(line) <= WIDTH - 8
                 else ["pytest.param(", *(f"    {each}," for each in values), "),"]
             )
         same = all(row.script.expected in ("True", "False", "None") for row in rows)
         lines = [
             "@pytest.mark.parametrize(",
-            f"    {_quoted(', '.join([*names, 'expected']))},",
-            *_indented(["[", *_indented(listed), "],"]),
+            f"    {quoted(', '.join([*names, 'expected']))},",
+            *indented(["[", *indented(listed), "],"]),
             ")",
             f"def {self._name(function.name)}({', '.join([*names, 'expected'])}):",
             f"    assert {first.callee}({', '.join(names)}) {'is' if same else '=='} expected",
@@ -197,7 +180,8 @@ class _File:
         for index, row in enumerate(rows):
             script = row.script
             named = re.fullmatch(r"[\w.]+", script.callee or "") and "self" not in row.case.inputs
-            alone = not (named and script.arguments) or self._clashing & set(script.imports)
+            at_top = self.imports.are_all_at_top(_source(function), script)
+            alone = not (named and script.arguments and at_top)
             groups.setdefault(
                 index if alone else (script.callee, len(script.arguments)), []
             ).append(row)
@@ -208,58 +192,23 @@ class _File:
                 self.single(function, group[0])
 
 
-def _binding(line: str) -> tuple[str, str]:
-    """The name that an import binds, and to what."""
-    if line.startswith("import "):
-        name = line.split()[1].partition(".")[0]
-        return name, name
-    return line.split()[-1 if line.startswith("from ") else 0], line
+def _tests(report: Report) -> list[tuple[Source, Script]]:
+    return [(_source(each), row.script) for each in report.functions for row in _rows(each)]
 
 
-def _root(file: str, module: str) -> str | None:
-    """The folder that its module is imported from, unless Python looks there anyway."""
-    path = PurePath(file)
-    depth = module.count(".") + (path.stem == "__init__")
-    root = (
-        PurePath(path.parent, *[".."] * depth)
-        if depth >= len(path.parents)
-        else path.parents[depth]
-    )
-    return None if root.name in ("site-packages", "dist-packages") else root.as_posix()
+def _source(function: FunctionReport) -> Source:
+    return Source(function.file, function.module)
 
 
-def _merged(imports: Sequence[str]) -> Iterator[str]:
-    """One `from` line for each module."""
-    for head, lines in groupby(imports, lambda line: line.partition(" import ")[0]):
-        listed = [line.partition(" import ")[2] for line in lines]
-        line = f"{head} import {', '.join(listed)}" if listed[0] else head
-        wrapped = [f"{head} import (", *(f"    {each}," for each in listed), ")"]
-        yield from [line] if len(line) <= _WIDTH or not listed[0] else wrapped
+def render(report: Report, whole: Report | None = None) -> str:
+    """`whole` is the report of which this is one file's part."""
+    file = _File(Imports(_tests(whole or report)))
+    for function in report.functions:
+        file.add(function, [*_rows(function)])
+    return module_text(report.options.criterion, file.imports, file.tests)
 
 
-def render(report: Report) -> str:
-    rows = [(function, [*_rows(function)]) for function in report.functions]
-    file = _File([row for _, own in rows for row in own])
-    for function, own in rows:
-        file.add(function, own)
-    sources = [(function.file, function.module) for function, own in rows if own]
-    members = [*file.helpers, *file.tests]
-    return module_text(report.options.criterion, sources, [*file.imports], members)
-
-
-def module_text(
-    purpose: str, sources: Sequence[tuple[str, str]], imports: Sequence[str], members: Sequence[str]
-) -> str:
-    """`sources` are the file and the module of each thing that is tested."""
-    roots = list(dict.fromkeys(filter(None, (_root(*source) for source in sources))))
-    every = sorted({*imports, *(["import sys"] if roots else [])})
-    standard = [line for line in every if line.startswith("import ")]
-    standard += [line for line in every if line == "from unittest import mock"]
-    parts = [
-        _HEADING.format(purpose),
-        "\n".join(standard),
-        "import pytest" if any("pytest." in test for test in members) else "",
-        "\n".join(f"sys.path.insert(0, {_quoted(root)})" for root in roots),
-        "\n".join(_merged([line for line in every if line not in standard])),
-    ]
+def module_text(purpose: str, imports: Imports, tests: Sequence[str]) -> str:
+    members = [*imports.helpers, *tests]
+    parts = [_HEADING.format(purpose), *imports.paragraphs(any("pytest." in it for it in members))]
     return "\n\n\n".join(["\n\n".join(filter(None, parts)), *members]) + "\n"

@@ -11,9 +11,13 @@ from typing import Any
 
 from covanalyze.criteria.options import Options
 from covanalyze.errors import InputError
+from covanalyze.gitignore import PrivateFiles
 from covanalyze.ir.data import Inputs, Outcome
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, Script, SourceFile
+from covanalyze.languages.python import reach
+from covanalyze.languages.python.entries import Entry
+from covanalyze.languages.python.index import project_folder
 from covanalyze.runtime import replies
 from covanalyze.runtime.child import AGENT, Child, Gone, copy_agent
 from covanalyze.runtime.plan import Probes
@@ -63,6 +67,9 @@ class PythonRuntime:
         self._loaded: set[int] = set()
         self._request = ""
         self._failures: dict[Path, InputError] = {}
+        self._source = folder
+        self._private_files = PrivateFiles()
+        self._read_on_import: str | None = None
         copy_agent(folder)
 
     def close(self) -> None:
@@ -77,20 +84,45 @@ class PythonRuntime:
         probes = Probes(0, function, sides=True, skips=options.conditions == "logical")
         place = {"module": source.module, "root": str(source.root.absolute())}
         place |= {"path": str(source.path.absolute()), "text": source.text}
-        self._request = json.dumps(place | {"plan": probes.as_json()})
+        assert isinstance(function, Entry)
+        plan = function.module.import_plan
+        importing = {"stubs": plan.stubs, "guarded": plan.refused is not None}
+        self._source = source.path
+        self._request = json.dumps(importing | place | {"plan": probes.as_json()})
         self._loaded.clear()
         try:
             reply = self._prepare(0)
         except Gone as gone:
             reply = {"error": str(gone), "missing": None}
+        private = self._private(reply)
+        self._read_on_import = self._read_on_import or private
         if "error" in reply:
+            if private and not reply["missing"]:  # its message may quote what was read
+                reply["error"] = f"{reply['type']}, after reading {private}"
             self._failures[source.path] = InputError(self._advice(source, reply), str(source.path))
             raise self._failures[source.path]
         if "lost" in reply:
             message = f"{function.name} cannot be run: {reply['lost']}"
             raise InputError(message, str(source.path), function.span.line)
         decoder = Decoder(probes, reply["blind"], PythonReader(function))
-        return _Bench(self, language, function, decoder)
+        exposed = self._read_on_import and reach.reads_values_from_import(function.function)
+        refusal = Lost(f"it may use what the import read from {self._read_on_import}")
+        return _Bench(self, language, function, decoder, refusal if exposed else None)
+
+    def _private(self, reply: dict[str, Any]) -> str | None:
+        """The first thing that the code has read whose value must not be shown."""
+        read = reply.get("read", {"variables": [], "files": []})
+        if read["variables"]:
+            return f"the environment variable {read['variables'][0]}"
+        project = project_folder(self._source.absolute().parent, self._source.absolute())
+        for path in map(Path, read["files"]):
+            personal = path.is_relative_to(Path.home()) and not path.is_relative_to(project)
+            if path.is_file() and not path.is_relative_to(self._folder):
+                if self._private_files.is_private(path, self._source):
+                    return f"{path.name}, which git ignores"
+                if personal and path.suffix != ".py":
+                    return f"{path.name} in the home folder"
+        return None
 
     def _advice(self, source: SourceFile, reply: dict[str, Any]) -> str:
         problem = f"--run cannot import {source.module} with {self._python}: {reply['error']}"
@@ -127,17 +159,28 @@ class PythonRuntime:
             if variant not in self._loaded:
                 self._prepare(variant)
             line = json.dumps(request)
-            return self._children[variant].ask(line, replies.wall_seconds(request["seconds"]))
+            reply = self._children[variant].ask(line, replies.wall_seconds(request["seconds"]))
         except Gone as gone:
             self._children.pop(variant, None)
             self._loaded.discard(variant)
             return {"lost": str(gone), "slow": True}
+        private = self._private(reply)
+        return {"lost": f"it reads {private}"} if private else reply
 
 
 class _Bench:
+    """With a `refusal`, only the rows run whose result the analysis knows. Any other could bring a
+    private value into the report, as its result or as an input that the search has learnt."""
+
     def __init__(
-        self, runtime: PythonRuntime, language: Language, function: Function, decoder: Decoder
+        self,
+        runtime: PythonRuntime,
+        language: Language,
+        function: Function,
+        decoder: Decoder,
+        refusal: Lost | None,
     ) -> None:
+        self._refusal = refusal
         self._runtime = runtime
         self._language = language
         self._function = function
@@ -159,11 +202,12 @@ class _Bench:
         return replies.observation(reply, self._decoder, fresh=not request["earlier"])
 
     def attempt(self, inputs: Inputs) -> Observation | Lost:
-        return self._run(self._request(inputs, None))
+        return self._refusal or self._run(self._request(inputs, None))
 
     def confirm(self, rows: Sequence[tuple[Inputs, Outcome]]) -> list[list[Observation | Lost]]:
         requests = [self._request(*row) for row in rows]
-        found = [[self._run(request)] for request in requests]
+        refusals = [self._refusal if outcome.kind == "unknown" else None for _, outcome in rows]
+        found = [[no or self._run(each)] for no, each in zip(refusals, requests, strict=True)]
         ran = [at for at, runs in enumerate(found) if isinstance(runs[0], Observation)]
         for at in ran:
             if rows[at][1].kind == "unknown":

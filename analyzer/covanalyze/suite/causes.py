@@ -30,7 +30,8 @@ def _blamed(search: Search, involved: Sequence[Cause]) -> Cause | None:
     hindering = [cause for cause in involved if cause in search.search_trace.causes.values()]
     threads = [cause for cause in involved if cause.code == "thread"]
     loops = [cause for cause in involved if cause.code == "loop"]
-    return next(reversed(hindering or threads or loops), None)
+    variables = [cause for cause in involved if cause.code == "variable"]
+    return next(reversed(hindering or threads or loops or variables), None)
 
 
 def _crash(search: Search, line: int) -> Cause | None:

@@ -48,6 +48,10 @@ def _as_units(text: str) -> str:
     return "".join(chr(data[at] | data[at + 1] << 8) for at in range(0, len(data), 2))
 
 
+def _can_be_called(maker: Function, depth: int) -> bool:
+    return all(any(buildable(of, depth) for of in choices(each)) for each in maker.parameters)
+
+
 class Mutator:
     def __init__(self, function: Function) -> None:
         self._function = function
@@ -134,7 +138,8 @@ class Mutator:
         if kind == "enum" and type.cls:
             return Datum(type, rng.choice(list(type.cls.members)))
         if kind == "object" and type.cls and depth < DEEPEST:
-            makers = preferred(type.cls.makers, self.shunned)
+            usable = [each for each in type.cls.makers if _can_be_called(each, depth + 1)]
+            makers = preferred(usable, self.shunned)
             maker = makers[self._early(len(makers))]
             arguments = [self.invent(choices(each), depth + 1) for each in maker.parameters]
             return Datum(type, items=tuple(arguments), maker=maker)

@@ -161,6 +161,9 @@ def run(
         except Unsure as unsure:
             result.outcome = Outcome("unknown", cause=unsure.cause, harmless=False)
             result.stopped = True
+        if dropped := _dropped(m, arguments):
+            result.outcome, result.stopped = None, False
+            raise Unsure(Cause("unmodelled", f"the finalizer of {dropped.type.name}", m.line))
         for name, value in arguments.items():
             used = [field for ref, field in m.fields_used if ref is value]
             result.fields_read |= {(name, field): before[name].get(field) for field in used}
@@ -195,6 +198,16 @@ def _arguments(
             m.set_field(owner, given.target[1], load(m, datum, given.name))
             supplier.used[given] = datum
     return arguments
+
+
+def _dropped(m: Machine, arguments: dict[str, Value]) -> Value | None:
+    """An object with a finalizer that the test no longer holds. That may have run in the middle of
+    the call, so not even the route is known."""
+    if not m.finalizable:
+        return None
+    m.unknowns.escape([*arguments.values(), *m.variables.values()])
+    m.unknowns.escape(way.value for way in m.trace.exits)
+    return next((each for each in m.finalizable if each not in m.unknowns.escaped), None)
 
 
 def _known(m: Machine, value: Value) -> Datum | None:

@@ -30,14 +30,14 @@ class Access(NamedTuple):
     written_on: Path | None = None
 
 
-def _cause(m: "Machine") -> Cause:
-    return Cause("thread", "", m.line)
+def _cause(m: "Machine", other: str = "") -> Cause:
+    return Cause("unmodelled" if other else "thread", other, m.line)
 
 
-def interfere(m: "Machine") -> None:
+def interfere(m: "Machine", other: str) -> None:
     """Forget every global, and every object that other code can reach."""
     if m.proving:
-        m.unknowns.forget_escaped(_cause(m))
+        m.unknowns.forget_escaped(_cause(m, other))
         m.trace.has_effects = True
 
 

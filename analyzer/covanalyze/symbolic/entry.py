@@ -24,6 +24,7 @@ def start(
 ) -> None:
     """Bind the arguments, and keep only the paths on which they were built and are allowed."""
     m.stack.append(function)
+    m.started = True
     m.line = function.span.line
     m.state.locals = dict(arguments)
     m.trace.arguments = list(arguments.values())

@@ -92,6 +92,8 @@ def call(
         state.locals = {}
     value = m.resume(returns)
     m.state.locals = caller
+    if m.finalizable:
+        m.interfere("a finalizer")
     return value
 
 
@@ -167,6 +169,8 @@ def _mark(m: "Machine", node: ir.Mark) -> Value:
             visits.append(Visit(m.state.path.guard, m.summary))
     if m.interruptible and (m.recording or m.interruptible == len(m.stack)):
         handlers.interrupt(m)
+    if m.finalizable:
+        m.interfere("a finalizer")
     return NULL
 
 

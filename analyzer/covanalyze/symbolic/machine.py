@@ -107,6 +107,10 @@ class Machine:
         self.stack: list[Function] = []
         # Whether the running code is that function's own, and really runs.
         self.recording = False
+        # Whether that function has been entered, so that its arguments have all been built.
+        self.started = False
+        # The objects that have a finalizer. With any, a proof allows for one to run at any time.
+        self.finalizable: list[Value] = []
         self.context: Context = ()
         self.summary: BoolTerm | None = None
         # Paths that have left for somewhere else, waiting to be joined there.
@@ -315,9 +319,12 @@ class Machine:
         """
         return outside.stub(self, name, target, args, returns)
 
-    def interfere(self) -> None:
-        """Another thread or task may run here: at a volatile read, a lock, a wait or a yield."""
-        concurrency.interfere(self)
+    def interfere(self, other: str = "") -> None:
+        """Another thread or task may run here: at a volatile read, a lock, a wait or a yield.
+
+        `other` names what may run, if it is no thread.
+        """
+        concurrency.interfere(self, other)
 
     def print(self, text: Str) -> None:
         """Write to standard output."""

@@ -58,7 +58,8 @@ def _holder(m: "Machine", variable: Global) -> Ref:
     """The object whose one field is the variable."""
     if variable not in m.variables:
         if m.proving:
-            value = m.unknowns.fresh(variable.type, m.unknowns.name())
+            cause = Cause("variable", variable.doubt, m.line)
+            value = m.unknowns.fresh(variable.type, m.unknowns.name(cause))
             m.variables[variable] = m.unknowns.external(_GLOBAL, Fields({variable.name: value}))
         elif m.supplier is None or not variable.settable:
             raise Unmodelled(variable.name)
@@ -70,7 +71,7 @@ def _holder(m: "Machine", variable: Global) -> Ref:
 
 def read_global(m: "Machine", variable: Global) -> Value:
     cause = Cause("unmodelled", variable.name, m.line)
-    if variable.constant:
+    if variable.constant if m.proving else variable.fixed_in_rows:
         value = initial_value(m, variable)
         if value is None:
             return m.unknowns.remembered(variable, variable.type, cause)

@@ -86,6 +86,8 @@ class Unknowns:
     def fresh(self, type: Type, name: str) -> Value:
         """Any value of the type."""
         kind = type.kind
+        if type.bound:
+            return self.fresh(type.bound, name)
         if type.only:
             return self._one_of([constant(type, value) for value in type.only], name)
         if kind == "bool":
@@ -105,8 +107,6 @@ class Unknowns:
             return self._one_of(each, name) if kind == "union" else Tuple(Items.of(each), type)
         if kind == "enum" and type.cls and type.cls.members:
             return self._one_of([*map(self._m.read_global, type.cls.members.values())], name)
-        if kind == "any" and type.bound:
-            return self.fresh(type.bound, name)
         rest = Rest(name, type.args[-1] if type.args else ANY)
         if kind == "tuple":
             return Tuple(Items(self.size(name), (), rest), type)

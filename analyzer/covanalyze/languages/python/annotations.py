@@ -189,7 +189,8 @@ def declared(node: ast.expr | None, depth: int = 0) -> Type:
         return guess(*_ROUGHLY[name])
     if generic := _generic(name, args, depth):
         return generic
-    if name not in _OPEN and (made := recipes.library_type(names.dotted(base))):
+    zoned = name == "datetime.datetime" and recipes.speaks_of_zones(scope_of(node).module.text)
+    if name not in _OPEN and (made := recipes.library_type(names.dotted(base), zoned)):
         return guess(made)
     is_collaborator = isinstance(found, Foreign) or name.endswith(("IO", "Logger", "Connection"))
     return replace(guess(recipes.MOCK), name=name) if is_collaborator else ANY

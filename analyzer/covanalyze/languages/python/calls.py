@@ -86,9 +86,8 @@ class Site:
         return m.split(receiver, one)
 
     def foreign(self, dotted: str, m: Machine, *values: Value) -> Value:
-        if stubs.has_outside_effect(dotted):
+        if library.effects.is_outside_package(dotted):
             return stubs.patched(m, self, dotted, values, self.returns)
-        m.trace.reaches_outside = True
         return m.unknown(f"{dotted}()", values)
 
 
@@ -186,6 +185,9 @@ def instantiate(
     m: Machine, cls: "classes.UserClass", args: Sequence[Value], keywords: Keywords
 ) -> Value:
     if not cls.is_understood or (cls.is_enum and (keywords or len(args) != 1)):
+        raise Unmodelled(f"{cls.name}()")
+    if m.proving and not (cls.is_enum or cls.is_exact):
+        m.finalizable += [cls.value] if cls.method("__del__") else []
         raise Unmodelled(f"{cls.name}()")
     if cls.is_enum:
         return m.split(args[0], partial(enums.with_value, m, cls))

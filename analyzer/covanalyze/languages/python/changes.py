@@ -1,11 +1,14 @@
-"""Where the sources change a module's or a class's variable, or let its value out of sight."""
+"""Where a file seems to change the contents of a module's or a class's variable.
+
+This tells which statements of the import give the variable its value, and whether a row must set
+it. No proof rests on it.
+"""
 
 import ast
-import re
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from covanalyze.languages.python import names, reflection
+from covanalyze.languages.python import names, reach
 from covanalyze.languages.python.scopes import Variable, opened_by, parent, scope_of, variable_of
 from covanalyze.languages.python.values import words
 
@@ -141,6 +144,8 @@ class _Follower:
             elif isinstance(access, ast.Subscript) and self._fills:
                 self.note("called", depth, floor)
             self.follow(access, depth + 1, floor)
+        elif _may_write(access, self._origin):
+            self.note("changed", depth, floor)
         elif access.attr in _READING_METHODS:
             self.read(call, _READING_METHODS[access.attr], depth, floor)
         else:
@@ -170,6 +175,20 @@ class _Follower:
             self.note("kept", depth, floor)
 
 
+def _may_write(access: ast.Attribute, origin: ast.AST) -> bool:
+    """Whether it may call a method of the user's that changes something, whatever its name."""
+    bindings = getattr(variable_of(origin), "bindings", ()) if access.value is origin else ()
+    made = [getattr(parent(each), "value", None) for each in bindings]
+    if made and all(isinstance(each, ast.Dict | ast.List | ast.Set | ast.Tuple) for each in made):
+        return False
+    return any(
+        isinstance(node, ast.Attribute | ast.Subscript)
+        and (not isinstance(node.ctx, ast.Load) or getattr(node, "attr", "") in MUTATORS)
+        for method in reach.methods_named(access.attr, scope_of(access).module)
+        for node in method.scope.nodes
+    )
+
+
 def _only_reads_arguments(callee: ast.expr) -> bool:
     match callee:
         case ast.Attribute(attr="issubset" | "issuperset" | "isdisjoint"):
@@ -183,8 +202,7 @@ def mentions(variable: Variable) -> list[ast.expr]:
     """The expressions that may denote it. For a class's variable, any attribute of that name."""
     scope = variable.scope
     if not isinstance(scope.node, ast.ClassDef):
-        reads = reflection.reads_of(variable)
-        return [*variable.uses, *(each.node for each in reads if each.name)]
+        return list(variable.uses)
     return [*variable.uses, *scope.module.attributes.get(scope.mangled(variable.name), ())]
 
 
@@ -200,34 +218,3 @@ def touches_at(uses: Iterable[ast.expr], fills: bool) -> list[Touch]:
         elif isinstance(parent(use), ast.AugAssign):  # `self.items += more` extends the shared list
             follower.touches.append(Touch("changed", 0, use))
     return follower.touches
-
-
-def elsewhere(variable: Variable) -> tuple[bool, bool]:
-    """Whether a neighbouring file, or a function that did not parse, seems to rebind it, and
-    whether one seems to change its contents. They are searched as text."""
-    module, name = variable.scope.module, re.escape(variable.name)
-    owner = getattr(variable.scope.node, "name", module.name.rpartition(".")[2])
-    assigned = r"\s*(?:[-+*/%|&^]|//)?=(?!=)"
-    altered = (
-        rf"(?:\[[^\n]*\]|\.\w+)*(?:(?<!{name}){assigned}|\.(?:{'|'.join(sorted(MUTATORS))})\()"
-    )
-    rebound = changed = False
-    for each in module.broken:
-        rebound |= bool(re.search(rf"\bglobal\b.*\b{name}\b|^{name}{assigned}", each.text))
-        changed |= bool(re.search(rf"\b{name}{altered}", each.text))
-    for path, text in module.neighbours.items():
-        if variable.name not in text or path == module.path:
-            continue
-        aliases = [owner, *re.findall(rf"{re.escape(owner)} as (\w+)", text)]
-        may_import = module.is_package or f"{owner} import " in text
-        if not may_import and not any(f"{each}.{variable.name}" in text for each in aliases):
-            continue
-        qualified = rf"\b(?:{'|'.join(map(re.escape, aliases))})\.{name}"
-        rebound |= bool(re.search(qualified + assigned, text))
-        source = r"\.+" if module.is_package else "(?!)"
-        imported = (
-            rf"from (?:[\w.]*\b{re.escape(owner)}|{source}) import (?:\([^)]*|.*)(?:\b{name}\b|\*)"
-        )
-        bare = rf"|(?<![\w.]){name}" if re.search(imported, text) else ""
-        changed |= bool(re.search(f"(?:{qualified}{bare}){altered}", text))
-    return rebound, changed

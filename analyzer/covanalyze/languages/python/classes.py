@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 from covanalyze.ir.program import Class, Field, Function, Global
 from covanalyze.ir.types import Type
 from covanalyze.languages.python import (
+    constants,
     enums,
     functions,
     inference,
     library,
     makers,
     names,
+    reach,
     records,
     routines,
     variables,
@@ -27,6 +29,7 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Ref, Unmodelled, Value
 
 _EMPTY_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol", "typing.NamedTuple")
+_SWAPPED = ("__class__", "__dict__")
 _CONTAINERS = ("dict", "list")
 _INERT_BASES = ("django.db.models.Model", "django.views.", "torch.nn.Module")
 _REWRITING_BASES = ("ctypes.", "enum.", "string.Template", "typing.TypedDict")
@@ -175,6 +178,16 @@ class UserClass(Class):
         return all(map(self._is_understood, self.outside_bases))
 
     @cached_property
+    def is_exact(self) -> bool:
+        """Whether a proof may rely on the state and the class of its instances. A finalizer, or a
+        store to `__class__` or `__dict__`, changes them in ways that are not modelled."""
+        if not self.is_understood or self.method("__del__"):
+            return False
+        own = {each.attr for each in self.accesses() if not isinstance(each.ctx, ast.Load)}
+        swaps = (it for name in _SWAPPED for it in constants.stores_to(self.module, name))
+        return own.isdisjoint(_SWAPPED) and all(each.target == "self" for each in swaps)
+
+    @cached_property
     def is_abstract(self) -> bool:
         if "typing.Protocol" in self._bases:
             return True
@@ -196,7 +209,16 @@ class UserClass(Class):
 
     def allocate(self, m: Machine, of: Type | None = None) -> Ref:
         new = library.new_dict if self.container == "dict" else library.new_list
-        return m.allocate(of or self.type, Fields({"$value": new(m)} if self.container else {}))
+        made = m.allocate(of or self.type, Fields({"$value": new(m)} if self.container else {}))
+        if self.method("__del__"):
+            if not m.proving and not self._has_harmless_finalizer:
+                raise Unmodelled(f"{self.name}.__del__, which may have an outside effect")
+            m.finalizable.append(made)
+        return made
+
+    @cached_property
+    def _has_harmless_finalizer(self) -> bool:
+        return reach.has_harmless_finalizer(self)
 
     @cached_property
     def subclasses(self) -> list["UserClass"]:
@@ -350,6 +372,7 @@ class UserClass(Class):
             name: uses
             for name, uses in found.items()
             if not self.method(name)
+            and name not in _SWAPPED
             and (name in declared or any(isinstance(each.ctx, ast.Store) for each in uses))
         }
 

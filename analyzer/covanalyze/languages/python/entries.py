@@ -30,7 +30,6 @@ from covanalyze.languages.python.scopes import (
     opened_by,
     parent,
     scope_of,
-    statement_of,
 )
 from covanalyze.languages.python.values import ClassValue, Closure
 from covanalyze.symbolic.machine import Machine
@@ -76,18 +75,7 @@ class Entry(Function):
 
     @cached_property
     def convention(self) -> str:
-        function = self.function
-        parts: list[ast.AST] = [*function.decorators]
-        for node in (each for wrapper in function.wrappers for each in ast.walk(wrapper)):
-            found = names.static(node)
-            if isinstance(found, Closure) and isinstance(found.function, functions.Def):
-                parts += [each.node for each in reach.callees(found.function)]
-            elif isinstance(found, ClassValue):
-                parts += [each.node for each in found.cls.lineage]
-            elif isinstance(found, variables.Stored):
-                parts += map(statement_of, found.assignments)
-        manner = function.is_async, function.is_generator, function.positional_only
-        return repr((manner, *map(ast.dump, parts)))
+        return self.function.convention
 
     @cached_property
     def as_called(self) -> Function:
@@ -126,6 +114,13 @@ class Entry(Function):
         others = [each for each in dict.fromkeys(made) if each is not self.function.owner]
         return reach.is_harmless(self.function, others)
 
+    @cached_property
+    def _may_meet_finalizer(self) -> bool:
+        """Whether an argument, or an object that the function is handed, may have one."""
+        meanings = map(names.meaning, self.module.scope.variables.values())
+        in_sight = (each.cls for each in meanings if isinstance(each, ClassValue))
+        return "weakref" in self.module.text or any(each.method("__del__") for each in in_sight)
+
     def _implied_value(self, m: Machine) -> Value:
         owner, cls = self.function.owner, self.made_class
         assert owner is not None
@@ -142,6 +137,7 @@ class Entry(Function):
         self.module.project.language.analysed = self.module
         if m.proving:
             m.trace.reaches_outside |= not self.harmless
+            m.finalizable += [function.value] if self._may_meet_finalizer else []
             return
         if not self.direct and m.supplier:
             label = " ".join(f"@{self.module.source(each)}" for each in function.wrappers)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Function
-from covanalyze.languages.python import calls, library, lowering, names, objects, variables
+from covanalyze.languages.python import calls, constants, library, lowering, names, objects
 from covanalyze.languages.python.routines import Computed, Readable
-from covanalyze.languages.python.scopes import opened_by, parent, scope_of
+from covanalyze.languages.python.scopes import ancestors, opened_by, parent
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Bool, Ref, Str, Tuple, Unmodelled, Value
@@ -39,6 +39,7 @@ class EnumMember(Readable):
         self.cls, self.simple_name, self.node, self.literal = cls, name, node, literal
         self.name = f"{cls.name}.{name}"
         self.scope = opened_by(cls.node)
+        self._is_being_judged = False
 
     def _make(self, m: Machine, value: Value) -> Value:
         cls, base = self.cls, mixed_in(self.cls)
@@ -53,7 +54,20 @@ class EnumMember(Readable):
         return member
 
     @cached_property
-    def initializer(self) -> Function | None:
+    def constant(self) -> bool:
+        plain = isinstance(self.literal, int | float | str | bytes | None)
+        if plain and not self.cls.method("__init__"):
+            return True
+        if self._is_being_judged:
+            return False
+        self._is_being_judged = True
+        try:
+            return constants.gives_fixed_value(self.cls.module, self.initializer)
+        finally:
+            self._is_being_judged = False
+
+    @cached_property
+    def initializer(self) -> Function:
         def lowered() -> ir.Expr:
             if self.literal is _NOT_LITERAL or isinstance(self.literal, list | dict | set | tuple):
                 return ir.Op(self._make, (lowering.expression(self.node),), 0)
@@ -110,16 +124,9 @@ def is_closed(cls: "UserClass") -> bool:
 
 def has_state(cls: "UserClass", name: str) -> bool:
     """Whether this attribute of a member may have changed since the member was made."""
-    for member in cls.all_members.values():
-        made = member.imported_value
-        cell = made.initial if isinstance(made, Ref) else None
-        fields = cell.known if isinstance(cell, Fields) else {}
-        held = fields.get(name) or fields.get(f"${name.strip('_')}")
-        if held and held.type.kind != "enum" and variables.mutability(held):
-            return True
-    making = [each.scope for name in ("__init__", "__new__") if (each := cls.method(name))]
-    uses = cls.module.attributes.get(name, ()) if name in cls.field_uses else ()
-    return any(not isinstance(use.ctx, ast.Load) and scope_of(use) not in making for use in uses)
+    making = {each.node for name in ("__init__", "__new__") if (each := cls.method(name))}
+    stores = constants.stores_to(cls.module, name) if name in cls.field_uses else ()
+    return any(not each.node or making.isdisjoint(ancestors(each.node)) for each in stores)
 
 
 def _listed(m: Machine, cls: "UserClass") -> list[Value]:

@@ -8,16 +8,20 @@ from typing import Any, Literal
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Parameter
-from covanalyze.languages.python import classes, inference, lowering, names, variables
+from covanalyze.languages.python import classes, inference, lowering, names, reach, variables
 from covanalyze.languages.python.routines import Routine
 from covanalyze.languages.python.scopes import (
     Definition,
     Scope,
+    ancestors,
     opened_by,
+    parameters_of,
     parent,
     scope_of,
+    statement_of,
     variable_of,
 )
+from covanalyze.languages.python.values import ClassValue, Closure
 
 Kind = Literal["function", "method", "static", "class", "property", "cached", "setter", "deleter"]
 
@@ -159,6 +163,26 @@ class Def(Routine):
             else inference.typed(self, each)
             for each in self.plain
         ]
+
+    @cached_property
+    def convention(self) -> str:
+        """Its decorators and those of its classes, with their code, and its annotations."""
+        around = [each for each in ancestors(self.node) if isinstance(each, ast.ClassDef)]
+        wrappers = [*self.wrappers, *(it for each in around for it in each.decorator_list)]
+        parts: list[ast.AST] = [*self.decorators, *wrappers]
+        parts += [it for each in around for it in (*each.bases, *each.keywords)]
+        for node in (each for wrapper in wrappers for each in ast.walk(wrapper)):
+            found = names.static(node)
+            if isinstance(found, Closure) and isinstance(found.function, Def):
+                parts += [each.node for each in reach.callees(found.function)]
+            elif isinstance(found, ClassValue):
+                parts += [each.node for each in found.cls.lineage]
+            elif isinstance(found, variables.Stored):
+                parts += map(statement_of, found.assignments)
+        taken = parameters_of(self.node.args) if hasattr(self.node, "args") else []
+        hints = [*(each.annotation for each in taken), getattr(self.node, "returns", None)]
+        manner = self.is_async, self.is_generator, self.positional_only
+        return repr((manner, *(each and ast.dump(each) for each in (*parts, *hints))))
 
     @cached_property
     def body(self) -> ir.Body:

@@ -55,7 +55,7 @@ def _family(of: Type) -> Type:
     """Types that differ only in their contents are one candidate."""
     if of.kind in _BARE and of.cls is None and not of.name.startswith("frozenset"):
         return _BARE[of.kind]
-    return STR if of is CHARACTER else of.plain
+    return STR if of is CHARACTER else FLOAT if of.kind == "float" else of.plain
 
 
 def _contents(hints: Sequence[Hint]) -> tuple[list[Hint], list[Hint]]:
@@ -80,8 +80,9 @@ def _by_attributes(hints: Sequence[Hint], depth: int) -> Type:
             has = {*cls.field_uses, *(name for each in cls.lineage for name in each.variables)}
             if wanted <= has | ({"name", "value"} if cls.is_enum else set()) and wanted & has:
                 return annotations.of_class(cls).candidates[0]
+    zoned = recipes.speaks_of_zones(module.text)
     for dotted, listed in _DATE_ATTRIBUTES.items():
-        if wanted <= set(listed.split()) and (made := recipes.library_type(dotted)):
+        if wanted <= set(listed.split()) and (made := recipes.library_type(dotted, zoned)):
             return made
     if any(is_called(each) or each.attr[:2] == "__" for each in accesses):
         return recipes.MOCK
@@ -300,6 +301,17 @@ def _with_ints(of: Type) -> Type:
     return replace(of, args=tuple(map(_with_ints, of.args)), bound=bound)
 
 
+def _ints_in_proofs(of: Type) -> Type:
+    """Whatever rows try, a proof must allow for an int wherever a float is declared."""
+    if of is FLOAT:
+        return replace(FLOAT, bound=union(FLOAT, INT))
+    if of.cls is not None:
+        return of
+    if of.kind == "any":
+        return replace(of, bound=_ints_in_proofs(of.bound)) if of.bound else of
+    return replace(of, args=tuple(map(_ints_in_proofs, of.args))) if of.args else of
+
+
 def _tested_for(declared: Type, hints: Sequence[Hint]) -> list[Type]:
     """The other types that the function itself asks about, against its annotation."""
     own = {_family(each) for each in declared.candidates}
@@ -328,7 +340,8 @@ def typed(function: "Def", plain: Parameter) -> Parameter:
     if plain.role in ("star", "double_star"):
         is_star = plain.role == "star"
         whole = library.tuple_of_any_length(declared) if is_star else library.dict_of(STR, declared)
-        return replace(plain, type=_completed(whole, hints, ""), annotated=annotation is not None)
+        whole = _ints_in_proofs(_completed(whole, hints, ""))
+        return replace(plain, type=whole, annotated=annotation is not None)
     default = reader.made(function.default_nodes.get(plain.name))
     if declared.kind == "any" and not declared.args:
         documented = re.search(
@@ -343,15 +356,13 @@ def typed(function: "Def", plain: Parameter) -> Parameter:
         options = choose([*hints, *default], plain.name)
         if plain.default_text == "None" and len(options) > 1:  # leaving it out is the same
             options = [each for each in options if each is not NONE]
-        return replace(
-            plain,
-            type=guess(*options, bound=bounds.of_unannotated(variable, options)),
-            annotated=False,
-        )
+        # `object`, `Any` and an annotation that is not understood allow any value at all.
+        bound = None if annotation else bounds.of_unannotated(variable, options)
+        return replace(plain, type=guess(*options, bound=bound), annotated=False)
     of = _completed(declared, hints, plain.name)
     more = _tested_for(of, Reader(deepest=1).of_variable(variable))
     more = [each for each in more if each is not NONE or plain.default_text != "None"]
-    return replace(plain, type=_widened(of, more))
+    return replace(plain, type=_ints_in_proofs(_widened(of, more)))
 
 
 def of_result(node: ast.AST) -> Type:
@@ -392,7 +403,7 @@ def of_field(cls: "classes.UserClass", name: str) -> Type:
         divided = any(isinstance(getattr(parent(use), "op", None), ast.Div) for use in uses)
         more = [of for of in (NONE, FLOAT, STR) if of in stated or (of is FLOAT and divided)]
         is_open = declared.kind == "any" and declared.bound is None
-        known[name] = (
+        known[name] = _ints_in_proofs(
             declared if is_open else _widened(declared, [of for of in more if of not in own])
         )
     return known[name]
@@ -404,6 +415,6 @@ def of_variable(stored: "Stored") -> Type:
     hints += [each for use in mentions(stored.variable)[:40] for each in Reader().wanted(use)]
     if (value := stored.imported_value) is not None:
         if len(stored.assignments) == 1 and isinstance(value.type.cls, classes.UserClass):
-            return annotations.of_class(value.type.cls)
+            return guess(*annotations.of_class(value.type.cls).candidates)
         hints += like(value.type) * 2
     return guess(*choose(hints, stored.variable.name))

@@ -177,9 +177,6 @@ class Python:
         modules = (getattr(function, "module", None) for function in m.stack)
         return any(module is not None and word in module.text for module in modules)
 
-    def note_platform(self) -> None:
-        self._project.interpreter_reads += 1
-
 
 def create(encoding: str | None = None) -> Language:
     return Python(encoding)

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from covanalyze.errors import InputError
@@ -167,11 +168,13 @@ class _Reader:
             options += (
                 [callee.cls.type]
                 if isinstance(callee, ClassValue)
-                else filter(None, [recipes.library_type(dotted)])
+                else filter(None, [recipes.library_type(dotted, zoned=True)])
             )
+        named = {each.arg for each in call.keywords}
         for of in options:
             for maker in of.cls.makers if of.cls else ():
-                if getattr(maker, "callee", None) in (getattr(callee, "cls", ""), dotted):
+                fits = "tzinfo" not in named or "tzinfo" in maker.locals_in
+                if fits and getattr(maker, "callee", None) in (getattr(callee, "cls", ""), dotted):
                     return Datum(of, items=self._arguments(call, maker.parameters), maker=maker)
         _refuse(call)
 
@@ -207,7 +210,9 @@ class _Reader:
         return self._stands_alone(node, expected) or self._named(node, expected)
 
     def _stands_alone(self, node: ast.expr, expected: Type) -> Datum | None:
-        text = ast.unparse(node)
+        text, found = ast.unparse(node), self._meaning(node)
+        if isinstance(found, library.kinds.Native) and found.payload is UTC:
+            text = "datetime.timezone.utc"
         for of in expected.candidates:
             for maker in of.cls.makers if of.cls else ():
                 bare = (

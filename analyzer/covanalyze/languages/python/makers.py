@@ -10,6 +10,7 @@ from covanalyze.languages.python import annotations, calls, classes, library, re
 from covanalyze.languages.python.recipes import Maker
 from covanalyze.symbolic import concrete
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.signals import Left
 from covanalyze.symbolic.values import Value
 
 _NEED_THEIR_CONSTRUCTOR = ("django", "pydantic", "sqlalchemy", "sqlmodel", "torch", "typing.Typed")
@@ -30,6 +31,16 @@ class Constructor(Maker):
             self.positional_only = max(self._method.positional_only - 1, 0)
         if cls.container and not self._method:
             self.positional_only = 1
+        # `__new__` gets the arguments too, and need not call them by the same names.
+        self._has_two_signatures = cls.method("__new__") not in (None, self._method)
+        if self._has_two_signatures or (self._record and cls.method("__new__")):
+            self.positional_only = sum(each.role == "positional" for each in self._taken)
+
+    @cached_property
+    def _taken(self) -> Sequence[Parameter]:
+        if self._record:
+            return records.plain_parameters(self._record)
+        return self._method.plain[1:] if self._method else ()
 
     @cached_property
     def parameters(self) -> Sequence[Parameter]:
@@ -44,10 +55,18 @@ class Constructor(Maker):
                     library.dict_of(library.STR, items) if is_dict else library.list_of(items),
                 )
             ]
-        return self._method.parameters[1:] if self._method else ()
+        found = self._method.parameters[1:] if self._method else ()
+        return (
+            [replace(each, default=None) for each in found] if self._has_two_signatures else found
+        )
 
     def make(self, m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
-        return calls.instantiate(m, self.cls, args, keywords)
+        def check(made: Value) -> Value:
+            if self.cls not in getattr(made.type.cls, "lineage", ()):
+                raise Left  # `__new__` may give anything
+            return made
+
+        return m.split(calls.instantiate(m, self.cls, args, keywords), check)
 
 
 class Bare(Maker):

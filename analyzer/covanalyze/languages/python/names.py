@@ -4,13 +4,12 @@ import ast
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from covanalyze.languages.python import (
-    class_writes,
     classes,
     functions,
     library,
-    reflection,
     routines,
     variables,
+    writers,
 )
 from covanalyze.languages.python.scopes import (
     Definition,
@@ -81,7 +80,7 @@ def _module(importer: "Module", dotted: str, level: int = 0) -> Meaning:
     if found := importer.find(dotted, level):
         return found.value
     known = None if level else library.module(_RENAMED.get(dotted, dotted))
-    return known or Foreign("." * level + dotted)
+    return known or Foreign("." * level + dotted, importer.is_private(dotted, level))
 
 
 def source_of(alias: ast.alias) -> Meaning:
@@ -90,6 +89,13 @@ def source_of(alias: ast.alias) -> Meaning:
     if isinstance(statement, ast.Import):
         return _module(importer, alias.name)
     return _module(importer, statement.module or "", statement.level)
+
+
+def is_plain_import(alias: ast.alias) -> bool:
+    """Whether this import, inside a function, has no outside effect as far as is in sight."""
+    loaded = (each for each in (source_of(alias), imported(alias)) if isinstance(each, ModuleValue))
+    plans = (each.module.import_plan for each in loaded)
+    return not any(plan.refused or plan.stubs for plan in plans)
 
 
 def imported(alias: ast.alias) -> Meaning:
@@ -118,7 +124,7 @@ def _meaning(variable: Variable) -> Meaning:
         # `from a import x` keeps the value that `a.x` had, so it is a variable of its own.
         copy = isinstance(first, variables.Stored) and first.is_given
         alike = all(other == first for other in others)
-        if first and not copy and alike and not _is_replaced_by_name(variable):
+        if first and not copy and alike and not writers.through_module(variable):
             return first
     if variable.is_local or not bindings:
         return None
@@ -126,8 +132,8 @@ def _meaning(variable: Variable) -> Meaning:
         exported = isinstance(source, ModuleValue) and _exports(source.module, variable.name)
         if exported and (found := member(source, variable.name)):
             return found
-    replaced = variable.name in class_writes.replaced_names(variable.scope)
-    if len(bindings) == 1 and not replaced and not _is_replaced_by_name(variable):
+    replaced = writers.through_class(variable.scope, variable.name)
+    if len(bindings) == 1 and not replaced and not writers.through_module(variable):
         if cls := classes.defined_by(bindings[0]):
             return cls.value
         if isinstance(bindings[0], Definition):
@@ -137,11 +143,6 @@ def _meaning(variable: Variable) -> Meaning:
             if not function.wrappers and not conditional:
                 return function.value
     return variables.Stored(variable)
-
-
-def _is_replaced_by_name(variable: Variable) -> bool:
-    """A write to a computed name is not taken to replace a function, a class or an import."""
-    return any(each.name for each in reflection.writes_to(variable))
 
 
 def _exports(module: "Module", name: str) -> bool:
@@ -193,11 +194,13 @@ def may_be_overridden_unseen(variable: Variable) -> bool:
 
 def member(owner: Meaning, name: str) -> Meaning:
     if isinstance(owner, Foreign):
-        return Foreign(f"{owner.dotted}.{name}")
+        return owner._replace(dotted=f"{owner.dotted}.{name}")
     if isinstance(owner, ModuleValue):
         variable = owner.module.scope.variables.get(name)
         found = meaning(variable) if variable else _starred(owner.module, name)
         inner = None if found else owner.module.submodule(name)
+        if not (found or inner) and owner.module.is_package and owner.module.is_private(name, 1):
+            return Foreign(f"{owner.module.name}.{name}", is_private=True)
         return inner.value if inner else found
     if isinstance(owner, ClassValue):
         return owner.cls.static_member(name)

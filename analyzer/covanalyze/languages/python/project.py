@@ -4,15 +4,17 @@ import ast
 import re
 import sys
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from covanalyze import files
 from covanalyze.errors import InputError
+from covanalyze.gitignore import PrivateFiles
 from covanalyze.ir.nodes import Span
-from covanalyze.languages.python import scopes, syntax
-from covanalyze.languages.python.reflection import Reflection
+from covanalyze.languages.python import import_effects, scopes, syntax
+from covanalyze.languages.python.index import PROJECT_MARKERS, Index, project_folder
+from covanalyze.languages.python.stores import FileStores
 from covanalyze.languages.python.values import ModuleValue
 
 if TYPE_CHECKING:
@@ -21,8 +23,6 @@ if TYPE_CHECKING:
 _CODING = re.compile(
     rb"(?:[ \t\f]*(?:#[^\r\n]*)?\r?\n)??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
 )
-_PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-_MOST_NEIGHBOURS = 3_000
 
 
 def _has_init(folder: Path) -> bool:
@@ -66,68 +66,77 @@ class Module:
         return self.data[span.start : span.end].partition(b"\n")[0].decode(errors="replace").strip()
 
     @cached_property
-    def reflection(self) -> Reflection:
-        return Reflection(self, self)
+    def stores(self) -> FileStores:
+        return FileStores(self.tree)
+
+    @cached_property
+    def index(self) -> Index:
+        return self.project.index(project_folder(self.root, self.path))
+
+    @cached_property
+    def import_plan(self) -> import_effects.ImportPlan:
+        return import_effects.plan(self)
 
     @cached_property
     def in_standard_library(self) -> bool:
         return (self.root / "os.py").is_file() and (self.root / "encodings").is_dir()
 
     @cached_property
-    def _roots(self) -> list[Path]:
+    def roots(self) -> list[Path]:
         """Where its absolute imports are looked for."""
         for folder in [self.root, *self.root.parents][:4]:
-            if any((folder / marker).exists() for marker in _PROJECT_MARKERS):
+            if any((folder / marker).exists() for marker in PROJECT_MARKERS):
                 return list(dict.fromkeys([self.root, folder / "src", folder]))
         return [self.root]
 
-    def find(self, dotted: str, level: int = 0) -> "Module | None":
-        """The project's module that an import here names."""
+    def _at(self, stem: Path, root: Path, package_only: bool = False) -> "Module | None":
+        """A file that git ignores is out of sight, so that none of its values gets into a row."""
+        found = self.project.at(stem, root, package_only)
+        private = found and self.project.private_files.is_private(found.path, self.path)
+        return None if private else found
+
+    def stems(self, dotted: str, level: int, importer: Path) -> list[tuple[Path, Path]]:
+        """Where an import in that file looks: paths with no suffix, each with its root."""
         parts = dotted.split(".") if dotted else []
         if level:
-            folder = self.path.parents[min(level, len(self.path.parents)) - 1]
-            return self.project.at(folder.joinpath(*parts), self.root, package_only=not parts)
+            folder = importer.parents[min(level, len(importer.parents)) - 1]
+            return [(folder.joinpath(*parts), self.root)]
         if parts[0] in sys.stdlib_module_names:
             own = (
                 parts[0] == self.name.partition(".")[0] and "." in self.name + "." * self.is_package
             )
             if not (own and self.in_standard_library):
-                return None
-        found = (self.project.at(root.joinpath(*parts), root) for root in self._roots)
-        return next((module for module in found if module), None)
+                return []
+        return [(root.joinpath(*parts), root) for root in self.roots]
+
+    def find(self, dotted: str, level: int = 0) -> "Module | None":
+        """The project's module that an import here names."""
+        places = self.stems(dotted, level, self.path)
+        return next(
+            filter(None, (self._at(*each, package_only=not dotted) for each in places)), None
+        )
+
+    def is_private(self, dotted: str, level: int = 0) -> bool:
+        """Whether an import here that finds nothing names a file that git ignores."""
+        stems = (stem for stem, _ in self.stems(dotted, level, self.path))
+        paths = (path for each in stems for path in (each, each.with_name(f"{each.name}.py")))
+        return any(
+            it.exists() and self.project.private_files.is_private(it, self.path) for it in paths
+        )
 
     def submodule(self, name: str) -> "Module | None":
-        return self.project.at(self.path.parent / name, self.root) if self.is_package else None
-
-    @property
-    def neighbours(self) -> dict[Path, str]:
-        """The text of the files that could well import this one."""
-        top = self.root / self.path.relative_to(self.root).parts[0]
-        return self.project.texts(top if top.is_dir() else self.root, deep=top.is_dir())
-
-    @cached_property
-    def importers(self) -> dict[Path, str]:
-        """As `neighbours`, with the scripts and the other packages of a project."""
-        if len(self._roots) == 1 and not self.name.count(".") + self.is_package:
-            return self.neighbours
-        found = dict(self.neighbours)
-        for root in self._roots:
-            found |= self.project.texts(root, deep=False)
-        for marker in sorted(self.root.glob("*/__init__.py")) if len(self._roots) > 1 else ():
-            found |= self.project.texts(marker.parent, deep=True)
-        return found
+        return self._at(self.path.parent / name, self.root) if self.is_package else None
 
 
 class Project:
     def __init__(self, language: "Python", encoding: str | None) -> None:
         self.language = language
         self._encoding = encoding
-        # Counts each time that an import's outcome depends on the interpreter that runs it.
-        self.interpreter_reads = 0
+        self.private_files = PrivateFiles()
         self._modules: dict[Path, Module | None] = {}
-        self._texts: dict[tuple[Path, bool], dict[Path, str]] = {}
+        self._indexes: dict[Path, Index] = {}
 
-    def _text(self, path: Path) -> str:
+    def text(self, path: Path) -> str:
         declared = _CODING.match(files.read_bytes(path))
         try:
             return files.read_text(path, declared[1].decode() if declared else self._encoding)
@@ -140,7 +149,7 @@ class Project:
         known = self._modules.get(whole)
         if known and text in (None, known.text):
             return known
-        text = self._text(path) if text is None else text
+        text = self.text(path) if text is None else text
         if "\0" in text:
             raise InputError("not a text file, or one that needs --encoding utf-16", str(path))
         try:
@@ -166,16 +175,8 @@ class Project:
             self._modules[package] = Module(self, package, "", root)  # a namespace package
         return self._modules[package]
 
-    def texts(self, folder: Path, deep: bool) -> dict[Path, str]:
-        if (folder, deep) not in self._texts:
-            found = self._texts[folder, deep] = {}
-            for path in islice(folder.glob("**/*.py" if deep else "*.py"), _MOST_NEIGHBOURS):
-                if not re.fullmatch(r"test_.*|.*_test|conftest", path.stem) and path.is_file():
-                    try:
-                        found[path] = files.read_bytes(path).decode(errors="replace")
-                    except InputError:
-                        continue
-        return self._texts[folder, deep]
+    def index(self, folder: Path) -> Index:
+        return self._indexes.setdefault(folder, Index(folder, self._encoding))
 
 
 def _root_of(path: Path, text: str) -> Path:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from covanalyze.languages.python import functions, library, names, startup, variables
+from covanalyze.languages.python.library import effects
 from covanalyze.languages.python.scopes import (
     Definition,
     ancestors,
@@ -13,7 +14,7 @@ from covanalyze.languages.python.scopes import (
     statement_of,
     variable_of,
 )
-from covanalyze.languages.python.values import ClassValue, Closure, Foreign, ModuleValue, words
+from covanalyze.languages.python.values import ClassValue, Closure, Foreign, ModuleValue
 from covanalyze.symbolic.values import Value
 
 if TYPE_CHECKING:
@@ -21,17 +22,6 @@ if TYPE_CHECKING:
     from covanalyze.languages.python.project import Module
 
 _MOST_FUNCTIONS = 300
-# Nothing in these modules reaches outside the process, or changes it for other tests.
-_SELF_CONTAINED = words(
-    "abc array base64 binascii bisect calendar cmath collections colorsys contextlib copy csv "
-    "dataclasses datetime decimal difflib enum errno fnmatch fractions functools gettext hashlib "
-    "heapq hmac html ipaddress itertools json keyword logging math numbers operator pprint random "
-    "re secrets shlex stat statistics string struct textwrap types typing unicodedata urllib.parse "
-    "uuid warnings weakref zlib os.path posixpath ntpath threading.local io.StringIO io.BytesIO "
-    "time.time time.monotonic sys.maxsize sys.version_info sys.float_info codecs.encode "
-    "codecs.decode locale.localeconv dateutil regex text_unidecode unidecode wcwidth"
-)
-_REACHING_BUILTINS = words("__import__ breakpoint eval exec exit help input open quit")
 
 
 def _is_whole_name(node: ast.AST) -> bool:
@@ -42,7 +32,7 @@ def _is_whole_name(node: ast.AST) -> bool:
     return not (isinstance(above, ast.Attribute) and names.static(above))
 
 
-def _methods_named(name: str, module: "Module") -> Iterator["functions.Def"]:
+def methods_named(name: str, module: "Module") -> Iterator["functions.Def"]:
     """In the classes that the module defines or imports."""
     if "visible_classes" not in vars(module):
         named = (
@@ -65,7 +55,7 @@ def _mentioned(function: "functions.Def") -> Iterator["functions.Def"]:
         elif isinstance(node, ast.Call) and (callee := names.callee(node)):
             yield callee[0]
         elif isinstance(node, ast.Attribute):
-            yield from _methods_named(node.attr, function.module)
+            yield from methods_named(node.attr, function.module)
 
 
 def callees(function: "functions.Def") -> list["functions.Def"]:
@@ -75,13 +65,6 @@ def callees(function: "functions.Def") -> list["functions.Def"]:
         if len(found) <= _MOST_FUNCTIONS:
             found += [callee for callee in dict.fromkeys(_mentioned(each)) if callee not in found]
     return found
-
-
-def _is_self_contained(dotted: str) -> bool:
-    parts = dotted.split(".")
-    if parts[0] and library.builtin(parts[0]) is not None:
-        return parts[0] not in _REACHING_BUILTINS
-    return any(".".join(parts[:count]) in _SELF_CONTAINED for count in (1, 2))
 
 
 def _patches(node: ast.AST) -> bool:
@@ -113,11 +96,13 @@ class _Survey:
             self.add(*named)
             held = map(names.meaning, each.variables.values())
             self.stored |= {one: None for one in held if isinstance(one, variables.Stored)}
-        return all(base != "?" and _is_self_contained(base) for base in cls.outside_bases)
+        return all(base != "?" and effects.is_harmless(base) for base in cls.outside_bases)
 
     def visit(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Global) or _patches(node):
             return False
+        if isinstance(node, ast.alias):
+            return names.is_plain_import(node)
         if isinstance(node, ast.arguments):  # a default that changes does so for every caller
             shared = ast.List | ast.Dict | ast.Set
             return not any(isinstance(each, shared) for each in [*node.defaults, *node.kw_defaults])
@@ -131,13 +116,14 @@ class _Survey:
         elif isinstance(found, variables.Stored):
             self.stored[found] = None
             self.add(*map(statement_of, found.changed_at))
-            return not any(isinstance(each, ast.alias) for each in found.assignments)
+            imported = any(isinstance(each, ast.alias) for each in found.assignments)
+            return not imported and not found.changes_elsewhere
         elif isinstance(found, Foreign | ModuleValue):
-            return isinstance(found, Foreign) and _is_self_contained(found.dotted)
+            return isinstance(found, Foreign) and effects.is_harmless(found.dotted)
         elif isinstance(found, Value) and (dotted := library.dotted_name(found)):
-            return _is_self_contained(dotted)
+            return effects.is_harmless(dotted)
         elif isinstance(node, ast.Attribute):
-            self.add(*(each.node for each in _methods_named(node.attr, scope_of(node).module)))
+            self.add(*(each.node for each in methods_named(node.attr, scope_of(node).module)))
         return found is not None or isinstance(node, ast.Attribute) or variable_of(node) is not None
 
     def run(self) -> bool:
@@ -163,6 +149,58 @@ def is_harmless(function: "functions.Def", arguments: Iterable["classes.UserClas
     dynamic = "getattr" in function.module.text
     owners = [survey.add_class(function.owner, dynamic)] if function.owner else []
     return all([*owners, *(survey.add_class(each, True) for each in arguments)]) and survey.run()
+
+
+def runs_library_machinery(found: Iterable["functions.Def"]) -> bool:
+    """Whether any of these functions seems to log, or needs an event loop."""
+    return any(
+        each.is_async
+        or any(effects.is_logging(node.attr) for node in each.scope.all(ast.Attribute))
+        for each in found
+    )
+
+
+def has_harmless_finalizer(cls: "classes.UserClass") -> bool:
+    """Whether `__del__` has no outside effect, on an object that holds plain data and mocks."""
+    survey = _Survey()
+    survey.add(*(it.node for each in cls.lineage if (it := each.method("__del__"))))
+    if not survey.run():
+        return False
+    used = (node for part in survey.parts for node in ast.walk(part))
+    return not any(effects.changes_a_path(it.attr) for it in used if isinstance(it, ast.Attribute))
+
+
+def reads_values_from_import(function: "functions.Def") -> bool:
+    """Whether a call may read a variable, or a default, whose value only a real import shows."""
+    for each in callees(function):
+        if not all(variables.Once(it).imported_value for it in each.default_nodes.values()):
+            return True
+        for node in filter(_is_whole_name, each.scope.nodes):
+            found = names.static(node)
+            if isinstance(found, ClassValue):
+                held = (it for cls in found.cls.lineage for it in cls.variables.values())
+                if not found.cls.is_understood or any(map(_is_unknown, map(names.meaning, held))):
+                    return True
+            elif _is_unknown(found) or (found is None and _is_unresolved(node, each)):
+                return True
+    return len(callees(function)) > _MOST_FUNCTIONS
+
+
+def _is_unknown(found: "names.Meaning") -> bool:
+    if isinstance(found, variables.Stored):
+        return found.imported_value is None or found.changes_elsewhere
+    return isinstance(found, Foreign) and found.is_private
+
+
+def _is_unresolved(node: ast.AST, function: "functions.Def") -> bool:
+    """A name that `import *` may have brought, or an attribute that may be a class's variable."""
+    if isinstance(node, ast.Name):
+        return variable_of(node) is None
+    lineage = function.owner.lineage if function.owner else ()
+    name = getattr(node, "attr", "")
+    return any(
+        _is_unknown(names.meaning(it.variables[name])) for it in lineage if name in it.variables
+    )
 
 
 def called_names(function: "functions.Def") -> set[str]:

@@ -1,5 +1,6 @@
 """Expressions through which a test gets a value of a library's type, a function or a namespace."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -114,7 +115,6 @@ _TIME = _one_of("hour", *range(24)), _one_of("minute", 0, 1, 15, 30, 45, 59)
 _DECIMALS = "0 1 -1 0.5 0.01 10 100 1000 10000 100000 1000000"
 _PARAMETERS: dict[str, Sequence[Parameter]] = {
     "datetime.date": _DATE,
-    "datetime.datetime": (*_DATE, *_TIME),
     "datetime.time": _TIME,
     "datetime.timedelta": [Parameter(name, library.INT, "keyword") for name in ("days", "seconds")],
     "fractions.Fraction": (
@@ -134,15 +134,46 @@ _PARAMETERS: dict[str, Sequence[Parameter]] = {
 }
 
 
+def speaks_of_zones(source: str) -> bool:
+    return re.search(r"timezone|tzinfo|UTC|ZoneInfo|pytz|utcoffset", source) is not None
+
+
 @cache
-def library_type(dotted: str) -> Type | None:
-    """The type whose values are instances of a library's class, if a test can build them."""
+def moment(offset: int | None) -> Type:
+    """The datetimes that are so many seconds ahead of UTC or, with None, the naive ones."""
+    return made_by("datetime.datetime", _moment(offset))
+
+
+@cache
+def _moment(offset: int | None) -> Recipe:
+    taken = [*_DATE, *_TIME]
+    if offset is not None:
+        zone = Recipe("datetime.timezone.utc", None)
+        if offset:
+            hours = offset % 3600 == 0
+            size = _one_of(
+                *(("hours", offset // 3600) if hours else ("seconds", offset)), role="keyword"
+            )
+            ahead = made_by("datetime.timedelta", Recipe("datetime.timedelta", [size]))
+            zone = Recipe("datetime.timezone", [Parameter("offset", ahead)])
+        taken.append(Parameter("tzinfo", made_by("datetime.timezone", zone), "keyword"))
+    return Recipe("datetime.datetime", taken)
+
+
+@cache
+def library_type(dotted: str, zoned: bool = False) -> Type | None:
+    """The type whose values are instances of a library's class, if a test can build them.
+
+    Datetimes are naive, and with `zoned` also aware.
+    """
     if dotted in ("re.Pattern", "typing.Pattern"):
         pattern = _one_of("pattern", "a", ".*", r"\d+", "[a-z]+", r"(\w)(\w*)")
         return made_by("re.Pattern", Recipe("re.compile", [pattern]))
     if dotted == "decimal.Decimal":
         whole, text = Parameter("value", library.INT), _one_of("value", *_DECIMALS.split())
         return made_by(dotted, Recipe(dotted, [whole]), Recipe(dotted, [text]))
+    if dotted == "datetime.datetime":
+        return made_by(dotted, _moment(None), _moment(0)) if zoned else moment(None)
     if library.exception_class(dotted) and "Unicode" not in dotted and "." not in dotted:
         return made_by(dotted, Recipe(dotted, [Parameter("message", library.STR)]))
     return made_by(dotted, Recipe(dotted, _PARAMETERS[dotted])) if dotted in _PARAMETERS else None

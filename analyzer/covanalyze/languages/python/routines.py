@@ -86,10 +86,7 @@ class Readable(Global):
 
     scope: Scope
     is_steady = True
-
-    @cached_property
-    def constant(self) -> bool:
-        return True
+    fixed_in_rows = True
 
     @cached_property
     def _machine(self) -> Machine:

@@ -5,9 +5,11 @@ import builtins
 import keyword
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Given
-from covanalyze.languages.python import library, variables
+from covanalyze.languages.language import Script
+from covanalyze.languages.python import library, reach, variables
 from covanalyze.languages.python.classes import UserClass
 from covanalyze.languages.python.entries import Entry
 from covanalyze.languages.python.project import Module
@@ -19,8 +21,10 @@ from covanalyze.symbolic.outside import STUB_RESULTS
 
 # Names that a generated test has a use of its own for.
 _RESERVED = words(
-    "asyncio collections contextlib datetime decimal expected fractions importlib inspect io "
-    "itertools math mock output pathlib pkgutil pytest re result stand_in sys types undecorated "
+    "asyncio collections contextlib datetime decimal except_library expected fractions "
+    "imported_from importlib inspect io "
+    "itertools math mock os output pathlib pkgutil pytest re result socket stand_in sys time types "
+    "undecorated "
     "unittest uuid"
 )
 _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")
@@ -33,6 +37,15 @@ _STAND_IN = '''def stand_in(real, **methods):
         __getattr__ = staticmethod(lambda name: getattr(real, name))
 
     return StandIn(real.__name__, (), methods)'''
+_EXCEPT_LIBRARY = '''def except_library(real, fake):
+    """The fake, but for the calls that logging and asyncio make for themselves."""
+
+    def call(*args, **kwargs):
+        caller = sys._getframe(1).f_globals["__name__"].partition(".")[0]
+        own_use = caller in ("asyncio", "linecache", "logging", "socket", "traceback", "warnings")
+        return (real if own_use else fake)(*args, **kwargs)
+
+    return call'''
 
 
 def _may_be_missing(module: Module, name: str) -> bool:
@@ -59,6 +72,17 @@ class Scene(Speller):
         self.checks: list[str] = []
         self.restore: list[str] = []
         self._names: dict[object, str] = {}
+        self._modules = {entry.module: None}
+
+    def importing(self, script: Script) -> Script:
+        """The script, with what it takes to import its modules without an outside effect."""
+        plans = [each.import_plan for each in self._modules]
+        return replace(
+            script,
+            skipped=next((each.refused for each in plans if each.refused), None),
+            import_stubs=tuple(sorted({name for each in plans for name in each.stubs})),
+            modules=frozenset(name for each in plans for name in each.local_names),
+        )
 
     def local(self, key: object, wanted: str) -> str:
         """A name of its own for each key."""
@@ -86,6 +110,7 @@ class Scene(Speller):
 
     def imported(self, module: Module, dotted: str) -> str:
         name, dot, rest = dotted.partition(".")
+        self._modules[module] = None
         if (module, name) not in self._names:
             taken = name in _RESERVED or hasattr(builtins, name) or name in self._names.values()
             alias = f"the_{name}" if name.startswith(_COLLECTED) else name
@@ -110,6 +135,7 @@ class Scene(Speller):
         return alias + dot + rest
 
     def _module(self, module: Module) -> str:
+        self._modules[module] = None
         return f"{self.library_name('importlib.import_module')}({quoted(module.name)})"
 
     def user_class(self, cls: UserClass) -> str:
@@ -189,6 +215,16 @@ class Scene(Speller):
             made = f"{self._mocking('AsyncMock' if stub.awaited else 'Mock')}({setting}={value})"
             self.arrange.append(f"{target} = {made}")
             patch = f"{self._mocking('patch')}({quoted(stub.path)}, {target})"
+            shared = stub.path.startswith(library.effects.SHARED_WITH_THE_LIBRARY)
+            if (
+                shared
+                and "._" not in stub.path
+                and reach.runs_library_machinery(self.entry.callees)
+            ):
+                self.imports["import sys"] = None
+                self.helpers += [_EXCEPT_LIBRARY] * (_EXCEPT_LIBRARY not in self.helpers)
+                self.imports[f"import {stub.path.partition('.')[0]}"] = None
+                patch = f"mock.patch({quoted(stub.path)}, except_library({stub.path}, {target}))"
             if stub.member:  # a built-in class takes no patch
                 real = f"{self.library_name('pkgutil.resolve_name')}({quoted(stub.path)})"
                 self.helpers += [_STAND_IN] * (_STAND_IN not in self.helpers)

@@ -249,7 +249,7 @@ def write(
     simple = simple and outcome.value is not None and not _contains(outcome.value, _needs_parts)
     raises = writer.type_name(outcome.error) if outcome.error else None
     expected = writer.spell(outcome.value) if simple and outcome.value else None
-    return Script(
+    script = Script(
         call,
         entry.returns is None,
         tuple(writer.imports),
@@ -263,3 +263,4 @@ def write(
         tuple(args) if simple else (),
         expected,
     )
+    return writer.importing(script)

@@ -50,7 +50,7 @@ def write(
         for change in call.outcome.changes:
             lines += writer.assertions(f"{name}.{_shown(made, change.field or '')}", change.value)
         writer.arrange += [*lines, ""]
-    return Script(
+    script = Script(
         "",
         imports=tuple(writer.imports),
         helpers=tuple(writer.helpers),
@@ -58,6 +58,7 @@ def write(
         arrange=tuple(writer.arrange[:-1]),
         restore=tuple(writer.restore),
     )
+    return writer.importing(script)
 
 
 def _checked_call(writer: Writer, entry: Entry, name: str, made: Datum, call: Call) -> list[str]:

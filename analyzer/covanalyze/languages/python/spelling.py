@@ -112,7 +112,7 @@ class Speller:
             )
             return f"{{{', '.join(listed)}}}"
         if isinstance(maker, recipes.Recipe) and not maker.is_call:
-            return maker.name
+            return maker.name if " " in maker.name else self.library_name(maker.name)
         callee = (
             self.user_class(maker.callee)
             if isinstance(maker.callee, UserClass)

@@ -113,18 +113,10 @@ def _mentioned(statement: ast.stmt) -> Iterable[tuple[Variable, bool]]:
             pending += [each for each in ast.iter_child_nodes(node) if "scope" in vars(each)][::-1]
 
 
-def variables_in(statement: ast.stmt) -> list["variables.Stored"]:
-    """Those that it may use, imported ones and attributes of modules and classes too."""
-    found = [names.meaning(variable) for variable, _ in _mentioned(statement)]
-    found += [names.static(each) for each in ast.walk(statement) if isinstance(each, ast.Attribute)]
-    return [each for each in found if isinstance(each, variables.Stored)]
-
-
 class _Slice(Global):
     """Its value is a tuple of the values of `kept`."""
 
     name = "import"
-    varies = False
 
     def __init__(self, body: Sequence[ast.stmt], kept: Sequence["variables.Stored"]) -> None:
         self.statements, self.kept = body, kept
@@ -154,6 +146,12 @@ class _Run(Function):
 
         inner = lowering.statements(self._part.statements)
         return ir.Op(begin, (), 0), *inner, ir.Return(ir.Op(end, (), 0), 0)
+
+
+def binding_of(stored: "variables.Stored") -> Function:
+    """Runs just the statement that first binds the variable, and gives a tuple of its value."""
+    statement = _statement_in(stored.scope, stored.variable.bindings[0])
+    return _Slice([statement] if statement else [], [stored]).initializer
 
 
 def _is_redefined_after(variable: Variable, statement: ast.stmt) -> bool:
@@ -215,13 +213,7 @@ def value_after(m: Machine, wanted: "variables.Stored", nodes: Sequence[ast.AST]
     ordered = tuple(sorted(statements, key=lambda each: (each.lineno, each.col_offset)))
     slices: dict[Any, _Slice] = vars(scope.module).setdefault("slices", {})
     part = slices.setdefault((ordered, frozenset(kept)), _Slice(ordered, list(kept)))
-    project = scope.module.project
-    reads = project.interpreter_reads
     values = outside.initial_value(m, part)
-    part.varies |= project.interpreter_reads > reads
     held = values.items.slots if isinstance(values, Tuple) else ()
-    for each, one in zip(part.kept, held, strict=False):
-        part.varies |= any(touch.depth < variables.mutability(one) for touch in each.handed_on)
-    wanted.varies |= part.varies
     value = held[part.kept.index(wanted)] if held else None
     return None if value is UNBOUND else value

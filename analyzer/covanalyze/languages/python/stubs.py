@@ -3,13 +3,14 @@
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta, timezone
+from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from covanalyze.ir.data import Given
 from covanalyze.ir.types import ANY, Type, guess
 from covanalyze.languages.python import inference, library, names, recipes
 from covanalyze.languages.python.scopes import variable_of
-from covanalyze.languages.python.values import words
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.machine import Machine
@@ -18,12 +19,6 @@ from covanalyze.symbolic.values import NULL, UNBOUND, Int, Mock, Ref, Str, Unmod
 if TYPE_CHECKING:
     from covanalyze.languages.python.calls import Site
 
-# Packages whose job is to reach a network, a database or a device.
-_OUTSIDE = words(
-    "aiohttp asyncpg boto3 botocore docker elasticsearch httpx kafka kubernetes MySQLdb mysql "
-    "paramiko pika psutil psycopg psycopg2 pymongo pymysql pyodbc redis requests serial slack_sdk "
-    "stripe urllib3"
-)
 _TITLES = ("__name__", "__qualname__", "__doc__", "__module__")
 # A mock refuses what looks like one of its assertions, even misspelt.
 _NOT_MOCKED = ("__", "_mock", "assert", "assret", "asert", "aseert", "assrt")
@@ -44,11 +39,6 @@ class Stub(NamedTuple):
     path: str
     member: str = ""
     awaited: bool = False
-
-
-def has_outside_effect(dotted: str) -> bool:
-    first, last = dotted.partition(".")[0], dotted.rpartition(".")[2]
-    return first in _OUTSIDE and not last.endswith(("Error", "Exception", "Timeout"))
 
 
 def _within(effect: library.Effect, site: "Site") -> Type | None:
@@ -141,11 +131,23 @@ def call_library(
     given, returns = [*args, *keywords.values()], result_of(effect, site)
     if m.proving and effect.follows_arguments and not all(isinstance(it, Str) for it in given):
         returns = ANY
+    if effect.name.startswith("datetime.datetime.") and not m.proving:
+        return m.split([*given, NULL][0], partial(_now, m, site, effect.name))
     result = patched(m, site, effect.name, given, returns)
     if effect.name in ("os.getenv", "os.environ.get"):
         default = args[1] if len(args) > 1 else keywords.get("default", NULL)
         return m.split(result, lambda one: _unset(m, default) if one is NULL else one)
     return _keep_possible(m, effect.name, args, result)
+
+
+def _now(m: Machine, site: "Site", name: str, zone: Value) -> Value:
+    """`datetime.now(zone)` is aware just if it is given a zone. An unknown zone counts as UTC."""
+    fixed = getattr(zone, "payload", None)
+    ahead = int(fixed.utcoffset(None).total_seconds()) if isinstance(fixed, timezone) else 0
+    result = patched(m, site, name, [zone], guess(recipes.moment(None if zone is NULL else ahead)))
+    if isinstance(moment := getattr(result, "payload", None), datetime):
+        m.assume(moment.utcoffset() == (None if zone is NULL else timedelta(seconds=ahead)))
+    return result
 
 
 def _unset(m: Machine, default: Value) -> Value:

@@ -32,9 +32,13 @@ class Unbuilt(Type):
 
 
 class Foreign(NamedTuple):
-    """A name in a module that is neither the project's nor the standard library's."""
+    """A name in a module that is neither the project's nor the standard library's.
+
+    A file of the project that git ignores is kept out of sight too, and `is_private`.
+    """
 
     dotted: str
+    is_private: bool = False
 
 
 class Closure(Value):

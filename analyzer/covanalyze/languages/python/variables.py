@@ -2,7 +2,7 @@
 
 - One that functions change is a `given` of each row that reads it, if a test can write its value.
 - Any other holds, in rows, the value that importing its module leaves.
-- Proofs use that value only if it is bound once and nothing in the sources could change it.
+- Proofs use that value only on the evidence that `constants` asks for.
 """
 
 import ast
@@ -16,22 +16,22 @@ from covanalyze.ir.program import Function
 from covanalyze.ir.types import ANY, Type, guess
 from covanalyze.languages.python import (
     changes,
-    class_writes,
+    classes,
+    constants,
     functions,
-    importers,
     inference,
     library,
     lowering,
     names,
     recipes,
-    reflection,
     startup,
-    stubs,
+    writers,
 )
 from covanalyze.languages.python.routines import Computed, Readable
 from covanalyze.languages.python.scopes import (
     Variable,
     ancestors,
+    opened_by,
     parent,
     scope_of,
     statement_of,
@@ -57,17 +57,12 @@ class Once(Readable):
         self.name = self.scope.module.source(node)
 
     @cached_property
-    def initializer(self) -> Function | None:
+    def initializer(self) -> Function:
         return Computed(self.name, lambda: lowering.expression(self.node))
 
     @cached_property
-    def _may_vary(self) -> bool:
-        found = [names.static(each) for each in ast.walk(self.node)]
-        stored = [each for each in found if isinstance(each, Stored)]
-        return (
-            any(not each.constant for each in stored)
-            or re.search(r"\b(sys|os)\.", self.name) is not None
-        )
+    def constant(self) -> bool:
+        return constants.gives_fixed_value(self.scope.module, self.initializer)
 
     @cached_property
     def _is_outdated(self) -> bool:
@@ -84,7 +79,7 @@ class Once(Readable):
 
     def read(self, m: Machine) -> Value:
         value = None if self._is_outdated else self.imported_value
-        if m.proving and (value is None or mutability(value) or self._may_vary):
+        if m.proving and (value is None or mutability(value) or not self.constant):
             # Not known by its text, which may mean something else in another version.
             return m.unknowns.remembered(self, ANY, Cause("unmodelled", self.name, m.line))
         return value or m.unknown(self.name, raises=(), pure=True)
@@ -130,14 +125,6 @@ def _is_plain_data(value: Value) -> bool:
     return not pending
 
 
-def _probes(node: ast.AST) -> bool:
-    """Whether it asks what a module has, which depends on the platform and the version."""
-    match node:
-        case ast.Call(ast.Name("hasattr" | "getattr"), [ast.Name() as owner, *_]):
-            return bool(names.dotted(owner))
-    return False
-
-
 def _is_argument(node: ast.AST) -> bool:
     return any(isinstance(each, ast.Call) for each in ancestors(node))
 
@@ -155,6 +142,8 @@ def _goes_into_changed_variable(node: ast.AST) -> bool:
 
 
 class Stored(Readable):
+    fixed_in_rows = False
+
     def __init__(self, variable: Variable) -> None:
         self.variable = variable
         self.scope = variable.scope
@@ -162,17 +151,13 @@ class Stored(Readable):
         self.name = ".".join([*functions.enclosing_classes(self.scope), self.attribute])
         # The key in `Machine.variables` of where it is kept while its module is being imported.
         self.during_import = (self, "import")
-        # Known once it has been evaluated: whether its value depends on the interpreter or on what
-        # a call does to its argument, and the nodes of `handed_on` that could be followed.
-        self.varies = False
+        # Known once it has been evaluated: the nodes of `handed_on` that could be followed.
         self.followed: list[ast.AST] = []
+        self._is_being_judged = False
 
     @cached_property
     def assignments(self) -> list[ast.AST]:
-        own = self.variable.bindings
-        if isinstance(self.scope.node, ast.ClassDef):
-            return [*own, *class_writes.assignments(self.scope, self.variable.name)]
-        return list(own)
+        return [*self.variable.bindings, *writers.through_class(self.scope, self.variable.name)]
 
     @cached_property
     def all_touches(self) -> list[changes.Touch]:
@@ -197,7 +182,9 @@ class Stored(Readable):
     @property
     def exposed_at(self) -> list[ast.AST]:
         """As `changed_at`, with the nodes that let a mutable part out of sight."""
-        return [*self.assignments, *(each.node for each in self._touches)]
+        stores = self.scope.module.stores.by_name.get(self.attribute, ())
+        others = (each.node for each in stores if each.target != "self")
+        return [*self.assignments, *others, *(each.node for each in self._touches)]
 
     @cached_property
     def changed_at(self) -> list[ast.AST]:
@@ -209,27 +196,36 @@ class Stored(Readable):
         """Whether the import may replace its value in a way that cannot be followed."""
         last = self.variable.bindings[-1]
         settles = parent(statement_of(last)) is self.scope.node
+        whole = [] if self.scope.outer else self.scope.module.stores.own_namespace
         return names.may_be_overridden_unseen(self.variable) or any(
-            startup.runs_after(each.node, last if settles else self.variable.bindings[0])
-            for each in reflection.writes_to(self.variable)
+            startup.runs_on_import(each)
+            if isinstance(parent(each), ast.Assign) and parent(each).value is each  # kept for later
+            else startup.runs_after(each, last if settles else self.variable.bindings[0])
+            for each in (*whole, *writers.through_module(self.variable))
         )
 
     @cached_property
-    def _reflected_later(self) -> list[reflection.Access]:
-        writes = reflection.writes_to(self.variable)
-        return [each for each in writes if startup.may_run_later(each.node)]
+    def _is_stored_later(self) -> bool:
+        return any(map(startup.may_run_later, writers.through_module(self.variable)))
 
     @cached_property
-    def _elsewhere(self) -> bool:
-        rebound, changed = changes.elsewhere(self.variable)
-        rebound |= self.is_overwritten or any(each.name for each in self._reflected_later)
+    def _is_rebound_unseen(self) -> bool:
+        rebound = self.is_overwritten or self._is_stored_later
+        return rebound or writers.is_rebound_elsewhere(self.variable)
+
+    @cached_property
+    def changes_elsewhere(self) -> bool:
+        """Whether it changes at some place that is not among `changed_at`."""
         first = self._first_value
-        return rebound or (changed and (first is None or mutability(first) > 0))
+        mutable = first is None or mutability(first) > 0
+        return self._is_rebound_unseen or (mutable and writers.is_changed_elsewhere(self.variable))
 
     @cached_property
     def _changes_later(self) -> bool:
         changing = [each.node for each in self._touches if each.kind == "changed"]
-        if self._elsewhere or any(map(startup.may_run_later, [*self.assignments, *changing])):
+        if self.changes_elsewhere or any(
+            map(startup.may_run_later, [*self.assignments, *changing])
+        ):
             return True
         origins = [names.imported(each) for each in self.assignments if isinstance(each, ast.alias)]
         return any(isinstance(each, Stored) and each.is_given for each in origins)
@@ -238,7 +234,7 @@ class Stored(Readable):
     def _is_filled_elsewhere(self) -> bool:
         """Such as a registry: its contents depend on which files have been imported."""
         changing = (each.node for each in self._touches if each.kind == "changed")
-        return self._changes_later and importers.change_on_import(
+        return self._changes_later and writers.is_filled_on_import(
             self.variable, startup.entry_names(changing)
         )
 
@@ -254,7 +250,7 @@ class Stored(Readable):
         callee = names.static(made.func)
         reaching = isinstance(callee, Value) and library.effect_of(callee) is not None
         named = _COLLABORATORS.search(self.variable.name.lower()) is not None
-        return reaching or named or stubs.has_outside_effect(names.dotted(made.func))
+        return reaching or named or library.effects.is_outside_package(names.dotted(made.func))
 
     @cached_property
     def is_given(self) -> bool:
@@ -262,7 +258,7 @@ class Stored(Readable):
         if self._is_collaborator or not self._changes_later:
             return self._is_collaborator
         value = self._first_value if self.is_overwritten else self.imported_value
-        rebound = any(map(startup.may_run_later, self.assignments)) or self._elsewhere
+        rebound = any(map(startup.may_run_later, self.assignments)) or self.changes_elsewhere
         if value is None:
             return rebound
         # A test rebinds the name, which an alias made on import would not see.
@@ -275,52 +271,36 @@ class Stored(Readable):
     @property
     def is_steady(self) -> bool:  # type: ignore[override]
         later = any(map(startup.may_run_later, self.assignments))
-        return not later and not any(each.name for each in self._reflected_later)
+        return not later and not self._is_stored_later
 
     @cached_property
     def constant(self) -> bool:
-        if (
-            len(self.assignments) != 1
-            or reflection.writes_to(self.variable)
-            or self._touches
-            or class_writes.is_set_by_name(self.scope, self.attribute)
-            or self._changes_later
-            or names.may_be_overridden(self.variable)
-        ):
+        first, *others = self.variable.bindings
+        if self._is_being_judged or others or scope_of(first) is not self.scope:
             return False
-        probes = (each for each in ast.walk(parent(self.assignments[0])) if _probes(each))
         value = self.imported_value
-        if value is None:
-            return not importers.may_change(self.variable, 0, fills=False)
-        depth = mutability(value)
-        fetched = any(each.name is None for each in reflection.reads_of(self.variable))
-        return not (
-            self.varies
-            or any(probes)
-            or (depth and (fetched or self._shares_changing_part({self})))
-            or importers.may_change(self.variable, depth, _holds_defaultdict(value))
-        )
+        if value is None or mutability(value) or names.may_be_overridden(self.variable):
+            return False
+        owner = classes.defined_by(self.scope.node)
+        bases = [each.node for each in owner.lineage[1:] if each.is_statement] if owner else []
+        self._is_being_judged = True
+        try:
+            return (
+                constants.gives_fixed_value(self.scope.module, startup.binding_of(self))
+                and constants.is_never_stored(self.variable)
+                and not any(constants.is_open_to_computed_names(opened_by(it)) for it in bases)
+            )
+        finally:
+            self._is_being_judged = False
 
-    def _shares_changing_part(self, seen: set["Stored"]) -> bool:
-        """As `B` does after `B = {"key": A}` or `A = B = []`, if `A` may change."""
-        statements = [statement_of(each) for each in self.assignments]
-        for other in (each for one in statements for each in startup.variables_in(one)):
-            if other in seen:
-                continue
-            seen.add(other)
-            value = other.imported_value
-            depth = _UNBOUNDED if value is None else mutability(value)
-            if depth and (
-                any(statement_of(each.node) not in statements for each in other._touches)
-                or other._elsewhere
-                or importers.may_change(other.variable, depth, fills=False)
-                or other._shares_changing_part(seen)
-            ):
-                return True
-        return False
+    @cached_property
+    def doubt(self) -> str:
+        gap = self.scope.module.index.gap
+        return f"{self.name} ({gap})" if gap else self.name
 
     @cached_property
     def type(self) -> Type:
+        """Only a guess: in a proof it may hold anything."""
         if self._is_collaborator:
             return guess(recipes.MOCK)
         return inference.of_variable(self) if self.is_given else ANY
@@ -352,7 +332,7 @@ class Stored(Readable):
     def initializer(self) -> Function | None:
         def final(m: Machine) -> Value:
             value = self._value_after_import(m)
-            by_name = class_writes.is_set_by_name(self.scope, self.attribute)
+            by_name = writers.is_set_by_name(self.scope, self.attribute)
             if value is None or by_name or self.is_overwritten:
                 raise Unmodelled(self.name)
             return value
@@ -368,7 +348,6 @@ class Stored(Readable):
         if m.proving or (m.supplier and self.is_given):
             return m.read_global(self)
         found = self.imported_value
-        self.scope.module.project.interpreter_reads += self.varies
         if found is None or self._is_filled_elsewhere:
             return m.unknown(self.name, raises=(), pure=True)
         return found

@@ -6,6 +6,7 @@ affect each other. Where there is no `fork`, the analyzer's deadline is the only
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -17,6 +18,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import threading
 import traceback
 import types
 from collections.abc import Callable, Iterator
@@ -24,12 +26,17 @@ from typing import Any
 
 from . import probe, watch
 from .instrument import instrumented
+from .private import Reads
 from .values import describe
 
 Message = dict[str, Any]
 _PARTS = 2_000
 _MEMORY = 1 << 30
 _LONGEST_TEXT = 10_000
+
+
+class _Stopped(BaseException):
+    """No handler of the user's should catch it."""
 
 
 class _Server:
@@ -41,6 +48,7 @@ class _Server:
         self.detailed = False
         self.replaced: list[tuple[types.FunctionType, types.CodeType]] = []
         self.arguments: dict[int, tuple[Any, ...]] = {}
+        self.reads = Reads()
         probe.install(self.enter)
 
     def enter(self, function: int, arguments: tuple[Any, ...]) -> probe.Call:
@@ -61,11 +69,14 @@ class _Server:
         for function, code in self.replaced:
             function.__code__ = code
         self.replaced, self.package = [], request["module"].partition(".")[0]
+        self.reads.package = os.path.join(request["root"], self.package)
         try:
-            module = _import(request["module"], request["root"], request["path"])
+            module = self._import(request)
         except BaseException as error:
             missing = error.name if isinstance(error, ModuleNotFoundError) else None
-            return {"error": _summary(error), "missing": missing}
+            reply = {"error": _summary(error), "type": type(error).__name__, "missing": missing}
+            return {**reply, "read": self.reads.take()}
+        read = self.reads.take()
         filename = str(module.__file__)
         whole, placed = instrumented(request["text"], filename, [request["plan"]])
         for found in placed.values():
@@ -76,11 +87,33 @@ class _Server:
                     self.replaced.append((each, each.__code__))
                     each.__code__ = code
         if not self.replaced:
-            return {"lost": "importing the module does not define this function"}
-        return {"blind": placed[request["plan"]["id"]]["blind"]}
+            return {"lost": "importing the module does not define this function", "read": read}
+        return {"blind": placed[request["plan"]["id"]]["blind"], "read": read}
+
+    def _import(self, request: Message) -> types.ModuleType:
+        """With the stubs that a test has. If no test may import it, this stops before an effect."""
+
+        def stop(what: str) -> None:
+            if self.reads.importing:
+                raise _Stopped(f"the import would have reached outside ({what})")
+
+        with contextlib.ExitStack() as patches:
+            for name in request["stubs"]:
+                patches.enter_context(importlib.import_module("unittest.mock").patch(name))
+            if request["guarded"]:
+                watch.guard(self.home, stop)
+            self.reads.importing = True
+            patches.callback(setattr, self.reads, "importing", False)
+            return _import(request["module"], request["root"], request["path"])
 
     def run(self, request: Message) -> Message:
         """Run one row in this process."""
+        reply = self._run(request)
+        if self.reads.shows_a_value(reply):
+            reply = {"lost": "it shows a value from the environment"}
+        return {**reply, "read": self.reads.take()}
+
+    def _run(self, request: Message) -> Message:
         self.calls, self.depth, self.detailed = [], 0, request["detailed"]
         volatile: list[str] = []
         ending: Message = {}
@@ -120,11 +153,21 @@ class _Server:
                 reply["reference"] = describe(eval(request["reference"], names), _PARTS)
         return reply
 
+    def _finish(self, stop: Callable[[str], None]) -> None:
+        """Run what the row has left for later, which would also run after its test."""
+        self.calls.clear()
+        self.arguments.clear()
+        gc.collect()
+        atexit._run_exitfuncs()
+        if any(not each.name.startswith("ThreadPool") for each in threading.enumerate()[1:]):
+            stop("a thread that is still running")
+
     def run_apart(self, request: Message) -> bytes:
         """In a folder of its own, so that no row finds the files of another."""
         folder = os.path.join(self.home, "row")
         shutil.rmtree(folder, ignore_errors=True)
-        os.makedirs(folder, exist_ok=True)
+        temporary = os.path.join(folder, "temporary")
+        os.makedirs(temporary, exist_ok=True)
         if sys.platform == "win32":
             return json.dumps(self.run(request)).encode()
         reader, writer = os.pipe()
@@ -135,17 +178,23 @@ class _Server:
                     pipe.write(json.dumps(reply).encode())
                 os._exit(0)
 
+            def stop(what: str) -> None:
+                shown = what.split()[0] if self.reads.shows_a_value(what) else what
+                answer({"lost": f"it would have reached outside ({shown})"})
+
             try:
                 _limit(request["seconds"])
-                tempfile.tempdir = folder
+                tempfile.tempdir = temporary
                 os.chdir(folder)
-                watch.guard(
-                    folder,
-                    lambda what: answer({"lost": f"it would have reached outside ({what})"}),
-                )
+                watch.guard(temporary, stop)
+                watch.guard_working_folder(stop)
+                atexit._clear()
+                gc.freeze()  # so that `_finish` collects only what the rows have made
                 for code in request["earlier"]:
                     self.run({"code": code, "detailed": False, "reference": None})
-                answer(self.run(request))
+                reply = self.run(request)
+                self._finish(stop)
+                answer(reply)
             finally:
                 os._exit(1)
         os.close(writer)

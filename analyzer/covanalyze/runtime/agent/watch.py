@@ -45,6 +45,9 @@ _CHANGES = {
     "shutil.rmtree": 1,
     "sqlite3.connect": 1,
 }
+_LOOKS = ("open", "os.listdir", "os.scandir")
+# These use relative paths only for their own ends.
+_TIDYING = ("importlib", "linecache", "tempfile")
 _WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _VOLATILE = {
     "Random.getrandbits",
@@ -64,21 +67,53 @@ _VOLATILE = {
 _READS_ENVIRONMENT = type(os.environ).__getitem__.__code__
 
 
+def _path_in(argument: Any) -> str | None:
+    return os.fsdecode(argument) if isinstance(argument, (str, bytes, os.PathLike)) else None
+
+
 def guard(scratch: str, stop: Callable[[str], None]) -> None:
-    """Call `stop` just before an outside effect."""
+    """Call `stop` just before an outside effect. Files may change only under `scratch`."""
     inside = os.path.realpath(scratch) + os.sep
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _OUTSIDE:
             stop(event)
         writes = event == "open" and arguments[2] & _WRITES
-        for path in arguments[: 1 if writes else _CHANGES.get(event, 0)]:
-            if isinstance(path, (str, bytes, os.PathLike)):
-                name = os.fsdecode(path)
-                if name != os.devnull and not os.path.realpath(name).startswith(inside):
-                    stop(f"{event} {name}")
+        for name in filter(
+            None, map(_path_in, arguments[: 1 if writes else _CHANGES.get(event, 0)])
+        ):
+            harmless = name in (os.devnull, ":memory:") or _is_under_open_folder(event, arguments)
+            if not harmless and not os.path.realpath(name).startswith(inside):
+                stop(f"{event} {name}")
 
     sys.addaudithook(hook)
+
+
+def _is_under_open_folder(event: str, arguments: tuple[Any, ...]) -> bool:
+    """As when `shutil.rmtree`, which has been judged already, removes each entry."""
+    return event in ("os.remove", "os.rmdir") and arguments[1] not in (None, -1)
+
+
+def guard_working_folder(stop: Callable[[str], None]) -> None:
+    """Call `stop` when a row looks at a relative path. The folder is empty here, but a test runs in
+    the user's project, where the code would find other files and might go on to change them."""
+
+    def check(what: str, path: Any, folder: Any = None) -> None:
+        name = "." if path is None else _path_in(path)
+        relative = name and not os.path.isabs(name) and not name.startswith("<")
+        if relative and folder is None and not _on_behalf_of(sys._getframe(), _TIDYING):
+            stop(f"{what} {name}")
+
+    def checked(real: Callable[..., Any]) -> Callable[..., Any]:
+        def call(path: Any, *args: Any, **named: Any) -> Any:
+            check(f"os.{real.__name__}", path, named.get("dir_fd"))
+            return real(path, *args, **named)
+
+        return call
+
+    for name in ("access", "lstat", "stat"):  # these raise no audit event
+        setattr(os, name, checked(getattr(os, name)))
+    sys.addaudithook(lambda event, given: check(event, given[0]) if event in _LOOKS else None)
 
 
 def volatile_calls(seen: list[str]) -> Callable[[Any, str, Any], None]:

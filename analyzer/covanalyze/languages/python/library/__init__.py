@@ -142,10 +142,12 @@ from covanalyze.languages.python.library.subscripts import (
 for _name in (
     "functions",
     "iterators",
+    "logs",
     "mathematics",
     "patterns",
     "scalars",
     "sorting",
+    "streams",
     "times",
     "strings",
     "utilities",

@@ -6,6 +6,7 @@ import struct
 import warnings
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date, time
 from functools import partial
 from itertools import islice
 from typing import Any, NoReturn
@@ -71,6 +72,7 @@ _MOST_WORK = 50_000_000
 _LARGEST_SIZE = 10_000
 _LARGE_EXPONENT = re.compile(r"[eE][-+]?[\d_]{5,}")
 _LARGE_WIDTH = re.compile(r"\d{6,}")
+_LOCAL_DIRECTIVE = re.compile(r"%[-_0^#EO\d]*[s+]|%[-_0^#EO\d]+[zZ]")
 _MOST_YIELDED = 5_000
 _PLAIN_TYPES = {list: LIST, dict: DICT, set: SET, frozenset: FROZENSET}
 _SEQUENCES = (list, bytearray, deque)
@@ -353,6 +355,8 @@ def call(
     receiver = args[0] if args and _may_change(name, args[0]) else None
     if "decimal.Decimal" in (name, *(value.type.name for value in args)) and _has_own_context(m):
         raise Unmodelled("a changed decimal context")
+    if _reads_time_zone(name, reals):
+        raise Unmodelled("the local time zone")
     if name == "calendar.monthcalendar" and objects(m).mentions(m, "setfirstweekday"):
         raise Unmodelled("a changed first weekday")
     try:
@@ -375,10 +379,9 @@ def call(
 
 
 def rely_on_platform(m: Machine, what: str) -> None:
-    """A row may do so. A proof may not, nor use a constant that was worked out this way."""
+    """A row may do so. A proof may not."""
     if m.proving:
         raise Unmodelled(what)
-    objects(m).note_platform()
 
 
 def _has_native_layout(name: str, reals: Sequence[Any]) -> bool:
@@ -394,6 +397,14 @@ def _has_native_layout(name: str, reals: Sequence[Any]) -> bool:
         b">",
         b"!",
     )
+
+
+def _reads_time_zone(name: str, reals: Sequence[Any]) -> bool:
+    """Whether a date is formatted or parsed with a directive that uses the local time zone."""
+    if name.endswith(".strptime"):
+        return any(isinstance(each, str) and "%Z" in each for each in reals)
+    dated = name != "%" and any(isinstance(each, date | time) for each in reals)
+    return dated and any(isinstance(each, str) and _LOCAL_DIRECTIVE.search(each) for each in reals)
 
 
 def _has_own_context(m: Machine) -> bool:

@@ -43,10 +43,6 @@ from covanalyze.symbolic.values import FALSE, NULL, TRUE, Bool, Int, Union, Unmo
 Keywords = Mapping[str, Value]
 # A symbolic argument with no more values than this is tried with each, for the real function.
 _FEW_VALUES = 13
-_TEXT_METHODS = frozenset(
-    [*dir(str), *dir(bytes), *dir(float), "group", "groups", "items", "keys", "values"]
-)
-_COLLECTION_METHODS = frozenset([*dir(list), *dir(dict), *dir(set)])
 
 
 class Closure(Made):
@@ -110,22 +106,6 @@ def _is_data(value: Value) -> bool:
     return not callable_ and class_of(value) is not None and not iteration.is_iterator(value)
 
 
-def _may_act_when_called(value: Value) -> bool:
-    if isinstance(value, Named):
-        return not catalog.traits(value.payload).callable and value.payload not in MODELS
-    if isinstance(value, Union | Method | Closure):
-        return any(map(_may_act_when_called, value.parts()))
-    return not owns(value) and value.type.kind in ("code", "mock")
-
-
-def _may_reach_outside(m: Machine, receiver: Value, name: str, count: int) -> bool:
-    """Whether a method of an opaque value could be more than a built-in type's."""
-    if name in _TEXT_METHODS:
-        return name == "replace" and count < 2  # that of a path renames a file
-    is_input = m.trace.cause_of(getattr(receiver, "name", "")) is None
-    return not (is_input and name in _COLLECTION_METHODS)
-
-
 def _by_cases(
     m: Machine, target: _Target, args: Sequence[Value], keywords: Keywords
 ) -> Value | None:
@@ -156,8 +136,6 @@ def _unknown(m: Machine, target: _Target, args: Sequence[Value], keywords: Keywo
     if inert and not target.changes and (target.real or returns is not ANY):
         result = protocols.unknown_pure(m, what, values, returns)
     else:
-        unlisted = target.real is None and target.model is None
-        m.trace.reaches_outside |= unlisted or any(map(_may_act_when_called, values))
         result = m.unknown(what, values, returns)
     return integer(result.term) if isinstance(result, Int) else result  # its bounds are its own
 
@@ -215,7 +193,6 @@ def _call_named(m: Machine, callee: Named, args: Sequence[Value], keywords: Keyw
     if isinstance(real, type) and named_tuples.is_named_tuple(real):
         return named_tuples.instantiate(m, real, args, keywords)
     if effects.effect_of(callee):
-        m.trace.reaches_outside = True
         return m.unknown(f"{callee.payload}()", [*args, *keywords.values()])
     owner = namespace.owner_of(callee)
     if owner is not None and _method(owner, name := callee.payload.rpartition(".")[2]):
@@ -244,7 +221,6 @@ def call(m: Machine, callee: Value, args: Sequence[Value], keywords: Keywords) -
             what = f"{callee.payload}()"
     elif class_of(callee) is not None:
         m.fail("TypeError")
-    m.trace.reaches_outside |= what == "a call" or _may_act_when_called(callee)
     return m.unknown(what, [callee, *args, *keywords.values()])
 
 
@@ -262,6 +238,5 @@ def call_method(
     if isinstance(receiver, Union):
         return m.split(receiver, lambda one: call_method(m, one, name, args, keywords))
     if is_opaque(receiver) and not isinstance(receiver, Named):
-        m.trace.reaches_outside |= _may_reach_outside(m, receiver, name, len(args))
         return m.unknown(f".{name}()", [receiver, *args, *keywords.values()])
     return call(m, attributes.get_attribute(m, receiver, name), args, keywords)

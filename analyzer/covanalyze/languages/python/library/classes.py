@@ -29,7 +29,7 @@ from covanalyze.symbolic.values import Float, Int, Ref, Str, Tuple, Unmodelled, 
 
 # No class inherits from two of these, but for bool from int.
 _FAMILIES = (NoneType, bool, int, float, str, bytes, list, tuple, dict, set, frozenset)
-_STREAMS = ("sys.stdin", "sys.stdout", "sys.stderr")
+_STREAMS = ("sys.stdin", "sys.stdout", "sys.stderr", "sys.__stdout__")
 _FAMILY = Type("int", "family", low=0, high=len(_FAMILIES))
 
 

@@ -1,34 +1,48 @@
-"""Library calls that reach outside the program: which are stubbed, and which only write."""
+"""The effect table: what a call into a library does besides giving its result.
 
+A generated test makes a call for real only where this table, or the followed source, shows that
+it is harmless. A name counts as its longest listed beginning, so `json` stands for all of that
+module but `json.dump`. What is not listed may do anything.
+"""
+
+import re
+import sys
 from collections.abc import Sequence
+from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
 from covanalyze.ir.types import ANY, BOOL, NONE, Type, union
-from covanalyze.languages.python.library import calls, comparing, formatting, namespace
 from covanalyze.languages.python.library.catalog import names, traits
 from covanalyze.languages.python.library.hooks import objects
-from covanalyze.languages.python.library.kinds import (
-    BYTES,
-    FLOAT,
-    INT,
-    STR,
-    Named,
-    class_of,
-    integer,
-    list_of,
-    string,
-    tuple_from,
-)
-from covanalyze.languages.python.library.registry import MODELS, model
-from covanalyze.symbolic import text
+from covanalyze.languages.python.library.kinds import BYTES, FLOAT, INT, STR, Named, list_of
+from covanalyze.languages.python.library.namespace import builtin, dotted_name
+from covanalyze.languages.python.library.registry import MODELS
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, Str, Unmodelled, Value
+from covanalyze.symbolic.values import Value
+
+# `sys.stdout` as it was before the test replaced it.
+EARLY_STDOUT = "sys.__stdout__"
+
+
+class Reach(Enum):
+    """How far a call's effect goes. A test may make the first three kinds, an import five."""
+
+    PURE = auto()
+    LOGS = auto()
+    # It looks at the disk, the environment, the clock or a source of randomness.
+    READS = auto()
+    # It changes this process for whatever runs later, or only makes it wait.
+    PROCESS = auto()
+    # It does nothing yet, but gives an object whose methods reach outside.
+    HANDLE = auto()
+    # It changes a file, starts a process, uses the network or waits for a person.
+    OUTSIDE = auto()
 
 
 class Effect(NamedTuple):
-    """`returns` is None for a call that gives nothing. One of kind "code" names a class, and
-    `ANY` leaves the guess to the caller."""
+    """A call that rows stub. `returns` is None if it gives nothing. One of kind "code" names a
+    class, and `ANY` leaves the guess to the caller."""
 
     name: str
     returns: Type | None
@@ -50,24 +64,41 @@ _FOLLOWING = names(
         "tempfile": "mkdtemp",
     }
 )
+# In place of a result: rows do not stub these.
+_NOT_STUBBED = Type("code", "not stubbed")
 _COLLABORATOR = Type("mock", "object")
-_RETURNS: dict[Type | None, frozenset[str]] = {
-    None: names(
-        {
-            "os": "chdir chmod chown close fsync kill link makedirs mkdir putenv remove removedirs "
-            "rename renames replace rmdir symlink truncate unlink unsetenv utime",
-            "pathlib.Path": "chmod mkdir rmdir touch unlink",
-            "json": "dump",
-            "logging": "basicConfig",
-            "pickle": "dump",
-            "random": "seed shuffle",
-            "traceback": "print_exc print_stack",
-            "shutil": "chown copyfileobj copymode copystat rmtree unpack_archive",
-            "time": "sleep",
-        }
-    ),
-    BOOL: names(
-        {
+_LEVELS = "critical debug error exception fatal info log warn warning"
+
+_TABLE: dict[Reach, dict[Type | None, dict[str, str]]] = {
+    Reach.PURE: {
+        _NOT_STUBBED: {
+            "": "__future__ abc array ast base64 binascii bisect calendar cmath collections "
+            "colorsys contextlib contextvars copy csv dataclasses datetime decimal difflib email "
+            "enum errno fnmatch fractions functools graphlib hashlib heapq hmac html ipaddress "
+            "itertools json keyword math ntpath numbers operator posixpath pprint re reprlib "
+            "shlex stat statistics string struct textwrap tomllib types typing unicodedata uuid "
+            "weakref zlib dateutil regex text_unidecode typing_extensions unidecode wcwidth",
+            "codecs": "decode encode",
+            "http": "HTTPMethod HTTPStatus cookies",
+            "io": "BytesIO StringIO",
+            "os": "PathLike fsdecode fsencode fspath",
+            "pathlib": "PurePath PurePosixPath PureWindowsPath",
+            "sys": "float_info intern maxsize version_info",
+            "threading": "local",
+            "urllib": "error parse",
+        },
+    },
+    Reach.LOGS: {
+        None: {"traceback": "print_exc print_stack"},
+        _NOT_STUBBED: {
+            "": "print",
+            "logging": f"{_LEVELS} CRITICAL DEBUG ERROR FATAL INFO NOTSET WARN WARNING Filter "
+            "Formatter LogRecord Logger LoggerAdapter NullHandler getLevelName getLogger",
+            "warnings": "catch_warnings deprecated warn",
+        },
+    },
+    Reach.READS: {
+        BOOL: {
             "os": "access isatty",
             "os.path": "exists isdir isfile islink ismount lexists samefile",
             "os._Environ": "__contains__",
@@ -75,74 +106,146 @@ _RETURNS: dict[Type | None, frozenset[str]] = {
             "sys.stderr": "isatty",
             "sys.stdin": "isatty",
             "sys.stdout": "isatty",
-            "webbrowser": "open",
-        }
-    ),
-    INT: names(
-        {
-            "os": "getegid geteuid getgid getpid getppid getuid open system umask write",
+        },
+        INT: {
+            "os": "getegid geteuid getgid getpid getppid getuid",
             "os.path": "getsize",
-            "pathlib.Path": "write_bytes write_text",
             "random": "getrandbits randint randrange",
             "secrets": "randbelow randbits",
-            "subprocess": "call check_call",
             "time": "monotonic_ns perf_counter_ns time_ns",
-        }
-    ),
-    FLOAT: names(
-        {
+        },
+        FLOAT: {
             "os.path": "getatime getctime getmtime",
             "random": "betavariate expovariate gauss normalvariate random triangular uniform",
             "time": "monotonic perf_counter process_time time",
-        }
-    ),
-    STR: names(
-        {
-            "": "input",
-            "getpass": "getpass getuser",
+        },
+        STR: {
+            "getpass": "getuser",
             "gettext": "dgettext gettext ngettext pgettext",
             "locale": "getpreferredencoding",
-            "os.environ": "setdefault",
-            "sys": "getfilesystemencoding",
-            "traceback": "format_exc",
             "os": "getcwd getlogin readlink",
             "os.path": "abspath expanduser expandvars realpath relpath",
             "os._Environ": "__getitem__",
             "pathlib.Path": "read_text",
             "platform": "machine node platform python_implementation python_version release system",
             "secrets": "token_hex token_urlsafe",
-            "shutil": "copy copy2 copyfile copytree make_archive move",
-            "socket": "getfqdn gethostbyname gethostname",
-            "subprocess": "getoutput",
-            "sys.stdin": "read readline",
-            "tempfile": "gettempdir mkdtemp",
+            "socket": "gethostname",
+            "sys": "getfilesystemencoding",
+            "tempfile": "gettempdir",
             "time": "asctime ctime strftime",
-        }
-    ),
-    BYTES: names(
-        {
-            "os": "read urandom",
+            "traceback": "format_exc",
+        },
+        BYTES: {
+            "os": "urandom",
             "pathlib.Path": "read_bytes",
             "random": "randbytes",
             "secrets": "token_bytes",
-        }
-    ),
-    union(INT, NONE): names({"os": "cpu_count"}),
-    union(STR, NONE): names({"os": "getenv", "os.environ": "get", "shutil": "which"}),
-    list_of(STR): names({"glob": "glob", "os": "listdir", "sys.stdin": "readlines"}),
-    _COLLABORATOR: names(
-        {
-            "": "open",
-            "codecs": "open",
-            "csv": "DictWriter writer",
-            "ftplib": "FTP",
-            "importlib": "import_module",
+        },
+        union(INT, NONE): {"os": "cpu_count"},
+        union(STR, NONE): {"os": "getenv", "os.environ": "get", "shutil": "which"},
+        list_of(STR): {"glob": "glob", "os": "listdir"},
+        _COLLABORATOR: {
+            "os": "lstat scandir stat",
+            "pathlib.Path": "stat",
             "random": "Random SystemRandom",
             "shutil": "disk_usage get_terminal_size",
+        },
+        ANY: {
+            "json": "load",
+            "random": "choice choices sample",
+            "secrets": "choice",
+            "tomllib": "load",
+        },
+        None: {"random": "shuffle"},
+        Type("code", "datetime.date"): {"datetime.date": "today"},
+        Type("code", "datetime.datetime"): {"datetime.datetime": "now today utcnow"},
+        Type("code", "uuid.UUID"): {"uuid": "uuid4"},
+        _NOT_STUBBED: {
+            "": "gettext glob random secrets time zoneinfo",
+            "locale": "localeconv",
+            "os": "getenvb path",
+        },
+    },
+    Reach.PROCESS: {
+        None: {
+            "json": "dump",
+            "logging": "basicConfig",
+            "os": "chdir putenv unsetenv",
+            "pickle": "dump",
+            "random": "seed",
+            "time": "sleep",
+        },
+        INT: {"os": "umask"},
+        STR: {"os.environ": "setdefault"},
+        _COLLABORATOR: {"csv": "DictWriter writer", "importlib": "import_module"},
+        ANY: {"pickle": "load"},
+        Type("code", "uuid.UUID"): {"uuid": "uuid1"},
+        _NOT_STUBBED: {
+            "": "__import__ argparse asyncio atexit builtins codecs compile concurrent "
+            "configparser copyreg ctypes dis encodings eval exec exit faulthandler gc getopt "
+            "globals grp help http importlib inspect io linecache locale logging marshal "
+            "mimetypes multiprocessing optparse pickle pkgutil platform pwd queue quit resource "
+            "select selectors signal site ssl sys sysconfig threading token tokenize traceback "
+            "tracemalloc unittest warnings xml",
+            "calendar": "setfirstweekday",
+            "contextlib": "chdir",
+            "csv": "field_size_limit register_dialect unregister_dialect",
+            "decimal": "DefaultContext getcontext setcontext",
+            "gettext": "bindtextdomain install textdomain",
+            "os": "add_dll_directory confstr environ environb get_exec_path get_terminal_size "
+            "getcwdb register_at_fork sched_getaffinity strerror sysconf uname walk",
+            "random": "setstate",
+            "socket": "getdefaulttimeout has_ipv6 inet_aton inet_pton setdefaulttimeout",
+            "sqlite3": "register_adapter register_converter",
+            "time": "tzset",
+            "types": "CodeType FunctionType",
+            "typing": "get_type_hints",
+            "uuid": "getnode",
+            "weakref": "finalize",
+        },
+    },
+    Reach.HANDLE: {
+        Type("code", "pathlib.Path"): {"pathlib.Path": "absolute cwd expanduser home resolve"},
+        _COLLABORATOR: {"http.client": "HTTPConnection HTTPSConnection"},
+        _NOT_STUBBED: {
+            "": "pathlib",
+            "urllib.request": "Request build_opener getproxies install_opener pathname2url",
+        },
+    },
+    Reach.OUTSIDE: {
+        None: {
+            "os": "chmod chown close fsync kill link makedirs mkdir remove removedirs rename "
+            "renames replace rmdir symlink truncate unlink utime",
+            "logging.config": "dictConfig fileConfig",
+            "pathlib.Path": "chmod mkdir rmdir touch unlink",
+            "shutil": "chown copyfileobj copymode copystat rmtree unpack_archive",
+        },
+        BOOL: {"webbrowser": "open"},
+        INT: {
+            "os": "open system write",
+            "pathlib.Path": "write_bytes write_text",
+            "subprocess": "call check_call",
+        },
+        STR: {
+            "": "input",
+            "getpass": "getpass",
+            "shutil": "copy copy2 copyfile copytree make_archive move",
+            "socket": "getfqdn gethostbyname",
+            "subprocess": "getoutput",
+            "sys.stdin": "read readline",
+            "tempfile": "mkdtemp",
+        },
+        BYTES: {"os": "read"},
+        list_of(STR): {"sys.stdin": "readlines"},
+        union(BYTES, STR): {"subprocess": "check_output"},
+        _COLLABORATOR: {
+            "": "open",
+            "codecs": "open",
+            "ftplib": "FTP",
             "gzip": "open",
-            "http.client": "HTTPConnection HTTPSConnection",
             "io": "open",
-            "os": "fdopen lstat popen scandir stat",
+            "os": "fdopen popen",
+            "pathlib.Path": "open",
             "smtplib": "SMTP SMTP_SSL",
             "socket": "create_connection socket",
             "sqlite3": "connect",
@@ -150,25 +253,131 @@ _RETURNS: dict[Type | None, frozenset[str]] = {
             "tarfile": "open",
             "tempfile": "NamedTemporaryFile TemporaryDirectory TemporaryFile",
             "urllib.request": "urlopen urlretrieve",
-            "pathlib.Path": "open stat",
+            "zipfile": "ZipFile",
+        },
+        _NOT_STUBBED: {
+            "": "breakpoint",
+            "asyncio": "create_subprocess_exec create_subprocess_shell open_connection "
+            "open_unix_connection start_server start_unix_server subprocess",
+            "builtins": "input open",
+            "http": "server",
+            "io": "FileIO",
+            "logging": "FileHandler config handlers",
+            "multiprocessing": "Manager Pool Process connection shared_memory",
+            "pathlib.Path": "copy_into hardlink_to lchmod link_to move_into rename replace "
+            "symlink_to",
+            "sys": "stdin",
+            "unittest": "main",
+        },
+        # Packages whose job is to reach a network, a database or a device.
+        ANY: {
+            "": "aiohttp asyncpg boto3 botocore docker elasticsearch httpx kafka kubernetes "
+            "MySQLdb mysql paramiko pika psutil psycopg psycopg2 pymongo pymysql pyodbc redis "
+            "requests serial slack_sdk stripe urllib3"
+        },
+    },
+}
+_LISTED = {
+    name: (reach, returns)
+    for reach, by_result in _TABLE.items()
+    for returns, members in by_result.items()
+    for name in names(members)
+}
+
+# These only read, unless their `mode` says otherwise. It is their argument at this position.
+OPENERS = dict.fromkeys(
+    names(
+        {"": "open", "gzip": "GzipFile open", "io": "FileIO open", "tarfile": "TarFile open"}
+        | {
+            "builtins": "open",
+            "bz2": "open",
+            "codecs": "open",
+            "lzma": "open",
             "zipfile": "ZipFile",
         }
     ),
-    ANY: names(
-        {
-            "json": "load",
-            "pickle": "load",
-            "random": "choice choices sample",
-            "secrets": "choice",
-            "tomllib": "load",
-        }
-    ),
-    union(BYTES, STR): names({"subprocess": "check_output"}),
-    Type("code", "datetime.date"): names({"datetime.date": "today"}),
-    Type("code", "datetime.datetime"): names({"datetime.datetime": "now today utcnow"}),
-    Type("code", "pathlib.Path"): names({"pathlib.Path": "absolute cwd expanduser home resolve"}),
-    Type("code", "uuid.UUID"): names({"uuid": "uuid1 uuid4"}),
-}
+    1,
+) | {"pathlib.Path.open": 0}
+# These call the functions that they are given: at once, or at some later time.
+CALLING_NOW = names(
+    {"": "filter map max min sorted", "functools": "reduce", "itertools": "starmap"}
+    | {"asyncio": "run", "timeit": "timeit"}
+)
+CALLING_LATER = names(
+    {"atexit": "register", "threading": "Thread Timer", "weakref": "finalize", "signal": "signal"}
+)
+# These end the program, or take the test runner's command line for their own.
+ENDING = names({"": "exit quit", "os": "_exit abort", "sys": "exit"})
+READING_ARGUMENTS = "parse_args"
+# Patching these would also answer the calls that logging and asyncio make for themselves.
+SHARED_WITH_THE_LIBRARY = ("os.", "socket.", "time.")
+
+# Of a package whose source is out of sight, only the name of the call can tell.
+_ACTING = re.compile(
+    r"(commit|connect|create_all|create_tables?|delete|download|drop|dump|execute|flush|launch"
+    r"|makedirs|migrate|mkdir|post|publish|purge|put|remove|run|save|send|serve|start|to_csv"
+    r"|to_excel|to_sql|truncate|upload|write)(_\w+|all|db)?"
+)
+_DECLARING = re.compile(
+    r"(add|allow|apply|bind|check|config|configure|declare|disable|enable|ensure|exempt|filter|from"
+    r"|include|init|install|listen|load|patch|register|require|set|unregister|use|validate)_\w+"
+    r"|(register|set|add|filter)[A-Za-z]+|\w+_(callback|filter|handler|hook|loader|rebuild|refs)"
+    r"|append|command|configure|discard|extend|filter|init|insert|listen|mount|pop|register|route"
+    r"|setup|simple_tag|tag|unregister|update|use|warn|__\w+__"
+    rf"|{_LEVELS.replace(' ', '|')}"
+)
+
+
+def _entry(dotted: str) -> tuple[str, Reach, Type | None] | None:
+    name = dotted
+    while name and name not in _LISTED:
+        name = name.rpartition(".")[0]
+    return (name, *_LISTED[name]) if name else None
+
+
+def is_standard(dotted: str) -> bool:
+    first = dotted.partition(".")[0]
+    return first in sys.stdlib_module_names or (bool(first) and builtin(first) is not None)
+
+
+def reach_of(dotted: str) -> Reach | None:
+    """None for a package that the table does not know."""
+    if found := _entry(dotted):
+        return found[1]
+    if not is_standard(dotted):
+        return None
+    return Reach.PURE if builtin(dotted.partition(".")[0]) is not None else Reach.OUTSIDE
+
+
+def is_harmless(dotted: str) -> bool:
+    """Whether a test may make the call for real."""
+    return reach_of(dotted) in (Reach.PURE, Reach.LOGS, Reach.READS)
+
+
+def is_logging(method: str) -> bool:
+    return method in _LEVELS.split()
+
+
+def is_outside_package(dotted: str) -> bool:
+    """Whether it is a function or class of a package that exists to reach outside."""
+    is_error = dotted.endswith(("Error", "Exception", "Timeout"))
+    return not is_standard(dotted) and reach_of(dotted) is Reach.OUTSIDE and not is_error
+
+
+def acts_by_its_name(dotted: str, result_is_used: bool) -> bool:
+    """Whether a call into a package that is out of sight is taken to reach outside on import.
+
+    One that is made only for its effect is, unless its name says that it declares something, as
+    `add_middleware` and `register` do. Any other makes an object or reads a value, unless its name
+    says that it acts. `dotted` may go through a call, as `redis.Redis().flushall` does.
+    """
+    last = dotted.rpartition(".")[2]
+    if _DECLARING.fullmatch(last):
+        return False
+    if reach_of(dotted.partition("(")[0]) is Reach.OUTSIDE:
+        makes_client = last[:1].isupper() or last in ("client", "resource", "session")
+        return not makes_client or not result_is_used or "Connection" in last
+    return not result_is_used or _ACTING.fullmatch(last) is not None
 
 
 def effect_of(callee: Value) -> Effect | None:
@@ -177,17 +386,23 @@ def effect_of(callee: Value) -> Effect | None:
 
 @cache
 def _effect(name: str) -> Effect | None:
-    if name in MODELS or traits(name).callable:
+    if name not in _LISTED or name in MODELS or traits(name).callable:
         return None
-    return next((Effect(name, type) for type, held in _RETURNS.items() if name in held), None)
+    returns = _LISTED[name][1]
+    return None if returns is _NOT_STUBBED else Effect(name, returns)
 
 
 def is_path_method(name: str) -> bool:
     return name.startswith("pathlib.Path.") and _effect(name) is not None
 
 
+def changes_a_path(method: str) -> bool:
+    """Whether `Path` has a method of this name that changes the disk."""
+    return reach_of(f"pathlib.Path.{method}") is Reach.OUTSIDE
+
+
 def is_environment(value: Value) -> bool:
-    return _is_named(value, "os.environ")
+    return dotted_name(value) == "os.environ"
 
 
 def patched(m: Machine, name: str, args: Sequence[Value]) -> Value:
@@ -195,108 +410,3 @@ def patched(m: Machine, name: str, args: Sequence[Value]) -> Value:
     effect = _effect(name)
     assert effect is not None
     return objects(m).patched(m, effect, args)
-
-
-def _is_named(value: Value, name: str) -> bool:
-    return isinstance(value, Named) and value.payload == name
-
-
-def _may_fail(m: Machine) -> None:
-    """The reader of a standard stream may have gone, and its encoding may lack a character."""
-    if m.proving and m.catching:
-        errors = "BrokenPipeError", "BlockingIOError", "OSError", "UnicodeEncodeError"
-        m.unknown("writing to a standard stream", [tuple_from()], NONE, errors, pure=True)
-
-
-@model("print", split=0)
-def _print(
-    m: Machine,
-    /,
-    *values: Value,
-    sep: Value = NULL,
-    end: Value = NULL,
-    file: Value = NULL,
-    flush: Value = NULL,
-) -> None:
-    if not all(mark is NULL or class_of(mark) is str for mark in (sep, end)):
-        raise Unmodelled("print()")
-    to_stream = file is NULL or _is_named(file, "sys.stdout") or _is_named(file, "sys.stderr")
-    if not to_stream and (class_of(file) is None or flush is not NULL):
-        raise Unmodelled("print() to a file")
-    if to_stream and not m.concrete and all(map(comparing.is_scalar, values)) and not m.proving:
-        m.effect()
-        return
-    parts = [part for value in values for part in (sep, formatting.to_str(m, value))][1:]
-    parts = [string(" ") if part is NULL else part for part in parts]
-    line = formatting.join_text(m, *parts, string("\n") if end is NULL else end)
-    if not to_stream:
-        calls.call_method(m, file, "write", [line], {})
-        return
-    _may_fail(m)
-    if _is_named(file, "sys.stderr"):
-        m.effect()
-    else:
-        m.split(
-            line, lambda one: m.print(one if isinstance(one, Str) else text.opened(m, string("")))
-        )
-
-
-@model("sys.stdout.write")
-def _write(m: Machine, line: Value, /) -> Value:
-    if not isinstance(line, Str) or class_of(line) is not str:
-        raise Unmodelled("write()")
-    _may_fail(m)
-    m.print(line)
-    return integer(line.length)
-
-
-@model("sys.stderr.write")
-def _write_error(m: Machine, line: Value, /) -> Value:
-    if not isinstance(line, Str) or class_of(line) is not str:
-        raise Unmodelled("write()")
-    _flush(m)
-    return integer(line.length)
-
-
-@model("sys.stderr.flush", "sys.stdout.flush")
-def _flush(m: Machine, /) -> None:
-    _may_fail(m)
-    m.effect()
-
-
-_LOGGER = Named("logging.Logger()")
-_LEVELS = ("critical", "debug", "error", "exception", "info", "log", "warn", "warning")
-
-
-@model("logging.getLogger", split=0)
-def _get_logger(m: Machine, name: Value = NULL) -> Value:
-    return _LOGGER
-
-
-@model(
-    *(f"{owner}.{level}" for owner in ("logging", _LOGGER.payload) for level in _LEVELS), split=0
-)
-def _log(m: Machine, /, *args: Value, **named: Value) -> None:
-    """No test checks the log, and writing to it does no harm."""
-    m.effect()
-
-
-@model("sys.audit", split=0)
-def _audit(m: Machine, event: Value, /, *args: Value) -> None:
-    if m.proving:  # a hook may refuse the event
-        m.unknown("sys.audit()", [tuple_from()], NONE, pure=True)
-
-
-@model("warnings.warn", split=0)
-def _warn(m: Machine, /, *args: Value, **named: Value) -> None:
-    m.effect()
-    if m.proving:  # a filter can turn any warning into an error
-        m.unknown("warnings.warn()", [tuple_from()], NONE, pure=True)
-
-
-@model("sys.exit", "exit", "quit")
-def _exit(m: Machine, /, *status: Value) -> None:
-    if len(status) > 1 or not all(map(comparing.is_scalar, status)):
-        raise Unmodelled("sys.exit()")
-    status = () if NULL in status else status
-    m.throw(calls.call(m, namespace.named_class(SystemExit), status, {}), implicit=False)

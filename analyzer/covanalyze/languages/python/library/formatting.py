@@ -27,7 +27,7 @@ from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic import terms, text, text_chars, text_edit, text_numbers
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.nodes import IntTerm
+from covanalyze.symbolic.nodes import IntTerm, Node
 from covanalyze.symbolic.values import (
     Bool,
     Int,
@@ -78,10 +78,20 @@ def _returned_text(m: Machine, result: Value) -> Value:
     return m.split(result, checked)
 
 
+def _may_have_own_text(m: Machine, value: Value) -> bool:
+    """In a proof, what is declared a `str` or an `int` may be of a subclass that is written
+    differently: `True`, or a member of `class Colour(str, Enum)`."""
+    if isinstance(value, Int):
+        return m.proving and isinstance(value.term, Node) and value.term.op in ("var", "ite")
+    return m.proving and class_of(value) is str and scalar(value) is MISSING
+
+
 def _spelled(m: Machine, value: Value, name: str, largest: int) -> Value:
     """`name` is `str` or `repr`."""
     if isinstance(value, Union):
         return m.split(value, lambda one: _spelled(m, one, name, largest))
+    if _may_have_own_text(m, value):
+        return protocols.unknown_pure(m, f"{name}()", [value], STR, ())
     if name == "str" and class_of(value) is str:
         return value
     if scalar(value) is MISSING:
@@ -160,6 +170,11 @@ def _simply_formatted(m: Machine, value: Value, spec: str) -> Value:
 def _format(m: Machine, value: Value, spec: Value = _EMPTY, /) -> Value:
     if result := protocols.special(m, value, "__format__", spec):
         return _returned_text(m, result)
+    as_number = str(scalar(spec))[-1:] in tuple("dxXbo") and isinstance(value, Int)
+    if _may_have_own_text(m, value) and not as_number:
+        return protocols.unknown_pure(
+            m, "format()", [value, spec], STR, () if spec is _EMPTY else None
+        )
     if scalar(spec) == "":
         return to_str(m, value)
     try:
@@ -176,7 +191,7 @@ def format_value(m: Machine, value: Value, conversion: str, spec: Value | None) 
         value = to_str(m, value) if conversion == "s" else to_repr(m, value)
     if conversion == "a":
         value = m.split(value, lambda one: _escaped(m, one))
-    if spec is None and class_of(value) is str:
+    if spec is None and class_of(value) is str and (conversion or not _may_have_own_text(m, value)):
         return value
     return m.split_all([value, spec or _EMPTY], lambda one, how: _format(m, one, how))
 

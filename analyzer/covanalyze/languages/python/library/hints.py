@@ -124,6 +124,6 @@ def for_call(m: Machine, name: str, reals: Sequence[Any]) -> None:
         _for_text_method(m.suggest, name.partition(".")[2], reals)
     for sample in _SAMPLES.get(name, ()):
         m.suggest(seen, sample)
-    if name == "datetime.datetime.strptime" and len(reals) == 2:
-        with suppress(ValueError, TypeError):
+    if name == "datetime.datetime.strptime" and len(reals) == 2 and type(reals[1]) is str:
+        with suppress(ValueError):
             m.suggest(seen, _MOMENT.strftime(reals[1].replace("%z", "+0900").replace("%Z", "UTC")))

@@ -46,9 +46,6 @@ class Objects(Protocol):
     def mentions(self, m: Machine, word: str) -> bool:
         """Whether the word stands in the module of any function that is running."""
 
-    def note_platform(self) -> None:
-        """What is being worked out depends on the platform: no proof may take it for a constant."""
-
 
 def objects(m: Machine) -> Objects:
     return cast(Objects, m.language)

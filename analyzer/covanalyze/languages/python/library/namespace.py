@@ -38,6 +38,7 @@ _OTHER_MODULES = names(
         "typing urllib warnings zipfile",
         "email": "message",
         "http": "client",
+        "logging": "config handlers",
         "os": "path",
     }
 )

@@ -39,7 +39,6 @@ from covanalyze.symbolic.values import (
     NULL,
     Bool,
     Int,
-    Opaque,
     Ref,
     Str,
     Tuple,
@@ -222,8 +221,6 @@ def _change(
     elif isinstance(target, Union) or isinstance(key, Union):
         m.split_all([target, key], lambda *two: _change(m, method, on_list, on_dict, *two, *rest))
     elif is_opaque(target):
-        is_input = isinstance(target, Opaque) and m.trace.cause_of(target.name) is None
-        m.trace.reaches_outside |= not is_input
         raise Unmodelled("an assignment to an item")
     elif not owns(target):
         if protocols.special(m, target, method, key, *rest) is None:

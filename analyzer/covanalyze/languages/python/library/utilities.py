@@ -201,12 +201,13 @@ def _namespace(m: Machine, /, **fields: Value) -> Value:
 
 @model("threading.Lock", "threading.RLock")
 def _lock(m: Machine, /) -> Value:
-    """No other thread interferes, so a lock is always free."""
+    """A row runs alone, so a lock is always free."""
     return Named("threading.Lock()")
 
 
 @model("threading.Lock().__enter__", "threading.Lock().__exit__", split=0)
 def _hold_lock(m: Machine, /, *outcome: Value) -> Value:
+    m.interfere()
     return NULL if outcome else boolean(True)
 
 

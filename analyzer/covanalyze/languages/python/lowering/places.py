@@ -9,13 +9,32 @@ from typing import TYPE_CHECKING, Any
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.types import ANY
-from covanalyze.languages.python import library, names, objects, routines, stubs, variables
+from covanalyze.languages.python import (
+    constants,
+    library,
+    names,
+    objects,
+    routines,
+    startup,
+    stubs,
+    variables,
+)
 from covanalyze.languages.python.scopes import Scope, Variable, parent, scope_of, variable_of
 from covanalyze.languages.python.values import CELL, CONTENT
 from covanalyze.symbolic import interpreter
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Ref, Union, Unmodelled, Value
+from covanalyze.symbolic.values import (
+    NULL,
+    UNBOUND,
+    Mock,
+    Opaque,
+    Ref,
+    Union,
+    Unmodelled,
+    Value,
+    options,
+)
 
 if TYPE_CHECKING:
     from covanalyze.languages.python.project import Module
@@ -23,6 +42,7 @@ if TYPE_CHECKING:
 # The parameter of a generator expression: an iterator over its first iterable.
 SOURCE = "$source"
 NONE = ir.Const(NULL)
+_STDOUT = "sys.stdout"
 _TESTS = (ast.BoolOp, ast.Compare, ast.If, ast.IfExp, ast.UnaryOp, ast.While)
 _INTERPRETER = {
     "os.linesep": os.linesep,
@@ -89,6 +109,24 @@ def _denoted(meaning: "names.Meaning", m: Machine) -> Value:
     return objects.value_of(m, meaning, "")
 
 
+def _stdout(current: "names.Meaning", dotted: str, imported: bool, m: Machine) -> Value:
+    """A test captures what is printed by replacing `sys.stdout` for the call. Code that took the
+    stream earlier, on import or in a constructor, still writes to the one that it took."""
+    early = library.kinds.Named(dotted.replace(_STDOUT, library.effects.EARLY_STDOUT))
+    return objects.value_of(m, current, "") if m.started and not imported else early
+
+
+def _release(local: str, m: Machine) -> None:
+    """`del name` or `name = None`. An object that is not known may have a finalizer."""
+    if any(isinstance(held, Opaque) for _, held in options(m.state.locals.get(local, NULL))):
+        m.interfere("a finalizer")
+
+
+def _library_table(table: Value, name: str, m: Machine) -> Value:
+    """Such as `urllib.parse.uses_netloc`, to which any code may have added."""
+    return m.unknown(name, raises=(), pure=True) if m.proving else table
+
+
 def _spelled_out(node: ast.expr) -> str:
     """The dotted name of something in a library, whether or not it is modelled."""
     if isinstance(node, ast.Attribute):
@@ -129,13 +167,17 @@ class Places:
             return stubs.platform(m)
         if not m.concrete or m.supplier:
             return interpreter.evaluate(m, otherwise)
-        self.module.project.interpreter_reads += 1
         return library.constant(_INTERPRETER[dotted])
 
     def denote(self, meaning: "names.Meaning", node: Any) -> ir.Expr:
         dotted = library.dotted_name(meaning) if isinstance(meaning, Value) else None
         if dotted and dotted in _INTERPRETER:
             return self.op(partial(self._of_interpreter, dotted, self.unknown(dotted, node)), node)
+        if dotted and dotted.startswith(_STDOUT):
+            imported = isinstance(node, ast.Name)
+            return self.op(partial(_stdout, meaning, dotted, imported), node)
+        if isinstance(meaning, Value) and variables.mutability(meaning):
+            return self.op(partial(_library_table, meaning, self.module.source(node)), node)
         if isinstance(meaning, Value):
             return ir.Const(meaning)
         if isinstance(meaning, routines.Readable):
@@ -155,11 +197,23 @@ class Places:
         unsettled = tested and variable and names.has_placeholder(variable)
         if isinstance(meaning, Value) and (unsettled or node.id in ("__debug__", "__name__")):
             return self.op(partial(self._of_launch, node.id, meaning), node)
+        if isinstance(meaning, variables.Stored) and meaning.scope.module is not self.module.home:
+            return self.op(partial(self._imported, meaning), node)
         return self.unknown(node.id, node) if meaning is None else self.denote(meaning, node)
+
+    def _imported(self, original: "variables.Stored", m: Machine) -> Value:
+        """`from other import NAME` makes a copy, which a store into this module would replace."""
+        home = self.module.home
+        if (
+            constants.is_open_to_computed_names(home.scope)
+            if m.proving
+            else any(map(startup.runs_on_import, home.stores.own_namespace))
+        ):
+            return m.unknown(original.name, raises=(), pure=True)
+        return original.read(m)
 
     def _of_launch(self, name: str, under_test: Value, m: Machine) -> Value:
         """The code may also run as a script, with `-O`, or in the middle of its import."""
-        self.module.project.interpreter_reads += 1
         if not m.proving:
             return under_test
         kind = under_test.type if name.startswith("__") else ANY
@@ -172,6 +226,8 @@ class Places:
         if dotted in _INTERPRETER:
             read = self.op(partial(_attribute, node), node, self.value(node.value))
             return self.op(partial(self._of_interpreter, dotted, read), node)
+        if dotted.startswith(f"{_STDOUT}.") and isinstance(node.value, ast.Name):
+            return self.op(partial(_attribute, node), node, self.value(node.value))
         if meaning := names.static(node):
             return self.denote(meaning, node)
         return self.op(partial(_attribute, node), node, self.value(node.value))
@@ -192,7 +248,9 @@ class Places:
     def assign(self, target: ast.expr, value: ir.Expr) -> list[ir.Stmt]:
         match target:
             case ast.Name(name):
-                return [self.bind(name, target, value)]
+                dropped = isinstance(value, ir.Const) and value.value in (NULL, UNBOUND)
+                release = [self.op(partial(_release, name), target)] if dropped else []
+                return [*release, self.bind(name, target, value)]
             case ast.Attribute(owner, name):
                 return [self.op(partial(_set_attribute, name), target, value, self.value(owner))]
             case ast.Subscript(owner, key):

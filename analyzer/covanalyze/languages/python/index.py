@@ -1,0 +1,225 @@
+"""Every Python file of a project, scripts, tools and tests included, and what each may store.
+
+All the files are read, but only those whose text could matter to a question are parsed.
+"""
+
+import ast
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from covanalyze import files, gitignore
+from covanalyze.errors import InputError
+from covanalyze.languages.python.stores import FileStores, Store
+from covanalyze.languages.python.values import words
+
+PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+# Past this many files and folders the index is incomplete, and says so.
+MOST_ENTRIES = 500_000
+_SUFFIXES = (".py", ".pyw", ".wsgi", ".ipynb")
+_INSTALLED = words("site-packages dist-packages")
+_NOT_THE_PROJECT = _INSTALLED | words(".git .hg .svn .mypy_cache __pycache__ node_modules")
+_ENVIRONMENT_MARKERS = words("pyvenv.cfg conda-meta")
+_TEST_FILE = re.compile(r"test_.*|.*_test|tests|conftest")
+_COMPUTED_LOAD = re.compile(
+    r"""(modules\[|modules\.get\(|import_module\(|__import__\(|getmodule\()"""
+    r"""(?!\s*(["'][\w.]+["']|__name__)\s*[,)\]])"""
+)
+_COMPUTED_STORE = re.compile(r"attr\(|__dict__|vars\(|attr__")
+
+
+def project_folder(root: Path, module: Path) -> Path:
+    """The folder that holds all the code which could store to the module's variables.
+
+    That is the repository, or else the nearest folder that describes a project. With neither, it is
+    the working directory if the module lies under that, or else its import root.
+    """
+    if root.name in _INSTALLED:
+        return root / module.relative_to(root).parts[0]
+    around = [each for each in (root, *root.parents) if each not in (Path.home(), each.parent)]
+    marked = (each for each in around if any((each / one).exists() for one in PROJECT_MARKERS))
+    fallback = root.parent if root.name == "src" else root
+    working = Path.cwd() if fallback.is_relative_to(Path.cwd()) else None
+    likely = [gitignore.repository_of(root), next(marked, None), working]
+    return next((each for each in likely if each in around), fallback)
+
+
+def _is_script(path: str) -> bool:
+    with open(path, "rb") as file:
+        return re.match(rb"#!.*(python|\buv\b)", file.readline(200)) is not None
+
+
+class Index:
+    def __init__(self, folder: Path, encoding: str | None) -> None:
+        self.folder = folder
+        self._encoding = encoding
+        self._stores: dict[Path, FileStores | None] = {}
+        self._mentioning: dict[str, dict[Path, str]] = {}
+        self._gap: str | None = None
+
+    def _paths(self) -> Iterator[Path]:
+        count = 0
+        for folder, inner, names in os.walk(self.folder, onerror=self._note_unreadable):
+            count += len(inner) + len(names)
+            if count > MOST_ENTRIES:
+                self._gap = f"the project has more than {MOST_ENTRIES:,} files"
+                return
+            if _ENVIRONMENT_MARKERS & {*inner, *names} and Path(folder) != self.folder:
+                inner.clear()
+                continue
+            inner[:] = sorted({*inner} - _NOT_THE_PROJECT)
+            for name in sorted(names):
+                if name.lower().endswith(_SUFFIXES) or "." not in name:
+                    yield Path(folder, name)
+
+    def _note_unreadable(self, error: OSError) -> None:
+        """A folder that is closed to this user is none of the code that the user runs."""
+        if not isinstance(error, PermissionError | FileNotFoundError | NotADirectoryError):
+            self._gap = f"a folder of the project cannot be read: {error.strerror}"
+
+    @cached_property
+    def _texts(self) -> dict[Path, str]:
+        found = {}
+        for path in self._paths():
+            try:
+                if path.is_file() and (path.suffix or _is_script(str(path))):
+                    data = files.read_bytes(path)
+                    found[path] = data.decode(self._encoding or "utf-8", "replace")
+            except (InputError, OSError):
+                if path.suffix:
+                    self._gap = f"{path.name} cannot be read"
+        return found
+
+    @property
+    def gap(self) -> str | None:
+        """Why the index is incomplete, if it is. No variable is then a constant."""
+        return self._gap if self._texts is not None else None
+
+    def is_test(self, path: Path) -> bool:
+        folders = path.relative_to(self.folder).parts[:-1]
+        return bool(_TEST_FILE.fullmatch(path.stem) or {"test", "tests"} & {*folders})
+
+    def mentioning(self, word: str) -> dict[Path, str]:
+        """The text of each file in which these characters stand."""
+        if word not in self._mentioning:
+            self._mentioning[word] = {at: text for at, text in self._texts.items() if word in text}
+        return self._mentioning[word]
+
+    def _parsed(self, path: Path) -> FileStores | None:
+        """None for a file that this Python cannot parse, such as a notebook."""
+        if path not in self._stores:
+            tree = None if path.suffix == ".ipynb" else quick_parse(self._texts[path])
+            self._stores[path] = FileStores(tree) if tree else None
+        return self._stores[path]
+
+    def names_for(self, name: str) -> list[str]:
+        """The name, and all that imports rename it to."""
+        found = [name]
+        for each in found:
+            renaming = re.compile(rf"{each}(?<!\w{each})[ \t]+as[ \t]+(\w+)(?!\w*\s*:)")
+            aliases = (
+                one for text in self.mentioning(each).values() for one in renaming.findall(text)
+            )
+            found += [alias for alias in dict.fromkeys(aliases) if alias not in found]
+        return found
+
+    def stores(self, name: str, besides: Path) -> Iterator[tuple[Path, Store]]:
+        """The stores to an attribute of this name, on whatever object, in all files but one."""
+        # Only what can follow the target of an assignment, a `for`, a `with` or a `del`.
+        after = r"[\s\\]*(?:[-+*/%@&|^<>]{0,2}=(?!=)|[,:;#)\]]|in\b)|[ \t]*\r?$"
+        may_store = re.compile(rf"""{name}(?:["']|(?<=[.\s]{name})(?:{after}))""", re.MULTILINE)
+        for path, text in self.mentioning(name).items():
+            found = may_store.finditer(text) if path != besides else ()
+            if not any(_follows_dot_or_quote(text, each.start()) for each in found):
+                continue
+            if parsed := self._parsed(path):
+                yield from ((path, store) for store in parsed.by_name.get(name, ()))
+            else:
+                yield path, Store(None, "", "other", forced=True)
+
+    def _files_using(self, name: str, besides: Path) -> Iterator[tuple[Path, FileStores | None]]:
+        """Those that may use a module or a class of this name as a value."""
+        bare = re.compile(rf"{name}(?<!\w{name})(?![\w(]|\.[^\W_]|\s+import\b)")
+        in_scope = re.compile(
+            rf"""import\b.*(\*|\b{name}\b)|^\s*{name}\b,?\s*(as\b|\)|$)|[."']{name}\b|, {name}\b""",
+            re.MULTILINE,
+        )
+        for path, text in self.mentioning(name).items():
+            lines = (_line_at(text, each.start()) for each in bare.finditer(text))
+            used = (" as " in it or not it.startswith(("import ", "from ", "#")) for it in lines)
+            if path != besides and any(used) and in_scope.search(text):
+                yield path, self._parsed(path)
+
+    def is_held(self, name: str, besides: Path) -> bool:
+        """Whether a file uses the module or class of this name as a value."""
+        return any(
+            parsed is None or name in parsed.held for _, parsed in self._files_using(name, besides)
+        )
+
+    def is_set_by_name(self, name: str, besides: Path) -> bool:
+        """Whether a file that is no test plainly stores computed names into it."""
+        texts = self.mentioning(name)
+        setting = re.compile(rf"(attr|vars)\(\s*[\w.]*\b{name}\b|{name}\.__dict__|{name} as ")
+        paths = (
+            path
+            for path, text in texts.items()
+            if path != besides and _COMPUTED_STORE.search(text) and setting.search(text)
+            if not self.is_test(path)
+        )
+        return any(
+            store.owner == name
+            for parsed in filter(None, map(self._parsed, paths))
+            for stores in parsed.computed.values()
+            for store in stores
+        )
+
+    def _sets_by_name(self, function: str) -> bool:
+        """Whether a function of this name stores a computed name into what it is given."""
+        texts = self.mentioning(f"def {function}(")
+        return any(
+            parsed is None or any(it.target == "other" for it in parsed.computed.get(function, ()))
+            for parsed in (self._parsed(at) for at in texts if _COMPUTED_STORE.search(texts[at]))
+        )
+
+    @cached_property
+    def loaded_and_set(self) -> tuple[str, ...]:
+        """How the names start of the modules that some file loads by a computed name and then
+        stores computed names into. With an empty text among them, that may be any module."""
+        found: set[str] = set()
+        for path, text in self._texts.items():
+            if ("modul" in text or "__import__" in text) and not self.is_test(path):
+                parsed = self._parsed(path) if _COMPUTED_LOAD.search(text) else None
+                found |= parsed.loaded_and_set if parsed else set()
+                passed = parsed.loaded_and_passed if parsed else ()
+                found |= {start for start, callee in passed if self._sets_by_name(callee)}
+        return tuple(found)
+
+    @cached_property
+    def sets_any_class(self) -> bool:
+        """Whether computed names are stored into some object's class: `setattr(type(x), …)`."""
+        pattern = re.compile(r"attr\(\s*(type\((?!self\))|(?!self\.__class__)[\w.]+\.__class__)")
+        paths = (path for path, text in self.mentioning("attr(").items() if pattern.search(text))
+        return any(
+            parsed is None or any(it.owner in ("", "__class__") for it in parsed.class_stores)
+            for parsed in map(self._parsed, paths)
+        )
+
+
+def quick_parse(text: str) -> ast.Module | None:
+    """With this Python's own parser, which is fast but knows no newer syntax."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text.removeprefix("\ufeff"))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _follows_dot_or_quote(text: str, at: int) -> bool:
+    return text[max(at - 80, 0) : at].rstrip(" \t\r\n\\").endswith((".", '"', "'"))
+
+
+def _line_at(text: str, at: int) -> str:
+    return text[text.rfind("\n", 0, at) + 1 : at + 200].partition("\n")[0].lstrip()

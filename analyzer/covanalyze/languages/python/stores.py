@@ -1,0 +1,253 @@
+"""What one file may store into modules, classes and objects, judged from its syntax alone.
+
+Nothing here is resolved. `a.b.LIMIT = 1` is a store to the name `LIMIT`, whatever `a.b` is. A store
+whose name is computed, as in `setattr(target, key, value)`, can reach a module or a class only if
+that is used as a value somewhere. So every such use is noted, bar a few that surely only read.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from covanalyze.languages.python.values import words
+
+_LOADERS = words("import_module __import__ getmodule")
+# With a literal name as their second argument, these store to just that attribute. `object` is
+# `mock.patch.object`.
+_SETTERS = words("setattr delattr __setattr__ __delattr__ object")
+# These neither change their arguments nor keep them.
+_INSPECTORS = words(
+    "callable cast dir getattr getmembers hasattr id isinstance issubclass len list print raises "
+    "reload repr set sorted str super tuple type"
+)
+_DICTIONARY_READERS = _INSPECTORS | words("dict eval format_map get_type_hints __import__")
+_DICTIONARY_METHODS = words("copy get items keys values")
+_ONLY_LOOKING = (
+    *(ast.Assert, ast.BinOp, ast.ClassDef, ast.Compare, ast.ExceptHandler, ast.Expr, ast.If),
+    *(ast.FormattedValue, ast.FunctionDef, ast.AsyncFunctionDef, ast.MatchClass, ast.Raise),
+    *(ast.Subscript, ast.UnaryOp, ast.While, ast.arg),
+)
+_FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class Store(NamedTuple):
+    """`owner` is the last name in the expression stored into: `settings` for `app.settings.X = 1`.
+
+    `target` says if that is a method's own instance, or plainly some class. `forced` is set for
+    `setattr` and the like, which may get past a frozen class.
+    """
+
+    node: Any
+    owner: str
+    target: Literal["self", "class", "other"]
+    forced: bool = False
+
+
+def last_name(node: ast.AST | None) -> str:
+    return getattr(node, "id", None) or getattr(node, "attr", "")
+
+
+def _text(node: ast.AST | None) -> str | None:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+class FileStores:
+    def __init__(self, tree: ast.Module) -> None:
+        self.by_name: defaultdict[str, list[Store]] = defaultdict(list)
+        # The stores whose name is computed, by the name of the function that each stands in.
+        self.computed: defaultdict[str, list[Store]] = defaultdict(list)
+        # The modules and classes that it uses as values, by their last names.
+        self.held: set[str] = set()
+        # Where it gets at its own variables as a whole: `globals().update(options)`.
+        self.own_namespace: list[Any] = []
+        # Modules that it loads by a computed name, each known by how that name starts. It stores
+        # computed names into those of `loaded_and_set`, and passes the others to some function.
+        self.loaded_and_set: set[str] = set()
+        self.loaded_and_passed: set[tuple[str, str]] = set()
+
+        self._parents: dict[ast.AST, Any] = {}
+        self._nodes: defaultdict[type, list[Any]] = defaultdict(list)
+        pending: list[ast.AST] = [tree]
+        for node in pending:
+            self._nodes[type(node)].append(node)
+            for child in ast.iter_child_nodes(node):
+                if child._fields and type(child) is not ast.Constant:
+                    self._parents[child] = node
+                    pending.append(child)
+        self._imported = {
+            each.asname or each.name.partition(".")[0]: (
+                each.name.rpartition(".")[2] if each.asname else each.name.partition(".")[0]
+            )
+            for each in self._nodes[ast.alias]
+        }
+        for visit, kind in (
+            (self._attribute, ast.Attribute),
+            (self._call, ast.Call),
+            (self._subscript, ast.Subscript),
+        ):
+            for node in self._nodes[kind]:
+                visit(node)
+        self._find_held()
+        self._parents.clear()
+        self._nodes.clear()
+
+    @property
+    def class_stores(self) -> list[Store]:
+        """Those of a computed name into what is plainly a class."""
+        return [it for each in self.computed.values() for it in each if it.target == "class"]
+
+    def _above(self, node: ast.AST) -> Iterator[Any]:
+        while node in self._parents:
+            node = self._parents[node]
+            yield node
+
+    def _target(self, owner: ast.AST) -> Literal["self", "class", "other"]:
+        name = last_name(owner)
+        if name == "__class__" or last_name(getattr(owner, "func", None)) == "type":
+            return "class"
+        functions = (each for each in self._above(owner) if isinstance(each, _FUNCTIONS))
+        for function in functions if isinstance(owner, ast.Name) else ():
+            first = [each.arg for each in (*function.args.posonlyargs, *function.args.args)][:1]
+            home = self._parents[function]
+            if first == [name] and isinstance(home, ast.ClassDef):
+                marks = [*map(last_name, (*function.decorator_list, *home.bases)), function.name]
+                if {"classmethod", "__new__", "__init_subclass__", "type", "ABCMeta"} & {*marks}:
+                    return "class"
+                return "other" if {"staticmethod", "ModuleType"} & {*marks} else "self"
+        return "class" if name == "cls" else "other"
+
+    def _store(self, name: str | None, node: ast.AST, owner: ast.AST, forced: bool = True) -> None:
+        written = last_name(owner)
+        store = Store(node, self._imported.get(written, written), self._target(owner), forced)
+        if name is None:
+            functions = (each.name for each in self._above(node) if isinstance(each, _FUNCTIONS))
+            self.computed[next(functions, "")].append(store)
+        else:
+            self.by_name[name].append(store)
+
+    def _attribute(self, node: ast.Attribute) -> None:
+        if not isinstance(node.ctx, ast.Load):
+            self._store(node.attr, node, node.value, forced=False)
+        elif node.attr == "__dict__":
+            self._dictionary(node, node.value)
+        elif node.attr in ("__globals__", "f_globals"):
+            self._own_dictionary(node)
+
+    def _subscript(self, node: ast.Subscript) -> None:
+        if last_name(node.value) == "modules" and isinstance(node.ctx, ast.Load):
+            self._loaded(node, node.slice)
+
+    def _call(self, node: ast.Call) -> None:
+        callee, args = last_name(node.func), node.args
+        on = getattr(node.func, "value", None)
+        if callee in ("__setattr__", "__delattr__") and len(args) == 1 + (callee == "__setattr__"):
+            if on and last_name(getattr(on, "func", None)) != "super":
+                self._store(_text(args[0]), node, on)
+        elif callee in (*_SETTERS, "patch") and args and (path := _text(args[0])):
+            *_, owner, name = f".{path}".split(".")  # as in `mock.patch("app.settings.LIMIT")`
+            self.by_name[name].append(Store(node, owner, "other", forced=True))
+        elif callee in _SETTERS and len(args) > 1:
+            self._store(_text(args[1]), node, args[0])
+        elif callee == "vars" and args:
+            self._dictionary(node, args[0])
+        elif callee in ("globals", "locals", "vars") and isinstance(node.func, ast.Name):
+            at_top = not any(
+                isinstance(each, _FUNCTIONS | ast.Lambda) for each in self._above(node)
+            )
+            if at_top or callee == "globals":
+                self._own_dictionary(node)
+        elif callee == "exec" and isinstance(node.func, ast.Name):
+            if len(args) < 2 or isinstance(args[1], ast.Constant):
+                self.own_namespace.append(node)
+        elif args and (callee in _LOADERS or (callee, last_name(on)) == ("get", "modules")):
+            self._loaded(node, args[0])
+
+    def _written_keys(self, dictionary: ast.AST) -> list[str | None]:
+        """What this use of a namespace's dictionary may store. None stands for any name."""
+        match above := self._parents[dictionary]:
+            case ast.Subscript(_, key, context):
+                return [] if isinstance(context, ast.Load) else [_text(key)]
+            case ast.Attribute(attr=method):
+                return [] if method in _DICTIONARY_METHODS else [None]
+            case ast.Call(callee):
+                return [] if last_name(callee) in _DICTIONARY_READERS else [None]
+        reading = ast.BinOp | ast.Compare | ast.For | ast.comprehension
+        unpacked = isinstance(above, ast.keyword) and above.arg is None
+        return [] if unpacked or isinstance(above, reading) else [None]
+
+    def _dictionary(self, node: ast.AST, owner: ast.AST) -> None:
+        for key in self._written_keys(node):
+            self._store(key, node, owner)
+
+    def _own_dictionary(self, node: ast.AST) -> None:
+        for key in self._written_keys(node):
+            if key is None:
+                self.own_namespace.append(node)
+            else:
+                self.by_name[key].append(Store(node, "globals", "other", forced=True))
+
+    def _is_only_looked_at(self, node: ast.AST) -> bool:
+        """Whether this use of a module or a class can store no name that is not written out."""
+        match above := self._parents[node]:
+            case ast.Attribute(attr="__dict__") | ast.Call(ast.Name("vars")):
+                return None not in self._written_keys(above)
+            case ast.Attribute(attr=name):
+                return name not in ("__setattr__", "__delattr__")
+            case ast.Call(callee, args):
+                named = last_name(callee) in _SETTERS and len(args) > 1 and bool(_text(args[1]))
+                return callee is node or named or last_name(callee) in _INSPECTORS
+            case ast.Tuple():  # as in `except (A, B)`
+                copied = last_name(getattr(self._parents[above], "func", None))
+                return copied not in ("list", "set", "sorted", "tuple") and (
+                    self._is_only_looked_at(above)
+                    and not isinstance(self._parents[above], ast.BinOp)
+                    and getattr(self._parents[above], "value", None) is not above
+                )
+            case ast.AnnAssign(annotation=annotation):
+                return annotation is node
+        return isinstance(above, _ONLY_LOOKING)
+
+    def _loaded(self, node: ast.AST, key: ast.expr) -> None:
+        """A module, fetched as in `sys.modules[key]` or `import_module(key)`."""
+        if self._is_only_looked_at(node):
+            return
+        if name := _text(key):
+            self.held.add(name.rpartition(".")[2])
+        elif last_name(key) == "__name__":
+            self.own_namespace.append(node)
+        else:
+            first = key.values[0] if isinstance(key, ast.JoinedStr) and key.values else None
+            self._follow(node, _text(first or getattr(key, "left", None)) or "")
+
+    def _follow(self, module: ast.AST, start: str) -> None:
+        """Through the variable that gets it, if one does."""
+        above = self._parents[module]
+        targets = [*getattr(above, "targets", ()), getattr(above, "target", None)]
+        names = {*map(last_name, filter(None, targets))}
+        mentions = (*self._nodes[ast.Name], *self._nodes[ast.Attribute]) if names else ()
+        for use in (module, *(each for each in mentions if last_name(each) in names)):
+            holder = self._parents[use]
+            holder = self._parents[holder] if isinstance(holder, ast.keyword) else holder
+            callee = last_name(getattr(holder, "func", None))
+            if self._is_only_looked_at(use):
+                continue
+            if isinstance(holder, ast.Attribute) or callee in (*_SETTERS, "vars"):
+                self.loaded_and_set.add(start.lstrip("."))
+            elif callee:
+                self.loaded_and_passed.add((start.lstrip("."), callee))
+
+    def _find_held(self) -> None:
+        known = {each.name: each.name for each in self._nodes[ast.ClassDef]} | self._imported
+        for node in self._nodes[ast.Name]:
+            if isinstance(node.ctx, ast.Load) and (node.id in known or "*" in known):
+                name, use = known.get(node.id, node.id), node
+                while self._is_only_looked_at(use):
+                    use = self._parents[use]
+                    name = last_name(use)
+                    if not isinstance(use, ast.Attribute) or not isinstance(use.ctx, ast.Load):
+                        break
+                    if name == "__dict__":
+                        break
+                else:
+                    self.held.add(name)

@@ -1,0 +1,143 @@
+"""Who most likely changes a module's or a class's variable, other than through its own name.
+
+This decides what rows start from: the value after import, or a `given`. No proof rests on it.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from covanalyze.languages.python import changes, startup
+from covanalyze.languages.python.scopes import Scope, Variable, ancestors, parent
+from covanalyze.languages.python.stores import Store
+
+if TYPE_CHECKING:
+    from covanalyze.languages.python.project import Module
+
+_ASSIGNED = r"\s*(?:[-+*/%|&^]|//)?=(?!=)"
+
+
+def _owner_name(scope: Scope) -> str:
+    return getattr(scope.node, "name", scope.module.name.rpartition(".")[2])
+
+
+def _reaches_class(store: Store, scope: Scope) -> bool:
+    """Whether a store in the class's own file seems to go into the class."""
+    if store.target != "other":
+        return store.target == "class"
+    return store.owner == scope.node.name or startup.runs_on_import(store.node)
+
+
+def through_class(scope: Scope, name: str) -> list[ast.Attribute]:
+    """The assignments such as `Config.name = 1` in the class's own file. Empty for a module."""
+    found = scope.module.stores.by_name.get(scope.mangled(name), ()) if scope.outer else ()
+    return [each.node for each in found if not each.forced and _reaches_class(each, scope)]
+
+
+def is_set_by_name(scope: Scope, name: str) -> bool:
+    """Whether a call of `setattr` in its own file seems to assign this attribute of the class."""
+    if not isinstance(scope.node, ast.ClassDef):
+        return False
+    stores = scope.module.stores
+    named = [each for each in stores.by_name.get(name, ()) if each.forced]
+    return any(
+        scope.node in ancestors(each.node)
+        if each.target == "class"
+        else scope.node.name in (each.owner, *stores.held) and _reaches_class(each, scope)
+        for each in (*named, *(one for found in stores.computed.values() for one in found))
+    )
+
+
+def through_module(variable: Variable) -> list[Any]:
+    """The stores such as `globals()["name"] = 1` or `this.name = 1` in the module's own file."""
+    stores, own = variable.scope.module.stores, _owner_name(variable.scope)
+    found = () if variable.scope.outer else stores.by_name.get(variable.name, ())
+    held = stores.own_namespace or own in stores.held
+    return [
+        each.node
+        for each in found
+        if each.target == "other" and (held or each.owner in ("globals", own))
+    ]
+
+
+def _other_files(variable: Variable, word: str) -> Iterator[tuple[Any, str]]:
+    """The path and text of those that have the word, tests aside."""
+    module = variable.scope.module
+    for path, text in module.index.mentioning(word).items():
+        if path != module.path and not module.index.is_test(path):
+            yield path, text
+
+
+def is_rebound_elsewhere(variable: Variable) -> bool:
+    """By another file, or by a function that did not parse."""
+    scope, module, name = variable.scope, variable.scope.module, variable.name
+    own, index = _owner_name(scope), module.index
+    if any(
+        re.search(rf"\bglobal\b.*\b{name}\b|^{name}{_ASSIGNED}", it.text) for it in module.broken
+    ):
+        return True
+    for path, store in index.stores(name, module.path):
+        if store.target != "self" and store.node and not index.is_test(path):
+            owners = (own, "cls") if scope.outer else (own, "")
+            near = own in index.mentioning(name)[path]
+            if near and (store.owner in owners or name.isupper()):
+                return True
+    return index.is_set_by_name(own, module.path)
+
+
+def is_changed_elsewhere(variable: Variable) -> bool:
+    """Whether such code seems to change its contents. It is searched as text."""
+    module, mutators = variable.scope.module, "|".join(sorted(changes.MUTATORS))
+    altered = rf"(?:(?:\[[^\n]*\]|\.\w+)+{_ASSIGNED}|(?:\[[^\n]*\]|\.\w+)*\.(?:{mutators})\()"
+    if any(re.search(rf"\b{variable.name}{altered}", each.text) for each in module.broken):
+        return True
+    for name in [variable.name] if variable.scope.outer else module.index.names_for(variable.name):
+        imported = rf"\bimport (?:\([^)]*|.*)(?:\b{name}\b|\*)"
+        for _, text in _other_files(variable, name):
+            for found in re.finditer(rf"{name}(?<!\w{name})(?<!\bself\.{name}){altered}", text):
+                if text[found.start() - 1 : found.start()] == "." or re.search(imported, text):
+                    return True
+    return False
+
+
+def _mentions(other: "Module", variable: Variable) -> Iterator[ast.expr]:
+    yield from other.attributes.get(variable.name, ())
+    aliases = [each for each in ast.walk(other.tree) if isinstance(each, ast.alias)]
+    local = {each.asname or variable.name for each in aliases if each.name in (variable.name, "*")}
+    for node in ast.walk(other.tree) if variable.scope.outer is None else ():
+        if isinstance(node, ast.Name) and node.id in local:
+            yield node
+
+
+def _is_run(node: ast.AST) -> bool:
+    """Whether it is called, also as a decorator or by making a subclass."""
+    above = parent(node)
+    listed = [*getattr(above, "decorator_list", ()), *getattr(above, "bases", ())]
+    return getattr(above, "func", None) is node or node in listed
+
+
+def is_filled_on_import(variable: Variable, entries: set[str]) -> bool:
+    """Whether importing another file changes its contents, itself or by calling an entry."""
+    module = variable.scope.module
+    near = {
+        path
+        for word in (variable.name, *entries)
+        for path, text in _other_files(variable, word)
+        if any(part in text for part in module.name.split(".")[-2:])
+    }
+    for path in sorted(near):
+        other = module.project.at(path.with_suffix(""), module.root)
+        if other is None:
+            continue
+        touches = changes.touches_at(_mentions(other, variable), fills=False)
+        nodes = [each.node for each in touches if each.kind == "changed"]
+        nodes += [
+            node
+            for node in ast.walk(other.tree)
+            if (getattr(node, "id", None) or getattr(node, "attr", None)) in entries
+            and _is_run(node)
+        ]
+        if any(map(startup.runs_on_import, nodes)):
+            return True
+    return False

@@ -1,0 +1,167 @@
+"""Where a pytest file's imports stand, so that each test gets its own module, and harmlessly."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from covanalyze.languages.language import Script
+
+WIDTH = 100
+_MOCK = "from unittest import mock"
+_IMPORTED_FROM = '''@contextlib.contextmanager
+def imported_from(folder, *names):
+    """Other folders have modules of these names too. For one test, they are this folder's."""
+
+    def unload():
+        loaded = [name for name in sys.modules if name.partition(".")[0] in names]
+        return {name: sys.modules.pop(name) for name in loaded}
+
+    others = unload()
+    sys.path.insert(0, folder)
+    try:
+        yield
+    finally:
+        sys.path.remove(folder)
+        unload()
+        sys.modules.update(others)'''
+
+
+class Source(NamedTuple):
+    """A file under test, and the name by which it is imported."""
+
+    file: str
+    module: str
+
+    @property
+    def root(self) -> str | None:
+        """The folder that it is imported from, unless Python looks there anyway."""
+        path = PurePath(self.file)
+        depth = self.module.count(".") + (path.stem == "__init__")
+        root = (
+            PurePath(path.parent, *[".."] * depth)
+            if depth >= len(path.parents)
+            else path.parents[depth]
+        )
+        return None if root.name in ("site-packages", "dist-packages") else root.as_posix()
+
+
+class Placed(NamedTuple):
+    """What one test needs above its `def`, and at the start of its body."""
+
+    decorators: list[str]
+    lines: list[str]
+
+
+def quoted(text: str) -> str:
+    spelled = repr(text)
+    return spelled if '"' in spelled[1:-1] or spelled[0] == '"' else f'"{spelled[1:-1]}"'
+
+
+def indented(lines: Sequence[str]) -> list[str]:
+    return [f"    {line}" if line else "" for line in lines]
+
+
+def binding(line: str) -> tuple[str, str]:
+    """The name that an import binds, and to what."""
+    if line.startswith("import "):
+        name = line.split()[1].partition(".")[0]
+        return name, name
+    return line.split()[-1 if line.startswith("from ") else 0], line
+
+
+def _is_standard(line: str) -> bool:
+    return line.startswith("import ") or line == _MOCK
+
+
+def _merged(imports: Sequence[str]) -> Iterator[str]:
+    """One `from` line for each module."""
+    for head, lines in groupby(sorted(imports), lambda line: line.partition(" import ")[0]):
+        listed = [line.partition(" import ")[2] for line in lines]
+        line = f"{head} import {', '.join(listed)}" if listed[0] else head
+        wrapped = [f"{head} import (", *(f"    {each}," for each in listed), ")"]
+        yield from [line] if len(line) <= WIDTH or not listed[0] else wrapped
+
+
+def _stubbed(lines: Sequence[str], stubs: Iterable[str]) -> list[str]:
+    patches = [f"mock.patch({quoted(name)})" for name in sorted(stubs)]
+    if not patches or not lines:
+        return list(lines)
+    head = [f"with {', '.join(patches)}:"]
+    if len(head[0]) > WIDTH - 4:
+        head = ["with (", *(f"    {each}," for each in patches), "):"]
+    return ["# The import must have no outside effect.", *head, *indented(lines)]
+
+
+class Imports:
+    """The project's modules are imported at the top of the file, but inside a test if:
+
+    - the test is skipped, since the import itself may be what reaches outside;
+    - two tests bind one name to different things;
+    - two folders, or a folder and the standard library, have a module of one name.
+    """
+
+    def __init__(self, tests: Sequence[tuple[Source, Script]]) -> None:
+        """`tests` are all that may run together, those in other files too."""
+        lines = dict.fromkeys(line for _, script in tests for line in script.imports)
+        bound = Counter(name for name, _ in dict.fromkeys(map(binding, lines)))
+        self._clashing = {line for line in lines if bound[binding(line)[0]] > 1}
+        loaded: defaultdict[str | None, set[str]] = defaultdict(set)
+        for source, script in tests:
+            loaded[source.root] |= script.modules
+        owners = Counter(name for names in loaded.values() for name in names)
+        self._apart = {
+            root: sorted(names)
+            for root, names in loaded.items()
+            if root and any(owners[name] > 1 or _hides_library(root, name) for name in names)
+        }
+        self.helpers: dict[str, None] = {}
+        self._top: set[str] = set()
+        self._stubs: set[str] = set()
+        self._roots: dict[str, None] = {}
+
+    def add(self, *lines: str) -> None:
+        self._top.update(lines)
+
+    def _inside(self, source: Source, script: Script) -> list[str]:
+        apart = script.skipped or source.root in self._apart
+        own = (line for line in script.imports if not _is_standard(line))
+        return [line for line in own if apart or line in self._clashing]
+
+    def are_all_at_top(self, source: Source, script: Script) -> bool:
+        return not self._inside(source, script)
+
+    def place(self, source: Source, script: Script) -> Placed:
+        inside, decorators = self._inside(source, script), []
+        top = [line for line in script.imports if line not in inside]
+        self.add(*top, *([_MOCK] if script.import_stubs else []))
+        self.helpers |= dict.fromkeys(script.helpers)
+        self._stubs.update(() if all(map(_is_standard, top)) else script.import_stubs)
+        if source.root in self._apart:
+            self.add("import contextlib", "import sys")
+            self.helpers[_IMPORTED_FROM] = None
+            names = map(quoted, [str(source.root), *self._apart[source.root]])
+            decorators.append(f"@imported_from({', '.join(names)})")
+        elif source.root:
+            self.add("import sys")
+            self._roots[source.root] = None
+        if script.skipped:
+            decorators.insert(0, f"@pytest.mark.skip(reason={quoted(script.skipped)})")
+        return Placed(decorators, _stubbed(inside, script.import_stubs))
+
+    def paragraphs(self, needs_pytest: bool) -> list[str]:
+        standard = sorted(filter(_is_standard, self._top), key=lambda line: (line == _MOCK, line))
+        own = [*_merged([line for line in self._top if line not in standard])]
+        return [
+            "\n".join(standard),
+            "import pytest" if needs_pytest else "",
+            "\n".join(f"sys.path.insert(0, {quoted(root)})" for root in self._roots),
+            "\n".join(_stubbed(own, self._stubs)),
+        ]
+
+
+def _hides_library(root: str, name: str) -> bool:
+    """The standard library's module of that name may have been imported already."""
+    return name in sys.stdlib_module_names and not Path(root, "encodings").is_dir()
