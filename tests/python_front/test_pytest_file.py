@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.command import run, write
+from support.command import run, run_json, write
 from support.generated import run_pytest
 from support.verdicts import FIXTURES
 
@@ -214,3 +214,29 @@ def test_a_date_format_that_is_no_text_is_no_internal_error(tmp_path):
     text = "import datetime\ndef f():\n    return datetime.datetime.strptime('a', 1)\n"
     write(tmp_path, {"subject.py": text})
     assert "raises `TypeError`" in run("branch", tmp_path / "subject.py").stdout
+
+
+def test_rows_allow_for_what_other_imports_do_to_a_variable(tmp_path, monkeypatch):
+    state = """
+TABLE = {"k": 0}
+LEVEL = 0
+def table():
+    return 1 if TABLE["k"] else 0
+def changed():
+    before = LEVEL
+    from app import plugin
+    return 1 if LEVEL != before else 0
+"""
+    files = {
+        "app/__init__.py": "from .state import TABLE as T\nfor t in [T]:\n    t.update(k=1)",
+        "app/plugin.py": "from app import state\nstate.LEVEL = 8",
+        "app/state.py": state,
+    }
+    write(tmp_path, files)
+    monkeypatch.chdir(tmp_path)
+    assert "infeasible" not in {
+        goal["status"] for it in run_json("branch", "app")["functions"] for goal in it["goals"]
+    }
+    assert run("branch", "app", "--jobs", 1, "-o", "test_it.py").exit_code == 0
+    done = run_pytest(tmp_path)
+    assert done.returncode == 0 and "3 passed" in done.stdout, done.stdout

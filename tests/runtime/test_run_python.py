@@ -86,14 +86,16 @@ def test_a_hang_crash_exit_or_outside_effect_costs_only_its_row(folder, monkeypa
     from covanalyze.runtime.session import open_runtime
 
     source = f"""
-import os, signal
+import os, signal, tempfile
 def hostile(n: int):
     while n == 1: pass
     if n == 2: os._exit(3)
     if n == 3: signal.raise_signal(signal.SIGKILL)
     if n == 4: return len(bytearray(1 << 33))
     if n == 5: os.remove({str(folder / "kept.txt")!r})
-    with open("own.txt", "x") as file:
+    if n == 6: open("own.txt", "x")
+    if n == 7: os.path.exists("own.txt")
+    with open(os.path.join(tempfile.gettempdir(), "own.txt"), "x") as file:
         print("noise")
         return file.write("abc")
 """
@@ -104,14 +106,14 @@ def hostile(n: int):
     file = language.read(folder / "hostile.py")
     (function,) = file.functions
     of = function.parameters[0].type.candidates[0]
-    rows = [(Inputs((Datum(of, n),)), Outcome("returns")) for n in (0, 1, 2, 3, 4, 5, 6)]
+    rows = [(Inputs((Datum(of, n),)), Outcome("returns")) for n in range(9)]
     with open_runtime("python") as runtime:
         runs = runtime.load(language, file, function, Options()).confirm(rows)
     first, *lost, last = (each for (each,) in runs)
     assert first.result.value == last.result.value == 3
     assert last.outcome.printed == "noise\n"
-    words = ["in time", "exit status 3", "signal 9", "memory", "reached outside"]
-    assert [word in each.reason for word, each in zip(words, lost, strict=True)] == [True] * 5
+    words = ["in time", "exit status 3", "signal 9", "memory", "kept.txt", "own.txt", "os.stat"]
+    assert [word in each.reason for word, each in zip(words, lost, strict=True)] == [True] * 7
     assert tree(folder) == before
 
 

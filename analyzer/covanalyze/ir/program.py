@@ -134,6 +134,11 @@ class Global:
         return False
 
     @cached_property
+    def label(self) -> str:
+        """What a row calls it. No other global of the same row has this label."""
+        return self.name
+
+    @cached_property
     def doubt(self) -> str:
         """For a goal that only its change could reach: its name, perhaps with why it may change."""
         return self.name

@@ -243,7 +243,7 @@ def _outcome(
     ]
     for given, datum in supplier.used.items():
         if isinstance(given.target, Global) and given.target in m.variables:
-            after = _known(m, m.field(m.variables[given.target], given.name))
+            after = _known(m, m.field(m.variables[given.target], given.target.name))
             comparable = not datum.maker and datum.type.kind != "mock"
             if after is not None and after != datum and comparable:
                 changes.append(Change(given.name, None, after, given.target))

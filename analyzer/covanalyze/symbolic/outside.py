@@ -64,7 +64,7 @@ def _holder(m: "Machine", variable: Global) -> Ref:
         elif m.supplier is None or not variable.settable:
             raise Unmodelled(variable.name)
         else:
-            value = m.supplier.given(m, Given(variable.name, "global", variable.type, variable))
+            value = m.supplier.given(m, Given(variable.label, "global", variable.type, variable))
             m.variables[variable] = Ref(_GLOBAL, -1, Fields({variable.name: value}))
     return m.variables[variable]
 

@@ -46,7 +46,7 @@ class _Scope:
     @cached_property
     def bindings(self) -> dict[str, list[Any]]:
         found: dict[str, list[Any]] = {}
-        for node in _executed(_body(self.node), into_classes=False):
+        for node in executed(_body(self.node), into_classes=False):
             for name, source in _bound_by(node):
                 found.setdefault(name, []).append(source)
         return found
@@ -73,7 +73,7 @@ def _body(node: Any) -> list[Any]:
     return node.body if isinstance(node.body, list) else [node.body]
 
 
-def _executed(body: Sequence[Any], into_classes: bool = True) -> Iterator[Any]:
+def executed(body: Sequence[Any], into_classes: bool = True) -> Iterator[Any]:
     """The nodes that running the body may evaluate, in source order."""
     pending = list(body)[::-1]
     while pending:
@@ -270,7 +270,7 @@ class Importer:
 
     def _run(self, scope: _Scope) -> None:
         discarded = set()
-        for node in _executed(_body(scope.node)):
+        for node in executed(_body(scope.node)):
             match node:
                 case ast.Import(aliases):
                     for each in aliases:
@@ -323,7 +323,7 @@ class Importer:
         body = _Scope(callee.scope.path, callee.node, callee.scope)
         self._enter(body, later)
         functions = [each for each in given if isinstance(each, _Own) and not each.is_instance]
-        calls = (each for each in _executed(_body(callee.node)) if isinstance(each, ast.Call))
+        calls = (each for each in executed(_body(callee.node)) if isinstance(each, ast.Call))
         if functions and any(getattr(each.func, "id", "") in body.parameters for each in calls):
             for each in functions:
                 self._invoke(each, later=later)

@@ -140,7 +140,7 @@ class Index:
             else:
                 yield path, Store(None, "", "other", forced=True)
 
-    def _files_using(self, name: str, besides: Path) -> Iterator[tuple[Path, FileStores | None]]:
+    def _files_using(self, name: str, besides: Path) -> Iterator[Path]:
         """Those that may use a module or a class of this name as a value."""
         bare = re.compile(rf"{name}(?<!\w{name})(?![\w(]|\.[^\W_]|\s+import\b)")
         in_scope = re.compile(
@@ -151,13 +151,15 @@ class Index:
             lines = (_line_at(text, each.start()) for each in bare.finditer(text))
             used = (" as " in it or not it.startswith(("import ", "from ", "#")) for it in lines)
             if path != besides and any(used) and in_scope.search(text):
-                yield path, self._parsed(path)
+                yield path
 
     def is_held(self, name: str, besides: Path) -> bool:
         """Whether a file uses the module or class of this name as a value."""
-        return any(
-            parsed is None or name in parsed.held for _, parsed in self._files_using(name, besides)
-        )
+        return any(self.holds(path, name) for path in self._files_using(name, besides))
+
+    def holds(self, path: Path, name: str) -> bool:
+        parsed = self._parsed(path)
+        return parsed is None or name in parsed.held
 
     def is_set_by_name(self, name: str, besides: Path) -> bool:
         """Whether a file that is no test plainly stores computed names into it."""

@@ -133,6 +133,8 @@ class Project:
         self.language = language
         self._encoding = encoding
         self.private_files = PrivateFiles()
+        # The variable of another module that each unqualified name stands for in rows.
+        self.labelled: dict[str, object] = {}
         self._modules: dict[Path, Module | None] = {}
         self._indexes: dict[Path, Index] = {}
 

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Given
 from covanalyze.languages.language import Script
-from covanalyze.languages.python import library, reach, variables
+from covanalyze.languages.python import library, names, reach, variables
 from covanalyze.languages.python.classes import UserClass
 from covanalyze.languages.python.entries import Entry
 from covanalyze.languages.python.project import Module
 from covanalyze.languages.python.scopes import parent, statement_of
 from covanalyze.languages.python.spelling import Speller, quoted
 from covanalyze.languages.python.stubs import Stub
-from covanalyze.languages.python.values import words
+from covanalyze.languages.python.values import ModuleValue, words
 from covanalyze.symbolic.outside import STUB_RESULTS
 
 # Names that a generated test has a use of its own for.
@@ -242,7 +242,18 @@ class Scene(Speller):
             self.saving.append(f"{self.local(module, 'module')} = {self._module(module)}")
         return f"{self._names[module]}.{stored.name}"
 
+    def _import_first(self, stored: "variables.Stored") -> None:
+        """A module that the call imports might change the variable, the first time only."""
+        marks = stored.variable.name, stored.scope.module.name.rpartition(".")[2]
+        for alias in (it for each in self.entry.callees for it in each.scope.all(ast.alias)):
+            for found in (names.source_of(alias), names.imported(alias)):
+                module = found.module if isinstance(found, ModuleValue) else stored.scope.module
+                near = module is not stored.scope.module and any(it in module.text for it in marks)
+                if near and not module.import_plan.refused and not module.import_plan.stubs:
+                    self.saving += {self._module(module)}.difference(self.saving)
+
     def set_global(self, given: Given, datum: Datum) -> None:
+        self._import_first(given.target)
         place, saved = (
             self.place_of(given.target),
             self.local(given, f"saved_{given.name.lstrip('_')}"),

@@ -43,6 +43,8 @@ from covanalyze.symbolic.values import NULL, UNBOUND, Ref, Unmodelled, Value
 _LARGEST_GIVEN = 24
 _UNBOUNDED = 9
 _CALLS_TRIED_ALONE = 8
+# Statements that give a value another name for their body.
+_BINDING = ast.For | ast.Match | ast.With
 _COLLABORATORS = re.compile(
     r"(^|_)(cache|client|conn(ection)?|database|db|log(ger)?|queue|repo(sitory)?|session|store)$"
 )
@@ -153,7 +155,7 @@ class Stored(Readable):
         self.during_import = (self, "import")
         # Known once it has been evaluated: the nodes of `handed_on` that could be followed.
         self.followed: list[ast.AST] = []
-        self._is_being_judged = False
+        self._is_left_to_unseen_code = self._is_being_judged = False
 
     @cached_property
     def assignments(self) -> list[ast.AST]:
@@ -217,8 +219,14 @@ class Stored(Readable):
     def changes_elsewhere(self) -> bool:
         """Whether it changes at some place that is not among `changed_at`."""
         first = self._first_value
-        mutable = first is None or mutability(first) > 0
-        return self._is_rebound_unseen or (mutable and writers.is_changed_elsewhere(self.variable))
+        depth = _UNBOUNDED if first is None else mutability(first)
+        return self._is_rebound_unseen or (
+            depth > 0
+            and (
+                writers.is_changed_elsewhere(self.variable)
+                or (first is not None and writers.is_handed_on_elsewhere(self.variable, depth))
+            )
+        )
 
     @cached_property
     def _changes_later(self) -> bool:
@@ -239,6 +247,11 @@ class Stored(Readable):
         )
 
     @cached_property
+    def _is_filled_unseen(self) -> bool:
+        """As by the statement `vendor.fill(TABLE)`. Only working out its value shows that."""
+        return bool(self.handed_on and self.imported_value) and self._is_left_to_unseen_code
+
+    @cached_property
     def _is_collaborator(self) -> bool:
         """Such as `db = connect()`: made by a call that cannot be followed, and only talked to."""
         made = getattr(parent(self.variable.bindings[0]), "value", None)
@@ -255,10 +268,11 @@ class Stored(Readable):
     @cached_property
     def is_given(self) -> bool:
         vars(self)["is_given"] = False  # the answer while this is being worked out
-        if self._is_collaborator or not self._changes_later:
+        if self._is_collaborator or not (self._changes_later or self._is_filled_unseen):
             return self._is_collaborator
         value = self._first_value if self.is_overwritten else self.imported_value
         rebound = any(map(startup.may_run_later, self.assignments)) or self.changes_elsewhere
+        rebound |= self._is_filled_unseen
         if value is None:
             return rebound
         # A test rebinds the name, which an alias made on import would not see.
@@ -294,6 +308,17 @@ class Stored(Readable):
             self._is_being_judged = False
 
     @cached_property
+    def label(self) -> str:
+        module = self.scope.module
+        home = module.project.language.analysed or module
+        namesake = home.scope.variables.get(self.name.partition(".")[0])
+        is_taken = (
+            namesake is not None and not self.scope.outer and names.meaning(namesake) is not self
+        )
+        is_first = not is_taken and module.project.labelled.setdefault(self.name, self) is self
+        return self.name if module is home or is_first else f"{module.name}.{self.name}"
+
+    @cached_property
     def doubt(self) -> str:
         gap = self.scope.module.index.gap
         return f"{self.name} ({gap})" if gap else self.name
@@ -312,11 +337,14 @@ class Stored(Readable):
             each
             for each in self.all_touches
             if each.kind == "kept" and startup.runs_on_import(each.node)
-            if _is_argument(each.node) or _goes_into_changed_variable(each.node)
+            if _is_argument(each.node)
+            or _goes_into_changed_variable(each.node)
+            or isinstance(statement_of(each.node), _BINDING)
         ]
 
     def _value_after_import(self, m: Machine) -> Value | None:
-        """For rows, a call that gets it and cannot be followed is taken to leave it as it is."""
+        """A call that gets it and cannot be followed is taken to leave it as it is, if that call
+        is made for its result, as `click.Choice(NAMES)` is."""
         handed = list(dict.fromkeys(each.node for each in self.handed_on if each in self._touches))
         self.followed = list(filter(_goes_into_changed_variable, handed))
         value = startup.value_after(m, self, [*self.changed_at, *self.followed])
@@ -326,6 +354,10 @@ class Stored(Readable):
             later = startup.value_after(m, self, [*self.changed_at, *self.followed, *group])
             if later is not None:
                 self.followed, value = [*self.followed, *group], later
+        self._is_left_to_unseen_code = any(
+            each not in self.followed and isinstance(statement_of(each), ast.Expr | _BINDING)
+            for each in calls
+        )
         return value
 
     @cached_property
@@ -348,7 +380,7 @@ class Stored(Readable):
         if m.proving or (m.supplier and self.is_given):
             return m.read_global(self)
         found = self.imported_value
-        if found is None or self._is_filled_elsewhere:
+        if found is None or self._is_filled_elsewhere or (m.supplier and self._is_filled_unseen):
             return m.unknown(self.name, raises=(), pure=True)
         return found
 

@@ -5,12 +5,14 @@ This decides what rows start from: the value after import, or a `given`. No proo
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from covanalyze.languages.python import changes, startup
+from covanalyze.languages.python import changes, import_effects, startup
+from covanalyze.languages.python.index import quick_parse
 from covanalyze.languages.python.scopes import Scope, Variable, ancestors, parent
-from covanalyze.languages.python.stores import Store
+from covanalyze.languages.python.stores import Store, last_name
 
 if TYPE_CHECKING:
     from covanalyze.languages.python.project import Module
@@ -61,12 +63,19 @@ def through_module(variable: Variable) -> list[Any]:
     ]
 
 
-def _other_files(variable: Variable, word: str) -> Iterator[tuple[Any, str]]:
+def _other_files(variable: Variable, word: str) -> Iterator[tuple[Path, str]]:
     """The path and text of those that have the word, tests aside."""
     module = variable.scope.module
     for path, text in module.index.mentioning(word).items():
         if path != module.path and not module.index.is_test(path):
             yield path, text
+
+
+def _importers(variable: Variable, words: Sequence[str]) -> dict[Path, str]:
+    """Those that have one of the words, and seem to import from its module or package."""
+    parts = [*variable.scope.module.name.split(".")[-2:], "from . "]
+    found = (each for word in words for each in _other_files(variable, word))
+    return {path: text for path, text in found if any(part in text for part in parts)}
 
 
 def is_rebound_elsewhere(variable: Variable) -> bool:
@@ -81,7 +90,7 @@ def is_rebound_elsewhere(variable: Variable) -> bool:
         if store.target != "self" and store.node and not index.is_test(path):
             owners = (own, "cls") if scope.outer else (own, "")
             near = own in index.mentioning(name)[path]
-            if near and (store.owner in owners or name.isupper()):
+            if near and (store.owner in owners or name.isupper() or index.holds(path, own)):
                 return True
     return index.is_set_by_name(own, module.path)
 
@@ -101,13 +110,33 @@ def is_changed_elsewhere(variable: Variable) -> bool:
     return False
 
 
-def _mentions(other: "Module", variable: Variable) -> Iterator[ast.expr]:
-    yield from other.attributes.get(variable.name, ())
+def _mentions(other: "Module", variable: Variable, name: str) -> Iterator[ast.expr]:
+    yield from other.attributes.get(name, ())
     aliases = [each for each in ast.walk(other.tree) if isinstance(each, ast.alias)]
-    local = {each.asname or variable.name for each in aliases if each.name in (variable.name, "*")}
+    local = {each.asname or name for each in aliases if each.name in (name, "*")}
     for node in ast.walk(other.tree) if variable.scope.outer is None else ():
         if isinstance(node, ast.Name) and node.id in local:
             yield node
+
+
+def is_handed_on_elsewhere(variable: Variable, depth: int) -> bool:
+    """Whether importing another file does more than read a part that is less than `depth` deep."""
+    module = variable.scope.module
+    words = [variable.name] if variable.scope.outer else module.index.names_for(variable.name)
+    for path, text in _importers(variable, words).items():
+        tree = quick_parse(text)
+        if tree and not any(
+            last_name(each) in words for each in import_effects.executed(tree.body)
+        ):
+            continue
+        other = module.project.at(path.with_suffix(""), module.root)
+        uses = (
+            (each for word in words for each in _mentions(other, variable, word)) if other else ()
+        )
+        touches = changes.touches_at(uses, fills=False)
+        if any(each.depth < depth and startup.runs_on_import(each.node) for each in touches):
+            return True
+    return False
 
 
 def _is_run(node: ast.AST) -> bool:
@@ -120,17 +149,11 @@ def _is_run(node: ast.AST) -> bool:
 def is_filled_on_import(variable: Variable, entries: set[str]) -> bool:
     """Whether importing another file changes its contents, itself or by calling an entry."""
     module = variable.scope.module
-    near = {
-        path
-        for word in (variable.name, *entries)
-        for path, text in _other_files(variable, word)
-        if any(part in text for part in module.name.split(".")[-2:])
-    }
-    for path in sorted(near):
+    for path in _importers(variable, [variable.name, *sorted(entries)]):
         other = module.project.at(path.with_suffix(""), module.root)
         if other is None:
             continue
-        touches = changes.touches_at(_mentions(other, variable), fills=False)
+        touches = changes.touches_at(_mentions(other, variable, variable.name), fills=False)
         nodes = [each.node for each in touches if each.kind == "changed"]
         nodes += [
             node

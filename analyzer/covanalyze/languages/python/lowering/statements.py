@@ -39,6 +39,8 @@ def _import(alias: ast.alias, m: Machine) -> None:
     name = alias.name if isinstance(parent(alias), ast.Import) else parent(alias).module or ""
     unsure = isinstance(source, Foreign) or name in _OPTIONAL_MODULES
     unsure |= name.startswith("_") and not isinstance(source, ModuleValue) and name != "__future__"
+    if scope_of(alias).outer and not library.effects.is_standard(name):
+        m.interfere(f"import {name or alias.name}")
     if m.supplier and not m.proving and not names.is_plain_import(alias):
         raise Unmodelled(f"import {name or alias.name}, which has an outside effect")
     if m.catching and (unsure or m.proving):
