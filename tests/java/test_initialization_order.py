@@ -97,6 +97,12 @@ CHILD = "enum E { A(null), B(A); %s }"
 FILLED_LATER = [
     ("static final int[] A = {0}, B = A; static final int N = ++B[0];", "A[0] == 1"),
     ("static { Other.NAMES.add(null); }", "Other.NAMES.size() == 1"),
+    (
+        "enum E { X; final int[] all = {0}; } static { var it = E.X.all; it[0] = 8; }",
+        "E.X.all[0] == 8",
+    ),
+    ("static { var names = Other.NAMES; names.add(null); }", "Other.NAMES.size() == 1"),
+    ("static int n; static class B { static Boolean t = ++n > 0; }", "n == 0 && B.t && n == 1"),
     (CHILD % "E next; E(E p) { if (p != null) p.next = this; }", "E.A.next == E.B"),
     (
         CHILD % "final List<E> all = new ArrayList<>(); E(E p) { if (p != null) p.all.add(p); }",
@@ -118,4 +124,17 @@ def test_rows_allow_for_what_later_initializers_do(tmp_path, fields, condition):
         (tmp_path / f"{name}.java").write_text(f"import java.util.*;\n{text}", "utf-8")
     subprocess.run(["javac", "Filled.java", "Other.java"], cwd=tmp_path, check=True)
     assert subprocess.check_output(["java", "-cp", tmp_path, "Filled"]) == b"1"
-    assert "returns 0" not in shown(report_of(tmp_path / "Filled.java", "check"))
+    cases = report_of(tmp_path / "Filled.java", "check").tables[0].cases
+    fresh = [case for case in cases if set(case.given.values()) <= {"0"}]
+    assert cases and "0" not in [case.expected.value for case in fresh]
+
+
+def test_a_collection_that_another_file_changes_is_set_by_its_rows(tmp_path):
+    """That file's tests may have run first."""
+    (tmp_path / "Plugin.java").write_text("class Plugin { static { Rules.ALL.add(1); } }", "utf-8")
+    path = tmp_path / "Rules.java"
+    field = "static final java.util.List<Integer> ALL = new java.util.ArrayList<>();"
+    path.write_text(
+        f"class Rules {{ {field} static int size() {{ return ALL.size(); }} }}", "utf-8"
+    )
+    assert [[*case.given] for case in report_of(path, "size").tables[0].cases] == [["Rules.ALL"]]

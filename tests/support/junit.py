@@ -14,6 +14,7 @@ _NAMES = """junit-jupiter-api junit-jupiter-engine junit-jupiter-params junit-pl
 junit-platform-engine junit-platform-launcher opentest4j apiguardian-api mockito-core byte-buddy
 byte-buddy-agent objenesis"""
 JARS = [Path("/usr/share/java") / f"{name}.jar" for name in _NAMES.split()]
+LOMBOK = Path("/usr/share/java/lombok.jar")
 QUICK_JVM = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 
 needs_jdk = pytest.mark.skipif(not shutil.which("javac"), reason="needs a JDK, 17 or newer")
@@ -21,6 +22,7 @@ needs_junit = pytest.mark.skipif(
     not (shutil.which("javac") and all(jar.exists() for jar in JARS)),
     reason="needs a JDK, and Debian's junit5 and libmockito-java",
 )
+needs_lombok = pytest.mark.skipif(not LOMBOK.exists(), reason="needs Debian's liblombok-java")
 
 _RUNNER = """
 import org.junit.platform.engine.TestExecutionResult;
@@ -67,8 +69,10 @@ def run_tool(*command, cwd=None):
     return done.stdout
 
 
-def compile_java(sources, classes, classpath=()):
-    options = ["-encoding", "UTF-8", "-proc:none", "-nowarn", "-d", classes]
+def compile_java(sources, classes, classpath=(), encoding="UTF-8"):
+    """Lombok runs if it is on the class path."""
+    processing = ["-processorpath", LOMBOK] if LOMBOK in classpath else ["-proc:none"]
+    options = ["-encoding", encoding, *processing, "-nowarn", "-d", classes]
     path = os.pathsep.join(map(str, [classes, *classpath]))
     run_tool("javac", *(f"-J{flag}" for flag in QUICK_JVM), *options, "-cp", path, *sources)
 
@@ -79,7 +83,7 @@ def files_of(functions, options):
     return junit_files.render(Report(options, tuple(functions), sources=texts))
 
 
-def run_junit(files, sources, folder, libraries=()):
+def run_junit(files, sources, folder, libraries=(), encoding="UTF-8"):
     """Gives the tests that `passed`, `failed` and were `disabled`, a line each."""
     written = []
     for name, text in {**files, "RunAll.java": _RUNNER}.items():
@@ -87,7 +91,7 @@ def run_junit(files, sources, folder, libraries=()):
         written[-1].parent.mkdir(parents=True, exist_ok=True)
         written[-1].write_text(text, "utf-8")
     classes, log = folder / "classes", folder / "log"
-    compile_java([*written, *sources], classes, [*libraries, *JARS])
+    compile_java([*written, *sources], classes, [*libraries, *JARS], encoding)
     path = os.pathsep.join(map(str, [classes, *libraries, *JARS]))
     run_tool("java", *QUICK_JVM, "-Xmx400m", "-cp", path, "RunAll", classes, log, cwd=folder)
     results = {"passed": [], "failed": [], "disabled": []}

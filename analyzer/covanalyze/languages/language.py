@@ -34,6 +34,8 @@ class SourceFile:
     functions: Sequence[Function]
     errors: Sequence[InputError] = ()
     broken: Sequence[str] = field(default_factory=tuple)
+    # Where the file does not say, and the user has named one.
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,8 @@ def analyze(
     if scope.diff is None:
         errors += _unused_assumptions(options.assume, functions)
     distinct = {str(error): error for error in errors}
-    return Report(options, tuple(functions), tuple(distinct.values()), sources, scope.diff, removed)
+    found = tuple(functions), tuple(distinct.values())
+    return Report(options, *found, sources, scope.diff, removed, scope.encoding)
 
 
 def _load_solver() -> None:

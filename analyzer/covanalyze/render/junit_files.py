@@ -7,7 +7,7 @@ from pathlib import Path
 
 from covanalyze.languages.java.language import JavaScript, as_classes, snippet_class
 from covanalyze.languages.java.library.kinds import to_units
-from covanalyze.languages.java.literals import write_text
+from covanalyze.languages.java.literals import readable_as, write_text
 from covanalyze.render.phrases import shorten
 from covanalyze.render.wording import Wording, heading
 from covanalyze.suite.results import Case, FunctionReport, Report
@@ -36,7 +36,8 @@ def render(report: Report) -> dict[str, str]:
         folder = "".join(f"{part}/" for part in package.split(".") if part)
         names = (f"{stem}{number if number > 1 else ''}Test" for number in range(1, len(files) + 2))
         name = next(each for each in names if f"{folder}{each}.java" not in files)
-        files[f"{folder}{name}.java"] = _TestClass(report, file, functions).text(package, name)
+        text = _TestClass(report, file, functions).text(package, name)
+        files[f"{folder}{name}.java"] = readable_as(report.encoding, text)
     return files
 
 
@@ -67,6 +68,10 @@ class _TestClass:
         self.file = file
         self.functions = functions
         self.source = report.sources.get(file, "")
+        scripts = [case.script for each in functions for case in each.tables[0].cases]
+        written = [(it.call, *it.arrange, *it.checks) for it in scripts if it]
+        # All the text in which one of the project's classes may be named.
+        self.code = "\n".join([self.source, *(line for lines in written for line in lines)])
         self.imports: set[str] = set()
         self.helpers: dict[str, None] = {}
         self.taken: set[str] = set()
@@ -91,9 +96,9 @@ class _TestClass:
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def _junit(self, name: str) -> str:
-        """The class by its simple name, unless the source may have a class of that name."""
+        """The class by its simple name, unless the project may have a class of that name."""
         simple = name.rpartition(".")[2]
-        if re.search(rf"(?<![\w@]){simple}\b(?=[.<\[]|\s+\w+\s*[=;,)(]|\s*\{{)", self.source):
+        if re.search(rf"(?<![\w@]){simple}\b(?=[.<\[(]|\s+\w+\s*[=;,)(]|\s*\{{)", self.code):
             return f"{_JUPITER}.{name}"
         self.imports.add(f"import {_JUPITER}.{name};")
         return simple
@@ -173,25 +178,20 @@ class _TestClass:
     def _test(
         self, function: FunctionReport, wording: Wording, case: Case, script: JavaScript
     ) -> str:
-        purpose, expected = self._purpose(function, wording, case), case.expected
+        purpose = self._purpose(function, wording, case)
         shown = f"{function.name} No. {case.id}: {purpose}"
         head = [
             f"@{self._junit('api.Test')}",
             f"@{self._junit('api.DisplayName')}({_literal(shown)})",
         ]
-        refusal = script.skipped
-        if not self.report.options.stubs and any("mockito" in each for each in script.imports):
-            refusal = "it needs a mock, and stubs were turned off"
-        if refusal:
+        if script.blocked or case.skipped != script.skipped:  # its statements would not compile
             values = wording.bindings(case.inputs | case.given).plain
             body = [_comment(values), _comment(wording.expected(case).plain)]
         else:
             self._use(script)
             body = self._body(wording, case, script)
-            if expected.kind == "unknown" and not expected.harmless:
-                refusal = "the call may have outside effects that are not stubbed"
-        if refusal:
-            head.append(f"@{self._junit('api.Disabled')}({_literal(refusal)})")
+        if case.skipped:
+            head.append(f"@{self._junit('api.Disabled')}({_literal(case.skipped)})")
         name = self._name(function, _camel(purpose) or "runs")
         return "\n".join([*head, f"void {name}() throws Throwable {{", *_indented(body), "}"])
 

@@ -53,7 +53,7 @@ def pytest_file(design: Design) -> str:
 def junit_files(design: Design) -> dict[str, str]:
     """The one file's text, by its path under a source root."""
     from covanalyze.languages.java.library.kinds import to_units
-    from covanalyze.languages.java.literals import write_text
+    from covanalyze.languages.java.literals import readable_as, write_text
 
     origin = _origin(design, "java", "junit")
     source, scripts = origin.source, origin.scripts()
@@ -85,4 +85,4 @@ def junit_files(design: Design) -> dict[str, str]:
         lines=_lines,
     )
     folder = "".join(f"{part}/" for part in source.module.split(".") if part)
-    return {f"{folder}{owner}StatesTest.java": text}
+    return {f"{folder}{owner}StatesTest.java": readable_as(source.encoding, text)}

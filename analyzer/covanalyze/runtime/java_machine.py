@@ -16,6 +16,8 @@ from covanalyze.runtime.java_rows import word
 JVM_SOURCES = Path(__file__).with_name("jvm")
 _SECONDS_TO_COMPILE = 120
 _QUICK_START = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
+# All that rows see of the environment. Any other variable may hold a secret.
+_PASSED_ON = re.compile(r"LANG|LC_[A-Z]+|TZ|SYSTEMROOT|(DY)?LD_LIBRARY_PATH")
 _NO_JDK = (
     "--run needs a JDK (8 or later) for Java, and {}. "
     "Install one, and put its bin folder on PATH or set JAVA_HOME"
@@ -54,6 +56,8 @@ class Machine:
         self._child: Child | None = None
         self._classpath: Sequence[str] = ()
         self.runner = folder / "runner"
+        # The rows' working folder, which is also their home.
+        self.home = folder / "rows"
 
     def close(self) -> None:
         child, self._child = self._child, None
@@ -85,7 +89,8 @@ class Machine:
         fence = ["-Djava.security.manager=allow"] * (12 <= int(version[1]) <= 23)
         # Without the last option, an exception that is thrown often loses its message and trace.
         tuning = [*_QUICK_START, "-Xmx512m", "-XX:-OmitStackTraceInFastThrow"]
-        settings = ["-Djava.awt.headless=true", f"-Djava.io.tmpdir={self._folder / 'rows'}"]
+        settings = ["-Djava.awt.headless=true", f"-Djava.io.tmpdir={self._folder / 'tmp'}"]
+        settings += [f"-Duser.home={self.home}", "-Duser.name=user"]
         return [java, *tuning, *fence, *settings, "-cp", str(self.runner), "covanalyze.Runner"]
 
     def ask(self, command: str, words: Sequence[str], seconds: float) -> dict[str, Any]:
@@ -93,8 +98,10 @@ class Machine:
         try:
             if self._child is None:
                 self._command = self._command or self._build()
-                (self._folder / "rows").mkdir(exist_ok=True)
-                self._child = Child(self._command, self._folder / "rows", os.environ)
+                self.home.mkdir(exist_ok=True)
+                (self._folder / "tmp").mkdir(exist_ok=True)
+                kept = {name: it for name, it in os.environ.items() if _PASSED_ON.fullmatch(name)}
+                self._child = Child(self._command, self.home, kept)
                 self._child.ask(" ".join(["open", *map(word, self._classpath)]), 60)
             reply = self._child.ask(" ".join([command, *words]), seconds)
         except Gone:

@@ -12,6 +12,7 @@ from covanalyze.errors import InputError
 from covanalyze.files import read_text
 from covanalyze.ir.data import Inputs, Outcome
 from covanalyze.ir.program import Function
+from covanalyze.languages.java import scripts
 from covanalyze.languages.java.methods import Method
 from covanalyze.languages.java.project import Unit, as_classes
 from covanalyze.languages.java.scripts import JavaScript
@@ -22,6 +23,7 @@ from covanalyze.runtime.java_machine import Diagnostic, Machine
 from covanalyze.runtime.java_probes import edited, instrument
 from covanalyze.runtime.java_repair import repaired
 from covanalyze.runtime.java_rows import row_class, split, word
+from covanalyze.runtime.java_sources import Sources
 from covanalyze.runtime.java_values import JavaReader
 from covanalyze.runtime.plan import Probes
 from covanalyze.runtime.routes import Decoder
@@ -56,6 +58,7 @@ class JavaRuntime:
             each.mkdir()
         self._numbers = count()
         self._roots: Sequence[Path] = ()
+        self._sources: Sources | None = None
 
     def close(self) -> None:
         self._machine.close()
@@ -75,7 +78,10 @@ class JavaRuntime:
         except Gone as gone:
             raise InputError(f"--run: the JVM failed: {gone}", str(source.path)) from None
         decoder = Decoder(probes, blind, JavaReader(function))
-        return _Bench(self, language, probes, unit.package, decoder)
+        if self._sources is None or self._sources.unit is not unit:
+            folders = [*map(Path, (*self._libraries, *self._resources(unit)))]
+            self._sources = Sources(unit, folders, self._machine.home)
+        return _Bench(self, language, probes, function, decoder)
 
     @staticmethod
     def _resources(unit: Unit) -> list[str]:
@@ -97,7 +103,7 @@ class JavaRuntime:
             text, name = "\n".join([*snippet[0], *classes]), unit.classes[""].simple
         folder = self._copies.joinpath(*unit.package.split("."))
         if unit.package and unit.root == unit.folder:  # the compiler would not look there
-            for neighbour in unit.neighbours(rf"\bpackage\s+{re.escape(unit.package)}\s*;"):
+            for neighbour in unit.neighbours():
                 if not (folder / neighbour.path.name).exists():
                     self._write(folder / neighbour.path.name, neighbour.text)
         copy = folder / f"{name}.java"
@@ -165,7 +171,7 @@ class JavaRuntime:
         failed = {
             file: f"no test can set it up: {script.skipped}"
             for file, (script, _) in zip(files, rows, strict=True)
-            if isinstance(script, JavaScript) and script.skipped
+            if isinstance(script, JavaScript) and script.blocked
         }
         while left := [file for file in files if file not in failed]:
             try:
@@ -201,6 +207,11 @@ class JavaRuntime:
             reply = self._machine.ask("run", words, replies.wall_seconds(seconds))
         except Gone as gone:
             return {"lost": str(gone).partition(": ")[0], "slow": True}
+        assert self._sources is not None
+        if objection := self._sources.objection(reply):
+            return {key: reply[key] for key in reply.keys() & {"slow"}} | {"lost": objection}
+        if volatile := self._sources.volatile(reply):
+            reply["volatile"] = volatile
         if re.search("LinkageError|NoClassDefFound|ClassNotFound", reply.get("lost", "")):
             reply["lost"] += f". {CLASSPATH_ADVICE}"
         return reply
@@ -212,13 +223,15 @@ class _Bench:
         runtime: JavaRuntime,
         language: Language,
         probes: Probes,
-        package: str,
+        method: Method,
         decoder: Decoder,
     ) -> None:
         self._runtime = runtime
         self._language = language
         self._probes = probes
-        self._package = package
+        self._method = method
+        self._package = method.unit.package
+        self._fenced = False
         self._decoder = decoder
         self._shapes: dict[Inputs, str | Lost] = {}
 
@@ -226,6 +239,7 @@ class _Bench:
         if isinstance(row, Lost):
             return row
         reply = self._runtime.run(row, self._probes.id, mode, values)
+        self._fenced = reply.get("fenced", False)
         return replies.observation(reply, self._decoder, fresh=mode == "fresh")
 
     def attempt(self, inputs: Inputs) -> Observation | Lost:
@@ -233,23 +247,27 @@ class _Bench:
         if shape not in self._shapes:
             if len(self._shapes) >= _MOST_SHAPES:
                 return Lost("too many rows needed compiling")
-            script = self._language.script(self._probes.function, shape, Outcome("unknown"))
+            script = scripts.write(self._method, shape, Outcome("unknown"), None)
             self._shapes[shape] = self._runtime.compile_rows(self._package, [(script, None)])[0]
         return self._run(self._shapes[shape], "guess", values)
 
     def confirm(self, rows: Sequence[tuple[Inputs, Outcome]]) -> list[list[Observation | Lost]]:
-        language, function = self._language, self._probes.function
-        scripts = [
+        language, method = self._language, self._method
+        written = [
             (
-                language.script(function, inputs, outcome),
+                scripts.write(method, inputs, outcome, None),
                 language.spell(value)
                 if (value := outcome.value) and replies.needs_reference(value)
                 else None,
             )
             for inputs, outcome in rows
         ]
-        classes = self._runtime.compile_rows(self._package, scripts)
-        found = [[self._run(row, "fresh")] for row in classes]
+        classes = self._runtime.compile_rows(self._package, written)
+        found = []
+        for (inputs, _), row in zip(rows, classes, strict=True):
+            found.append([seen := self._run(row, "fresh")])
+            if isinstance(seen, Observation) and self._fenced and not seen.volatile:
+                method.unit.project.contained.add((method, inputs))
         ran = [at for at, runs in enumerate(found) if isinstance(runs[0], Observation)]
         unknown = [at for at in ran if rows[at][1].kind == "unknown"]
         for at in unknown:

@@ -261,3 +261,5 @@ class Report:
     sources: dict[str, str] = field(default_factory=dict)
     revision: str | None = None
     removed: tuple[tuple[str, str], ...] = ()
+    # That of the sources, by Python's name for it, where the user has named one.
+    encoding: str | None = None

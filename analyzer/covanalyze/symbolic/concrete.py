@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 from covanalyze.ir.data import Cause, Change, Datum, Given, Inputs, Outcome
-from covanalyze.ir.program import Function, Global, Parameter
+from covanalyze.ir.program import Class, Function, Global, Parameter
 from covanalyze.ir.types import Type
 from covanalyze.symbolic import interpreter, outside
 from covanalyze.symbolic.cells import Entries, Entry, Fields, Items
@@ -48,6 +48,7 @@ class Run:
     explored: Set[tuple[object, object]] = frozenset()
     # Whether it stopped at a global that the row may not set. A real run can read that as it is.
     wants_global: bool = False
+    initialized: Sequence[Class] = ()
 
 
 def load(m: Machine, datum: Datum, path: str, parameter: Parameter | None = None) -> Value:
@@ -173,6 +174,7 @@ def run(
     result.wants_global = supplier.wants_global and result.stopped
     result.steps, result.hints = m.steps, list(m.hints)
     result.called, result.explored = list(m.called), m.explored
+    result.initialized = list(m.initialized)
     return result
 
 

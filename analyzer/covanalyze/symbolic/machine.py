@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Literal, NoReturn, Protocol, TypeVar
 
 from covanalyze.ir.data import Cause, Datum, Given
-from covanalyze.ir.program import Function, Global
+from covanalyze.ir.program import Class, Function, Global
 from covanalyze.ir.types import ANY, BOOL, Type
 from covanalyze.symbolic import concurrency, interpreter, nodes, outside, terms
 from covanalyze.symbolic.cells import Cell, Entries, Fields, Items
@@ -82,8 +82,6 @@ class Limits:
     speculate: bool = False
     # A search goes no further than these, because no concrete run does.
     dead_ends: frozenset[Cause] = frozenset()
-    # Whether a proof takes it that no outside code changes what a constant holds.
-    trust_constants: bool = False
 
 
 class Machine:
@@ -126,6 +124,8 @@ class Machine:
         self.variables: dict[Hashable, Ref] = {}
         # In a proof, every read and write of the heap so far.
         self.accesses: list[Access] = []
+        # In a concrete run, the classes that it has used, where that runs their initializers.
+        self.initialized: dict[Class, None] = {}
         self.printed: list[Str] = []
         self.fields_used: dict[tuple[Ref, str], None] = {}
         self.hints: dict[tuple[object, object], None] = {}

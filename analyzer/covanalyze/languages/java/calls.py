@@ -1,44 +1,42 @@
 """Lowering method calls, object creation and constructor chaining."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from covanalyze.ir import nodes as ir
+from covanalyze.ir.program import Unsupported
 from covanalyze.languages.java import (
     arrays,
     classes,
     dispatch,
     expressions,
+    implicit,
     lambdas,
     library,
+    library_calls,
+    logs,
     methods,
     objects,
     overloads,
     project,
     statics,
+    threads,
     variables,
 )
 from covanalyze.languages.java.conversions import convert, operation
 from covanalyze.languages.java.frame import Frame, Typed
-from covanalyze.languages.java.library import Member
+from covanalyze.languages.java.library import Member, effects
 from covanalyze.languages.java.statics import OBJECT, UNKNOWN, Static
 from covanalyze.languages.java.syntax import Syntax
+from covanalyze.languages.java.uses import LibraryUse
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, Opaque, Value
+from covanalyze.symbolic.values import Value
 
 if TYPE_CHECKING:
     from covanalyze.languages.java.classes import UserClass, UserField
     from covanalyze.languages.java.overloads import Signature
 
 Arguments = Sequence[Syntax | Typed]
-
-_LOGGERS = re.compile(
-    r"(org\.slf4j|org\.apache\.(logging\.)?log4j|java\.util\.logging)\.Logger"
-    r"|org\.apache\.commons\.logging\.Log"
-)
-_LOGGING = re.compile(r"trace|debug|info|warn(ing)?|error|fatal|severe|config|fine(r|st)?|log")
-_LOMBOK_LOGGERS = {"@Slf4j", "@Log", "@Log4j", "@Log4j2", "@CommonsLog"}
 
 
 class _Resolved(NamedTuple):
@@ -127,6 +125,8 @@ def _closure(f: Frame, node: Syntax, declared: Static, inference: overloads.Infe
 
 def invocation(f: Frame, node: Syntax, wanted: Static) -> Typed:
     name, written, target = node["name"].text, node["arguments"].children, node.get("object")
+    if name == implicit.NULL_CHECK and getattr(f.around, "generated", False):
+        return Typed(null_check(f.cls, expressions.lower(f, written[0]).expr, node.line), UNKNOWN)
     if target is None:
         return _unqualified(f, node, wanted)
     if node.child("super"):
@@ -140,24 +140,58 @@ def invocation(f: Frame, node: Syntax, wanted: Static) -> Typed:
             return Typed(ir.Const(library.string(binary)), statics.STRING)
     found = variables.meaning(f, target)
     receiver = found if isinstance(found, Static) else variables.value_of(target, found)
-    by_lombok = isinstance(found, str) and any(_LOMBOK_LOGGERS & c.modifiers for c in f.enclosing())
-    if _LOGGING.fullmatch(name) and (by_lombok or _is_logger(receiver)):
-        steps = tuple(expressions.lower(f, each).expr for each in written)
-        if isinstance(found, variables.Place) and (found.operands or target.text in f.names):
-            return Typed(ir.Op(_log, (found.value.expr, *steps), node.line), statics.VOID)
-        return Typed(ir.Do(steps, ir.Const(NULL)), statics.VOID)
+    if isinstance(receiver, Typed) and _may_be_extension(f, name):
+        operands = [receiver, *(expressions.lower(f, each) for each in written)]
+        use = library_calls.note(f, UNKNOWN, name, operands, f"{_title(node)}()")
+        return operation(library_calls.unknown(use), operands, UNKNOWN, node.line)
     return call(f, receiver, name, written, node, wanted)
 
 
-def _log(m: Machine, logger: Value, *arguments: Value) -> Value:
-    """A logger that is passed in or injected may be missing."""
-    if m.proving or not isinstance(logger, Opaque):
-        objects.non_null(m, logger)
-    return NULL
+def _may_be_extension(f: Frame, name: str) -> bool:
+    """Whether Lombok's `@ExtensionMethod` may turn a call of this name into a static one."""
+    named = [(it, cls) for cls in f.enclosing() for it in cls.lombok.extension_classes]
+    return any(
+        type.cls is None or any(it.static for it in overloads.methods_of(type, name))
+        for type in (project.named_type(*pair) for pair in named)
+    )
 
 
-def _is_logger(receiver: Typed | Static) -> bool:
-    return isinstance(receiver, Typed) and bool(_LOGGERS.fullmatch(receiver.type.name))
+def null_check(cls: "UserClass", value: ir.Expr, line: int) -> ir.Expr:
+    """What Lombok writes for `@NonNull`."""
+    error = cls.lombok.null_exception
+    if error is None:
+        raise Unsupported("`lombok.nonNull.exceptionType` in lombok.config", line)
+    return ir.Op(lambda m, held: m.raise_if(objects.is_null(m, held), error), (value,), line)
+
+
+def _logging(
+    f: Frame, receiver: Typed | Static, name: str, written: Arguments, at: Syntax
+) -> Typed | None:
+    """None unless it is a call that logs a message or gives a logger."""
+    type = receiver.type if isinstance(receiver, Typed) else receiver
+    owner = library_calls.qualified(f, type)
+    logs_message = effects.LOGGERS.fullmatch(owner) and effects.LOG_METHODS.fullmatch(name)
+    if isinstance(type.cls, classes.UserClass) or not (
+        logs_message
+        if isinstance(receiver, Typed)
+        else effects.LOGGER_FACTORIES.match(f"{owner}.{name}(")
+    ):
+        return None
+    supplier = statics.jdk("java.util.function.Supplier")
+    arguments = [
+        expressions.lower(f, it, supplier)
+        if isinstance(it, Syntax) and it.bare.kind in lambdas.KINDS
+        else expressions.lower(f, it)
+        if isinstance(it, Syntax)
+        else it
+        for it in written
+    ]
+    f.uses.library.append(LibraryUse(effects.LOGS, f"{owner}.{name}(", f"{_title(at)}()"))
+    if isinstance(receiver, Typed):
+        f.uses.hand_over([each.type for each in arguments], [supplier])
+        return operation(logs.message(owner), [receiver, *arguments], statics.VOID, at.line)
+    made = statics.jdk(effects.logger_made_by(owner))
+    return operation(logs.logger(made), arguments, made, at.line)
 
 
 def _unqualified(f: Frame, node: Syntax, wanted: Static) -> Typed:
@@ -168,15 +202,20 @@ def _unqualified(f: Frame, node: Syntax, wanted: Static) -> Typed:
             found = _resolve(f, candidates, own, written, node, wanted)
             static = found.signature.static if found.signature else f.static
             this = None if static else Typed(variables.instance(f, cls, line), own)
-            return _apply(found, this, node)
+            return _apply(f, found, this, own, node)
     imported = [
         each for owner in f.unit.static_owners(name) for each in overloads.methods_of(owner, name)
     ]
     found = _resolve(
         f, [*dict.fromkeys(it for it in imported if it.static)], OBJECT, written, node, wanted
     )
-    inherited = found.signature is None and not f.static
-    return _apply(found, Typed(ir.Load(methods.THIS), UNKNOWN) if inherited else None, node)
+    named = f.unit.static_imports.get(name, ())
+    # It is inherited from a class out of sight, or else imported.
+    in_sight = all(statics.in_sight(cls) for cls in f.enclosing())
+    owner = f.unit.qualified_type(named[0]) if len(named) == 1 and in_sight else UNKNOWN
+    inherited = found.signature is None and not f.static and owner == UNKNOWN
+    this = Typed(ir.Load(methods.THIS), UNKNOWN) if inherited else None
+    return _apply(f, found, this, owner, node)
 
 
 def call(
@@ -192,16 +231,43 @@ def call(
     type = receiver.type if isinstance(receiver, Typed) else receiver
     if this and type.upper.kind == "array" and name == "clone":
         return operation(arrays.clone(type.upper), [this], type, at.line)
+    if logged := _logging(f, receiver, name, written, at):
+        return logged
     candidates = overloads.methods_of(type, name)
     if this is None:
         candidates = [each for each in candidates if each.static]
     found = _resolve(f, candidates, type, written, at, wanted)
     if this and type.kind == "foreign" and not candidates:
-        what = _title(at)
+        use = note_unresolved(
+            f, this.builder or type, name, [this, *found.arguments], f"{_title(at)}()"
+        )
         result = wanted if wanted.kind in ("class", "foreign", "primitive", "void") else UNKNOWN
-        model = dispatch.on_foreign(name, f"{what}()", UNKNOWN if result == OBJECT else result)
-        return operation(model, [this, *found.arguments], UNKNOWN, at.line)
-    return _apply(found, this, at, virtual)
+        unknown = library_calls.unknown(use)
+        model = dispatch.on_foreign(name, unknown, UNKNOWN if result == OBJECT else result)
+        value = operation(model, [this, *found.arguments], UNKNOWN, at.line)
+        return value._replace(builder=library_calls.builder_given(use, this, found.arguments))
+    return _apply(f, found, this, type, at, virtual, name)
+
+
+def note_unresolved(
+    f: Frame, owner: Static | str, name: str, operands: Sequence[Typed], text: str
+) -> LibraryUse:
+    """A call of which no more is known than its name, and the class that it is looked up in."""
+    cls = None if isinstance(owner, str) else owner.upper.cls
+    if isinstance(cls, classes.UserClass) and name in ("builder", "toBuilder"):
+        built = [
+            it for it in cls.superclasses if it.lombok.marks.keys() & {"Builder", "SuperBuilder"}
+        ]
+        if (
+            built
+            and name not in cls.by_name
+            and not any(it.simple.endswith("Builder") for it in cls.nested.values())
+        ):
+            f.uses.created.append(cls)
+            f.uses.calls += [it for each in built for it in (*each.constructors, each.initializers)]
+            f.uses.calls += [it for each in built for it in each.own_methods if it.simple[0] == "$"]
+            owner = library_calls.LOMBOK_BUILDER
+    return library_calls.note(f, owner, name, operands, text)
 
 
 def _title(at: Syntax) -> str:
@@ -209,12 +275,24 @@ def _title(at: Syntax) -> str:
     return at.shown_until(arguments.start) if arguments else at.shown
 
 
-def _apply(found: _Resolved, this: Typed | None, at: Syntax, virtual: bool = True) -> Typed:
+def _apply(
+    f: Frame,
+    found: _Resolved,
+    this: Typed | None,
+    owner: Static,
+    at: Syntax,
+    virtual: bool = True,
+    name: str = "",
+) -> Typed:
+    """`owner` is the class that the method was looked up in."""
     signature, arguments, result = found
     line, before = at.line, []
     if signature is None:
         operands = [this, *arguments] if this else arguments
-        return operation(objects.unknown_call(f"{_title(at)}()"), operands, UNKNOWN, line)
+        listed = this.builder if this and this.builder else owner
+        use = note_unresolved(f, listed, name or at["name"].text, operands, f"{_title(at)}()")
+        value = operation(library_calls.unknown(use), operands, UNKNOWN, line)
+        return value._replace(builder=library_calls.builder_given(use, this, arguments))
     if this and signature.static:
         before, this = [this.expr], None
     target = signature.target
@@ -224,12 +302,22 @@ def _apply(found: _Resolved, this: Typed | None, at: Syntax, virtual: bool = Tru
         model = (
             dispatch.on_jdk(signature, target, _title(at), result) if virtual else target.call_super
         )
+        model = threads.calling(this.type, model) if this else model
+        library_calls.note_jdk(
+            f, signature, [this, *arguments] if this else arguments, f"{_title(at)}()"
+        )
     elif this and virtual:
+        f.uses.virtual_calls.append(target)
         model = dispatch.virtual(target, result)
     else:
+        f.uses.calls.append(target)
         model = dispatch.direct(target)
     value = operation(model, [this, *arguments] if this else arguments, result, line)
-    if isinstance(target, Member) and result == signature.result == statics.STRING:
+    if (
+        isinstance(target, Member)
+        and signature.result.kind == "class"
+        and signature.result != OBJECT
+    ):
         value = operation(objects.copied, [value], result, line)
     if signature.result.kind == "variable" and result.cls and result.name != OBJECT.name:
         value = operation(objects.erased_result(result), [value], result, line)
@@ -270,10 +358,12 @@ def construct(
         anonymous = classes.UserClass(body, f.unit, f.cls, f.site(), type)
         return Typed(_instantiate(f, anonymous, found, at, outer), statics.of_class(anonymous))
     if signature is None:
-        return operation(objects.unknown_call(f"{_title(at)}()", type), found.arguments, type, line)
+        use = library_calls.note(f, type, "new", found.arguments, f"{_title(at)}()")
+        return operation(library_calls.unknown(use, type), found.arguments, type, line)
     if isinstance(cls, classes.UserClass):
         return Typed(_instantiate(f, cls, found, at, outer), type)
     assert isinstance(signature.target, Member)
+    library_calls.note_jdk(f, signature, found.arguments, f"new {type.simple}()")
     model = dispatch.on_jdk(signature, signature.target, f"new {type.simple}", type)
     made = operation(model, found.arguments, type, line)
     return operation(objects.copied, [made], type, line) if type == statics.STRING else made
@@ -289,6 +379,7 @@ def _instantiate(
 ) -> ir.Expr:
     """`named` are locals that become fields of the new object."""
     line = at.line
+    f.uses.created.append(cls)
     hidden: dict[str, ir.Expr] = {name: ir.Load(name) for name in named}
     for each in cls.superclasses:
         hidden |= {
@@ -303,34 +394,41 @@ def _instantiate(
     this = ir.Load(held := f.temporary())
     steps: list[ir.Stmt] = [ir.Store(held, ir.Op(allocate, tuple(hidden.values()), line))]
     if cls.base is None:
-        steps.append(_run_constructor(f, found, this, at, outer))
+        steps.append(_run_constructor(f, found, statics.of_class(cls), this, at, outer))
     else:
         if cls.supertypes[0] != OBJECT:
-            steps.append(_run_constructor(f, found, this, at, outer))
-        steps.append(_initialize(cls, this, line))
+            steps.append(_run_constructor(f, found, cls.supertypes[0], this, at, outer))
+        steps.append(_initialize(f, cls, this, line))
     return ir.Do(tuple(steps), this)
 
 
-def _initialize(cls: "UserClass", this: ir.Expr, line: int) -> ir.Expr:
+def _initialize(f: Frame, cls: "UserClass", this: ir.Expr, line: int) -> ir.Expr:
+    f.uses.calls.append(cls.initializers)
     return ir.Op(lambda m, value: m.call(cls.initializers, [value]), (this,), line)
 
 
 def _run_constructor(
-    f: Frame, found: _Resolved, this: ir.Expr, at: Syntax, outer: Typed | None
+    f: Frame, found: _Resolved, type: Static, this: ir.Expr, at: Syntax, outer: Typed | None
 ) -> ir.Expr:
     operands, line = [each.expr for each in found.arguments], at.line
     target = found.signature and found.signature.target
     run: Callable[..., Value]
-    if isinstance(target, Member):
+    text, itself = f"the constructor of {type.simple}", Typed(this, UNKNOWN)
+    if found.signature and isinstance(target, Member):
+        library_calls.note_jdk(f, found.signature, found.arguments, text)
+        f.uses.hand_over([itself.type], [type])
         run = dispatch.jdk_super(target)
-    elif target:
+    elif isinstance(target, methods.Method):
+        f.uses.calls.append(target)
         run, around = dispatch.constructing(target), target.owner.outer
         if methods.OUTER in target.locals_in and around:
             operands.insert(0, outer.expr if outer else _outer_for(f, around, line))
-    elif operands:
-        run = objects.unknown_call(f"{_title(at)}()")
-    else:  # a base class out of sight, or with a protected constructor, sets up only itself
-        return ir.Const(NULL)
+    else:
+        use = library_calls.note(f, type, "new", found.arguments, text)
+        f.uses.hand_over([itself.type], [type])
+        run = library_calls.unknown(use)
+        if use.effect is effects.PURE and not operands:
+            run = library_calls.base_constructor(type, run)
     return ir.Op(run, (this, *operands), line)
 
 
@@ -365,8 +463,8 @@ def _chain(f: Frame, own: bool, written: Arguments, at: Syntax, outer: Typed | N
     steps: list[ir.Stmt] = []
     if own or (f.cls.kind == "class" and type != OBJECT):
         found = _resolve(f, overloads.constructors(type.cls) if type.cls else (), type, written, at)
-        steps.append(_run_constructor(f, found, this, at, outer))
-    return tuple(steps) if own else (*steps, _initialize(f.cls, this, at.line))
+        steps.append(_run_constructor(f, found, type, this, at, outer))
+    return tuple(steps) if own else (*steps, _initialize(f, f.cls, this, at.line))
 
 
 def enum_constant(f: Frame, field: "UserField") -> ir.Expr:

@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from covanalyze.ir.program import Class, Field, Function, Global
 from covanalyze.ir.types import Type
 from covanalyze.languages.java import (
-    constants,
+    annotations,
     enum_constants,
     implicit,
+    initialization,
     inputs,
+    lombok,
     makers,
     methods,
     project,
+    static_fields,
     statics,
     unconstructed,
 )
@@ -39,11 +42,30 @@ class UserField:
         self.owner = owner
         self.node = node
         self.type_node = type
-        self.modifiers = modifiers
+        # Where its annotations stand.
+        self.declaration = (node.parent or node) if type else node
+        self.lombok = lombok.marks(self.declaration, owner.unit)
+        self.modifiers = modifiers = owner.lombok.field_modifiers(modifiers, self.lombok)
         self.name = methods.formal_name(node)
         self.static = "static" in modifiers
         self.final = "final" in modifiers
-        self.value = node.get("value")
+        # Lombok moves the initializer of a `@Builder.Default` into the members that it writes.
+        self.builder_default = node.get("value") if "Builder.Default" in self.lombok else None
+        self.value = None if self.builder_default else node.get("value")
+
+    @cached_property
+    def reflected(self) -> bool:
+        """Whether a framework or a handle may store to it: it or its class has an annotation that
+        may be read at run time, or its file has its name in quotes."""
+        owner, unit = self.owner, self.owner.unit
+        marked = (*annotations.on(self.declaration, unit), *annotations.on(owner.node, unit))
+        read = (not (each.is_inert or lombok.short_name(each, unit)) for each in marked)
+        return f'"{self.name}"' in unit.text or any(read)
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether, as an instance field, it keeps what its constructor gave it."""
+        return self.final and (self.owner.kind in ("enum", "record") or not self.reflected)
 
     @cached_property
     def declared(self) -> Static:
@@ -62,9 +84,9 @@ class UserField:
         return f"{self.owner.simple}.{self.name}" if hides else self.name
 
     @cached_property
-    def variable(self) -> "constants.StaticVariable":
+    def variable(self) -> "static_fields.StaticVariable":
         kind = enum_constants.EnumConstant if self.node.kind == "enum_constant" else None
-        return (kind or constants.StaticVariable)(self)
+        return (kind or static_fields.StaticVariable)(self)
 
 
 class _Header:
@@ -102,9 +124,6 @@ class UserClass(Class):
         declared = node.kind in CLASSES
         kind = node.kind.removesuffix("_declaration") if declared else "class"
         self.kind = "interface" if kind == "annotation_type" else kind
-        self.modifiers = node.modifiers if declared else frozenset()
-        if outer and outer.kind == "interface" and not site:
-            self.modifiers |= {"public", "static"}
         self.simple = node["name"].text if declared else f"${node.start}"
         if self.snippet:
             self.simple = project.snippet_class(unit.path)
@@ -118,6 +137,17 @@ class UserClass(Class):
 
     def __repr__(self) -> str:
         return self.qualified
+
+    @cached_property
+    def lombok(self) -> "lombok.Lombok":
+        return lombok.Lombok(self)
+
+    @cached_property
+    def modifiers(self) -> frozenset[str]:
+        written = self.node.modifiers if self.node.kind in CLASSES else frozenset()
+        if self.outer and self.outer.kind == "interface" and not self.site:
+            written |= {"public", "static"}
+        return self.lombok.class_modifiers(written)
 
     @property
     def inner(self) -> bool:
@@ -256,12 +286,17 @@ class UserClass(Class):
         """Whether an object declared of this class is of exactly this class, or an enum's."""
         if self.kind != "class":
             return self.kind != "interface"
-        if self.base or self.snippet or self.modifiers & {"final", "@Value"}:
+        if self.base or self.snippet or "final" in self.modifiers:
             return True
-        hidden = "private" in self.modifiers or all(each.private for each in self.constructors)
+        # Lombok may add a constructor that is not listed.
+        listed = self.constructors and not self.lombok.uses("SuperBuilder", "StandardException")
+        hidden = (
+            listed and not self.lombok.unmodelled and all(it.private for it in self.constructors)
+        )
+        hidden = hidden or "private" in self.modifiers
         name = re.escape(self.simple)
-        extended = rf"extends\s+[\w.]*\b{name}\b|new\s+[\w.]*\b{name}\b[^;]*\)\s*\{{"
-        return hidden and not re.search(extended, self.unit.text)
+        extended = rf"extends\b[^{{;]*\b{name}\b|new\s+[\w.]*\b{name}\b[^;]*\)\s*\{{"
+        return bool(hidden) and not re.search(extended, self.unit.text)
 
     # Members
 
@@ -270,7 +305,7 @@ class UserClass(Class):
         return self.node["parameters"].children if self.kind == "record" else ()
 
     @cached_property
-    def own_fields(self) -> Mapping[str, UserField]:
+    def _declared_fields(self) -> Sequence[UserField]:
         constant = frozenset({"public", "static", "final"})
         found = [
             UserField(self, node, None, frozenset({"private", "final"})) for node in self.components
@@ -280,11 +315,19 @@ class UserClass(Class):
                 found.append(UserField(self, node, None, constant))
             elif node.kind in _FIELDS:
                 modifiers = constant if self.kind == "interface" else node.modifiers
-                if "@Value" in self.modifiers and "static" not in modifiers:
-                    modifiers |= {"private", "final"}
                 listed = node.all("declarator")
                 found += [UserField(self, each, node["type"], modifiers) for each in listed]
-        return {field.name: field for field in found}
+        return found
+
+    @cached_property
+    def lazy_fields(self) -> Sequence[UserField]:
+        """Lombok gives these another type, and runs their initializers in their getters."""
+        fields = self._declared_fields
+        return [it for it in fields if it.lombok.get("Getter", {}).get("lazy") == "true"]
+
+    @cached_property
+    def own_fields(self) -> Mapping[str, UserField]:
+        return {it.name: it for it in self._declared_fields if it not in self.lazy_fields}
 
     def find_field(self, name: str, private: bool = False) -> UserField | StaticField | None:
         """`private` includes the private fields of superclasses, which are not inherited."""
@@ -326,12 +369,21 @@ class UserClass(Class):
         return self._implementations[called]
 
     @cached_property
-    def initializers(self) -> Function:
+    def finalizers(self) -> Sequence["methods.Method"]:
+        found = [it for cls in self.superclasses for it in cls.by_name.get("finalize", ())]
+        return [method for method in found if not method.formals][:1]
+
+    @cached_property
+    def initializers(self) -> "methods.Initializers":
         return methods.Initializers(self)
 
     @cached_property
-    def static_blocks(self) -> "constants.StaticBlocks":
-        return constants.StaticBlocks(self)
+    def initialization(self) -> "initialization.Initialization":
+        return initialization.Initialization(self)
+
+    @cached_property
+    def static_blocks(self) -> "static_fields.StaticBlocks":
+        return static_fields.StaticBlocks(self)
 
     @cached_property
     def captures(self) -> Sequence["Local"]:
@@ -349,7 +401,7 @@ class UserClass(Class):
     @cached_property
     def fields(self) -> Mapping[str, Field]:
         found = {
-            key: Field(inputs.input_type(field.declared), field.final, not field.final)
+            key: Field(inputs.input_type(field.declared), field.is_fixed, not field.final)
             for key, field in self.instance_fields.items()
         }
         for cls in self.superclasses:

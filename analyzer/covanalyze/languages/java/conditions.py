@@ -132,7 +132,7 @@ def pattern(
         node = node.children[0]
     if node.kind == "record_pattern":
         return _record(f, node, value, bound)
-    if node.kind == "underscore_pattern":
+    if node.text == "_":
         return ir.Const(TRUE)
     written, name = node.children[-2:]
     if "," in written.text and written.kind == "type_identifier":  # `A _, B _`, read as one name

@@ -1,307 +1,218 @@
-"""Static fields, and whether each is a constant.
+"""What a proof may assume of a static field: nothing, unless there is evidence.
 
-A final field whose object could change is judged by its uses in its file. If one changes it, it is
-a variable. If it is only read, and nobody else can see it, it is a constant. Between the two, rows
-take it as initialized and proofs assume nothing of its contents.
+A field keeps its initial value if it is final or nothing in the project can store to it, and that
+value was computed from constants alone. Code that may run before the field is set is denied this.
+The value is a constant if it is deeply immutable. Of any other object a proof knows only that it is
+there, and how long it is if it is an array.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Cause
-from covanalyze.ir.program import Class, Function, Global
 from covanalyze.ir.types import ANY, Type
-from covanalyze.languages.java import (
-    inputs,
-)
+from covanalyze.languages.java import classes, inputs, library
 from covanalyze.languages.java.library import JdkClass
-from covanalyze.languages.java.lowered import Initializer, Synthetic
-from covanalyze.languages.java.mutability import (
-    UNMODIFIABLE,
-    Use,
-    has_state,
-    is_fresh,
-    is_immutable,
-    use_of,
-)
-from covanalyze.languages.java.syntax import Syntax
-from covanalyze.symbolic import outside
-from covanalyze.symbolic.cells import Items, Rest
+from covanalyze.languages.java.library.effects import LOGGERS
+from covanalyze.languages.java.library.kinds import NULL_POINTER, Held, is_null
+from covanalyze.languages.java.lowered import Initializer
+from covanalyze.languages.java.statics import Static
+from covanalyze.symbolic import outside, terms
+from covanalyze.symbolic.cells import Fields, Items, Rest
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Ref, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, Ref, Value
 
 if TYPE_CHECKING:
     from covanalyze.languages.java.classes import UserClass, UserField
+    from covanalyze.languages.java.reach import Reach
+    from covanalyze.languages.java.static_fields import StaticVariable
 
-_MAY_WRITE = re.compile(r"[(=]|\+\+|--")
-
-
-class StaticBlocks(Global):
-    """The fields that a class's static blocks set up, all computed in one run."""
-
-    constant = True
-
-    def __init__(self, cls: "UserClass") -> None:
-        self.name = cls.name
-        self.cls = cls
-        self.blocks = [node for node in cls.declarations if node.kind == "static_initializer"]
-        self._started = False
-        self._failed = False
-
-    def contains(self, node: Syntax) -> bool:
-        """Whether the node runs only while the class is initialized."""
-        if not any(block.start <= node.start < block.end for block in self.blocks):
-            return False
-        above = node.parent
-        while above and above.kind not in ("static_initializer", "lambda_expression", "class_body"):
-            above = above.parent
-        return bool(above and above.kind == "static_initializer")
-
-    @cached_property
-    def fields(self) -> Sequence["UserField"]:
-        names = {node.text for block in self.blocks for node in block.descendants("identifier")}
-        return [
-            field
-            for field in self.cls.own_fields.values()
-            if field.static and field.name in names and field.node.kind != "enum_constant"
-            if not (field.final and field.value and is_immutable(field.declared))
-        ]
-
-    @cached_property
-    def initializer(self) -> Function:
-        from covanalyze.languages.java import bodies
-
-        nodes = [*self.blocks, *(field.node for field in self.fields)]
-        return Initializer(
-            self.name, self.cls.node.line, self.cls, nodes, lambda: bodies.blocks(self)
-        )
-
-    @cached_property
-    def finished(self) -> Sequence["StaticVariable"]:
-        """The constants that have an initializer of their own, whose objects a block may change."""
-        names = reached_names(self.cls, self.blocks)
-        return [
-            field.variable
-            for field in self.cls.own_fields.values()
-            if field.static and field.name in names and field not in self.fields
-            if field.variable.constant and field.variable.exposed
-        ]
-
-    def run(self, m: Machine) -> bool:
-        """Gives the `finished` objects what the blocks leave in them. False if that is unknown."""
-        if not self._started:
-            self._started = True
-            opened = _objects_in([outside.initial_value(m, each) for each in self.finished])
-            try:
-                for ref in opened:
-                    ref.shared = False
-                self._failed = outside.initial_value(m, self) is None
-            finally:
-                for ref in opened:
-                    ref.shared = True
-        return not self._failed
+_IMMUTABLE_TYPES = re.compile(
+    r"java\.(lang\.(String|Class|invoke\.VarHandle)|math\.\w+"
+    r"|time\.(format\.DateTimeFormatter|[A-Z]\w*)"
+    r"|util\.(Locale|UUID|Currency|regex\.Pattern)|nio\.charset\.Charset)"
+)
 
 
-def reached_names(cls: "UserClass", nodes: Sequence[Syntax]) -> set[str]:
-    """Those in the nodes, and in the class's methods and static fields that these lead to."""
-    own = [(it.simple, it.node) for it in cls.own_methods]
-    own += [(it.name, it.node) for it in cls.own_fields.values() if it.static]
-    names: set[str] = set()
-    while nodes:
-        new = {it.text for node in nodes for it in node.descendants("identifier")} - names
-        names |= new
-        nodes = [node for name, node in own if name in new]
-    return names
+def is_immutable_type(type: Static) -> bool:
+    """Whether it has no state that code could change and read back. An enum constant's fields are
+    judged one by one, when they are read."""
+    type = type.upper
+    if type.primitive or _IMMUTABLE_TYPES.fullmatch(type.name) or LOGGERS.fullmatch(type.name):
+        return True
+    return type.cls is not None and type.cls.kind == "enum"
 
 
-def _objects_in(values: Sequence[Value | None]) -> list[Ref]:
-    found: dict[Ref, None] = {}
-    waiting = [value for value in values if value is not None]
+def is_immutable(value: Value) -> bool:
+    """Whether no code can change this initial value, or anything that it holds."""
+    waiting, seen = [value], set()
     while waiting:
         value = waiting.pop()
-        if not isinstance(value, Ref):
-            waiting += value.parts()
-        elif value.shared and value.initial and value not in found:
-            found[value] = None
-            waiting += value.initial.parts()
-    return list(found)
-
-
-class StaticVariable(Global):
-    def __init__(self, field: "UserField") -> None:
-        self.field = field
-        self.name = field.name if field.owner.snippet else f"{field.owner.name}.{field.name}"
-
-    @cached_property
-    def _uses(self) -> set[Use]:
-        field = self.field
-        if field.owner.qualified == "jdk.internal.misc.UnsafeConstants":
-            return {"assigned"}  # the JVM overwrites these final fields with the machine's sizes
-        if field.final and is_immutable(field.declared):
-            return set()
-        found = field.owner.unit.source.occurrences(field.name)
-        blocks = field.owner.static_blocks
-        seen = [(use_of(node, field.declared), blocks.contains(node)) for node in found]
-        uses: set[Use] = {use for use, setting_up in seen if use == "shared" or not setting_up}
-        if field.owner.unit.source.may_hide(field.name):
-            uses |= {"assigned", "shared"}
-        injected = any(mark[0] == "@" for mark in field.modifiers | field.owner.modifiers)
-        if field.final:
-            uses.discard("assigned")  # of another variable with this name
-        elif "private" not in field.modifiers or injected:
-            uses.add("assigned")
-        if not (is_immutable(field.declared) or ("private" in field.modifiers and is_fresh(field))):
-            uses.add("shared")
-        if field.value and UNMODIFIABLE.match(field.value.shown):
-            deep = field.declared.kind == "array" or all(map(is_immutable, field.declared.args))
-            uses -= {"shared", "changed"} if deep else {"changed"}
-        return uses
-
-    @cached_property
-    def constant(self) -> bool:
-        return not self._uses & {"assigned", "changed"}
-
-    @property
-    def exposed(self) -> bool:
-        """Whether its object could change in a way that its uses do not show."""
-        declared = self.field.declared
-        return "shared" in self._uses or (has_state(declared) and is_immutable(declared))
-
-    @cached_property
-    def settable(self) -> bool:  # type: ignore[override]
-        """A test refills a final collection or array."""
-        declared = self.field.declared
-        collection = isinstance(declared.cls, JdkClass) and declared.simple in inputs.CONTAINERS
-        return not self.field.final or collection or self._fixed_length is not None
-
-    @cached_property
-    def _fixed_length(self) -> int | None:
-        value = self.field.value
-        if not (self.field.final and value and self.field.declared.element.kind == "primitive"):
-            return None
-        listed = value if value.kind == "array_initializer" else value.get("value")
-        size = re.fullmatch(r"new \w+\[(\d{1,2})\]", value.shown)
-        return len(listed.children) if listed else int(size[1]) if size else None
-
-    @cached_property
-    def type(self) -> Type:
-        if self.constant:
-            return inputs.declared_type(self.field.declared) or ANY
-        type = inputs.input_type(self.field.declared)
-        if not self.field.final:
-            return type
-        present = [each for each in type.candidates if each.kind not in ("none", "mock")]
-        if self._fixed_length is not None:
-            present = [replace(present[0], length=self._fixed_length)]
-        return inputs.guessed(self.field.declared, present[:1], type)
-
-    @cached_property
-    def literal(self) -> Value | None:
-        """Its value if it is a compile-time constant."""
-        from covanalyze.languages.java import bodies
-
-        self.literal = None  # what a cycle of definitions sees
-        field = self.field
-        simple = field.declared.kind == "primitive" or field.declared.name == "java.lang.String"
-        if not (field.final and field.value and simple):
-            return None
-        return bodies.compile_time_value(field, field.value)
-
-    @cached_property
-    def initializer(self) -> Function | None:
-        field = self.field
-        return Initializer(self.name, field.node.line, field.owner, [field.node], self._lower)
-
-    def _lower(self) -> ir.Body:
-        from covanalyze.languages.java import bodies
-
-        field, blocks, line = self.field, self.field.owner.static_blocks, self.field.node.line
-        if field in blocks.fields:
-            return (ir.Return(ir.Op(self._from_blocks, (), line), line),)
-        return bodies.static_value(field)
-
-    def _from_blocks(self, m: Machine) -> Value:
-        blocks = self.field.owner.static_blocks
-        values = blocks.run(m) and outside.initial_value(m, blocks)
-        if not isinstance(values, Ref):
-            raise Unmodelled(self.name)
-        return m.read(values, Items).slots[blocks.fields.index(self.field)]
-
-    @cached_property
-    def _later_users(self) -> Sequence["StaticVariable"]:
-        """The static fields whose initializers could change its object."""
-        field, cls = self.field, self.field.owner
-        return [
-            each.variable
-            for each in (cls.own_fields.values() if self.constant and self.exposed else ())
-            if each.static and each.value and each.node.start > field.node.start
-            if _MAY_WRITE.search(each.value.text) and field.name in reached_names(cls, [each.value])
-        ]
-
-    def _is_set_up(self, m: Machine) -> bool:
-        """Whether we know what the class's initialization leaves in its object."""
-        blocks = self.field.owner.static_blocks
-        if self in blocks.finished and not blocks.run(m):
+        if value in seen or value.type.kind == "enum":
+            continue
+        seen.add(value)
+        parts = _parts_if_immutable(value)
+        if parts is None:
             return False
-        initializing = m.stack and isinstance(m.stack[0], Synthetic)
-        if m.proving or initializing:
-            return True
-        if m.stack and self._is_filled_by(getattr(m.stack[0], "owner", None)):
-            return False
-        return all(outside.initial_value(m, each) is not None for each in self._later_users)
+        waiting += parts
+    return True
 
-    def _is_filled_by(self, cls: Class | None) -> bool:
-        """Whether a static block of another class changes its object."""
-        blocks = getattr(cls, "static_blocks", None)
-        if blocks is None or cls is self.field.owner or not (self.constant and self.exposed):
-            return False
-        return any(
-            node.text == self.field.name and use_of(node, self.field.declared) == "changed"
-            for block in blocks.blocks
-            for node in block.descendants("identifier")
+
+def _parts_if_immutable(value: Value) -> Iterable[Value] | None:
+    if isinstance(value, Held) and value.payload == "fixed":  # it alone refers to its collection
+        held = value.values[0]
+        return held.initial.parts() if isinstance(held, Ref) and held.initial else None
+    if not isinstance(value, Ref):
+        return value.parts()
+    cls, cell = value.type.cls, value.initial
+    if cell is None or cell.rest is not None or value.type.kind == "array":
+        return None
+    if isinstance(cls, classes.UserClass):
+        above = cls.superclasses[-1].supertypes[0].name
+        stateless = above in ("java.lang.Object", "java.lang.Record")
+        return (
+            cell.parts()
+            if stateless and all(_is_final(cls, key) for key in cls.instance_fields)
+            else None
         )
+    return cell.parts() if value.type.name in (*library.VALUE_BASED, "Object") else None
 
-    def _check_order(self, m: Machine) -> None:
-        """An initializer sees only what those above it have done (JLS 12.4.2)."""
-        reader, field, cls = m.stack[0] if m.stack else None, self.field, self.field.owner
-        if not isinstance(reader, Initializer) or reader.owner is not cls or self.literal:
-            return
-        setters, blocks = [field.node], cls.static_blocks
-        settled = field.final and not has_state(field.declared)
-        if reader is not blocks.initializer and not (settled and field.value):
-            using = [each for each in blocks.blocks if field.name in reached_names(cls, [each])]
-            setters += using[:1] if settled else using
-        last = max(each.start for each in setters)
-        earlier = [each for each in reader.nodes if each.start < last]
-        if len(earlier) == len(reader.nodes) or field.name in reached_names(cls, earlier):
-            raise Unmodelled(f"{self.name} before it is set")
+
+class Evidence:
+    def __init__(self, variable: "StaticVariable") -> None:
+        self._variable = variable
+        self._field = variable.field
+        self._steady: bool | None = None
+
+    @cached_property
+    def _is_never_stored(self) -> bool:
+        field, unit = self._field, self._field.owner.unit
+        if self._variable.assignable or field.owner.lombok.unmodelled:
+            return False
+        if field.final:
+            return True
+        native = re.search(r"\bnative\s+[\w.<>\[\]]+\s+\w+\s*\(", unit.text)
+        return not (native or unit.project.index.may_reflect_on(field.name, unit.root))
+
+    @cached_property
+    def _before_it_is_set(self) -> "Reach":
+        field, cls = self._field, self._field.owner
+        setters = [field.node]
+        if not (field.final and field.value) and field.node.kind != "enum_constant":
+            setters += cls.static_blocks.blocks
+        return cls.initialization.until(max(node.start for node in setters))
+
+    def is_early(self, m: Machine) -> bool:
+        """Whether the running code may be part of the initialization that sets the field."""
+        reach = self._before_it_is_set
+        return reach.is_open or any(function in reach for function in m.stack)
+
+    def is_steady(self, m: Machine) -> bool:
+        """Whether it always holds, once set, the object that its initializer gives a row."""
+        if self._steady is None:
+            self._steady = False  # what a cycle of initializers sees
+            self._steady = (
+                self._is_never_stored
+                and not self._field.owner.unit.private
+                and outside.initial_value(m, self._variable) is not None
+                and all(self._rests_on(m, each) for each in self._variable.initializer.inputs)
+            )
+        return self._steady
+
+    def _rests_on(self, m: Machine, other: "StaticVariable | None") -> bool:
+        """Whether its initializer reads the same from the other field whenever it runs."""
+        if other is None:
+            return False
+        evidence, own = other.for_proofs, self._field.owner
+        value = outside.initial_value(m, other)
+        if not (value and evidence.is_steady(m) and is_immutable(value)):
+            return False
+        before = evidence._before_it_is_set
+        return other.field.owner is own or not (before.is_open or own in before.initialized)
 
     def read(self, m: Machine) -> Value:
-        self._check_order(m)
-        if not self._is_set_up(m):
-            return m.unknowns.remembered(self, self.type, Cause("unmodelled", self.name, m.line))
-        if m.proving and self.constant and "shared" in self._uses and not m.limits.trust_constants:
-            return self._unknown_contents(m)
-        value = m.read_global(self)
-        if isinstance(value, Ref) and value.shared and self.field.final:
-            self.field.owner.unit.project.name_constant(value, self.field)
-        return value
+        variable, field = self._variable, self._field
+        if field.node.kind == "enum_constant":
+            return self._enum_constant(m)
+        value = outside.initial_value(m, variable) if self.is_steady(m) else None
+        if variable.holds_state and not (value and is_immutable(value)):
+            m.trace.reaches_outside = True  # a test that changed it would upset the others
+        if value is not None and not self.is_early(m):
+            m.trace.constants.append(variable.name)
+            return _as_far_as_fixed(m, value, field.declared, variable.name)
+        if field.final and not variable.assignable:
+            cause = Cause("unmodelled", variable.name, m.line)
+            return m.unknowns.remembered(self, _any_value_of(field.declared), cause)
+        return m.read_global(variable)
 
-    def _unknown_contents(self, m: Machine) -> Value:
+    def _enum_constant(self, m: Machine) -> Value:
+        constant = m.read_global(self._variable)
+        if not self.is_early(m):
+            return constant
+        # While the constants are made, `values()` and a switch on one of them throw.
+        cause = Cause("unmodelled", f"initializing {self._field.owner.name}", m.line)
+        m.may_raise(m.unknowns.number(), cause, [NULL_POINTER])
+        return m.branch(m.unknown_truth((self, "unset"), cause), lambda: NULL, lambda: constant)
+
+
+def _any_value_of(type: Static) -> Type:
+    if isinstance(type.cls, JdkClass):
+        return inputs.input_type(type)
+    return inputs.declared_type(type) or ANY
+
+
+def _as_far_as_fixed(m: Machine, value: Value, declared: Static, name: str) -> Value:
+    """The initial value if it is immutable. Else an object that may hold anything."""
+    if is_immutable(value):
+        return value
+    cause = Cause("unmodelled", name, m.line)
+    if isinstance(value, Ref) and value.type.kind == "array":
+        if value not in m.variables:
+            rest = Rest(m.unknowns.name(cause), value.type.args[0])
+            cell = Items(m.read(value, Items).length, (), rest)
+            m.variables[value] = m.unknowns.external(value.type, cell)
+        return m.variables[value]
+    unknown = m.unknowns.remembered((value, declared), _any_value_of(declared), cause)
+    m.assume(terms.not_(is_null(m, unknown)))
+    return unknown
+
+
+def _holder_of(constant: Ref) -> "StaticVariable | None":
+    """The static field that an enum constant was declared as."""
+    cls, cell = constant.type.cls, constant.initial
+    if not (isinstance(cls, classes.UserClass) and cls.enum and isinstance(cell, Fields)):
+        return None
+    return cls.enum.own_fields[getattr(cell.known["$name"], "text", "")].variable
+
+
+def _is_final(owner: "UserClass", key: str) -> bool:
+    return key not in owner.instance_fields or owner.instance_fields[key].is_fixed
+
+
+def note_field_read(m: Machine, shared: Ref, owner: "UserClass", key: str, held: Value) -> None:
+    """An initializer has read a field of an object that another static field holds."""
+    if m.stack and isinstance(initializer := m.stack[0], Initializer):
+        if not (_is_final(owner, key) and is_immutable(held)):
+            initializer.inputs.append(None)
+        elif holder := _holder_of(shared):
+            initializer.inputs.append(holder)
+
+
+def field_of_constant(m: Machine, shared: Ref, field: "UserField") -> Value:
+    """What a proof knows of a field of an enum constant, or of an immutable object."""
+    holder, name = _holder_of(shared), f"{field.owner.name}.{field.name}"
+    cause = Cause("unmodelled", name, m.line)
+    if not field.is_fixed:
+        return m.unknowns.fresh(_any_value_of(field.declared), m.unknowns.name(cause))
+    cell = shared.initial
+    held = cell.known.get(field.key) if isinstance(cell, Fields) else None
+    if not is_immutable_type(field.declared) and not (held and is_immutable(held)):
         m.trace.reaches_outside = True  # a test that changed it would upset the others
-        initial = outside.initial_value(m, self)
-        if not (isinstance(initial, Ref) and initial.type.kind == "array"):
-            return m.unknowns.remembered(self, self.type, Cause("unmodelled", self.name, m.line))
-        if self not in m.variables:
-            rest = Rest(m.unknowns.name(), initial.type.args[0])
-            cell = Items(m.read(initial, Items).length, (), rest)
-            m.variables[self] = m.unknowns.external(initial.type, cell)
-        return m.variables[self]
-
-    def write(self, m: Machine, value: Value) -> Value:
-        m.write_global(self, value)
-        return value
+    evidence = holder and holder.for_proofs
+    if held is None or (evidence and (evidence.is_early(m) or not evidence.is_steady(m))):
+        return m.unknowns.remembered((shared, field), _any_value_of(field.declared), cause)
+    if holder:
+        m.trace.constants.append(name)
+    return _as_far_as_fixed(m, held, field.declared, name)

@@ -8,6 +8,7 @@ from covanalyze.ir.program import Function
 from covanalyze.ir.types import NONE, Type
 from covanalyze.languages.java import (
     classes,
+    initialization,
     inputs,
     library,
     makers,
@@ -123,7 +124,13 @@ def direct(method: "Method") -> Model:
     """A call that needs no dispatch and has no receiver to check."""
     if "native" in method.modifiers and not method.generated:
         return objects.unknown_call(f"{method.name}()", method.result)
-    return lambda m, *arguments: m.call(method, arguments)
+
+    def call(m: Machine, *arguments: Value) -> Value:
+        if method.initializes:
+            initialization.use(m, method.initializes)
+        return m.call(method, arguments)
+
+    return call
 
 
 def constructing(constructor: "Method") -> Model:
@@ -221,9 +228,8 @@ def _is_mock(value: Value) -> bool:
     return isinstance(value, Mock)
 
 
-def on_foreign(name: str, what: str, result: Static) -> Model:
+def on_foreign(name: str, unknown: Model, result: Static) -> Model:
     """A method whose declaration is out of sight. Only its use tells what it gives."""
-    unknown = objects.unknown_call(what)
 
     def one(m: Machine, this: Value, arguments: Sequence[Value]) -> Value:
         if this is NULL:

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.types import ANY
 from covanalyze.languages.java import (
+    constants,
+    initialization,
     library,
 )
-from covanalyze.languages.java.constants import StaticVariable
 from covanalyze.languages.java.lowered import Synthetic
+from covanalyze.languages.java.static_fields import StaticVariable
+from covanalyze.languages.java.uses import Uses
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import Node
@@ -24,15 +28,23 @@ class EnumConstant(StaticVariable):
     """One whose constructor cannot be followed still has its identity, name and ordinal."""
 
     constant = True
-    exposed = True
+    holds_state = True
     literal = None
     type = ANY
 
+    @property
+    def may_change(self) -> bool:
+        fields = self.field.owner.instance_fields.values()
+        return not all(it.final and constants.is_immutable_type(it.declared) for it in fields)
+
     def read(self, m: Machine) -> Value:
+        initialization.use(m, self.field.owner)
+        if m.proving:
+            return self.for_proofs.read(m)
         self._check_order(m)
         return m.read_global(self)
 
-    def _lower(self) -> ir.Body:
+    def _lower(self, uses: Uses) -> ir.Body:
         line = self.field.node.line
         return (ir.Return(ir.Op(self._create, (), line), line),)
 
@@ -57,7 +69,7 @@ class EnumConstant(StaticVariable):
         cls = owner.constant_bodies.get(field.name, owner)
         ordinal = Int(list(owner.members).index(field.name), library.INT)
         named = {"$name": library.string(field.name), "$ordinal": ordinal}
-        build = Synthetic(self.name, field.node.line, lambda: bodies.enum_constant(field))
+        build = Synthetic(self.name, field.node.line, partial(bodies.enum_constant, field))
         known: Mapping[str, Value] = {}
         depth = len(m.stack)
         try:

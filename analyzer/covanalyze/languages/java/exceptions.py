@@ -57,7 +57,9 @@ def assertion(f: Frame, node: Syntax) -> ir.Stmt:
         return library.exception(m, "AssertionError", text if isinstance(text, Str) else None)
 
     with f.scope(test.when_false):
-        operands = tuple(expressions.lower(f, each).expr for each in detail)
+        shown = [expressions.lower(f, each) for each in detail]
+    f.uses.hand_over(each.type for each in shown)
+    operands = tuple(each.expr for each in shown)
     fails = ir.Throw(ir.Op(error, operands, line), line)
     return ir.Labelled(label, (ir.Op(skip_if_disabled, (), line), ir.If(test.expr, (), (fails,))))
 

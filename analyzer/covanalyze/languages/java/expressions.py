@@ -62,12 +62,17 @@ def lower(f: Frame, node: Syntax, wanted: Static = UNKNOWN) -> Typed:
             return _array_literal(f, node, wanted)
         case "class_literal":
             named = f.resolve(node.children[0])
-            value = library.class_literal(
-                named.simple, None if named.kind == "array" else named.cls
-            )
+            innermost = named.erased
+            while innermost.kind == "array":
+                innermost = innermost.element
+            name = named.erased.name if innermost.kind == "foreign" else named.simple
+            value = library.class_literal(name, innermost.cls)
             type = replace(statics.jdk("java.lang.Class"), args=(named.boxed,))
             return Typed(ir.Const(value), type)
-    return constant(node)
+    written = constant(node)
+    if f.unit.private and written.constant is not None:
+        return Typed(ir.Op(objects.private_value(written.type), (), node.line), written.type)
+    return written
 
 
 def assigned(f: Frame, node: Syntax, type: Static) -> Typed:
@@ -125,6 +130,7 @@ def binary(
     """`keep` names two temporaries for the operands of a comparison."""
     types = left.type, right.type
     if operator == "+" and STRING.name in (left.type.upper.name, right.type.upper.name):
+        f.uses.hand_over(types)
         return folded(f, arithmetic.concatenate, (left, right), STRING, line)
     ours, theirs = (each.primitive for each in types)
     if operator in ("==", "!=") and _by_identity(*types):
@@ -152,6 +158,7 @@ def binary(
     for index, name in enumerate(keep):
         both[index] = both[index]._replace(expr=ir.Store(name, both[index].expr))
     result = BOOLEAN if operator in COMPARISONS else UNKNOWN
+    f.uses.hand_over(types if operator == "+" else ())
     return operation(arithmetic.by_values(operator), both, result, line)
 
 

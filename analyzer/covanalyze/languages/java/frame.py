@@ -9,6 +9,7 @@ from covanalyze.ir import nodes as ir
 from covanalyze.languages.java import project, statics
 from covanalyze.languages.java.statics import UNKNOWN, Static
 from covanalyze.languages.java.syntax import Syntax
+from covanalyze.languages.java.uses import Uses
 from covanalyze.symbolic.values import Value
 
 if TYPE_CHECKING:
@@ -16,11 +17,15 @@ if TYPE_CHECKING:
 
 
 class Typed(NamedTuple):
-    """A lowered expression. `constant` is its value if the compiler can compute that."""
+    """A lowered expression. `constant` is its value if the compiler can compute that.
+
+    For a library's builder whose type is not known, `builder` names it in the effect table.
+    """
 
     expr: ir.Expr
     type: Static
     constant: Value | None = None
+    builder: str | None = None
 
 
 @dataclass(eq=False)
@@ -61,7 +66,10 @@ class Site:
 class Frame:
     """A lambda's body shares the frame of the method around it."""
 
-    def __init__(self, cls: "UserClass", around: "project.Names", static: bool) -> None:
+    def __init__(
+        self, cls: "UserClass", around: "project.Names", static: bool, uses: Uses | None = None
+    ) -> None:
+        self.uses = uses or Uses()
         self.cls = cls
         self.around = around
         self.static = static

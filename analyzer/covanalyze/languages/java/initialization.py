@@ -1,34 +1,193 @@
-"""The order in which a test must have classes initialized.
+"""The initialization of a class (JLS 12.4): what it runs, and what that means for other code."""
 
-A class that is used first has its superclasses initialized before its own static fields are set
-(JLS 12.4.2). A superclass that reads one of those fields then sees null, and keeps it. Programs
-avoid that by using the superclass first, and rows assume so.
-"""
+import math
+import re
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
-from functools import cache
+from covanalyze.ir.data import Cause
+from covanalyze.languages.java import classes
+from covanalyze.languages.java.library.effects import PURE
+from covanalyze.languages.java.lowered import Initializer, Lowered
+from covanalyze.languages.java.reach import Reach
+from covanalyze.languages.java.syntax import Syntax
+from covanalyze.symbolic import outside
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.signals import Unsure
 
-from covanalyze.languages.java.classes import UserClass
-from covanalyze.languages.java.constants import reached_names
+if TYPE_CHECKING:
+    from covanalyze.languages.java.classes import UserClass, UserField
+
+_NAME = re.compile(r"(?<![\w.])[^\W\d]")
 
 
-@cache
-def needed_before(cls: UserClass) -> list[UserClass]:
-    """The superclasses whose static initializers use this class or one between, topmost first."""
-    chain = cls.superclasses
-    stateful = [each for each in chain if any(it.static for it in each.own_fields.values())]
-    return [
-        above
-        for at, above in reversed(list(enumerate(chain)))
-        if any(
-            each.simple in _used_while_initialized(above) for each in chain[:at] if each in stateful
+class Initialization:
+    def __init__(self, cls: "UserClass") -> None:
+        self._cls = cls
+        self._until: dict[int, Reach] = {}
+        self._users: dict[UserField, list[Syntax]] = {}
+        self._matters: dict[Lowered, bool] = {}
+
+    @cached_property
+    def classes(self) -> Sequence["UserClass"]:
+        """The class itself, and the supertypes that are initialized before it."""
+        found = [each.cls for each in self._cls.ancestors.values()]
+        return [
+            cls
+            for cls in found
+            if isinstance(cls, classes.UserClass)
+            if cls is self._cls
+            or cls.kind != "interface"
+            or any(it.has_receiver and not it.abstract for it in cls.own_methods)
+        ]
+
+    @cached_property
+    def steps(self) -> Sequence[Initializer]:
+        """The class's own initializers in order, except those that are only numbers."""
+        from covanalyze.languages.java import bodies
+
+        cls = self._cls
+        lowerings = [
+            (node, partial(bodies.static_block, cls, node))
+            for node in cls.declarations
+            if node.kind == "static_initializer"
+        ]
+        for field in cls.own_fields.values():
+            if field.node.kind == "enum_constant":
+                lowerings.append((field.node, partial(bodies.enum_constant, field)))
+            elif field.static and field.value and _NAME.search(field.value.text):
+                lowerings.append((field.node, partial(bodies.static_value, field)))
+        lowerings.sort(key=lambda pair: pair[0].start)
+        return [Initializer(cls.name, node.line, cls, [node], lower) for node, lower in lowerings]
+
+    def _reach(self, steps: Sequence[Initializer]) -> Reach:
+        above = [step for cls in self.classes[1:] for step in cls.initialization.steps]
+        return Reach([*above, *steps], begun=self.classes)
+
+    @cached_property
+    def reach(self) -> Reach:
+        return self._reach(self.steps)
+
+    def until(self, offset: int) -> Reach:
+        """What may run before the initializer that stands at this offset has ended."""
+        steps = [step for step in self.steps if step.nodes[0].start <= offset]
+        if len(steps) not in self._until:
+            self._until[len(steps)] = self._reach(steps)
+        return self._until[len(steps)]
+
+    @cached_property
+    def disturbs(self) -> bool:
+        """Whether it may change an object that was there before it began."""
+        return self.reach.is_open or any(map(self._is_foreign_state, self.reach.fields))
+
+    def _is_foreign_state(self, field: "UserField") -> bool:
+        if field.owner is self._cls:
+            return False
+        return field.variable.may_change if field.static else field in self.reach.stored
+
+    def changes_object_in(self, m: Machine, field: "UserField", before: float = math.inf) -> bool:
+        """For a field of another class, and the initializers before this offset. One that changes a
+        constant's object cannot be followed to its end, so any that uses the field must be."""
+        if field not in self._users:
+            steps = self.steps if field in self.reach.fields else ()
+            using = [it for it in steps if field in Reach([it], initializes=False).fields]
+            self._users[field] = [step.nodes[0] for step in using]
+        return not all(self._is_followed(m, it) for it in self._users[field] if it.start < before)
+
+    def _is_followed(self, m: Machine, node: Syntax) -> bool:
+        fields = self._cls.own_fields.values()
+        field = next((it for it in fields if it.node.start == node.start), None)
+        if field is None:
+            return self._cls.static_blocks.run(m)
+        value = outside.initial_value(m, field.variable)
+        return value is not None and getattr(getattr(value, "initial", None), "rest", None) is None
+
+    @cached_property
+    def _set_by_rows(self) -> Sequence["UserField"]:
+        """The fields of other classes that it may change, and that a row which reads them sets."""
+        stored = self.reach.stored
+        return [
+            field
+            for field in self.reach.fields
+            if field.static and field.owner is not self._cls
+            if field in stored or (field.variable.holds_state and not field.variable.fixed_in_rows)
+        ]
+
+    def matters_to(self, function: Lowered) -> bool:
+        """Whether a call's result may depend on its being the first to use the class."""
+        if function not in self._matters:
+            fields = Reach([function], initializes=False).fields if self._set_by_rows else ()
+            self._matters[function] = any(field in fields for field in self._set_by_rows)
+        return self._matters[function]
+
+    @cached_property
+    def is_noticeable(self) -> bool:
+        """Whether a test can tell when it happens: it may print, or use up a stub's results."""
+        return self.disturbs or any(each.effect is not PURE for each in self.reach.library)
+
+    @cached_property
+    def needed_before(self) -> Sequence["UserClass"]:
+        """The superclasses whose initializers use this class or one between, topmost first.
+
+        Such a superclass sees null in the fields of a subclass that is used first, and may keep it.
+        Programs avoid that by using the superclass first, and rows assume so.
+        """
+        chain = self._cls.superclasses
+        stateful = [each for each in chain if any(it.static for it in each.own_fields.values())]
+        return [
+            above
+            for at, above in reversed(list(enumerate(chain)))
+            if any(
+                it in stateful and it in above.initialization.reach.initialized for it in chain[:at]
+            )
+        ]
+
+
+def _running(m: Machine) -> Sequence["UserClass"]:
+    """The classes whose initialization has begun before the run."""
+    owner = getattr(m.stack[0], "owner", None) if m.stack else None
+    return owner.initialization.classes if isinstance(owner, classes.UserClass) else ()
+
+
+def use(m: Machine, cls: "UserClass") -> None:
+    """The run uses the class, perhaps as the first code to do so."""
+    if m.concrete and cls not in m.initialized:
+        m.initialized[cls] = None
+        function = m.stack[0] if m.started else None
+        if (
+            isinstance(function, Lowered)
+            and cls not in _running(m)
+            and cls.initialization.matters_to(function)
+        ):
+            raise Unsure(Cause("unmodelled", f"initializing {cls.name}", m.line))
+    elif m.proving and cls not in _running(m) and cls.initialization.disturbs:
+        m.unknowns.forget_escaped(Cause("unmodelled", f"initializing {cls.name}", m.line))
+
+
+def may_have_changed(m: Machine, field: "UserField") -> bool:
+    """Whether initializing another class that the run has used may have changed the object that
+    this field holds."""
+    if m.stack and isinstance(step := m.stack[0], Initializer):
+        own, start = step.owner, min((node.start for node in step.nodes), default=0)
+        return bool(
+            own and own is not field.owner and own.initialization.changes_object_in(m, field, start)
         )
-    ]
+    others = [it for it in (*_running(m), *m.initialized) if it is not field.owner]
+    return any(
+        it.initialization.changes_object_in(m, field)
+        for it in others
+        if isinstance(it, classes.UserClass)
+    )
 
 
-@cache
-def _used_while_initialized(cls: UserClass) -> set[str]:
-    nodes = [node for node in cls.declarations if node.kind == "static_initializer"]
-    nodes += [field.node for field in cls.own_fields.values() if field.static]
-    names = reached_names(cls, nodes)
-    nodes += [method.node for method in cls.own_methods if method.simple in names]
-    return names | {it.text for node in nodes for it in node.descendants("type_identifier")}
+def reached_names(cls: "UserClass", nodes: Sequence[Syntax]) -> set[str]:
+    """Those in the nodes, and in the class's methods and static fields that these lead to."""
+    own = [(it.simple, it.node) for it in cls.own_methods]
+    own += [(it.name, it.node) for it in cls.own_fields.values() if it.static]
+    names: set[str] = set()
+    while nodes:
+        new = {it.text for node in nodes for it in node.descendants("identifier")} - names
+        names |= new
+        nodes = [node for name, node in own if name in new]
+    return names

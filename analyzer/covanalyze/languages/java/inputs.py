@@ -49,7 +49,8 @@ def static_of(type: Type) -> Static:
         return statics.array(static_of(replace(element, kind="any", name=type.name[:-2])))
     if type.name in statics.PRIMITIVES:
         return statics.PRIMITIVES[type.name].boxed
-    cls = class_of(type) or named(type.name)
+    # A class out of sight may share its simple name with one of the JDK's.
+    cls = class_of(type) or (None if type.kind == "mock" else named(type.name))
     if isinstance(cls, JdkClass | classes.UserClass):
         return statics.of_class(cls)
     return Static("foreign", type.name)

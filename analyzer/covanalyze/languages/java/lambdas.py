@@ -21,6 +21,7 @@ from covanalyze.languages.java.frame import Frame, Typed
 from covanalyze.languages.java.lowered import Synthetic
 from covanalyze.languages.java.statics import UNKNOWN, Static
 from covanalyze.languages.java.syntax import Syntax
+from covanalyze.languages.java.uses import Uses
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Value
 
@@ -66,9 +67,10 @@ def lower(f: Frame, node: Syntax, wanted: Static) -> tuple[Typed, Static]:
         gives = statics.substitute(method.result, bindings)
     before: list[ir.Stmt] = []
     bound = _receiver(f, node, before) if node.kind == "method_reference" else None
-    outside, saved = f.taken, (f.targets, f.result, f.returned)
+    outside, saved = f.taken, (f.targets, f.result, f.returned, f.uses, f.staged)
     if method is None and bound is not None:
         kept = _captured(f, node, before, outside)
+        _note_unresolved(f, node, bound)
 
         def hand_over(m: Machine) -> Value:
             """What it would be called with is out of sight. Unseen code gets all that it holds."""
@@ -76,6 +78,9 @@ def lower(f: Frame, node: Syntax, wanted: Static) -> tuple[Typed, Static]:
 
         return Typed(ir.Do(tuple(before), ir.Op(hand_over, (), line)), wanted), UNKNOWN
     f.targets, f.result, f.returned = [], gives, []
+    # It may run after the class's initialization, when a field that is not final has changed.
+    f.staged = {field: local for field, local in f.staged.items() if field.final}
+    f.uses = uses = Uses()
     try:
         with f.scope():
             if bound is None:
@@ -86,8 +91,10 @@ def lower(f: Frame, node: Syntax, wanted: Static) -> tuple[Typed, Static]:
                 body = _finish(f, _referenced(f, node, bound, arguments), line)
         result = expressions.joined_type([Typed(ir.Const(None), it.boxed) for it in f.returned])
     finally:
-        f.targets, f.result, f.returned = saved
-    function = Synthetic("lambda", line, lambda: body, names)
+        f.targets, f.result, f.returned, f.uses, f.staged = saved
+    function = Synthetic("lambda", line, lambda _: body, names)
+    function.noted, function.nodes = uses, [node]
+    f.uses.lambdas.append((function, wanted))
     cls = wanted.upper.cls if method else None
     type = Type("object", "lambda", cls=cls)
     kept = _captured(f, node, before, outside)
@@ -96,6 +103,12 @@ def lower(f: Frame, node: Syntax, wanted: Static) -> tuple[Typed, Static]:
         return dispatch.Closure(type, function, _held(m, kept), takes, gives)
 
     return Typed(ir.Do(tuple(before), ir.Op(close, (), line)), wanted), result
+
+
+def _note_unresolved(f: Frame, node: Syntax, owner: Typed | Static) -> None:
+    """A method reference of unknown type may mean any method of its name."""
+    name, type = node.tokens[-1].text, owner.type if isinstance(owner, Typed) else owner
+    calls.note_unresolved(f, type, name, [Typed(ir.Const(None), UNKNOWN)], node.shown)
 
 
 def _captured(

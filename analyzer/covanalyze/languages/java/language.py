@@ -9,11 +9,12 @@ from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.types import Type
+from covanalyze.languages.java.lowered import Initializer
 from covanalyze.languages.language import Call, Script, SourceFile
 from covanalyze.symbolic.machine import Machine
 
 # isort: split
-from covanalyze.languages.java import dispatch, library, objects, scripts, sequences, values
+from covanalyze.languages.java import dispatch, library, objects, safety, scripts, sequences, values
 from covanalyze.languages.java.classes import UserClass
 from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.methods import Method
@@ -78,6 +79,7 @@ class Java:
             [method for method in written if not method.error_line and _is_callable(method)],
             errors,
             tuple(method.name for method in broken),
+            self.project.encoding,
         )
 
     def called_names(self, function: Function) -> set[str]:
@@ -105,7 +107,8 @@ class Java:
         return Speller(self._package).value(datum)
 
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
-        return scripts.write(_method(function), inputs, outcome)
+        method = _method(function)
+        return scripts.write(method, inputs, outcome, safety.Footprint(method, inputs))
 
     def get_attribute(self, m: Machine, value: Value, name: str) -> Value:
         assert isinstance(value, Ref)
@@ -150,6 +153,9 @@ class Java:
         if isinstance(cls, UserClass):
             return cls.jdk_supertypes
         return [cls] if isinstance(cls, JdkClass) else None
+
+    def is_initializing(self, m: Machine) -> bool:
+        return bool(m.stack) and isinstance(m.stack[0], Initializer)
 
     def field_access(self, caller: Function, cls: Class | None, name: str) -> FieldAccess | None:
         return objects.field_access(caller, cls, name)

@@ -70,6 +70,13 @@ def write_text(text: str, quote: str = '"', ascii_only: bool = False) -> str:
     return quote + "".join(map(one, text)) + quote
 
 
+def readable_as(encoding: str | None, source: str) -> str:
+    """Java source that will be saved as UTF-8, for a build that reads it in this encoding."""
+    if (encoding or "utf-8").startswith("utf-8"):
+        return source
+    return re.sub(r"[^\0-\x7f]", lambda it: f"\\u{ord(it[0]):04x}", to_units(source))
+
+
 def write_float(value: float, single: bool) -> str:
     owner = "Float" if single else "Double"
     if value != value:

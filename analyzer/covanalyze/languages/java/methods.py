@@ -8,10 +8,19 @@ from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Parameter, Unsupported
 from covanalyze.ir.types import ANY, Type
-from covanalyze.languages.java import classes, inputs, overloads, project, statics
+from covanalyze.languages.java import (
+    classes,
+    convention,
+    inputs,
+    lombok,
+    overloads,
+    project,
+    statics,
+)
 from covanalyze.languages.java.lowered import Lowered
 from covanalyze.languages.java.statics import Static
 from covanalyze.languages.java.syntax import Syntax
+from covanalyze.languages.java.uses import Uses
 
 if TYPE_CHECKING:
     from covanalyze.languages.java.classes import UserClass
@@ -39,11 +48,12 @@ class Initializers(Lowered):
     def __init__(self, cls: "UserClass") -> None:
         super().__init__(cls.name, cls.node.line, [THIS])
         self._cls = cls
+        self.nodes = cls.declarations
 
     def lower(self) -> ir.Body:
         from covanalyze.languages.java import bodies
 
-        return bodies.initializers(self._cls)
+        return bodies.initializers(self._cls, self.noted)
 
 
 class Method(Lowered):
@@ -58,6 +68,8 @@ class Method(Lowered):
         self.constructor = node.kind != "method_declaration"
         self.compact = node.kind == "compact_constructor_declaration"
         self.generated = node.source is not owner.unit.source
+        if "UtilityClass" in owner.lombok.marks and not self.constructor:
+            self.modifiers |= {"static"}
         self.static = "static" in self.modifiers
         self.private = "private" in self.modifiers or (self.constructor and owner.kind == "enum")
         if owner.kind == "interface" and not self.private:
@@ -73,6 +85,8 @@ class Method(Lowered):
             hidden = [THIS] if self.has_receiver else []
         super().__init__(self._title(), node.line, [*hidden, *self.formal_names])
         self.span = node.span
+        self.nodes = [node]
+        self.initializes = None if self.has_receiver else owner
 
     def _title(self) -> str:
         owner = self.owner
@@ -86,6 +100,27 @@ class Method(Lowered):
         """Methods pasted with no class and no fields around them have no state to receive."""
         stateless = self.owner.snippet and not self.owner.instance_fields
         return not (self.static or self.constructor or stateless)
+
+    @property
+    def locks(self) -> bool:
+        marks = lombok.marks(self.node, self.unit)
+        return "synchronized" in self.modifiers or any(it in marks for it in lombok.LOCKING)
+
+    @cached_property
+    def convention(self) -> str:
+        return convention.of(self)
+
+    @cached_property
+    def uses(self) -> Uses:
+        if self.abstract:
+            return Uses()
+        if not (self.generated and (self.simple, len(self.formals)) in overloads.OF_OBJECT):
+            return super().uses
+        # It calls the same method on each field, which it may read through a getter.
+        getters = [it for it in self.owner.own_methods if it.simple.startswith(("get", "is"))]
+        uses = Uses(virtual_calls=[it for it in getters if it.has_receiver and not it.formals])
+        uses.hand_over(field.declared for field in self.owner.instance_fields.values())
+        return uses
 
     @property
     def error_line(self) -> int | None:
@@ -176,6 +211,8 @@ class Method(Lowered):
 
         if line := self.error_line:
             raise Unsupported("a syntax error", line)
+        if self.generated and "native" in self.modifiers:
+            raise Unsupported("generated code that is not modelled", self.span.line)
         if self.node.get("body") is None:
             raise Unsupported("no body", self.span.line)
         return bodies.method_body(self)
@@ -188,6 +225,8 @@ def find_override(cls: "UserClass", called: "overloads.Signature") -> Method | N
         if isinstance(ancestor.cls, classes.UserClass):
             named = ancestor.cls.by_name.get(called.name, ())
             found += [each for each in named if _overrides(cls, each, called)]
+            if ancestor.cls.lombok.hides_methods and not found:
+                return None
     in_class = [each for each in found if each.owner.kind != "interface"]
     if in_class:
         return in_class[0]

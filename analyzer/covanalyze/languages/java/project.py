@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 from importlib.resources import files
@@ -11,16 +11,18 @@ from typing import TYPE_CHECKING, Protocol
 
 from covanalyze.errors import InputError
 from covanalyze.files import read_text
-from covanalyze.languages.java import classes, library, statics, subclasses
+from covanalyze.gitignore import PrivateFiles
+from covanalyze.ir.data import Inputs
+from covanalyze.ir.program import Function
+from covanalyze.languages.java import classes, library, lombok, statics, subclasses
+from covanalyze.languages.java.index import Index
 from covanalyze.languages.java.statics import UNKNOWN, Declared, Static, Variable
-from covanalyze.languages.java.syntax import CLASSES, Source, Syntax
+from covanalyze.languages.java.syntax import CLASSES, Source, Syntax, without_literals
 
 if TYPE_CHECKING:
     from covanalyze.symbolic.machine import Semantics
     from covanalyze.symbolic.values import Value
 
-# A package with more files than this is not searched for subclasses.
-_MOST_NEIGHBOURS = 600
 # A pasted method has left its imports behind.
 _LIKELY = ["java.io", "java.math", "java.time", "java.util"]
 _LIKELY += [f"java.util.{name}" for name in ("function", "regex", "stream")]
@@ -70,12 +72,13 @@ def _dotted(node: Syntax) -> str:
 
 
 class Unit:
-    """One file."""
+    """One file. A `private` one is git-ignored: its literals are dropped as it is read."""
 
-    def __init__(self, project: "Project", path: Path, text: str) -> None:
+    def __init__(self, project: "Project", path: Path, text: str, private: bool = False) -> None:
         self.project = project
         self.path = path
-        self.text = text
+        self.private = private
+        self.text = text = without_literals(text) if private else text
         self.source = Source(text)
         self.package = ""
         self.imports: dict[str, str] = {}
@@ -140,24 +143,37 @@ class Unit:
             return statics.of_class(self.classes[name])
         if name in self.imports:
             return self.qualified_type(self.imports[name])
-        owners = [*self.static_imports.get(name, ()), self.package, *self.wildcards, "java.lang"]
-        owners += self.static_imports.get("*", ())
-        owners += _LIKELY if "" in self.classes else ()
-        for owner in owners:
-            if found := self.project.find_class(f"{owner}.{name}".lstrip("."), self):
-                return statics.of_class(found)
-        declaration = rf"(?m)^(?:\w+ )*(?:class|interface|enum|record) {re.escape(name)}\b"
-        for unit in self.neighbours(declaration, f" {name}") if name[0].isupper() else ():
-            if name in unit.classes:
-                return statics.of_class(unit.classes[name])
-        return None
+        on_demand = [*self.wildcards, "java.lang", *self.static_imports.get("*", ())]
+        on_demand += _LIKELY if "" in self.classes else ()
+        found = (
+            self._find_in([*self.static_imports.get(name, ()), self.package], name)
+            or self._in_another_file(name)
+            or self._find_in(on_demand, name)
+        )
+        return statics.of_class(found) if found else None
 
-    def neighbours(self, pattern: str, word: str = "") -> Iterator["Unit"]:
-        """The other files of this package in whose text the word and the pattern are found."""
-        for path, text in self.project.texts_in(self.folder).items():
-            unit = self.project.unit(path) if word in text and re.search(pattern, text) else None
-            if unit and unit is not self and unit.package == self.package:
-                yield unit
+    def _find_in(self, owners: list[str], name: str) -> "Declared | None":
+        found = (self.project.find_class(f"{it}.{name}".lstrip("."), self) for it in owners)
+        return next(filter(None, found), None)
+
+    def _in_another_file(self, name: str) -> "Declared | None":
+        """A class of this package in a file that is named for another."""
+        paths = self.project.index.declaring(name, self.folder) if name[0].isupper() else ()
+        found = (unit.classes.get(name) for unit in self._of_package(paths))
+        return next(filter(None, found), None)
+
+    def may_declare(self, name: str) -> bool:
+        """Whether the name means a class of this package or of `java.lang`, with no file parsed."""
+        declared = self.project.index.declaring(name, self.folder)
+        return bool(declared or library.find_class(f"java.lang.{name}"))
+
+    def _of_package(self, paths: Iterable[Path]) -> Iterator["Unit"]:
+        units = (self.project.unit(path) for path in paths if path != self.path.absolute())
+        return (unit for unit in units if unit and unit.package == self.package)
+
+    def neighbours(self) -> Iterator["Unit"]:
+        """The other files of this package in its folder."""
+        return self._of_package(self.project.index.texts_in(self.folder))
 
     @cached_property
     def roots(self) -> list[Path]:
@@ -184,9 +200,17 @@ class Project:
         # The class headers being read, and how often one has been needed meanwhile.
         self.reading: set[tuple[classes.UserClass, str]] = set()
         self.provisional = 0
-        self._units: dict[Path, Unit | None] = {}
+        # The rows that `--run` has seen to the end with no outside effect, by method.
+        self.contained: set[tuple[Function, Inputs]] = set()
+        self.index = Index(encoding)
+        self.lombok_settings = cache(lombok.read_settings)
+        self._ignored = PrivateFiles()
+        # The file that the user has asked about last.
+        self._named = Path()
+        # By path, and by whether the file is read as a private one.
+        self._units: dict[tuple[Path, bool], Unit | None] = {}
+        self._known: dict[tuple[Path, Path], Unit | None] = {}
         self._headers: dict[Path, list[subclasses.Header]] = {}
-        self._texts: dict[Path, dict[Path, str]] = {}
 
     def name_constant(self, value: "Value", field: "classes.UserField") -> None:
         """Of two fields that hold one object, the name chosen must not depend on what ran first."""
@@ -195,36 +219,33 @@ class Project:
             self.constants[value] = field
 
     def read(self, path: Path, text: str | None = None) -> Unit:
-        if text is not None:
-            return Unit(self, path, text)
-        key = path.resolve()
-        unit = self._units.get(key) or Unit(self, path, read_text(path, self.encoding))
+        self._named = path
+        return self._read(path, private=False) if text is None else Unit(self, path, text)
+
+    def _read(self, path: Path, private: bool) -> Unit:
+        key = path.resolve(), private
+        unit = self._units.get(key) or Unit(self, path, read_text(path, self.encoding), private)
         self._units[key] = unit
         return unit
 
+    def is_private(self, path: Path) -> bool:
+        return self._ignored.is_private(path, self._named)
+
     def unit(self, path: Path) -> Unit | None:
         """A file that another refers to. One that cannot be read is out of sight."""
-        if path not in self._units:
+        key = path, self._named
+        if key not in self._known:
             try:
-                self._units[path] = self.read(path) if path.is_file() else None
+                self._known[key] = (
+                    self._read(path, self.is_private(path)) if path.is_file() else None
+                )
             except (InputError, OSError):
-                self._units[path] = None
-        return self._units[path]
-
-    def texts_in(self, folder: Path) -> dict[Path, str]:
-        if folder not in self._texts:
-            paths = sorted(folder.glob("*.java"))
-            texts = self._texts[folder] = {}
-            for path in paths if len(paths) <= _MOST_NEIGHBOURS else ():
-                try:
-                    texts[path] = read_text(path, self.encoding) if path.is_file() else ""
-                except InputError:
-                    continue
-        return self._texts[folder]
+                self._known[key] = None
+        return self._known[key]
 
     def headers_in(self, folder: Path) -> list[subclasses.Header]:
         if folder not in self._headers:
-            texts = self.texts_in(folder).items()
+            texts = self.index.texts_in(folder).items()
             self._headers[folder] = [it for pair in texts for it in subclasses.headers(*pair)]
         return self._headers[folder]
 
@@ -245,9 +266,8 @@ class Project:
                 return unit.classes[name]
         if qualified in _utilities():
             path = Path(__file__).with_name(f"{name}.java")
-            unit = self._units[path] = self._units.get(path) or Unit(
-                self, path, _utilities()[qualified]
-            )
+            unit = self._units.get((path, False)) or Unit(self, path, _utilities()[qualified])
+            self._units[path, False] = unit
             return unit.classes[name]
         outer = self.find_class(package, near) if package and not package.islower() else None
         return (outer and member_class(outer, name)) or known
@@ -308,7 +328,14 @@ def resolve(node: Syntax, names: Names) -> Static:
                 return Variable("?", lower=resolve(node.children[-1], names)).static
             return resolve(node.children[-1], names) if node.child("extends") else statics.OBJECT
     written = re.sub(r"<.*>|@[\w.]+(?:\(.*?\))?|\s", "", node.shown)
-    return UNKNOWN if written == "var" else named_type(written, names)
+    return UNKNOWN if _is_inferred(written, names.unit) else named_type(written, names)
+
+
+def _is_inferred(name: str, unit: Unit) -> bool:
+    """Whether the type is `var`, or Lombok's `val`."""
+    if name == "val" and "lombok" in unit.wildcards:
+        return True
+    return name == "var" or unit.imports.get(name, name) in ("lombok.val", "lombok.var")
 
 
 def type_variables(node: Syntax, names: Names) -> dict[str, Static]:

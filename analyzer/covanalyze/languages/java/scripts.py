@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
-from covanalyze.languages.java import inputs, methods, mocks, statics
+from covanalyze.languages.java import inputs, methods, mocks, safety, statics
 from covanalyze.languages.java.checks import Checks
 from covanalyze.languages.java.classes import UserClass, UserField
 from covanalyze.languages.java.methods import Method
@@ -17,21 +17,25 @@ from covanalyze.languages.language import Script
 class JavaScript(Script):
     """`result_type` declares `result`; `parameters` declare what `arguments` are passed as.
 
-    Where the row is `skipped`, `arrange` throws, so the call is never made.
+    Where no test can set the row up, it is `blocked` as well as `skipped`, and `arrange` throws.
     `inline` is the whole test as one assertion, where it is that simple.
     """
 
     result_type: str = "Object"
     parameters: tuple[str, ...] = ()
     inline: str | None = None
+    blocked: bool = False
 
 
-def write(method: Method, row: Inputs, outcome: Outcome) -> JavaScript:
+def write(
+    method: Method, row: Inputs, outcome: Outcome, footprint: "safety.Footprint | None"
+) -> JavaScript:
+    """With no `footprint`, the script is for `--run`, which guards against effects itself."""
     try:
-        return _Row(method, row, outcome).script()
+        return _Row(method, row, outcome).script(footprint)
     except Blocked as blocked:
         refusal = 'if (true) throw new UnsupportedOperationException("no test can set this up");'
-        return JavaScript("new Object()", arrange=(refusal,), skipped=str(blocked))
+        return JavaScript("new Object()", arrange=(refusal,), skipped=str(blocked), blocked=True)
 
 
 def set_global(out: Writer, given: Given, datum: Datum) -> str:
@@ -66,8 +70,10 @@ class _Row:
         # The arguments that stand in a variable, with the type that it is declared of.
         self.variables: dict[str, tuple[str, Static]] = {}
 
-    def script(self) -> JavaScript:
+    def script(self, footprint: "safety.Footprint | None") -> JavaScript:
         method, out, outcome = self.method, self.out, self.outcome
+        # An object may keep the stream that it finds, so that is replaced before any is made.
+        printed = self._capture_output()
         self.restore += out.stub_static_methods()
         for given, datum in self.row.given:
             if given.kind == "global":
@@ -86,7 +92,10 @@ class _Row:
         whole = len(checks.lines) == 1 and result.erased == method.result and not method.variables
         inline = re.sub(r"\bresult\);$", lambda _: f"{call});", checks.lines[0]) if whole else None
         self._check_changes(checks)
-        printed = self._capture_output(checks)
+        if printed:
+            if out.statements[-1] != printed[1]:
+                out.statements.append(f"{printed[0]}.reset();")
+            checks.text(f'{printed[0]}.toString("UTF-8").replace("\\r\\n", "\\n")', outcome.printed)
         raises = None
         if outcome.error is not None:
             raises = out.type_name(out.nameable(inputs.static_of(outcome.error)))
@@ -95,6 +104,13 @@ class _Row:
             if outcome.error.name == "AssertionError":
                 out.need("assertions")
         alone = len(checks.lines) == 1 and not printed and inline != checks.lines[0]
+        result_type = out.type_name(result)
+        skipped = footprint.harm(out.named, outcome) if footprint else None
+        for cls in (
+            footprint.classes(out.named) if footprint and (printed or self.row.given) else ()
+        ):
+            if cls.initialization.is_noticeable and not (cls.site or cls.base or cls.snippet):
+                out.initialize(cls, "its initializers are no part of the call")
         script = JavaScript(
             call,
             void,
@@ -102,7 +118,8 @@ class _Row:
             checks=tuple(checks.lines),
             restore=tuple(self.restore[::-1]),
             raises=raises,
-            result_type=out.type_name(result),
+            skipped=skipped,
+            result_type=result_type,
             inline=inline if alone else None,
         )
         return out.finished(self._shareable(script))
@@ -118,7 +135,7 @@ class _Row:
             for each in types
         )
         direct = method.static and method.formals and out.can_call(method) and not method.variables
-        if not (plain and direct and script.inline and value) or script.arrange:
+        if not (plain and direct and script.inline and value) or script.arrange or script.skipped:
             return script
         names = [out.variable(name) for name in (*method.formal_names, "expected")]
         return JavaScript(
@@ -189,18 +206,19 @@ class _Row:
             elif field := self._field_of(change.name, change.field):
                 checks.holds(*self.out.read(field, self.variables[change.name]), change.value)
 
-    def _capture_output(self, checks: Checks) -> bool:
+    def _capture_output(self) -> tuple[str, str] | None:
+        """Gives the variable that collects the output, and the last statement that sets it up."""
         text, out = self.outcome.printed, self.out
         if not text or re.search("[\r\ud800-\udfff]", text):
-            return False
+            return None
+        system = out.lang("System")
         stream, sink = (
             statics.jdk(f"java.io.{it}") for it in ("PrintStream", "ByteArrayOutputStream")
         )
-        saved = out.declare(stream, "saved out", "System.out")
+        saved = out.declare(stream, "saved out", f"{system}.out")
         printed = out.declare(sink, "printed", f"new {out.type_name(sink)}()")
         out.statements.append(
-            f'System.setOut(new {out.type_name(stream)}({printed}, true, "UTF-8"));'
+            f'{system}.setOut(new {out.type_name(stream)}({printed}, true, "UTF-8"));'
         )
-        self.restore.append(f"System.setOut({saved});")
-        checks.text(f'{printed}.toString("UTF-8").replace("\\r\\n", "\\n")', text)
-        return True
+        self.restore.append(f"{system}.setOut({saved});")
+        return printed, out.statements[-1]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from covanalyze.ir.data import Datum, Given
-from covanalyze.languages.java import inputs, methods, mocks
+from covanalyze.languages.java import inputs, methods, mocks, safety
 from covanalyze.languages.java.checks import Checks
 from covanalyze.languages.java.methods import Method
 from covanalyze.languages.java.scripts import JavaScript, set_global
@@ -17,7 +17,7 @@ def write(
     try:
         return _Test(method, calls[0].inputs.arguments[0], stubs).script(calls)
     except Blocked as blocked:
-        return JavaScript("", skipped=str(blocked))
+        return JavaScript("", skipped=str(blocked), blocked=True)
 
 
 class _Test:
@@ -57,7 +57,13 @@ class _Test:
         if any(self.cls.unit.source.root.descendants("assert_statement")):
             out.need("assertions")
         body, undo = tuple(out.statements[:-1]), tuple(restore[::-1])
-        return out.finished(JavaScript("", contexts=tuple(opening), arrange=body, restore=undo))
+        skipped = safety.harm_of_sequence(
+            out.named, [it.method for it in calls if it.method], self.made
+        )
+        script = JavaScript(
+            "", contexts=tuple(opening), arrange=body, restore=undo, skipped=skipped
+        )
+        return out.finished(script)
 
     def _call(self, method: Method, call: Call) -> None:
         out, outcome, arguments = self.out, call.outcome, call.inputs.arguments

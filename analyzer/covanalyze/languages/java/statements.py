@@ -13,10 +13,12 @@ from covanalyze.languages.java import (
     exceptions,
     expressions,
     library,
+    lombok,
     objects,
     project,
     statics,
     switches,
+    threads,
     variables,
 )
 from covanalyze.languages.java.conversions import convert
@@ -44,7 +46,24 @@ def block(f: Frame, node: Syntax) -> ir.Body:
 
 
 def sequence(f: Frame, nodes: Sequence[Syntax]) -> ir.Body:
-    return tuple(step for node in nodes for step in _statement(f, node))
+    steps: list[ir.Stmt] = []
+    for at, node in enumerate(nodes):
+        steps += _statement(f, node)
+        declares = node.kind == "local_variable_declaration"
+        if declares and (cleanup := lombok.marks(node, f.unit).get("Cleanup")) is not None:
+            return (*steps, _cleaned_up(f, node, cleanup.get("value", "close"), nodes[at + 1 :]))
+    return tuple(steps)
+
+
+def _cleaned_up(f: Frame, declaration: Syntax, method: str, rest: Sequence[Syntax]) -> ir.Stmt:
+    """Lombok's `@Cleanup` calls the method once the rest of the block has run, unless on null."""
+    line, (first, *others) = declaration.line, declaration.all("declarator")
+    if others or (declaration.parent and declaration.parent.kind.startswith("switch")):
+        raise Unsupported("this use of Lombok's @Cleanup", line)
+    held = variables.of_local(f.names[first["name"].text]).value
+    close = calls.call(f, held, method.strip('"'), [], declaration, statics.VOID).expr
+    cleanup = ir.If(ir.Op(objects.null_test, (held.expr,), line), (), (close,))
+    return ir.Try(sequence(f, rest), f.temporary("caught"), cleanup=(cleanup,))
 
 
 def nested(f: Frame, node: Syntax, bindings: "conditions.Bindings | None" = None) -> ir.Body:
@@ -98,27 +117,33 @@ def _statement(f: Frame, node: Syntax, names: tuple[str, ...] = ()) -> ir.Body:
             return mark(node, node["body"]), *exceptions.attempt(f, node)
         case "synchronized_statement":
             lock = ir.Op(objects.non_null, (expressions.lower(f, node.children[0]).expr,), line)
-            return mark(node, node["body"]), lock, *block(f, node["body"])
+            others = ir.Op(threads.interfere, (), line)
+            return mark(node, node["body"]), lock, others, *block(f, node["body"]), others
         case ";":
             return ()
         case _ if kind in CLASSES:
+            if what := lombok.check(node, f.unit):  # such as @Helper, which rewrites this method
+                raise Unsupported(what, line)
             f.types[node["name"].text] = classes.UserClass(node, f.unit, f.cls, f.site())
             return ()
     raise Unsupported(kind.replace("_", " "), line)
 
 
 def _declaration(f: Frame, node: Syntax) -> list[ir.Stmt]:
+    if what := lombok.check(node, f.unit):
+        raise Unsupported(what, node.line)
     base, stores = f.resolve(node["type"]), []
     for each in node.all("declarator"):
         type = statics.array(base, project.dimensions(each.get("dimensions")))
         local = f.declare(each["name"].text, type)
         if written := each.get("value"):
             value = expressions.lower(f, written, type)
-            if node["type"].text == "var":
+            if base == UNKNOWN:
                 local.type = value.type
             else:
                 value = convert(f, value, type, each.line)
-            local.constant = value.constant if "final" in node.modifiers else None
+            final = "final" in node.modifiers or node["type"].text.endswith("val")
+            local.constant = value.constant if final else None
             stores.append(ir.Store(local.name, value.expr))
     return list(stores)
 
@@ -214,6 +239,7 @@ def _for_each(f: Frame, node: Syntax, label: str) -> ir.Body:
     else:
         iterable = statics.view(source.type, "java.lang.Iterable")
         opening = library.iterator if iterable else objects.unknown_call(node["value"].shown)
+        f.uses.hand_over([source.type])
         start = (ir.Store(held, ir.Op(opening, (source.expr,), line)),)
         more = ir.Op(library.has_next, (over,), line)
         element = iterable.args[0] if iterable and iterable.args else UNKNOWN

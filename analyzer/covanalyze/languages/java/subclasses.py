@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,7 +13,7 @@ _HEADER = re.compile(
     r"\n[ \t]*+((?:[a-z-]++ )*?)(class|interface|enum|record) (\w+)([^{;]{0,600})\{"
 )
 _PARENTS = re.compile(r"(?:extends|implements)\s.*", re.DOTALL)
-_MOST_FOLDERS = 60
+# Rows try subclasses from this many files. No proof rests on the list.
 _MOST_FILES_PARSED = 8
 
 
@@ -45,7 +44,7 @@ def headers(path: Path, text: str) -> Iterator[Header]:
 
 
 def _folders(top: Path) -> Iterator[Path]:
-    for folder, inner, _ in islice(os.walk(top), _MOST_FOLDERS):
+    for folder, inner, _ in os.walk(top):
         inner.sort()
         yield Path(folder)
 

@@ -20,6 +20,14 @@ CLASSES = tuple(
     f"{kind}_declaration" for kind in ("class", "interface", "enum", "record", "annotation_type")
 )
 
+_BLANKS = {
+    "string_literal": '""',
+    "character_literal": "' '",
+    **{f"{base}_integer_literal": "0" for base in ("decimal", "hex", "octal", "binary")},
+    **{f"{base}_floating_point_literal": "0.0" for base in ("decimal", "hex")},
+}
+_SUFFIXES = {"integer_literal": "lL", "floating_point_literal": "fF"}
+
 # Valid Java that the grammar rejects. Group 1 of each is overwritten, as the second item says.
 _HOLES = [
     (re.compile(pattern), fill)
@@ -172,6 +180,21 @@ class Source:
                     self._hidden[edge] = marks["("].start_byte, marks[")"].end_byte
             root = _parse(shown)
         return root
+
+
+def without_literals(text: str) -> str:
+    """The source with each text, character and number replaced by an empty one or by zero."""
+    source = Source(text)
+    pieces, done = [], 0
+    for node in source.root.descendants(*_BLANKS, "ERROR"):
+        if node.start >= done:
+            suffix = node.text[-1] * (
+                node.text[-1:] in _SUFFIXES.get(node.kind.partition("_")[2], "")
+            )
+            blank = _BLANKS.get(node.kind, "#") + suffix + "\n" * node.text.count("\n")
+            pieces += [source.text(done, node.start), blank]
+            done = node.end
+    return "".join([*pieces, source.text(done, len(source.data))])
 
 
 def _may_be_hole(root: tree_sitter.Node, found: re.Match[bytes]) -> bool:

@@ -1,5 +1,6 @@
 """A receiver that no constructor has run on, for a class whose constructors cannot be followed."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -7,7 +8,16 @@ from typing import TYPE_CHECKING
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type
-from covanalyze.languages.java import classes, constants, inputs, makers, objects, statics
+from covanalyze.languages.java import (
+    classes,
+    initialization,
+    inputs,
+    lombok,
+    makers,
+    objects,
+    statics,
+)
+from covanalyze.languages.java.library.effects import LOGGERS
 from covanalyze.languages.java.lowered import Lowered
 from covanalyze.symbolic import concrete
 from covanalyze.symbolic.machine import Machine
@@ -52,6 +62,10 @@ def _is_possible(cls: "UserClass") -> bool:
         return False
     if any(each.inner or each.site or each.base for each in cls.superclasses):
         return False
+    if any(
+        each.lombok.unmodelled or each.lombok.uses(*lombok.LOCKING) for each in cls.superclasses
+    ):
+        return False  # it has a field that is not listed, and that its methods need
     fields = cls.instance_fields.items()
     return not any(key != field.name or _may_be_constant(field) for key, field in fields)
 
@@ -65,9 +79,19 @@ def _may_be_constant(field: "UserField") -> bool:
     return simple and not any(each.kind == "method_invocation" for each in parts)
 
 
+def _asks_own_logger(cls: "UserClass") -> bool:
+    """Whether it makes a logger and asks for its level, which is known only of a mock."""
+    fields = cls.instance_fields.values()
+    made = any(it.value and LOGGERS.fullmatch(it.declared.name) for it in fields)
+    return made and bool(re.search(r"\.is(\w+Enabled|Loggable)\(", cls.node.text))
+
+
 def is_needed(cls: "UserClass") -> bool:
-    """Whether a maker meets what is unknown or cannot be stubbed, and none gives an object."""
-    language, stopped = cls.unit.project.semantics, False
+    """Whether it has no maker, or one meets what is unknown or cannot be stubbed while none
+    gives an object."""
+    if _is_possible(cls) and _asks_own_logger(cls):
+        return True
+    language, stopped = cls.unit.project.semantics, _is_possible(cls) and not cls.makers
     for maker in cls.makers if _is_possible(cls) else ():
         run = concrete.trial(language, cls.type, maker)
         stubs = [given.target for given, _ in run.inputs.given if given.kind == "stub"]
@@ -86,7 +110,9 @@ def receivers(options: Sequence[Type], reader: "Method") -> list[Type]:
         return []
     cls = usable[0]
     direct = {each.text for each in reader.node.descendants("identifier")}
-    names = direct.union(*(constants.reached_names(it, [reader.node]) for it in cls.superclasses))
+    names = direct.union(
+        *(initialization.reached_names(it, [reader.node]) for it in cls.superclasses)
+    )
     fields = [field for field in cls.instance_fields.values() if field.name in names]
     fields.sort(key=lambda field: field.name not in direct)
     return makers.variant(cls, [Unconstructed(cls, fields[:_MOST_FIELDS])])

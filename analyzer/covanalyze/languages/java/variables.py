@@ -5,12 +5,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
-from covanalyze.languages.java import arrays, classes, expressions, objects, project, statics
+from covanalyze.languages.java import (
+    arrays,
+    classes,
+    expressions,
+    logs,
+    objects,
+    project,
+    statics,
+    threads,
+)
 from covanalyze.languages.java.conversions import convert
 from covanalyze.languages.java.frame import Frame, Local, Typed
 from covanalyze.languages.java.library import StaticField
+from covanalyze.languages.java.library.effects import effect_of
 from covanalyze.languages.java.statics import UNKNOWN, Static
 from covanalyze.languages.java.syntax import Syntax
+from covanalyze.languages.java.uses import LibraryUse
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import NULL, Value
 
@@ -92,7 +103,11 @@ def of_field(
         type = statics.from_name(field.type, {})
         if field.constant is not None:
             return Typed(ir.Const(field.constant), type, field.constant)
+        name = f"{field.owner.qualified}.{field.name}"
+        if field.owner.name == "System":
+            f.uses.library.append(LibraryUse(effect_of(name), name, f"System.{field.name}"))
         return Typed(ir.Op(field.read, (), line), type)
+    f.uses.fields.append(field)
     if field in f.staged:
         return of_local(f.staged[field])
     variable = field.variable
@@ -100,13 +115,26 @@ def of_field(
         named = ir.Op(_named_constant(variable.name), (ir.Const(value),), line)
         return Typed(named, field.declared, value)
     if field.static:
-        read, write = _through(variable.read, line), _through(variable.write, line)
-        return Place(field.declared, (), read, write)
+        read = _through(threads.reading(field, variable.read), line)
+        return Place(field.declared, (), read, _storing(f, field, variable.write, line))
     holder = owner or _implicit_owner(f, field, line)
     type = statics.substitute(field.declared, statics.bindings_for(holder.type, field.owner))
-    reader = objects.read_field(field.owner, field.key, field.declared, field.final)
+    reader = threads.reading(field, objects.read_field(field.owner, field.key, field.declared))
     writer = objects.write_field(field.owner, field.key)
-    return Place(type, (holder.expr,), _through(reader, line), _through(writer, line))
+    return Place(type, (holder.expr,), _through(reader, line), _storing(f, field, writer, line))
+
+
+def _storing(
+    f: Frame, field: "UserField", model: Callable[..., Value], line: int
+) -> Callable[..., ir.Expr]:
+    def write(*operands: ir.Expr) -> ir.Expr:
+        of_this = isinstance(operands[0], ir.Load) and operands[0].name == "this"
+        constructing = f.around is f.cls or getattr(f.around, "constructor", False)
+        if field.static or not (of_this and constructing):
+            f.uses.stored.append(field)
+        return ir.Op(model, operands, line)
+
+    return write
 
 
 def _implicit_owner(f: Frame, field: "UserField", line: int) -> Typed:
@@ -125,6 +153,9 @@ def find_variable(f: Frame, name: str, line: int) -> Place | Typed | None:
     if name in f.names:
         return of_local(f.names[name])
     for cls in f.enclosing():
+        if logger := cls.lombok.logger_type(name):
+            type = statics.jdk(logger)
+            return Typed(ir.Op(logs.logger(type), (), line), type)
         if field := cls.find_field(name):
             return of_field(f, field, None, line)
         if cls.site and (local := cls.site.names.get(name)):

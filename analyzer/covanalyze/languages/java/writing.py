@@ -10,7 +10,6 @@ from typing import TypeVar
 from covanalyze.ir.data import Datum
 from covanalyze.languages.java import inputs, library, overloads, statics, unconstructed
 from covanalyze.languages.java.classes import UserClass, UserField
-from covanalyze.languages.java.initialization import needed_before
 from covanalyze.languages.java.makers import Extended, Prepared
 from covanalyze.languages.java.methods import Method
 from covanalyze.languages.java.project import Unit
@@ -56,11 +55,21 @@ class Writer(Speller):
         self._imports: dict[str, None] = {}
         self._helpers: dict[str, None] = {}
         self._declared: set[str] = set()
+        # The project's classes that the test names.
+        self.named: dict[UserClass, None] = {}
         self._taken = {*_RESERVED.split(), unit.package.partition(".")[0]}
 
     def finished(self, script: _Script) -> _Script:
-        helpers = tuple(_helpers()[name] for name in self._helpers)
+        named = r"(?<![\w.\"])[A-Z][a-z]\w+(?=[.<\[(,]| \w+ ?[=;,):(]| \{|\)|$)"
+        helpers = tuple(re.sub(named, self._unhidden, _helpers()[it]) for it in self._helpers)
         return replace(script, imports=tuple(self._imports), helpers=helpers)
+
+    def _unhidden(self, word: re.Match[str]) -> str:
+        """A class of the project may hide one of `java.lang`."""
+        return self.lang(word[0]) if library.find_class(f"java.lang.{word[0]}") else word[0]
+
+    def lang(self, name: str) -> str:
+        return self.jdk_name(f"java.lang.{name}")
 
     def need(self, *helpers: str) -> None:
         self._helpers |= dict.fromkeys(helpers)
@@ -75,21 +84,35 @@ class Writer(Speller):
         outer = name.partition(".")[0]
         meant = self.unit.find_type(outer)
         qualified = f"{package}.{outer}".lstrip(".")
-        if meant.name != qualified if meant else not package.startswith("java."):
+        if meant.name != qualified if meant else not self._is_free(qualified):
             return f"{package}.{name}".lstrip(".")
         if package not in (self.package, "java.lang"):
             self.imported(qualified)
         return name
+
+    def _is_free(self, qualified: str) -> bool:
+        """For a simple name that means no known class in the source. No two listed classes of the
+        JDK share one, but the source may use it for a class that is out of sight."""
+        simple = re.escape(qualified.rpartition(".")[2])
+        unresolved = self.unit.wildcards and re.search(rf"(?<![\w.]){simple}\b", self.unit.text)
+        return library.find_class(qualified) is not None and not unresolved
 
     def jdk_name(self, qualified: str) -> str:
         cls = library.find_class(qualified)
         return self._short(cls.package, cls.name) if cls else qualified
 
     def _initialize_above(self, type: Static) -> None:
-        for above in needed_before(type.cls)[::-1] if isinstance(type.cls, UserClass) else ():
-            statement = f'Class.forName("{_binary_name(above)}"); // before its subclass'
-            if statement not in self.statements:
-                self.statements.insert(0, statement)
+        if isinstance(type.cls, UserClass):
+            self.named[type.cls] = None
+            for above in type.cls.initialization.needed_before[::-1]:
+                self.initialize(above, "before its subclass")
+
+    def initialize(self, cls: UserClass, why: str) -> None:
+        """Has the test initialize the class before it does anything else."""
+        statement = f'{self.lang("Class")}.forName("{_binary_name(cls)}");'
+        if not any(each.startswith(statement) for each in self.statements):
+            after = sum(each.endswith("// before its subclass") for each in self.statements)
+            self.statements.insert(after * (why != "before its subclass"), f"{statement} // {why}")
 
     def class_name(self, type: Static) -> str:
         if not self.can_name(type):
@@ -111,6 +134,9 @@ class Writer(Speller):
             type = type.element
         if isinstance(type.cls, UserClass):
             return inputs.can_name(type.cls, self.package)
+        if type.kind == "foreign" and not type.name.partition(".")[0].islower():
+            # Its package is not known, so only this file's own imports can bring it in.
+            return bool(re.search(rf"\b{re.escape(type.name.partition('.')[0])}\b", self.unit.text))
         return type.kind != "unknown" and not type.name.endswith("&")
 
     def nameable(self, type: Static) -> Static:
@@ -131,7 +157,7 @@ class Writer(Speller):
         if not isinstance(cls, UserClass) or cls.site or cls.base:
             raise Blocked(f"{type.simple} has no name")
         self._initialize_above(type)
-        return f'Class.forName("{_binary_name(cls)}")'
+        return f'{self.lang("Class")}.forName("{_binary_name(cls)}")'
 
     def _declared_name(self, type: Static) -> str:
         """Raw, unless its arguments are plain classes: a wildcard inside one is not known here."""
@@ -195,7 +221,7 @@ class Writer(Speller):
         if method.constructor and len(texts) > len(types) and method.owner.outer:
             types.insert(0, statics.of_class(method.owner.outer))
         where = f"{texts[0]}.getClass()" if method.owner.base else self.class_literal(owner)
-        listed = f"new Class<?>[] {{{', '.join(map(self.class_literal, types))}}}"
+        listed = f"new {self.lang('Class')}<?>[] {{{', '.join(map(self.class_literal, types))}}}"
         passed = list(texts[method.has_receiver :])
         if len(passed) == 1 and items[-1].type.kind in ("array", "none"):
             passed = [f"(Object) {passed[0]}"]

@@ -16,6 +16,7 @@ import java.net.URLClassLoader;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Enumeration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
@@ -39,6 +40,9 @@ public final class Runner {
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
     private static final long STACK_BYTES = 1 << 20;
 
+    /** The folder of the classes that were compiled from source, which is first on the class path. */
+    static volatile String compiled;
+
     private final JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
     private StandardJavaFileManager files;
     private URL[] classpath;
@@ -50,7 +54,8 @@ public final class Runner {
         PrintStream replies = System.out;
         System.setIn(new ByteArrayInputStream(new byte[0]));
         System.setOut(System.err);
-        Fence.install(new File("").getCanonicalPath() + File.separator);
+        Sources.current = new Sources(); // so that the fence need not load that class
+        Fence.install(new File(System.getProperty("java.io.tmpdir")).getCanonicalPath() + File.separator);
         Runner runner = new Runner();
         for (String line; (line = requests.readLine()) != null; ) {
             Iterator<String> words = Arrays.asList(line.split(" ")).iterator();
@@ -74,6 +79,7 @@ public final class Runner {
                 for (int index = 0; index < classpath.length; index++) {
                     classpath[index] = new File((String) values.get(index)).toURI().toURL();
                 }
+                compiled = values.isEmpty() ? null : (String) values.get(0);
                 forgetClasses();
                 return "{}";
             default:
@@ -82,7 +88,9 @@ public final class Runner {
                 if (values.get(2).equals("fresh")) {
                     forgetClasses();
                 }
-                return run((String) values.get(0), row, (Double) values.get(3));
+                Sources used = Sources.current;
+                String reply = run((String) values.get(0), row, (Double) values.get(3));
+                return "{\"fenced\":" + Fence.installed + "," + used + "," + reply.substring(1);
         }
     }
 
@@ -148,7 +156,27 @@ public final class Runner {
         if (loader != null) {
             loader.close();
         }
-        loader = new URLClassLoader(classpath, Runner.class.getClassLoader());
+        Sources used = Sources.current = new Sources();
+        loader = new URLClassLoader(classpath, Runner.class.getClassLoader()) {
+            @Override
+            protected Class<?> findClass(String name) throws ClassNotFoundException {
+                Class<?> found = super.findClass(name);
+                used.classes.add(name);
+                return found;
+            }
+
+            @Override
+            public URL findResource(String name) {
+                used.resource(name);
+                return super.findResource(name);
+            }
+
+            @Override
+            public Enumeration<URL> findResources(String name) throws IOException {
+                used.resource(name);
+                return super.findResources(name);
+            }
+        };
         loader.setDefaultAssertionStatus(true);
         cold = true;
     }
@@ -300,13 +328,14 @@ public final class Runner {
     }
 
     /**
-     * Stops a row just before it ends the JVM or has an effect outside the scratch folder. This
+     * Stops a row just before it ends the JVM or has an effect outside the temporary folder. This
      * guards against accidents with made-up inputs, and does not contain hostile code.
      */
     @SuppressWarnings("removal")
     private static final class Fence extends SecurityManager {
         static final ThreadGroup ROWS = new ThreadGroup("rows");
         static volatile String breach;
+        static boolean installed;
         private final String scratch;
 
         private Fence(String scratch) {
@@ -316,13 +345,18 @@ public final class Runner {
         static void install(String scratch) {
             try {
                 System.setSecurityManager(new Fence(scratch));
+                installed = true;
             } catch (UnsupportedOperationException removed) {
                 // Java 24 and later: an exit still costs only its row, and a new JVM.
             }
         }
 
+        private static boolean isRow() {
+            return ROWS.parentOf(Thread.currentThread().getThreadGroup());
+        }
+
         private static void refuse(String why) {
-            if (ROWS.parentOf(Thread.currentThread().getThreadGroup())) {
+            if (isRow()) {
                 breach = why;
                 throw new SecurityException(why);
             }
@@ -341,6 +375,10 @@ public final class Runner {
             } else if (wanted instanceof java.net.SocketPermission
                     || (wanted instanceof java.io.FilePermission && changesOutside(name, wanted.getActions()))) {
                 refuse("it would have reached outside (" + wanted.getActions() + " " + name + ")");
+            } else if (wanted instanceof java.io.FilePermission && isRow()) {
+                Sources.current.file(name);
+            } else if ((wanted instanceof java.util.PropertyPermission || name.startsWith("getenv.")) && isRow()) {
+                Sources.current.setting();
             }
         }
 

@@ -30,7 +30,7 @@ from covanalyze.symbolic.values import NULL, UNBOUND, Bool, Int, Mock, Ref, Valu
 
 # Where a way leads if the state after it is not one of the constants known.
 ELSEWHERE = "\n"
-_LIMITS = Limits(steps=30_000, unroll=2, callee_unroll=2, trust_constants=True)
+_LIMITS = Limits(steps=30_000, unroll=2, callee_unroll=2)
 _MOST_CONSTANTS = 6
 
 

@@ -61,6 +61,7 @@ from covanalyze.languages.java.library.kinds import (
     unbox,
 )
 from covanalyze.languages.java.library.protocols import (
+    VALUE_BASED,
     class_literal,
     equals,
     exception,
@@ -85,6 +86,7 @@ __all__ = [
     "SHORT",
     "STRING",
     "UNBOXED",
+    "VALUE_BASED",
     "FieldAccess",
     "JdkClass",
     "Member",

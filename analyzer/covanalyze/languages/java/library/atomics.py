@@ -1,4 +1,4 @@
-"""The atomic holders of one value. No other thread interferes, so they are plain cells."""
+"""The atomic holders of one value. They are plain cells: `threads.py` allows for other threads."""
 
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.library import protocols

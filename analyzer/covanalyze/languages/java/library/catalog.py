@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from covanalyze.ir.program import Class, Field, Function, Global
 from covanalyze.ir.types import NONE, Type, union
+from covanalyze.languages.java.library.effects import OUTSIDE, READS, Effect, effect_of
 from covanalyze.languages.java.library.kinds import INT, STRING
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Value
@@ -64,12 +65,18 @@ class Member:
         """The parameter types as `key` spells them."""
         return tuple(filter(None, self.key[len(self.name) + 1 : -1].split(",")))
 
+    @property
+    def qualified(self) -> str:
+        return f"{self.owner.qualified}.{self.key}"
+
     @cached_property
+    def effect(self) -> Effect:
+        return effect_of(self.qualified)
+
+    @property
     def outside(self) -> bool:
         """Whether it reads or changes the world: files, the network, the clock, random numbers."""
-        from covanalyze.languages.java.library.effects import is_outside
-
-        return is_outside(self.owner.qualified, self.key)
+        return self.effect in (READS, OUTSIDE)
 
     @cached_property
     def call(self) -> Callable[..., Value]:

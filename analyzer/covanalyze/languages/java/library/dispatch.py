@@ -18,6 +18,7 @@ from covanalyze.languages.java.library.catalog import (
     member,
     named,
 )
+from covanalyze.languages.java.library.effects import PURE
 from covanalyze.languages.java.library.kinds import NULL_POINTER, STRING, Forwarder, Held, Native
 from covanalyze.languages.java.library.registry import FIELDS, MODELS, Model, Thrown
 from covanalyze.symbolic import terms
@@ -113,6 +114,9 @@ class UserCode(Protocol):
 
     def jdk_supertypes(self, value: Value) -> Sequence[JdkClass] | None:
         """The JDK class and interfaces that a user value inherits. None if not all are known."""
+
+    def is_initializing(self, m: Machine) -> bool:
+        """Whether the run is that of a static initializer."""
 
     def field_access(self, caller: Function, cls: Class | None, name: str) -> FieldAccess | None:
         """None unless `cls` declares this field, and `caller` is sure to be allowed to write it."""
@@ -281,13 +285,6 @@ def _is_inert(value: Value) -> bool:
     return value is NULL or isinstance(value, Bool | Int | Float | Str)
 
 
-@cache
-def _is_action(name: str) -> bool:
-    """Whether a value of this type is code to run, which may do anything to the world."""
-    cls = named(name)
-    return bool(cls and cls.functional) and name not in ("Comparable", "Comparator", "Iterable")
-
-
 def caller(method: Member, virtual: bool) -> Callable[..., Value]:
     owner, static = method.owner, method.static
     what = f"new {owner.name}()" if method.name == "new" else f"{owner.name}.{method.name}()"
@@ -300,7 +297,7 @@ def caller(method: Member, virtual: bool) -> Callable[..., Value]:
     def unknown(m: Machine, arguments: Sequence[Value], found: Model | None) -> Value:
         raises = found.raises if found and all(map(_is_inert, arguments)) else None
         pure = raises is not None
-        m.trace.reaches_outside |= any(map(_is_action, declared))
+        m.trace.reaches_outside |= not method.effect.harmless
         # Overloads share a name, so the key of a pure result must not be the name alone.
         keyed = [*arguments, Str.of(method.key, STRING)]
         return m.unknown(what, keyed, _result_type(method, pure), raises, pure)
@@ -388,6 +385,7 @@ def read_field(m: Machine, field: StaticField) -> Value:
     name = f"{owner.name}.{field.name}"
     if name in FIELDS:
         return FIELDS[name](m)
+    m.trace.reaches_outside |= name == "System.in"  # a test would wait for input
     type = value_type(field.type)
     type = type.args[0] if type.kind == "union" else type
     return m.unknowns.remembered(field, type, Cause("unmodelled", name, m.line))
@@ -398,9 +396,9 @@ def initialize(m: Machine, constructor: Member, this: Value, *arguments: Value) 
     from covanalyze.languages.java.library.objects import initialize_throwable
 
     owner = constructor.owner
-    if owner.name in ("Object", "Number", "Record", "Enum") or (
-        owner.kind == "abstract" and not arguments
-    ):
+    m.trace.reaches_outside |= not constructor.effect.harmless
+    stateless = owner.kind == "abstract" and not arguments and constructor.effect is PURE
+    if stateless or owner.name in ("Object", "Number", "Record", "Enum"):
         return NULL
     if "Throwable" in owner.ancestors and isinstance(this, Ref):
         return initialize_throwable(m, constructor, this, arguments)

@@ -37,6 +37,8 @@ _NULL_TEXT = string("null")
 # Small boxes of these classes are shared, unless a deprecated constructor made them. No row uses
 # one, but a proof must allow for it.
 _CACHED = ("Integer", "Long", "Short", "Byte", "Character")
+# The types of what `List.of` and its like give.
+VALUE_BASED = ("List", "Set", "Map")
 
 
 def exception(m: Machine, name: str, message: Str | str | None) -> Value:
@@ -53,7 +55,7 @@ class ClassObject(Held):
 
 
 def class_literal(name: str, cls: Class | None = None) -> Value:
-    """`name` is the class as `Type.name` spells it. `cls` gives an enum's constants."""
+    """`name` is the class as `Type.name` spells it. `cls` is that class, or an array's element."""
     literal = ClassObject(jdk("Class").type, name)
     literal.cls = cls
     return literal
@@ -66,6 +68,8 @@ def identical(m: Machine, a: Value, b: Value) -> BoolTerm:
     if isinstance(a, Union) or isinstance(b, Union):
         many, other = (a, b) if isinstance(a, Union) else (b, a)
         return each_option(many, lambda one: identical(m, one, other))
+    if a is not b and (_may_be_reused(a, b) or _may_be_reused(b, a)):
+        return m.unknown_truth(frozenset((a, b)), Cause("unmodelled", "object identity", m.line))
     if isinstance(a, Ref) and isinstance(b, Ref):
         return m.same_object(a, b)
     if isinstance(a, Opaque) or isinstance(b, Opaque):
@@ -78,8 +82,9 @@ def identical(m: Machine, a: Value, b: Value) -> BoolTerm:
             return False
     elif isinstance(a, Bool) and isinstance(b, Bool) and not m.proving:
         return terms.iff(a.term, b.term)
-    elif isinstance(a, Held) and isinstance(b, Held) and a.type.name == "Class":
-        return bool(a.payload == b.payload)
+    elif isinstance(a, ClassObject) and isinstance(b, ClassObject):
+        if a.payload != b.payload or not (a.cls is None) ^ (b.cls is None):
+            return bool(a.payload == b.payload) and _qualified(a) == _qualified(b)
     elif not isinstance(a, Held | Str | Int | Float | Bool) or (a is b and isinstance(a, Held)):
         return a is b
     # Equal texts and boxes may or may not be one object, depending on how each was made.
@@ -90,6 +95,26 @@ def identical(m: Machine, a: Value, b: Value) -> BoolTerm:
     if isinstance(a, Str | Float | Bool) and type(a) is type(b):
         return terms.and_(equals(m, a, b), shared)
     return shared
+
+
+def _qualified(value: ClassObject) -> object:
+    return getattr(value.cls, "qualified", None)
+
+
+def _may_be_reused(made: Value, other: Value) -> bool:
+    """Whether the library may have given the other object where the model made a new one.
+
+    It promises a new object only of a class that it names. Behind an interface it may give its
+    argument, as `List.copyOf` does, or an instance that it shares, as `List.of()` does.
+    """
+    cls, theirs = class_of(made), class_of(other)
+    if cls is None or cls.kind != "interface" or getattr(made, "external", False):
+        return False
+    if isinstance(other, Ref) and other.external:
+        return other.type.kind != "array"
+    if theirs is None or theirs.kind != "interface":
+        return False
+    return cls.name in theirs.ancestors or theirs.name in cls.ancestors
 
 
 def equals(m: Machine, a: Value, b: Value) -> BoolTerm:

@@ -1,6 +1,7 @@
 """Class objects and `java.lang.reflect.Array`. A class is known only by its `Type.name`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from covanalyze.ir.program import Global
@@ -58,7 +59,8 @@ model("Class", "isPrimitive", raises=())(lambda m, this: _name(this) in (*PRIMIT
 
 @model("Class", "getComponentType")
 def _component(m: Machine, this: Value) -> Value:
-    return protocols.class_literal(_name(this)[:-2]) if _name(this).endswith("[]") else NULL
+    cls = expect(this, protocols.ClassObject).cls
+    return protocols.class_literal(_name(this)[:-2], cls) if _name(this).endswith("[]") else NULL
 
 
 @model("System", "identityHashCode")
@@ -86,7 +88,9 @@ def _new_instance(m: Machine, cls: Value, length: Int) -> Value:
     m.raise_if(terms.lt(length.term, 0), "NegativeArraySizeException")
     element = PRIMITIVES.get(_name(cls))
     items = repeated(m, constant(element, 0) if element else NULL, length.term)
-    return m.allocate(array_of(element or ANY, _name(cls)), items)
+    m.require(not _name(cls).endswith("[]"), "an array of arrays")
+    held = element or replace(ANY, cls=expect(cls, protocols.ClassObject).cls)
+    return m.allocate(array_of(held, _name(cls)), items)
 
 
 @model("Array", "get")
@@ -119,7 +123,7 @@ def _set(m: Machine, array: Value, index: Int, item: Value) -> None:
 
 def _members(this: Value) -> Mapping[str, Global]:
     cls = expect(this, protocols.ClassObject).cls
-    if cls is None or not cls.members:
+    if cls is None or not cls.members or _name(this).endswith("[]"):
         raise Unmodelled("a class that is no enum")
     return cls.members
 

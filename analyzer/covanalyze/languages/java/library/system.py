@@ -2,10 +2,12 @@
 
 from covanalyze.languages.java.library import protocols
 from covanalyze.languages.java.library.catalog import jdk
+from covanalyze.languages.java.library.dispatch import user_code
 from covanalyze.languages.java.library.formatting import formatted
 from covanalyze.languages.java.library.kinds import (
     NULL_POINTER,
     PRIMITIVES,
+    STRING,
     Held,
     array_items,
     expect,
@@ -23,14 +25,18 @@ from covanalyze.symbolic.nodes import IntTerm, Node
 from covanalyze.symbolic.values import NULL, Int, Opaque, Ref, Str, Unmodelled, Value
 
 BAD_ARRAY_INDEX = "ArrayIndexOutOfBoundsException"
-_OUT, _ERR = (Held(jdk("PrintStream").type, name) for name in ("out", "err"))
-FIELDS["System.out"] = lambda m: _OUT
+_OUT, _EARLY_OUT, _ERR = (Held(jdk("PrintStream").type, it) for it in ("out", "early out", "err"))
+# A class that keeps the stream in a static field takes it when no test can foresee. What is written
+# to it may or may not be among the output that a test captures.
+FIELDS["System.out"] = lambda m: _EARLY_OUT if user_code(m).is_initializing(m) else _OUT
 FIELDS["System.err"] = lambda m: _ERR
 
 
 def _write(m: Machine, stream: Value, written: Str) -> Value:
-    if expect(stream, Held) is _OUT:
+    if expect(stream, Held).payload == _OUT.payload:
         m.print(written)
+    elif expect(stream, Held).payload == _EARLY_OUT.payload:
+        m.print(Str(STRING, 0, name="early output"))
     m.effect()
     return stream
 

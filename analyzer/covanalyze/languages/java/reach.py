@@ -1,0 +1,148 @@
+"""All the code that may run from some starting points, whatever the inputs.
+
+This is rapid type analysis: a virtual call runs the method that it names, and its overrides in the
+classes that the reached code instantiates. Using a class runs its static initializers. Library code
+runs the lambdas and overriding methods of the types that it is handed.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from covanalyze.languages.java import statics
+from covanalyze.languages.java.library import JdkClass
+from covanalyze.languages.java.library.effects import UNLISTED
+from covanalyze.languages.java.statics import OBJECT, Static
+from covanalyze.languages.java.uses import EVERY_TYPE, LibraryUse, is_plain
+
+if TYPE_CHECKING:
+    from covanalyze.languages.java.classes import UserClass, UserField
+    from covanalyze.languages.java.lowered import Lowered
+    from covanalyze.languages.java.methods import Method
+
+
+class Reach:
+    """Starts from `functions`, with objects of the classes `created` and the `lambdas` at hand, of
+    which library code has the types `handed`. The classes `begun` are not initialized again."""
+
+    def __init__(
+        self,
+        functions: Iterable["Lowered"] = (),
+        created: Iterable["UserClass"] = (),
+        lambdas: Iterable[tuple["Lowered", Static]] = (),
+        handed: Iterable[str] = (),
+        begun: Iterable["UserClass"] = (),
+        initializes: bool = True,
+    ) -> None:
+        self.functions: dict[Lowered, None] = {}
+        self.initialized: dict[UserClass, None] = dict.fromkeys(begun)
+        self.created: dict[UserClass, None] = {}
+        self.lambdas = dict(lambdas)
+        self.fields: dict[UserField, None] = {}
+        self.stored: dict[UserField, None] = {}
+        self.library: list[LibraryUse] = []
+        self._handed = set(handed)
+        self._virtual_calls: dict[Method, None] = {}
+        self._initializes = initializes
+        self._waiting = list(functions)
+        for cls in created:
+            self._create(cls)
+        while waiting := [it for it in (*self._waiting, *self._indirect()) if it not in self]:
+            self._waiting = []
+            for function in waiting:
+                self._enter(function)
+
+    def __contains__(self, function: object) -> bool:
+        return function in self.functions
+
+    @property
+    def harm(self) -> LibraryUse | None:
+        """The first call that a test must not make for real."""
+        return next((each for each in self.library if not each.effect.harmless), None)
+
+    @cached_property
+    def is_open(self) -> bool:
+        """Whether it may run code that is not listed: through a call that is out of sight, or on
+        an object that earlier code has left in a static field."""
+        if any(each.effect is UNLISTED for each in self.library):
+            return True
+        own = next(iter(self.initialized), None)
+        return bool(self._virtual_calls or self._handed) and any(
+            field.static and field.owner is not own and not _holds_no_stranger(field)
+            for field in self.fields
+        )
+
+    def _enter(self, function: "Lowered") -> None:
+        if function in self:
+            return
+        self.functions[function] = None
+        uses = function.uses
+        self._waiting += [*uses.calls, *uses.virtual_calls]
+        self._virtual_calls |= dict.fromkeys(uses.virtual_calls)
+        self._handed |= uses.handed
+        self.lambdas |= dict(uses.lambdas)
+        self.fields |= dict.fromkeys(uses.fields)
+        self.stored |= dict.fromkeys(uses.stored)
+        self.library += uses.library
+        for cls in uses.created:
+            self._create(cls)
+        for field in uses.fields:
+            if field.static and field.variable.literal is None:
+                self._initialize(field.owner)
+        if function.initializes:
+            self._initialize(function.initializes)
+
+    def _create(self, cls: "UserClass") -> None:
+        if cls not in self.created:
+            self.created[cls] = None
+            self._initialize(cls)
+            self._waiting += cls.finalizers
+
+    def _initialize(self, cls: "UserClass") -> None:
+        for each in cls.initialization.classes if self._initializes else ():
+            if each not in self.initialized:
+                self.initialized[each] = None
+                self._waiting += each.initialization.steps
+
+    def _indirect(self) -> Iterator["Lowered"]:
+        for cls in self.created:
+            for method in self._virtual_calls:
+                overrides = method.owner.qualified in cls.ancestors
+                if overrides and (found := cls.implementation(method.called)):
+                    yield found
+            yield from self._called_back(cls)
+        invoked = self._handed | {method.owner.qualified for method in self._virtual_calls}
+        invoked.discard(OBJECT.name)
+        for function, type in self.lambdas.items():
+            types = statics.ancestors(type.upper.cls) if type.upper.cls else None
+            if types is None or EVERY_TYPE in invoked or not invoked.isdisjoint(types):
+                yield function
+
+    def _called_back(self, cls: "UserClass") -> Iterator["Method"]:
+        """The methods that may override one of a library type that was handed over."""
+        library = [
+            it for it in cls.ancestors.values() if not it.cls or isinstance(it.cls, JdkClass)
+        ]
+        handed = [it for it in library if {it.name, EVERY_TYPE} & self._handed]
+        if not handed:
+            return
+        # Once it is used as a library class, that class's own code runs on it too.
+        types = handed if [it.name for it in handed] == [OBJECT.name] else library
+        for ancestor in cls.ancestors.values():
+            for method in getattr(ancestor.cls, "own_methods", ()):
+                if method.has_receiver and any(_may_override(method, it) for it in types):
+                    yield method
+
+
+def _may_override(method: "Method", type: Static) -> bool:
+    """Only the public methods of the JDK are listed, and none of other libraries."""
+    if not isinstance(type.cls, JdkClass):
+        return bool(method.modifiers & {"public", "protected"})
+    extensible = type.cls.kind != "interface" and type.cls.name not in ("Object", "Enum", "Record")
+    return bool(type.cls.declared(method.simple)) or (
+        extensible and "protected" in method.modifiers
+    )
+
+
+def _holds_no_stranger(field: "UserField") -> bool:
+    return is_plain(field.declared) or field.node.kind == "enum_constant"

@@ -1,0 +1,154 @@
+"""Why a row's test must not run: code that it would run for real is not shown to be harmless.
+
+The row's own run stubs what the method itself does outside. This looks at what that run does not
+show: static initializers, finalizers, and whatever library code may call back.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.ir.program import Function
+from covanalyze.ir.types import NONE
+from covanalyze.languages.java import inputs
+from covanalyze.languages.java.classes import UserClass
+from covanalyze.languages.java.library.effects import UNLISTED
+from covanalyze.languages.java.lowered import Lowered
+from covanalyze.languages.java.methods import Method
+from covanalyze.languages.java.reach import Reach
+from covanalyze.languages.java.uses import LibraryUse
+from covanalyze.symbolic import concrete
+from covanalyze.symbolic.machine import Limits, Machine
+from covanalyze.symbolic.signals import Exhausted, Left, Unsure
+from covanalyze.symbolic.values import NULL, Unmodelled, Value
+
+# More than the search allows any row.
+_STEPS = 200_000
+_UNSTUBBED = "the call may have outside effects that are not stubbed"
+# Throwing an exception, or wrapping one, calls its methods.
+_THROWABLE = ["java.lang.Throwable"]
+
+
+def _calls(use: LibraryUse) -> str:
+    unlisted = use.effect is UNLISTED
+    return f"{use.text}, which {'may have' if unlisted else 'has'} an outside effect"
+
+
+def _objects_in(data: Iterable[Datum]) -> Iterator[UserClass]:
+    for datum in data:
+        cls = inputs.class_of(datum.type)
+        if isinstance(cls, UserClass) and datum.type.kind in ("object", "enum"):
+            yield cls
+        yield from _objects_in(datum.items)
+
+
+class _NoVariables:
+    """Answers for an environment in which no variable is set."""
+
+    def given(self, m: Machine, given: Given) -> Value:
+        if (
+            given.kind != "stub"
+            or given.target.name != "getenv"
+            or NONE not in given.type.candidates
+        ):
+            raise Unmodelled(given.name)
+        if not given.target.signature.parameters:
+            raise Unmodelled(given.name)
+        return NULL
+
+
+def _needs_environment(cls: UserClass) -> bool:
+    """Whether one of its initializers throws where an environment variable is not set."""
+    if not any(".getenv(" in use.name for use in cls.initialization.reach.library):
+        return False
+    for step in cls.initialization.steps:
+        m = Machine(cls.unit.project.semantics, "concrete", Limits(), _NoVariables())
+        try:
+            m.call(step, ())
+        except Left:
+            return True
+        except (Unsure, Exhausted, Unmodelled):
+            continue
+    return False
+
+
+def _harm_of_initializing(classes: Iterable[UserClass]) -> str | None:
+    for cls in classes:
+        reach = cls.initialization.reach
+        if reach.harm:
+            return f"initializing {cls.name} runs {_calls(reach.harm)}"
+        if needy := next(filter(_needs_environment, reach.initialized), None):
+            return f"initializing {needy.name} needs an environment variable"
+    return None
+
+
+def _harm_of_objects(created: Sequence[UserClass]) -> str | None:
+    for cls in created:
+        reach = Reach(cls.finalizers, [cls] if cls.finalizers else [], initializes=False)
+        if reach.harm:
+            return f"the finalizer of {cls.name} runs {_calls(reach.harm)}"
+        if any(field.static for field in reach.stored):
+            return f"the finalizer of {cls.name} assigns a static field, at a time of its own"
+        if _THROWABLE[0] in cls.ancestors and (harm := Reach((), [cls], handed=_THROWABLE).harm):
+            return f"a method of the exception {cls.name} runs {_calls(harm)}"
+    return None
+
+
+class Footprint:
+    """What one row's test runs."""
+
+    def __init__(self, method: Method, row: Inputs) -> None:
+        self._method = method
+        self._row = row
+
+    @cached_property
+    def _run(self) -> concrete.Run:
+        semantics = self._method.unit.project.semantics
+        return concrete.run(semantics, self._method, self._row, Limits(_STEPS), add_givens=False)
+
+    @property
+    def _used(self) -> list[UserClass]:
+        return [cls for cls in self._run.initialized if isinstance(cls, UserClass)]
+
+    @property
+    def _is_followed(self) -> bool:
+        return self._run.outcome is not None and not self._run.stopped
+
+    def classes(self, named: Iterable[UserClass]) -> list[UserClass]:
+        """Those that the test initializes, given those that it names."""
+        return list(dict.fromkeys([self._method.owner, *named, *self._used]))
+
+    @cached_property
+    def _created(self) -> list[UserClass]:
+        data = [*self._row.arguments, *(datum for _, datum in self._row.given)]
+        made = [*self._used, *_objects_in(data)]
+        return list(dict.fromkeys([*made, *([self._method.owner] * self._method.constructor)]))
+
+    @cached_property
+    def reach(self) -> Reach:
+        """All that the call may run, on any route."""
+        called = [each for each in self._run.called if isinstance(each, Lowered)]
+        lambdas = [each for function in called for each in function.uses.lambdas]
+        return Reach([self._method], self._created, lambdas)
+
+    def harm(self, named: Iterable[UserClass], outcome: Outcome) -> str | None:
+        if (self._method, self._row) in self._method.unit.project.contained:
+            return _harm_of_objects(self._created)
+        if outcome.kind == "unknown" and not outcome.harmless:
+            return _UNSTUBBED
+        harm = _harm_of_initializing(self.classes(named)) or _harm_of_objects(self._created)
+        if harm or self._is_followed:
+            return harm
+        reach = self.reach
+        if reach.harm:
+            return f"the call may run {_calls(reach.harm)}"
+        return _harm_of_initializing(reach.initialized) or _harm_of_objects([*reach.created])
+
+
+def harm_of_sequence(
+    named: Iterable[UserClass], methods: Iterable[Function], made: Datum
+) -> str | None:
+    """For calls on one object, each of which was followed to its end."""
+    roots = [each for each in (made.maker, *methods) if isinstance(each, Method)]
+    reach = Reach(roots, [*_objects_in([made])])
+    return _harm_of_initializing([*named, *reach.initialized]) or _harm_of_objects([*reach.created])

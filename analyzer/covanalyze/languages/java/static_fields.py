@@ -1,0 +1,311 @@
+"""Static fields, and what rows start from. What proofs may assume is in `constants.py`.
+
+A test runs on a fresh JVM, so a row takes a field as its class's initialization leaves it. Where
+other code may assign it, or seems to change its object, the row sets it as a `given` instead.
+That is judged from names and may be wrong: a run that then changes the object stops as unknown.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.data import Cause
+from covanalyze.ir.program import Global
+from covanalyze.ir.types import ANY, Type
+from covanalyze.languages.java import constants, initialization, inputs
+from covanalyze.languages.java.library import JdkClass
+from covanalyze.languages.java.lowered import Initializer, Synthetic
+from covanalyze.languages.java.mentions import is_assigned, seems_changed
+from covanalyze.languages.java.syntax import Syntax
+from covanalyze.languages.java.uses import Uses
+from covanalyze.symbolic import outside
+from covanalyze.symbolic.cells import Items
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import Ref, Unmodelled, Value
+
+if TYPE_CHECKING:
+    from covanalyze.languages.java.classes import UserClass, UserField
+
+_MAY_WRITE = re.compile(r"[(=]|\+\+|--")
+# A test could not refill a collection that one of these methods has made.
+_FIXED = re.compile(r"of|copyOf|ofEntries|asList|toList|(empty|singleton|unmodifiable)\w*")
+
+
+class StaticBlocks(Global):
+    """The fields that a class's static blocks set up, all computed in one run."""
+
+    constant = True
+
+    def __init__(self, cls: "UserClass") -> None:
+        self.name = cls.name
+        self.cls = cls
+        self.blocks = [node for node in cls.declarations if node.kind == "static_initializer"]
+        self._started = False
+        self._failed = False
+
+    def contains(self, node: Syntax) -> bool:
+        """Whether the node runs only while the class is initialized."""
+        if not any(block.start <= node.start < block.end for block in self.blocks):
+            return False
+        above = node.parent
+        while above and above.kind not in ("static_initializer", "lambda_expression", "class_body"):
+            above = above.parent
+        return bool(above and above.kind == "static_initializer")
+
+    @cached_property
+    def fields(self) -> Sequence["UserField"]:
+        names = {node.text for block in self.blocks for node in block.descendants("identifier")}
+        return [
+            field
+            for field in self.cls.own_fields.values()
+            if field.static and field.name in names and field.node.kind != "enum_constant"
+            if not (field.final and field.value) or _is_library_state(field)
+        ]
+
+    @cached_property
+    def initializer(self) -> Initializer:
+        from covanalyze.languages.java import bodies
+
+        nodes = [*self.blocks, *(field.node for field in self.fields)]
+        lower = partial(bodies.blocks, self)
+        return Initializer(self.name, self.cls.node.line, self.cls, nodes, lower)
+
+    @cached_property
+    def finished(self) -> Sequence["StaticVariable"]:
+        """The constants that have an initializer of their own, whose objects a block may change."""
+        names = initialization.reached_names(self.cls, self.blocks)
+        return [
+            field.variable
+            for field in self.cls.own_fields.values()
+            if field.static and field.name in names and field not in self.fields
+            if field.variable.fixed_in_rows and field.variable.holds_state
+        ]
+
+    def run(self, m: Machine) -> bool:
+        """Gives the `finished` objects what the blocks leave in them. False if that is unknown."""
+        if not self._started:
+            self._started = True
+            opened = _objects_in([outside.initial_value(m, each) for each in self.finished])
+            try:
+                for ref in opened:
+                    ref.shared = False
+                self._failed = outside.initial_value(m, self) is None
+            finally:
+                for ref in opened:
+                    ref.shared = True
+        return not self._failed
+
+
+def _is_library_state(field: "UserField") -> bool:
+    """Whether it holds an array, a collection or another object of the JDK that can change."""
+    type = field.declared.upper
+    changeable = type.kind == "array" or isinstance(type.cls, JdkClass)
+    return changeable and not constants.is_immutable_type(type)
+
+
+def _objects_in(values: Sequence[Value | None]) -> list[Ref]:
+    found: dict[Ref, None] = {}
+    waiting = [value for value in values if value is not None]
+    while waiting:
+        value = waiting.pop()
+        if not isinstance(value, Ref):
+            waiting += value.parts()
+        elif value.shared and value.initial and value not in found:
+            found[value] = None
+            waiting += value.initial.parts()
+    return list(found)
+
+
+class StaticVariable(Global):
+    def __init__(self, field: "UserField") -> None:
+        self.field = field
+        self.name = field.name if field.owner.snippet else f"{field.owner.name}.{field.name}"
+
+    @cached_property
+    def _mentions(self) -> Sequence[Syntax]:
+        """Where its file names it, or another variable of its name, outside its static blocks."""
+        owner = self.field.owner
+        found = owner.unit.source.occurrences(self.field.name)
+        return [node for node in found if not owner.static_blocks.contains(node)]
+
+    @cached_property
+    def assignable(self) -> bool:
+        """Whether code other than its class's initializers assigns it, or is likely to."""
+        field, source = self.field, self.field.owner.unit.source
+        if field.final:
+            # The JVM overwrites these final fields with the machine's sizes.
+            return field.owner.qualified == "jdk.internal.misc.UnsafeConstants"
+        return (
+            "private" not in field.modifiers
+            or "volatile" in field.modifiers
+            or "Setter" in field.lombok
+            or field.reflected
+            or source.may_hide(field.name)
+            or any(map(is_assigned, self._mentions))
+        )
+
+    @cached_property
+    def fixed_in_rows(self) -> bool:
+        if self.assignable:
+            return False
+        value = self.field.value
+        maker = value["name"].text if value and value.kind == "method_invocation" else ""
+        fixed = _FIXED.fullmatch(maker) and self.field.final and self.field.declared.kind != "array"
+        if fixed or not _is_library_state(self.field):
+            return True
+        return not any(map(seems_changed, [*self._mentions, *self._mentions_elsewhere()]))
+
+    def _mentions_elsewhere(self) -> Iterator[Syntax]:
+        field, own = self.field, self.field.owner.unit
+        words = field.name, field.owner.simple
+        paths = () if "private" in field.modifiers else own.project.index.naming(words, own.roots)
+        for unit in map(own.project.unit, paths):
+            if unit and unit.path.absolute() != own.path.absolute():
+                yield from unit.source.occurrences(field.name)
+
+    @property
+    def holds_state(self) -> bool:
+        """Whether its type lets its object change."""
+        return not constants.is_immutable_type(self.field.declared)
+
+    @property
+    def may_change(self) -> bool:
+        return self.holds_state or not self.field.final
+
+    @cached_property
+    def for_proofs(self) -> "constants.Evidence":
+        return constants.Evidence(self)
+
+    @cached_property
+    def settable(self) -> bool:  # type: ignore[override]
+        """A test refills a final collection or array."""
+        declared = self.field.declared
+        collection = isinstance(declared.cls, JdkClass) and declared.simple in inputs.CONTAINERS
+        return not self.field.final or collection or self._fixed_length is not None
+
+    @cached_property
+    def _fixed_length(self) -> int | None:
+        value = self.field.value
+        if not (self.field.final and value and self.field.declared.element.kind == "primitive"):
+            return None
+        listed = value if value.kind == "array_initializer" else value.get("value")
+        size = re.fullmatch(r"new \w+\[(\d{1,2})\]", value.shown)
+        return len(listed.children) if listed else int(size[1]) if size else None
+
+    @cached_property
+    def type(self) -> Type:
+        if self.fixed_in_rows:
+            return inputs.declared_type(self.field.declared) or ANY
+        type = inputs.input_type(self.field.declared)
+        if not self.field.final:
+            return type
+        present = [each for each in type.candidates if each.kind not in ("none", "mock")]
+        if self._fixed_length is not None:
+            present = [replace(present[0], length=self._fixed_length)]
+        return inputs.guessed(self.field.declared, present[:1], type)
+
+    @cached_property
+    def literal(self) -> Value | None:
+        """Its value if it is a compile-time constant."""
+        from covanalyze.languages.java import bodies
+
+        self.literal = None  # what a cycle of definitions sees
+        field = self.field
+        simple = field.declared.kind == "primitive" or field.declared.name == "java.lang.String"
+        if not (field.final and field.value and simple) or field.owner.unit.private:
+            return None
+        return bodies.compile_time_value(field, field.value)
+
+    @cached_property
+    def initializer(self) -> Initializer:
+        field = self.field
+        return Initializer(self.name, field.node.line, field.owner, [field.node], self._lower)
+
+    def _lower(self, uses: Uses) -> ir.Body:
+        from covanalyze.languages.java import bodies
+
+        field, blocks, line = self.field, self.field.owner.static_blocks, self.field.node.line
+        if field in blocks.fields:
+            return (ir.Return(ir.Op(self._from_blocks, (), line), line),)
+        return bodies.static_value(field, uses)
+
+    def _from_blocks(self, m: Machine) -> Value:
+        blocks = self.field.owner.static_blocks
+        self.initializer.inputs = blocks.initializer.inputs
+        values = blocks.run(m) and outside.initial_value(m, blocks)
+        if not isinstance(values, Ref):
+            raise Unmodelled(self.name)
+        return m.read(values, Items).slots[blocks.fields.index(self.field)]
+
+    @cached_property
+    def _later_users(self) -> Sequence["StaticVariable"]:
+        """The static fields whose initializers could change its object."""
+        field, cls = self.field, self.field.owner
+        return [
+            each.variable
+            for each in (cls.own_fields.values() if self.fixed_in_rows and self.holds_state else ())
+            if each.static and each.value and each.node.start > field.node.start
+            if _MAY_WRITE.search(each.value.text)
+            and field.name in initialization.reached_names(cls, [each.value])
+        ]
+
+    def _is_set_up(self, m: Machine) -> bool:
+        """Whether we know what the class's initialization leaves in its object."""
+        blocks = self.field.owner.static_blocks
+        if self in blocks.finished and not blocks.run(m):
+            return False
+        if not (self.fixed_in_rows and self.holds_state):
+            return True
+        if initialization.may_have_changed(m, self.field):
+            return False
+        if m.stack and isinstance(m.stack[0], Synthetic):
+            return True
+        return all(outside.initial_value(m, each) is not None for each in self._later_users)
+
+    def _check_order(self, m: Machine) -> None:
+        """An initializer sees only what those above it have done (JLS 12.4.2)."""
+        reader, field, cls = m.stack[0] if m.stack else None, self.field, self.field.owner
+        if not isinstance(reader, Initializer) or reader.owner is not cls or self.literal:
+            return
+        setters, blocks = [field.node], cls.static_blocks
+        settled = field.final and not self.holds_state
+        if reader is not blocks.initializer and not (settled and field.value):
+            using = [
+                each
+                for each in blocks.blocks
+                if field.name in initialization.reached_names(cls, [each])
+            ]
+            setters += using[:1] if settled else using
+        last = max(each.start for each in setters)
+        earlier = [each for each in reader.nodes if each.start < last]
+        if len(earlier) == len(reader.nodes) or field.name in initialization.reached_names(
+            cls, earlier
+        ):
+            raise Unmodelled(f"{self.name} before it is set")
+
+    def read(self, m: Machine) -> Value:
+        initialization.use(m, self.field.owner)
+        if m.proving:
+            return self.for_proofs.read(m)
+        self._check_order(m)
+        if m.stack and isinstance(m.stack[0], Initializer):
+            m.stack[0].inputs.append(self)
+        return self._read_for_row(m)
+
+    def _read_for_row(self, m: Machine) -> Value:
+        if not self._is_set_up(m):
+            return m.unknowns.remembered(self, self.type, Cause("unmodelled", self.name, m.line))
+        if self.fixed_in_rows and self.field.owner.unit.private:
+            return m.unknowns.remembered(self, self.type, Cause("private", self.name, m.line))
+        value = m.read_global(self)
+        if isinstance(value, Ref) and value.shared and self.field.final:
+            self.field.owner.unit.project.name_constant(value, self.field)
+        return value
+
+    def write(self, m: Machine, value: Value) -> Value:
+        initialization.use(m, self.field.owner)
+        m.write_global(self, value)
+        return value
