@@ -20,8 +20,8 @@ PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 # Past this many files and folders the index is incomplete, and says so.
 MOST_ENTRIES = 500_000
 _SUFFIXES = (".py", ".pyw", ".wsgi", ".ipynb")
-_INSTALLED = words("site-packages dist-packages")
-_NOT_THE_PROJECT = _INSTALLED | words(".git .hg .svn .mypy_cache __pycache__ node_modules")
+INSTALLED = words("site-packages dist-packages")
+_NOT_THE_PROJECT = INSTALLED | words(".git .hg .svn .mypy_cache __pycache__ node_modules")
 _ENVIRONMENT_MARKERS = words("pyvenv.cfg conda-meta")
 _TEST_FILE = re.compile(r"test_.*|.*_test|tests|conftest")
 _COMPUTED_LOAD = re.compile(
@@ -37,7 +37,7 @@ def project_folder(root: Path, module: Path) -> Path:
     That is the repository, or else the nearest folder that describes a project. With neither, it is
     the working directory if the module lies under that, or else its import root.
     """
-    if root.name in _INSTALLED:
+    if root.name in INSTALLED:
         return root / module.relative_to(root).parts[0]
     around = [each for each in (root, *root.parents) if each not in (Path.home(), each.parent)]
     marked = (each for each in around if any((each / one).exists() for one in PROJECT_MARKERS))

@@ -15,6 +15,7 @@ from covanalyze.languages.python.scopes import (
     Definition,
     Variable,
     ancestors,
+    is_main_guard,
     parent,
     scope_of,
     variable_of,
@@ -29,13 +30,6 @@ if TYPE_CHECKING:
 Meaning: TypeAlias = "Value | routines.Readable | Foreign | None"
 _PENDING = object()
 _RENAMED = {"typing_extensions": "typing"}
-
-
-def is_main_guard(node: ast.AST) -> bool:
-    match node:
-        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
-            return True
-    return False
 
 
 def under_main_guard(node: ast.AST) -> bool:

@@ -49,6 +49,13 @@ def end_of(node: Any) -> tuple[int, int]:
     return node.end_lineno, node.end_col_offset
 
 
+def is_main_guard(node: ast.AST) -> bool:
+    match node:
+        case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")])):
+            return True
+    return False
+
+
 def statement_of(node: ast.AST) -> Any:
     return next(each for each in (node, *ancestors(node)) if isinstance(each, ast.stmt))
 

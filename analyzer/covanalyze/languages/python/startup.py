@@ -14,6 +14,7 @@ from covanalyze.languages.python.scopes import (
     Variable,
     ancestors,
     bound_name,
+    is_main_guard,
     parent,
     scope_of,
     variable_of,
@@ -59,7 +60,7 @@ def _triggers(scope: Scope, node: ast.AST, seen: set[ast.AST]) -> Iterable[ast.s
     function = _outermost_function(node)
     if function is None:
         statement = _statement_in(scope, node) or _statement_in(scope.module.scope, node)
-        return [statement] if statement and not names.is_main_guard(statement) else []
+        return [statement] if statement and not is_main_guard(statement) else []
     owner: Any = _statement_in(scope.module.scope, function)
     variable = scope.module.scope.variables.get(
         getattr(owner, "name", None) or getattr(function, "name", "")

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from covanalyze.languages.python import changes, import_effects, startup
+from covanalyze.languages.python import changes, import_outline, startup
 from covanalyze.languages.python.index import quick_parse
 from covanalyze.languages.python.scopes import Scope, Variable, ancestors, parent
 from covanalyze.languages.python.stores import Store, last_name
@@ -126,7 +126,7 @@ def is_handed_on_elsewhere(variable: Variable, depth: int) -> bool:
     for path, text in _importers(variable, words).items():
         tree = quick_parse(text)
         if tree and not any(
-            last_name(each) in words for each in import_effects.executed(tree.body)
+            last_name(each) in words for each in import_outline.executed(tree.body)
         ):
             continue
         other = module.project.at(path.with_suffix(""), module.root)

@@ -163,7 +163,7 @@ _TABLE: dict[Reach, dict[Type | None, dict[str, str]]] = {
         _NOT_STUBBED: {
             "": "gettext glob random secrets time zoneinfo",
             "locale": "localeconv",
-            "os": "getenvb path",
+            "os": "altsep curdir devnull extsep getenvb linesep name pardir path pathsep sep",
         },
     },
     Reach.PROCESS: {
@@ -181,7 +181,8 @@ _TABLE: dict[Reach, dict[Type | None, dict[str, str]]] = {
         ANY: {"pickle": "load"},
         Type("code", "uuid.UUID"): {"uuid": "uuid1"},
         _NOT_STUBBED: {
-            "": "__import__ argparse asyncio atexit builtins codecs compile concurrent "
+            "": "_thread timeit winreg "
+            "__import__ argparse asyncio atexit builtins codecs compile concurrent "
             "configparser copyreg ctypes dis encodings eval exec exit faulthandler gc getopt "
             "globals grp help http importlib inspect io linecache locale logging marshal "
             "mimetypes multiprocessing optparse pickle pkgutil platform pwd queue quit resource "
@@ -323,7 +324,7 @@ _DECLARING = re.compile(
     r"|include|init|install|listen|load|patch|register|require|set|unregister|use|validate)_\w+"
     r"|(register|set|add|filter)[A-Za-z]+|\w+_(callback|filter|handler|hook|loader|rebuild|refs)"
     r"|append|command|configure|discard|extend|filter|init|insert|listen|mount|pop|register|route"
-    r"|setup|simple_tag|tag|unregister|update|use|warn|__\w+__"
+    r"|seed|setup|simple_tag|tag|unregister|update|use|warn|__\w+__"
     rf"|{_LEVELS.replace(' ', '|')}"
 )
 
