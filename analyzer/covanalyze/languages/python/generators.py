@@ -4,6 +4,7 @@ Its body gives the list of what it yields, so it runs to its end at once. That i
 it neither raises nor changes anything, and what it read stays as it was until the last item.
 """
 
+import ast
 from collections.abc import Mapping, Sequence
 
 from covanalyze.ir.data import Cause, Datum
@@ -64,6 +65,9 @@ def _read_from(
 def start(m: Machine, callee: Closure, bound: Sequence[Value]) -> Value:
     what = f"the generator {callee.function.name}"
     if m.proving:
+        nodes = getattr(getattr(callee.function, "scope", None), "nodes", ())
+        if any(isinstance(each, ast.Try | ast.With) for each in nodes):  # run when it is dropped
+            m.finalizable.append(callee)
         raise Unmodelled(what)
     if not m.concrete:
         return library.new_iterator(m, m.call(callee.function, bound, callee.captured))

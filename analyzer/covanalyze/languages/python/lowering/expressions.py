@@ -10,7 +10,7 @@ from covanalyze.ir.program import Unsupported
 from covanalyze.languages.python import calls, functions, library, names
 from covanalyze.languages.python.lowering import order
 from covanalyze.languages.python.lowering.decisions import Decisions, is_logic
-from covanalyze.languages.python.lowering.places import NONE, SOURCE, literal
+from covanalyze.languages.python.lowering.places import NONE, SOURCE, literal, spelled_out
 from covanalyze.languages.python.scopes import (
     SEARCHING,
     Comprehension,
@@ -21,7 +21,7 @@ from covanalyze.languages.python.scopes import (
 )
 from covanalyze.languages.python.syntax.expressions import BINARY, UNARY
 from covanalyze.languages.python.syntax.nodes import Template
-from covanalyze.languages.python.values import Closure, Foreign, Super
+from covanalyze.languages.python.values import Closure, Foreign, Super, words
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Unmodelled, Value
 
@@ -29,6 +29,11 @@ SYMBOLS: dict[type, str] = {kind: symbol for symbol, (kind, _) in BINARY.items()
 SYMBOLS |= {kind: symbol for symbol, kind in UNARY.items()}
 # The list of what a generator has yielded.
 YIELDED = "$yielded"
+# These can get at the function's variables, or at the exception that it is handling.
+_SEEING_LOCALS = words(
+    "eval exec locals gc.get_objects gc.get_referrers inspect.currentframe inspect.stack "
+    "sys._getframe sys.exc_info sys.exception"
+)
 _NEW: dict[type, Callable[..., Value]] = {
     ast.List: library.new_list,
     ast.Tuple: library.new_tuple,
@@ -214,7 +219,7 @@ class Expressions(Decisions):
         return self.op(lambda m, held: m.split(held, lambda one: Super(owner, one)), node, receiver)
 
     def _call(self, node: ast.Call) -> ir.Expr:
-        name = names.dotted(node.func)
+        name = names.dotted(node.func) or spelled_out(node.func)
         if name == "super" and not node.args:
             return self._super(node)
         first = node.args[0] if node.args else None
@@ -222,7 +227,7 @@ class Expressions(Decisions):
             return self._search(name, first, node.args[1:])
         if name == "typing.cast" and len(node.args) == 2:
             return self.value(node.args[1])
-        if name in ("eval", "exec", "locals") or (name == "vars" and not node.args):
+        if name in _SEEING_LOCALS or (name == "vars" and not node.args):
             return ir.Do((self.op(_expose_locals, node),), self._plain_call(node))
         return self._plain_call(node)
 

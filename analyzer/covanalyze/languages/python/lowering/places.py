@@ -127,10 +127,10 @@ def _library_table(table: Value, name: str, m: Machine) -> Value:
     return m.unknown(name, raises=(), pure=True) if m.proving else table
 
 
-def _spelled_out(node: ast.expr) -> str:
+def spelled_out(node: ast.expr) -> str:
     """The dotted name of something in a library, whether or not it is modelled."""
     if isinstance(node, ast.Attribute):
-        return f"{_spelled_out(node.value)}.{node.attr}"
+        return f"{spelled_out(node.value)}.{node.attr}"
     return names.dotted(node)
 
 
@@ -220,7 +220,7 @@ class Places:
         return m.unknown(name, returns=kind, raises=(), pure=True)
 
     def attribute(self, node: ast.Attribute) -> ir.Expr:
-        dotted = _spelled_out(node)
+        dotted = spelled_out(node)
         if dotted == "sys.argv":
             return self.op(stubs.command_line, node)
         if dotted in _INTERPRETER:
