@@ -140,3 +140,21 @@ def test_outside_a_repository(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     write(tmp_path, {"fees.py": FEES})
     assert "needs a git repository" in run("branch", tmp_path, "--diff", "HEAD").stderr
+
+
+def behaviours(repo, before, after):
+    write(repo, before)
+    git(repo, "add", ".")
+    git(repo, "commit", "-m", "second")
+    write(repo, after)
+    report = run_json("branch", *before, "--diff", "HEAD")
+    return {function["name"]: function["change"] for function in report["functions"]}
+
+
+def test_a_list_of_differences_that_is_cut_says_so(repo):
+    source = "def f(n: int):\n" + "".join(f"    if n == {k}: return {k}0\n" for k in range(1, 9))
+    found = behaviours(repo, {"m.py": source}, {"m.py": source.replace("0\n", "1\n")})["f"]
+    assert (len(found["differences"]), found["differences_left_out"]) == (5, 3)
+    assert "3 more were found" in run("branch", "m.py", "--diff", "HEAD").stdout
+    write(repo, {"n.py": "def g(): pass\n"})
+    assert "There are 7 more differences." in run("branch", ".", "--diff", "HEAD").stdout

@@ -173,7 +173,7 @@ source_options = _group(
         metavar="dead,unknown",
         multiple=True,
         callback=_checks,
-        help="Exit 1 on code proved unreachable; on an open goal.",
+        help="Exit 1 on code proved unreachable; on an open or unchecked goal.",
     ),
     click.option(
         "-q", "--quiet", is_flag=True, help="Print no report: only errors and failed checks."

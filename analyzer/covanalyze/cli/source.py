@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from covanalyze.project.analysis import Progress
     from covanalyze.suite.results import Report
 
+_WITHOUT_TOTALS = ("pytest", "junit", "csv", "tsv")
+
 
 def make_command(criterion: str, description: str) -> click.Command:
     @click.command(criterion, help=f"{description}\n\nPATH is a .py or .java file, or a folder.")
@@ -37,6 +39,11 @@ def design_for_source(criterion: str, values: dict[str, Any]) -> None:
                 bar(progress)
 
         report = analyze(request.scope, request.options, progress=watch)
+    if request.style.format in _WITHOUT_TOTALS and not request.quiet:
+        from covanalyze.render.totals import warning
+
+        if said := warning(report, request.style.lang):
+            click.echo(f"covanalyze: {said}", err=True)
     publish(report, request)
 
 

@@ -47,7 +47,7 @@ _COUNT = click.IntRange(min=1)
     "--fail-on",
     metavar="dead,unknown",
     default="",
-    help="Exit 1 on a state or transition proved unreachable; on an open goal.",
+    help="Exit 1 on a state or transition proved unreachable; on an open or unchecked goal.",
 )
 def command(
     model: Path, format_name: str | None, output: Path | None, lang: str, fail_on: str, **rest: Any
@@ -72,6 +72,6 @@ def command(
         deliver(report, output, chosen)
 
     dead = any(finding.kind in ("unreachable", "never_fires") for finding in result.findings)
-    unknown = any(verdict.status == "unknown" for verdict in result.verdicts)
+    unknown = any(verdict.state in ("unknown", "unchecked") for verdict in result.verdicts)
     if (dead and "dead" in checks) or (unknown and "unknown" in checks):
         raise click.exceptions.Exit(1)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from covanalyze.criteria.options import Options
 from covanalyze.criteria.route import Route, Step
-from covanalyze.ir.nodes import Body, Decision, Statement
+from covanalyze.ir.nodes import Body, Condition, Decision, Statement
 from covanalyze.ir.walk import Outline
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.nodes import BoolTerm
@@ -116,6 +116,7 @@ class Plan:
     paths_left_out: int = 0
     cyclomatic: int | None = None
     proposed: Sequence[Sequence[Aim]] = ()
+    passed_over: Sequence[Condition] = ()
 
 
 class Oracle(Protocol):

@@ -117,12 +117,17 @@ def _aims(oracle: Oracle, decision: Decision, index: int, leaf: Condition) -> li
 
 
 def plan(oracle: Oracle) -> Plan:
-    goals = [
-        aim
-        for decision, leaves in oracle.outline.conditions.items()
-        for index, leaf in enumerate(leaves)
-        if leaf.sides
-        for aim in _aims(oracle, decision, index, leaf)
-    ]
+    goals, passed_over = [], []
+    for decision, leaves in oracle.outline.conditions.items():
+        for index, leaf in enumerate(leaves):
+            aims = _aims(oracle, decision, index, leaf) if leaf.sides else None
+            goals += aims or []
+            if aims == [] and _may_run(oracle.proof_trace, decision, index):
+                passed_over.append(leaf)
     oracle.settle(goals)
-    return Plan(goals)
+    return Plan(goals, passed_over=passed_over)
+
+
+def _may_run(trace: Trace, decision: Decision, index: int) -> bool:
+    readings = (each.readings[index] for each in trace.by_decision.get(decision, ()))
+    return trace.gap is not None or any(reading.ran is not False for reading in readings)

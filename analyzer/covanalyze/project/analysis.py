@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from covanalyze.criteria.options import CRITERIA, Options
-from covanalyze.errors import InputError
+from covanalyze.errors import InputError, first_few
 from covanalyze.ir.data import Cause
 from covanalyze.languages.language import language_name
 from covanalyze.project.batches import Batch, Finding, Listing, Step, split
 from covanalyze.project.discovery import find_sources
 from covanalyze.project.scope import Scope, matches
 from covanalyze.project.workers import Lost, run_jobs
-from covanalyze.suite.results import FunctionReport, Goal, Report, Table
+from covanalyze.suite.results import WHOLE_FUNCTION, FunctionReport, Goal, Report, Table
 
 
 class Progress(NamedTuple):
@@ -154,7 +154,7 @@ def _lost(function: FunctionReport, options: Options, lost: Lost) -> FunctionRep
     if lost.limit is None:
         return InputError(f"{function.name}: {lost.reason}", function.file, line)
     cause = Cause(lost.limit, "", line)
-    goal = Goal("statement", function.name, line, "unknown", cause=cause)
+    goal = Goal("function", WHOLE_FUNCTION, line, "unknown", cause=cause)
     criteria = CRITERIA if options.criterion == "summary" else (options.criterion,)
     tables = tuple(Table(criterion, (), (goal,), 0) for criterion in criteria)
     return replace(function, tables=tables, cut_short=cause)
@@ -169,9 +169,9 @@ def _missing_functions(wanted: Iterable[str], names: list[str]) -> list[InputErr
         ends = {name: ".".join(name.lower().split(".")[-1 - one.count(".") :]) for name in names}
         close = difflib.get_close_matches(one.lower(), sorted(set(ends.values())), 5, 0.5)
         near = [name for end in close for name in ends if ends[name] == end]
-        shown = (near or list(ends))[:8]
+        shown = near or list(ends)
         lead = "near names" if near else "the functions include"
-        hint = f"; {lead}: {', '.join(shown)}" if shown else ""
+        hint = f"; {lead}: {first_few(shown, 8)}" if shown else ""
         errors.append(InputError(f"no function is named {one!r}{hint}"))
     return errors
 

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from covanalyze.criteria.options import Options
-from covanalyze.errors import InputError
+from covanalyze.errors import InputError, first_few
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile
@@ -123,9 +123,9 @@ def _unplaced(case: Written, target: Target, found: Sequence[Surveyed]) -> Input
         return case.fault(f"no function is named {target.function!r}")
     if not found:
         return case.fault(f"no function takes just {', '.join(case.inputs) or 'nothing'}")
-    names = [f"{each.name} (line {each.span.line})" for each in found[:_MOST_NAMED]]
+    names = [f"{each.name} (line {each.span.line})" for each in found]
     advice = "add a Line column" if target.function else "use --function, or add a Function column"
-    return case.fault(f"could be for {' or '.join(names)}: {advice}")
+    return case.fault(f"could be for {first_few(names, _MOST_NAMED, ' or ')}: {advice}")
 
 
 def _table_step(

@@ -11,6 +11,8 @@ from covanalyze.errors import InputError
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile, language_name, open_language
+from covanalyze.project.guards import with_guards
+from covanalyze.project.nested_code import with_nested_code
 from covanalyze.project.scope import Scope, matches
 from covanalyze.project.workers import SECONDS_TO_READ, Allowance, describe_crash
 from covanalyze.suite.results import Change, Comparison, FunctionReport
@@ -145,7 +147,10 @@ class Batch:
         self, language: Language, source: SourceFile, function: Function, runtime: Any
     ) -> FunctionReport | InputError:
         try:
-            return self.step(language, source, function, self.options, self.label, runtime)
+            report = self.step(language, source, function, self.options, self.label, runtime)
+            if not report.tables:
+                return report
+            return with_nested_code(with_guards(report, source.text), source.text)
         except InputError as error:
             return error
         except Exception as error:

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Iterator
-from importlib import import_module
 from typing import Literal, NamedTuple
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
+
+from covanalyze.project.syntax import field_text, parse
 
 _FUNCTIONS = {
     "function_definition",
@@ -34,13 +35,11 @@ class Definition(NamedTuple):
 
 
 def definitions(text: str, language: str) -> list[Definition]:
-    grammar = Language(import_module(f"tree_sitter_{language}").language())
-    return list(_within(Parser(grammar).parse(text.encode()).root_node, ""))
+    return list(_within(parse(text, language), ""))
 
 
 def _name(node: Node) -> str:
-    name = node.child_by_field_name("name") or node.child_by_field_name("left")
-    return (name.text or b"").decode() if name else ""
+    return field_text(node, "name") or field_text(node, "left")
 
 
 def _within(parent: Node, owner: str) -> Iterator[Definition]:

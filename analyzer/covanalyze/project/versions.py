@@ -79,7 +79,12 @@ def changed_names(old: Version, new: Version | None, file: Path) -> set[ChangedN
     known = {key[:2] for key in before}
     differing = {key[:2] for key in (before - after) + (after - before)}
     names = {ChangedName(name, kind, file) for name, kind in differing & known}
-    return names | (new.names_that_use(names) if new else set())
+    if new is None:
+        return names
+    for function, was in counterparts(old, new).items():
+        if function.convention != was.convention and (definition := new.definition(function)):
+            names.add(ChangedName(definition.name, definition.kind, file))
+    return names | new.names_that_use(names)
 
 
 def counterparts(old: Version, new: Version) -> dict[Function, Function]:
@@ -122,7 +127,7 @@ def changes(
         before, definition = pairs.get(function), new.definition(function)
         if old is None or before is None:
             found[function] = Change("new"), None
-        elif old.digest(before) != new.digest(function):
+        elif old.digest(before) != new.digest(function) or before.convention != function.convention:
             found[function] = Change("changed"), before
         elif definition and definition.mentions & (called | read):
             uses = (new.language.called_names(function) & called) | (definition.mentions & read)

@@ -9,7 +9,6 @@ from typing import Any
 from covanalyze.ir.nodes import Span
 from covanalyze.render import formats
 from covanalyze.render.audit_views import AuditOverview, AuditSection, percent
-from covanalyze.render.findings import span_of
 from covanalyze.render.formats import Style
 from covanalyze.render.json_report import expected_json, report_json
 from covanalyze.render.phrases import Phrase, join
@@ -79,6 +78,8 @@ def _json(overview: AuditOverview, style: Style) -> dict[str, Any]:
     for entry, section in zip(data["functions"], overview.audits, strict=True):
         for goal, tested in zip(entry["goals"], section.audit.tested, strict=True):
             goal["tested"] = tested
+        entry["called"] = section.audit.was_called
+        entry["unprobed"] = list(section.audit.unprobed)
         entry["coverage"] = _coverage_json(section.coverage)
         entry["existing"] = list(map(_existing_json, section.audit.existing))
     head = {name: data[name] for name in ("schema", "criterion", "conditions")}
@@ -107,7 +108,7 @@ def _findings(section: AuditSection) -> Iterator[tuple[str, Span, Phrase]]:
         cases = [case for case in section.table.cases if case.id in goal.cases]
         rows = tell.clauses(section.wording.bindings(case.inputs | case.given) for case in cases)
         said = tell("sarif_untested", goal=section.wording.goal(goal, named=False))
-        span = span_of(function, goal)
+        span = function.span_of(goal)
         yield "untested-goal", span, tell.sentences([said, rows and tell("sarif_add", rows=rows)])
 
 

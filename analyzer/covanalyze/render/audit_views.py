@@ -1,11 +1,14 @@
 """What an audit says, in the parts that the Markdown, HTML and workbook reports are made of."""
 
 import math
+from collections.abc import Sequence
 
+from covanalyze.errors import InputError
 from covanalyze.render.overview import Overview
 from covanalyze.render.parts import Grid, Heading, Item, Listing
 from covanalyze.render.phrases import Phrase, Phrasebook, code, strong, words
 from covanalyze.render.sections import Section
+from covanalyze.render.totals import caveats, count_states
 from covanalyze.suite.audit import Audited, Coverage, Existing, audited
 from covanalyze.suite.results import FunctionReport, Goal, Report
 
@@ -27,6 +30,35 @@ def coverage_in_words(coverage: Coverage, say: Phrasebook) -> Phrase:
     return say.clauses([tested, adjusted if coverage.infeasible else ""])
 
 
+def verdict_in_words(
+    audits: Sequence[Audited], errors: Sequence[InputError], lang: str
+) -> tuple[Phrase, Phrase]:
+    """How much is tested, and what is left to do. "No row to add" alone says that all is well."""
+    say, tell = Phrasebook(lang), Phrasebook(lang, "audit")
+    never = sum(each.was_called is False for each in audits) if len(audits) > 1 else 0
+    tested = tell.clauses(
+        [
+            coverage_in_words(Coverage.of(audits), tell),
+            tell("count_never_called", count=never) if never else "",
+        ]
+    )
+    states, rows = count_states(audits), sum(len(each.tables[0].cases) for each in audits)
+    counts = {
+        "unchecked": states["unchecked"],
+        "open": states["unknown"],
+        "unprobed": sum(len(each.unprobed) for each in audits),
+        "unjudged": sum(row.verdict == "unchecked" for each in audits for row in each.existing),
+    }
+    lacking = [tell(f"left_{kind}", count=count) for kind, count in counts.items() if count]
+    lacking += caveats(audits, errors, say)
+    adding = (
+        tell("to_add", count=rows) if rows else tell("none_found" if lacking else "nothing_to_add")
+    )
+    if rows and len(audits) == 1 and not (table := audits[0].tables[0]).minimal:
+        adding = tell("at_least", text=adding, least=table.lower_bound)
+    return tell("sentence", text=tested), tell("sentence", text=tell.clauses([adding, *lacking]))
+
+
 class AuditSection(Section):
     def __init__(self, function: FunctionReport, report: Report, lang: str) -> None:
         super().__init__(function, report, lang)
@@ -39,13 +71,19 @@ class AuditSection(Section):
         return super().needs_attention or bool(self.table.cases or self.mismatches())
 
     def verdict(self) -> Phrase:
-        table, tell = self.table, self.tell
-        adding = tell("to_add", count=len(table.cases)) if table.cases else tell("nothing_to_add")
-        if table.cases and not table.minimal:
-            adding = tell("at_least", text=adding, least=table.lower_bound)
-        return tell.sentences(
-            tell("sentence", text=each) for each in (coverage_in_words(self.coverage, tell), adding)
+        return self.tell.sentences(verdict_in_words([self.audit], (), self.say.lang))
+
+    def brief(self) -> Phrase:
+        rest = super().brief()
+        return self.say.listed(
+            [strong(self.share(0)) if self.audit.was_called is False else "", rest]
         )
+
+    def share(self, number: float) -> Phrase:
+        """One of the function's percentages, where that says something."""
+        if not self.audit.was_called:
+            return self.tell("not_measured" if self.audit.was_called is None else "not_called")
+        return words(percent(number) if self.coverage.goals else "–")
 
     def remarks(self) -> list[Phrase]:
         audit, tell = self.audit, self.tell
@@ -57,7 +95,7 @@ class AuditSection(Section):
         ]
         remarks = [
             counts and tell("your_rows", count=len(verdicts), verdicts=tell.listed(counts)),
-            not (audit.was_called or audit.cut_short) and tell("never_called"),
+            audit.was_called is False and tell("never_called"),
             audit.unread and tell("unread", count=audit.unread),
             audit.unprobed and tell("unprobed", lines=tell.listed(audit.unprobed)),
             *super().remarks(),
@@ -139,12 +177,9 @@ class AuditOverview(Overview):
     def totals(self) -> Phrase:
         if not self.audits:
             return super().totals()
-        tell, count = self.tell, sum(len(section.table.cases) for section in self.audits)
-        parts = (
-            tell("totals", count=len(self.audits), text=coverage_in_words(self.coverage, tell)),
-            tell("to_add", count=count) if count else tell("nothing_to_add"),
-        )
-        return tell.sentences(tell("sentence", text=each) for each in parts)
+        audits = [section.audit for section in self.audits]
+        tested, rest = verdict_in_words(audits, self.report.errors, self.say.lang)
+        return self.tell.sentences([self.tell("totals", count=len(audits), text=tested), rest])
 
     def listings(self) -> list[Listing]:
         items = [
@@ -159,11 +194,13 @@ class AuditOverview(Overview):
         say, tell, audits = self.say, self.tell, self.audits
         counts: list[tuple[Phrase, list[object]]] = [
             (tell("column_tested"), [f"{a.coverage.tested} / {a.coverage.goals}" for a in audits]),
-            (tell("column_raw"), [percent(a.coverage.raw) for a in audits]),
+            (tell("column_raw"), [a.share(a.coverage.raw) for a in audits]),
             (say("column_infeasible"), [a.coverage.infeasible or "" for a in audits]),
-            (tell("column_adjusted"), [percent(a.coverage.adjusted) for a in audits]),
+            (tell("column_adjusted"), [a.share(a.coverage.adjusted) for a in audits]),
             (say("column_unknown"), [a.table.count("unknown") or "" for a in audits]),
+            (say("column_passed_over"), [len(a.table.passed_over) or "" for a in audits]),
             (tell("rows_to_add"), [len(a.table.cases) or "" for a in audits]),
+            (say("column_unchecked"), [a.table.total("unchecked") or "" for a in audits]),
         ]
         return Grid.of_columns(
             [

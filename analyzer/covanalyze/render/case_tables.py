@@ -9,7 +9,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from covanalyze.errors import InputError
+from covanalyze.errors import InputError, first_few
 from covanalyze.files import read_text
 from covanalyze.render.case_cells import (
     WrittenResult,
@@ -55,7 +55,7 @@ def read_cases(
     reader = _Reader(path, parameters)
     cases = [case for table in read_tables(path, encoding) for case in reader.cases(table)]
     if not reader.found_header:
-        names = f" ({', '.join(list(dict.fromkeys(parameters))[:8])})" if parameters else ""
+        names = f" ({first_few(list(dict.fromkeys(parameters)), 8)})" if parameters else ""
         raise InputError(
             f"no header row found: name a column after each parameter{names}, "
             "or write `name = value` pairs under Inputs",

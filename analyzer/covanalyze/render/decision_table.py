@@ -32,6 +32,10 @@ def decision_table(wording: Wording, cases: tuple[Case, ...]) -> Grid:
     for action in dict.fromkeys([*results, *(action for own in actions for action in own)]):
         cells = [words("X" if action in own else "-") for own in actions]
         rows.append([say("part_action"), Phrase(), action, *cells])
+    lacks = [wording.why_unchecked(case) for case in cases]
+    for lack in filter(None, dict.fromkeys(lacks)):
+        cells = [words("X" if own == lack else "-") for own in lacks]
+        rows.append([say("column_unchecked"), Phrase(), lack, *cells])
     return Grid(headings, rows)
 
 

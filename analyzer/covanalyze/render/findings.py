@@ -1,13 +1,13 @@
-"""What a reviewer must look at: dead code and open goals."""
+"""What a reviewer must look at: dead code, open and unchecked goals, and what was passed over."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from covanalyze.ir.nodes import Span
-from covanalyze.render.phrases import Phrase, join
+from covanalyze.render.phrases import Phrase, Phrasebook, join, words
 from covanalyze.render.wording import Wording, quote
-from covanalyze.suite.results import Fact, FunctionReport, Goal, Proof, Report
+from covanalyze.suite.results import Fact, FunctionReport, Goal, Guard, Proof, Report, State
 
 _PRAGMA = re.compile(
     r"(?:#|//|/\*)\s*covanalyze\s*:\s*allow-dead\b[\s:,-]*(.*?)\s*(?:\*/.*)?$", re.I
@@ -20,7 +20,7 @@ class DeadCode:
     """An outcome or statement proved unreachable, with all that is dead because it is.
 
     `span` is that of the outcome's decision or label, or of the statement. `accepted` is what the
-    author wrote after the pragma, if there is one.
+    author wrote after the pragma, if there is one, and empty for a `guard`, which needs none.
     """
 
     root: Goal
@@ -28,6 +28,10 @@ class DeadCode:
     span: Span
     statements: tuple[Span, ...]
     accepted: str | None
+    guard: Guard | None
+
+    def justification(self, say: Phrasebook) -> Phrase:
+        return say(f"guard_{self.guard}") if self.guard else words(self.accepted or "")
 
 
 def dead_goals(function: FunctionReport) -> list[Goal]:
@@ -40,23 +44,8 @@ def identity(goal: Goal) -> tuple[object, ...]:
     return goal.kind, goal.statement, tuple(step[:2] for step in goal.steps)
 
 
-def span_of(function: FunctionReport, goal: Goal) -> Span:
-    if goal.statement is not None:
-        return function.statements[goal.statement].span
-    index = goal.steps[0].decision if goal.steps else goal.decision
-    if index is None:
-        return function.span
-    decision = function.decisions[index]
-    if goal.condition is not None:
-        return decision.conditions[goal.condition].span
-    outcome = goal.steps[0].outcome if goal.steps else None
-    if outcome is not None and outcome < len(decision.labels) and decision.labels[outcome].text:
-        return decision.labels[outcome].span
-    return decision.span
-
-
 def dead_code(function: FunctionReport, source: str) -> list[DeadCode]:
-    goals = sorted(dead_goals(function), key=lambda goal: span_of(function, goal).start)
+    goals = sorted(dead_goals(function), key=lambda goal: function.span_of(goal).start)
     outcomes = {_as_fact(function, goal): goal for goal in goals if goal.kind == "outcome"}
     roots: dict[Goal, Goal] = {}
     last_statement: Goal | None = None
@@ -80,17 +69,18 @@ def dead_code(function: FunctionReport, source: str) -> list[DeadCode]:
     found = []
     for root in dict.fromkeys(roots.values()):
         members = [goal for goal in goals if roots[goal] is root or goal is root]
-        statements = tuple(span_of(function, one) for one in members if one.kind == "statement")
-        span = span_of(function, root)
+        statements = tuple(function.span_of(one) for one in members if one.kind == "statement")
+        span = function.span_of(root)
         accepted = pragma(function, source, [span, *statements[:1]])
         behind = tuple(goal for goal in members if goal is not root)
-        found.append(DeadCode(root, behind, span, statements, accepted))
+        guard = root.guard if not accepted and all(goal.guard for goal in members) else None
+        found.append(DeadCode(root, behind, span, statements, "" if guard else accepted, guard))
     return found
 
 
 def _as_fact(function: FunctionReport, goal: Goal) -> Fact:
     index, outcome, _ = goal.steps[0]
-    decision, line = function.decisions[index], span_of(function, goal).line
+    decision, line = function.decisions[index], function.span_of(goal).line
     if decision.conditions:
         return Fact("condition", decision.text, line, outcome == 0)
     return Fact("label", [*(label.text for label in decision.labels), ""][outcome or 0], line)
@@ -99,7 +89,7 @@ def _as_fact(function: FunctionReport, goal: Goal) -> Fact:
 def _follows(function: FunctionReport, goal: Goal, earlier: Goal, root: Goal) -> bool:
     """Whether the goal is dead just as the statement before it is."""
     if goal.kind == "outcome":
-        return span_of(function, goal).line == earlier.line and goal.proof == earlier.proof
+        return function.span_of(goal).line == earlier.line and goal.proof == earlier.proof
     alike = goal.proof == earlier.proof or (root.kind == "statement" and goal.proof == root.proof)
     return alike and goal.statement == (earlier.statement or 0) + 1
 
@@ -176,7 +166,7 @@ def constant_conditions(wording: Wording) -> list[tuple[Goal, Phrase]]:
     for goal in (goal for table in function.tables for goal in table.goals):
         if goal.kind not in ("condition", "pair") or goal.decision in dead:
             continue
-        span, proof = span_of(function, goal), goal.proof
+        span, proof = function.span_of(goal), goal.proof
         own = [fact for fact in (proof.facts if proof else ()) if fact.kind == "condition"][-1:]
         if proof and proof.kind == "conflict" and own and own[0].line == span.line:
             claim = wording.fact(own[0]._replace(line=0), "never")
@@ -185,18 +175,39 @@ def constant_conditions(wording: Wording) -> list[tuple[Goal, Phrase]]:
     return list(found.values())
 
 
-def open_goals(wording: Wording, named: bool = False) -> list[tuple[int, Phrase]]:
-    """The unknown goals, one entry for each reason, with the line of its first goal."""
+def open_goals(
+    wording: Wording, named: bool = False, state: State = "unknown"
+) -> list[tuple[int, Phrase]]:
+    """The unknown (or the unchecked) goals: one entry for each reason, with its first line."""
     by_reason: dict[Phrase, dict[Goal, None]] = {}
-    for goal in (goal for table in wording.function.tables for goal in table.goals):
-        if goal.status == "unknown":
-            by_reason.setdefault(wording.reason(goal), {})[goal] = None
+    for table in wording.function.tables:
+        for goal in table.goals:
+            if goal.state == state:
+                by_reason.setdefault(wording.reason(goal, table), {})[goal] = None
     say, found = wording.say, []
     for reason, goals in by_reason.items():
         members = wording.several(list(goals), named)
         listed = say.some([wording.at(line, goal) for line, goal in members], _MOST_OPEN_GOALS)
         found.append((members[0][0], say("open_goals", goals=listed, reason=reason)))
     return found
+
+
+def passed_over(wording: Wording) -> list[tuple[int, Phrase]]:
+    places = dict.fromkeys(one for table in wording.function.tables for one in table.passed_over)
+    return [
+        (one.span.line, wording.say(f"passed_over_{one.kind}", text=quote(one.text)))
+        for one in sorted(places, key=lambda one: one.span)
+    ]
+
+
+def doubts(wording: Wording) -> list[tuple[str, int, Phrase]]:
+    """All that `--fail-on unknown` objects to, each with its kind and line."""
+    found = {
+        "unknown": open_goals(wording),
+        "unchecked": open_goals(wording, state="unchecked"),
+        "passed over": passed_over(wording),
+    }
+    return [(kind, line, text) for kind, entries in found.items() for line, text in entries]
 
 
 def failed_checks(report: Report, checks: Collection[str], lang: str) -> list[str]:
@@ -212,7 +223,7 @@ def failed_checks(report: Report, checks: Collection[str], lang: str) -> list[st
                 if dead.accepted is None
             ]
         if "unknown" in checks:
-            found += [("unknown", line, phrase) for line, phrase in open_goals(wording)]
+            found += doubts(wording)
         failures += [
             join(": ", [f"{function.file}:{line}", check, function.name, phrase]).plain
             for check, line, phrase in found

@@ -45,12 +45,14 @@ def _function(function: FunctionReport, report: Report, lang: str) -> dict[str, 
     else:
         entry |= _table(function.tables[0], wording)
     entry["assumptions"] = [one._asdict() for one in function.assumptions]
+    entry |= _present(cut_short=function.cut_short and wording.cause(function.cut_short).plain)
     entry["dead"] = [
         {
             "line": dead.span.line,
             "message": describe(dead, wording).plain,
             "accepted": dead.accepted is not None,
         }
+        | _present(guard=dead.guard)
         for dead in dead_code(function, report.sources.get(function.file, ""))
     ]
     return entry | ({"change": _change(function.change, wording)} if function.change else {})
@@ -72,7 +74,10 @@ def _change(change: Change, wording: Wording) -> dict[str, Any]:
             }
             for one in (comparison.differences if comparison else ())
         ],
-    }
+    } | _present(
+        differences_left_out=comparison and comparison.left_out,
+        redecorated=comparison and list(comparison.redecorated),
+    )
 
 
 def _minimum(table: Table) -> dict[str, Any]:
@@ -87,13 +92,24 @@ def _summary(table: Table) -> dict[str, Any]:
         "covered": table.count("covered"),
         "infeasible": table.count("infeasible"),
         "unknown": table.count("unknown"),
-    }
+        "unchecked": table.total("unchecked"),
+    } | _left_out(table)
+
+
+def _left_out(table: Table) -> dict[str, Any]:
+    return _present(
+        paths_left_out=table.paths_left_out,
+        can_also_raise_left_out=table.raises_left_out,
+        passed_over=[
+            {"kind": one.kind, "line": one.span.line, "text": one.text} for one in table.passed_over
+        ],
+    )
 
 
 def _table(table: Table, wording: Wording) -> dict[str, Any]:
     entry = {
-        "cases": list(map(case_json, table.cases)),
-        "goals": [goal_json(goal, wording) for goal in table.goals],
+        "cases": [case_json(case, wording) for case in table.cases],
+        "goals": [goal_json(goal, table, wording) for goal in table.goals],
         "minimum": _minimum(table),
         "can_also_raise": [
             {
@@ -105,18 +121,19 @@ def _table(table: Table, wording: Wording) -> dict[str, Any]:
             for case in table.can_also_raise
         ],
     }
-    return entry | _present(paths_left_out=table.paths_left_out, cyclomatic=table.cyclomatic)
+    return entry | _left_out(table) | _present(cyclomatic=table.cyclomatic)
 
 
-def case_json(case: Case) -> dict[str, Any]:
+def case_json(case: Case, wording: Wording) -> dict[str, Any]:
     entry = {
         "id": case.id,
         "inputs": case.inputs,
         "given": case.given,
         "expected": expected_json(case.expected),
         "confirmed": case.confirmed,
-    }
+    } | ({} if case.checked else {"checked": False})
     return entry | _present(
+        unchecked=wording.why_unchecked(case).plain,
         region=case.region,
         formula=case.formula,
         disagreement=case.disagreement,
@@ -130,14 +147,14 @@ def expected_json(expected: Expected) -> dict[str, Any]:
     )
 
 
-def goal_json(goal: Goal, wording: Wording) -> dict[str, Any]:
+def goal_json(goal: Goal, table: Table, wording: Wording) -> dict[str, Any]:
     return {
         "label": goal.label,
         "line": goal.line,
         "status": goal.status,
         "cases": list(goal.cases),
-        "reason": wording.reason(goal).plain or None,
-    }
+        "reason": wording.reason(goal, table).plain or None,
+    } | ({"checked": False} if goal.unchecked else {})
 
 
 def _present(**fields: object) -> dict[str, Any]:

@@ -66,7 +66,12 @@ def source_lines(section: Section) -> list[Line]:
             line.decisions.append(section.marks.name(index))
     for finding in section.dead:
         if line := lines.get(min(finding.statements, default=finding.span).line):
-            line.notes.append(("dead", describe(finding, section.wording)))
+            why = finding.justification(section.say)
+            parts = (
+                describe(finding, section.wording),
+                why and section.say("accepted_because", text=why),
+            )
+            line.notes.append(("dead", section.say.sentences(parts)))
     unknown: dict[int, list[Phrase]] = {}
     still_open = [g for g in section.table.goals if g.status == "unknown" and g.kind != "path"]
     for number, goal in section.wording.several([] if section.is_summary else still_open):

@@ -1,14 +1,24 @@
 """What a report says first and last: totals, findings, an index, and how to read it."""
 
 from covanalyze.criteria.options import EVERY_FACTOR
-from covanalyze.render.findings import describe
+from covanalyze.render.findings import describe, passed_over
 from covanalyze.render.parts import Grid, Heading, Item, Listing
 from covanalyze.render.phrases import Phrase, Phrasebook, code, strong, words
 from covanalyze.render.sections import Section
-from covanalyze.render.wording import goal_counts, quote
+from covanalyze.render.totals import caveats, count_states, goal_counts
+from covanalyze.render.wording import quote
 from covanalyze.suite.results import Report
 
-_ON_TOP = ("errors", "disagreements", "behaviour", "dead", "open", "removed")
+_ON_TOP = (
+    "errors",
+    "disagreements",
+    "behaviour",
+    "dead",
+    "open",
+    "unchecked",
+    "passed_over",
+    "removed",
+)
 
 
 class Overview:
@@ -41,15 +51,19 @@ class Overview:
     def totals(self) -> Phrase:
         say = self.say
         functions = say("functions", count=len(self.sections))
+        report = self.report
         if not self.sections:
-            revision = self.report.revision
-            return say("no_changes", revision=code(revision)) if revision else say("nothing_found")
+            key = ("no_changes" if report.revision else "nothing_found") + "_but" * bool(
+                report.errors
+            )
+            return say(key, revision=code(report.revision or ""))
         if self.is_summary:
-            return say("sentence", text=strong(functions))
+            lacking = caveats(report.functions, report.errors, say)
+            return say("sentence", text=say.clauses([strong(functions), *lacking]))
         tables = [section.table for section in self.sections]
         cases = say("cases", count=sum(len(table.cases) for table in tables))
         size = strong(say("totals", functions=functions, cases=cases))
-        return say("verdict", size=size, goals=goal_counts(tables, say))
+        return say("verdict", size=size, goals=goal_counts(report.functions, say, report.errors))
 
     def listings(self) -> list[Listing]:
         found: dict[str, list[Item]] = {kind: [] for kind in _ON_TOP}
@@ -62,16 +76,22 @@ class Overview:
             found["disagreements"] += [
                 self._item(at, line, i.text) for i in section.disagreements()
             ]
-            found["behaviour"] += [self._item(at, line, i.text) for i in section.differences()[:1]]
+            if behaviour := section.behaviour_in_brief():
+                found["behaviour"].append(self._item(at, line, behaviour))
             found["dead"] += [
                 self._item(at, dead.span.line, describe(dead, section.wording))
                 for dead in section.dead
                 if dead.accepted is None
             ]
-            found["open"] += [self._item(at, line, text) for line, text in section.open_in_brief()]
+            for kind, entries in {
+                "open": section.open_in_brief(),
+                "unchecked": section.unchecked_in_brief(),
+                "passed_over": passed_over(section.wording),
+            }.items():
+                found[kind] += [self._item(at, line, text) for line, text in entries]
+        states = count_states(self.report.functions)
         counts = {kind: len(items) for kind, items in found.items()}
-        tables = (table for function in self.report.functions for table in function.tables)
-        counts["open"] = sum(table.count("unknown") for table in tables)
+        counts |= {"open": states["unknown"], "unchecked": states["unchecked"]}
         return [
             Listing(
                 kind, self.say("aside", text=self.say(f"list_{kind}"), aside=counts[kind]), items
@@ -109,10 +129,13 @@ class Overview:
         counts: dict[str, list[object]] = {
             "cases": [len(table.cases) for table in tables],
             "covered": [
-                f"{t.count('covered')} / {len(t.goals)}" if t.goals else "–" for t in tables
+                f"{t.total('covered')} / {len(t.goals)}" if t.goals else "–" for t in tables
             ],
+            "unchecked": [table.total("unchecked") or "" for table in tables],
             "infeasible": [table.count("infeasible") or "" for table in tables],
             "unknown": [table.count("unknown") or "" for table in tables],
+            "passed_over": [len(table.passed_over) or "" for table in tables],
+            "paths_left_out": [f"≤ {t.paths_left_out:,}" * bool(t.paths_left_out) for t in tables],
         }
         for key, cells in counts.items():
             columns.append((Heading(say(f"column_{key}"), "right"), list(map(words, cells))))

@@ -10,9 +10,10 @@ from urllib.parse import quote
 
 from covanalyze.errors import InputError
 from covanalyze.ir.nodes import Span
-from covanalyze.render.findings import constant_conditions, dead_code, describe, pragma, span_of
+from covanalyze.render.findings import constant_conditions, dead_code, describe, doubts, pragma
 from covanalyze.render.formats import Style
 from covanalyze.render.phrases import Phrase, Phrasebook
+from covanalyze.render.totals import caveats, count_states
 from covanalyze.render.wording import Wording
 from covanalyze.suite.results import FunctionReport, Report
 
@@ -42,9 +43,17 @@ def render(report: Report, style: Style) -> str:
         "invocations": [
             {
                 "executionSuccessful": not report.errors,
-                "toolExecutionNotifications": list(map(_notification, report.errors)),
+                "toolExecutionNotifications": [
+                    *map(_notification, report.errors),
+                    *(
+                        one
+                        for each in report.functions
+                        for one in _doubts(each, report, style.lang)
+                    ),
+                ],
             }
         ],
+        "properties": {"goals": count_states(report.functions)},
         "columnKind": "unicodeCodePoints",
         "results": [
             result for one in report.functions for result in _results(one, report, style.lang)
@@ -75,13 +84,29 @@ def _results(function: FunctionReport, report: Report, lang: str) -> Iterator[di
     for dead in dead_code(function, source):
         rule = "dead-code" if dead.statements else "constant-condition"
         related = [location(span) | {"id": at} for at, span in enumerate(dead.statements[:1])]
-        found = result(rule, dead.span, describe(dead, wording), dead.accepted)
+        accepted = None if dead.accepted is None else dead.justification(wording.say).plain
+        found = result(rule, dead.span, describe(dead, wording), accepted)
         yield found | (
             {"relatedLocations": related} if dead.root.kind == "outcome" and related else {}
         )
     for goal, message in constant_conditions(wording):
-        span = span_of(function, goal)
-        yield result("constant-condition", span, message, pragma(function, source, [span]))
+        span = function.span_of(goal)
+        accepted = pragma(function, source, [span])
+        if not accepted and function.decisions[goal.decision or 0].kind == "assert":
+            accepted = wording.say.text("guard_assert")
+        yield result("constant-condition", span, message, accepted)
+
+
+def _doubts(function: FunctionReport, report: Report, lang: str) -> Iterator[dict[str, Any]]:
+    """These are limits of the analysis, not faults in the code, so they raise no alert."""
+    wording = Wording(function, lang, report.options)
+    found = doubts(wording)
+    if function.cut_short or any(table.paths_left_out for table in function.tables):
+        lacking = wording.say.clauses(caveats([function], (), wording.say))
+        found.append(("incomplete", function.span.line, lacking))
+    for kind, line, text in found:
+        said = InputError(f"{kind}: {function.name}: {text.plain}", function.file, line)
+        yield _notification(said) | {"level": "warning"}
 
 
 def message_of(text: str) -> dict[str, str]:

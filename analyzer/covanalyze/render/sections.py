@@ -4,12 +4,20 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from covanalyze.ir.data import Cause
-from covanalyze.render.findings import DeadCode, dead_code, describe, identity, open_goals
+from covanalyze.render.findings import (
+    DeadCode,
+    dead_code,
+    describe,
+    identity,
+    open_goals,
+    passed_over,
+)
 from covanalyze.render.marks import Column
 from covanalyze.render.parts import Grid, Heading, Item, Listing
 from covanalyze.render.phrases import Phrase, code, join, strong, words
-from covanalyze.render.wording import Wording, goal_counts, heading, quote
-from covanalyze.suite.results import Case, Comparison, FunctionReport, Goal, Report, StepInfo
+from covanalyze.render.totals import caveats, goal_counts
+from covanalyze.render.wording import Wording, heading, quote
+from covanalyze.suite.results import Case, Comparison, FunctionReport, Goal, Report, State, StepInfo
 
 # Past these, a table is too wide to read: inputs share a column, and so do the marks.
 _MOST_INPUT_COLUMNS = 8
@@ -17,6 +25,10 @@ _MOST_MARK_COLUMNS = 14
 _BY_OUTCOME = ("statement", "branch", "boundary")
 # Source text stands in the column headings while it takes no more characters than this.
 _ROOM_IN_HEADINGS = 72
+_MOST_GOALS_NAMED = 8
+_UNUSUAL: tuple[State, ...] = ("unchecked", "infeasible", "unknown")
+# The unchecked come last, where a script that reads the other columns by position ignores them.
+STATE_COLUMNS: tuple[State, ...] = ("covered", "infeasible", "unknown", "unchecked")
 
 
 class Section:
@@ -39,7 +51,11 @@ class Section:
 
     @property
     def open(self) -> bool:
-        return any(table.count("unknown") for table in self.function.tables)
+        return any(table.has_open_ends for table in self.function.tables)
+
+    @property
+    def unchecked(self) -> bool:
+        return any(table.total("unchecked") for table in self.function.tables)
 
     @property
     def has_dead(self) -> bool:
@@ -47,7 +63,8 @@ class Section:
 
     @property
     def needs_attention(self) -> bool:
-        return self.has_dead or bool(self.open or self.disagreements() or self.differences())
+        doubtful = self.has_dead or self.open or self.unchecked
+        return doubtful or bool(self.disagreements() or self.differences() or self.redecorated())
 
     @property
     def comparison(self) -> Comparison | None:
@@ -65,8 +82,25 @@ class Section:
         )
 
     def differences(self) -> list[Item]:
-        found = self.comparison.differences if self.comparison else ()
-        return [Item(self.wording.difference(difference)) for difference in found]
+        if self.comparison is None:
+            return []
+        items = [Item(self.wording.difference(one)) for one in self.comparison.differences]
+        more = self.comparison.left_out
+        return items + [Item(self.say("differences_left_out", count=more))] * bool(more)
+
+    def redecorated(self) -> Phrase:
+        names = self.comparison.redecorated if self.comparison else ()
+        said = self.say("redecorated", names=self.say.listed(map(code, names)))
+        return self.say("sentence", text=said) if names else Phrase()
+
+    def behaviour_in_brief(self) -> Phrase:
+        """For the top of a report: the first difference, and how many more there are."""
+        if self.comparison is None or not self.comparison.differences:
+            return self.redecorated()
+        first, *others = self.comparison.differences
+        more = len(others) + self.comparison.left_out
+        rest = self.say("more_differences", count=more) if more else ""
+        return self.say.sentences([self.wording.difference(first), rest])
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -92,21 +126,47 @@ class Section:
         text = self.say("open_in_brief", count=len(goals), reasons=self.say.some(reasons, 2))
         return [(goals[0].line, text)] if goals else []
 
+    def unchecked_in_brief(self) -> list[tuple[int, Phrase]]:
+        tables = self.function.tables
+        goals = [(goal, table) for table in tables for goal in table.goals if goal.unchecked]
+        reasons = list(dict.fromkeys(self.wording.reason(*each) for each in goals))
+        text = self.say("open_in_brief", count=len(goals), reasons=self.say.some(reasons, 1))
+        return [(goals[0][0].line, text)] if goals else []
+
+    def _unchecked(self, named: bool) -> Iterator[Item]:
+        """The cases for each reason, with the goals that are unchecked for want of them."""
+        say, wording = self.say, self.wording
+        by_reason: dict[Phrase, list[int]] = {}
+        for case in self.table.cases:
+            if not case.checked:
+                by_reason.setdefault(wording.why_unchecked(case), []).append(case.id)
+        for reason, numbers in by_reason.items():
+            own = [g for g in self.table.goals if g.unchecked and set(g.cases) & set(numbers)]
+            goals = [wording.at(line, goal) for line, goal in wording.several(own, named)]
+            parts = [
+                say(
+                    "unchecked_cases", count=len(numbers), cases=say.listed(numbers), reason=reason
+                ),
+                say("unchecked_goals", goals=say.some(goals, _MOST_GOALS_NAMED)) if goals else "",
+            ]
+            yield Item(say.sentences(parts), line=own[0].line if own else 0)
+
     def verdict(self) -> Phrase:
         say, table = self.say, self.table
         if self.is_summary:
             return Phrase()
         size = strong(self.wording.size(table))
-        return say("verdict", size=size, goals=goal_counts([table], say))
+        return say("verdict", size=size, goals=goal_counts([self.function], say))
 
     def brief(self) -> Phrase:
         """The verdict for a folded section, with only what is out of the ordinary in bold."""
         say, table = self.say, self.table
         counts = [
-            strong(say(f"count_{status}", count=table.count(status)))
-            for status in ("infeasible", "unknown")
-            if table.count(status) and not self.is_summary
+            strong(say(f"count_{state}", count=table.total(state)))
+            for state in _UNUSUAL
+            if table.total(state) and not self.is_summary
         ]
+        counts += map(strong, caveats([self.function], (), say))
         cases = "" if self.is_summary else say("cases", count=len(table.cases))
         differs = strong(say("behaviour_differs")) if self.differences() else ""
         return say.listed([cases, *counts, differs])
@@ -159,10 +219,17 @@ class Section:
             "column_region": [code(case.region or "") for case in cases],
             "column_formula": [code(case.formula or "") for case in cases],
             "column_expected": [self.wording.expected(case) for case in cases],
+            "column_unchecked": [self._lack(case) for case in cases],
             "column_confirmed": [words("✓" * case.confirmed) for case in cases],
         }.items():
             columns.append((Heading(say(key)), cells))
         return Grid.of_columns(columns)
+
+    def _lack(self, case: Case) -> Phrase:
+        if case.checked:
+            return Phrase()
+        runs = case.expected.harmless and not case.skipped
+        return self.say("mark_no_result" if runs else "mark_test_skipped")
 
     def _inputs(self, cases: tuple[Case, ...]) -> list[tuple[Heading, list[Phrase]]]:
         names = list(dict.fromkeys(name for case in cases for name in case.inputs))
@@ -213,12 +280,12 @@ class Section:
 
     def criteria(self) -> Grid:
         say = self.say
-        keys = ("cases", "goals", "covered", "infeasible", "unknown")
+        keys = ("cases", "goals", *STATE_COLUMNS)
         headings = [Heading(say("column_criterion"))]
         headings += [Heading(say(f"column_{key}"), "right") for key in keys]
         rows = []
         for table in self.function.tables:
-            counts = (table.count("covered"), table.count("infeasible"), table.count("unknown"))
+            counts = map(table.total, STATE_COLUMNS)
             name = say(
                 "aside", text=say(f"criterion_{table.criterion}"), aside=code(table.criterion)
             )
@@ -258,6 +325,7 @@ class Section:
             if goal.decision not in told or goal.kind in ("boundary", "path") or len(goal.steps) > 1
         ]
         still_open = self.open_in_brief() if self.is_summary else open_goals(wording, named)
+        more = self.table.raises_left_out
         found = {
             "disagreements": self.disagreements(),
             "behaviour": self.differences(),
@@ -265,10 +333,15 @@ class Section:
             "accepted": [self._dead(one) for one in self.dead if one.accepted is not None],
             "infeasible": list(self._infeasible(infeasible, named)),
             "open": [Item(text, line=line) for line, text in still_open],
+            "unchecked": [Item(text, line=line) for line, text in self.unchecked_in_brief()]
+            if self.is_summary
+            else list(self._unchecked(named)),
+            "passed_over": [self._item(line, text) for line, text in passed_over(wording)],
             "raises": [
                 self._item(case.expected.line, self._raising(case))
                 for case in self.table.can_also_raise
-            ],
+            ]
+            + [Item(say("raises_left_out", count=more))] * bool(more),
             "unconfirmed": [Item(words(one.message)) for one in [self.function.not_run] if one]
             + [
                 Item(say("unconfirmed", case=case.id, reason=case.unconfirmed))
@@ -299,7 +372,8 @@ class Section:
             yield self._item(line, say("infeasible_goal", goal=text, reason=wording.reason(goal)))
 
     def _dead(self, dead: DeadCode) -> Item:
-        note = self.say("accepted_because", text=dead.accepted) if dead.accepted else ""
+        why = dead.justification(self.say)
+        note = why and self.say("accepted_because", text=why)
         return self._item(dead.span.line, self.say.sentences([describe(dead, self.wording), note]))
 
     def _raising(self, case: Case) -> Phrase:

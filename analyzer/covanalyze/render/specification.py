@@ -9,7 +9,7 @@ from covanalyze.render.formats import Style
 from covanalyze.render.overview import Overview
 from covanalyze.render.parts import Grid
 from covanalyze.render.phrases import Phrase, Phrasebook
-from covanalyze.render.sections import Section
+from covanalyze.render.sections import STATE_COLUMNS, Section
 from covanalyze.render.sheets import Cell, Sheet, csv_bytes, tsv_text, workbook
 from covanalyze.suite.results import Case, Report
 
@@ -82,21 +82,11 @@ def _summary(overview: Overview) -> Sheet:
         function, table = section.function, section.table
         minimum = say.text("minimum_bound", count=table.lower_bound)
         if table.minimal:
-            minimum = say.text("minimum_open" if table.count("unknown") else "minimum_proved")
-        counts = (table.count("covered"), table.count("infeasible"), table.count("unknown"))
+            minimum = say.text("minimum_open" if table.has_open_ends else "minimum_proved")
+        counts = map(table.total, STATE_COLUMNS)
         row: list[Cell] = [function.file, section.title.plain, function.span.line, len(table.cases)]
         rows.append([*row, minimum if table.cases else "", len(table.goals), *counts])
-    keys = (
-        "file",
-        "function",
-        "line",
-        "cases",
-        "size",
-        "goals",
-        "covered",
-        "infeasible",
-        "unknown",
-    )
+    keys = ("file", "function", "line", "cases", "size", "goals", *STATE_COLUMNS)
     lines = (say("spec_title"), overview.title(), overview.since(), overview.totals(), say("today"))
     title = [line.plain for line in lines if line]
     return Sheet(
@@ -105,13 +95,13 @@ def _summary(overview: Overview) -> Sheet:
 
 
 def _criteria(overview: Overview) -> Sheet:
-    keys = ("file", "function", "line", "criterion", "cases", "goals", "covered", "infeasible")
+    keys = ("file", "function", "line", "criterion", "cases", "goals", *STATE_COLUMNS)
     rows = [
         [section.function.file, section.function.name, section.function.span.line, *row]
         for section in overview.sections
-        for row in _cells(section.criteria(), numbers=range(1, 6))
+        for row in _cells(section.criteria(), numbers=range(1, 7))
     ]
-    header = _titles(overview.say, (*keys, "unknown"))
+    header = _titles(overview.say, keys)
     return Sheet(overview.say.text("sheet_summary"), header, rows, [overview.title().plain])
 
 
@@ -174,7 +164,8 @@ def _viewpoints(section: Section, case: Case) -> list[Phrase]:
         phrases[_MOST_VIEWPOINTS - 1 :] = [
             say("and_more", count=len(phrases) - _MOST_VIEWPOINTS + 1)
         ]
-    return phrases or [say("viewpoint_whole")]
+    lack = [] if case.checked else [say("unchecked_note", reason=wording.why_unchecked(case))]
+    return (phrases or [say("viewpoint_whole")]) + lack
 
 
 def _rules(section: Section) -> Sheet:
@@ -216,6 +207,10 @@ def _findings(overview: Overview) -> Sheet:
     ]
     for section in overview.sections:
         function = section.function
+        rows += [
+            [say.text("list_remarks"), function.file, function.name, function.span.line, one.plain]
+            for one in section.remarks()
+        ]
         rows += [
             [listing.title.plain, function.file, function.name, item.line or None, item.text.plain]
             for listing in section.listings(pairs=False, named=False)

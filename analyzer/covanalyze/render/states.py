@@ -26,7 +26,7 @@ def _has(design: Design, kind: str) -> bool:
 def _summary(design: Design, say: Messages) -> list[str]:
     machine, routes, minimum = design.machine, design.routes, design.minimum
     new = [case for case in design.cases if case.existing is None]
-    statuses = Counter(verdict.status for verdict in design.verdicts)
+    statuses = Counter(verdict.state for verdict in design.verdicts)
     counts = {status: statuses[status] for status in ("covered", "infeasible", "unknown")}
     if routes and not design.verdicts:
         reached = machine.reachable_from(routes.source)[1:]
@@ -43,7 +43,8 @@ def _summary(design: Design, say: Messages) -> list[str]:
         lines = [say("criterion_switch", name=design.criterion, count=count)]
     else:
         lines = [say(f"criterion_{design.criterion}")]
-    lines.append(say("goal_counts", count=statuses.total(), **counts))
+    unchecked = say("goals_unchecked", count=statuses["unchecked"]) * bool(statuses["unchecked"])
+    lines.append(say("goal_counts", count=statuses.total(), unchecked=unchecked, **counts))
     if design.scores:
         scores = [
             f"{say(f'score_{name}') if f'score_{name}' in say.entries else name} {met}/{total}"
@@ -157,6 +158,7 @@ def as_json(design: Design, lang: str) -> dict[str, Any]:
                 "start": case.start,
                 "steps": list(map(_json_step, case.steps)),
             }
+            | ({"checked": False} if case.skipped else {})
             for case in design.cases
         ],
         "goals": [
@@ -167,6 +169,7 @@ def as_json(design: Design, lang: str) -> dict[str, Any]:
                 "cases": list(verdict.cases),
                 "reason": verdict.reason and tables.worded(verdict.reason, say),
             }
+            | ({"checked": False} if verdict.unchecked else {})
             for verdict in design.verdicts
         ],
         "minimum": minimum and {"proved": minimum.proved, "lower_bound": minimum.lower_bound},

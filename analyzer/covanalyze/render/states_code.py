@@ -37,7 +37,7 @@ def pytest_file(design: Design) -> str:
     from covanalyze.render.pytest_imports import Imports, Source
 
     origin = _origin(design, "python", "pytest")
-    scripts, tests = origin.scripts(), []
+    scripts, tests = origin.scripts, []
     source = Source(str(origin.source.path), origin.source.module)
     imports = Imports([(source, script) for script in scripts])
     for case, script in zip(design.cases, scripts, strict=True):
@@ -56,7 +56,7 @@ def junit_files(design: Design) -> dict[str, str]:
     from covanalyze.languages.java.literals import readable_as, write_text
 
     origin = _origin(design, "java", "junit")
-    source, scripts = origin.source, origin.scripts()
+    source, scripts = origin.source, origin.scripts
     blocked = [script.skipped for script in scripts]
     imports = {line for script in scripts for line in script.imports}
     # The user's own class of that name would be hidden by an import.

@@ -72,7 +72,7 @@ def switch_table(design: Design, say: Messages) -> Sheet:
     if design.criterion.endswith("-switch"):
         criterion = design.criterion
         runs = [
-            (verdict.goal.runs[0], say("aside", text=say(verdict.status)) if verdict.reason else "")
+            (verdict.goal.runs[0], say("aside", text=say(verdict.state)) if verdict.reason else "")
             for verdict in design.verdicts
         ]
     between: dict[tuple[str, str], list[str]] = {}
@@ -102,7 +102,7 @@ def goal_table(design: Design, say: Messages) -> Sheet:
     rows = [
         [
             _goal(verdict.goal, say),
-            say(verdict.status),
+            say(verdict.state),
             worded(verdict.reason, say) if verdict.reason else ", ".join(map(str, verdict.cases)),
         ]
         for verdict in design.verdicts
@@ -114,12 +114,18 @@ def step_table(design: Design, say: Messages) -> Sheet:
     """Every step of every test. A test with no steps only checks the initial state."""
     columns = _columns(design)
     origin = [say("origin")] if design.scores else []
+    lack = [say("unchecked_heading")] if any(case.skipped for case in design.cases) else []
     rows = [
-        [case.id, *row, *(case.existing or say("new") for _ in origin)]
+        [
+            case.id,
+            *row,
+            *(case.existing or say("new") for _ in origin),
+            *(say("skipped", why=case.skipped) if case.skipped else "" for _ in lack),
+        ]
         for case in design.cases
         for row in _rows(design.machine, case, columns, say)
     ]
-    return Sheet(say("sequences"), [say("test"), *map(say, columns), *origin], rows)
+    return Sheet(say("sequences"), [say("test"), *map(say, columns), *origin, *lack], rows)
 
 
 def each_test(design: Design, say: Messages) -> list[Sheet]:
@@ -130,7 +136,8 @@ def each_test(design: Design, say: Messages) -> list[Sheet]:
             layout,
             name=say(
                 "existing_test" if case.existing else "new_test", id=case.id, name=case.existing
-            ),
+            )
+            + (say("aside", text=say("skipped", why=case.skipped)) if case.skipped else ""),
             rows=_rows(design.machine, case, columns, say),
         )
         for case in design.cases

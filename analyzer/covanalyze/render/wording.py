@@ -45,6 +45,8 @@ class Wording:
         """What the goal asks for. A path uses the names of decisions, or else spells them out."""
         if goal.kind == "statement":
             return self.say("goal_statement", text=quote(self.statement_text(goal)))
+        if goal.kind == "function":
+            return self.say("goal_function")
         if goal.kind == "outcome":
             return self.outcome(goal.steps[0], "is")
         if goal.kind == "path":
@@ -128,10 +130,21 @@ class Wording:
             if mark in "TFtf"
         )
 
-    def reason(self, goal: Goal) -> Phrase:
-        """Why the goal is infeasible or unknown. Empty for one that is covered."""
-        if goal.status == "covered":
+    def why_unchecked(self, case: Case) -> Phrase:
+        """Empty for a case that is checked."""
+        if case.skipped:
+            return self.say("unchecked_skipped", reason=case.skipped)
+        if case.checked:
             return Phrase()
+        key = "unchecked_no_result" if case.expected.harmless else "unchecked_effects"
+        return self.say(key, reason=self.cause(case.expected.cause))
+
+    def reason(self, goal: Goal, table: Table | None = None) -> Phrase:
+        """Why the goal is not simply covered. An unchecked one needs its `table` for that."""
+        if goal.status == "covered":
+            cases = table.cases if table and goal.unchecked else ()
+            reasons = (self.why_unchecked(case) for case in cases if case.id in goal.cases)
+            return next(filter(None, reasons), Phrase())
         if goal.status == "unknown":
             reason = self.cause(goal.cause)
         else:
@@ -218,6 +231,9 @@ class Wording:
 
     def comparison(self, comparison: Comparison) -> Phrase:
         verdict = self.say(f"behaviour_{comparison.verdict}")
+        if comparison.redecorated:
+            names = self.say.listed(map(code, comparison.redecorated))
+            return self.say("aside", text=verdict, aside=self.say("redecorated", names=names))
         if comparison.verdict != "unknown" or comparison.cause is None:
             return verdict
         changed = comparison.cause.code == "inputs"
@@ -230,28 +246,11 @@ class Wording:
         if not table.cases:
             return self.say("size_none")
         if table.minimal:
-            # With goals left open, more rows may be needed than those that were found.
-            return self.say("size_open" if table.count("unknown") else "size_minimal", cases=cases)
+            return self.say("size_open" if table.has_open_ends else "size_minimal", cases=cases)
         return self.say("size_bounds", cases=cases, least=table.lower_bound)
 
     def bindings(self, values: dict[str, str]) -> Phrase:
         return join(", ", (code(f"{name} = {value}") for name, value in values.items()))
-
-
-def goal_counts(tables: Iterable[Table], say: Phrasebook) -> Phrase:
-    """Such as "4 goals: 3 covered, 1 infeasible"."""
-    statuses = [goal.status for table in tables for goal in table.goals]
-    total = len(statuses)
-    if statuses.count("unknown") == total > 0:
-        return say("goals_all_unknown", count=total)
-    if statuses.count("covered") == total:
-        return say("goals_all_covered", count=total) if total else say("goals_none")
-    states = [
-        say(f"count_{status}", count=statuses.count(status))
-        for status in ("covered", "infeasible", "unknown")
-        if status in statuses
-    ]
-    return say("goals_by_state", count=total, states=say.listed(states))
 
 
 def heading(function: FunctionReport) -> str:

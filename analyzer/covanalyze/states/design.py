@@ -111,11 +111,15 @@ def _design(subject: Subject, criterion: str, goals: list[Goal], options: Option
     cases = existing + [
         subject.replay(number, moves) for number, moves in enumerate(walks, len(existing) + 1)
     ]
+    origin = subject.origin([*(options.existing or {}).values(), *walks])
+    for at, script in enumerate(origin.scripts if origin else ()):
+        if cases[at].existing is None:  # the user runs their own in their own way
+            cases[at] = replace(cases[at], skipped=script.skipped)
 
     verdicts, met = [], _met(goals, cases)
     for number, goal in enumerate(goals):
         if number in met:
-            verdicts.append(Verdict(goal, "covered", tuple(met[number])))
+            verdicts.append(_covered(goal, [cases[each - 1] for each in met[number]]))
         elif number in excuses:
             verdicts.append(Verdict(goal, excuses[number][0], reason=excuses[number][1]))
         else:
@@ -138,8 +142,15 @@ def _design(subject: Subject, criterion: str, goals: list[Goal], options: Option
         tuple(remarks),
         scores,
         max_steps=options.max_steps,
-        origin=subject.origin([*(options.existing or {}).values(), *walks]),
+        origin=origin,
     )
+
+
+def _covered(goal: Goal, cases: list[Case]) -> Verdict:
+    numbers, why = tuple(case.id for case in cases), cases[0].skipped
+    if why and all(case.skipped for case in cases):
+        return Verdict(goal, "covered", numbers, Remark("skipped", {"why": why}), unchecked=True)
+    return Verdict(goal, "covered", numbers)
 
 
 def _met(goals: list[Goal], cases: list[Case]) -> dict[int, list[int]]:

@@ -1,6 +1,6 @@
 """What a design consists of. Wording is left to the renderers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -63,6 +63,8 @@ class Case:
     existing: str | None = None
     # For a class: the source text that makes the object, with whatever else that depends on.
     start: str | None = None
+    # For a class: why its test is skipped, as an English clause.
+    skipped: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,10 +87,17 @@ class Remark:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """A covered goal is `unchecked` if every test that meets it is skipped."""
+
     goal: Goal
     status: Status
     cases: tuple[int, ...] = ()
     reason: Remark | None = None
+    unchecked: bool = False
+
+    @property
+    def state(self) -> str:
+        return "unchecked" if self.unchecked else self.status
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,12 +119,12 @@ class RouteQuery:
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """The class that a machine was extracted from. `scripts` gives each case as a test's code."""
+    """The class that a machine was extracted from. `scripts` has each case as a test's code."""
 
     language: str
     source: "SourceFile"
     field: str
-    scripts: Callable[[], Sequence["Script"]]
+    scripts: Sequence["Script"]
 
 
 @dataclass(frozen=True, slots=True)

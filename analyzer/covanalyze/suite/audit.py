@@ -8,7 +8,7 @@ from covanalyze.criteria.aims import Aim, Plan
 from covanalyze.criteria.mcdc import Pair
 from covanalyze.criteria.route import Route
 from covanalyze.errors import InputError
-from covanalyze.ir.data import Inputs
+from covanalyze.ir.data import Cause, Inputs
 from covanalyze.suite import cover
 from covanalyze.suite.confirm import Witness
 from covanalyze.suite.design import assumptions, settled_plan, start_search
@@ -43,11 +43,12 @@ class Audited(FunctionReport):
     `tested` says for each goal whether the existing tests cover it. `unread` counts the decisions
     in which they skipped a condition whose value could not be found, and `unprobed` holds the lines
     where a real run could not be watched. `faults` are the rows that could not be read.
+    `was_called` is None if the function could not be measured.
     """
 
     tested: tuple[bool, ...] = ()
     existing: tuple[Existing, ...] = ()
-    was_called: bool = False
+    was_called: bool | None = None
     unread: int = 0
     unprobed: tuple[int, ...] = ()
     faults: tuple[InputError, ...] = ()
@@ -122,11 +123,14 @@ class Auditor:
         search, plan, have = self._search, self._plan, self._routes
         rows, lower_bound = self._added, self._lower_bound
         table = self.tabulator.table(
-            search.options.criterion, replace(plan, goals=()), rows, lower_bound
+            search.options.criterion, replace(plan, goals=(), also=()), rows, lower_bound
         )
         tested = tuple(_is_met(goal, have) for goal in plan.goals)
         goals = tuple(self._goal(*each, table) for each in zip(plan.goals, tested, strict=True))
-        tables: tuple[Table, ...] = (replace(table, goals=goals, can_also_raise=()),)
+        if not have and all(goal.status == "infeasible" for goal in goals):
+            # With no goal to miss, a function that no test calls would be fully tested.
+            goals, tested = (*goals, self.tabulator.whole_function(table.cases)), (*tested, False)
+        tables = (replace(table, goals=goals, can_also_raise=(), raises_left_out=0),)
         unread = {
             s.decision for r in have for s in r.steps if "?" in s.marks and s.outcome is not None
         }
@@ -134,6 +138,7 @@ class Auditor:
             audited(outline),
             tables=tables,
             assumptions=tuple(assumptions(search, tables)),
+            cut_short=Cause("time", "", outline.span.line) if search.timed_out else None,
             tested=tested,
             was_called=bool(have),
             unread=len(unread) if search.options.speculates and not all(tested) else 0,

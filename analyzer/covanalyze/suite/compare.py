@@ -1,6 +1,6 @@
 """Two versions of a function: inputs on which they differ, or a proof that there are none."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from covanalyze.criteria import boundary
@@ -118,30 +118,54 @@ class _Versions:
         if not self.new.subject.late and (row := self.new.pool.evaluate(inputs, 5_000)):
             self.new.pool.add(row)
 
-    def differences(self) -> list[Difference]:
-        """One for each pair of places where the two versions end."""
+    def differences(self) -> tuple[list[Difference], int]:
+        """One for each pair of places where the two versions end, and how many more were seen."""
         subject, pool = self.new.subject, self.new.pool
         found: dict[Hashable, Difference] = {}
+        left_out: set[Hashable] = set()
 
         def kind(row: Row) -> Hashable:
             unlike = self.difference(row)
             return unlike and (unlike[1].route.statements, row.route.statements, row.outcome.kind)
 
         for row in sorted(pool.rows, key=lambda row: (row.grade, weight(row.inputs))):
-            if len(found) == MOST_DIFFERENCES or subject.overdue:
+            if subject.overdue:
                 break
-            if (own := kind(row)) and own not in found:
-                row = shrink(subject.function, pool, row, lambda r: kind(r) == own, _SHRINKING)
-                if unlike := self.difference(row):
-                    found[own] = unlike[0]
-        return list(found.values())
+            if not (own := kind(row)) or own in found:
+                continue
+            if len(found) == MOST_DIFFERENCES:
+                left_out.add(own)
+                continue
+            row = shrink(subject.function, pool, row, lambda r: kind(r) == own, _SHRINKING)
+            if unlike := self.difference(row):
+                found[own] = unlike[0]
+        return list(found.values()), len(left_out)
 
 
-def _proved_same(old: Subject, new: Subject) -> bool:
-    if [*map(_signature, old.function.parameters)] != [*map(_signature, new.function.parameters)]:
-        return False
+def _redecorated(old: Sequence[Function], new: Sequence[Function]) -> tuple[str, ...]:
+    """The names of the functions whose conventions differ, among those that each version runs.
+
+    No proof may rest on a body alone where a decorator or annotation has changed: a framework acts
+    on those. A callee that only one version has, such as a helper just split off, is a change if it
+    brings a convention that the other version has nowhere.
+    """
+    names = []
+    for own, other in (new, old), (old, new):
+        for function in own:
+            namesakes = [each for each in other if each.name == function.name]
+            same = [each for each in namesakes if each.signature == function.signature]
+            conventions = [each.convention for each in same or namesakes or other]
+            if function.convention not in conventions and (namesakes or function.convention):
+                names.append(function.name)
+    return tuple(dict.fromkeys(names))
+
+
+def _attempt_proof(old: Subject, new: Subject) -> tuple[bool, tuple[str, ...]]:
+    """Whether they are proved to behave the same, and what is `redecorated`."""
     if old.function.convention != new.function.convention:
-        return False
+        return False, (new.function.name,)
+    if [*map(_signature, old.function.parameters)] != [*map(_signature, new.function.parameters)]:
+        return False, ()
     sides: list[Side] = []
     machines: list[Machine] = []
     for subject in old, new:
@@ -151,8 +175,11 @@ def _proved_same(old: Subject, new: Subject) -> bool:
         machines.append(m)
         trace = proving.run_on(m, subject.function, subject.preconditions)
         sides.append(Side(trace, m.unknowns.field))
+    before, after = ([s.function, *m.called] for s, m in zip((old, new), machines, strict=True))
+    if names := _redecorated(before, after):
+        return False, names
     unlike = differ(sides[0], sides[1], proving=True)
-    return Solver(new.search_deadline).check([unlike], want="proof").unsat
+    return Solver(new.search_deadline).check([unlike], want="proof").unsat, ()
 
 
 def compare(
@@ -172,14 +199,17 @@ def compare(
         versions = _Versions(Search(old), Search(new))
     except Unsupported as error:
         return Comparison("unknown", cause=Cause("unsupported", error.what, error.line))
-    if _proved_same(old, new):
+    proved, redecorated = _attempt_proof(old, new)
+    if proved:
         return Comparison("same")
     if [t.name for t in _declared(old_function)] != [t.name for t in _declared(new_function)]:
         return Comparison("unknown", cause=Cause("inputs", "the parameters have changed", line))
     versions.explore()
-    if differences := versions.differences():
-        return Comparison("differs", tuple(differences))
-    return Comparison("unknown", cause=why_open(versions.new, None, new_function.span.end_line))
+    differences, left_out = versions.differences()
+    if differences:
+        return Comparison("differs", tuple(differences), None, redecorated, left_out)
+    cause = why_open(versions.new, None, new_function.span.end_line)
+    return Comparison("unknown", (), cause, redecorated)
 
 
 def _declared(function: Function) -> list[Type]:

@@ -38,9 +38,11 @@ def _is_fair(function: Function, row: Row) -> bool:
     )
 
 
-def can_also_raise(search: Search, shown: Sequence[Row]) -> list[Row]:
-    """One row for each line and exception that the rows `shown` lack."""
+def can_also_raise(search: Search, shown: Sequence[Row]) -> tuple[list[Row], int]:
+    """One row for each line and exception that the rows `shown` lack, and how many more there may
+    be: those that the list has no room for, and those that were not looked into."""
     pool, subject = search.pool, search.subject
+    unsearched: list[tuple[int, str]] = []
     if any(row.route.whole for row in pool.rows) and not subject.late:
         finder, known = search.quick_finder, set(map(_site, pool.rows))
         guards: dict[tuple[int, str], BoolTerm] = {}
@@ -54,17 +56,23 @@ def can_also_raise(search: Search, shown: Sequence[Row]) -> list[Row]:
         for guard in list(guards.values())[:_MOST_SEARCHED]:
             if model := finder.check([guard, finder.modest], 0.3).guess:
                 finder.offer(model)
+        unsearched = list(guards)[_MOST_SEARCHED:]
     found: dict[tuple[int, str], Row] = {}
     for row in sorted(pool.rows, key=lambda row: weight(row.inputs)):
         if (site := _site(row)) and _is_fair(subject.function, row):
             found.setdefault(site, row)
     blamed = {_nulls(row): None for row in shown if _site(row)}
     rows: list[Row] = []
+    left_out = len(set(unsearched) - set(map(_site, pool.rows)))
     for site in sorted(found.keys() - set(map(_site, shown))):
         row = found[site]
-        if len(rows) < _MOST_LISTED and not (_nulls(row) and _nulls(row) in blamed):
+        if _nulls(row) and _nulls(row) in blamed:
+            continue
+        if len(rows) < _MOST_LISTED:
             budget = 0 if subject.overdue else _SHRINKING
             row = shrink(subject.function, pool, row, partial(_is_at, site), budget)
             rows += [] if _nulls(row) and _nulls(row) in blamed else [row]
-            blamed[_nulls(row)] = None
-    return rows
+        else:
+            left_out += 1
+        blamed[_nulls(row)] = None
+    return rows, left_out

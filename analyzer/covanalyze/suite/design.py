@@ -20,6 +20,7 @@ from covanalyze.suite.observed import Runtime
 from covanalyze.suite.pairs import Pairs
 from covanalyze.suite.pursuit import Pursuit
 from covanalyze.suite.results import (
+    WHOLE_FUNCTION,
     Assumption,
     ConditionInfo,
     DecisionInfo,
@@ -122,7 +123,7 @@ def design(
     report = outline_report(language, source, function, file_label)
     criteria = CRITERIA if options.criterion == "summary" else (options.criterion,)
     if cause := report.cut_short:
-        goal = Goal("statement", function.name, cause.line, "unknown", cause=cause)
+        goal = Goal("function", WHOLE_FUNCTION, cause.line, "unknown", cause=cause)
         return replace(report, tables=tuple(Table(name, (), (goal,), 0) for name in criteria))
     subject = Subject(language, function, options)
     witness, not_run = call_witness(runtime, source, subject)

@@ -17,6 +17,11 @@ Status = Literal["covered", "infeasible", "unknown"]
 # As totals count goals: "covered" then leaves out the unchecked.
 State = Literal["covered", "unchecked", "infeasible", "unknown"]
 STATES: tuple[State, ...] = ("covered", "unchecked", "infeasible", "unknown")
+# Why code is dead on purpose. assert: an assertion holds. unreachable: `assert_never` or the like.
+# default: it only throws, where no case has matched.
+Guard = Literal["assert", "unreachable", "default"]
+# The label of a goal of the kind "function".
+WHOLE_FUNCTION = "the whole function"
 
 
 class ConditionInfo(NamedTuple):
@@ -135,11 +140,14 @@ class Goal:
     - pair: it alone flips the decision. `pair` holds the two evaluations, each with its case.
       Where a unique-cause pair is infeasible, `masking` says how a masking pair fares.
     - boundary: the two sides of that comparison stand as `text` says, such as `age = 17`.
+    - function: it runs. Only where no other goal would show that nothing tests it.
 
     A covered goal is `unchecked` if no checked case covers it; a pair needs one for each half.
     """
 
-    kind: Literal["statement", "outcome", "condition", "pair", "combination", "path", "boundary"]
+    kind: Literal[
+        "statement", "outcome", "condition", "pair", "combination", "path", "boundary", "function"
+    ]
     label: str
     line: int
     status: Status
@@ -155,6 +163,8 @@ class Goal:
     proof: Proof | None = None
     cause: Cause | None = None
     unchecked: bool = False
+    # Among a table's `dead` only.
+    guard: Guard | None = None
 
     @property
     def state(self) -> State:
@@ -167,6 +177,19 @@ class Assumption(NamedTuple):
 
     kind: Literal["annotation", "inferred", "assume", "constant"]
     text: str
+
+
+class PassedOver(NamedTuple):
+    """Code that the criterion is about, but that has no goals.
+
+    nested: a lambda, generator, inner function or class. call: a library call that chooses, such as
+    `orElseThrow`. comparison: under `boundary`, one whose sides are not numbers.
+    statement: one that the rows are meant to run, and that no checked row does.
+    """
+
+    kind: Literal["nested", "call", "comparison", "statement"]
+    text: str
+    span: Span
 
 
 @dataclass(frozen=True)
@@ -185,6 +208,14 @@ class Table:
     paths_left_out: int = 0
     # basis: the cyclomatic number.
     cyclomatic: int | None = None
+    # At most this many more entries belong in `can_also_raise`.
+    raises_left_out: int = 0
+    passed_over: tuple[PassedOver, ...] = ()
+
+    @property
+    def has_open_ends(self) -> bool:
+        """Whether more rows may be needed than those for the goals that are covered."""
+        return bool(self.count("unknown") or self.passed_over)
 
     @property
     def minimal(self) -> bool:
@@ -221,6 +252,20 @@ class FunctionReport:
     not_run: InputError | None = None
     change: "Change | None" = None
 
+    def span_of(self, goal: Goal) -> Span:
+        if goal.statement is not None:
+            return self.statements[goal.statement].span
+        index = goal.steps[0].decision if goal.steps else goal.decision
+        if index is None:
+            return self.span
+        decision = self.decisions[index]
+        if goal.condition is not None:
+            return decision.conditions[goal.condition].span
+        outcome = goal.steps[0].outcome if goal.steps else None
+        if outcome is not None and outcome < len(decision.labels) and decision.labels[outcome].text:
+            return decision.labels[outcome].span
+        return decision.span
+
 
 class Difference(NamedTuple):
     """Inputs on which two versions of a function behave differently."""
@@ -234,11 +279,17 @@ class Difference(NamedTuple):
 @dataclass(frozen=True)
 class Comparison:
     """`same` is proved: equal results, exceptions and changes for every input. For `unknown`,
-    `cause` says why; its code is `inputs` where the parameters have changed."""
+    `cause` says why; its code is `inputs` where the parameters have changed.
+
+    `redecorated` names the function, or the callees, whose decorators or annotations have changed.
+    `left_out` differences were found besides those listed.
+    """
 
     verdict: Literal["differs", "same", "unknown"]
     differences: tuple[Difference, ...] = ()
     cause: Cause | None = None
+    redecorated: tuple[str, ...] = ()
+    left_out: int = 0
 
 
 @dataclass(frozen=True)

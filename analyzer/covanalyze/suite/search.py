@@ -90,6 +90,7 @@ class Search:
                 break
             stage(wanted)
         self._prove_plainly(new)
+        self._avoid_skips(new)
         if self.last_resort and not self.no_inputs and not self._all_settled(new):
             self.last_resort(partial(self._all_settled, new))
 
@@ -182,6 +183,15 @@ class Search:
 
     def _guess(self, patience: int, aims: list[Aim]) -> None:
         self.fuzzer.run(patience, lambda: not any(self._wanted(aim, False) for aim in aims))
+
+    def _avoid_skips(self, aims: list[Aim]) -> None:
+        """A short try only: where one test of a function is skipped, most often all are."""
+
+        def done() -> bool:
+            return all(self.pool.grade(aim) != Grade.SKIPPED for aim in aims)
+
+        if not done():
+            self.fuzzer.run(20, done)
 
     def _prove_plainly(self, aims: list[Aim]) -> None:
         for aim in aims:

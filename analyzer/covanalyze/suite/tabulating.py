@@ -10,7 +10,7 @@ from covanalyze.criteria.branch import outcomes
 from covanalyze.criteria.condition import Holds
 from covanalyze.criteria.mcdc import Pair
 from covanalyze.criteria.route import Route, Step
-from covanalyze.criteria.statement import statements
+from covanalyze.criteria.statement import Runs, statements
 from covanalyze.ir.data import Datum, Outcome
 from covanalyze.suite.causes import why_open
 from covanalyze.suite.crashes import can_also_raise
@@ -18,7 +18,16 @@ from covanalyze.suite.explaining import Explainer
 from covanalyze.suite.pairs import Pairs, evaluations
 from covanalyze.suite.pool import Row
 from covanalyze.suite.regions import Regions
-from covanalyze.suite.results import Case, Expected, Goal, Proof, StepInfo, Table
+from covanalyze.suite.results import (
+    WHOLE_FUNCTION,
+    Case,
+    Expected,
+    Goal,
+    PassedOver,
+    Proof,
+    StepInfo,
+    Table,
+)
 from covanalyze.suite.search import Search
 
 # A longer route keeps each distinct step only once.
@@ -39,6 +48,10 @@ def in_reading_order(rows: Sequence[Row]) -> list[Row]:
         ]
 
     return sorted(rows, key=key)
+
+
+def _is_lacking(goal: Goal) -> bool:
+    return goal.state in ("unknown", "unchecked")
 
 
 class Tabulator:
@@ -179,6 +192,14 @@ class Tabulator:
         masking = None if pair.masking else self._pairs.status(replace(pair, masking=True))
         return replace(goal, status="infeasible", proof=Proof("coupled"), masking=masking)
 
+    def whole_function(self, cases: Sequence[Case]) -> Goal:
+        span = self._subject.function.span
+        goal = Goal("function", WHOLE_FUNCTION, span.line, "unknown")
+        if not cases:
+            return replace(goal, cause=why_open(self._search, None, span.end_line))
+        numbers, checked = tuple(case.id for case in cases), any(case.checked for case in cases)
+        return replace(goal, status="covered", cases=numbers, unchecked=not checked)
+
     def table(self, criterion: str, plan: Plan, rows: Sequence[Row], lower_bound: int) -> Table:
         search, routes = self._search, [row.route for row in rows]
         cases = [self._test(number, row) for number, row in enumerate(rows, 1)]
@@ -191,11 +212,15 @@ class Tabulator:
         structure = outcomes(search.outline) + statements(search.outline)
         dead = [self.goal(aim, (), ()) for aim in structure if search.status(aim) == "infeasible"]
         goals = tuple(self.goal(goal, routes, checked) for goal in plan.goals)
-        if not rows and not search.pool.rows and all(goal.status != "unknown" for goal in goals):
-            function = self._subject.function
-            cause = why_open(search, None, function.span.end_line)
-            goals += (Goal("statement", function.name, function.span.line, "unknown", cause=cause),)
-        crashes = can_also_raise(search, rows) if alone else []
+        passed_over = [PassedOver("comparison", leaf.text, leaf.span) for leaf in plan.passed_over]
+        # The criterion's goals may all be met, or be none, while some code goes untested.
+        if not any(map(_is_lacking, goals)) and not any(checked):
+            goals += (self.whole_function(cases),)
+        elif not any(map(_is_lacking, goals)):
+            runs = [aim for aim in plan.also if isinstance(aim, Runs)]
+            missed = [r.statement for r in runs if _is_lacking(self.goal(r, routes, checked))]
+            passed_over += [PassedOver("statement", each.text, each.span) for each in missed]
+        crashes, more_crashes = can_also_raise(search, rows) if alone else ([], 0)
         return Table(
             criterion,
             tuple(cases),
@@ -205,4 +230,6 @@ class Tabulator:
             tuple(self.case(0, row) for row in crashes),
             plan.paths_left_out,
             plan.cyclomatic,
+            more_crashes,
+            tuple(passed_over),
         )

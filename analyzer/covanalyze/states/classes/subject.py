@@ -106,11 +106,7 @@ class ClassSubject:
         return {name: self._target.language.spell(datum) for name, datum in data.items()}
 
     def origin(self, walks: Sequence[Sequence[Move]]) -> Origin:
-        target = self._target
-
-        def scripts() -> list[Script]:
-            return [self._script(moves) for moves in walks]
-
+        target, scripts = self._target, [self._script(moves) for moves in walks]
         return Origin(target.language.name, target.source, target.field, scripts)
 
     def _script(self, moves: Sequence[Move]) -> Script:
