@@ -58,3 +58,5 @@ class AdmissionBranchTest {
         assertEquals(17, Admission.closingHour(1));
     }
 }
+
+// Written by covanalyze. Digest: 0bf657dfac91f5b4

@@ -45,5 +45,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         prepare(Path(scratch))
         for name, arguments in EXAMPLES.items():
-            command = [sys.executable, "-m", "covanalyze", *arguments.split(), "-o", HERE / name]
+            # A merge of two versions of an example leaves a digest that fits neither.
+            output = ["-o", HERE / name, "--force"]
+            command = [sys.executable, "-m", "covanalyze", *arguments.split(), *output]
             subprocess.run(command, cwd=scratch, check=True)

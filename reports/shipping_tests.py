@@ -42,3 +42,6 @@ def test_amount_due_runs():
 )
 def test_parcels(items, per_box, expected):
     assert parcels(items, per_box) == expected
+
+
+# Written by covanalyze. Digest: 01c2d3a9ee1f62a9

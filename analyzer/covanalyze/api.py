@@ -9,6 +9,7 @@ from covanalyze.charsets import python_codec
 from covanalyze.criteria.options import ALIASES, CRITERIA, Options, Reading
 from covanalyze.errors import InputError
 from covanalyze.project.scope import Scope
+from covanalyze.render.digests import stamped
 from covanalyze.render.formats import FORMATS, LANGUAGES, LAYOUTS, Style, render
 
 if TYPE_CHECKING:
@@ -46,7 +47,10 @@ class Analysis:
         _choose("format", format, FORMATS)
         _choose("lang", lang, LANGUAGES)
         _choose("layout", layout, LAYOUTS)
-        return render(self._report, Style(format, lang, layout, max_bytes))
+        made = render(self._report, Style(format, lang, layout, max_bytes))
+        if isinstance(made, dict):
+            return {name: stamped(text, format) for name, text in made.items()}
+        return stamped(made, format)
 
 
 def analyze(

@@ -10,14 +10,14 @@ from covanalyze.errors import InputError
 MAX_FILE_BYTES = 20_000_000
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"cannot read: {error.strerror}", str(path)) from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes", str(path))
+    if len(data) > limit:
+        raise InputError(f"larger than the limit of {limit:,} bytes", str(path))
     return data
 
 
@@ -45,7 +45,7 @@ def replace_file(path: Path, data: bytes) -> None:
             return
         target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".covanalyze-{os.getpid()}.tmp")
+        draft = target.with_name(f".covanalyze-{os.urandom(8).hex()}.tmp")
         try:
             draft.write_bytes(data)
             if target.exists():

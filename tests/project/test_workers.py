@@ -113,7 +113,8 @@ main()
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_stopping_the_command_leaves_no_worker_and_the_old_output(tmp_path, how):
     write(tmp_path, {"m.py": THREE, "r.md": "old"})
-    command = [sys.executable, "-c", ENDLESS, "branch", "m.py", "-o", "r.md", "--timeout", "600"]
+    command = [sys.executable, "-c", ENDLESS, "branch", "m.py", "--timeout", "600"]
+    command += ["-o", "r.md", "--force"]
     with subprocess.Popen(
         command,
         cwd=tmp_path,

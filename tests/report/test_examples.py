@@ -16,8 +16,8 @@ def project(tmp_path_factory):
 
 
 def comparable(path):
-    """Graphviz lays a graph out by the fonts that it finds."""
-    return re.sub(r"<svg .*?</svg>", "", path.read_text("utf-8"), flags=re.S)
+    """Graphviz lays a graph out by the fonts that it finds, which also changes the digest."""
+    return re.sub(r"<svg .*?</svg>|Digest: \w+", "", path.read_text("utf-8"), flags=re.S)
 
 
 @pytest.mark.parametrize("name", SCRIPT["EXAMPLES"])

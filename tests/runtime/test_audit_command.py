@@ -188,3 +188,72 @@ def test_java_is_built_by_the_users_own_command(folder):
     assert "number > 3: F" in covered(found["bindings"])
     assert covered(found["labels"]) == ["n: case 3"]
     assert tree(folder) == before
+
+
+SIGN = "def sign(n: int):\n    if n > 0:\n        return 1\n    return 0\n"
+PYTEST = sys.executable, "-m", "pytest", "-q"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "written", "tests"),
+    [
+        ("src -o tests/test_more.py", "project/tests/test_more.py", []),
+        (". --exclude test_own.py -o tests/test_more.py", "project/tests/test_more.py", []),
+        ("src --format pytest -o tests", "project/tests/test_sign_branch_audit.py", []),
+        ("src -o linked/test_more.py", "outside/test_more.py", ["tests", "linked"]),
+        ("src -o {0}/outside/test_more.py", "outside/test_more.py", ["tests", "{0}/outside"]),
+    ],
+)
+def test_a_second_run_writes_the_same_tests(arguments, written, tests, folder, monkeypatch):
+    own = "from sign import sign\ndef test_one():\n    assert sign(1) == 1\n"
+    write(folder / "project", {"src/sign.py": SIGN, "tests/test_own.py": own, "setup.cfg": ""})
+    (folder / "outside").mkdir()
+    (folder / "project/linked").symlink_to(folder / "outside")
+    monkeypatch.chdir(folder / "project")
+    monkeypatch.setenv("PYTHONPATH", "src")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    words = ["audit", "branch", *arguments.split(), "--", *PYTEST, *tests]
+    texts = []
+    for _ in range(2):
+        assert run(*(word.format(folder) for word in words)).exit_code == 0
+        texts.append((folder / written).read_text())
+    assert texts[0] == texts[1]
+    assert "sign(0) == 0" in texts[0]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "branch rules.py",
+        "audit mcdc rules.py --cases cases.csv",
+        "audit branch rules.py --cases cases.csv --function calc_a",
+        "audit branch sign.py --cases signs.csv",
+    ],
+)
+def test_an_audit_keeps_the_tests_of_another_command(other, folder):
+    write(folder, {"cases.csv": "a\n1\n", "signs.csv": "n\n1\n", "sign.py": SIGN})
+    assert run(*other.split(), "-o", "test_more.py").exit_code == 0
+    before = tree(folder)
+    audit = "audit", "branch", "rules.py", "--cases", "cases.csv", "-o", "test_more.py"
+    result = run(*audit)
+    assert (result.exit_code, tree(folder)) == (2, before)
+    assert "test_more.py: not replaced, as it holds the tests of another" in result.stderr
+    assert run(*audit, "--force").exit_code == 0
+
+
+@needs_jdk
+def test_java_tests_of_an_audit_stand_beside_the_others_and_are_written_alike_again(folder):
+    source = "class Fee { static int of(int n) { return n > 0 ? 1 : n < -5 ? 2 : 3; } }"
+    main = "class Main { public static void main(String[] a) { Fee.of(1); } }"
+    write(folder, {"Fee.java": source, "Main.java": main})
+    options = "branch", "Fee.java", "--format", "junit", "-o", "tests"
+    assert run(*options).exit_code == 0
+    # The build fails if it meets the audit's own tests, or does not meet the others.
+    build = "test ! -s tests/FeeBranchAuditTest.java && test -s tests/FeeBranchTest.java"
+    build += " && javac -J-XX:TieredStopAtLevel=1 *.java && java Main"
+    trees = []
+    for _ in range(2):
+        assert run("audit", *options, "--", "sh", "-c", build).exit_code == 0
+        trees.append(tree(folder))
+    assert trees[0] == trees[1]
+    assert b"Fee.of(0)" in trees[0][folder / "tests/FeeBranchAuditTest.java"]

@@ -1,16 +1,21 @@
 """`covanalyze audit`."""
 
+import hashlib
+import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from covanalyze.cli.destination import TEST_FORMATS, real
 from covanalyze.cli.options import Request, read_request, source_options
 from covanalyze.cli.output import print_errors
 from covanalyze.cli.progress import progress_bar
-from covanalyze.cli.source import publish
+from covanalyze.cli.source import claim_outputs, publish
 from covanalyze.criteria.options import ALIASES, CRITERIA
 from covanalyze.errors import InputError
+from covanalyze.runtime.processes import cleaning_up_on_signals
 
 if TYPE_CHECKING:
     from covanalyze.suite.results import Report
@@ -59,6 +64,7 @@ def _percent(ctx: click.Context, option: click.Parameter, value: str | None) -> 
     help="Exit 1 if coverage, with the infeasible goals set aside, is lower.",
 )
 @source_options
+@cleaning_up_on_signals()
 def command(
     criterion: str,
     cases: Path | None,
@@ -79,18 +85,40 @@ def command(
             "give either --cases TABLE, or -- and the command that runs your tests"
         )
     request = read_request(criterion, values)
-    if cases and request.output and request.output.resolve() == cases.resolve():
-        raise click.UsageError("-o names the table of cases, which the report would replace")
+    output = request.destination.path
+    if cases and output and real(output) == real(cases):
+        raise click.UsageError(
+            f"-o names the table of cases, {output}, which the report would replace. Not even "
+            "--force allows that"
+        )
+    if request.style.format in TEST_FORMATS or (output and output.suffix in (".py", ".java")):
+        writer = _writer(request, cases)
+        request = replace(request, destination=replace(request.destination, writer=writer))
+    request = claim_outputs(request, is_audit=True)
     status = 0
     if cases:
         report = _of_table(request, cases, cases_encoding or request.scope.encoding)
     else:
         status, report = _of_command(request, tests or [])
     lang = request.style.lang
-    elsewhere = request.output or request.style.format not in ("markdown", "json", "html")
+    elsewhere = output or request.style.format not in ("markdown", "json", "html")
     if report.functions and elsewhere and not request.quiet:
         click.echo(audit.summary(report, lang), err=True)
     publish(report, request, audit.render, audit.failures(report, lang, fail_under, status))
+
+
+def _writer(request: Request, cases: Path | None) -> str:
+    """Names this audit in the tests that it writes. An audit of something else gets another name.
+
+    In a folder each file of tests is for one source, so there the paths do not matter.
+    """
+    paths = [
+        *([cases] if cases else []),
+        *(() if request.destination.folder else request.scope.paths),
+    ]
+    subject = sorted(Path(os.path.relpath(real(path))).as_posix() for path in paths)
+    key = hashlib.sha256(ascii((subject, sorted(request.scope.functions))).encode()).hexdigest()
+    return f"covanalyze audit {request.options.criterion} ({key[:8]})"
 
 
 def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":

@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from covanalyze.cli.options import output_options, read_format, read_scope, scope_options
-from covanalyze.cli.output import deliver, print_errors
+from covanalyze.cli.options import output_options, read_destination, read_scope, scope_options
+from covanalyze.cli.output import print_errors
 from covanalyze.criteria.options import Options
 from covanalyze.errors import InputError
+from covanalyze.runtime.processes import cleaning_up_on_signals
 
 _FORMATS = ("mermaid", "dot", "svg", "markdown")
 
@@ -21,13 +22,15 @@ _FORMATS = ("mermaid", "dot", "svg", "markdown")
     help="markdown has a Mermaid block for each function.  [default: mermaid]",
 )
 @output_options
+@cleaning_up_on_signals()
 def command(**values: Any) -> None:
     """Draw the control-flow graph of each function."""
     from covanalyze.project.analysis import analyze
     from covanalyze.project.batches import outline
     from covanalyze.render.graphs import render_graphs
 
-    chosen = read_format(values, _FORMATS, "mermaid")
+    destination = read_destination(values, _FORMATS, "mermaid")
+    destination.check()
     report = analyze(read_scope(values), Options(), outline)
     errors = list(report.errors) + [
         InputError(f"{one.name}: cannot draw {cause.detail or 'it in time'}", one.file, cause.line)
@@ -35,8 +38,8 @@ def command(**values: Any) -> None:
         if (cause := one.cut_short)
     ]
     if any(function.graph for function in report.functions):
-        text, too_large = render_graphs(report, chosen, values["lang"])
-        deliver(text, values["output"], "text")
+        text, too_large = render_graphs(report, destination.format, values["lang"])
+        destination.write(text, rendered=False)
         if too_large:
             advice = "pick fewer functions with --function, or use --format svg"
             click.echo(f"covanalyze: warning: past Mermaid's limits: {advice}", err=True)

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import stat
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
@@ -9,9 +10,12 @@ from typing import Any, NamedTuple
 
 import click
 
+from covanalyze.cli.destination import check_inside
 from covanalyze.criteria.options import ALIASES
 from covanalyze.errors import InputError
 from covanalyze.files import read_text
+
+_TYPED_ONLY = {"run": "executes your code", "force": "replaces people's files"}
 
 
 class Config(NamedTuple):
@@ -23,11 +27,17 @@ def find_config(start: Path) -> Config | None:
     """The nearest one, looking no further up than the root of the repository."""
     for folder in (start, *start.parents):
         for name in ("covanalyze.toml", "pyproject.toml"):
-            if os.path.isfile(folder / name) and (config := _read(folder / name)):
+            path = folder / name
+            if os.path.isfile(path) and not _is_a_strangers(path) and (config := _read(path)):
                 return config
         if os.path.exists(folder / ".git"):
             break
     return None
+
+
+def _is_a_strangers(path: Path) -> bool:
+    """Anyone can leave a file in a folder such as /tmp, above someone else's work."""
+    return bool(path.parent.stat().st_mode & stat.S_ISVTX) and path.lstat().st_uid != os.getuid()
 
 
 def _read(path: Path) -> Config | None:
@@ -100,8 +110,8 @@ def _option(config: Config, key: str, options: dict[str, click.Option]) -> click
 
 def _value(config: Config, key: str, option: click.Option, value: Any) -> Any:
     """The value as the command line would give it, checked as the command line's would be."""
-    if _flag(key) == "run" and value:
-        message = "run executes your code, so it counts only on the command line: use --run"
+    if (flag := _flag(key)) in _TYPED_ONLY and value:
+        message = f"{flag} {_TYPED_ONLY[flag]}, so it counts only on the command line: use --{flag}"
         raise InputError(message, str(config.path))
     items = value if isinstance(value, list) else [value]
     joined = _flag(key) == "fail-on" and not option.multiple
@@ -110,9 +120,13 @@ def _value(config: Config, key: str, option: click.Option, value: Any) -> Any:
     if any(isinstance(item, bool) != option.is_flag for item in items):
         wanted = "true or false" if option.is_flag else "a value other than true or false"
         raise InputError(f"{key} takes {wanted}", str(config.path))
+    if any("\0" in str(item) for item in items):
+        raise InputError(f"{key} holds a null character", str(config.path))
     texts = [item if option.is_flag else str(item) for item in items]
     if isinstance(option.type, click.Path):
         texts = [str(config.path.parent / text) for text in texts]
+        for text in texts if flag != "output" else ():  # which is checked as it is used
+            check_inside(Path(text), config.path, key)
     given = texts if option.multiple else ",".join(texts) if joined else texts[0]
     try:
         option.process_value(click.Context(click.Command(None)), given)

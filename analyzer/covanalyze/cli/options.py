@@ -11,10 +11,12 @@ import click
 from click.core import ParameterSource
 
 from covanalyze.charsets import python_codec
+from covanalyze.cli.destination import Destination, real
 from covanalyze.cli.output import choose_format, implied_format
 from covanalyze.criteria.options import ALIASES, Options
-from covanalyze.errors import InputError
+from covanalyze.files import read_bytes
 from covanalyze.project.scope import Scope
+from covanalyze.render.digests import read_stamp
 from covanalyze.render.formats import FORMATS, LANGUAGES, LAYOUTS, Style
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -80,7 +82,17 @@ scope_options = _group(
 )
 
 output_options = _group(
-    click.option("-o", "--output", type=_PATH, help="A file, whose extension implies the format."),
+    click.option(
+        "-o",
+        "--output",
+        type=_PATH,
+        help="A file, whose extension implies the format; for tests, also a folder.",
+    ),
+    click.option(
+        "--force",
+        is_flag=True,
+        help="Replace an output file that covanalyze did not write, or that was edited since.",
+    ),
     click.option(
         "--lang",
         type=_choice(*LANGUAGES),
@@ -186,7 +198,7 @@ class Request:
     scope: Scope
     options: Options
     style: Style
-    output: Path | None
+    destination: Destination
     fail_on: frozenset[str]
     quiet: bool = False
 
@@ -203,37 +215,33 @@ def read_scope(values: dict[str, Any]) -> Scope:
     return Scope(exclude_base=base, **_known(Scope, values | {"encoding": encoding}))
 
 
-def read_format(values: dict[str, Any], offered: Collection[str], default: str) -> str:
+def read_destination(
+    values: dict[str, Any], offered: Collection[str], default: str = "markdown"
+) -> Destination:
     """The extension of `-o` outranks a format that only a configuration file names."""
+    ctx = click.get_current_context()
     named, output = values["format_name"], values["output"]
-    origin = click.get_current_context().get_parameter_source("format_name")
-    if origin is ParameterSource.DEFAULT_MAP and implied_format(output):
-        named = None
+    if ctx.get_parameter_source("format_name") is ParameterSource.DEFAULT_MAP:
+        named = None if implied_format(output) else named
     if output and any(_is_input(output, path) for path in values["paths"]):
-        raise click.UsageError("-o names an input file, which the report would replace")
-    chosen = choose_format(named, output, offered, default)
-    if output:
-        _check_writable(output, folder_allowed=chosen == "junit")
-    return chosen
+        raise click.UsageError(
+            f"-o names an input file, {output}, which the report would replace. Not even "
+            "--force allows that"
+        )
+    configured = ctx.get_parameter_source("output") is ParameterSource.DEFAULT_MAP
+    config = ctx.meta["covanalyze.config"] if configured else None
+    return Destination(
+        output, choose_format(named, output, offered, default), values["force"], config
+    )
 
 
 def _is_input(output: Path, path: Path) -> bool:
-    """Tests that an earlier run wrote into a folder may be written again."""
-    target, named = Path(os.path.realpath(output)), Path(os.path.realpath(path))
+    """Tests may be written into a folder of sources. Whether they replace any is checked later."""
+    target, named = real(output), real(path)
+    if target == named or not os.path.isfile(target):
+        return os.path.isfile(target)
     is_source = target.suffix in (".py", ".java") and "test" not in target.name.lower()
-    inside = is_source and target.is_relative_to(named)
-    return os.path.isfile(target) and (target == named or inside)
-
-
-def _check_writable(output: Path, folder_allowed: bool) -> None:
-    """Before the analysis, which may be long."""
-    existing = next(one for one in (output, *output.absolute().parents) if os.path.exists(one))
-    if existing == output and output.is_dir() and not folder_allowed:
-        raise InputError("cannot write: it is a folder; name a file", str(output))
-    if existing != output and not existing.is_dir():
-        raise InputError(f"cannot write: {existing.name} is not a folder", str(output))
-    if not os.access(existing, os.W_OK):
-        raise InputError("cannot write: Permission denied", str(output))
+    return is_source and target.is_relative_to(named) and not read_stamp(read_bytes(target))
 
 
 def _check_fit(chosen: str) -> None:
@@ -248,12 +256,11 @@ def _check_fit(chosen: str) -> None:
             raise click.UsageError(f"--{name.replace('_', '-')} is for {where}")
 
 
-def read_request(
-    criterion: str, values: dict[str, Any], formats: Collection[str] | None = None
-) -> Request:
+def read_request(criterion: str, values: dict[str, Any]) -> Request:
     """`values` are what click passes to a command that has `source_options`."""
     criterion = ALIASES.get(criterion, criterion)
-    chosen = read_format(values, formats or FORMATS, "markdown")
+    destination = read_destination(values, FORMATS)
+    chosen = destination.format
     _check_fit(chosen)
     options = Options(
         criterion=criterion,
@@ -262,7 +269,9 @@ def read_request(
         **_known(Options, {name: values[name] for name in values if name != "criterion"}),
     )
     terminal = values["output"] is None and sys.stdout.isatty()
-    style = Style(chosen, terminal=terminal, **_known(Style, values))
+    style = Style(
+        chosen, terminal=terminal, file_each=destination.folder is not None, **_known(Style, values)
+    )
     return Request(
-        read_scope(values), options, style, values["output"], values["fail_on"], values["quiet"]
+        read_scope(values), options, style, destination, values["fail_on"], values["quiet"]
     )

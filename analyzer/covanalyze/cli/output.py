@@ -1,5 +1,7 @@
-"""Choosing an output format, and delivering a finished report."""
+"""Choosing an output format, and printing a finished report."""
 
+import codecs
+import io
 import os
 import sys
 from collections.abc import Collection, Iterable
@@ -8,7 +10,6 @@ from pathlib import Path
 import click
 
 from covanalyze.errors import InputError
-from covanalyze.files import replace_file
 
 _BY_EXTENSION = {
     ".md": "markdown",
@@ -27,6 +28,7 @@ _BY_EXTENSION = {
     ".gv": "dot",
     ".svg": "svg",
 }
+_STAND_INS = {"–": "-", "—": "--", "…": "...", "→": "->", "≤": "<=", "✓": "ok", "•": "*", "▌": "|"}
 
 
 def implied_format(output: Path | None) -> str | None:
@@ -43,19 +45,30 @@ def choose_format(
     return chosen
 
 
-def deliver(report: str | bytes, output: Path | None, format_name: str) -> None:
-    """Write to `output`, or to standard output: rendered, if it is Markdown on a terminal."""
-    data = report.encode("utf-8", "backslashreplace") if isinstance(report, str) else report
-    if output is not None:
-        replace_file(output, data)
-    elif sys.stdout.isatty() and format_name == "xlsx":
-        raise InputError("a workbook cannot be shown on a terminal: name a file with -o")
-    elif sys.stdout.isatty() and format_name == "markdown":
-        from covanalyze.cli.terminal import show_markdown
-
-        show_markdown(data.decode())
-    else:
+def print_report(data: bytes, format_name: str) -> None:
+    """A pipe or a file gets the bytes. A terminal gets text in its own encoding."""
+    if not sys.stdout.isatty():
         _write_out(data)
+        return
+    if format_name == "xlsx":
+        raise InputError("a workbook cannot be shown on a terminal: name a file with -o")
+    codecs.register_error("stand-in", _stand_in)
+    shown = data.decode("utf-8-sig").encode(sys.stdout.encoding, "stand-in")
+    if format_name != "markdown":
+        _write_out(shown)
+        return
+    from covanalyze.cli.terminal import show_markdown
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="stand-in")  # for the bullets and rules that Rich adds
+    show_markdown(shown.decode(sys.stdout.encoding))
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    """What a terminal shows for a character that it lacks. An escape keeps a value exact."""
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start]
+    return _STAND_INS.get(lacking) or ascii(lacking)[1:-1], error.start + 1
 
 
 def _write_out(data: bytes) -> None:
@@ -67,20 +80,6 @@ def _write_out(data: bytes) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):  # a reader such as `head` has seen enough
             raise InputError(f"cannot write to standard output: {error.strerror}") from None
-
-
-def deliver_files(files: dict[str, str], output: Path | None) -> None:
-    """Write Java files under the source root `output`, or one of them to the .java file named."""
-    if output is None:
-        headed = [f"// {name}\n{text}" for name, text in files.items()]
-        deliver("\n".join(headed if len(files) > 1 else files.values()), None, "junit")
-    elif output.suffix.lower() != ".java":
-        for name, text in files.items():
-            deliver(text, output / name, "junit")
-    elif len(files) > 1:
-        raise InputError(f"the tests take {len(files)} files: give -o a folder", str(output))
-    else:
-        deliver("".join(files.values()), output, "junit")
 
 
 def print_errors(errors: Iterable[InputError]) -> None:

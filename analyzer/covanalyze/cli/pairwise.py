@@ -5,20 +5,23 @@ import os
 import re
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from covanalyze.cli.options import read_format, source_options
-from covanalyze.cli.output import deliver
+from covanalyze.cli.destination import real
+from covanalyze.cli.options import read_destination, source_options
 from covanalyze.cli.source import design_for_source
 from covanalyze.criteria.options import EVERY_FACTOR
+from covanalyze.errors import InputError
 from covanalyze.render.escape import one_line
 
 if TYPE_CHECKING:
+    from covanalyze.pairwise.model import Model
     from covanalyze.pairwise.result import Design
 
 FORMATS = ("markdown", "tsv", "csv", "xlsx", "json")
@@ -52,7 +55,17 @@ class _Options:
     encoding: str | None
 
 
-_FOR_BOTH = ["paths", "order", "encoding", "format_name", "output", "lang", "fail_on", "help"]
+_FOR_BOTH = [
+    "paths",
+    "order",
+    "encoding",
+    "format_name",
+    "output",
+    "force",
+    "lang",
+    "fail_on",
+    "help",
+]
 _FOR_MODELS = ["stats", *(each.name for each in fields(_Options) if each.name not in _FOR_BOTH)]
 
 
@@ -175,40 +188,72 @@ def _design_for_model(model: Path, values: dict[str, Any]) -> None:
     from covanalyze.render.pairwise import render_design, statistics
 
     options = _Options(**{field.name: values[field.name] for field in fields(_Options)})
-    output, checks = values["output"], values["fail_on"]
+    checks, seeds = values["fail_on"], options.seed_rows
     # An extended suite may take the place of its seed rows; a measurement may not.
-    inputs = [model, options.seed_rows] if options.measure and options.seed_rows else [model]
-    chosen = read_format(values | {"paths": inputs}, FORMATS, "markdown")
-    chosen = "text" if values["stats"] else chosen
+    inputs = [model, seeds] if seeds and (options.measure or values["stats"]) else [model]
+    destination = read_destination(values | {"paths": inputs}, FORMATS)
+    chosen = "text" if values["stats"] else destination.format
+    recognises = partial(_is_our_table, model, options)
+    destination = replace(destination, format=chosen, recognises=recognises)
+    destination.check()
     design = _design_from_model(model, options, explain=chosen not in ("tsv", "csv", "text"))
     for warning in design.warnings:
         click.echo(f"covanalyze: warning: {one_line(warning)}", err=True)
     report = (
         statistics(design) if values["stats"] else render_design(design, chosen, values["lang"])
     )
-    deliver(report, output, chosen)
+    destination.write(report)
     dead = any(len(exclusion.levels) == 1 for exclusion in design.exclusions)
     if (dead and "dead" in checks) or (design.undecided and "unknown" in checks):
         raise click.exceptions.Exit(1)
 
 
-def _design_from_model(path: Path, options: _Options, explain: bool) -> "Design":
-    from covanalyze.pairwise.design import Designer, Settings, read_model
+def _is_our_table(path: Path, options: _Options, file: Path) -> bool:
+    from covanalyze.pairwise.design import Settings
+    from covanalyze.pairwise.recognition import is_a_design, is_kept, whole_rows
+    from covanalyze.render.recognition import plain_rows
+
+    model = _read_model(path, options)
+    try:
+        seeds = whole_rows(file, plain_rows(file), model)
+    except InputError:
+        return False
+    if seeds is None:
+        return False
+    order = _order(model, options)
+    if options.seed_rows and real(options.seed_rows) == real(file):
+        return is_kept(seeds, model)
+    if options.measure and all(len(seed.cells) == (order or 2) for seed in seeds):
+        return True  # the combinations that a suite misses
+    return is_a_design(seeds, model, Settings(order, mixed_strength=options.mixed_strength))
+
+
+def _order(model: "Model", options: _Options) -> int | None:
+    return len(model.inputs) if options.order == "max" else int(options.order or 0) or None
+
+
+def _read_model(path: Path, options: _Options) -> "Model":
+    from covanalyze.pairwise.design import read_model
     from covanalyze.pairwise.model import Dialect
-    from covanalyze.pairwise.seeds import read_seeds
 
     marks = (options.value_separator, options.alias_separator, options.negative_prefix)
     if len(set(marks)) < len(marks):
         raise click.UsageError("the two separators and the negative prefix must differ")
+    return read_model(path, options.encoding, Dialect(*marks, options.case_sensitive))
+
+
+def _design_from_model(path: Path, options: _Options, explain: bool) -> "Design":
+    from covanalyze.pairwise.design import Designer, Settings
+    from covanalyze.pairwise.seeds import read_seeds
+
     if math.isnan(options.effort):
         raise click.UsageError("--effort must be a number")
     if options.measure and not options.seed_rows:
         raise click.UsageError("--measure needs the suite to measure: give --seed-rows FILE")
-    model = read_model(path, options.encoding, Dialect(*marks, options.case_sensitive))
+    model = _read_model(path, options)
     seeds = read_seeds(options.seed_rows, model, options.encoding) if options.seed_rows else []
-    order = len(model.inputs) if options.order == "max" else int(options.order or 0)
     settings = Settings(
-        order or None, options.effort, _random_seed(options.random), options.mixed_strength
+        _order(model, options), options.effort, _random_seed(options.random), options.mixed_strength
     )
     return Designer(model, settings, seeds).design(
         explain=explain, suite=bool(options.seed_rows), measure=options.measure

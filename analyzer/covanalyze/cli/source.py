@@ -1,15 +1,18 @@
 """`covanalyze CRITERION PATH...`."""
 
+import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from covanalyze.cli.options import Request, read_request, source_options
-from covanalyze.cli.output import deliver, deliver_files, print_errors
+from covanalyze.cli.output import print_errors
 from covanalyze.cli.progress import progress_bar
 from covanalyze.errors import InputError
 from covanalyze.render.formats import Style, prepare, render
+from covanalyze.runtime.processes import cleaning_up_on_signals
 
 if TYPE_CHECKING:
     from covanalyze.project.analysis import Progress
@@ -27,10 +30,11 @@ def make_command(criterion: str, description: str) -> click.Command:
     return command
 
 
+@cleaning_up_on_signals()
 def design_for_source(criterion: str, values: dict[str, Any]) -> None:
     from covanalyze.project.analysis import analyze
 
-    request = read_request(criterion, values)
+    request = claim_outputs(read_request(criterion, values))
     with progress_bar() as bar:
 
         def watch(progress: "Progress") -> None:
@@ -45,6 +49,35 @@ def design_for_source(criterion: str, values: dict[str, Any]) -> None:
         if said := warning(report, request.style.lang):
             click.echo(f"covanalyze: {said}", err=True)
     publish(report, request)
+
+
+def claim_outputs(request: Request, is_audit: bool = False) -> Request:
+    """Make sure that the report may be written, and keep what it replaces out of its input."""
+    destination = request.destination
+    destination.check()
+    outputs = [destination.path] if destination.path else []
+    if folder := destination.folder:
+        # The name of each file that we write holds its criterion. Most folders have no such file.
+        criterion = request.options.criterion
+        taken = any(criterion in each.name.lower() for each in folder.rglob("*"))
+        names = _names_of_tests(request, is_audit) if taken else []
+        destination.check(names)
+        outputs = [folder / name for name in names]
+    existing = tuple(each for each in outputs if os.path.isfile(each))
+    return replace(request, scope=replace(request.scope, outputs=existing))
+
+
+def _names_of_tests(request: Request, is_audit: bool) -> list[str]:
+    """The files that a report on every function in scope is written to."""
+    from covanalyze.project.analysis import analyze
+    from covanalyze.project.batches import heading
+    from covanalyze.suite.results import Table
+
+    report = analyze(replace(request.scope, run=False), request.options, heading)
+    empty = (Table(request.options.criterion, (), (), 0),)
+    functions = tuple(replace(each, tables=empty) for each in report.functions)
+    files = render(replace(report, functions=functions, is_audit=is_audit), request.style)
+    return list(files) if isinstance(files, dict) else []
 
 
 def _run_warnings(report: "Report") -> list[InputError]:
@@ -75,12 +108,8 @@ def publish(
     try:
         # With nothing but errors, an earlier report is worth more than an empty one.
         worth = report.functions or not report.errors or request.style.format in ("json", "sarif")
-        if worth and (request.output or not request.quiet):
-            rendered = render(report, request.style)
-            if isinstance(rendered, dict):
-                deliver_files(rendered, request.output)
-            else:
-                deliver(rendered, request.output, request.style.format)
+        if worth and (request.destination.path or not request.quiet):
+            request.destination.write(render(report, request.style))
     finally:
         print_errors([*report.errors, *_run_warnings(report)])
     failures = list(failed)

@@ -1,13 +1,15 @@
 """`covanalyze states`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from covanalyze.cli.options import output_options, read_format
-from covanalyze.cli.output import deliver, deliver_files
+from covanalyze.charsets import python_codec
+from covanalyze.cli.destination import Destination
+from covanalyze.cli.options import output_options, read_destination
 
 _FORMATS = ("markdown", "json", "pytest", "junit", "xlsx", "csv", "tsv")
 _PATH = click.Path(path_type=Path)
@@ -50,7 +52,13 @@ _COUNT = click.IntRange(min=1)
     help="Exit 1 on a state or transition proved unreachable; on an open or unchecked goal.",
 )
 def command(
-    model: Path, format_name: str | None, output: Path | None, lang: str, fail_on: str, **rest: Any
+    model: Path,
+    format_name: str | None,
+    output: Path | None,
+    force: bool,
+    lang: str,
+    fail_on: str,
+    **rest: Any,
 ) -> None:
     """Design state-transition tests from a diagram, a state table or a class."""
     from covanalyze.render.states import render
@@ -60,18 +68,34 @@ def command(
     if checks - {"dead", "unknown"}:
         raise click.UsageError("--fail-on takes dead, unknown or both")
     inputs = [path for path in (model, rest["cases"]) if path]
-    values = {"format_name": format_name, "output": output, "paths": inputs}
-    chosen = read_format(values, _FORMATS, "markdown")
+    values = {"format_name": format_name, "output": output, "force": force, "paths": inputs}
+    destination = read_destination(values, _FORMATS)
+    destination.check(_likely_files(model, destination, rest["encoding"]))
     if click.get_current_context().get_parameter_source("functions") is ParameterSource.DEFAULT_MAP:
         rest["functions"] = rest["functions"] if is_source(model) else ()
     result = design_file(model, Request(**rest))
-    report = render(result, chosen, lang)
-    if isinstance(report, dict):
-        deliver_files(report, output)
-    else:
-        deliver(report, output, chosen)
+    report = render(result, destination.format, lang)
+    if destination.folder and isinstance(report, str):
+        report = {_pytest_name(model): report}
+    destination.write(report)
 
     dead = any(finding.kind in ("unreachable", "never_fires") for finding in result.findings)
     unknown = any(verdict.state in ("unknown", "unchecked") for verdict in result.verdicts)
     if (dead and "dead" in checks) or (unknown and "unknown" in checks):
         raise click.exceptions.Exit(1)
+
+
+def _pytest_name(model: Path) -> str:
+    return "test_" + re.sub(r"\W", "_", model.stem) + "_states.py"
+
+
+def _likely_files(model: Path, destination: Destination, encoding: str | None) -> list[str]:
+    """In a folder of tests. The machine of a nested Java class is named only once it is found."""
+    from covanalyze.languages.language import open_language
+
+    if destination.folder is None or destination.format == "pytest":
+        return [_pytest_name(model)]
+    if model.suffix.lower() != ".java":
+        return []
+    package = open_language("java", encoding and python_codec(encoding)).read(model).module
+    return [Path(*package.split("."), f"{model.stem}StatesTest.java").as_posix()]

@@ -17,6 +17,7 @@ from covanalyze.project.batches import Batch, Finding, Listing, Step, split
 from covanalyze.project.discovery import find_sources
 from covanalyze.project.scope import Scope, matches
 from covanalyze.project.workers import Lost, run_jobs
+from covanalyze.runtime.processes import scratch_folder
 from covanalyze.suite.results import WHOLE_FUNCTION, FunctionReport, Goal, Report, Table
 
 
@@ -36,6 +37,8 @@ def analyze(
 ) -> Report:
     """Analyse every function in scope. What cannot be read or analysed is among the errors."""
     files, errors = find_sources(scope.paths, scope.exclude, scope.exclude_base)
+    outputs = {each.resolve() for each in scope.outputs}
+    files = [file for file in files if file.resolve() not in outputs]
     if step is None:
         from covanalyze.suite.design import design
 
@@ -47,14 +50,13 @@ def analyze(
         _load_solver()
     removed: tuple[tuple[str, str], ...] = ()
     with ExitStack() as stack:
-        batches = [Batch(file, scope, options, step) for file in files]
+        # This process owns the folder, since a worker may be killed before it can clean up.
+        scratch = stack.enter_context(scratch_folder()) if scope.run else None
+        batches = [Batch(file, scope, options, step, scratch) for file in files]
         if scope.diff is not None:
-            from tempfile import TemporaryDirectory
-
             from covanalyze.project.history import History
 
-            scratch = stack.enter_context(TemporaryDirectory(prefix="covanalyze-"))
-            history = History(scope, files, Path(scratch))
+            history = History(scope, files, stack.enter_context(scratch_folder()))
             batches = [replace(b, past=past) for b in batches if (past := history.past(b.path))]
             files, removed = [batch.path for batch in batches], tuple(history.removed)
         tally = _Tally(deque(batches), progress)

@@ -85,7 +85,8 @@ def survey(scope: Scope, options: Options, instrumenting: bool = False) -> Repor
 def _finished(report: Report, errors: Sequence[InputError] = ()) -> Report:
     functions = tuple(map(audited, report.functions))
     faults = [fault for function in functions for fault in function.faults]
-    return replace(report, functions=functions, errors=(*report.errors, *errors, *faults))
+    every = (*report.errors, *errors, *faults)
+    return replace(report, functions=functions, errors=every, is_audit=True)
 
 
 # A table of cases
@@ -236,10 +237,15 @@ def _command_step(
 def run_command(
     scope: Scope, surveyed: Report, command: Sequence[str]
 ) -> tuple[int, dict[Key, recording.Recorded]]:
-    """Its exit status, and what it did with each function."""
+    """Its exit status, and what it did with each function.
+
+    The tests that the report will replace are not run. If they counted, it would lack their rows.
+    """
     functions = [each for each in surveyed.functions if isinstance(each, Surveyed)]
     ready = {_key(each): (each.file, each.prepared) for each in functions if each.prepared}
-    status, records = recording.record(command, surveyed.sources, [*ready.values()], scope.encoding)
+    status, records = recording.record(
+        command, surveyed.sources, [*ready.values()], scope.encoding, scope.outputs
+    )
     return status, dict(zip(ready, records, strict=True))
 
 

@@ -57,6 +57,14 @@ def outline(
     return outline_report(language, source, function, label)
 
 
+def heading(
+    language: Language, source: SourceFile, function: Function, _: Options, label: str, __: Any
+) -> FunctionReport:
+    """The step that only names a function."""
+    name, signature, span = function.name, function.signature, function.span
+    return FunctionReport(label, language.name, source.module, name, signature, span, (), (), ())
+
+
 def split(indexes: list[int], scope: Scope) -> list[tuple[int, ...]]:
     """Under `--run` a file is one batch, so that its runtime starts only once."""
     size = max(len(indexes), 1) if scope.run else BATCH_SIZE
@@ -71,6 +79,7 @@ class Batch:
     scope: Scope
     options: Options
     step: Step
+    scratch: Path | None = None
     past: "Past | None" = None
     indexes: tuple[int, ...] | None = None
 
@@ -98,7 +107,11 @@ class Batch:
 
             yield Allowance(_SECONDS_TO_START_RUNTIME)
             session = open_runtime(
-                language.name, self.scope.python, self.scope.classpath, self.scope.encoding
+                language.name,
+                self.scope.python,
+                self.scope.classpath,
+                self.scope.encoding,
+                self.scratch,
             )
             runtime = resources.enter_context(session)
         for index in indexes:
@@ -123,15 +136,9 @@ class Batch:
         return not self.scope.functions or any(matches(name, one) for one in self.scope.functions)
 
     def _listing(self, language: Language, source: SourceFile, diff: "_Diff | None") -> Listing:
-        blank = FunctionReport(
-            self.label, language.name, source.module, "", "", Function.span, (), (), ()
-        )
         chosen = {
             index: replace(
-                blank,
-                name=one.name,
-                signature=one.signature,
-                span=one.span,
+                heading(language, source, one, self.options, self.label, None),
                 change=diff.change(one) if diff else None,
             )
             for index, one in enumerate(source.functions)

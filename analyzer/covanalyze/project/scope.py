@@ -18,6 +18,8 @@ class Scope:
     run: bool = False
     python: str | None = None
     classpath: str | None = None
+    # The files that the report will replace, which are no part of its input.
+    outputs: tuple[Path, ...] = ()
 
 
 def matches(name: str, wanted: str) -> bool:

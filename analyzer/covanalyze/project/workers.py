@@ -20,6 +20,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from covanalyze.errors import InputError
+from covanalyze.runtime.processes import STOP_SIGNALS, descendants, kill_all
 
 Limit = Literal["time", "size"]
 
@@ -68,11 +69,14 @@ class _Worker(Generic[J]):
     process: Any
     deadline: float = float("inf")
 
-    def stop(self) -> None:
+    def stop(self, finished: bool = False) -> None:
+        # A worker that is stuck in native code cannot end what it has started.
+        started = [] if finished or not self.process.is_alive() else descendants(self.process.pid)
         self.process.terminate()
         self.process.join(_SECONDS_TO_CLEAN_UP)
         self.process.kill()
         self.process.join()
+        kill_all(started)
 
 
 def usable_cores() -> int:
@@ -119,7 +123,8 @@ def run_jobs(
             for receiver, worker in list(running.items()):
                 message = _receive(receiver, worker) if receiver in ready else _overdue(worker)
                 if isinstance(message, _Finished | Lost):
-                    running.pop(receiver).stop()
+                    worker.stop(finished=isinstance(message, _Finished))
+                    del running[receiver]
                     receiver.close()
                 if isinstance(message, Allowance):
                     wall = message.seconds * WALL_SECONDS_PER_CPU_SECOND
@@ -153,8 +158,9 @@ def _serve(job: Job, sender: Connection) -> None:
     """The worker's main thread only watches, so that it can clean up whatever the job is doing."""
     gc.freeze()  # or each collection would copy the pages shared with the parent
     gc.set_threshold(100_000)  # most garbage here is freed by its reference count
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    for number in STOP_SIGNALS:  # what the terminal sends is for the parent to handle
+        signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, _leave)
     sys.setrecursionlimit(RECURSION_LIMIT)
     threading.stack_size(STACK_BYTES if sys.platform != "win32" else STACK_BYTES // 4)
     meter, parent, status = _Meter(), os.getppid(), 0
@@ -171,6 +177,13 @@ def _serve(job: Job, sender: Connection) -> None:
             sender.send(_Finished())
     finally:
         os._exit(status)
+
+
+def _leave(number: int, frame: object) -> None:
+    """The parent sends the signal too when it gets it, which must not cut the cleaning up short."""
+    signal.signal(number, signal.SIG_IGN)
+    kill_all(descendants(os.getpid()))
+    sys.exit(1)
 
 
 def _relay(job: Job, resources: ExitStack, sender: Connection, meter: "_Meter") -> None:

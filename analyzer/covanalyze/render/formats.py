@@ -1,5 +1,6 @@
 """The formats of a source report. Each one's module is imported only when it is used."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from covanalyze.errors import InputError
 
 if TYPE_CHECKING:
-    from covanalyze.suite.results import Report
+    from covanalyze.suite.results import FunctionReport, Report
 
 # Format -> the module of this package whose `render(report, style)` writes it.
 _MODULES = {
@@ -39,6 +40,8 @@ class Style:
     max_bytes: int | None = None
     # A terminal cannot unfold anything, nor draw Mermaid.
     terminal: bool = False
+    # pytest: a file for each module, as JUnit has one for each class.
+    file_each: bool = False
 
 
 @cache
@@ -53,7 +56,10 @@ def prepare(format_name: str) -> None:
 
 
 def render(report: "Report", style: Style) -> Rendered:
-    """Text, the bytes of a file, or (for JUnit) the text of each file under a source root."""
+    """Text, the bytes of a file, or the text of each file of tests by its path in a folder."""
+    if style.format == "pytest" and style.file_each:
+        modules = _by_module(_only(report, "python", style))
+        return {name: str(render(own, Style("pytest"))) for name, own in modules.items()}
     if style.format in _TESTS:
         language, module = _TESTS[style.format]
         arguments: tuple[object, ...] = (_only(report, language, style),)
@@ -61,6 +67,16 @@ def render(report: "Report", style: Style) -> Rendered:
         module, arguments = _MODULES[style.format], (report, style)
     write: Callable[..., Rendered] = import_module(f"covanalyze.render.{module}").render
     return write(*arguments)
+
+
+def _by_module(report: "Report") -> dict[str, "Report"]:
+    """Modules of one name share a file, which is where they can be kept apart."""
+    functions: dict[str, list[FunctionReport]] = {}
+    for function in report.functions:
+        words = [function.module, report.options.criterion, *["audit"] * report.is_audit]
+        name = re.sub(r"\W", "_", "_".join(words))
+        functions.setdefault(f"test_{name}.py", []).append(function)
+    return {name: replace(report, functions=tuple(own)) for name, own in functions.items()}
 
 
 def _only(report: "Report", language: str, style: Style) -> "Report":

@@ -32,7 +32,7 @@ def render(report: Report) -> dict[str, str]:
         grouped.setdefault((function.module, owner, function.file), []).append(function)
     files: dict[str, str] = {}
     for (package, owner, file), functions in grouped.items():
-        stem = f"{owner}{report.options.criterion.capitalize()}"
+        stem = f"{owner}{report.options.criterion.capitalize()}{'Audit' * report.is_audit}"
         folder = "".join(f"{part}/" for part in package.split(".") if part)
         names = (f"{stem}{number if number > 1 else ''}Test" for number in range(1, len(files) + 2))
         name = next(each for each in names if f"{folder}{each}.java" not in files)

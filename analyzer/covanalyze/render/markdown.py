@@ -8,6 +8,7 @@ from functools import cache
 from covanalyze.errors import InputError
 from covanalyze.render.decision_table import decision_table
 from covanalyze.render.diagrams import fits_mermaid, mermaid
+from covanalyze.render.digests import stamped
 from covanalyze.render.drawing import draw
 from covanalyze.render.formats import Style
 from covanalyze.render.overview import Overview
@@ -52,7 +53,8 @@ def render(report: Report, style: Style, view: type[Overview] = Overview) -> str
     limit = style.max_bytes
 
     def fits(room: _Room) -> bool:
-        return len(writer.write(room).encode("utf-8", "backslashreplace")) <= limit
+        text = stamped(writer.write(room), "markdown")
+        return len(text.encode("utf-8", "backslashreplace")) <= limit
 
     for stage in writer.stages():
         if fits(stage[-1]):

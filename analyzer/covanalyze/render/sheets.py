@@ -84,13 +84,18 @@ def _text(cell: Cell) -> str:
     return "" if cell is None else str(cell)
 
 
+def _cut(text: str, most: int) -> str:
+    """Excel counts in UTF-16 units, of which a character such as 𠮷 takes two."""
+    return text.encode("utf-16-le")[: 2 * most].decode("utf-16-le", "ignore")
+
+
 def _legal_name(wanted: str, taken: set[str]) -> str:
-    stem = re.sub(r"[\[\]:*?/\\\x00-\x1f\ud800-\udfff]", "_", wanted)
-    name = stem[:_MAX_NAME_CHARACTERS].strip("'") or "Sheet"
+    stem = re.sub(r"[\[\]:*?/\\\x00-\x1f\ud800-\udfff\ufffe\uffff]", "_", wanted)
+    name = _cut(stem, _MAX_NAME_CHARACTERS).strip("'") or "Sheet"
     stem, copy = name, 1
     while name.lower() in taken:
         copy += 1
-        name = stem[: _MAX_NAME_CHARACTERS - len(f" ({copy})")] + f" ({copy})"
+        name = _cut(stem, _MAX_NAME_CHARACTERS - len(f" ({copy})")) + f" ({copy})"
     taken.add(name.lower())
     return name
 
@@ -142,8 +147,8 @@ def _write(page: Any, line: int, column: int, cell: Cell, style: Any) -> None:
         page.write_blank(line, column, None, style)
     elif isinstance(cell, int | float) and not isinstance(cell, bool) and abs(cell) < 1e15:
         page.write_number(line, column, cell, style)  # a cell keeps 15 digits
-    elif len(text) > _MAX_CELL_CHARACTERS:
-        page.write_string(line, column, text[: _MAX_CELL_CHARACTERS - 1] + "…", style)
+    elif _cut(text, _MAX_CELL_CHARACTERS) != text:
+        page.write_string(line, column, _cut(text, _MAX_CELL_CHARACTERS - 1) + "…", style)
     elif text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would take such a string for its own rich-text XML.
         page.write_rich_string(line, column, text[0], text[1], text[2:], style)

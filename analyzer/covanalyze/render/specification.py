@@ -14,7 +14,7 @@ from covanalyze.render.sheets import Cell, Sheet, csv_bytes, tsv_text, workbook
 from covanalyze.suite.results import Case, Report
 
 # Column -> its least width in a workbook, which leaves room to write in the empty ones.
-_COLUMNS = {
+COLUMNS = {
     "no": 0,
     "function": 0,
     "line": 0,
@@ -52,7 +52,7 @@ def _flat_rows(overview: Overview, by_rule: bool) -> list[Sequence[Cell]]:
         return [*rows, [say.text("legend_decision_table")]]
     for section in overview.sections:
         rows += [[section.function.file, *row] for row in _case_rows(section, "; ")]
-    return [_titles(say, ["file", *_COLUMNS]), *rows]
+    return [_titles(say, ["file", *COLUMNS]), *rows]
 
 
 def sheets_of(overview: Overview, by_rule: bool) -> list[Sheet]:
@@ -109,11 +109,11 @@ def _cases(overview: Overview, file: str, sections: list[Section]) -> Sheet:
     say = overview.say
     return Sheet(
         PurePosixPath(file).name,
-        _titles(say, _COLUMNS),
+        _titles(say, COLUMNS),
         [row for section in sections for row in _case_rows(section, "\n")],
         [say.text("spec_title_of", subject=file), overview.criterion().plain],
-        least_widths=tuple(_COLUMNS.values()),
-        choices={list(_COLUMNS).index("result"): say.text("result_choices").split(",")},
+        least_widths=tuple(COLUMNS.values()),
+        choices={list(COLUMNS).index("result"): say.text("result_choices").split(",")},
         most_width=38,
         frozen_columns=2,
         centred={0, 2, 3, 8},

@@ -1,18 +1,17 @@
 """A child process that answers each line with a line of JSON, and can be killed at any time."""
 
 import json
-import os
 import queue
 import shutil
-import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
+
+from covanalyze.runtime.processes import end_session
 
 # The name of `agent/` in the user's interpreter.
 AGENT = "_covanalyze"
@@ -83,11 +82,7 @@ class Child:
         """Also ends whatever it started."""
         if self._errors.closed:
             return
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.wait()
+        end_session(self._process, patience=0)
         self._errors.close()
         if self._process.stdin:
             with suppress(OSError):

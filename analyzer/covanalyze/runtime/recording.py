@@ -4,9 +4,9 @@ import hashlib
 import json
 import os
 import re
-import tempfile
+import shlex
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +19,7 @@ from covanalyze.runtime.child import AGENT, copy_agent
 from covanalyze.runtime.java_machine import JVM_SOURCES
 from covanalyze.runtime.java_probes import Edit, edited, instrument
 from covanalyze.runtime.plan import Probes
+from covanalyze.runtime.processes import scratch_folder
 from covanalyze.runtime.routes import Decoder
 from covanalyze.runtime.workspace import Workspace, project_root
 from covanalyze.suite.observed import Sighting
@@ -133,17 +134,21 @@ def record(
     sources: Mapping[str, str],
     functions: Sequence[tuple[str, Prepared]],
     encoding: str | None,
+    left_out: Collection[Path] = (),
 ) -> tuple[int, list[Recorded]]:
-    """The command's exit status, and a record for each function, which is given with its file."""
+    """The command's exit status, and a record for each function, which is given with its file.
+
+    The tests in the files `left_out` do not run.
+    """
     by_file: dict[str, dict[int, Prepared]] = defaultdict(dict)
     for number, (file, prepared) in enumerate(functions):
         by_file[file][number] = prepared
-    with tempfile.TemporaryDirectory(prefix="covanalyze-", ignore_cleanup_errors=True) as name:
-        scratch = Path(name).resolve()
+    with scratch_folder() as scratch:
         records, start_up, entries = scratch / "records", scratch / "start", []
         records.mkdir()
         workspace = Workspace(project_root(list(map(Path, by_file))), scratch)
         workspace.fill()
+        elsewhere = [file for file in left_out if not workspace.blank(file)]
         for file, own in by_file.items():
             if any(each.plan for each in own.values()):
                 entries.append(_python_entry(sources[file], Path(file), own, scratch))
@@ -154,7 +159,11 @@ def record(
             copy_agent(start_up)
             (start_up / "sitecustomize.py").write_text(_START_UP, "ascii")
             (scratch / "files.json").write_text(json.dumps(entries), "ascii")
-        status = workspace.run(command, _environment(workspace, start_up if entries else None))
+        environment = _environment(workspace, start_up if entries else None)
+        for path in elsewhere:
+            ignore = shlex.quote(f"--ignore={os.path.abspath(path)}")
+            environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} {ignore}"
+        status = workspace.run(command, environment)
         return status, _read(records, [Recorded(each.blind) for _, each in functions])
 
 

@@ -1,10 +1,10 @@
 """Opening the real runtime of a language."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from covanalyze.runtime.processes import scratch_folder
 from covanalyze.suite.observed import Runtime
 
 
@@ -14,10 +14,10 @@ def open_runtime(
     python: str | None = None,
     classpath: str | None = None,
     encoding: str | None = None,
+    scratch: Path | None = None,
 ) -> Iterator[Runtime]:
     """No process starts until a function is loaded. On exit, none is left, nor any file."""
-    with tempfile.TemporaryDirectory(prefix="covanalyze-", ignore_cleanup_errors=True) as name:
-        folder = Path(name).resolve()
+    with scratch_folder(scratch) as folder:
         if language == "python":
             from covanalyze.runtime.python_runtime import PythonRuntime
 

@@ -2,14 +2,12 @@
 
 import os
 import shutil
-import signal
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from covanalyze.errors import InputError
+from covanalyze.runtime.processes import end_session
 
 _MOST_FILES, _MOST_BYTES = 200_000, 2_000_000_000
 _BUILD_FILES = (
@@ -40,6 +38,15 @@ def project_root(sources: Sequence[Path]) -> Path:
     if here.is_relative_to(root):
         return root
     return here if root.is_relative_to(here) or sources[0].suffix.lower() == ".py" else root
+
+
+def _unshare(link: Path) -> None:
+    """Turn a link to a folder into a folder of links, which can change without the original."""
+    entries = list(link.resolve().iterdir())
+    link.unlink()
+    link.mkdir()
+    for entry in entries:
+        (link / entry.name).symlink_to(entry, entry.is_dir())
 
 
 class Workspace:
@@ -103,6 +110,19 @@ class Workspace:
         copy.unlink()
         copy.write_bytes(data)
 
+    def blank(self, file: Path) -> bool:
+        """Empty a file in the copy, under its real name and the one given. Was it there?"""
+        named = Path(os.path.abspath(file))
+        paths = [each for each in (file.resolve(), named) if each.is_relative_to(self._root)]
+        copies = [self._copy / each.relative_to(self._root) for each in paths]
+        for copy in filter(os.path.isfile, copies):
+            for folder in reversed(copy.parents):
+                if folder.is_relative_to(self._copy) and folder.is_symlink():
+                    _unshare(folder)
+            copy.unlink()
+            copy.touch()
+        return any(map(os.path.isfile, copies))
+
     def moved(self, text: str) -> str:
         """With the absolute paths into the project that it holds leading into the copy."""
         pieces = text.split(str(self._root))
@@ -134,10 +154,6 @@ class Workspace:
             raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
         try:
             return process.wait()
-        finally:
-            if process.poll() is None:
-                if sys.platform != "win32":
-                    with suppress(OSError):
-                        os.killpg(process.pid, signal.SIGKILL)
-                process.kill()
-                process.wait()
+        except BaseException:
+            end_session(process)
+            raise

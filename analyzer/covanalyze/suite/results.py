@@ -314,3 +314,5 @@ class Report:
     removed: tuple[tuple[str, str], ...] = ()
     # That of the sources, by Python's name for it, where the user has named one.
     encoding: str | None = None
+    # An audit's tests are written to files of their own names.
+    is_audit: bool = False
