@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from covanalyze.charsets import python_codec
 from covanalyze.criteria.options import ALIASES, CRITERIA, Options, Reading
+from covanalyze.digests import stamped
 from covanalyze.errors import InputError
 from covanalyze.project.scope import Scope
-from covanalyze.render.digests import stamped
 from covanalyze.render.formats import FORMATS, LANGUAGES, LAYOUTS, Style, render
 
 if TYPE_CHECKING:

@@ -352,3 +352,13 @@ def test_a_sheet_may_be_named_with_characters_that_take_two_units(folder):
     write(folder, {f"{name}a.py": SIGN, f"{name}b.py": SIGN})
     book = openpyxl.load_workbook(written(f"branch {name}a.py {name}b.py -o r.xlsx"))
     assert book.sheetnames[1:3] == ["𠮷" * 15, "𠮷" * 13 + " (2)"]
+
+
+def test_our_own_tests_take_no_proof_away(folder):
+    source = "LIMIT = 5\nmode = 0\ndef use(n):\n global mode\n mode = n\n"
+    source += "def f():\n if LIMIT > 9: return 1\n return 2 if mode else 3\n"
+    write(folder, {"m.py": source, "pyproject.toml": ""})
+    before = run_json("branch", "m.py")
+    assert before["functions"][1]["dead"]
+    written("branch m.py -o test_m.py")
+    assert run_json("branch", "m.py") == before

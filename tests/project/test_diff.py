@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 import pytest
 
 from support.command import git, run, run_json, write
@@ -158,3 +160,59 @@ def test_a_list_of_differences_that_is_cut_says_so(repo):
     assert "3 more were found" in run("branch", "m.py", "--diff", "HEAD").stdout
     write(repo, {"n.py": "def g(): pass\n"})
     assert "There are 7 more differences." in run("branch", ".", "--diff", "HEAD").stdout
+
+
+SERVICE = """
+from typing import Annotated, final
+from web import Above, audited
+
+def passing(function):
+    return function
+
+{helper}
+def helper(n: int):
+    return n + 1
+
+{owner}
+class Service:
+    @staticmethod
+    {method}
+    def pay(n: {parameter}int{after}):
+        return helper(n)
+"""
+JAVA_SERVICE = """
+import web.*;
+{owner} public class Service {{
+    {method} public static int pay({parameter} int n) {{ return Helper.helper(n); }}
+}}
+{helpers} class Helper {{
+    {helper} static int helper(int n) {{ return n + 1; }}
+}}
+"""
+REDECORATIONS = [
+    ("service.py", {"method": "@audited"}, "changed", "Service.pay"),
+    ("service.py", {"method": "@final"}, "changed", "Service.pay"),
+    ("service.py", {"owner": "@audited"}, "changed", "Service.pay"),
+    ("service.py", {"parameter": "Annotated[", "after": ", Above(0)]"}, "changed", "Service.pay"),
+    ("service.py", {"helper": "@passing"}, "caller", "helper"),
+]
+
+
+@pytest.mark.parametrize("removed", [True, False])
+@pytest.mark.parametrize(("name", "marks", "kind", "blamed"), REDECORATIONS)
+def test_no_sameness_is_proved_past_a_decorator_or_annotation(
+    repo, name, marks, kind, blamed, removed
+):
+    source = SERVICE if name.endswith(".py") else JAVA_SERVICE
+    plain, marked = (source.format_map(defaultdict(str, each)) for each in ({}, marks))
+    before, after = (marked, plain) if removed else (plain, marked)
+    change = behaviours(repo, {name: before}, {name: after})["Service.pay"]
+    assert (change["kind"], change["behaviour"]) == (kind, "unknown")
+    assert blamed in change["redecorated"]
+    assert f"annotations or modifiers of `{blamed}`" in run("branch", name, "--diff", "HEAD").stdout
+
+
+def test_a_plain_helper_that_is_split_off_changes_nothing(repo):
+    before = "def f(n: int) -> int:\n    return n + 1\n"
+    after = "def g(a: int, b=1):\n    return a + b\n" + before.replace("n + 1", "g(n)")
+    assert behaviours(repo, {"m.py": before}, {"m.py": after})["f"]["behaviour"] == "same"

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from covanalyze.cli.output import print_report
+from covanalyze.digests import COVANALYZE, read_stamp, stamped
 from covanalyze.errors import InputError
 from covanalyze.files import read_bytes, replace_file
-from covanalyze.render.digests import COVANALYZE, read_stamp, stamped
 
 TEST_FORMATS = ("pytest", "junit")
 _LARGEST_OUTPUT = 500_000_000

@@ -14,9 +14,9 @@ from covanalyze.charsets import python_codec
 from covanalyze.cli.destination import Destination, real
 from covanalyze.cli.output import choose_format, implied_format
 from covanalyze.criteria.options import ALIASES, Options
+from covanalyze.digests import read_stamp
 from covanalyze.files import read_bytes
 from covanalyze.project.scope import Scope
-from covanalyze.render.digests import read_stamp
 from covanalyze.render.formats import FORMATS, LANGUAGES, LAYOUTS, Style
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -64,6 +64,11 @@ class Function:
         """What decides a call's behaviour besides the parameters and the body: decorators, say."""
         return ""
 
+    @property
+    def is_decorated(self) -> bool:
+        """Whether its `convention` holds something that a framework could act on."""
+        return bool(self.convention)
+
     @cached_property
     def as_called(self) -> "Function":
         """What its name denotes: the function itself, unless a decorator has wrapped it."""

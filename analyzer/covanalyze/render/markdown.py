@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
+from covanalyze.digests import stamped
 from covanalyze.errors import InputError
 from covanalyze.render.decision_table import decision_table
 from covanalyze.render.diagrams import fits_mermaid, mermaid
-from covanalyze.render.digests import stamped
 from covanalyze.render.drawing import draw
 from covanalyze.render.formats import Style
 from covanalyze.render.overview import Overview

@@ -147,7 +147,7 @@ def _redecorated(old: Sequence[Function], new: Sequence[Function]) -> tuple[str,
 
     No proof may rest on a body alone where a decorator or annotation has changed: a framework acts
     on those. A callee that only one version has, such as a helper just split off, is a change if it
-    brings a convention that the other version has nowhere.
+    is decorated in a way that nothing in the other version is.
     """
     names = []
     for own, other in (new, old), (old, new):
@@ -155,7 +155,7 @@ def _redecorated(old: Sequence[Function], new: Sequence[Function]) -> tuple[str,
             namesakes = [each for each in other if each.name == function.name]
             same = [each for each in namesakes if each.signature == function.signature]
             conventions = [each.convention for each in same or namesakes or other]
-            if function.convention not in conventions and (namesakes or function.convention):
+            if function.convention not in conventions and (namesakes or function.is_decorated):
                 names.append(function.name)
     return tuple(dict.fromkeys(names))
 

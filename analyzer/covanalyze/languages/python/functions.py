@@ -184,6 +184,10 @@ class Def(Routine):
         manner = self.is_async, self.is_generator, self.positional_only
         return repr((manner, *(each and ast.dump(each) for each in (*parts, *hints))))
 
+    @property
+    def is_decorated(self) -> bool:
+        return any(not self._kind_given_by(each) for each in self.decorators)
+
     @cached_property
     def body(self) -> ir.Body:
         return lowering.function_body(self)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from covanalyze import files, gitignore
+from covanalyze import digests, files, gitignore
 from covanalyze.errors import InputError
 from covanalyze.languages.python.stores import FileStores, Store
 from covanalyze.languages.python.values import words
@@ -87,7 +87,8 @@ class Index:
             try:
                 if path.is_file() and (path.suffix or _is_script(str(path))):
                     data = files.read_bytes(path)
-                    found[path] = data.decode(self._encoding or "utf-8", "replace")
+                    if not digests.is_generated(data):
+                        found[path] = data.decode(self._encoding or "utf-8", "replace")
             except (InputError, OSError):
                 if path.suffix:
                     self._gap = f"{path.name} cannot be read"

@@ -10,7 +10,7 @@ import warnings
 from typing import Any, NamedTuple, overload
 
 _COMMENTS = {
-    "markdown": "\n<!-- {} -->\n",
+    "markdown": "\n[//]: # ({})\n",  # an unused link: hidden even where HTML is shown as text
     "html": "<!-- {} -->\n",
     "svg": "<!-- {} -->\n",
     "pytest": "\n\n# {}\n",
@@ -19,7 +19,7 @@ _COMMENTS = {
     "mermaid": "%% {}\n",
 }
 _STAMP = "Written by {}. Digest: {}"
-_FOUND = re.compile(r"(?:<!-- |# |// |%% )?Written by ([\w ()]+)\. Digest: (\w{16})(?: -->)?")
+_FOUND = re.compile(r"\W*Written by ([\w ()]+)\. Digest: (\w{16})(?: -->|\))?")
 _PROPERTIES = "docProps/core.xml"
 COVANALYZE = "covanalyze"
 
@@ -52,6 +52,13 @@ def read_stamp(data: bytes) -> Stamp | None:
             others = _lines(b"\n".join(lines[:at] + lines[at + 1 :]))
             return Stamp(found[1], found[2] != _digest(found[1], others))
     return None
+
+
+def is_generated(data: bytes) -> bool:
+    """Whether a source file holds our own tests and nothing else. Those are no part of the program,
+    and an analysis that heeded them would give another answer once it had been written down."""
+    stamp = read_stamp(data) if b"Written by covanalyze" in data[-200:] else None
+    return stamp is not None and not stamp.is_edited
 
 
 def _lines(data: bytes) -> list[bytes]:
