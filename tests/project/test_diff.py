@@ -195,6 +195,11 @@ REDECORATIONS = [
     ("service.py", {"owner": "@audited"}, "changed", "Service.pay"),
     ("service.py", {"parameter": "Annotated[", "after": ", Above(0)]"}, "changed", "Service.pay"),
     ("service.py", {"helper": "@passing"}, "caller", "helper"),
+    ("Service.java", {"method": '@PreAuthorize("admin")'}, "changed", "Service.pay"),
+    ("Service.java", {"owner": "@Transactional"}, "changed", "Service.pay"),
+    ("Service.java", {"parameter": "@Min(1)"}, "changed", "Service.pay"),
+    ("Service.java", {"helper": "@Cacheable"}, "changed", "Service.pay"),
+    ("Service.java", {"helpers": "@Validated"}, "changed", "Service.pay"),
 ]
 
 
@@ -209,10 +214,13 @@ def test_no_sameness_is_proved_past_a_decorator_or_annotation(
     change = behaviours(repo, {name: before}, {name: after})["Service.pay"]
     assert (change["kind"], change["behaviour"]) == (kind, "unknown")
     assert blamed in change["redecorated"]
-    assert f"annotations or modifiers of `{blamed}`" in run("branch", name, "--diff", "HEAD").stdout
+    assert f"modifier has changed, on `{blamed}`" in run("branch", name, "--diff", "HEAD").stdout
 
 
 def test_a_plain_helper_that_is_split_off_changes_nothing(repo):
     before = "def f(n: int) -> int:\n    return n + 1\n"
     after = "def g(a: int, b=1):\n    return a + b\n" + before.replace("n + 1", "g(n)")
     assert behaviours(repo, {"m.py": before}, {"m.py": after})["f"]["behaviour"] == "same"
+    before = "class M { static int f(int n) { return n + 1; } }"
+    after = before.replace("n + 1; }", "g(n); } private static int g(int a) { return a + 1; }")
+    assert behaviours(repo, {"M.java": before}, {"M.java": after})["M.f"]["behaviour"] == "same"

@@ -66,8 +66,8 @@ class Function:
 
     @property
     def is_decorated(self) -> bool:
-        """Whether its `convention` holds something that a framework could act on."""
-        return bool(self.convention)
+        """Whether a framework could act on it in a way that a caller's `convention` leaves out."""
+        return False
 
     @cached_property
     def as_called(self) -> "Function":
