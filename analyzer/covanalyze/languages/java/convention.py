@@ -4,6 +4,7 @@ Frameworks read these to add transactions, access checks, validation and the lik
 method can be proved to behave alike only if this text is the same for both.
 """
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,9 @@ def of(method: "Method") -> str:
         *(line for cls in owners for line in _of_class(cls)),
         *(f"{cls.name}: {_keywords(cls.modifiers)}" for cls in _around(method.owner)),
     }
-    return "\n".join([" ".join(own), *sorted(lines)])
+    # A class that is renamed with its file is the same class.
+    own_class = re.compile(rf"\b{re.escape(method.unit.path.stem)}\b")
+    return "\n".join([" ".join(own), *sorted(own_class.sub("this", line) for line in lines)])
 
 
 def _keywords(modifiers: frozenset[str]) -> list[str]:
