@@ -218,6 +218,10 @@ def test_a_date_format_that_is_no_text_is_no_internal_error(tmp_path):
 
 def test_rows_allow_for_what_other_imports_do_to_a_variable(tmp_path, monkeypatch):
     state = """
+import collections
+COUNTS = collections.defaultdict(int)
+def counts():
+    return 1 if COUNTS else 0
 TABLE = {"k": 0}
 LEVEL = 0
 def table():
@@ -228,15 +232,19 @@ def changed():
     return 1 if LEVEL != before else 0
 """
     files = {
-        "app/__init__.py": "from .state import TABLE as T\nfor t in [T]:\n    t.update(k=1)",
+        "app/__init__.py": "from .state import TABLE as T\nfor t in [T]:\n    t.update(k=1)\n"
+        "from . import state\ndef grow(it):\n    it[1] += 1\n"
+        "def mark(f):\n    list(map(grow, [state.COUNTS]))\n@mark\ndef marked(): 1",
         "app/plugin.py": "from app import state\nstate.LEVEL = 8",
         "app/state.py": state,
     }
     write(tmp_path, files)
     monkeypatch.chdir(tmp_path)
     assert "infeasible" not in {
-        goal["status"] for it in run_json("branch", "app")["functions"] for goal in it["goals"]
+        goal["status"]
+        for it in run_json("branch", "app/state.py")["functions"]
+        for goal in it["goals"]
     }
-    assert run("branch", "app", "--jobs", 1, "-o", "test_it.py").exit_code == 0
+    assert run("branch", "app/state.py", "--jobs", 1, "-o", "test_it.py").exit_code == 0
     done = run_pytest(tmp_path)
     assert done.returncode == 0 and "3 passed" in done.stdout, done.stdout

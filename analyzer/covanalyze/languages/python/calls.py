@@ -14,8 +14,8 @@ from covanalyze.languages.python import (
     objects,
     records,
     stubs,
-    variables,
 )
+from covanalyze.languages.python.contents import mutability
 from covanalyze.languages.python.scopes import parent, scope_of
 from covanalyze.languages.python.values import CELL, Bound, ClassValue, Closure, Selected, Super
 from covanalyze.symbolic.cells import Fields
@@ -122,7 +122,7 @@ def _through_cache(m: Machine, callee: Closure, bound: Sequence[Value]) -> Value
     before, m.trace.has_effects = m.trace.has_effects, False
     try:
         result = m.call(function, bound, callee.captured)
-        if m.speculating is None and (m.trace.has_effects or variables.mutability(result)):
+        if m.speculating is None and (m.trace.has_effects or mutability(result)):
             m.variables[key] = m.allocate(CELL, Fields({"result": result}))
         return result
     finally:

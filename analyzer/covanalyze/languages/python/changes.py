@@ -9,7 +9,14 @@ from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
 from covanalyze.languages.python import names, reach
-from covanalyze.languages.python.scopes import Variable, opened_by, parent, scope_of, variable_of
+from covanalyze.languages.python.scopes import (
+    Variable,
+    opened_by,
+    parent,
+    scope_of,
+    statement_of,
+    variable_of,
+)
 from covanalyze.languages.python.values import words
 
 MUTATORS = words(
@@ -39,6 +46,8 @@ _READING_FUNCTIONS: dict[str, int | None] = {
 }
 _SEEING_LOCALS = words("eval exec locals vars")
 _DEEPEST = 4
+# Statements that give a value another name for their body.
+BINDING = ast.For | ast.Match | ast.With
 
 
 class Touch(NamedTuple):
@@ -48,6 +57,11 @@ class Touch(NamedTuple):
     kind: Literal["changed", "called", "kept"]
     depth: int
     node: Any
+
+    @property
+    def may_act(self) -> bool:
+        """Not if it is only kept, or only passed to a call that is made for its result."""
+        return self.kind != "kept" or isinstance(statement_of(self.node), ast.Expr | BINDING)
 
 
 class _Follower:

@@ -5,7 +5,7 @@ functions that those call. The effect table judges each call that leaves the pro
 """
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -69,6 +69,7 @@ class Importer:
         self._module = module
         self.effects: list[ImportEffect] = []
         self.looks_at_files = False
+        self.names_used: dict[Path, set[str]] = {}
         self._outline = Outline(module)
         self._ran: set[tuple[Any, bool]] = set()
         # Whether the code being gone through runs only once the import is over.
@@ -105,8 +106,9 @@ class Importer:
             self._enter(self._outline.file(path))
 
     def _run(self, block: Block) -> None:
-        discarded = set()
+        discarded, used = set(), self.names_used.setdefault(block.path, set())
         for node in executed(body_of(block.node)):
+            used.add(last_name(node))
             match node:
                 case ast.Import(aliases):
                     for each in aliases:
@@ -246,17 +248,24 @@ class ImportPlan(NamedTuple):
     stubs: tuple[str, ...]
     refused: str | None
     local_names: frozenset[str]
+    # For each file, the variables and attributes that the import may evaluate.
+    names_used: Mapping[Path, set[str]]
 
 
 def plan(module: "Module") -> ImportPlan:
     try:
         importer = Importer(module)
     except RecursionError:
-        return ImportPlan((), f"the import of {module.name} is too deep to follow", frozenset())
+        return ImportPlan((), f"the import of {module.name} is too deep to follow", frozenset(), {})
     found, local = importer.effects, frozenset(importer.top_level_names)
+    used = importer.names_used
     unstubbed = [each for each in found if each.stub is None or importer.looks_at_files]
     if not unstubbed:
-        return ImportPlan(tuple(sorted({each.stub for each in found if each.stub})), None, local)
+        return ImportPlan(
+            tuple(sorted({each.stub for each in found if each.stub})), None, local, used
+        )
     call, file, line, _ = unstubbed[0]
     place = f"line {line}" if file == module.path else f"{file.name}, line {line}"
-    return ImportPlan((), f"importing {module.name} calls {call.lstrip('.')}() ({place})", local)
+    return ImportPlan(
+        (), f"importing {module.name} calls {call.lstrip('.')}() ({place})", local, used
+    )

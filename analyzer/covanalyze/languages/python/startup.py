@@ -17,6 +17,7 @@ from covanalyze.languages.python.scopes import (
     is_main_guard,
     parent,
     scope_of,
+    statement_of,
     variable_of,
 )
 from covanalyze.languages.python.values import CELL
@@ -182,6 +183,24 @@ def entry_names(nodes: Iterable[ast.AST]) -> set[str]:
     return found
 
 
+def _holds_what_changes_after(
+    stored: "variables.Stored", statement: ast.stmt, seen: set["variables.Stored"]
+) -> bool:
+    """Whether its value after import may not be the one that the statement sees."""
+    seen.add(stored)
+    own = (statement_of(each) for each in stored.variable.bindings)
+    made_from = (it for each in own if isinstance(each, ast.Assign) for it, _ in _mentioned(each))
+    for other in map(names.meaning, made_from):
+        if isinstance(other, variables.Stored) and other not in seen:
+            acting = (each.node for each in other.all_touches if each.may_act)
+            later = (it for each in acting for it in _triggers(stored.scope, each, set()))
+            if other.scope is stored.scope and any(it.lineno > statement.lineno for it in later):
+                return True
+            if _holds_what_changes_after(other, statement, seen):
+                return True
+    return False
+
+
 def value_after(m: Machine, wanted: "variables.Stored", nodes: Sequence[ast.AST]) -> Value | None:
     """The variable's value once the statements that run `nodes`, and those they need, have run."""
     scope = wanted.scope
@@ -206,7 +225,8 @@ def value_after(m: Machine, wanted: "variables.Stored", nodes: Sequence[ast.AST]
                 if other.handed_on and other.imported_value is not None:
                     changing += other.followed
                 here = any(statement in (each, *ancestors(each)) for each in other.assignments)
-                if here or changing or len(other.assignments) > 1:
+                outdated = _holds_what_changes_after(other, statement, set())
+                if here or changing or outdated or len(other.assignments) > 1:
                     kept[other] = None
                     pending += [] if loops else [*other.assignments, *changing]
     if any(each.is_overwritten for each in kept if each is not wanted):

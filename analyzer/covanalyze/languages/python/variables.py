@@ -7,8 +7,8 @@
 
 import ast
 import re
-from collections.abc import Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Cause
@@ -27,6 +27,12 @@ from covanalyze.languages.python import (
     startup,
     writers,
 )
+from covanalyze.languages.python.contents import (
+    UNBOUNDED,
+    holds_defaultdict,
+    is_plain_data,
+    mutability,
+)
 from covanalyze.languages.python.routines import Computed, Readable
 from covanalyze.languages.python.scopes import (
     Variable,
@@ -35,16 +41,15 @@ from covanalyze.languages.python.scopes import (
     parent,
     scope_of,
     statement_of,
+    variable_of,
 )
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, UNBOUND, Ref, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, UNBOUND, Unmodelled, Value
 
-# A changing table with more items than this is not written out in each row.
-_LARGEST_GIVEN = 24
-_UNBOUNDED = 9
+if TYPE_CHECKING:
+    from covanalyze.languages.python.project import Module
+
 _CALLS_TRIED_ALONE = 8
-# Statements that give a value another name for their body.
-_BINDING = ast.For | ast.Match | ast.With
 _COLLABORATORS = re.compile(
     r"(^|_)(cache|client|conn(ection)?|database|db|log(ger)?|queue|repo(sitory)?|session|store)$"
 )
@@ -93,40 +98,6 @@ def once(node: ast.expr) -> ir.Expr:
     return ir.Op(Once(node).read, (), node.lineno)
 
 
-def _inner(value: Value) -> Iterable[Value]:
-    return value.initial.parts() if isinstance(value, Ref) and value.initial else value.parts()
-
-
-def mutability(value: Value, depth: int = 0) -> int:
-    """One more than the depth of the deepest mutable part of a constant; 0 if it has none."""
-    if depth >= _UNBOUNDED:
-        return 1
-    frozen = getattr(value.type.cls, "is_frozen", False) or value.type.name.startswith("frozenset")
-    sentinel = value.type.name == "object"
-    deepest = max((mutability(each, depth + 1) for each in dict.fromkeys(_inner(value))), default=0)
-    return deepest + 1 if deepest else int(isinstance(value, Ref) and not frozen and not sentinel)
-
-
-def _holds_defaultdict(value: Value, depth: int = 0) -> bool:
-    inner = () if depth >= _UNBOUNDED else dict.fromkeys(_inner(value))
-    return value.type.name == "collections.defaultdict" or any(
-        _holds_defaultdict(each, depth + 1) for each in inner
-    )
-
-
-def _is_plain_data(value: Value) -> bool:
-    pending, count = [value], 0
-    while pending and count <= _LARGEST_GIVEN:
-        each = pending.pop()
-        if each.type.kind in ("object", "code", "any") and each.type.cls is None:
-            return False
-        if each.type.name.startswith("collections.") and each.type.kind != "tuple":
-            return False  # a row would put a plain list or dict in its place
-        pending += () if each.type.kind == "enum" else _inner(each)
-        count += 1
-    return not pending
-
-
 def _is_argument(node: ast.AST) -> bool:
     return any(isinstance(each, ast.Call) for each in ancestors(node))
 
@@ -173,10 +144,9 @@ class Stored(Readable):
     @cached_property
     def _touches(self) -> list[changes.Touch]:
         """Those that reach something mutable."""
-        first = self._first_value
-        depth = _UNBOUNDED if first is None else mutability(first)
+        first, depth = self._first_value, self._depth
         found = self.all_touches
-        if first is not None and _holds_defaultdict(first):
+        if first is not None and holds_defaultdict(first):
             found = changes.touches(self.variable, fills=True)
         grows = any(each.kind == "changed" and each.depth < depth for each in found)
         return [each for each in found if each.depth < depth + grows]
@@ -216,16 +186,36 @@ class Stored(Readable):
         return rebound or writers.is_rebound_elsewhere(self.variable)
 
     @cached_property
+    def _sharing(self) -> list["Stored"]:
+        """Itself, and the variables whose objects it may hold, as after `A = B = []`."""
+        statements = map(statement_of, self.variable.bindings)
+        mentioned = (
+            it for each in statements if isinstance(each, ast.Assign) for it in ast.walk(each)
+        )
+        found = (names.meaning(it) for it in map(variable_of, mentioned) if it and not it.is_local)
+        others = (each for each in found if isinstance(each, Stored) and each._depth)
+        return list(dict.fromkeys([self, *others])) if self._depth else []
+
+    @cached_property
+    def _depth(self) -> int:
+        first = self._first_value
+        return UNBOUNDED if first is None else mutability(first)
+
+    @cached_property
+    def _is_changed_by_other_imports(self) -> bool:
+        return any(
+            writers.is_changed_on_import(each.variable, each._depth, holds_defaultdict(first))
+            for each in self._sharing
+            if (first := each._first_value) is not None
+        )
+
+    @cached_property
     def changes_elsewhere(self) -> bool:
         """Whether it changes at some place that is not among `changed_at`."""
-        first = self._first_value
-        depth = _UNBOUNDED if first is None else mutability(first)
-        return self._is_rebound_unseen or (
-            depth > 0
-            and (
-                writers.is_changed_elsewhere(self.variable)
-                or (first is not None and writers.is_handed_on_elsewhere(self.variable, depth))
-            )
+        return (
+            self._is_rebound_unseen
+            or (self._depth > 0 and writers.is_changed_elsewhere(self.variable))
+            or self._is_changed_by_other_imports
         )
 
     @cached_property
@@ -242,8 +232,9 @@ class Stored(Readable):
     def _is_filled_elsewhere(self) -> bool:
         """Such as a registry: its contents depend on which files have been imported."""
         changing = (each.node for each in self._touches if each.kind == "changed")
-        return self._changes_later and writers.is_filled_on_import(
-            self.variable, startup.entry_names(changing)
+        return self._is_changed_by_other_imports or (
+            self._changes_later
+            and writers.is_called_on_import(self.variable, startup.entry_names(changing))
         )
 
     @cached_property
@@ -280,7 +271,7 @@ class Stored(Readable):
             (each.kind, each.depth) == ("kept", 0) and not startup.may_run_later(each.node)
             for each in self._touches
         )
-        return _is_plain_data(value) and (rebound or not aliased)
+        return is_plain_data(value) and (rebound or not aliased)
 
     @property
     def is_steady(self) -> bool:  # type: ignore[override]
@@ -339,7 +330,7 @@ class Stored(Readable):
             if each.kind == "kept" and startup.runs_on_import(each.node)
             if _is_argument(each.node)
             or _goes_into_changed_variable(each.node)
-            or isinstance(statement_of(each.node), _BINDING)
+            or isinstance(statement_of(each.node), changes.BINDING)
         ]
 
     def _value_after_import(self, m: Machine) -> Value | None:
@@ -355,8 +346,8 @@ class Stored(Readable):
             if later is not None:
                 self.followed, value = [*self.followed, *group], later
         self._is_left_to_unseen_code = any(
-            each not in self.followed and isinstance(statement_of(each), ast.Expr | _BINDING)
-            for each in calls
+            each.may_act and each.node in calls and each.node not in self.followed
+            for each in self.handed_on
         )
         return value
 
@@ -383,6 +374,18 @@ class Stored(Readable):
         if found is None or self._is_filled_elsewhere or (m.supplier and self._is_filled_unseen):
             return m.unknown(self.name, raises=(), pure=True)
         return found
+
+    def read_copy(self, m: Machine, holder: "Module") -> Value:
+        """What that module got by importing it, which is the same while neither is rebound."""
+        if holder is self.scope.module:
+            return self.read(m)
+        if m.proving:
+            is_same = self.constant and not constants.is_open_to_computed_names(holder.scope)
+        else:
+            overwritten = any(map(startup.runs_on_import, holder.stores.own_namespace))
+            is_same = not overwritten and not (m.supplier and self.is_given)
+        name = f"{holder.name}.{self.name}"
+        return self.read(m) if is_same else m.unknown(name, raises=(), pure=True)
 
     def write(self, m: Machine, value: Value) -> Value:
         if holder := m.variables.get(self.during_import):

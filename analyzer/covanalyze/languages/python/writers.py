@@ -119,26 +119,6 @@ def _mentions(other: "Module", variable: Variable, name: str) -> Iterator[ast.ex
             yield node
 
 
-def is_handed_on_elsewhere(variable: Variable, depth: int) -> bool:
-    """Whether importing another file does more than read a part that is less than `depth` deep."""
-    module = variable.scope.module
-    words = [variable.name] if variable.scope.outer else module.index.names_for(variable.name)
-    for path, text in _importers(variable, words).items():
-        tree = quick_parse(text)
-        if tree and not any(
-            last_name(each) in words for each in import_outline.executed(tree.body)
-        ):
-            continue
-        other = module.project.at(path.with_suffix(""), module.root)
-        uses = (
-            (each for word in words for each in _mentions(other, variable, word)) if other else ()
-        )
-        touches = changes.touches_at(uses, fills=False)
-        if any(each.depth < depth and startup.runs_on_import(each.node) for each in touches):
-            return True
-    return False
-
-
 def _is_run(node: ast.AST) -> bool:
     """Whether it is called, also as a decorator or by making a subclass."""
     above = parent(node)
@@ -146,21 +126,34 @@ def _is_run(node: ast.AST) -> bool:
     return getattr(above, "func", None) is node or node in listed
 
 
-def is_filled_on_import(variable: Variable, entries: set[str]) -> bool:
-    """Whether importing another file changes its contents, itself or by calling an entry."""
+def _run_on_import(variable: Variable, words: Sequence[str]) -> Iterator["Module"]:
+    """The other files whose import may evaluate one of these names."""
     module = variable.scope.module
-    for path in _importers(variable, [variable.name, *sorted(entries)]):
-        other = module.project.at(path.with_suffix(""), module.root)
-        if other is None:
-            continue
-        touches = changes.touches_at(_mentions(other, variable, variable.name), fills=False)
-        nodes = [each.node for each in touches if each.kind == "changed"]
-        nodes += [
-            node
-            for node in ast.walk(other.tree)
-            if (getattr(node, "id", None) or getattr(node, "attr", None)) in entries
-            and _is_run(node)
-        ]
-        if any(map(startup.runs_on_import, nodes)):
-            return True
-    return False
+    tested = module.project.language.analysed or module
+    for path, text in _importers(variable, words).items():
+        used = tested.import_plan.names_used.get(path)
+        if used is None and (tree := quick_parse(text)):
+            used = {*map(last_name, import_outline.executed(tree.body))}
+        if used is None or not used.isdisjoint(words):
+            yield from filter(None, [module.project.at(path.with_suffix(""), module.root)])
+
+
+def is_changed_on_import(variable: Variable, depth: int, fills: bool) -> bool:
+    """Whether importing another file may change a part that lies less than `depth` deep."""
+    index = variable.scope.module.index
+    words = [variable.name] if variable.scope.outer else index.names_for(variable.name)
+    return any(
+        each.depth < depth and each.may_act and startup.runs_on_import(each.node)
+        for other in _run_on_import(variable, words)
+        for word in words
+        for each in changes.touches_at(_mentions(other, variable, word), fills)
+    )
+
+
+def is_called_on_import(variable: Variable, entries: set[str]) -> bool:
+    """Whether importing another file calls one of these functions, which change the variable."""
+    return any(
+        last_name(node) in entries and _is_run(node) and startup.runs_on_import(node)
+        for other in _run_on_import(variable, sorted(entries))
+        for node in ast.walk(other.tree)
+    )

@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Any
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.types import ANY
 from covanalyze.languages.python import (
-    constants,
     library,
     names,
     objects,
     routines,
-    startup,
     stubs,
     variables,
 )
+from covanalyze.languages.python.contents import mutability
 from covanalyze.languages.python.scopes import Scope, Variable, parent, scope_of, variable_of
 from covanalyze.languages.python.values import CELL, CONTENT
 from covanalyze.symbolic import interpreter
@@ -176,7 +175,7 @@ class Places:
         if dotted and dotted.startswith(_STDOUT):
             imported = isinstance(node, ast.Name)
             return self.op(partial(_stdout, meaning, dotted, imported), node)
-        if isinstance(meaning, Value) and variables.mutability(meaning):
+        if isinstance(meaning, Value) and mutability(meaning):
             return self.op(partial(_library_table, meaning, self.module.source(node)), node)
         if isinstance(meaning, Value):
             return ir.Const(meaning)
@@ -198,19 +197,8 @@ class Places:
         if isinstance(meaning, Value) and (unsettled or node.id in ("__debug__", "__name__")):
             return self.op(partial(self._of_launch, node.id, meaning), node)
         if isinstance(meaning, variables.Stored) and meaning.scope.module is not self.module.home:
-            return self.op(partial(self._imported, meaning), node)
+            return self.op(partial(meaning.read_copy, holder=self.module.home), node)
         return self.unknown(node.id, node) if meaning is None else self.denote(meaning, node)
-
-    def _imported(self, original: "variables.Stored", m: Machine) -> Value:
-        """`from other import NAME` makes a copy, which a store into this module would replace."""
-        home = self.module.home
-        if (
-            constants.is_open_to_computed_names(home.scope)
-            if m.proving
-            else any(map(startup.runs_on_import, home.stores.own_namespace))
-        ):
-            return m.unknown(original.name, raises=(), pure=True)
-        return original.read(m)
 
     def _of_launch(self, name: str, under_test: Value, m: Machine) -> Value:
         """The code may also run as a script, with `-O`, or in the middle of its import."""
@@ -228,7 +216,8 @@ class Places:
             return self.op(partial(self._of_interpreter, dotted, read), node)
         if dotted.startswith(f"{_STDOUT}.") and isinstance(node.value, ast.Name):
             return self.op(partial(_attribute, node), node, self.value(node.value))
-        if meaning := names.static(node):
+        meaning = names.static(node)
+        if meaning and not isinstance(meaning, variables.Stored):
             return self.denote(meaning, node)
         return self.op(partial(_attribute, node), node, self.value(node.value))
 
