@@ -110,7 +110,7 @@ class Tabulator:
         return replace(row.outcome, harmless=contained or self._subject.function.harmless)
 
     def _test(self, number: int, row: Row) -> Case:
-        """A case of a table, which may become a test."""
+        """A case with the script that runs it, as a test or to check it."""
         subject, options = self._subject, self._subject.options
         script = subject.language.script(subject.function, row.inputs, self._outcome(row))
         skipped = script.skipped
@@ -227,7 +227,7 @@ class Tabulator:
             goals,
             lower_bound,
             tuple(sorted(dead, key=lambda goal: goal.line)),
-            tuple(self.case(0, row) for row in crashes),
+            tuple(self._test(0, row) for row in crashes),
             plan.paths_left_out,
             plan.cyclomatic,
             more_crashes,
