@@ -22,6 +22,8 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+from maven import TOOLS, fetch_jars
+
 import covanalyze
 
 # Libraries of computation only: the tests of any other could touch files or the network.
@@ -32,11 +34,6 @@ LIBRARIES = {
     "commons-math3": "org.apache.commons:commons-math3:3.6.1",
     "commons-collections4": "org.apache.commons:commons-collections4:4.4",
     "joda-time": "joda-time:joda-time:2.12.7",
-}
-TOOLS = {
-    "junit": "org.junit.platform:junit-platform-console-standalone:1.10.2:",
-    "jacoco": "org.jacoco:org.jacoco.cli:0.8.12:nodeps",
-    "agent": "org.jacoco:org.jacoco.agent:0.8.12:runtime",
 }
 JAVA = ["java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx512m"]
 COLUMNS = "methods branches covered tests failing disabled uncompiled rows known seconds".split()  # noqa: SIM905
@@ -49,25 +46,7 @@ def tool(*command, cwd=None):
 def fetch(folder):
     wanted = TOOLS | {name: f"{where}:" for name, where in LIBRARIES.items()}
     wanted |= {f"{name}-sources": f"{where}:sources" for name, where in LIBRARIES.items()}
-    if all((folder / f"{name}.jar").exists() for name in wanted):
-        return
-    tags = ("groupId", "artifactId", "version", "classifier", "destFileName")
-    items = "".join(
-        "<artifactItem>"
-        + "".join(f"<{t}>{v}</{t}>" for t, v in zip(tags, values, strict=True) if v)
-        + "</artifactItem>"
-        for values in ([*where.split(":"), f"{name}.jar"] for name, where in wanted.items())
-    )
-    (folder / "pom.xml").write_text(
-        "<project><modelVersion>4.0.0</modelVersion><groupId>corpus</groupId>"
-        "<artifactId>corpus</artifactId><version>1</version><build><plugins><plugin>"
-        "<artifactId>maven-dependency-plugin</artifactId><configuration>"
-        f"<outputDirectory>.</outputDirectory><artifactItems>{items}</artifactItems>"
-        "</configuration></plugin></plugins></build></project>"
-    )
-    done = tool("mvn", "-q", "-B", "dependency:copy", cwd=folder)
-    if done.returncode:
-        sys.exit(f"Maven could not fetch the corpus:\n{done.stdout}")
+    fetch_jars(folder, wanted)
 
 
 def branches(folder, library, *executions):
