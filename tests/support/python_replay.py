@@ -49,10 +49,19 @@ class Probe:
         return value
 
 
-def _instrument(function, starts):
+def line_starts(text):
+    return [0, *accumulate(len(line) + 1 for line in text.encode().split(b"\n"))]
+
+
+def instrument(function, starts, variable="_probe"):
+    """Makes the function report to the `Probe` in that global. Gives the offsets that it reports,
+    under `ran` and `decided`."""
+    offsets = {"ran": set(), "decided": set()}
+
     def probe(name, node, *args):
         offset = ast.Constant(starts[node.lineno - 1] + node.col_offset)
-        method = ast.Attribute(ast.Name("_probe", ast.Load()), name, ast.Load())
+        offsets[name].add(offset.value)
+        method = ast.Attribute(ast.Name(variable, ast.Load()), name, ast.Load())
         return ast.Call(method, [offset, *args], [])
 
     for node in list(ast.walk(function)):
@@ -64,17 +73,17 @@ def _instrument(function, starts):
         for field in ("body", "orelse", "finalbody"):
             if isinstance(block := getattr(node, field, None), list):
                 block[:] = [one for each in block for one in (ast.Expr(probe("ran", each)), each)]
-    function.body = [ast.With([ast.withitem(ast.Name("_probe", ast.Load()))], function.body)]
+    function.body = [ast.With([ast.withitem(ast.Name(variable, ast.Load()))], function.body)]
+    return offsets
 
 
 @contextlib.contextmanager
 def loaded(text, report):
     """The module, importable by its name, with a probe in the reported function."""
     tree = ast.parse(text)
-    starts = [0, *accumulate(len(line) + 1 for line in text.encode().split(b"\n"))]
     kinds = ast.FunctionDef | ast.AsyncFunctionDef
     found = (node for node in ast.walk(tree) if isinstance(node, kinds))
-    _instrument(next(node for node in found if node.lineno == report.span.line), starts)
+    instrument(next(node for node in found if node.lineno == report.span.line), line_starts(text))
     module = types.ModuleType(report.module)
     module._probe = Probe()
     with pytest.MonkeyPatch.context() as patch:
@@ -84,7 +93,8 @@ def loaded(text, report):
         yield module
 
 
-def _run(case, probe):
+def run_row(case, probe):
+    """Runs the row's test, which raises if it fails."""
     script = case.script
     names = {"pytest": pytest, "contextlib": contextlib, "_probe": probe, "_case": case}
     act = [f"result = {script.call}"]
@@ -115,7 +125,7 @@ def replay(module, report):
             if case.expected.kind == "unknown":
                 continue
             try:
-                _run(case, probe)
+                run_row(case, probe)
             except (Exception, Endless, pytest.fail.Exception) as error:
                 raise AssertionError(f"wrong result: {case.inputs} {case.expected}") from error
             ran = {statements[offset] for offset in probe.statements if offset in statements}
