@@ -77,7 +77,7 @@ def command(
     With --cases nothing is executed, unless --run is given. COMMAND, such as `pytest` or
     `mvn test`, runs in a temporary copy of the project.
     """
-    from covanalyze.render import audit
+    from covanalyze.render import audit, notices
 
     tests = click.get_current_context().meta.get(_TESTS)
     if bool(tests) == (cases is not None):
@@ -104,6 +104,8 @@ def command(
     elsewhere = output or request.style.format not in ("markdown", "json", "html")
     if report.functions and elsewhere and not request.quiet:
         click.echo(audit.summary(report, lang), err=True)
+    for line in notices.for_standard_error(report.notices, request.style.format, lang):
+        click.echo(line, err=True)
     publish(report, request, audit.render, audit.failures(report, lang, fail_under, status))
 
 

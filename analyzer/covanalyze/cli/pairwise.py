@@ -185,6 +185,7 @@ def _refuse(misplaced: Callable[[str], bool], meant_for: str) -> None:
 
 
 def _design_for_model(model: Path, values: dict[str, Any]) -> None:
+    from covanalyze.render import notices
     from covanalyze.render.pairwise import render_design, statistics
 
     options = _Options(**{field.name: values[field.name] for field in fields(_Options)})
@@ -199,6 +200,8 @@ def _design_for_model(model: Path, values: dict[str, Any]) -> None:
     design = _design_from_model(model, options, explain=chosen not in ("tsv", "csv", "text"))
     for warning in design.warnings:
         click.echo(f"covanalyze: warning: {one_line(warning)}", err=True)
+    for line in notices.for_standard_error(design.notices, chosen, values["lang"]):
+        click.echo(line, err=True)
     report = (
         statistics(design) if values["stats"] else render_design(design, chosen, values["lang"])
     )

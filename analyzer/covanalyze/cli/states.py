@@ -61,6 +61,7 @@ def command(
     **rest: Any,
 ) -> None:
     """Design state-transition tests from a diagram, a state table or a class."""
+    from covanalyze.render import notices
     from covanalyze.render.states import render
     from covanalyze.states.entry import Request, design_file, is_source
 
@@ -78,6 +79,8 @@ def command(
     if destination.folder and isinstance(report, str):
         report = {_pytest_name(model): report}
     destination.write(report)
+    for line in notices.for_standard_error(result.notices, destination.format, lang):
+        click.echo(line, err=True)
 
     dead = any(finding.kind in ("unreachable", "never_fires") for finding in result.findings)
     unknown = any(verdict.state in ("unknown", "unchecked") for verdict in result.verdicts)

@@ -96,6 +96,7 @@ class Designer:
             mixed_orders=any(len(group) != self.order for group in self._groups),
             measured=measure,
             warnings=warnings,
+            notices=self.model.notices,
         )
         if not suite and not measure:
             return design

@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from covanalyze.errors import InputError
+from covanalyze.notices import Notice
 from covanalyze.pairwise.formulas import Formula, Number, plainest
 
 MAX_PARAMETERS = 1_000
@@ -98,6 +99,7 @@ class Model:
     submodels: list[SubModel] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     _columns: dict[str, int] = field(default_factory=dict)
 
     @property

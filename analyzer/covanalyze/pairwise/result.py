@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from covanalyze.arrays.reach import Reach
+from covanalyze.notices import Notice
 
 Combination = tuple[tuple[str, str], ...]  # (factor, level)
 
@@ -65,6 +66,7 @@ class Design:
     suite: Suite | None = None
     measured: bool = False
     warnings: Sequence[str] = ()
+    notices: Sequence[Notice] = ()
 
     @property
     def covered(self) -> int:

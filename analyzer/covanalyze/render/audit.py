@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from covanalyze.ir.nodes import Span
-from covanalyze.render import formats
+from covanalyze.render import formats, notices
 from covanalyze.render.audit_views import AuditOverview, AuditSection, percent
 from covanalyze.render.formats import Style
 from covanalyze.render.json_report import expected_json, report_json
@@ -82,6 +82,7 @@ def _json(overview: AuditOverview, style: Style) -> dict[str, Any]:
         entry["unprobed"] = list(section.audit.unprobed)
         entry["coverage"] = _coverage_json(section.coverage)
         entry["existing"] = list(map(_existing_json, section.audit.existing))
+    data["notices"] = notices.as_json(overview.report.notices, style.lang)
     head = {name: data[name] for name in ("schema", "criterion", "conditions")}
     return head | {"coverage": _coverage_json(overview.coverage)} | data
 
@@ -97,7 +98,8 @@ def _workbook(overview: AuditOverview, style: Style) -> bytes:
         [[cell.plain for cell in row] for row in grid.rows],
         [overview.title().plain, overview.totals().plain],
     )
-    return workbook([coverage, *sheets_of(overview, style.layout == "decision-table")[1:]])
+    cases = sheets_of(overview, style.layout == "decision-table")[1:]
+    return workbook([coverage, *cases, *notices.sheets(overview.report.notices, style.lang)])
 
 
 def _findings(section: AuditSection) -> Iterator[tuple[str, Span, Phrase]]:
@@ -122,6 +124,10 @@ def _sarif(overview: AuditOverview, style: Style) -> dict[str, Any]:
     rules += [
         {"id": rule, "name": name, "shortDescription": {"text": tell.text(f"sarif_{rule}")}}
         for rule, name in _RULES.items()
+    ]
+    run["invocations"][0]["toolExecutionNotifications"] += [
+        {"level": "note", "message": sarif.message_of(line)}
+        for line in notices.lines(overview.report.notices, style.lang)
     ]
     for section in overview.audits:
         for rule, span, text in _findings(section):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from covanalyze.errors import InputError
+from covanalyze.render import notices
 from covanalyze.render.overview import Overview
 from covanalyze.render.parts import Grid, Heading, Item, Listing
 from covanalyze.render.phrases import Phrase, Phrasebook, code, strong, words
@@ -188,7 +189,12 @@ class AuditOverview(Overview):
             for item in section.mismatches()
         ]
         title = self.say("aside", text=self.tell("list_mismatches"), aside=len(items))
-        return [Listing("mismatches", title, items)] * bool(items) + super().listings()
+        told = [Item(words(line)) for line in notices.lines(self.report.notices, self.say.lang)]
+        return [
+            *[Listing("mismatches", title, items)] * bool(items),
+            *super().listings(),
+            *[Listing("notices", words(notices.heading(self.say.lang)), told)] * bool(told),
+        ]
 
     def index(self) -> Grid:
         say, tell, audits = self.say, self.tell, self.audits

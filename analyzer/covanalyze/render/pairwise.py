@@ -10,6 +10,7 @@ from pathlib import PurePath
 
 from covanalyze.pairwise.result import Combination, Design, Exclusion
 from covanalyze.pairwise.seeds import ROW_NUMBER_HEADING
+from covanalyze.render import notices
 from covanalyze.render.sheets import Cell, Sheet, csv_bytes, workbook
 from covanalyze.render.templating import Messages, fill, messages
 
@@ -29,7 +30,7 @@ class _Listing:
 def render_design(design: Design, format_name: str, lang: str = "en") -> str | bytes:
     say = messages("pairwise", lang)
     if format_name == "json":
-        return json.dumps(_as_json(design), ensure_ascii=False, indent=2) + "\n"
+        return json.dumps(_as_json(design, lang), ensure_ascii=False, indent=2) + "\n"
     if format_name == "csv":
         return csv_bytes(_plain_table(design))
     if format_name == "tsv":  # PICT quotes nothing, so a cell can hold no tab or line break
@@ -41,6 +42,7 @@ def render_design(design: Design, format_name: str, lang: str = "en") -> str | b
     summary, listings = _summary(design, say), _listings(design, say)
     if format_name == "xlsx":
         others = [Sheet(each.title, each.header, each.rows, [each.note]) for each in listings]
+        others += notices.sheets(design.notices, lang)
         facts = Sheet(say("summary"), [say("item"), say("finding")], summary, [title])
         return workbook([Sheet(say("cases"), header, cases), facts, *others])
     return fill(
@@ -50,6 +52,8 @@ def render_design(design: Design, format_name: str, lang: str = "en") -> str | b
         summary=summary,
         header=header,
         cases=cases,
+        notices_heading=notices.heading(lang),
+        notices=notices.lines(design.notices, lang),
         listings=listings,
         limit=MAX_LISTED,
     )
@@ -153,7 +157,7 @@ def _listings(design: Design, say: Messages) -> list[_Listing]:
     ]
 
 
-def _as_json(design: Design) -> dict[str, object]:
+def _as_json(design: Design, lang: str) -> dict[str, object]:
     names = [factor.name for factor in design.factors]
     reach, suite = design.next_order, design.suite
     return {
@@ -197,4 +201,5 @@ def _as_json(design: Design) -> dict[str, object]:
             "missing": [dict(each) for each in suite.missing],
         },
         "warnings": design.warnings,
+        "notices": notices.as_json(design.notices, lang),
     }

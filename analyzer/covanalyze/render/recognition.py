@@ -18,11 +18,12 @@ from covanalyze.render.templating import messages
 from covanalyze.tables import read_tables
 
 _EXPECTED = "kind value message changes printed"
+_NOTICE = "kind file line message"
 _LEFT_OUT = "paths_left_out can_also_raise_left_out passed_over"
 # The fields that an object may have, by the name that it stands under. The keys of any other
 # object are the user's names, such as those of `inputs`.
 _SOURCE = {
-    "": "schema criterion conditions functions errors diff coverage",
+    "": "schema criterion conditions functions errors diff coverage notices",
     "functions": "file name line signature cases goals minimum can_also_raise assumptions dead "
     f"cyclomatic change summary cut_short coverage existing called unprobed {_LEFT_OUT}",
     "cases": "id inputs given expected confirmed checked region formula disagreement unconfirmed "
@@ -35,6 +36,7 @@ _SOURCE = {
     "assumptions": "kind text",
     "dead": "line message accepted guard",
     "errors": "file line message",
+    "notices": _NOTICE,
     "summary": f"criterion rows minimum covered infeasible unknown unchecked {_LEFT_OUT}",
     "diff": "revision removed",
     "removed": "file name",
@@ -44,7 +46,9 @@ _SOURCE = {
     "existing": "id line inputs given written actual verdict redundant confirmed disagreement",
 }
 _STATES = {
-    "": "schema criterion file initial cases goals minimum existing findings truncated class field",
+    "": "schema criterion file initial cases goals minimum existing findings truncated class field "
+    "notices",
+    "notices": _NOTICE,
     "cases": "id existing start steps checked",
     "steps": "from event to kind guard data actions variables ambiguous returns raises",
     "goals": "label line status cases reason checked",
@@ -53,7 +57,8 @@ _STATES = {
 }
 _PAIRWISE = {
     "": "schema criterion file order parameters cases minimum tuples all_combinations next_order "
-    "impossible undecided suite warnings",
+    "impossible undecided suite warnings notices",
+    "notices": _NOTICE,
     "parameters": "name values",
     "cases": "id inputs negative seeded",
     "minimum": "proved lower_bound",

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from covanalyze.render import notices
 from covanalyze.render import states_tables as tables
 from covanalyze.render.escape import markdown_text
 from covanalyze.render.sheets import Sheet, csv_bytes, tsv_text, workbook
@@ -100,6 +101,8 @@ def _markdown(design: Design, say: Messages) -> str:
         name=design.machine.name,
         summary=map(_prose, _summary(design, say)),
         findings=[_prose(tables.worded(finding, say)) for finding in design.findings],
+        notices_heading=notices.heading(say.lang),
+        notices=[_prose(line) for line in notices.lines(design.notices, say.lang)],
         diagram=mermaid(design.machine),
         model_tables=[tables.state_table(design.machine, say), tables.switch_table(design, say)],
         tests=tables.each_test(design, say),
@@ -118,6 +121,7 @@ def _xlsx(design: Design, say: Messages) -> bytes:
             tables.switch_table(design, say),
             tables.goal_table(design, say),
             Sheet(say("findings"), [say("findings")], findings),
+            *notices.sheets(design.notices, say.lang),
         ]
     )
 
@@ -181,6 +185,7 @@ def as_json(design: Design, lang: str) -> dict[str, Any]:
             {"kind": each.kind, "line": each.line, "message": say(each.kind, **each.details)}
             for each in design.findings
         ],
+        "notices": notices.as_json(design.notices, lang),
     }
     if design.routes:
         report["truncated"] = design.routes.truncated

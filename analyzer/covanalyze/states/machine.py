@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
+from covanalyze.notices import Notice
 from covanalyze.states.expressions import Expression, Value
 
 START = "(start)"  # made up where several events can each begin the machine's life
@@ -95,6 +96,7 @@ class Machine:
     aliases: Mapping[str, str] = field(default_factory=dict)
     file: str | None = None
     lines: Mapping[str, int] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
 
     @cached_property
     def cells(self) -> dict[tuple[str, str], list[Transition]]:

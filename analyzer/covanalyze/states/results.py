@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from covanalyze.notices import Notice
 from covanalyze.states.expressions import Value
 from covanalyze.states.machine import Machine, Run, Transition
 
@@ -141,3 +142,9 @@ class Design:
     routes: RouteQuery | None = None
     max_steps: int | None = None
     origin: Origin | None = None
+    # About the table of the user's own tests.
+    case_notices: tuple[Notice, ...] = ()
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return self.machine.notices + self.case_notices

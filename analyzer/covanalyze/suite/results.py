@@ -12,6 +12,7 @@ from covanalyze.ir.data import Cause
 from covanalyze.ir.graph import Graph
 from covanalyze.ir.nodes import DecisionKind, Label, Span, Statement
 from covanalyze.languages.language import Script
+from covanalyze.notices import Notice
 
 Status = Literal["covered", "infeasible", "unknown"]
 # As totals count goals: "covered" then leaves out the unchecked.
@@ -316,3 +317,5 @@ class Report:
     encoding: str | None = None
     # An audit's tests are written to files of their own names.
     is_audit: bool = False
+    # About an audit's table of cases.
+    notices: tuple[Notice, ...] = ()

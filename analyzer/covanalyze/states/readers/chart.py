@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from covanalyze.notices import Notice
 from covanalyze.states.machine import Kind
 from covanalyze.states.readers.labels import Label
 
@@ -46,6 +47,7 @@ class Chart:
     arrows: list[Arrow] = field(default_factory=list)
     # A table's events, which keep their order and exist even where every cell is blank.
     events: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
     def node(self, identifier: str, line: int, parent: Node | None = None) -> Node:
         return self.nodes.setdefault(identifier, Node(identifier, line, parent))

@@ -62,6 +62,7 @@ def flatten(chart: Chart, name: str, file: str, initial: str | None = None) -> M
         aliases=aliases,
         file=file,
         lines={state: node.line for node, state in names.items()},
+        notices=tuple(notice.in_file(file) for notice in chart.notices),
     )
 
 
