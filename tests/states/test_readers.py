@@ -198,9 +198,8 @@ def test_a_file_with_several_machines_needs_a_pick(tmp_path):
     ("name", "text", "message"),
     [
         ("m.mmd", "[*] --> A\nstate f <<fork>>", ":3: a fork (<<fork>>) is not supported"),
-        ("m.mmd", "state A {\n[*] --> B\n--\n[*] --> C\n}", ":4: a concurrent region"),
         ("m.mmd", "[*] --> A\nA --> A : ping / defer", ":3: a deferred event"),
-        ("m.mmd", "[*] --> A\nA -> B : go", ":3:3: cannot read 'A -> B : go'"),
+        ("m.mmd", "[*] --> A\nA -> B : go", ":3: the arrow in 'A -> B : go' is not Mermaid's"),
         ("m.mmd", "[*] --> A\nstate A {\n[*] --> B", "is a `}` missing?"),
         ("m.mmd", "A --> B : go", "no initial state"),
         (
@@ -208,7 +207,7 @@ def test_a_file_with_several_machines_needs_a_pick(tmp_path):
             "[*] --> A\nstate A {\nB --> C\n}",
             ":2: an arrow enters the composite state 'A'",
         ),
-        ("m.mmd", "state c <<choice>>\nA --> c : go\nc --> c", ":4: these arrows go round"),
+        ("m.mmd", "state c <<choice>>\nA --> c : go\nc --> c", ":3: these arrows go round"),
         ("m.mmd", "[*] --> A\nA --> B : " + "x" * 1001, ":3: a label is longer"),
         ("m.mmd", "".join(f"state S{n} {{\n" for n in range(1500)) + "}\n" * 1500, ":102: states"),
         ("m.puml", "@startuml\n[*] --> A\nA --> B[H] : go\n@enduml", ":3: a history state"),

@@ -11,17 +11,22 @@ from covanalyze.states.results import Goal, Remark
 def findings(reach: Reach) -> list[Remark]:
     machine = reach.machine
     found = []
+    # A combination that cannot occur is no fault, as long as each of its parts occurs in another.
+    entered = {part for state in reach.visited for part in machine.combinations.get(state, ())}
+    fired = {line for transition in reach.taken for line in transition.combines}
     for state in machine.states:
         where = {"state": state}, machine.lines.get(state)
         stays = all(transition.target == state for transition in machine.leaving[state])
         if reach.never_in(state):
-            found.append(Remark("unreachable", *where))
+            if not entered.issuperset(machine.combinations.get(state, [state])):
+                found.append(Remark("unreachable", *where))
         elif stays and state not in machine.finals and len(machine.states) > 1:
             found.append(Remark("dead_end", *where))
     for transition in machine.transitions:
         if (
             transition.valid
             and transition.source in reach.visited
+            and not (transition.combines and transition.combines <= fired)
             and reach.never_fires(transition)
         ):
             found.append(Remark("never_fires", {"run": describe((transition,))}, transition.line))

@@ -56,6 +56,9 @@ class Transition:
     line: int | None = None
     # For a class: the exception with which the call ends, whether or not the state changes.
     raises: str | None = None
+    # With concurrent regions or history: the lines of the arrows that it takes. Guards may rule
+    # out the combination though each of those arrows can be taken.
+    combines: frozenset[int] = frozenset()
 
     @property
     def valid(self) -> bool:
@@ -97,6 +100,18 @@ class Machine:
     file: str | None = None
     lines: Mapping[str, int] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
+    # For a combination of concurrent states: the states that the diagram draws.
+    combinations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The variables that stand for history states. The user never wrote them, and sees none.
+    memories: frozenset[str] = frozenset()
+
+    def written(self, values: Mapping[str, Value]) -> dict[str, Value]:
+        """Only the values of names that the model has."""
+        return {name: value for name, value in values.items() if name not in self.memories}
+
+    @property
+    def first_values(self) -> dict[str, Value]:
+        return self.written({**self.variables, **self.constants})
 
     @cached_property
     def cells(self) -> dict[tuple[str, str], list[Transition]]:

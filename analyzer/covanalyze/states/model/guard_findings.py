@@ -39,7 +39,7 @@ def _gaps(reach: Reach, space: Space) -> Iterator[Remark]:
         none = conjunction(negation(each.condition) for each in cell)
         if none is False or state not in reach.visited or any(map(in_words, names(none))):
             continue
-        if example := _seen_to_hold(space, cell[0], none, chooser)[0]:
+        if example := reach.machine.written(_seen_to_hold(space, cell[0], none, chooser)[0] or {}):
             details = {"state": state, "event": event, "example": _written(example)}
             yield Remark("gap", details, cell[0].line)
 
@@ -56,6 +56,7 @@ def _overlaps(reach: Reach, space: Space, proved: Callable[[], Invariants]) -> I
                 continue
             example = _both_hold(space, proved, first, second, chooser)
             if example is not None:
+                example = reach.machine.written(example)
                 details = {
                     "state": state,
                     "first": first.arrow,

@@ -75,9 +75,8 @@ def replay(machine: Machine, moves: Iterable[Move]) -> tuple[Step, ...]:
         # An event keeps its parameters in states that read none of them.
         carried = machine.event_data[transition.event].items()
         data = {name: guesses(datum)[0] for name, datum in carried if not in_words(name)}
-        steps.append(
-            Step(transition, dict(sorted({**data, **move.data}.items())), values, ambiguous)
-        )
+        data = dict(sorted({**data, **move.data}.items()))
+        steps.append(Step(transition, data, machine.written(values), ambiguous))
     return tuple(steps)
 
 

@@ -13,9 +13,15 @@ class Role(Enum):
     CHOICE = auto()
     START = auto()  # the `[*]` that arrows leave, one for the chart and for each composite state
     END = auto()  # the `[*]` that arrows enter
+    REGION = auto()  # one of the parts of a composite state that are active at the same time
+    HISTORY = auto()  # `[H]`
+    DEEP_HISTORY = auto()  # `[H*]`
 
 
-@dataclass(eq=False)
+HISTORIES = (Role.HISTORY, Role.DEEP_HISTORY)
+
+
+@dataclass(eq=False, slots=True)
 class Node:
     identifier: str
     line: int

@@ -1,174 +1,187 @@
-"""Mermaid and PlantUML state diagrams."""
+"""What a drawing means as a state machine: its labels as events, its descriptions as behaviour."""
 
-import html
 import re
+import unicodedata
+from collections import Counter
+from dataclasses import replace
 
-from lark import Token, Tree, UnexpectedInput
-
-from covanalyze.errors import InputError
-from covanalyze.states.machine import Kind
-from covanalyze.states.naming import tidy
+from covanalyze.errors import InputError, first_few
+from covanalyze.notices import Notice
+from covanalyze.states.naming import folded, tidy
 from covanalyze.states.readers.chart import Arrow, Chart, Node, Role
-from covanalyze.states.readers.grammar import parser
-from covanalyze.states.readers.labels import Label, marked_kind, read_label
+from covanalyze.states.readers.diagram_labels import Reading, read_diagram_label
+from covanalyze.states.readers.drawing import Description, Drawing, Edge
+from covanalyze.states.readers.labels import Label, marked_kind, read_assignment, read_label
+from covanalyze.states.readers.mermaid import read_mermaid
+from covanalyze.states.readers.plantuml import read_plantuml
 
-_ROLES = {"choice": Role.CHOICE, "start": Role.START, "end": Role.END}
-_UNSUPPORTED_STEREOTYPES = {
-    "fork": "a fork",
-    "join": "a join",
-    "history": "a history state",
-    "history*": "a history state",
-    "entrypoint": "an entry point",
-    "exitpoint": "an exit point",
-    "inputpin": "a pin",
-    "outputpin": "a pin",
-    "expansioninput": "an expansion node",
-    "expansionoutput": "an expansion node",
-}
-_UNSUPPORTED_TOKENS = {
-    "REGIONS": "a concurrent region",
-    "HISTORY": "a history state",
-    "BAR": "a synchronisation bar",
-    "DIRECTIVE": "a preprocessor directive",
-}
-# Among a state's descriptions, `tick [n < 3] / beep` is behaviour and `read/write mode` is not.
-_BEHAVIOUR = re.compile(
-    r"(entry|exit|do)\s*[/／]|[^\s/\[(]+(\(.*\))?\s*(\[.*\]\s*/|\s/\s|／)", re.I
-)
+_KEYWORD = r"(?:on ?)?(entry|exit|do)\s*[/／]"
+_STATE_ACTION = re.compile(_KEYWORD, re.I)
+# Among a state's descriptions, `tick [n < 3] / beep` may be behaviour. `read/write mode` is not.
+_HANDLER = re.compile(r"[^\s/\[(]+(\(.*\))?\s*(\[.*\]\s*/|\s/\s|／)")
 _SHORTEST_MARK = 2  # an action called `x` is an action
-_DEEPEST = 100
+# In a table's cell these mean `cannot happen`. After an event, they are as likely what it does.
+_DOUBTFUL_MARKS = ("invalid", "illegal", "無効")
+_MOST_NOTICES = 20  # of one kind
 
 
 def read_diagram(text: str, dialect: str) -> Chart:
     """`dialect` is `mermaid` or `plantuml`. Lines count from the start of `text`."""
-    try:
-        tree = parser(dialect).parse(text)
-    except UnexpectedInput as error:
-        token = getattr(error, "token", None)
-        if token is not None and token.type == "$END":
-            raise InputError("the diagram ends early: is a `}` missing?", line=error.line) from None
-        statement = text.split("\n")[error.line - 1].strip()[:80]
-        message = f"cannot read {statement!r} as part of a state diagram"
-        raise InputError(message, line=error.line, column=error.column) from None
-    reader = _Reader(dialect)
-    reader.body(tree, None)
-    return reader.chart
+    text = unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "")
+    drawing = read_mermaid(text) if dialect == "mermaid" else read_plantuml(text)
+    return _Interpreter(drawing).chart()
 
 
-class _Reader:
-    def __init__(self, dialect: str) -> None:
-        self.chart = Chart()
-        self.mermaid = dialect == "mermaid"
-        self.declared: set[Node] = set()
+class _Interpreter:
+    def __init__(self, drawing: Drawing) -> None:
+        self.drawing = drawing
+        self.arrows: list[Arrow] = []
+        self.events: set[str] = set()  # those on arrows
 
-    def body(self, tree: Tree[Token], parent: Node | None) -> None:
-        for statement in tree.children:
-            items = statement.children if isinstance(statement, Tree) else [statement]
-            tokens = [item for item in items if isinstance(item, Token)]
-            for token in tokens:
-                _refuse_unsupported(token)
-            assert isinstance(statement, Tree)
-            line = tokens[0].line or 1
-            label = "".join(self._text(token[1:]) for token in tokens if token.type == "LABEL")
-            tokens = [token for token in tokens if token.type != "LABEL"]
-            if statement.data == "arrow":
-                self._arrow(tokens, label, line, parent)
-                continue
-            node = self._node(tokens, line, parent, Role.START)
-            if statement.data == "declaration":
-                self._place(node, parent, declared=True)
-            self._describe(node, label, line)
-            if isinstance(items[-1], Tree):
-                if len(node.lineage) > _DEEPEST:
-                    raise InputError(f"states are nested more than {_DEEPEST} deep", line=line)
-                self.body(items[-1], node)
+    def chart(self) -> Chart:
+        drawing = self.drawing
+        for edge, (label, doubts) in zip(drawing.edges, self._readings(), strict=True):
+            for doubt in doubts if edge.source.role is not Role.CHOICE else ():
+                self._doubt(doubt, edge.text, label, edge.line)
+            self._check_nesting(edge)
+            self._add(edge.source, edge.target, label, edge.line)
+            self.events.add(label.event)
+        # A quoted name comes before any description that could serve as one.
+        for description in sorted(drawing.descriptions, key=lambda each: not each.names):
+            self._describe(description)
+        self._wrap_top_regions()
+        self.arrows.sort(key=lambda arrow: arrow.line)
+        # Regions and `[*]` have no identifiers of their own, and no identifier holds a line break.
+        nodes = {
+            node.identifier if node.role is Role.STATE else f"\n{number}": node
+            for number, node in enumerate(drawing.nodes)
+        }
+        return Chart(nodes, self.arrows, notices=_shortened(drawing.notices))
 
-    def _arrow(self, tokens: list[Token], text: str, line: int, parent: Node | None) -> None:
-        middle = next(index for index, token in enumerate(tokens) if token.type == "ARROW")
-        ends = [tokens[:middle], tokens[middle + 1 :]]
-        if tokens[middle].startswith("<"):
-            ends.reverse()
-        source = self._node(ends[0], line, parent, Role.START)
-        target = self._node(ends[1], line, parent, Role.END)
-        if "hidden" not in tokens[middle].lower():  # a hidden arrow only steers the layout
-            self._add(source, target, read_label(text, line), line)
+    def _readings(self) -> list[Reading]:
+        """`mode/on` and `mode/off` out of one state are two events, not one with two outcomes."""
+        edges = self.drawing.edges
+        lines = {edge.text: edge.line for edge in reversed(edges)}
+        by_text = {text: read_diagram_label(text, line) for text, line in reversed(lines.items())}
+        cells: dict[tuple[Node, str, str], set[str]] = {}
+        for edge in edges:
+            label, doubts = by_text[edge.text]
+            if "slash_before_action" in doubts:
+                cells.setdefault((edge.source, label.event, label.guard), set()).add(edge.text)
+        for text in {text for texts in cells.values() if len(texts) > 1 for text in texts}:
+            by_text[text] = read_diagram_label(text, lines[text], whole=True)
+        return [by_text[edge.text] for edge in edges]
+
+    def _doubt(self, kind: str, text: str, label: Label, line: int) -> None:
+        parts = {"event": label.event, "guard": label.guard, "action": ", ".join(label.actions)}
+        self.drawing.note(kind, line, text=tidy(text), **parts)
+
+    def _check_nesting(self, edge: Edge) -> None:
+        """Note the arrows that suggest a state is not drawn where its author meant it to be."""
+        source, target = edge.source, edge.target
+        if source.role is Role.START and source.parent and source.parent not in target.lineage[1:]:
+            self.drawing.note("starts_outside", edge.line, state=target.identifier)
+        elif target.parent and target.role is Role.STATE and source in target.parent.lineage:
+            names = {"outer": source.identifier, "state": target.identifier}
+            self.drawing.note("into_own_state", edge.line, **names)
 
     def _add(self, source: Node, target: Node | None, label: Label, line: int) -> None:
         action = ";".join(label.actions)
         if action.lower() == "defer":
             raise InputError("a deferred event is not supported", line=line)
-        kind = marked_kind(action) if len(action) >= _SHORTEST_MARK else None
-        if kind and target in (None, source):
-            arrow = Arrow(source, None, Label(label.event, label.guard), line, kind)
+        marks = len(action) >= _SHORTEST_MARK and target in (None, source)
+        kind = marked_kind(action) if marks else None
+        if kind and folded(action) in _DOUBTFUL_MARKS:
+            self._doubt("mark_as_action", action, label, line)
+            kind = None
+        if kind:
+            self.arrows.append(Arrow(source, None, replace(label, actions=()), line, kind))
         else:
-            arrow = Arrow(source, target, label, line, Kind.VALID)
-        self.chart.arrows.append(arrow)
+            self.arrows.append(Arrow(source, target, label, line))
 
-    def _node(self, tokens: list[Token], line: int, parent: Node | None, terminal: Role) -> Node:
-        found = {token.type: str(token) for token in tokens}
-        if "TERMINAL" in found:
-            return self.chart.terminal(terminal, line, parent)
-        title = self._text(found.get("TITLE", "")[1:-1])
-        identifier = tidy(found.get("ID", title))
-        if not identifier:
-            raise InputError("a state has no name", line=line)
-        owner, _, member = identifier.rpartition(".")
-        if not self.mermaid and owner in self.chart.nodes and member:  # PlantUML's `Outer.Inner`
-            identifier, parent = member, self.chart.nodes[owner]
-        node = self.chart.node(identifier, line, parent)
-        self._place(node, parent, declared=False)
-        node.title = title or node.title
-        node.role = _ROLES.get(_stereotype(found.get("STEREOTYPE", "")), node.role)
-        return node
+    def _describe(self, description: Description) -> None:
+        node, text, line, names = description
+        words = []
+        for number, piece in enumerate(_pieces(text)):
+            if (names and number == 0) or not self._behaves(node, piece, line):
+                words.append(piece)
+        if names or self.drawing.descriptions_name_states:
+            node.title = node.title or tidy(" ".join(words))
 
-    def _place(self, node: Node, parent: Node | None, declared: bool) -> None:
-        """Put a state that was named before into the composite state that names it now.
+    def _behaves(self, node: Node, text: str, line: int) -> bool:
+        """Give the state the behaviour that this piece of its description states, if any."""
+        if keyword := _STATE_ACTION.match(text):
+            actions = read_label(f"/{text[keyword.end() :]}", line).actions
+            if keyword[1].lower() == "entry":
+                node.entry += actions
+            elif keyword[1].lower() == "exit":
+                node.exit += actions
+            return True  # `do` goes on while the state lasts, so it belongs to no step
+        if not _HANDLER.match(text):
+            if re.search(r"\s/\s|\S／|\]\s*/|^\w+/\w+(\(|\+\+|--|\s*[-+]?=)", text):
+                self.drawing.note("slash_in_description", line, text=text, state=node.identifier)
+            return False
+        label = read_diagram_label(text, line).label
+        if not self._is_surely_behaviour(label):
+            # `New / Editing` is no event in a diagram whose events are all in lower case.
+            cased = [event[0] for event in self.events if event[:1].lower() != event[:1].upper()]
+            if text[0].isupper() and cased and all(map(str.islower, cased)):
+                self.drawing.note("slash_in_description", line, text=text, state=node.identifier)
+                return False
+            self._doubt("description_as_event", text, label, line)
+        self._add(node, None, label, line)
+        return True
 
-        Mermaid does so at any mention, PlantUML only where the state is declared.
-        """
-        movable = (node.parent is None and self.mermaid) or (declared and node not in self.declared)
-        if parent and movable and node not in parent.lineage:
-            node.parent = parent
-        if declared and parent:
-            self.declared.add(node)
+    def _is_surely_behaviour(self, label: Label) -> bool:
+        computes = any(read_assignment(it) or it.endswith("()") for it in label.actions)
+        return bool(label.guard) or computes or label.event in self.events
 
-    def _describe(self, node: Node, text: str, line: int) -> None:
-        if not _BEHAVIOUR.match(text):
-            if self.mermaid:  # which draws the description in place of the identifier
-                node.title = node.title or text
+    def _wrap_top_regions(self) -> None:
+        """Regions at the top level become those of a state that holds the whole diagram."""
+        drawing = self.drawing
+        regions = [it for it in drawing.nodes if it.role is Role.REGION and not it.parent]
+        if not regions:
             return
-        for behaviour in re.split(r"\s(?=(?:entry|exit|do)\s*/)", text, flags=re.I):
-            label = read_label(behaviour, line)
-            match label.event.lower():
-                case "entry":
-                    node.entry += label.actions
-                case "exit":
-                    node.exit += label.actions
-                case "do":
-                    pass  # goes on while the state lasts, so it belongs to no step
-                case _:
-                    self._add(node, None, label, line)
-
-    def _text(self, text: str) -> str:
-        if self.mermaid:
-            text = re.sub(r"<br\s*/?>", " ", text, flags=re.I)
-            text = re.sub(r"#(\d{1,7});|[#&]([a-z]+);", _entity, text)
-        return tidy(re.sub(r"\\[nlr]", " ", text) if not self.mermaid else text.replace("\\n", " "))
+        line = regions[0].line
+        whole = drawing.add("", line, None)
+        for region in regions:
+            region.parent = whole
+        self.arrows.append(Arrow(drawing.add("[*]", line, None, Role.START), whole, Label(), line))
+        if {node.parent for node in drawing.nodes if node.role is Role.END} >= set(regions):
+            self.arrows.append(
+                Arrow(whole, drawing.add("[*]", line, None, Role.END), Label(), line)
+            )
 
 
-def _entity(found: re.Match[str]) -> str:
-    return html.unescape(f"&#{found[1]};" if found[1] else f"&{found[2]};")
+def _pieces(text: str) -> list[str]:
+    """A description cut before each behaviour. Other lines go on with the line before them."""
+    pieces: list[str] = []
+    for written in filter(None, map(tidy, text.split("\n"))):
+        if _STATE_ACTION.match(written):
+            pieces += re.split(
+                r"(?<!\bon)\s(?=(?:on ?)?(?:entry|exit|do)\s*[/／])", written, flags=re.I
+            )
+        elif _HANDLER.match(written) or not pieces:
+            pieces.append(written)
+        else:
+            pieces[-1] += f" {written}"
+    return pieces
 
 
-def _stereotype(text: str) -> str:
-    return text[2:-2].strip().lower()
-
-
-def _refuse_unsupported(token: Token) -> None:
-    construct = _UNSUPPORTED_TOKENS.get(token.type)
-    if token.type == "STEREOTYPE":
-        construct = _UNSUPPORTED_STEREOTYPES.get(_stereotype(token))
-    elif token.type == "ID" and token in ("[H]", "[H*]"):
-        construct = _UNSUPPORTED_TOKENS["HISTORY"]
-    if construct:
-        raise InputError(f"{construct} ({token.strip()[:40]}) is not supported", line=token.line)
+def _shortened(notices: list[Notice]) -> list[Notice]:
+    """In the order of their lines. Where a kind is very common, the rest are given by line only."""
+    kept: list[Notice] = []
+    counts: Counter[str] = Counter()
+    more: list[int] = []
+    for notice in sorted(notices, key=lambda each: each.line or 0):
+        if notice in kept[-1:]:
+            continue
+        counts[notice.kind] += 1
+        if counts[notice.kind] <= _MOST_NOTICES:
+            kept.append(notice)
+        else:
+            more.append(notice.line or 0)
+    if more:
+        lines = first_few([str(line) for line in dict.fromkeys(more)], 200)
+        kept.append(Notice("diagrams", "more", {"lines": lines}))
+    return kept

@@ -1,268 +1,233 @@
-"""From a chart to a flat machine, by UML's rules.
-
-An arrow out of a composite state leaves each state inside it, unless an inner arrow takes the
-event first. An arrow into one goes on to its initial state. A choice reads the variables as the
-actions before it have left them.
-"""
+"""From a chart to a flat machine, with a state for each configuration."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
 
 from covanalyze.errors import InputError
-from covanalyze.states.expressions import Expression, conjunction, negation, show, substitute
+from covanalyze.notices import Notice
+from covanalyze.states.expressions import Expression
 from covanalyze.states.machine import END, NO_EVENT, START, Machine, Transition, unlabelled
 from covanalyze.states.naming import Names
 from covanalyze.states.readers.chart import Arrow, Chart, Node, Role
-from covanalyze.states.readers.labels import Label, read_guard
+from covanalyze.states.readers.execution import Executor, Way
+from covanalyze.states.readers.hierarchy import Configuration, Hierarchy, shown
+from covanalyze.states.readers.history import Memory, Step, possible_steps, with_variables
+from covanalyze.states.readers.limits import check_cells, check_transitions
+from covanalyze.states.readers.selection import Selector, guarded
+from covanalyze.states.readers.size import count_transitions
 from covanalyze.states.readers.variables import Vocabulary
 
-MAX_TRANSITIONS = 100_000
-MAX_CELLS = 1_000_000
-
-
-@dataclass(frozen=True, slots=True)
-class _Path:
-    """What has happened so far on the way from one state to the next."""
-
-    condition: Expression = True
-    guards: tuple[str, ...] = ()
-    actions: tuple[str, ...] = ()
-    updates: Mapping[str, Expression] = field(default_factory=dict)
-    passed: tuple[Node, ...] = ()
+_AND = " + "  # between the names of concurrent states
 
 
 def flatten(chart: Chart, name: str, file: str, initial: str | None = None) -> Machine:
     """`initial` names the state to start in, in place of the chart's own."""
     flattener = _Flattener(chart)
-    names, vocabulary = flattener.names, flattener.vocabulary
-    if not names:
-        raise InputError("the model has no states")
-    aliases = {node.identifier: names[node] for node in names if node.role is Role.STATE}
-    transitions = flattener.transitions()
-    start, updates = flattener.start(transitions, required=initial is None)
-    ends = [END] if any(transition.target == END for transition in transitions) else []
-    states = (*([START] if start == START else []), *names.values(), *ends)
+    vocabulary, named = flattener.vocabulary, flattener.configurations
+    aliases = {
+        _AND.join(node.identifier for node in active): state
+        for state, active in named.items()
+        if all(node.role is Role.STATE for node in active)
+    }
+    steps = flattener.steps()
+    start, updates = flattener.start(steps, required=initial is None)
     if initial is not None:
-        start = Names(states, aliases).get(initial, "--initial")
-    transitions.sort(key=lambda transition: transition.line or 0)
+        start = Names([*named, END], aliases).get(initial, "--initial")
+    steps = flattener.prune(steps, start)
+    steps.sort(key=lambda step: step.transition.line or 0)
+    transitions = [step.transition for step in steps]
+    ends = [END] if start == END or any(each.target == END for each in transitions) else []
+    states = (*([START] if start == START else []), *named, *ends)
     events = [*map(vocabulary.event, chart.events), *(each.event for each in transitions)]
-    if len(states) * len(set(events)) > MAX_CELLS:
-        raise InputError(f"the state table would pass the limit of {MAX_CELLS:,} cells")
+    check_cells(len(states), len(set(events)))
     variables, constants, typed = vocabulary.settle(transitions, updates, flattener.start_line)
+    typed, memories = with_variables(
+        Step(transition, *step[1:]) for transition, step in zip(typed, steps, strict=True)
+    )
     return Machine(
         name=name,
         states=states,
         events=tuple(dict.fromkeys(events)),
         initial=start,
         transitions=typed,
-        finals=frozenset([*flattener.finals, *ends]),
-        variables=variables,
+        finals=frozenset([*(flattener.finals & named.keys()), *ends]),
+        variables=variables | dict.fromkeys(memories, 0),
         constants=constants,
-        aliases=aliases,
+        aliases={alias: state for alias, state in aliases.items() if state in named},
         file=file,
-        lines={state: node.line for node, state in names.items()},
-        notices=tuple(notice.in_file(file) for notice in chart.notices),
+        lines={state: active[0].line for state, active in named.items()},
+        notices=tuple(each.in_file(file) for each in (*chart.notices, *flattener.notices())),
+        combinations={
+            state: tuple(flattener.names[node] for node in active)
+            for state, active in named.items()
+            if len(active) > 1
+        },
+        memories=frozenset(memories),
     )
 
 
 class _Flattener:
     def __init__(self, chart: Chart) -> None:
-        nodes = list(chart.nodes.values())
-        self.composites = {node.parent for node in nodes if node.parent}
-        self.leaving: dict[Node, list[Arrow]] = {node: [] for node in nodes}
-        self.starts: dict[Node | None, list[Arrow]] = {}
-        for arrow in map(_as_meant, chart.arrows):
-            if arrow.source.role is Role.START:
-                self.starts.setdefault(arrow.source.parent, []).append(arrow)
-            else:
-                self.leaving[arrow.source].append(arrow)
-        self.start_line = self.starts[None][0].line if None in self.starts else None
-        self.ending = {node.parent for node in nodes if node.role is Role.END and node.parent}
-        self.vocabulary = Vocabulary(
-            [arrow for each in (*self.leaving.values(), *self.starts.values()) for arrow in each],
-            nodes,
-            chart.events,
-        )
+        self.hierarchy = hierarchy = Hierarchy(chart)
+        if not hierarchy.sizes[None]:
+            raise InputError("the model has no states")
+        groups = (hierarchy.leaving, hierarchy.completions, hierarchy.starts)
+        arrows = [arrow for group in groups for each in group.values() for arrow in each]
+        self.vocabulary = vocabulary = Vocabulary(arrows, hierarchy.nodes, chart.events)
+        sent = (arrow.label.event for each in hierarchy.leaving.values() for arrow in each)
+        if not hierarchy.concurrent:  # or else most combinations may turn out not to be reached
+            check_cells(hierarchy.sizes[None], len({*map(vocabulary.event, sent)} - {""}))
+        check_transitions(count_transitions(hierarchy, vocabulary.event))
+        self.executor = Executor(hierarchy, vocabulary)
+        self.names = _names(list(filter(hierarchy.rests, hierarchy.nodes)))
+        position = {node: number for number, node in enumerate(hierarchy.nodes)}
+        ordered = sorted(hierarchy.configurations(), key=lambda it: [position[n] for n in it])
+        self.configurations: dict[str, Configuration] = {}
+        for active in ordered:
+            if self.configurations.setdefault(self._name(active), active) != active:
+                message = f"two states are both called {self._name(active)!r}: rename one"
+                raise InputError(message, line=active[0].line)
+        self.start_line = hierarchy.starts[None][0].line if None in hierarchy.starts else None
         self.finals: set[str] = set()
         self.count = 0
-        self.names = _names([node for node in nodes if self._rests(node)])
 
-    def _rests(self, node: Node) -> bool:
-        """Whether the machine can stay here between two events."""
-        if node.role is Role.END and node.parent:
-            return not self._completions(node.parent)
-        return node.role is Role.STATE and node not in self.composites
+    def _name(self, active: Configuration) -> str:
+        return _AND.join([self.names.get(node, END) for node in active])
 
-    def _completions(self, composite: Node) -> list[Arrow]:
-        """The arrows taken as soon as the inside of a composite state has ended."""
-        arrows = self.leaving[composite] if composite in self.ending else []
-        return [arrow for arrow in arrows if not arrow.label.event]
-
-    def start(
-        self, transitions: list[Transition], required: bool
-    ) -> tuple[str, Mapping[str, Expression]]:
-        """The initial state and the variables' first values. May add to `transitions`."""
-        arrows = self.starts.get(None, [])
+    def start(self, steps: list[Step], required: bool) -> tuple[str, Mapping[str, Expression]]:
+        """The initial state and the variables' first values. May add to `steps`."""
+        arrows = guarded(self.hierarchy.starts.get(None, []))
         if not arrows and required:
             raise InputError("no initial state: draw `[*] --> State`, or name it with --initial")
-        if len(arrows) == 1 and not arrows[0].label.guard:
-            ways = list(self._follow(arrows[0], arrows, arrows[0].source, _Path()))
-            if len(ways) == 1:
-                return ways[0][0], ways[0][1].updates
+        if len(arrows) == 1 and not arrows[0].arrow.label.guard:
+            ways = self.executor.start(arrows[0])
+            way = next(ways)
+            if next(ways, None) is None:
+                return self._name(way.active), way.updates
         if not required:
             return "", {}
-        for arrow in arrows:
-            transitions += self._made(START, arrow.source, arrow, arrows, _Path())
+        for each in arrows:
+            event = self.vocabulary.event(each.arrow.label.event)
+            steps += self._steps(START, (), event, [each.arrow], self.executor.start(each))
         return START, {}
 
-    def transitions(self) -> list[Transition]:
-        made: list[Transition] = []
-        for leaf, state in self.names.items():
-            inner: dict[str, list[Expression]] = {}
-            for owner in leaf.lineage:
-                completions = self._completions(owner)
-                by_event: dict[str, list[Arrow]] = {}
-                for arrow in self.leaving[owner]:
-                    if arrow not in completions:
-                        event = self.vocabulary.event(arrow.label.event)
-                        by_event.setdefault(event, []).append(arrow)
-                for event, arrows in by_event.items():
-                    taken = inner.setdefault(event, []) if event else []
-                    free = conjunction(map(negation, taken))
-                    if free is not False:
-                        path = _Path(free, () if free is True else (show(free),))
-                        for arrow in arrows:
-                            made += self._made(state, leaf, arrow, arrows, path)
-                    taken += [_condition(arrow, arrows) for arrow in arrows]
-                    if any(arrow.label.otherwise for arrow in arrows):
-                        taken.append(True)
+    def steps(self) -> list[Step]:
+        selector = Selector(self.hierarchy, self.vocabulary.event)
+        made: list[Step] = []
+        for state, active in self.configurations.items():
+            for event, firing in selector.firings(active):
+                arrows = [each.arrow for each in firing.arrows]
+                made += self._steps(
+                    state, active, event, arrows, self.executor.fire(active, firing)
+                )
         return made
 
-    def _made(
-        self, state: str, leaf: Node, arrow: Arrow, siblings: list[Arrow], path: _Path
-    ) -> Iterator[Transition]:
-        for target, way in self._follow(arrow, siblings, leaf, path):
-            if target == END and not arrow.label.event and not way.guards:
+    def _steps(
+        self,
+        state: str,
+        active: Configuration,
+        event: str,
+        arrows: list[Arrow],
+        ways: Iterator[Way],
+    ) -> Iterator[Step]:
+        hierarchy = self.hierarchy
+        for way in ways:
+            target = self._name(way.active)
+            if target == END and not event and not way.guards:
                 self.finals.add(state)  # `State --> [*]` says that the machine may end here
                 continue
             self.count += 1
-            if self.count > MAX_TRANSITIONS:
-                raise InputError(f"more transitions than the limit of {MAX_TRANSITIONS:,}")
-            guards = [
-                f"({guard})"
-                if len(way.guards) > 1 and (" or " in guard or "||" in guard)
-                else guard
-                for guard in way.guards
-            ]
-            unnamed = NO_EVENT if guards else unlabelled(target)
-            yield Transition(
+            check_transitions(self.count)
+            guards = [*dict.fromkeys(way.guards), *map(self._recalling, way.recalled.values())]
+            if len(guards) > 1:
+                guards = [f"({it})" if " or " in it or "||" in it else it for it in guards]
+            combines = len(active) > 1 or way.recalled
+            transition = Transition(
                 source=state,
-                event=self.vocabulary.event(arrow.label.event) or unnamed,
+                event=event or (NO_EVENT if guards else self._unlabelled(active, arrows[0], way)),
                 target=target,
-                kind=arrow.kind,
+                kind=arrows[0].kind,
                 guard=" and ".join(guards),
                 actions=way.actions,
                 condition=way.condition,
                 updates=way.updates,
                 outputs=tuple(text for text in way.actions if not self.vocabulary.assigns(text)),
-                line=arrow.line,
+                line=arrows[0].line,
+                combines=frozenset(arrow.line for arrow in arrows) if combines else frozenset(),
+            )
+            yield Step(
+                transition, way.recalled, self._stored(active, way) if hierarchy.histories else {}
             )
 
-    def _follow(
-        self, arrow: Arrow, siblings: list[Arrow], at: Node, path: _Path
-    ) -> Iterator[tuple[str, _Path]]:
-        """Every state in which the machine can come to rest after taking the arrow from `at`."""
-        condition = _condition(arrow, siblings)
-        now = substitute(condition, path.updates)
-        # `else` means something only by itself, beside the guards that it was written with.
-        combined = path.passed or path.guards or (arrow.target and arrow.target.role is Role.CHOICE)
-        reworded = now != condition or (arrow.label.otherwise and combined)
-        guard = show(now) if reworded else arrow.label.guard
-        path = replace(
-            path,
-            condition=conjunction([path.condition, now]),
-            guards=(*path.guards, guard) if guard else path.guards,
-        )
-        if arrow.target is None:
-            yield self.names[at], self._act(path, arrow.label.actions)
-            return
-        kept = set(arrow.source.lineage[1:]) & set(arrow.target.lineage[1:])
-        actions = [
-            *(text for node in at.lineage if node not in kept for text in node.exit),
-            *arrow.label.actions,
-            *(
-                text
-                for node in arrow.target.lineage[::-1]
-                if node not in kept
-                for text in node.entry
-            ),
-        ]
-        yield from self._arrive(arrow.target, self._act(path, tuple(actions)), arrow.line)
+    def _stored(self, active: Configuration, way: Way) -> dict[Node, Memory]:
+        """A memory is of no use while its composite state is active, so it is kept empty then."""
+        stored: dict[Node, Memory] = {}
+        for history in self.hierarchy.histories:
+            if not self.hierarchy.inside(history.parent, way.active):
+                stored |= {history: way.stored[history]} if history in way.stored else {}
+            elif not self.hierarchy.inside(history.parent, active):
+                stored[history] = ()
+        return stored
 
-    def _arrive(self, node: Node, path: _Path, line: int) -> Iterator[tuple[str, _Path]]:
-        if node in self.names or (node.role is Role.END and not node.parent):
-            yield self.names.get(node, END), path
-            return
-        if node in path.passed:
-            raise InputError("these arrows go round without reaching a state", line=line)
-        if node.role is Role.END and node.parent:
-            arrows = self._completions(node.parent)
-        else:
-            arrows = self.starts.get(node, []) if node in self.composites else self.leaving[node]
-        if not arrows:
-            message = (
-                f"an arrow enters the composite state {node.identifier!r}, which has no initial "
-                "state: draw `[*] --> State` inside it"
-                if node in self.composites
-                else f"no arrow leaves {node.identifier!r}, where the machine cannot stay"
-            )
-            raise InputError(message, line=line)
-        if len(arrows) > 1:
-            arrows = [_as_branch(arrow) for arrow in arrows]
-        for arrow in arrows:
-            at = arrow.source if node in self.composites else node
-            yield from self._follow(arrow, arrows, at, replace(path, passed=(*path.passed, node)))
+    def _recalling(self, memory: Memory) -> str:
+        names = (self.names.get(node) or shown(node) for node in memory)
+        return f"history: {_AND.join(names)}" if memory else "no history"
 
-    def _act(self, path: _Path, actions: tuple[str, ...]) -> _Path:
-        updates = dict(path.updates)
-        for text in actions:
-            if assignment := self.vocabulary.assigns(text):
-                updates[assignment[0]] = substitute(assignment[1], updates)
-        return replace(path, actions=path.actions + actions, updates=updates)
+    def _unlabelled(self, active: Configuration, arrow: Arrow, way: Way) -> str:
+        """It is named by where it leads, whatever the other regions are doing."""
+        others = set(active) - set(self.hierarchy.inside(arrow.source, active))
+        reached = tuple(node for node in way.active if node not in others)
+        return unlabelled(self._name(reached or way.active))
 
+    def prune(self, steps: list[Step], start: str) -> list[Step]:
+        """Drop the combinations of states, and the memories, that no arrows lead to.
 
-def _as_meant(arrow: Arrow) -> Arrow:
-    """No event leaves a choice, so its label is a guard even without brackets."""
-    label = arrow.label
-    if arrow.source.role is not Role.CHOICE or label.guard:
-        return arrow
-    return replace(arrow, label=Label("", label.event.removeprefix("if "), label.actions))
+        A state that is in no combination stays, by itself, to be reported as unreachable.
+        """
+        if not (self.hierarchy.concurrent or self.hierarchy.histories):
+            return steps
+        steps, reached = possible_steps(steps, start)
+        named = self.configurations
+        dropped = {state for state, active in named.items() if len(active) > 1} - reached
+        # An unreachable state outside the regions keeps its arrows into them.
+        entered = {it.transition.target for it in steps if it.transition.source not in dropped}
+        for state in dropped - entered:
+            del named[state]
+        kept = {node for active in named.values() for node in active}
+        named |= {
+            name: (node,)
+            for node, name in self.names.items()
+            if node not in kept and node.role is Role.STATE
+        }
+        return [step for step in steps if step.transition.source not in dropped]
 
-
-def _as_branch(arrow: Arrow) -> Arrow:
-    """One of several ways on from a point. Without a guard, it is named by where it goes."""
-    if arrow.label.guard or arrow.target is None:
-        return arrow
-    name = END if arrow.target.role is Role.END else arrow.target.title or arrow.target.identifier
-    return replace(arrow, label=Label("", arrow.label.event or f"→ {name}", arrow.label.actions))
-
-
-def _condition(arrow: Arrow, siblings: list[Arrow]) -> Expression:
-    if not arrow.label.otherwise:
-        return read_guard(arrow.label.guard)
-    others = [other.label.guard for other in siblings if not other.label.otherwise]
-    return conjunction(negation(read_guard(guard)) for guard in sorted(others))
+    def notices(self) -> Iterator[Notice]:
+        hierarchy = self.hierarchy
+        for node in hierarchy.nodes:
+            if node in hierarchy.concurrent:
+                combined = (
+                    name for name, it in self.configurations.items() if hierarchy.inside(node, it)
+                )
+                example = next((name for name in combined if _AND in name), None)
+                if example:
+                    yield Notice("diagrams", "regions", {"example": example}, node.line)
+                if any(
+                    it.role is Role.END
+                    for each in hierarchy.scopes(node)
+                    for it in hierarchy.children[each]
+                ):
+                    for arrow in hierarchy.leaving[node]:
+                        if not arrow.label.event:
+                            yield Notice(
+                                "diagrams", "never_ends", {"state": shown(node)}, arrow.line
+                            )
+            if node in hierarchy.histories and node.parent:
+                kind = "region_history" if node.parent.role is Role.REGION else "history"
+                yield Notice("diagrams", kind, {"state": shown(node.parent)}, node.line)
 
 
 def _names(leaves: list[Node]) -> dict[Node, str]:
     """What the diagram shows for each state, or its identifier where that is not unique."""
-
-    def shown(node: Node) -> str:
-        if node.role is Role.END and node.parent:
-            return f"{shown(node.parent)} {END}"
-        return node.title or node.identifier
-
     uses = Counter([*map(shown, leaves), *(node.identifier for node in leaves if node.title)])
     return {
         node: shown(node) if uses[shown(node)] == 1 or not node.title else node.identifier

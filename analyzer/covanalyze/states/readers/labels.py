@@ -13,8 +13,7 @@ from covanalyze.states.expressions import Expression, Name, Operation, conjuncti
 from covanalyze.states.machine import Datum, Kind
 from covanalyze.states.naming import folded, tidy
 from covanalyze.states.readers.grammar import parser
-
-MAX_LABEL_CHARACTERS = 1_000
+from covanalyze.states.readers.limits import check_label
 
 _PUNCTUATION = str.maketrans("［］／；", "[]/;")
 _OPENERS, _CLOSERS = "([{（「", ")]}）」"
@@ -47,9 +46,7 @@ class Label:
 
 
 def read_label(text: str, line: int | None) -> Label:
-    if len(text) > MAX_LABEL_CHARACTERS:
-        message = f"a label is longer than the limit of {MAX_LABEL_CHARACTERS:,} characters"
-        raise InputError(message, line=line)
+    check_label(text, line)
     trigger, *effects = split_outside_brackets(tidy(text).translate(_PUNCTUATION), "/")
     actions = split_outside_brackets("/".join(effects), ";,、")
     event, bracket, rest = trigger.partition("[")
