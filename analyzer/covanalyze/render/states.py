@@ -71,7 +71,7 @@ def _summary(design: Design, say: Messages) -> list[str]:
         events = say("comma").join(machine.events)
         lines.append(say("extracted", field=f"{machine.name}.{design.origin.field}", events=events))
         lines += [say("assumed")] * bool(statuses["infeasible"] or _has(design, "unreachable"))
-    if values := {**machine.variables, **machine.constants}:
+    if values := machine.first_values:
         lines.append(say("variables", values=tables.assignments(values, " = ")))
     if data := sorted({datum.name for each in machine.transitions for datum in each.data}):
         lines.append(say("event_data", names=", ".join(data)))

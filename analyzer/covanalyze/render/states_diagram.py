@@ -22,7 +22,7 @@ def mermaid(machine: Machine) -> str:
         elif state != END:
             identifiers[state] = f"s{number}"
             lines.append(f'state "{_text(state)}" as s{number}')
-    first = assignments({**machine.variables, **machine.constants}, " = ")
+    first = assignments(machine.first_values, " = ")
     lines.append(f"[*] --> {identifiers[machine.initial]}" + (first and f" : / {_text(first)}"))
     events, drawn = signatures(machine), {END, machine.initial}
     for each in filter(lambda transition: transition.valid, machine.transitions):

@@ -52,7 +52,7 @@ def state_table(machine: Machine, say: Messages) -> Sheet:
     for transition in machine.transitions:  # in the model's order, in which `else` comes last
         written.setdefault((transition.source, transition.event), []).append(transition)
     rows: list[list[Cell]] = []
-    if machine.events and (first := {**machine.variables, **machine.constants}):
+    if machine.events and (first := machine.first_values):
         start = f"{machine.initial} / {assignments(first, ' = ')}"
         rows.append([END, start, *[""] * (len(machine.events) - 1)])
     for state in machine.states:
@@ -155,7 +155,7 @@ def _columns(design: Design) -> list[str]:
         "expected_action": design.origin is None,
         "expected_result": design.origin is not None,
         "expected_state": True,
-        "variables_after": bool(design.machine.variables),
+        "variables_after": bool(design.machine.written(design.machine.variables)),
     }
     return [column for column, shown in wanted.items() if shown]
 
