@@ -16,7 +16,7 @@ ROWS = [["冷凍", text] for text in TEXTS]
 
 def cells(path, data):
     path.write_bytes(data)
-    return [row.cells for row in read_tables(path)[0].from_header().rows]
+    return [row.cells for row in read_tables(path)[0].rows if len(row.filled) > 1]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,9 @@ class Notice:
     details: Mapping[str, str | int] = field(default_factory=dict)
     line: int | None = None
     file: str | None = None
+    sheet: str | None = None  # in a workbook that has several
+    # Standard error has it already, as a warning.
+    is_warning: bool = False
 
     def in_file(self, file: str) -> "Notice":
         return replace(self, file=self.file or file)

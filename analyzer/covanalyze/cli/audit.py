@@ -15,6 +15,7 @@ from covanalyze.cli.progress import progress_bar
 from covanalyze.cli.source import claim_outputs, publish
 from covanalyze.criteria.options import ALIASES, CRITERIA
 from covanalyze.errors import InputError
+from covanalyze.notices import Notice
 from covanalyze.runtime.processes import cleaning_up_on_signals
 
 if TYPE_CHECKING:
@@ -133,12 +134,14 @@ def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":
     if not functions:
         return surveyed
     cases = []
-    for case in read_cases(table, encoding, [name for f in functions for name in f.parameters]):
+    notices: list[Notice] = []
+    parameters = [name for function in functions for name in function.parameters]
+    for case in read_cases(table, encoding, parameters, notices):
         kind, value = case.expected or (None, None)
         returns, raises = (value if kind == each else None for each in ("returns", "raises"))
         void = kind == "returns" and value is None
         place = table.as_posix(), case.line, case.id
-        written = Written(*place, case.inputs, case.given, returns, raises, void)
+        written = Written(*place, case.inputs, case.given, returns, raises, void, case.stored)
         cases.append((written, Target(case.function, case.function_line, case.file)))
     with progress_bar() as watcher:
         report, unused = audit_table(request.scope, request.options, surveyed, cases, watcher)
@@ -146,7 +149,9 @@ def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":
         click.echo(
             f"covanalyze: {table}: not a parameter, so not used: {', '.join(unused)}", err=True
         )
-    return report
+        details: dict[str, str | int] = {"names": ", ".join(unused), "count": len(unused)}
+        notices.append(Notice("tables", "not_used", details, file=str(table), is_warning=True))
+    return replace(report, notices=tuple(notices))
 
 
 def _of_command(request: Request, tests: list[str]) -> tuple[int, "Report"]:

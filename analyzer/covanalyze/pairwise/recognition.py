@@ -14,11 +14,11 @@ from covanalyze.pairwise.seeds import Seed, read_seeds
 
 def whole_rows(path: Path, rows: list[list[str]], model: Model) -> list[Seed] | None:
     """The rows as seeds, or None if the file holds anything that seeds would leave out."""
-    model = replace(model, warnings=[])
+    model = replace(model, warnings=[], notices=[])
     if not rows or any(model.find(name) is None for name in rows[0]):
         return None
     seeds = read_seeds(path, model)
-    is_whole = len(rows) == 1 or not model.warnings
+    is_whole = len(rows) == 1 or not (model.warnings or model.notices)
     return seeds if is_whole and all(len(row) <= len(rows[0]) for row in rows) else None
 
 

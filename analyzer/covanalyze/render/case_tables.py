@@ -11,6 +11,7 @@ from typing import Any
 
 from covanalyze.errors import InputError, first_few
 from covanalyze.files import read_text
+from covanalyze.notices import Notice
 from covanalyze.render.case_cells import (
     WrittenResult,
     is_effect,
@@ -20,11 +21,13 @@ from covanalyze.render.case_cells import (
     read_result,
     role_of,
 )
-from covanalyze.tables import Row, Table, read_tables
+from covanalyze.render.case_rows import case_rows
+from covanalyze.tables import Cell, Row, Table, conventions, read_tables
+from covanalyze.tables.header import find_header
+from covanalyze.tables.reading import Reading, notices_of
 
 __all__ = ["WrittenCase", "WrittenResult", "read_cases"]
 
-_TOTALS = ("total", "合計", "計")
 _FUNCTION_LINE = re.compile(r"(?:Function|関数): (\S+?)(?:, |、)(.+):(\d+)")
 
 
@@ -33,7 +36,8 @@ class WrittenCase:
     """A row as it was written. Values are text, for `Language.parse_value`.
 
     `line` is where it stands in the table. `function`, `function_line` and `file` say which
-    function it is for, as far as the table does.
+    function it is for, as far as the table does. `stored` has a workbook's own number where its
+    format shows another text: by parameter, and under None for the expected result.
     """
 
     line: int
@@ -44,12 +48,19 @@ class WrittenCase:
     function: str | None = None
     function_line: int | None = None
     file: str | None = None
+    stored: dict[str | None, str] = field(default_factory=dict)
 
 
 def read_cases(
-    path: Path, encoding: str | None = None, parameters: Collection[str] = ()
+    path: Path,
+    encoding: str | None = None,
+    parameters: Collection[str] = (),
+    notices: list[Notice] | None = None,
 ) -> list[WrittenCase]:
-    """`parameters` are names that a column may have. One wins over a heading such as `id`."""
+    """`parameters` are names that a column may have. One wins over a heading such as `id`.
+
+    What there is to say about how the table was read is added to `notices`.
+    """
     if path.suffix.lower() == ".json":
         return _from_json(path, read_text(path, encoding))
     reader = _Reader(path, parameters)
@@ -61,6 +72,8 @@ def read_cases(
             "or write `name = value` pairs under Inputs",
             str(path),
         )
+    if notices is not None:
+        notices += notices_of(reader.readings)
     return cases
 
 
@@ -71,6 +84,7 @@ class _Reader:
         spellings = Counter(plain(name) for name in set(parameters))
         self.loosely = {plain(name): name for name in parameters if spellings[plain(name)] == 1}
         self.found_header = False
+        self.readings: list[Reading] = []
 
     def fault(self, message: str, row: Row) -> InputError:
         return InputError(message, str(self.path), row.line)
@@ -84,31 +98,30 @@ class _Reader:
         named = any(self.parameter(cell) for cell in row.filled)
         return "expected" in roles or {"inputs", "id"} <= roles or (named and "part" not in roles)
 
-    def cases(self, table: Table) -> Iterator[WrittenCase]:
+    def meaning(self, heading: str) -> str | None:
+        name = self.parameter(heading)
+        return f"parameter {name}" if name else role_of(heading)
+
+    def cases(self, table: Table) -> list[WrittenCase]:
+        reading = Reading(table, str(self.path))
         if any(map(_heads_rules, table.rows)):
             self.found_header = True
-            yield from self.from_rules(table.rows)
-            return
+            self.readings.append(reading)
+            reading.tell("cases_by_rule")
+            return list(self.from_rules(reading))
         if _is_our_overview(table):
             self.found_header = True
-            return
-        # A title may be one word that names a parameter, so the fullest such row is the header.
-        candidates = [row for row in table.rows[:30] if self.is_header(row)]
-        if not candidates:
-            return
-        header = max(candidates, key=lambda row: sum(map(self.is_known, row.filled)))
+            return []
+        header = find_header(table, self.meaning, self.is_header)
+        if header is None:
+            return []
         self.found_header = True
-        roles = self.roles(header)
-        file = next(filter(None, (_file_in_title(row) for row in table.rows[:1])), None)
-        body = [row for row in table.rows if row.line > header.line and row.cells != header.cells]
-        for number, row in enumerate(body, 1):
-            if roles[0] != "argument" and plain(row.cells[0]) in _TOTALS:
-                continue
-            case = self.from_row(row, header, roles, number)
-            yield replace(case, file=case.file or file)
-
-    def is_known(self, heading: str) -> bool:
-        return bool(role_of(heading) or self.parameter(heading))
+        self.readings.append(reading)
+        file = _file_in_title(table.rows[0])
+        roles = self.roles(header.row)
+        rows = case_rows(reading, header, roles)
+        cases = (self.from_row(row, header.row, roles, n) for n, row in enumerate(rows, 1))
+        return [replace(case, file=case.file or file) for case in cases]
 
     def roles(self, header: Row) -> list[str]:
         """What each column is for. "argument" is a column of one parameter's values."""
@@ -120,10 +133,10 @@ class _Reader:
         ) or {"inputs", "function", "expected"} <= set(own)
         exact = {cell.strip() for cell in header.cells} & set(self.parameters)
         roles = []
-        for role, cell in zip(own, header.cells, strict=True):
+        for at, (role, cell) in enumerate(zip(own, header.cells, strict=True)):
             name = self.parameter(cell)
             claimed = name and not gathered and (name == cell.strip() or name not in exact)
-            if not cell.strip():
+            if at not in header.used:
                 roles.append("unnamed")
             else:
                 roles.append("argument" if claimed or role is None else role)
@@ -140,9 +153,14 @@ class _Reader:
     def from_row(self, row: Row, header: Row, roles: list[str], number: int) -> WrittenCase:
         inputs: dict[str, str] = {}
         cells: dict[str, str] = {}
-        for role, heading, cell in zip_longest(roles, header.cells, row.cells, fillvalue=""):
-            if role == "argument":
-                inputs[self.parameter(heading) or heading.strip()] = cell
+        stored: dict[str | None, str] = {}
+        columns = zip_longest(roles, header.cells, row.cells, fillvalue="")
+        for at, (role, heading, cell) in enumerate(columns):
+            name = self.parameter(heading) or heading.strip() if role == "argument" else None
+            if (value := row.cell(at).stored) and role in ("argument", "expected"):
+                stored[name] = value
+            if name:
+                inputs[name] = cell
             elif not role and cell.strip():
                 raise self.fault(
                     "this row has more cells than the header: put a value with a comma in quotes",
@@ -153,11 +171,13 @@ class _Reader:
         listed = read_bindings(cells.get("inputs", ""))
         if listed is None and len(set(self.parameters)) == 1:
             listed = dict.fromkeys(self.parameters, cells["inputs"])
+            if value := row.cell(roles.index("inputs")).stored:
+                stored |= dict.fromkeys(listed, value)
         if listed is None:
             raise self.fault(
                 "write the inputs as `name = value`, parted by `;` or line breaks", row
             )
-        raises, line = cells.get("raises", "").strip(" -"), cells.get("line", "").strip()
+        raises, line = cells.get("raises", "").strip(), cells.get("line", "").strip()
         return WrittenCase(
             row.line,
             cells.get("id", "").strip() or str(number),
@@ -167,14 +187,15 @@ class _Reader:
             cells.get("function", "").partition("(")[0].strip() or None,
             int(line) if line.isdecimal() else None,
             cells.get("file", "").strip() or None,
+            stored,
         )
 
-    def from_rules(self, rows: list[Row]) -> Iterator[WrittenCase]:
+    def from_rules(self, reading: Reading) -> Iterator[WrittenCase]:
         """Decision tables, one after another, each under a line that names its function."""
         blank = WrittenCase(0, "", {})
         rules: dict[int, WrittenCase] = {}
-        item = 0
-        for row in rows:
+        item, part = 0, ""
+        for row in reading.table.rows:
             if named := _FUNCTION_LINE.fullmatch(row.filled[0]):
                 blank = replace(
                     blank, function=named[1], file=named[2], function_line=int(named[3])
@@ -187,23 +208,27 @@ class _Reader:
                     for at, cell in enumerate(row.cells)
                     if at > item and cell.strip()
                 }
-            else:
-                for at, cell in enumerate(row.cells):
-                    if at in rules and cell.strip():
-                        rules[at] = self.with_entry(rules[at], row, row.cells[item].strip(), cell)
+            elif columns := [at for at in rules if row.text(at)]:
+                # The part is written once beside several rows, or with ditto marks.
+                if row.used[0] < item and not conventions.is_ditto(row.filled[0]):
+                    part = part if row.filled[0].isdecimal() else plain(row.filled[0])
+                (row,) = reading.values([row], columns)
+                for at in columns:
+                    rules[at] = self.with_entry(rules[at], part, row.text(item), row.cell(at))
         yield from rules.values()
 
-    def with_entry(self, rule: WrittenCase, row: Row, item: str, cell: str) -> WrittenCase:
-        part = plain(row.filled[0])
+    def with_entry(self, rule: WrittenCase, part: str, item: str, entry: Cell) -> WrittenCase:
+        cell = entry.text
         if part in map(plain, own_words("part_input")):
-            return replace(rule, inputs=rule.inputs | {item: cell})
+            stored = rule.stored | ({item: entry.stored} if entry.stored else {})
+            return replace(rule, inputs=rule.inputs | {item: cell}, stored=stored)
         if part in map(plain, own_words("part_given")):
             return replace(rule, given=rule.given | {item: cell})
         is_action = part in map(plain, own_words("part_action"))
         if not is_action or plain(cell) not in ("x", "×", "○", "〇") or is_effect(item):
             return rule
         if rule.expected:
-            raise self.fault(f"rule {rule.id} has two results", row)
+            raise InputError(f"rule {rule.id} has two results", str(self.path), entry.line)
         return replace(rule, expected=read_result(item))
 
 

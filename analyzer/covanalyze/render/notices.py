@@ -1,6 +1,7 @@
 """The readers' notices, worded for each kind of report."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from covanalyze.notices import Notice
 from covanalyze.render.escape import one_line
@@ -20,23 +21,26 @@ def message(notice: Notice, lang: str) -> str:
 
 
 def lines(notices: Sequence[Notice], lang: str) -> list[str]:
-    """Each notice after its place, as an error stands after its own."""
-    places = (":".join(str(part) for part in (each.file, each.line) if part) for each in notices)
-    return [
-        one_line(f"{place}: " * bool(place)) + message(notice, lang)
-        for place, notice in zip(places, notices, strict=True)
-    ]
+    """Each notice after its place. That has no folders, as a report is read on other computers."""
+    return [": ".join(filter(None, [_place(each), message(each, lang)])) for each in notices]
+
+
+def _place(notice: Notice) -> str:
+    file = PurePath(notice.file or "").name + (f" [{notice.sheet}]" if notice.sheet else "")
+    return one_line(":".join(str(part) for part in (file, notice.line) if part))
 
 
 def for_standard_error(notices: Sequence[Notice], format_name: str, lang: str) -> list[str]:
     if format_name in _FORMATS_WITH_NOTICES:
         return []
-    return [f"covanalyze: note: {line}" for line in lines(notices, lang)]
+    untold = [notice for notice in notices if not notice.is_warning]
+    return [f"covanalyze: note: {line}" for line in lines(untold, lang)]
 
 
 def as_json(notices: Sequence[Notice], lang: str) -> list[dict[str, object]]:
     return [
         {"kind": each.kind, "file": each.file, "line": each.line, "message": message(each, lang)}
+        | ({"sheet": each.sheet} if each.sheet else {})
         for each in notices
     ]
 

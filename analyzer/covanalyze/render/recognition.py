@@ -18,7 +18,7 @@ from covanalyze.render.templating import messages
 from covanalyze.tables import read_tables
 
 _EXPECTED = "kind value message changes printed"
-_NOTICE = "kind file line message"
+_NOTICE = "kind file sheet line message"
 _LEFT_OUT = "paths_left_out can_also_raise_left_out passed_over"
 # The fields that an object may have, by the name that it stands under. The keys of any other
 # object are the user's names, such as those of `inputs`.

@@ -113,6 +113,9 @@ def _markdown(design: Design, say: Messages) -> str:
 def _xlsx(design: Design, say: Messages) -> bytes:
     steps = tables.step_table(design, say)
     title = [say("title", name=design.machine.name), *_summary(design, say)]
+    # A clean table has one notice, on which way it was read. That needs no sheet of its own.
+    brief, told = (design.notices, ()) if len(design.notices) == 1 else ((), design.notices)
+    title += notices.lines(brief, say.lang)
     findings = [[tables.worded(finding, say)] for finding in design.findings]
     return workbook(
         [
@@ -121,7 +124,7 @@ def _xlsx(design: Design, say: Messages) -> bytes:
             tables.switch_table(design, say),
             tables.goal_table(design, say),
             Sheet(say("findings"), [say("findings")], findings),
-            *notices.sheets(design.notices, say.lang),
+            *notices.sheets(told, say.lang),
         ]
     )
 

@@ -1,7 +1,7 @@
 """From a file and the user's options to a design."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from covanalyze.errors import InputError
@@ -43,12 +43,16 @@ def design_file(path: Path, request: Request) -> Design:
     criterion = criterion_named(request.cover or DEFAULT_CRITERION)
     try:
         subject = _subject(path, request)
-        existing = read_cases(request.cases, subject, request.encoding) if request.cases else None
+        existing, notices = (
+            read_cases(request.cases, subject, request.encoding) if request.cases else (None, ())
+        )
         options = Options(request.max_steps, request.split, existing)
         if request.target is None:
-            return design(subject, criterion, options)
-        source = request.source or subject.machine.initial
-        return design_routes(subject, source, request.target, request.max_paths, options)
+            result = design(subject, criterion, options)
+        else:
+            source = request.source or subject.machine.initial
+            result = design_routes(subject, source, request.target, request.max_paths, options)
+        return replace(result, case_notices=notices)
     except InputError as error:
         raise InputError(error.message, error.file or str(path), error.line, error.column) from None
     except RecursionError:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import NamedTuple
 
 from covanalyze.criteria.options import Options
@@ -27,6 +28,7 @@ from covanalyze.suite.subject import Subject
 from covanalyze.symbolic import concrete
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.simplest import NoValue, simplest
+from covanalyze.tables.conventions import is_dash
 
 _STEPS = 400_000
 _MOST_SEEDS = 30
@@ -36,6 +38,8 @@ _NUMBERS = ("bool", "int", "float")
 _NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?")
 # A decimal comma, an accountant's negative, and points that may part thousands.
 _DOUBTFUL = re.compile(r"[-+]?[\d.]+,(\d{1,2}|\d{4,})|\(\d[\d,.]*\)")
+# As Excel saves a formatted number in CSV: `8%`, `¥1,000`, `▲500円`.
+_FORMATTED = re.compile(r"([-▲△])?[¥\\$€£]? ?(\d[\d,.]*) ?([%円€])?")
 _DOTTED = re.compile(r"[-+]?\d{1,3}(\.\d{3})+")
 _NOT_FINITE = re.compile(r"\s*[-+]?(nan|inf|infinity)\s*", re.I)
 _SEQUENCES = ("tuple", "list", "array")
@@ -43,7 +47,8 @@ _SEQUENCES = ("tuple", "list", "array")
 
 class Written(NamedTuple):
     """A row of the table `file`, as text. At most one of `returns` and `raises` is set; `void`
-    expects the call to return nothing."""
+    expects the call to return nothing. `stored` has a workbook's own number for a cell that shows
+    it as `8%` or `007`: by parameter, and under None for the result."""
 
     file: str
     line: int
@@ -53,6 +58,13 @@ class Written(NamedTuple):
     returns: str | None = None
     raises: str | None = None
     void: bool = False
+    stored: Mapping[str | None, str] = {}
+
+    def text(self, parameter: str | None, types: Sequence[Type]) -> str | None:
+        """An input, or for None the result: as the cell shows it, unless a number is wanted."""
+        shown = self.returns if parameter is None else self.inputs.get(parameter)
+        is_number = any(each.kind in _NUMBERS for each in types)
+        return self.stored.get(parameter, shown) if is_number else shown
 
     def fault(self, message: str) -> InputError:
         return InputError(f"case {self.id}: {message}", self.file, self.line or None)
@@ -84,8 +96,11 @@ def _equal(written: Datum, real: Datum) -> bool:
     return named and a == b and all(map(_equal, written.items, real.items))
 
 
-def _tidied(text: str, types: Sequence[Type]) -> str:
-    """A number or truth value as a spreadsheet writes it, in the way that source code does."""
+def _tidied(text: str, types: Sequence[Type], octal: bool) -> str:
+    """A number or truth value as a spreadsheet writes it, in the way that source code does.
+
+    `octal` is for a language in which a leading zero has a meaning.
+    """
     plain = unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-")
     if plain in ("TRUE", "FALSE", "true", "false"):
         return plain.capitalize()
@@ -93,11 +108,18 @@ def _tidied(text: str, types: Sequence[Type]) -> str:
     if "tuple" in kinds or not kinds & set(_NUMBERS):
         return text
     only_whole = "float" not in kinds
+    if formatted := _FORMATTED.fullmatch(plain):
+        minus, digits, unit = formatted.groups()
+        plain = "-" * bool(minus) + digits
+        if unit == "%" and _NUMBER.fullmatch(plain):
+            plain = f"{Decimal(plain.replace(',', '')) / 100:f}"
     doubtful = _DOUBTFUL.fullmatch(plain) or (only_whole and _DOTTED.fullmatch(plain))
     if doubtful:
         raise InputError(f"{text!r} could be more than one number: write it as -1234.5 is written")
     if not _NUMBER.fullmatch(plain):
         return text
+    if not octal or re.fullmatch(r"[-+]?0+[89]\d*", plain):
+        plain = re.sub(r"^([-+]?)0+(?=\d)", r"\1", plain)
     return re.sub(r"\.0+$" if only_whole else "$", "", plain.replace(",", ""))
 
 
@@ -108,7 +130,8 @@ class _Reader:
         self._function = subject.function
 
     def _argument(self, parameter: Parameter, text: str | None) -> Datum:
-        blank = not (text or "").strip()
+        takes_text = any(each.kind == "str" for each in parameter.type.candidates)
+        blank = not (text or "").strip() or (is_dash(text or "") and not takes_text)
         if parameter.default is not None and (blank or text == parameter.default_text):
             return Datum(DEFAULT)
         if blank and parameter.role in ("receiver", "star", "double_star"):
@@ -132,9 +155,8 @@ class _Reader:
         if floats and _NOT_FINITE.fullmatch(text):
             return Datum(floats[0], float(text))
         try:
-            datum = self._language.parse_value(
-                self._function, parameter, text if bare else _tidied(text, types)
-            )
+            source = text if bare else _tidied(text, types, self._language.name == "java")
+            datum = self._language.parse_value(self._function, parameter, source)
         except InputError:
             if bare is None:
                 raise
@@ -180,7 +202,9 @@ class _Reader:
     def row(self, case: Written) -> Row:
         """Which stubs and globals a row needs shows only as it runs, so they are met one by one."""
         parameters = self._function.parameters
-        arguments = tuple(self._argument(each, case.inputs.get(each.name)) for each in parameters)
+        arguments = tuple(
+            self._argument(each, case.text(each.name, each.type.candidates)) for each in parameters
+        )
         inputs = self._setting(Inputs(arguments), case.given)
         for _ in case.given:
             known = dict(inputs.given)
@@ -208,9 +232,8 @@ class _Reader:
             if outcome.value and self._language.spell(outcome.value) == case.returns.strip():
                 return "passed"
             try:
-                wanted = self._cell(
-                    None, case.returns, [outcome.value.type] if outcome.value else ()
-                )
+                types = [outcome.value.type] if outcome.value else []
+                wanted = self._cell(None, case.text(None, types) or case.returns, types)
             except InputError as error:
                 if outcome.kind == "returns":
                     raise InputError(f"the expected result: {error.message}") from None

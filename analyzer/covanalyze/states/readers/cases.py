@@ -1,65 +1,117 @@
 """The tests that a user already has: a table with a row for each step, or for each test."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from covanalyze.errors import InputError
 from covanalyze.files import read_text
+from covanalyze.notices import Notice
 from covanalyze.states.machine import Machine, Transition
-from covanalyze.states.naming import Names, folded, tidy
+from covanalyze.states.naming import folded, tidy
 from covanalyze.states.reach import Subject
-from covanalyze.states.readers.headings import cell_at, columns, meaning
+from covanalyze.states.readers.headings import columns, meaning
 from covanalyze.states.readers.labels import split_outside_brackets
 from covanalyze.states.readers.markdown import MARKDOWN_SUFFIXES, read_markdown
+from covanalyze.states.readers.table_names import names_with_ids
 from covanalyze.states.results import Move, Written
-from covanalyze.tables import Row, Table, read_tables
+from covanalyze.tables import Row, Table, conventions, read_tables
+from covanalyze.tables.header import Header, find_header
+from covanalyze.tables.reading import Reading, notices_of
 
 _TRIGGER = re.compile(r"(.+?)\s*(?:[(（](.*)[)）])?\s*(?:\[(.*)\])?")
+_READ = ("case", "step", "source", "event", "data", "guard", "target")
+
+_Test = tuple[str, list[Written]]
 
 
-def read_cases(path: Path, subject: Subject, encoding: str | None = None) -> dict[str, list[Move]]:
+def read_cases(
+    path: Path, subject: Subject, encoding: str | None = None
+) -> tuple[dict[str, list[Move]], tuple[Notice, ...]]:
+    """The tests by name, and the notices on how their table was read."""
     if path.suffix.lower() in MARKDOWN_SUFFIXES:
         tables = read_markdown(read_text(path, encoding))[1]
     else:
         tables = read_tables(path, encoding)
     reader = _Reader(subject.machine)
+    headed = [(table, find_header(table, meaning, reader.is_header)) for table in tables]
+    usable = [each for each in headed if each[1]]
+    usable = usable or [each for each in headed if reader.has_events(each[0])] or headed
     cases: dict[str, list[Move]] = {}
+    readings = [Reading(table, str(path)) for table, _ in usable]
     try:
-        headed = [table.from_header(reader.is_header) for table in tables]
-        usable = [table for table in headed if table.rows]
-        for table in usable or [table for table in tables if reader.has_events(table)] or tables:
-            tests = reader.by_columns(table.rows) if usable else reader.by_rows(table)
-            for name, steps in tests:
+        for reading, (_, header) in zip(readings, usable, strict=True):
+            for name, steps in (
+                reader.by_columns(reading, header) if header else reader.by_rows(reading)
+            ):
                 unique = name if name and name not in cases else f"{name} #{len(cases) + 1}".strip()
                 cases[unique] = subject.follow(steps)
     except InputError as error:
         raise InputError(error.message, str(path), error.line) from None
-    return cases
+    return cases, notices_of(readings)
 
 
 class _Reader:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.events = Names(machine.events)
-        self.states = Names(machine.states, machine.aliases)
+        self.events = names_with_ids(machine.events)
+        self.states = names_with_ids(machine.states, dict(machine.aliases))
 
     def is_header(self, row: Row) -> bool:
-        return "event" in columns(row) and not self._is_event(cell_at(row, columns(row)["event"]))
+        return "event" in columns(row) and not self._is_event(row.text(columns(row)["event"]))
 
     def has_events(self, table: Table) -> bool:
-        return any(self._lists_events(cell) for row in table.rows for cell in row.filled)
+        return any(map(self._has_events, table.rows))
 
-    def by_columns(self, rows: list[Row]) -> list[tuple[str, list[Written]]]:
-        where = columns(rows[0])
-        if "case" not in where and where["event"] > 0 and not meaning(rows[0].cells[0]):
+    def _has_events(self, row: Row) -> bool:
+        return any(map(self._lists_events, row.filled))
+
+    def _is_name(self, text: str) -> bool:
+        return bool(self.events.find(text) or self.states.find(text))
+
+    def _cleaned(
+        self, reading: Reading, rows: list[Row], read: Collection[int], names: Collection[int]
+    ) -> list[Row]:
+        """With ditto marks resolved, and with blanks for the dashes that name nothing."""
+        cleaned, dashes = [], []
+        for row in reading.values(rows, read, self._is_name, names):
+            for cell in map(row.cell, set(row.used).intersection(read)):
+                if conventions.is_dash(cell.text) and not self._is_name(cell.value):
+                    dashes.append(cell)
+                    row = row.with_cell(replace(cell, text=""))
+            cleaned.append(row)
+        reading.tell_cells("blank_dashes", dashes)
+        return cleaned
+
+    def by_columns(self, reading: Reading, header: Header) -> list[_Test]:
+        headings = header.row
+        where = {name: at for name, at in columns(headings).items() if name in _READ}
+        if (
+            "case" not in where
+            and where["event"] > 0
+            and meaning(headings.text(0)) in (None, "name")
+        ):
             where["case"] = 0
+        # A test's events may go on in the columns after the first, which have no other heading.
+        width = max(len(row.cells) for row in reading.table.rows)
+        sequence = list(
+            takewhile(
+                lambda at: at == where["event"] or not headings.is_own(at) or not headings.text(at),
+                range(where["event"], width),
+            )
+        )
+        rows = reading.body(header, lambda row: self._lists_events(row.text(where["event"])))
+        read = {*where.values(), *sequence}
+        reading.leave_out_columns(headings, rows, read)
+        reading.tell("cases_by_heading", event=headings.text(where["event"]))
         # Under `No.` stand the numbers of steps, if each row says which state it starts in.
         numbered = "source" in where and "step" not in where
-        tests: list[tuple[str, list[Written]]] = []
+        tests: list[_Test] = []
         state = self.machine.initial
-        for row in rows[1:]:
-            cells = {name: cell_at(row, index) for name, index in where.items()}
+        for row in self._cleaned(reading, rows, read, read):
+            cells = {name: row.text(index) for name, index in where.items()}
             name, source = tidy(cells.get("case", "")), self.states.find(cells.get("source", ""))
             renamed = bool(tests) and name not in ("", tests[-1][0])
             goes_on = numbered and source not in (None, self.machine.initial)
@@ -69,11 +121,8 @@ class _Reader:
             )
             if not tests or (renamed and not goes_on) or restarts:
                 tests.append((name, []))
-            beyond = (
-                row.cells[where["event"] + 1 :] if where["event"] == max(where.values()) else []
-            )
-            unheaded = beyond if len(rows[0].filled) == len(where) else []
-            events = [each for cell in (cells["event"], *unheaded) for each in self._split(cell)]
+            texts = (row.text(at) for at in sequence if at == sequence[0] or at in row.used)
+            events = [event for text in texts for event in self._split(text)]
             for position, event in enumerate(events):
                 told = dict(cells) if len(events) == 1 else {}
                 told["source"] = cells.get("source", "") if position == 0 else ""
@@ -82,20 +131,33 @@ class _Reader:
             state = self.states.find(cells.get("target", "")) or self.machine.initial
         return tests
 
-    def by_rows(self, table: Table) -> list[tuple[str, list[Written]]]:
-        rows = table.from_header(lambda row: any(map(self._lists_events, row.filled))).rows
-        rows = rows or table.rows[-1:]  # whose first event is then named as unknown
-        named = all(len(row.filled) > 1 and not self._lists_events(row.filled[0]) for row in rows)
+    def by_rows(self, reading: Reading) -> list[_Test]:
+        """A table with no Event heading: each row is a test, and each cell its name or events."""
+        every = reading.table.rows
+        if not every:
+            return []
+        # With no known event anywhere, the last row's first one is named as unknown.
+        start = next((at for at, row in enumerate(every) if self._has_events(row)), len(every) - 1)
+        headings = every[start - 1] if start else Row(0, [])
+        rows = reading.body(Header(Row(0, []), start, start), self._has_events)
+        read = {
+            at
+            for row in rows
+            for at in row.used
+            if not conventions.perhaps_heads_remarks(headings.text(at))
+        }
+        reading.leave_out_columns(headings, rows, read)
+        reading.tell("cases_by_row")
+        cleaned = self._cleaned(reading, rows, read, read)
+        lists = [(row.line, [row.text(at) for at in row.used if at in read]) for row in cleaned]
+        lists = [(line, texts) for line, texts in lists if texts]
+        named = all(len(texts) > 1 and not self._lists_events(texts[0]) for _, texts in lists)
         return [
             (
-                tidy(row.filled[0]) if named else "",
-                [
-                    self.written(row.line, e, {})
-                    for cell in row.filled[named:]
-                    for e in self._split(cell)
-                ],
+                tidy(texts[0]) if named else "",
+                [self.written(line, e, {}) for text in texts[named:] for e in self._split(text)],
             )
-            for row in rows
+            for line, texts in lists
         ]
 
     def _is_event(self, text: str) -> bool:

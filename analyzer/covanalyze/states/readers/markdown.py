@@ -2,20 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from covanalyze.tables import Row, Table
+from covanalyze.tables.cells import check_row_count
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 
 
-def read_markdown(text: str) -> tuple[list[str], list[Table]]:
+def read_markdown(text: str, most_rows: int | None = None) -> tuple[list[str], list[Table]]:
     """A block's text comes after as many empty lines as keep the document's line numbers."""
+    if most_rows is not None and text.count("\n") > most_rows:
+        runs = groupby("|" in line for line in text.split("\n"))
+        longest = max((sum(run) for _, run in runs), default=0)
+        check_row_count(longest - 1, most_rows)  # one line only rules off the header
     blocks: list[str] = []
     tables: list[Table] = []
-    reader = MarkdownIt("commonmark").enable("table").disable("emphasis")
+    # The text inside paragraphs is not needed, and that of a cell is parsed below.
+    reader = MarkdownIt("commonmark").enable("table").disable("inline")
     in_row = False
     for token in reader.parse(text):
         line = token.map[0] + 1 if token.map else 0
@@ -27,10 +35,19 @@ def read_markdown(text: str) -> tuple[list[str], list[Table]]:
             in_row = token.type == "tr_open"
             tables[-1].rows.extend([Row(line, [])] if in_row else [])
         elif token.type == "inline" and in_row:
-            cell = "".join(_text(token.children or []))
-            # Emphasis is off because `a*b*c` is arithmetic; a bold name is still the name.
-            tables[-1].rows[-1].cells.append(re.sub(r"\*\*(\S.*?)\*\*", r"\1", cell))
+            tables[-1].rows[-1].cells.append(_cell_text(token.content))
     return blocks, [Table("", [row for row in table.rows if row.filled]) for table in tables]
+
+
+@cache
+def _inline_reader() -> MarkdownIt:
+    return MarkdownIt("commonmark").disable("emphasis")  # `a*b*c` is arithmetic
+
+
+def _cell_text(source: str) -> str:
+    if re.search(r"[\\`<&\[]", source):
+        source = "".join(_text(_inline_reader().parseInline(source)[0].children or []))
+    return re.sub(r"\*\*(\S.*?)\*\*", r"\1", source)  # a bold name is still the name
 
 
 def _text(inlines: list[Token]) -> Iterator[str]:

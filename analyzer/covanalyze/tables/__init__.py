@@ -1,0 +1,40 @@
+"""Reading tables that people keep in CSV, TSV and xlsx files. docs/tables.md has the rules.
+
+`read_tables` gives the cells as they stand. `header` finds the headings, and `reading` tells the
+data from what people write around it, with a notice for all that it leaves out.
+"""
+
+from pathlib import Path
+
+from covanalyze.errors import InputError
+from covanalyze.files import read_text
+from covanalyze.tables.cells import Cell, Row, Table
+from covanalyze.tables.delimited import guard_formula, read_delimited
+from covanalyze.tables.workbook import read_workbook
+
+__all__ = [
+    "TABLE_SUFFIXES",
+    "WORKBOOK_SUFFIXES",
+    "Cell",
+    "Row",
+    "Table",
+    "guard_formula",
+    "read_tables",
+]
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+
+
+def read_tables(
+    path: Path, encoding: str | None = None, most_rows: int | None = None
+) -> list[Table]:
+    """One table for each visible sheet of a workbook, or one for a text file.
+
+    A table with more than a header and `most_rows` rows is refused before its cells are read.
+    """
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return read_workbook(path, most_rows)
+    if path.suffix.lower() in (".xls", ".ods"):
+        raise InputError("this kind of workbook cannot be read: save it as .xlsx", str(path))
+    return [read_delimited(path, read_text(path, encoding), most_rows)]
