@@ -13,9 +13,9 @@ from itertools import chain, islice
 
 from covanalyze.states.machine import Kind
 from covanalyze.states.naming import folded
-from covanalyze.states.readers.flatten import MAX_CELLS
 from covanalyze.states.readers.headings import meaning
 from covanalyze.states.readers.labels import marked_kind
+from covanalyze.states.readers.limits import MAX_CELLS
 from covanalyze.states.readers.table_names import POINTER, check_size, spellings
 from covanalyze.tables import Table, conventions
 from covanalyze.tables.header import MOST_TITLE_ROWS

@@ -10,14 +10,16 @@ from covanalyze.files import read_text
 from covanalyze.states.machine import Machine
 from covanalyze.states.readers.chart import Chart
 from covanalyze.states.readers.diagrams import read_diagram
-from covanalyze.states.readers.flatten import MAX_TRANSITIONS, flatten
+from covanalyze.states.readers.flatten import flatten
+from covanalyze.states.readers.limits import MAX_TRANSITIONS
 from covanalyze.states.readers.markdown import read_markdown
 from covanalyze.states.readers.state_table import looks_like_machine, read_state_table
 from covanalyze.tables import TABLE_SUFFIXES, Table, read_tables
 
 _MERMAID = re.compile(r"^[^\S\n]*stateDiagram(-v2)?\b", re.M | re.I)
-_PLANTUML = re.compile(r"^[^\S\n]*@startuml.*$((?s:.*?))(^[^\S\n]*@enduml|\Z)", re.M | re.I)
-_FENCE_OR_TABLE = re.compile(r"^[\s>]*(```|~~~|\|)", re.M)
+_PLANTUML = re.compile(r"^[^\S\n]*@startuml.*((?:\n(?![^\S\n]*@enduml).*)*+)", re.M | re.I)
+_FENCE_OR_TABLE = re.compile(r"^[ \t>]*+(```|~~~|\|(?!\|+$))", re.M)
+_STATEFUL = re.compile(r"\[\*\]|^[^\S\n]*state\s", re.M)
 _SHEET_NAME = re.compile(r"state (transition )?table|状態遷移表", re.I)
 
 # Where a machine stands in the file, and how to read it.
@@ -64,11 +66,11 @@ def _diagrams(text: str) -> list[_Candidate]:
         line = text.count("\n", 0, header.start()) + 1
         return [(f"line {line}", partial(read_diagram, text, "mermaid"))]
     found = [(text.count("\n", 0, each.start()), each[1]) for each in _PLANTUML.finditer(text)]
-    if not found and re.search(r"^\s*\[\*\]\s*-.*>", text, re.M):  # a fence may omit @startuml
+    if not found and re.search(r"^[^\S\n]*\[\*\]\s*-.*>", text, re.M):  # a fence may omit @startuml
         body = text.lstrip("\n")
         found = [(len(text) - len(body), body)]
     # Sequence and class diagrams stand between the same two words.
-    stateful = [each for each in found if re.search(r"\[\*\]|^\s*state\s", each[1], re.M)]
+    stateful = [each for each in found if _STATEFUL.search(each[1])]
     return [
         (f"line {above + 1}", partial(read_diagram, "\n" * above + body, "plantuml"))
         for above, body in stateful or found

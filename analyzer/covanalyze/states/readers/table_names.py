@@ -9,8 +9,8 @@ from covanalyze.errors import InputError
 from covanalyze.states.machine import END
 from covanalyze.states.naming import Names, folded, tidy
 from covanalyze.states.readers.chart import Arrow, Chart, Node, Role
-from covanalyze.states.readers.flatten import MAX_CELLS, MAX_TRANSITIONS
-from covanalyze.states.readers.labels import MAX_LABEL_CHARACTERS, Label, read_label
+from covanalyze.states.readers.labels import Label, read_label
+from covanalyze.states.readers.limits import MAX_CELLS, MAX_LABEL_CHARACTERS, MAX_TRANSITIONS
 from covanalyze.tables import Cell
 
 POINTER = re.compile(r"^[^\S\n]*(→|⇒|-+>|=>)[^\S\n]*", re.M)
