@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from covanalyze.errors import InputError
 from covanalyze.states.design import Options, design, design_routes
-from covanalyze.states.goals import DEFAULT_CRITERION, criterion_named
+from covanalyze.states.goals import DEFAULT_CRITERION, check_transition_goals, criterion_named
 from covanalyze.states.model.subject import Model
 from covanalyze.states.reach import Subject
 from covanalyze.states.readers.cases import read_cases
@@ -82,5 +83,9 @@ def _subject(path: Path, request: Request) -> Subject:
         )
     if request.field or request.functions:
         raise InputError("--field and --function are for a class in a .py or .java file")
-    machine = read_machine(path, request.encoding, request.initial, request.pick)
+    criterion = (
+        criterion_named(request.cover or DEFAULT_CRITERION) if request.target is None else ""
+    )
+    check_size = partial(check_transition_goals, criterion)
+    machine = read_machine(path, request.encoding, request.initial, request.pick, check_size)
     return Model(machine.with_ignored_as_valid() if request.ignore_as_valid else machine)

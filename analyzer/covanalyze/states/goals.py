@@ -32,10 +32,16 @@ def criterion_named(text: str) -> str:
 def goals_for(machine: Machine, criterion: str) -> list[Goal]:
     if criterion in _CRITERIA:
         goals = _CRITERIA[criterion](machine)
-        _check_size(machine, criterion, len(goals), 1)
+        _check_size(criterion, len(goals), 1)
         return goals
     length = int(criterion.removesuffix("-switch")) + 1
     return [run_goal(run) for run in _runs(machine, criterion, length)]
+
+
+def check_transition_goals(criterion: str, transitions: int) -> None:
+    """Refuse a criterion that has a goal for each of too many transitions."""
+    if criterion in ("0-switch", "all-transitions"):
+        _check_size(criterion, transitions, 1)
 
 
 def route_goals(machine: Machine, source: str, target: str, most: int) -> list[Goal]:
@@ -110,7 +116,7 @@ def _runs(machine: Machine, criterion: str, length: int) -> list[Run]:
     # onward[n][state]: how many runs of n transitions start there. Counted before any is built.
     onward = [dict.fromkeys(machine.states, 1)]
     while len(onward) <= length and onward[-1]:
-        _check_size(machine, criterion, len(onward[-1]), len(onward))
+        _check_size(criterion, len(onward[-1]), len(onward))
         counts = {
             state: sum(onward[-1].get(each.target, 0) for each in machine.leaving[state])
             for state in onward[-1]
@@ -118,7 +124,7 @@ def _runs(machine: Machine, criterion: str, length: int) -> list[Run]:
         onward.append(
             {state: min(count, MAX_GOALS + 1) for state, count in counts.items() if count}
         )
-    _check_size(machine, criterion, sum(onward[-1].values()), length)
+    _check_size(criterion, sum(onward[-1].values()), length)
     runs: list[Run] = []
     run: list[Transition] = []
     pending = [(0, each) for each in reversed(machine.valid)] if onward[-1] else []
@@ -133,12 +139,11 @@ def _runs(machine: Machine, criterion: str, length: int) -> list[Run]:
     return runs
 
 
-def _check_size(machine: Machine, criterion: str, goals: int, length: int) -> None:
+def _check_size(criterion: str, goals: int, length: int) -> None:
     if goals > MAX_GOALS or goals * length > MAX_GOAL_STEPS:
         raise InputError(
             f"{criterion} asks for too much here: the limits are {MAX_GOALS:,} goals "
-            f"and {MAX_GOAL_STEPS:,} transitions in all of them",
-            machine.file,
+            f"and {MAX_GOAL_STEPS:,} transitions in all of them"
         )
 
 

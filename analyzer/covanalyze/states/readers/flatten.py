@@ -1,12 +1,12 @@
 """From a chart to a flat machine, with a state for each configuration."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from covanalyze.errors import InputError
 from covanalyze.notices import Notice
 from covanalyze.states.expressions import Expression
-from covanalyze.states.machine import END, NO_EVENT, START, Machine, Transition, unlabelled
+from covanalyze.states.machine import END, NO_EVENT, START, Kind, Machine, Transition, unlabelled
 from covanalyze.states.naming import Names
 from covanalyze.states.readers.chart import Arrow, Chart, Node, Role
 from covanalyze.states.readers.execution import Executor, Way
@@ -14,15 +14,21 @@ from covanalyze.states.readers.hierarchy import Configuration, Hierarchy, shown
 from covanalyze.states.readers.history import Memory, Step, possible_steps, with_variables
 from covanalyze.states.readers.limits import check_cells, check_transitions
 from covanalyze.states.readers.selection import Selector, guarded
-from covanalyze.states.readers.size import count_transitions
+from covanalyze.states.readers.size import count_plain_arrows, count_transitions
 from covanalyze.states.readers.variables import Vocabulary
 
 _AND = " + "  # between the names of concurrent states
 
 
-def flatten(chart: Chart, name: str, file: str, initial: str | None = None) -> Machine:
-    """`initial` names the state to start in, in place of the chart's own."""
-    flattener = _Flattener(chart)
+def flatten(
+    chart: Chart, name: str, file: str, initial: str | None, check_size: Callable[[int], None]
+) -> Machine:
+    """`initial` names the state to start in, in place of the chart's own.
+
+    `check_size` is given lower bounds on the valid transitions, before any is made.
+    """
+    check_size(count_plain_arrows(chart))
+    flattener = _Flattener(chart, check_size)
     vocabulary, named = flattener.vocabulary, flattener.configurations
     aliases = {
         _AND.join(node.identifier for node in active): state
@@ -67,7 +73,7 @@ def flatten(chart: Chart, name: str, file: str, initial: str | None = None) -> M
 
 
 class _Flattener:
-    def __init__(self, chart: Chart) -> None:
+    def __init__(self, chart: Chart, check_size: Callable[[int], None]) -> None:
         self.hierarchy = hierarchy = Hierarchy(chart)
         if not hierarchy.sizes[None]:
             raise InputError("the model has no states")
@@ -77,7 +83,11 @@ class _Flattener:
         sent = (arrow.label.event for each in hierarchy.leaving.values() for arrow in each)
         if not hierarchy.concurrent:  # or else most combinations may turn out not to be reached
             check_cells(hierarchy.sizes[None], len({*map(vocabulary.event, sent)} - {""}))
-        check_transitions(count_transitions(hierarchy, vocabulary.event))
+        count = count_transitions(hierarchy, vocabulary.event)
+        check_transitions(count)
+        if not (hierarchy.concurrent or hierarchy.histories):  # or else some may be dropped
+            idle = (hierarchy.sizes[it.source] for it in arrows if it.kind is not Kind.VALID)
+            check_size(count - sum(idle))
         self.executor = Executor(hierarchy, vocabulary)
         self.names = _names(list(filter(hierarchy.rests, hierarchy.nodes)))
         position = {node: number for number, node in enumerate(hierarchy.nodes)}

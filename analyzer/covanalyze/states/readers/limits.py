@@ -7,6 +7,7 @@ MAX_CELLS = 1_000_000
 MAX_COMBINATIONS = 10_000  # of the states in one composite state's concurrent regions
 MAX_DEPTH = 100
 MAX_LABEL_CHARACTERS = 1_000
+MAX_TEXT_CHARACTERS = 20_000  # of a description, or of a label with its markup
 
 
 def check_transitions(count: int) -> None:
@@ -24,7 +25,6 @@ def check_depth(depth: int, line: int) -> None:
         raise InputError(f"states are nested more than {MAX_DEPTH} deep", line=line)
 
 
-def check_label(text: str, line: int | None) -> None:
-    if len(text) > MAX_LABEL_CHARACTERS:
-        message = f"a label is longer than the limit of {MAX_LABEL_CHARACTERS:,} characters"
-        raise InputError(message, line=line)
+def check_label(text: str, line: int | None, most: int = MAX_LABEL_CHARACTERS) -> None:
+    if len(text) > most:
+        raise InputError(f"a label is longer than the limit of {most:,} characters", line=line)

@@ -3,6 +3,8 @@
 import html
 import re
 
+from covanalyze.states.readers.limits import MAX_TEXT_CHARACTERS, check_label
+
 _TAGS = (
     "a|b|big|center|code|del|div|em|font|i|img|ins|kbd|mark|p|s|small|span|strike|strong|sub|sup"
     "|tt|u"
@@ -30,18 +32,20 @@ _MARKDOWN = _emphasis(r"\*{1,3}|_{1,3}|~~|`")
 _CREOLE = _emphasis(r'\*\*|//|""|__|--|~~')
 
 
-def mermaid_text(text: str) -> str:
+def mermaid_text(text: str, line: int) -> str:
     if not _MARKED.search(text):
         return text.strip()
+    check_label(text, line, MAX_TEXT_CHARACTERS)
     text = re.sub(r'^"?`(.*)`"?$', r"\1", text.strip(), flags=re.S)  # a Markdown string
     text = _without(_MARKDOWN, _HTML.sub("", _MERMAID_BREAK.sub("\n", text)))
     # Last, since an entity is how a character is kept from being markup.
     return re.sub(r"&?#(\d{1,7});|[#&]([A-Za-z]+);", _entity, _without_icons(_MERMAID_ICON, text))
 
 
-def plantuml_text(text: str) -> str:
+def plantuml_text(text: str, line: int) -> str:
     if not _MARKED.search(text):
         return text.strip()
+    check_label(text, line, MAX_TEXT_CHARACTERS)
     pieces = [_PLANTUML_BREAK.sub("\n", piece).replace("\\t", " ") for piece in text.split("\\\\")]
     text = _LINK.sub(lambda link: link[2] or link[1], "\\".join(pieces))
     text = _without(_CREOLE, _HTML.sub("", _CREOLE_TAG.sub("", text)))

@@ -127,7 +127,7 @@ class _Reader:
         known = identifier in self.named
         node = self._state(identifier, line)
         if parts["title"]:
-            title = mermaid_text(parts["title"])
+            title = mermaid_text(parts["title"], line)
             self.drawing.descriptions.append(Description(node, title, line, names=True))
         if stereotype and (role := stereotype_role(stereotype, line)) is not Role.STATE:
             node.role = role
@@ -195,7 +195,7 @@ class _Reader:
             self.drawing.note("semicolon", line)
         if label and parts.string.startswith("%%", parts.end()):
             self.drawing.note("comment_in_label", line)
-        return mermaid_text(label)
+        return mermaid_text(label, line)
 
 
 def _composite(scope: Node) -> str:

@@ -1,7 +1,9 @@
 """Finding the machine in a file."""
 
+import gc
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from covanalyze.states.machine import Machine
 from covanalyze.states.readers.chart import Chart
 from covanalyze.states.readers.diagrams import read_diagram
 from covanalyze.states.readers.flatten import flatten
-from covanalyze.states.readers.limits import MAX_TRANSITIONS
+from covanalyze.states.readers.limits import MAX_TRANSITIONS, check_transitions
 from covanalyze.states.readers.markdown import read_markdown
 from covanalyze.states.readers.state_table import looks_like_machine, read_state_table
 from covanalyze.tables import TABLE_SUFFIXES, Table, read_tables
@@ -26,10 +28,30 @@ _SHEET_NAME = re.compile(r"state (transition )?table|状態遷移表", re.I)
 _Candidate = tuple[str, Callable[[], Chart]]
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A large model is many objects and no garbage: looking for some takes a third of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collection()
 def read_machine(
-    path: Path, encoding: str | None = None, initial: str | None = None, pick: int | None = None
+    path: Path,
+    encoding: str | None = None,
+    initial: str | None = None,
+    pick: int | None = None,
+    check_size: Callable[[int], None] = check_transitions,
 ) -> Machine:
-    """`pick` counts from 1, among the machines of a file that holds several."""
+    """`pick` counts from 1, among the machines of a file that holds several.
+
+    `check_size` is told early that there are at least so many valid transitions, and may refuse.
+    """
     candidates, preferred = _candidates(path, encoding)
     if not candidates:
         raise InputError(
@@ -39,7 +61,8 @@ def read_machine(
     if (pick is None and preferred > 1) or (pick or 1) > len(candidates):
         places = ", ".join(f"{n} ({place})" for n, (place, _) in enumerate(candidates, 1))
         raise InputError(f"choose one of the file's machines with --pick: {places}")
-    return flatten(candidates[(pick or 1) - 1][1](), path.stem, str(path), initial)
+    chart = candidates[(pick or 1) - 1][1]()
+    return flatten(chart, path.stem, str(path), initial, check_size)
 
 
 def _candidates(path: Path, encoding: str | None) -> tuple[list[_Candidate], int]:

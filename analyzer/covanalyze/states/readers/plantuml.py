@@ -104,7 +104,9 @@ class _Reader:
         node = self._state(parts["id"], line)
         self.declared.setdefault(node, line)
         if title := parts["title"] or parts["title_after"]:
-            self.drawing.descriptions.append(Description(node, plantuml_text(title), line, True))
+            self.drawing.descriptions.append(
+                Description(node, plantuml_text(title, line), line, True)
+            )
         tags = [mark for mark in self.marks.get(node, []) if mark[0] == "$"]
         self.marks[node] = tags + _MARK.findall(parts["trimmings"])  # earlier stereotypes are lost
         self._stereotype(node, parts["trimmings"], line, drawn=self.declared[node] == line)
@@ -130,7 +132,7 @@ class _Reader:
     def _label(self, parts: re.Match[str], line: int) -> str:
         if parts["colon"] == "：":
             self.drawing.note("wide_colon", line)
-        return plantuml_text(parts["label"] or "")
+        return plantuml_text(parts["label"] or "", line)
 
     def link(self, statement: Statement) -> None:
         _, parts, line = statement

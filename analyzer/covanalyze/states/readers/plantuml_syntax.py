@@ -11,7 +11,7 @@ _END = rf"(?:{_ID}(?:\[H\*?\])? | \[\*\] | \[H\*?\] | ==+{_ID}==+ | {_NAME})"
 _COLOUR = r"""\#\#?(?:\[\w+\])?
     (?:\w+(?:[-.\\/|;]\#?\w+ | (?<=line|text|back):\#?\w+ | (?<=bold|shed|tted|ader):\#?\w+)*;?)?"""
 # Stereotypes, tags, links and colours.
-_TRIMMINGS = rf"(?:~*+(?:<<[^<>\n]+>> | \$\w+ | \[\[.*?\]\] | {_COLOUR}))*"
+_TRIMMINGS = rf"(?:~*+(?:<<[^<>\n]+>> | \$\w+ | \[\[.*?\]\] | {_COLOUR}))*+"
 _LABEL = r"(?P<tail>(?P<colon>[:：])(?P<label>.*))"
 _BEND = r"(?:\[[^\]\n]*\])?(?:left|right|up|down|le?|ri?|u|do?)?(?:\[[^\]\n]*\])?"
 # A cross at the tail and a circle at the head are ornaments.

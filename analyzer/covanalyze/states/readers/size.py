@@ -3,12 +3,22 @@
 from collections.abc import Callable
 from math import prod
 
-from covanalyze.states.readers.chart import HISTORIES, Arrow, Node, Role
+from covanalyze.states.readers.chart import HISTORIES, Arrow, Chart, Node, Role
 from covanalyze.states.readers.hierarchy import Hierarchy
 
 # For one event, over all the configurations in a node: how many transitions take it, and in how
 # many of the configurations it may go on to the states further out.
 _Count = tuple[int, int]
+
+
+def count_plain_arrows(chart: Chart) -> int:
+    """The arrows that are each sure to be a valid transition. Much quicker than a full count."""
+    nodes = chart.nodes.values()
+    if any(node.role is Role.REGION for node in nodes):
+        return 0
+    states = {node for node in nodes if node.role is Role.STATE}
+    innermost = states - {node.parent for node in nodes}
+    return sum(arrow.source in innermost and arrow.target in states for arrow in chart.arrows)
 
 
 def count_transitions(hierarchy: Hierarchy, event_of: Callable[[str], str]) -> int:
