@@ -274,6 +274,15 @@ def test_the_tests_in_a_folder_pass(folder):
     assert "4 passed" in done.stdout
 
 
+def test_files_in_a_folder_keep_modules_of_one_name_apart(folder):
+    for name, rate in (("a", 2), ("b", 3)):
+        uses = "import rates\ndef price(n: int):\n    return rates.RATE + n\n"
+        write(folder, {f"{name}/shop_{name}.py": uses, f"{name}/rates.py": f"RATE = {rate}\n"})
+    written("branch a/shop_a.py b/shop_b.py --format pytest -o tests/")
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True)
+    assert "2 passed" in done.stdout
+
+
 def test_a_file_that_is_edited_during_the_analysis_is_kept(folder, monkeypatch):
     analyze = analysis.analyze
 

@@ -58,8 +58,10 @@ def prepare(format_name: str) -> None:
 def render(report: "Report", style: Style) -> Rendered:
     """Text, the bytes of a file, or the text of each file of tests by its path in a folder."""
     if style.format == "pytest" and style.file_each:
-        modules = _by_module(_only(report, "python", style))
-        return {name: str(render(own, Style("pytest"))) for name, own in modules.items()}
+        from covanalyze.render import pytest_file
+
+        whole = _only(report, "python", style)
+        return {name: pytest_file.render(own, whole) for name, own in _by_module(whole).items()}
     if style.format in _TESTS:
         language, module = _TESTS[style.format]
         arguments: tuple[object, ...] = (_only(report, language, style),)
