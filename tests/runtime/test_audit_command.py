@@ -2,6 +2,7 @@
 
 import json
 import sys
+import zlib
 
 import pytest
 
@@ -141,6 +142,20 @@ assert inspect.getsource(odd.compare) == "def compare(a, b): return a < b\\n"
     write(folder, {"odd.py": source, "checks.py": checks})
     found = audit("branch", "odd.py", "--timeout", "1", command=(sys.executable, "checks.py"))
     assert found["fails"]["coverage"]["tested"] == 1
+
+
+@pytest.mark.parametrize("argument", ["os.environ['MY_TOKEN']", "local.TOKEN", "'s3cr3t-k9'"])
+def test_a_row_starts_from_a_tests_argument_only_if_that_is_public(argument, folder, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "s3cr3t-k9")
+    checked = f"""import zlib
+def allowed(token: str, level: int):
+    if zlib.crc32(token.encode()) == {zlib.crc32(b"s3cr3t-k9")}:
+        return "admin" if level > 5 else "user"
+"""
+    calls = f"import os, local, rules\nrules.allowed({argument}, 1)"
+    private = {"local.py": "TOKEN = 's3cr3t-k9'", ".gitignore": "local.py"}
+    write(folder, {"rules.py": checked, "calls.py": calls, **private})
+    assert ("s3cr3t" in json.dumps(audit("branch", "rules.py"))) == ("s3cr3t" in argument)
 
 
 def test_a_failing_or_missing_command(folder):

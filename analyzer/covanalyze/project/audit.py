@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from covanalyze.criteria.options import Options
 from covanalyze.errors import InputError, first_few
-from covanalyze.ir.data import Datum, Inputs
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.project.analysis import Watcher, analyze
 from covanalyze.project.scope import Scope, matches
+from covanalyze.project.seeds import public_text, seeds
 from covanalyze.runtime import recording
+from covanalyze.runtime.workspace import project_root
 from covanalyze.suite.audit import Audited, Auditor, audited
 from covanalyze.suite.confirm import call_witness
 from covanalyze.suite.design import design, outline_report
@@ -25,7 +26,6 @@ from covanalyze.suite.written import Written, audit_cases
 
 # A function: its file, and where it starts.
 Key = tuple[str, int]
-_MOST_SEEDS = 30
 _MOST_NAMED = 6
 
 
@@ -181,36 +181,9 @@ def audit_table(
 # A test command
 
 
-def _is_plain(datum: Datum) -> bool:
-    kinds = ("none", "bool", "int", "float", "str", "tuple", "list", "array")
-    return datum.type.kind in kinds and all(map(_is_plain, datum.items))
-
-
-def _seed(function: Function, arguments: Sequence[Datum]) -> Inputs | None:
-    """The arguments of a real call, if they are plain values of the types that rows use."""
-    if len(arguments) != len(function.parameters):
-        return None
-    typed = []
-    for parameter, datum in zip(function.parameters, arguments, strict=True):
-        own = next((t for t in parameter.type.candidates if t.kind == datum.type.kind), None)
-        if (
-            own is None
-            or not _is_plain(datum)
-            or own.only
-            or (datum.items and not _holds(own, datum))
-        ):
-            return None
-        typed.append(replace(datum, type=own))
-    return Inputs(tuple(typed))
-
-
-def _holds(type: Any, datum: Datum) -> bool:
-    allowed = {(each.kind, each.name) for arg in type.args for each in arg.candidates}
-    return not type.fixed and all((it.type.kind, it.type.name) in allowed for it in datum.items)
-
-
 def _command_step(
     records: Mapping[Key, recording.Recorded],
+    public: str,
     language: Language,
     source: SourceFile,
     function: Function,
@@ -228,9 +201,9 @@ def _command_step(
     subject = Subject(language, function, options)
     calls, unprobed = recording.sightings(language.name, function, options, recorded)
     routes = list(dict.fromkeys(map(Skipped(subject).route, calls)))
-    seeds = dict.fromkeys(filter(None, (_seed(function, call.arguments) for call in calls)))
+    starts = seeds(function, (call.arguments for call in calls), public)
     witness, not_run = call_witness(runtime, source, subject)
-    report: Audited = Auditor(subject, witness, routes, list(seeds)[:_MOST_SEEDS]).report(outline)
+    report: Audited = Auditor(subject, witness, routes, starts).report(outline)
     return replace(report, unprobed=tuple(unprobed), not_run=not_run)
 
 
@@ -255,4 +228,5 @@ def audit_records(
     records: Mapping[Key, recording.Recorded],
     progress: Watcher | None = None,
 ) -> Report:
-    return _finished(analyze(scope, options, partial(_command_step, records), progress))
+    public = public_text(project_root([Path(file) for file, _ in records]), scope.encoding)
+    return _finished(analyze(scope, options, partial(_command_step, records, public), progress))
