@@ -9,6 +9,7 @@ from functools import partial
 
 import pytest
 
+from covanalyze import clock
 from covanalyze.criteria.options import Options
 from covanalyze.project import batches, workers
 from covanalyze.project.analysis import analyze
@@ -42,6 +43,18 @@ def test_a_hang_costs_one_function_which_stays_unknown(tmp_path, monkeypatch, ha
     before, bad, after = report.functions
     assert (report.errors, before.cut_short, after.cut_short) == ((), None, None)
     assert [(goal.status, goal.cause.code) for goal in bad.tables[0].goals] == [("unknown", "time")]
+
+
+def test_a_pass_over_the_project_is_charged_to_no_function(tmp_path, monkeypatch):
+    def read_the_project():
+        before, start = clock.now(), time.thread_time()
+        with clock.stopped():
+            while time.thread_time() < start + 1.2:
+                pass
+        assert clock.now() - before < (time.thread_time() - start) / 2
+
+    report = analyse_with(read_the_project, tmp_path, monkeypatch)
+    assert (report.errors, [each.cut_short for each in report.functions]) == ((), [None] * 3)
 
 
 def test_a_function_that_hoards_memory_is_stopped(tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
+from covanalyze import clock
 from covanalyze.errors import InputError
 from covanalyze.runtime.processes import STOP_SIGNALS, descendants, kill_all
 
@@ -205,11 +206,18 @@ class _Meter:
     def __init__(self) -> None:
         self.most_megabytes = _peak_megabytes() + MOST_MEGABYTES
         self.wall_limit = self.cpu_limit = float("inf")
+        self.clock = clock.Clock()
         self.last_cpu = 0.0
         self.last_busy = time.monotonic()
 
     def allow(self, seconds: float) -> None:
-        self.wall_limit, self.cpu_limit = time.monotonic() + seconds, time.process_time() + seconds
+        """Called by the job's thread."""
+        self.clock = clock.of_this_thread()
+        self.wall_limit = time.monotonic() + seconds
+        self.cpu_limit = time.process_time() - self.clock.uncharged + seconds
+        self._set_timer(seconds)
+
+    def _set_timer(self, seconds: float) -> None:
         if hasattr(signal, "setitimer"):
             # The kernel ends the process, even while native code holds the interpreter.
             signal.setitimer(signal.ITIMER_PROF, seconds + 2 * _SECONDS_BETWEEN_CHECKS)
@@ -220,8 +228,13 @@ class _Meter:
         by_job = cpu - time.thread_time()
         if by_job - self.last_cpu > 0.0005:
             self.last_cpu, self.last_busy = by_job, now
-        if cpu > self.cpu_limit or (now > self.wall_limit and now - self.last_busy > 1.5):
+        left: float = SECONDS_TO_READ
+        if not self.clock.is_stopped:
+            left = self.cpu_limit - (cpu - self.clock.uncharged)
+        if left < 0 or (now > self.wall_limit and now - self.last_busy > 1.5):
             return _OUT_OF_TIME
+        if left < float("inf"):
+            self._set_timer(left)
         return _OUT_OF_MEMORY if _peak_megabytes() > self.most_megabytes else 0
 
 

@@ -1,10 +1,10 @@
 """Deciding terms. No encoding wins everywhere, so a query tries those that suit it in turn."""
 
-import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from covanalyze import clock
 from covanalyze.solver import ranges
 from covanalyze.symbolic import floats, nodes, terms
 from covanalyze.symbolic.nodes import BoolTerm, Node, Term
@@ -87,7 +87,7 @@ class _Narrower(Rewriter):
 
 class Solver:
     def __init__(self, deadline: float | None = None) -> None:
-        """`deadline` is a `time.thread_time` reading past which every answer is "unknown"."""
+        """`deadline` is a `clock.now` reading past which every answer is "unknown"."""
         self._deadline = deadline
         # The term nodes in the queries that went to z3: a repeatable measure of their cost.
         self.work = 0
@@ -175,7 +175,7 @@ class Solver:
     ) -> dict[Node, Term] | list[Node] | None:
         from covanalyze.solver.backend import Backend  # loading z3 is most of our start-up time
 
-        seconds = 3600.0 if self._deadline is None else self._deadline - time.thread_time()
+        seconds = 3600.0 if self._deadline is None else self._deadline - clock.now()
         if seconds <= 0:
             return None
         facts, narrow = self._facts, self._narrowers.get(attempt.narrow)

@@ -1,9 +1,9 @@
 """The function under analysis, with what the user asked for and the time allowed."""
 
-import time
 from collections.abc import Sequence
 from functools import cached_property
 
+from covanalyze import clock
 from covanalyze.criteria.options import Options
 from covanalyze.ir.program import Function
 from covanalyze.ir.walk import Outline
@@ -25,7 +25,7 @@ class Subject:
     def restart_clock(self) -> None:
         """The clock is this thread's CPU time, so a busy machine gives the same rows. The search
         for goals ends early enough to leave time for reducing them."""
-        now = time.thread_time()
+        now = clock.now()
         self.search_deadline = now + 0.75 * self.options.timeout
         self.deadline = now + self.options.timeout
 
@@ -50,8 +50,8 @@ class Subject:
 
     @property
     def late(self) -> bool:
-        return time.thread_time() > self.search_deadline
+        return clock.now() > self.search_deadline
 
     @property
     def overdue(self) -> bool:
-        return time.thread_time() > self.deadline
+        return clock.now() > self.deadline

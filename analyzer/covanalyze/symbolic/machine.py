@@ -8,11 +8,11 @@ One machine does one run, in one of three modes:
 - `prove`: inputs are unbounded and no real execution is left out.
 """
 
-import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn, Protocol, TypeVar
 
+from covanalyze import clock
 from covanalyze.ir.data import Cause, Datum, Given
 from covanalyze.ir.program import Class, Function, Global
 from covanalyze.ir.types import ANY, BOOL, Type
@@ -143,7 +143,7 @@ class Machine:
                 before, self._requests = self._requests, next(nodes.requests)
                 self.steps += self._requests - before
             deadline = self.limits.deadline
-            if self.steps > self.limits.steps or (deadline and time.thread_time() > deadline):
+            if self.steps > self.limits.steps or (deadline and clock.now() > deadline):
                 raise Exhausted
             self.next_check = min(self.steps + 50, self.limits.steps)
 

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from covanalyze import clock
 from covanalyze.gitignore import repository_of
 
 DECLARATION = re.compile(r"\b(?:class|interface|enum|record)\s+([\w$]+)\s*(?:[<({/]|\w+\s)")
@@ -35,7 +36,7 @@ class Index:
         self._encoding = encoding or "utf-8"
         self.texts_in = cache(self._texts_in)
         self._declarations = cache(self._declarations_in)
-        self._folders = cache(lambda root: sorted({it.parent for it in root.rglob("*.java")}))
+        self._folders = cache(_folders_under)
         self._reflection = cache(self._reflection_under)
 
     def _text(self, path: Path) -> str | None:
@@ -44,9 +45,11 @@ class Index:
         except OSError:
             return None
 
+    @clock.stopped()
     def _texts_in(self, folder: Path) -> Mapping[Path, str]:
         return {path: self._text(path) or "" for path in sorted(folder.glob("*.java"))}
 
+    @clock.stopped()
     def _declarations_in(self, folder: Path) -> Mapping[str, Sequence[Path]]:
         found: dict[str, list[Path]] = {}
         for path, text in self.texts_in(folder).items():
@@ -70,6 +73,7 @@ class Index:
         found = self._reflection(_project_of(source_root))
         return found.any_name or name in found.names
 
+    @clock.stopped()
     def _reflection_under(self, project: Path) -> _Reflection:
         names: set[str] = set()
         unreadable: list[OSError] = []
@@ -84,6 +88,11 @@ class Index:
             java = path.suffix == ".java"
             names.update(_QUOTED_NAME.findall(text) if java else re.findall(r"[\w$]+", text))
         return _Reflection(frozenset(names), bool(unreadable))
+
+
+@clock.stopped()
+def _folders_under(root: Path) -> list[Path]:
+    return sorted({each.parent for each in root.rglob("*.java")})
 
 
 def _sources(project: Path, errors: list[OSError]) -> Iterator[Path]:

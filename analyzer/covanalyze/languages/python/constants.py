@@ -36,7 +36,7 @@ def stores_to(module: "Module", name: str) -> Iterator[Store]:
     yield from module.stores.by_name.get(name, ())
     if any(re.search(rf"\b{name}\b", each.text) for each in module.broken):
         yield Store(None, "", "other", forced=True)
-    yield from (store for _, store in module.index.stores(name, module.path))
+    yield from (store for _, store in module.index.stores(name, lambda at: at != module.path))
 
 
 def _is_held(module: "Module", name: str) -> bool:
@@ -49,11 +49,10 @@ def is_open_to_computed_names(scope: Scope) -> bool:
     """Whether something like `setattr(target, key, value)` could reach this module or class."""
     module = scope.module
     if not isinstance(scope.node, ast.ClassDef):
-        loaded = module.index.loaded_and_set
         return bool(
             module.stores.own_namespace
-            or any(f".{start}" in f".{module.name}" for start in loaded)
             or _is_held(module, module.name.rpartition(".")[2])
+            or module.index.is_loaded_and_set(module.name)
         )
     return (
         bool(module.stores.class_stores)

@@ -7,11 +7,12 @@ import ast
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from covanalyze import digests, files, gitignore
+from covanalyze import clock, digests, files, gitignore
 from covanalyze.errors import InputError
 from covanalyze.languages.python.stores import FileStores, Store
 from covanalyze.languages.python.values import words
@@ -28,7 +29,12 @@ _COMPUTED_LOAD = re.compile(
     r"""(modules\[|modules\.get\(|import_module\(|__import__\(|getmodule\()"""
     r"""(?!\s*(["'][\w.]+["']|__name__)\s*[,)\]])"""
 )
-_COMPUTED_STORE = re.compile(r"attr\(|__dict__|vars\(|attr__")
+_COMPUTED_STORES = ("setattr", "delattr", "__dict__", "vars(", "patch.object(")
+_AS = re.compile(r"as(?<=[ \t]as)[ \t]")
+_RENAMING = re.compile(r"\b(\w+)[ \t]+as[ \t]+(\w+)")
+# How a further line of an import statement starts, up to the end of its first renaming.
+_IMPORTED_NAMES = re.compile(r"[,(\s]*([\w.]+\s*,\s*)*[\w.]+\s+as\s+\w+\s*([,)\\;]|$)")
+_DEFINITION = re.compile(r"def\s+(\w+)")
 
 
 def project_folder(root: Path, module: Path) -> Path:
@@ -81,6 +87,7 @@ class Index:
             self._gap = f"a folder of the project cannot be read: {error.strerror}"
 
     @cached_property
+    @clock.stopped()
     def _texts(self) -> dict[Path, str]:
         found = {}
         for path in self._paths():
@@ -103,12 +110,14 @@ class Index:
         folders = path.relative_to(self.folder).parts[:-1]
         return bool(_TEST_FILE.fullmatch(path.stem) or {"test", "tests"} & {*folders})
 
+    @clock.stopped()
     def mentioning(self, word: str) -> dict[Path, str]:
         """The text of each file in which these characters stand."""
         if word not in self._mentioning:
             self._mentioning[word] = {at: text for at, text in self._texts.items() if word in text}
         return self._mentioning[word]
 
+    @clock.stopped()
     def _parsed(self, path: Path) -> FileStores | None:
         """None for a file that this Python cannot parse, such as a notebook."""
         if path not in self._stores:
@@ -116,25 +125,38 @@ class Index:
             self._stores[path] = FileStores(tree) if tree else None
         return self._stores[path]
 
+    @cached_property
+    @clock.stopped()
+    def _renamed(self) -> dict[str, list[str]]:
+        """The other names that imports give to each name."""
+        found = defaultdict(list)
+        for text in self._texts.values():
+            for line in _lines_with(_AS, text):
+                code = line.partition("#")[0]
+                if "import" in code or _IMPORTED_NAMES.match(code):
+                    for name, alias in _RENAMING.findall(code):
+                        found[name].append(alias)
+        return dict(found)
+
     def names_for(self, name: str) -> list[str]:
         """The name, and all that imports rename it to."""
         found = [name]
         for each in found:
-            renaming = re.compile(rf"{each}(?<!\w{each})[ \t]+as[ \t]+(\w+)(?!\w*\s*:)")
-            aliases = (
-                one for text in self.mentioning(each).values() for one in renaming.findall(text)
-            )
-            found += [alias for alias in dict.fromkeys(aliases) if alias not in found]
+            found += [it for it in dict.fromkeys(self._renamed.get(each, ())) if it not in found]
         return found
 
-    def stores(self, name: str, besides: Path) -> Iterator[tuple[Path, Store]]:
-        """The stores to an attribute of this name, on whatever object, in all files but one."""
+    @clock.stopped()
+    def _may_store(self, name: str, path: Path) -> bool:
         # Only what can follow the target of an assignment, a `for`, a `with` or a `del`.
         after = r"[\s\\]*(?:[-+*/%@&|^<>]{0,2}=(?!=)|[,:;#)\]]|in\b)|[ \t]*\r?$"
         may_store = re.compile(rf"""{name}(?:["']|(?<=[.\s]{name})(?:{after}))""", re.MULTILINE)
-        for path, text in self.mentioning(name).items():
-            found = may_store.finditer(text) if path != besides else ()
-            if not any(_follows_dot_or_quote(text, each.start()) for each in found):
+        text = self._texts[path]
+        return any(_follows_dot_or_quote(text, each.start()) for each in may_store.finditer(text))
+
+    def stores(self, name: str, among: Callable[[Path], bool]) -> Iterator[tuple[Path, Store]]:
+        """The stores to an attribute of this name, on whatever object, in the files chosen."""
+        for path in filter(among, self.mentioning(name)):
+            if not self._may_store(name, path):
                 continue
             if parsed := self._parsed(path):
                 yield from ((path, store) for store in parsed.by_name.get(name, ()))
@@ -149,11 +171,12 @@ class Index:
             re.MULTILINE,
         )
         for path, text in self.mentioning(name).items():
-            lines = (_line_at(text, each.start()) for each in bare.finditer(text))
+            lines = _lines_with(bare, text)
             used = (" as " in it or not it.startswith(("import ", "from ", "#")) for it in lines)
             if path != besides and any(used) and in_scope.search(text):
                 yield path
 
+    @clock.stopped()
     def is_held(self, name: str, besides: Path) -> bool:
         """Whether a file uses the module or class of this name as a value."""
         return any(self.holds(path, name) for path in self._files_using(name, besides))
@@ -162,6 +185,7 @@ class Index:
         parsed = self._parsed(path)
         return parsed is None or name in parsed.held
 
+    @clock.stopped()
     def is_set_by_name(self, name: str, besides: Path) -> bool:
         """Whether a file that is no test plainly stores computed names into it."""
         texts = self.mentioning(name)
@@ -169,7 +193,7 @@ class Index:
         paths = (
             path
             for path, text in texts.items()
-            if path != besides and _COMPUTED_STORE.search(text) and setting.search(text)
+            if path != besides and _may_store_computed_name(text) and setting.search(text)
             if not self.is_test(path)
         )
         return any(
@@ -179,28 +203,50 @@ class Index:
             for store in stores
         )
 
+    @cached_property
+    def _likely_setters(self) -> dict[str, list[Path]]:
+        """The files, tests aside, that define each function and may store a computed name."""
+        found = defaultdict(list)
+        for path, text in self._texts.items():
+            if _may_store_computed_name(text) and not self.is_test(path):
+                for name in set(_DEFINITION.findall(text)):
+                    found[name].append(path)
+        return found
+
     def _sets_by_name(self, function: str) -> bool:
         """Whether a function of this name stores a computed name into what it is given."""
-        texts = self.mentioning(f"def {function}(")
         return any(
             parsed is None or any(it.target == "other" for it in parsed.computed.get(function, ()))
-            for parsed in (self._parsed(at) for at in texts if _COMPUTED_STORE.search(texts[at]))
+            for parsed in map(self._parsed, self._likely_setters.get(function, ()))
         )
 
     @cached_property
-    def loaded_and_set(self) -> tuple[str, ...]:
-        """How the names start of the modules that some file loads by a computed name and then
-        stores computed names into. With an empty text among them, that may be any module."""
-        found: set[str] = set()
-        for path, text in self._texts.items():
-            if ("modul" in text or "__import__" in text) and not self.is_test(path):
-                parsed = self._parsed(path) if _COMPUTED_LOAD.search(text) else None
-                found |= parsed.loaded_and_set if parsed else set()
-                passed = parsed.loaded_and_passed if parsed else ()
-                found |= {start for start, callee in passed if self._sets_by_name(callee)}
-        return tuple(found)
+    @clock.stopped()
+    def _loaders(self) -> list[Path]:
+        """The files, tests aside, that load a module by a computed name."""
+        return [
+            path
+            for path, text in self._texts.items()
+            if ("modul" in text or "__import__" in text) and not self.is_test(path)
+            if _COMPUTED_LOAD.search(text)
+        ]
+
+    @clock.stopped()
+    def is_loaded_and_set(self, module: str) -> bool:
+        """Whether some file may load the module by a computed name, and then store computed names
+        into it."""
+
+        def may_be_it(start: str) -> bool:
+            return f".{start}" in f".{module}"
+
+        return any(
+            any(map(may_be_it, parsed.loaded_and_set))
+            or any(may_be_it(at) and self._sets_by_name(to) for at, to in parsed.loaded_and_passed)
+            for parsed in filter(None, map(self._parsed, self._loaders))
+        )
 
     @cached_property
+    @clock.stopped()
     def sets_any_class(self) -> bool:
         """Whether computed names are stored into some object's class: `setattr(type(x), …)`."""
         pattern = re.compile(r"attr\(\s*(type\((?!self\))|(?!self\.__class__)[\w.]+\.__class__)")
@@ -220,9 +266,17 @@ def quick_parse(text: str) -> ast.Module | None:
         return None
 
 
+def _may_store_computed_name(text: str) -> bool:
+    return any(word in text for word in _COMPUTED_STORES)
+
+
 def _follows_dot_or_quote(text: str, at: int) -> bool:
     return text[max(at - 80, 0) : at].rstrip(" \t\r\n\\").endswith((".", '"', "'"))
 
 
-def _line_at(text: str, at: int) -> str:
-    return text[text.rfind("\n", 0, at) + 1 : at + 200].partition("\n")[0].lstrip()
+def _lines_with(pattern: re.Pattern[str], text: str) -> Iterator[str]:
+    """Each line in which a match starts, stripped."""
+    end = 0
+    while found := pattern.search(text, end):
+        end = text.find("\n", found.start()) + 1 or len(text)
+        yield text[text.rfind("\n", 0, found.start()) + 1 : end].strip()

@@ -8,7 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from covanalyze import files
+from covanalyze import clock, files
 from covanalyze.errors import InputError
 from covanalyze.gitignore import PrivateFiles
 from covanalyze.ir.nodes import Span
@@ -71,9 +71,11 @@ class Module:
 
     @cached_property
     def index(self) -> Index:
-        return self.project.index(project_folder(self.root, self.path))
+        folder = self.root if self.in_standard_library else project_folder(self.root, self.path)
+        return self.project.index(folder)
 
     @cached_property
+    @clock.stopped()
     def import_plan(self) -> import_effects.ImportPlan:
         return import_effects.plan(self)
 

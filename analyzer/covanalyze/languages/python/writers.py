@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from covanalyze import clock
 from covanalyze.languages.python import changes, import_outline, startup
 from covanalyze.languages.python.index import quick_parse
 from covanalyze.languages.python.scopes import Scope, Variable, ancestors, parent
@@ -78,6 +79,7 @@ def _importers(variable: Variable, words: Sequence[str]) -> dict[Path, str]:
     return {path: text for path, text in found if any(part in text for part in parts)}
 
 
+@clock.stopped()
 def is_rebound_elsewhere(variable: Variable) -> bool:
     """By another file, or by a function that did not parse."""
     scope, module, name = variable.scope, variable.scope.module, variable.name
@@ -86,15 +88,17 @@ def is_rebound_elsewhere(variable: Variable) -> bool:
         re.search(rf"\bglobal\b.*\b{name}\b|^{name}{_ASSIGNED}", it.text) for it in module.broken
     ):
         return True
-    for path, store in index.stores(name, module.path):
-        if store.target != "self" and store.node and not index.is_test(path):
-            owners = (own, "cls") if scope.outer else (own, "")
-            near = own in index.mentioning(name)[path]
-            if near and (store.owner in owners or name.isupper() or index.holds(path, own)):
-                return True
+    near = {path for path, text in _other_files(variable, name) if own in text}
+    owners = (own, "cls") if scope.outer else (own, "")
+    for path, store in index.stores(name, near.__contains__):
+        if store.target == "self" or not store.node:
+            continue
+        if store.owner in owners or name.isupper() or index.holds(path, own):
+            return True
     return index.is_set_by_name(own, module.path)
 
 
+@clock.stopped()
 def is_changed_elsewhere(variable: Variable) -> bool:
     """Whether such code seems to change its contents. It is searched as text."""
     module, mutators = variable.scope.module, "|".join(sorted(changes.MUTATORS))
@@ -138,6 +142,7 @@ def _run_on_import(variable: Variable, words: Sequence[str]) -> Iterator["Module
             yield from filter(None, [module.project.at(path.with_suffix(""), module.root)])
 
 
+@clock.stopped()
 def is_changed_on_import(variable: Variable, depth: int, fills: bool) -> bool:
     """Whether importing another file may change a part that lies less than `depth` deep."""
     index = variable.scope.module.index
@@ -150,6 +155,7 @@ def is_changed_on_import(variable: Variable, depth: int, fills: bool) -> bool:
     )
 
 
+@clock.stopped()
 def is_called_on_import(variable: Variable, entries: set[str]) -> bool:
     """Whether importing another file calls one of these functions, which change the variable."""
     return any(

@@ -1,0 +1,48 @@
+"""The clock that a function's budget is measured on: CPU time, less that spent on the project.
+
+Some questions take a pass over all the project's files. Whichever function asks first is not
+charged for that pass, or its rows would depend on the size of the project.
+"""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Clock:
+    def __init__(self) -> None:
+        self.is_stopped = False
+        # The CPU seconds that went by while it was stopped.
+        self.uncharged = 0.0
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.clock = Clock()
+
+
+_threads = _PerThread()
+
+
+def of_this_thread() -> Clock:
+    return _threads.clock
+
+
+def now() -> float:
+    return time.thread_time() - _threads.clock.uncharged
+
+
+@contextmanager
+def stopped() -> Iterator[None]:
+    """Around work that grows with the project. It can also decorate a function."""
+    clock = _threads.clock
+    if clock.is_stopped:
+        yield
+        return
+    clock.is_stopped, start = True, time.thread_time()
+    try:
+        yield
+    finally:
+        clock.uncharged += time.thread_time() - start
+        clock.is_stopped = False
