@@ -137,8 +137,8 @@ class Evidence:
         if field.node.kind == "enum_constant":
             return self._enum_constant(m)
         value = outside.initial_value(m, variable) if self.is_steady(m) else None
-        if variable.holds_state and not (value and is_immutable(value)):
-            m.trace.reaches_outside = True  # a test that changed it would upset the others
+        if variable.holds_state and variable.fixed_in_rows:
+            _note_shared(m, outside.initial_value(m, variable))
         if value is not None and not self.is_early(m):
             m.trace.constants.append(variable.name)
             return _as_far_as_fixed(m, value, field.declared, variable.name)
@@ -155,6 +155,12 @@ class Evidence:
         cause = Cause("unmodelled", f"initializing {self._field.owner.name}", m.line)
         m.may_raise(m.unknowns.number(), cause, [NULL_POINTER])
         return m.branch(m.unknown_truth((self, "unset"), cause), lambda: NULL, lambda: constant)
+
+
+def _note_shared(m: Machine, initial: Value | None) -> None:
+    """Rows start from this value. A test whose call is not followed to its end might change it,
+    and so upset the others."""
+    m.trace.reaches_outside |= initial is not None and not is_immutable(initial)
 
 
 def _any_value_of(type: Static) -> Type:
@@ -208,8 +214,7 @@ def field_of_constant(m: Machine, shared: Ref, field: "UserField") -> Value:
         return m.unknowns.fresh(_any_value_of(field.declared), m.unknowns.name(cause))
     cell = shared.initial
     held = cell.known.get(field.key) if isinstance(cell, Fields) else None
-    if not is_immutable_type(field.declared) and not (held and is_immutable(held)):
-        m.trace.reaches_outside = True  # a test that changed it would upset the others
+    _note_shared(m, held)
     evidence = holder and holder.for_proofs
     if held is None or (evidence and (evidence.is_early(m) or not evidence.is_steady(m))):
         return m.unknowns.remembered((shared, field), _any_value_of(field.declared), cause)

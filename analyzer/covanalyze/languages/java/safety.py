@@ -142,6 +142,8 @@ class Footprint:
         reach = self.reach
         if reach.harm:
             return f"the call may run {_calls(reach.harm)}"
+        if any(use.name == "java.lang.System.in" for use in reach.library):
+            return "the call may wait for standard input"
         return _harm_of_initializing(reach.initialized) or _harm_of_objects([*reach.created])
 
 

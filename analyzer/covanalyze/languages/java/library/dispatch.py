@@ -385,7 +385,6 @@ def read_field(m: Machine, field: StaticField) -> Value:
     name = f"{owner.name}.{field.name}"
     if name in FIELDS:
         return FIELDS[name](m)
-    m.trace.reaches_outside |= name == "System.in"  # a test would wait for input
     type = value_type(field.type)
     type = type.args[0] if type.kind == "union" else type
     return m.unknowns.remembered(field, type, Cause("unmodelled", name, m.line))
