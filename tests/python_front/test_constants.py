@@ -38,6 +38,14 @@ STORES = [
     "import importlib\ndef f(n, k):\n    m = importlib.import_module(n)\n    setattr(m, k, True)",
     "from importlib import import_module\ndef put(into, k):\n    setattr(into, k, True)\n"
     "def f(n, k):\n    put(import_module(f'app.{n}'), k)",
+    "from app import (other,\r\n    settings as conf)  # why\r\nALL = [conf]",
+    "import app\ndef f(k):\n    setattr(getattr(app, 'settings'), k, True)",
+    "import app\ndef f(n, k):\n    setattr(getattr(app, n), k, True)",
+    "import app\nPACKAGES = [app]",
+    "from app.settings import check\ndef f(k):\n    check.__globals__.update(k)",
+    "from unittest import mock\nmock.patch.multiple('app.settings', ON=True).start()",
+    "from unittest import mock\nmock.patch.dict('app.settings.__dict__', ON=True).start()",
+    "import app.settings\nexec('app.settings.ON = True')",
     "print 'not Python 3'\nsettings.ON = True",
 ]
 
@@ -67,6 +75,7 @@ def test_a_store_in_any_kind_of_file(tmp_path, path, head):
         "from app import settings\nprint(settings.ON, [settings.ON], settings.ON == 1)",
         "from app import settings\nsettings.OTHER = True\nsetattr(settings, 'MORE', 1)",
         "from app.settings import ON\nON = True",
+        "from app import settings\ndef f(k):\n    return getattr(settings, k)",
         "class Row:\n    def fill(self, k):\n        setattr(self, k, True)",
         "def f(row, k):\n    setattr(row, k, True)",
         "import importlib\ndef f(n):\n    return importlib.import_module(n).plugin",

@@ -5,7 +5,8 @@ A variable is a constant if all of this is shown:
 - One statement binds it, and gives it the same value on every machine.
 - That value is deeply immutable. A list, a dictionary or an ordinary object never is.
 - The index of the project is complete, and has no store to an attribute of that name.
-- Its module or class is nowhere used as a value, so no store of a computed name can reach it.
+- Neither its module or class nor one around it is used as a value, so no store of a computed name
+  can reach it.
 """
 
 import ast
@@ -45,10 +46,19 @@ def _is_held(module: "Module", name: str) -> bool:
     )
 
 
+def _hands_out_members(module: "Module", name: str) -> bool:
+    return name in module.stores.held | module.stores.searched or any(
+        module.index.hands_out_members(each, module.path) for each in module.index.names_for(name)
+    )
+
+
 def is_open_to_computed_names(scope: Scope) -> bool:
     """Whether something like `setattr(target, key, value)` could reach this module or class."""
-    module = scope.module
-    if not isinstance(scope.node, ast.ClassDef):
+    module, is_class = scope.module, isinstance(scope.node, ast.ClassDef)
+    around = module.name.split(".")[: None if is_class else -1]
+    if any(_hands_out_members(module, each) for each in around):
+        return True
+    if not is_class:
         return bool(
             module.stores.own_namespace
             or _is_held(module, module.name.rpartition(".")[2])

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from covanalyze import clock, digests, files, gitignore
 from covanalyze.errors import InputError
-from covanalyze.languages.python.stores import FileStores, Store
+from covanalyze.languages.python.stores import LOADERS, FileStores, Store
 from covanalyze.languages.python.values import words
 
 PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
@@ -26,7 +26,7 @@ _NOT_THE_PROJECT = INSTALLED | words(".git .hg .svn .mypy_cache __pycache__ node
 _ENVIRONMENT_MARKERS = words("pyvenv.cfg conda-meta")
 _TEST_FILE = re.compile(r"test_.*|.*_test|tests|conftest")
 _COMPUTED_LOAD = re.compile(
-    r"""(modules\[|modules\.get\(|import_module\(|__import__\(|getmodule\()"""
+    rf"""(__globals__|f_globals|modules\[|modules\.get\(|({"|".join(sorted(LOADERS))})\()"""
     r"""(?!\s*(["'][\w.]+["']|__name__)\s*[,)\]])"""
 )
 _COMPUTED_STORES = ("setattr", "delattr", "__dict__", "vars(", "patch.object(")
@@ -181,6 +181,14 @@ class Index:
         """Whether a file uses the module or class of this name as a value."""
         return any(self.holds(path, name) for path in self._files_using(name, besides))
 
+    @clock.stopped()
+    def hands_out_members(self, name: str, besides: Path) -> bool:
+        """Whether a file may use any member of the module or package of this name as a value."""
+        return any(
+            parsed is None or name in parsed.held or name in parsed.searched
+            for parsed in map(self._parsed, self._files_using(name, besides))
+        )
+
     def holds(self, path: Path, name: str) -> bool:
         parsed = self._parsed(path)
         return parsed is None or name in parsed.held
@@ -227,7 +235,8 @@ class Index:
         return [
             path
             for path, text in self._texts.items()
-            if ("modul" in text or "__import__" in text) and not self.is_test(path)
+            if any(word in text for word in ("modules", "_globals", *LOADERS))
+            if not self.is_test(path)
             if _COMPUTED_LOAD.search(text)
         ]
 

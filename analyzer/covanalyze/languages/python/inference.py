@@ -21,7 +21,7 @@ from covanalyze.languages.python import (
 from covanalyze.languages.python.changes import mentions
 from covanalyze.languages.python.hints import CHARACTER, Hint, like, weakened
 from covanalyze.languages.python.library import BYTES, DICT, FLOAT, INT, LIST, SET, STR, TUPLE
-from covanalyze.languages.python.scopes import parent, scope_of
+from covanalyze.languages.python.scopes import Variable, parent, scope_of
 from covanalyze.languages.python.uses import Reader, is_called
 from covanalyze.languages.python.values import ClassValue
 
@@ -328,6 +328,22 @@ def _tested_for(declared: Type, hints: Sequence[Hint]) -> list[Type]:
     return more[:3]
 
 
+def _is_tested_for_a_marker(variable: Variable, declared: Type) -> bool:
+    """As in `size is ...` or `size is Missing`, which show that the annotation leaves one out."""
+    own = {_family(each) for each in declared.candidates}
+    for comparison in (it for it in map(parent, variable.uses) if isinstance(it, ast.Compare)):
+        by_identity = isinstance(comparison.ops[0], ast.Is | ast.IsNot)
+        sides = (comparison.left, *comparison.comparators)
+        for side in (it for each in sides for it in getattr(each, "elts", [each])):
+            if ast.unparse(side) in ("...", "Ellipsis", "NotImplemented"):
+                return True
+            if by_identity and names.static(side) is not None and side not in variable.uses:
+                types = (of for hint in Reader().made(side) for of in hint.types)
+                if own.isdisjoint(map(_family, types)):
+                    return True
+    return False
+
+
 def typed(function: "Def", plain: Parameter) -> Parameter:
     variable = function.scope.variables[plain.name]
     annotation = variable.bindings[0].annotation
@@ -362,7 +378,10 @@ def typed(function: "Def", plain: Parameter) -> Parameter:
     of = _completed(declared, hints, plain.name)
     more = _tested_for(of, Reader(deepest=1).of_variable(variable))
     more = [each for each in more if each is not NONE or plain.default_text != "None"]
-    return replace(plain, type=_ints_in_proofs(_widened(of, more)))
+    of = _widened(of, more)
+    if _is_tested_for_a_marker(variable, of):
+        of = replace(guess(*of.candidates, bound=union(of, ANY)), name=of.name)
+    return replace(plain, type=_ints_in_proofs(of))
 
 
 def of_result(node: ast.AST) -> Type:

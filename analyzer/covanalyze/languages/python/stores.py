@@ -6,13 +6,14 @@ that is used as a value somewhere. So every such use is noted, bar a few that su
 """
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from covanalyze.languages.python.values import words
 
-_LOADERS = words("import_module __import__ getmodule")
+LOADERS = words("import_module __import__ getmodule resolve_name import_string")
 # With a literal name as their second argument, these store to just that attribute. `object` is
 # `mock.patch.object`.
 _SETTERS = words("setattr delattr __setattr__ __delattr__ object")
@@ -59,6 +60,8 @@ class FileStores:
         self.computed: defaultdict[str, list[Store]] = defaultdict(list)
         # The modules and classes that it uses as values, by their last names.
         self.held: set[str] = set()
+        # Those whose members it fetches by a computed name and uses as values.
+        self.searched: set[str] = set()
         # Where it gets at its own variables as a whole: `globals().update(options)`.
         self.own_namespace: list[Any] = []
         # Modules that it loads by a computed name, each known by how that name starts. It stores
@@ -133,6 +136,8 @@ class FileStores:
             self._dictionary(node, node.value)
         elif node.attr in ("__globals__", "f_globals"):
             self._own_dictionary(node)
+            if None in self._written_keys(node):  # those of any function, or of any caller
+                self.loaded_and_set.add("")
 
     def _subscript(self, node: ast.Subscript) -> None:
         if last_name(node.value) == "modules" and isinstance(node.ctx, ast.Load):
@@ -147,6 +152,10 @@ class FileStores:
         elif callee in (*_SETTERS, "patch") and args and (path := _text(args[0])):
             *_, owner, name = f".{path}".split(".")  # as in `mock.patch("app.settings.LIMIT")`
             self.by_name[name].append(Store(node, owner, "other", forced=True))
+        elif last_name(on) == "patch" and args and (path := _text(args[0])):
+            self.held.add(path.removesuffix(".__dict__").rpartition(".")[2])
+        elif callee == "getattr" and len(args) > 1:
+            self._fetched(node, args[0], _text(args[1]))
         elif callee in _SETTERS and len(args) > 1:
             self._store(_text(args[1]), node, args[0])
         elif callee == "vars" and args:
@@ -160,8 +169,19 @@ class FileStores:
         elif callee == "exec" and isinstance(node.func, ast.Name):
             if len(args) < 2 or isinstance(args[1], ast.Constant):
                 self.own_namespace.append(node)
-        elif args and (callee in _LOADERS or (callee, last_name(on)) == ("get", "modules")):
+            for name in re.findall(r"\w+", _text(args[0]) or "") if args else ():
+                self.by_name[name].append(Store(node, "", "other", forced=True))
+        elif args and (callee in LOADERS or (callee, last_name(on)) == ("get", "modules")):
             self._loaded(node, args[0])
+
+    def _fetched(self, node: ast.Call, owner: ast.expr, name: str | None) -> None:
+        """What `getattr` gives may be a package's module, or a module's class."""
+        if self._is_only_looked_at(node):
+            return
+        if name:
+            self.held.add(name)
+        else:
+            self.searched.add(self._imported.get(last_name(owner), last_name(owner)))
 
     def _written_keys(self, dictionary: ast.AST) -> list[str | None]:
         """What this use of a namespace's dictionary may store. None stands for any name."""
