@@ -1,6 +1,6 @@
 """What the rest of the package needs from a front end."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -80,6 +80,20 @@ class Call(NamedTuple):
     outcome: Outcome
 
 
+class Inheritance(NamedTuple):
+    """What a class has from the classes that it extends. `type` is that of its instances."""
+
+    name: str
+    type: Type
+    bases: Sequence[str]
+    # Those that it does not override, the nearest base's first.
+    methods: Sequence[Function]
+    in_other_files: Collection[Function]
+    for_subclasses: Collection[Function] = ()
+    # The bases whose source is not in the project.
+    unseen: Sequence[str] = ()
+
+
 class Language(Semantics, Protocol):
     """One instance reads one project, and keeps the files that it has parsed."""
 
@@ -87,6 +101,9 @@ class Language(Semantics, Protocol):
 
     def read(self, path: Path, text: str | None = None) -> SourceFile:
         """Parse the file, or `text` as if it stood there. May raise `InputError`."""
+
+    def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
+        """One for each class of the file. Raises `InputError` for a syntax error in a base."""
 
     def called_names(self, function: Function) -> set[str]:
         """The simple names that the function calls, judged from its syntax alone."""

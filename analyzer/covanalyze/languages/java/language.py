@@ -10,11 +10,20 @@ from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.lowered import Initializer
-from covanalyze.languages.language import Call, Script, SourceFile
+from covanalyze.languages.language import Call, Inheritance, Script, SourceFile
 from covanalyze.symbolic.machine import Machine
 
 # isort: split
-from covanalyze.languages.java import dispatch, library, objects, safety, scripts, sequences, values
+from covanalyze.languages.java import (
+    dispatch,
+    inherited,
+    library,
+    objects,
+    safety,
+    scripts,
+    sequences,
+    values,
+)
 from covanalyze.languages.java.classes import UserClass
 from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.methods import Method
@@ -81,6 +90,9 @@ class Java:
             tuple(method.name for method in broken),
             self.project.encoding,
         )
+
+    def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
+        return list(inherited.inheritances(self.project.read(source.path, None)))
 
     def called_names(self, function: Function) -> set[str]:
         names = set()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from covanalyze.ir.data import Datum, Given
 from covanalyze.languages.java import inputs, methods, mocks, safety
 from covanalyze.languages.java.checks import Checks
+from covanalyze.languages.java.classes import UserClass
 from covanalyze.languages.java.methods import Method
 from covanalyze.languages.java.scripts import JavaScript, set_global
 from covanalyze.languages.java.writing import Blocked
@@ -22,7 +23,8 @@ def write(
 
 class _Test:
     def __init__(self, method: Method, made: Datum, stubs: Sequence[tuple[Given, Datum]]) -> None:
-        self.made, self.cls = made, method.owner
+        cls = inputs.class_of(made.type)  # which may only inherit the method
+        self.made, self.cls = made, cls if isinstance(cls, UserClass) else method.owner
         self.out = mocks.MockingWriter(self.cls.unit, stubs)
         self.type = self.out.nameable(inputs.static_of(made.type))
         self.name = ""

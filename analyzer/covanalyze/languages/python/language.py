@@ -10,12 +10,13 @@ from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function, Unsupported
 from covanalyze.ir.types import ANY, Type
-from covanalyze.languages.language import Call, Language, Script, SourceFile
+from covanalyze.languages.language import Call, Inheritance, Language, Script, SourceFile
 from covanalyze.languages.python import (
     annotations,
     calls,
     entries,
     generators,
+    inherited,
     library,
     literals,
     lowering,
@@ -80,6 +81,9 @@ class Python:
             errors,
             broken,
         )
+
+    def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
+        return list(inherited.inheritances(self._project.read(source.path, None)))
 
     def called_names(self, function: Function) -> set[str]:
         return reach.called_names(_entry(function).function)
