@@ -358,7 +358,7 @@ def test_a_class_s_report_read_back_misses_nothing(tmp_path):
         (LAMP + "    def go(self): self.state += 'x'", "--function go", "more than 100 values"),
         (
             "import abc" + LAMP.replace("Lamp", "Lamp(abc.ABC)") + ABSTRACT,
-            "",
+            "--field Lamp.state",
             "Lamp is abstract",
         ),
     ],

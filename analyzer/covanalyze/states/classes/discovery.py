@@ -2,13 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from covanalyze.charsets import python_codec
 from covanalyze.errors import InputError
 from covanalyze.ir.data import Cause, Inputs
 from covanalyze.ir.program import Function
-from covanalyze.languages.language import Language, SourceFile, language_name, open_language
+from covanalyze.ir.types import ANY
+from covanalyze.languages.language import (
+    Inheritance,
+    Language,
+    SourceFile,
+    language_name,
+    open_language,
+)
+from covanalyze.notices import Notice
 from covanalyze.states.classes.exploration import Exploration
 from covanalyze.states.classes.extraction import Extraction
 from covanalyze.states.classes.instances import Effect
@@ -44,10 +53,10 @@ def extract(
                 found.append(_extracted(target, bool(functions), initial, ignore_as_valid))
             except InputError as fault:
                 faults.append(fault)
-        if len(found) == 1:
-            return found[0]
+        if len(likeliest := _likeliest(found)) == 1:
+            return _with_notices(likeliest[0], found)
         if found:
-            names = ", ".join(f"{each.target.name}.{each.target.field}" for each in found)
+            names = ", ".join(map(_choice, found))
             raise InputError(f"choose the state field with --field: {names}")
     raise next(iter(faults), None) or InputError(
         "no class with a state field found: expected a field that holds an enum or a string and "
@@ -59,30 +68,99 @@ def _candidates(
     language: Language, source: SourceFile, field: str | None, functions: Sequence[str]
 ) -> Iterator[tuple[int, Target]]:
     """Each field that may be the state. The likeliest have the lowest rank."""
-    methods = [
-        each for each in source.functions if any(p.role == "receiver" for p in each.parameters)
-    ]
-    names = Names(name for each in methods for name in (each.name, simple_name(each)))
+    classes = list(_classes(language, source))
+    names = Names(
+        name for cls, methods in classes for each in methods for name in _spellings(cls, each)
+    )
     wanted = {names.get(name, "--function", "method") for name in functions}
-    classes: dict[str, list[Function]] = {}
-    for each in methods:
-        named = {each.name, simple_name(each)} & wanted
-        if named or not (wanted or each.private or _NO_EVENT.fullmatch(simple_name(each))):
-            classes.setdefault(each.name.rpartition(".")[0], []).append(each.as_called)
     known = []
-    for name, own in classes.items():
-        cls = own_type(own[0]).cls
+    for owner, methods in classes:
+        events = [
+            each.as_called
+            for each in methods
+            if (_spellings(owner, each) & wanted if wanted else _may_be_event(owner, each))
+        ]
+        name, cls = owner.name, own_type(owner).cls if events else None
         for attribute, declared in cls.fields.items() if cls and not cls.members else ():
             known.append(f"{name}.{attribute}")
             kinds = {each.kind for each in declared.type.candidates}
             ranks = (_STATE_NAME.search(attribute), "enum" in kinds, "str" in kinds)
             rank = next((index for index, fits in enumerate(ranks) if fits), None)
             if field in (attribute, known[-1]):
-                yield 0, Target(language, source, own, attribute)
+                yield 0, Target(language, source, owner, events, attribute)
             elif field is None and rank is not None and not declared.final:
-                yield rank, Target(language, source, own, attribute)
+                yield rank, Target(language, source, owner, events, attribute)
     if field is not None:
         Names([*known, *(name.rpartition(".")[2] for name in known)]).get(field, "--field", "field")
+
+
+def _classes(
+    language: Language, source: SourceFile
+) -> Iterator[tuple[Inheritance, list[Function]]]:
+    """Each class of the file with its instance methods: its own, then those that it inherits."""
+    own: dict[str, list[Function]] = {}
+    for each in filter(_has_receiver, source.functions):
+        own.setdefault(each.name.rpartition(".")[0], []).append(each)
+    found = {each.name: each for each in language.inheritances(source)}
+    for name in dict.fromkeys([*own, *found]):
+        cls = found.get(name) or Inheritance(name, ANY, (), (), ())
+        if name in own:
+            cls = cls._replace(type=own[name][0].parameters[0].type)
+        yield cls, [*own.get(name, []), *filter(_has_receiver, cls.methods)]
+
+
+def _has_receiver(function: Function) -> bool:
+    return any(each.role == "receiver" for each in function.parameters)
+
+
+def _spellings(cls: Inheritance, method: Function) -> set[str]:
+    return {method.name, simple_name(method), f"{cls.name}.{simple_name(method)}"}
+
+
+def _may_be_event(cls: Inheritance, method: Function) -> bool:
+    internal = method.private or method in cls.for_subclasses
+    return not internal and not _NO_EVENT.fullmatch(simple_name(method))
+
+
+def _likeliest(found: list[Extraction]) -> list[Extraction]:
+    """Of classes that extend one another: the last whose own methods change the state."""
+    adding = [each for each in found if _changes_state_itself(each)] or found
+    extended = {
+        (base, each.target.field) for each in adding for base in each.target.inheritance.bases
+    }
+    return [each for each in adding if (each.target.name, each.target.field) not in extended]
+
+
+def _changes_state_itself(extraction: Extraction) -> bool:
+    target = extraction.target
+    own = {
+        event
+        for event, method in target.methods.items()
+        if method.name.rpartition(".")[0] == target.name
+    }
+    return any(it.event in own and it.source != it.target for it in extraction.machine.transitions)
+
+
+def _with_notices(extraction: Extraction, rivals: list[Extraction]) -> Extraction:
+    target, machine = extraction.target, extraction.machine
+    others = [_choice(each) for each in rivals if each is not extraction]
+    inherited = [
+        method.name
+        for method in target.methods.values()
+        if method.name.rpartition(".")[0] != target.name
+    ]
+    told = {"other_classes": others, "inherited": inherited, "unseen": target.inheritance.unseen}
+    notices = tuple(
+        Notice("classes", kind, {"name": target.name, "names": ", ".join(names)}, file=machine.file)
+        for kind, names in told.items()
+        if names
+    )
+    extraction.machine = replace(machine, notices=notices)
+    return extraction
+
+
+def _choice(extraction: Extraction) -> str:
+    return f"{extraction.target.name}.{extraction.target.field}"
 
 
 def _extracted(
@@ -116,7 +194,10 @@ def _construct(exploration: Exploration, initial: str | None) -> Effect:
             continue
         if made.after.ref.type.name.rpartition(".")[2] != target.name.rpartition(".")[2]:
             # A subclass may override any of the events.
-            raise InputError(f"{target.name} is abstract, so no test can make one")
+            raise InputError(
+                f"{target.name} is abstract, so no test can make one: "
+                "give the file of a subclass, or choose one with --field"
+            )
         states.append(target.named(made.state))
         if initial is None or Names(states[-1:]).find(initial):
             return made

@@ -170,7 +170,7 @@ class Exploration:
                 if isinstance(effect, Effect) and len(guesses) < _MOST_GUESSES:
                     guesses += guesser.near(effect.inputs, effect.hints)
         if not kept:
-            self.obstacles[state, event] = Cause("inputs", "", method.span.line)
+            self.obstacles[state, event] = Cause("inputs", "", self.target.line_of(method) or 0)
 
     def spread(self, steps: int, only_novel: bool = False) -> None:
         """Go on breadth first for about so many steps, and at least into each state found.

@@ -205,7 +205,7 @@ class Extraction:
             turn.target,
             self._kind(turn, self._seen(turn.event, turn.source).get(turn, [])),
             guard=guard_text(method, routes[turn], others) or self._inputs_for(turn),
-            line=method.span.line,
+            line=self.target.line_of(method),
             raises=turn.error,
         )
 

@@ -322,6 +322,6 @@ class _ClassReach(Reach):
         target = self._extraction.target
         remarks = [Remark("setter", {"method": name}) for name in target.setters]
         return remarks + [
-            Remark("computed", {"method": name}, method.span.line)
+            Remark("computed", {"method": name}, target.line_of(method))
             for name, method in self._extraction.open_ended().items()
         ]

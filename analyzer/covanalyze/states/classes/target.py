@@ -9,7 +9,7 @@ from typing import NamedTuple
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import Type
-from covanalyze.languages.language import Language, SourceFile
+from covanalyze.languages.language import Inheritance, Language, SourceFile
 from covanalyze.states.classes.instances import Effect, Evaluator, state_datum
 from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.concrete import load
@@ -34,12 +34,18 @@ class Target:
     """`states` grows as values of the field are met. `methods` are named as events are."""
 
     def __init__(
-        self, language: Language, source: SourceFile, methods: Sequence[Function], field: str
+        self,
+        language: Language,
+        source: SourceFile,
+        cls: Inheritance,
+        methods: Sequence[Function],
+        field: str,
     ) -> None:
         self.language = language
         self.source = source
-        self.receiver = replace(methods[0].parameters[0], type=own_type(methods[0]))
-        self.name = methods[0].name.rpartition(".")[0]
+        self.receiver = replace(methods[0].parameters[0], type=own_type(cls))
+        self.inheritance = cls
+        self.name = cls.name
         self.field = field
         self.methods = dict(_events(methods))
         self.evaluator = Evaluator(language, self.receiver.name, field)
@@ -49,6 +55,10 @@ class Target:
         # Methods left out because they only store the state that they are given.
         self.setters: list[str] = []
         self._names: dict[tuple[str, object], str] = {}
+
+    def line_of(self, method: Function) -> int | None:
+        """None for an inherited method that is written in another file."""
+        return None if method in self.inheritance.in_other_files else method.span.line
 
     def learn(self, first: Effect) -> None:
         """Take the states that there are from the field's value in a new object, or its type."""
@@ -90,9 +100,9 @@ class Target:
         return value is wanted
 
 
-def own_type(method: Function) -> Type:
-    """The method's class as its constructors make it, without the shortcuts that rows take."""
-    type = method.parameters[0].type
+def own_type(cls: Inheritance) -> Type:
+    """The class as its constructors make it, without the shortcuts that rows take."""
+    type = cls.type
     return next(iter((type.bound or type).candidates), type)
 
 
@@ -101,7 +111,7 @@ def simple_name(function: Function) -> str:
 
 
 def _events(methods: Sequence[Function]) -> Iterator[tuple[str, Function]]:
-    """Overloads are told apart by their number, in the order of the source."""
+    """Overloads are told apart by their number, in the order of the source, own ones first."""
     seen: Counter[str] = Counter()
     for method in methods:
         name = simple_name(method)
