@@ -52,9 +52,7 @@ def read_diagram_label(text: str, line: int, whole: bool = False) -> Reading:
 
 def _separator(text: str, whole: bool) -> tuple[int, list[str]]:
     """Where the actions start, which is the end of the text if there are none."""
-    paths = [
-        range(*path.span()) for path in _PATH.finditer(text) if path.start() or path[0][0] != "/"
-    ]
+    paths = [range(*path.span()) for path in _PATH.finditer(text)]
     slashes = [at for at in _slashes(text) if not any(at in path for path in paths)]
     for at in slashes:
         before, after = text[:at], text[at + 1 :]
@@ -62,7 +60,7 @@ def _separator(text: str, whole: bool) -> tuple[int, list[str]]:
         if (
             text[at] == "／"
             or after[:1] in ("", " ")
-            or before.rstrip()[-1:] in ("", "]", ")")
+            or before.rstrip()[-1:] in ("]", ")")
             or ("?" not in first_action and read_assignment(first_action))
         ):
             return at, []
@@ -71,7 +69,7 @@ def _separator(text: str, whole: bool) -> tuple[int, list[str]]:
     # UML writes `coin/unlock`, but a space on the left alone is how a path is written.
     at = slashes[0]
     guarded = text.endswith("]") and " [" in text[at:]
-    if whole or guarded or text[at - 1] == " ":
+    if whole or guarded or text[at - 1 : at] in ("", " "):
         return len(text), ["slash_in_event"]
     return at, ["slash_before_action"]
 

@@ -41,8 +41,11 @@ class _Interpreter:
     def chart(self) -> Chart:
         drawing = self.drawing
         for edge, (label, doubts) in zip(drawing.edges, self._readings(), strict=True):
-            for doubt in doubts if edge.source.role is not Role.CHOICE else ():
-                self._doubt(doubt, edge.text, label, edge.line)
+            if edge.source.role is not Role.STATE and edge.text.startswith("/"):
+                label, doubts = read_label(edge.text, edge.line), ()  # no event can come here
+            for doubt in doubts:
+                if edge.source.role is not Role.CHOICE or doubt != "event_list":
+                    self._doubt(doubt, edge.text, label, edge.line)
             self._check_nesting(edge)
             self._add(edge.source, edge.target, label, edge.line)
             self.events.add(label.event)
@@ -118,6 +121,9 @@ class _Interpreter:
                 node.exit += actions
             return True  # `do` goes on while the state lasts, so it belongs to no step
         if not _HANDLER.match(text):
+            if re.match(r"(?i)(on ?)?(entry|exit)\s*[:：\[]", text):
+                self.drawing.note("not_an_action", line, text=text, state=node.identifier)
+                return False
             if re.search(r"\s/\s|\S／|\]\s*/|^\w+/\w+(\(|\+\+|--|\s*[-+]?=)", text):
                 self.drawing.note("slash_in_description", line, text=text, state=node.identifier)
             return False

@@ -85,8 +85,8 @@ def with_variables(steps: Iterable[Step]) -> tuple[tuple[Transition, ...], list[
     """
     steps = list(steps)
     numbers: dict[Node, dict[Memory, int]] = {it: {(): 0} for step in steps for it in step.recalled}
-    # No name in a guard holds a line break.
-    names = {history: f"\nhistory {index}" for index, history in enumerate(numbers)}
+    # A guard's full-width letters are read as ordinary ones, so these clash with no name.
+    names = {history: f"Ｈ{index}" for index, history in enumerate(numbers)}
 
     def number(history: Node, memory: Memory) -> int:
         return numbers[history].setdefault(memory, len(numbers[history]))

@@ -24,7 +24,7 @@ _MARKED = re.compile(r"""[<*_`~\\&#%"\[]|//|--|fa-|^=""")
 
 def _emphasis(marks: str) -> re.Pattern[str]:
     """Marks around words. Those of `a*b*c`, `n--, m--` and `http://a//b` are none."""
-    edge = r"A-Za-z0-9_*/~\-"
+    edge = r"A-Za-z0-9_*~\-"
     return re.compile(rf"(?<![{edge}:])({marks})(?=[^\s,;])(.{{1,1000}}?)(?<=\S)\1(?![{edge}])")
 
 

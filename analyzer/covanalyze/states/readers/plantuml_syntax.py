@@ -15,7 +15,7 @@ _TRIMMINGS = rf"(?:~*+(?:<<[^<>\n]+>> | \$\w+ | \[\[.*?\]\] | {_COLOUR}))*+"
 _LABEL = r"(?P<tail>(?P<colon>[:：])(?P<label>.*))"
 _BEND = r"(?:\[[^\]\n]*\])?(?:left|right|up|down|le?|ri?|u|do?)?(?:\[[^\]\n]*\])?"
 # A cross at the tail and a circle at the head are ornaments.
-_SHAFT = rf"x?-++{_BEND}-*+>(?:o~)? | (?:o~+)?(?P<back><)-*{_BEND}-+(?:x~)?"
+_SHAFT = rf"x?-++{_BEND}-*+>(?:o~)? | (?:o~*)?(?P<back><)-*{_BEND}-+(?:x~)?"
 _SIDE = r"(?:(?:left|right|center)~*)?"
 _BLOCK = r"[\s\S]*?^~*"  # the lines up to a closing word
 # JSON's braces with what they hold, nested up to 20 deep.
@@ -24,12 +24,12 @@ _BRACES = r"""\{(?:"(?:[^"\\\n]|\\.)*+"|[^{}]|""" * 20 + "(?!)" + r")*+\}" * 20
 _SYNTAX = Syntax(
     {
         "arrow": rf"""(?P<left>{_END})(?P<left_trimmings>{_TRIMMINGS}) ~*+(?P<shaft>{_SHAFT})~*+
-            (?P<right>{_END})(?P<right_trimmings>{_TRIMMINGS}) ~*+{_LABEL}?$""",
+            (?P<right>{_END})(?P<right_trimmings>{_TRIMMINGS}) ~*+(?:{_LABEL}|'.*)?$""",
         "state": rf"""(?P<keyword>state|frame(?=.*(?:\{{|begin)~*$))~++
             (?:["“”](?P<title>{_TEXT})["“”]~+as~+)? (?P<id>{_NAME})
             (?:~+as~+["“”](?P<title_after>{_TEXT})["“”])? (?P<trimmings>{_TRIMMINGS})
-            ~*+(?:(?P<open>\{{|begin|\n\s*\{{)~* | \{{~*\}}~* | {_LABEL})?$""",
-        "close": r"(?:\}|end~?state)~*$",
+            ~*+(?:(?P<open>\{{|begin|\n\s*\{{)~* | \{{~*\}}~* | {_LABEL})?(?:'.*)?$""",
+        "close": r"(?:\}|end~?state)~*(?:'.*)?$",
         "separator": r"(?:--+|\|\|+)~*$",
         "description": rf"(?P<id>{_NAME})~*+{_LABEL}",
         "floating_note": rf"""note~+(?P<quoted>["“”].*["“”]~+)?as~+(?P<id>{_ID})
@@ -73,7 +73,7 @@ _SYNTAX = Syntax(
 )
 # A comment block starts a line or ends one. Elsewhere, `/'` is a slash and a quotation mark.
 _COMMENT = re.compile(r"^[^\S\n]*/'[\s\S]*?'/|/'(?:(?!/').)*'/[^\S\n]*$", re.M)
-_CONTINUED = re.compile(r"^(?![^\S\n]*')(?:.*(?<!\\)\\\n)+.*", re.M)
+_CONTINUED = re.compile(r"^(?![^\S\n]*')(?:.*(?<!\\)\\\n(?:[^\S\n]*'.*\n)*)+.*", re.M)
 
 
 def statements(text: str) -> list[Statement]:
@@ -81,5 +81,9 @@ def statements(text: str) -> list[Statement]:
     if "/'" in text:
         text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     if "\\\n" in text:
-        text = _CONTINUED.sub(lambda it: it[0].replace("\\\n", "") + "\n" * it[0].count("\n"), text)
+        text = _CONTINUED.sub(_joined, text)
     return _SYNTAX.read(text)
+
+
+def _joined(lines: re.Match[str]) -> str:
+    return re.sub(r"\\\n(?:[^\S\n]*'.*\n)*", "", lines[0]) + "\n" * lines[0].count("\n")
