@@ -13,6 +13,7 @@ from covanalyze.tables.header import Header, find_header
 from covanalyze.tables.reading import Reading, listed
 
 MAX_ROWS = 100_000
+_MARGIN = 100  # rows or columns of totals, notes and the like
 
 _FACTOR_LABEL = re.compile(r"(factor|parameter)s?( name)?|(因子|要因|パラメーター?)名?")
 _NAME_LABEL = re.compile(r"names?|項目名?")  # could as well be a factor's own name
@@ -32,10 +33,10 @@ class _Factor:
 
 def read_factor_table(path: Path, encoding: str | None, dialect: Dialect) -> Model:
     model = Model(str(path), dialect)
-    tables = [table for table in read_tables(path, encoding, MAX_ROWS) if table.rows]
+    tables = [table for table in read_tables(path, encoding, _check_size) if table.rows]
     if not tables:
         raise InputError("the table is empty", model.file)
-    reading = Reading(max(tables, key=_likeness), model.file)
+    reading = Reading(max(tables, key=_likeness) if tables[1:] else tables[0], model.file)
     if len(tables) > 1:
         model.warn(f"only the sheet {reading.table.name!r} is read")
     reading.tell_sheet()
@@ -52,6 +53,11 @@ def read_factor_table(path: Path, encoding: str | None, dialect: Dialect) -> Mod
     reading.tell_cells("rounded", rounded, values=listed(str(cell.stored) for cell in rounded))
     model.notices += reading.notices
     return model
+
+
+def _check_size(counts: Sequence[int]) -> None:
+    if len(counts) - 1 > MAX_ROWS:
+        raise InputError(f"more rows than the limit of {MAX_ROWS:,}")
 
 
 def _parameter(factor: _Factor, model: Model) -> Parameter:
@@ -193,10 +199,9 @@ def _listed_levels(cell: Cell, dialect: Dialect) -> list[Cell]:
 def _unlabelled(reading: Reading) -> list[_Factor]:
     """A factor in each column, unless the table shows that there is one on each row."""
     header = find_factor_header(reading)
+    _check_limits(reading, header)
     rows = reading.body(header)
     used = sorted({column for row in (header.row, *rows) for column in row.used})
-    if min(len(used), len(rows)) > MAX_PARAMETERS + 2 or len(used) > MAX_VALUES + 2:
-        raise reading.refusal(f"more than the limit of {MAX_PARAMETERS:,} parameters", None)
     is_numbered = len(used) > 1 and _numbers_levels(header.row, rows, used[0])
     if is_numbered:
         remarks = [row for row in rows if conventions.perhaps_heads_remarks(row.text(used[0]))]
@@ -221,6 +226,19 @@ def _unlabelled(reading: Reading) -> list[_Factor]:
             reading.tell("after_gap", row.line)
             break
     return factors
+
+
+def _check_limits(reading: Reading, header: Header) -> None:
+    """Before the rows are read one by one, with room for those that will be left out."""
+    names, rows = header.row, reading.table.rows[header.stop :]
+    if min(len(names.used), len(rows)) > MAX_PARAMETERS + _MARGIN:
+        raise reading.refusal(f"more than the limit of {MAX_PARAMETERS:,} parameters", names.line)
+    for column in names.used if len(rows) > MAX_VALUES + _MARGIN else ():
+        name = names.text(column)
+        is_aside = conventions.perhaps_heads_remarks(name) or conventions.heads_numbering(name)
+        if not is_aside and len({row.text(column) for row in rows}) > MAX_VALUES + _MARGIN:
+            message = f"{name!r} has more than the limit of {MAX_VALUES:,} values"
+            raise reading.refusal(message, names.line)
 
 
 def _column_factor(reading: Reading, header: Row, rows: Sequence[Row], column: int) -> _Factor:

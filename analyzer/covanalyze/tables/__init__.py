@@ -7,8 +7,8 @@ data from what people write around it, with a notice for all that it leaves out.
 from pathlib import Path
 
 from covanalyze.errors import InputError
-from covanalyze.files import read_text
-from covanalyze.tables.cells import Cell, Row, Table
+from covanalyze.files import read_bytes, read_text
+from covanalyze.tables.cells import Cell, Row, SizeCheck, Table
 from covanalyze.tables.delimited import guard_formula, read_delimited
 from covanalyze.tables.workbook import read_workbook
 
@@ -17,6 +17,7 @@ __all__ = [
     "WORKBOOK_SUFFIXES",
     "Cell",
     "Row",
+    "SizeCheck",
     "Table",
     "guard_formula",
     "read_tables",
@@ -27,14 +28,14 @@ TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
 
 
 def read_tables(
-    path: Path, encoding: str | None = None, most_rows: int | None = None
+    path: Path, encoding: str | None = None, check_size: SizeCheck | None = None
 ) -> list[Table]:
-    """One table for each visible sheet of a workbook, or one for a text file.
-
-    A table with more than a header and `most_rows` rows is refused before its cells are read.
-    """
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return read_workbook(path, most_rows)
-    if path.suffix.lower() in (".xls", ".ods"):
-        raise InputError("this kind of workbook cannot be read: save it as .xlsx", str(path))
-    return [read_delimited(path, read_text(path, encoding), most_rows)]
+    """One table for each visible sheet of a workbook, or one for a text file."""
+    try:
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            return read_workbook(read_bytes(path), check_size)
+        if path.suffix.lower() in (".xls", ".ods"):
+            raise InputError("this kind of workbook cannot be read: save it as .xlsx")
+        return [read_delimited(path, read_text(path, encoding), check_size)]
+    except InputError as error:
+        raise InputError(error.message, str(path), error.line) from None

@@ -1,9 +1,12 @@
 """A table as it stands in its file: rows of text, and what a workbook knows about a cell."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from covanalyze.errors import InputError
+# Given the number of filled cells in each row that has any, it refuses a table that is too large.
+# Readers ask it first, since counting is far quicker than reading.
+SizeCheck = Callable[[Sequence[int]], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,7 @@ class Cell:
         return self.merged_with or (self.line, self.column)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Row:
     """A row with something in it. Rows may differ in length.
 
@@ -62,7 +65,7 @@ class Row:
         """Whether the cell was written here, and is not the rest of a merged range."""
         return column not in self.details or not self.details[column].merged_with
 
-    @property
+    @cached_property
     def used(self) -> list[int]:
         """The columns that are not blank. A cell merged across several counts for the first."""
         filled = [column for column, text in enumerate(self.cells) if text and not text.isspace()]
@@ -70,7 +73,7 @@ class Row:
             return filled
         return [column for column in filled if self.cell(column).origin[1] == column]
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
         """The text in the `used` columns, stripped."""
         return [self.cells[column].strip() for column in self.used]
@@ -97,9 +100,3 @@ def column_letters(column: int) -> str:
     """As a spreadsheet names it: A for 0, AA for 26."""
     rest, last = divmod(column, 26)
     return (column_letters(rest - 1) if rest else "") + chr(ord("A") + last)
-
-
-def check_row_count(count: int, most_rows: int | None, file: str | None = None) -> None:
-    if most_rows is not None and count - 1 > most_rows:
-        message = f"more rows than the limit of {most_rows:,} and a header"
-        raise InputError(message, file)

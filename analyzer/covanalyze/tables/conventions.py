@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 from unicodedata import normalize
 
-_DASH = re.compile(r"[-‐‑‒–—―−─━ー]{1,3}")
+_DASH = re.compile(r"\s*[-－‐‑‒–—―−─━ーｰ]{1,3}\s*")
 _FROM_ABOVE = ("〃", "同上", "(同上)", "上に同じ", "上と同じ", "ditto", "same as above")
 _FROM_THE_LEFT = ("同左", "(同左)", "左に同じ", "左と同じ")
 # These are also the names of keys, and characters that a test might type.
@@ -57,18 +57,21 @@ _DOCUMENT = (
 )
 _LABELLED = re.compile(rf"({_AUTHORSHIP}|{_DOCUMENT}) ?:.*", re.S)
 _SIGNED = re.compile(rf"({_AUTHORSHIP}) ?:|({_BY}) \S")
+_REFERENCE_MARK = re.compile("[※†‡注*＊]")
 _REFERENCE = re.compile(r"\s*[(（]?(※\d*|[†‡]\d*|注\d+|(?<=[\s(（])[*＊]\d+)[)）]?\s*\Z")
 
 
 @lru_cache(maxsize=4096)
 def key(text: str) -> str:
     """Without differences of width, letter case and spacing, as in `備　考`."""
+    if text.isascii():
+        return " ".join(text.lower().split())
     spaced = " ".join(normalize("NFKC", text).casefold().split())
     return re.sub(r"(?<=[一-龥]) (?=[一-龥])", "", spaced)
 
 
 def is_dash(text: str) -> bool:
-    return bool(_DASH.fullmatch(key(text)))
+    return bool(_DASH.fullmatch(text))
 
 
 def is_symbol(text: str) -> bool:
@@ -174,6 +177,6 @@ def footnote_mark(text: str) -> str | None:
 
 def split_reference(text: str) -> tuple[str, str | None]:
     """`Firefox ※1` as its value and the mark of its footnote."""
-    found = _REFERENCE.search(text[-20:])
+    found = _REFERENCE_MARK.search(text) and _REFERENCE.search(text[-20:])
     value = text.removesuffix(found[0]) if found else ""
     return (value, key(found[1])) if found and value.strip() else (text, None)

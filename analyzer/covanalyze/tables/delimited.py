@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from covanalyze.errors import InputError
-from covanalyze.tables.cells import Row, Table, check_row_count
+from covanalyze.tables.cells import Row, SizeCheck, Table
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _HARMLESS = re.compile(r"'*\s*([+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-])\s*")
@@ -26,7 +26,7 @@ def _could_run(cell: str) -> bool:
     return bool(_FORMULA.match(cell)) and not _HARMLESS.fullmatch(cell)
 
 
-def read_delimited(path: Path, text: str, most_rows: int | None = None) -> Table:
+def read_delimited(path: Path, text: str, check_size: SizeCheck | None = None) -> Table:
     if fenced := re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", text, re.DOTALL):  # pasted Markdown
         text = fenced[1] + fenced[2]
     if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's way to name the separator
@@ -34,12 +34,12 @@ def read_delimited(path: Path, text: str, most_rows: int | None = None) -> Table
     else:
         separators = ",;\t" if path.suffix.lower() == ".csv" else "\t,;"
     separator = max(separators, key=lambda each: _regularity(text, each))
-    if most_rows is not None and text.count("\n") > most_rows:
+    if check_size:
         with suppress(csv.Error):  # reported below, with its line
             records = csv.reader(io.StringIO(text), delimiter=separator)
-            check_row_count(sum(map(any, records)), most_rows, str(path))
+            check_size([len(cells) - cells.count("") for cells in records if any(cells)])
     text, unpadded = _without_padding(text, separator)
-    return Table(path.stem, _rows(text, separator, path), unpadded=unpadded)
+    return Table(path.stem, _rows(text, separator), unpadded=unpadded)
 
 
 def _regularity(text: str, separator: str) -> tuple[int, int]:
@@ -52,7 +52,7 @@ def _regularity(text: str, separator: str) -> tuple[int, int]:
     return widths.total(), max(widths.values(), default=0)
 
 
-def _rows(text: str, separator: str, path: Path) -> list[Row]:
+def _rows(text: str, separator: str) -> list[Row]:
     # A quotation mark that is never closed swallows the rest, this last line included.
     reader = csv.reader(io.StringIO(f"{text}\n\n"), delimiter=separator)
     rows: list[Row] = []
@@ -66,10 +66,10 @@ def _rows(text: str, separator: str, path: Path) -> list[Row]:
                 rows.append(Row(line, cells, after_gap))
             line, after_gap = reader.line_num + 1, is_blank
     except csv.Error as error:
-        raise InputError(f"not a readable table: {error}", str(path), line) from None
+        raise InputError(f"not a readable table: {error}", line=line) from None
     if cells:
         line = rows[-1].line if rows else 1
-        raise InputError("a quotation mark is never closed", str(path), line)
+        raise InputError("a quotation mark is never closed", line=line)
     return rows
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 from covanalyze.tables import conventions
 from covanalyze.tables.cells import Row, Table
@@ -29,7 +30,11 @@ def find_header(table: Table, meaning: Meaning, accepts: Callable[[Row], bool]) 
     A title may be one such word, which is why the first will not do.
     """
     best, most, rows = None, 0, table.rows
+    meaning = cache(meaning)
+    has_words = [any(map(meaning, row.filled)) for row in rows[: MOST_TITLE_ROWS + 1]]
     for at, row in enumerate(rows[:MOST_TITLE_ROWS]):
+        if not any(has_words[at : at + 2]):
+            continue
         header = Header(row, at, at + 1)
         if at + 1 < len(rows) and _continues(row, rows[at + 1], meaning):
             header = Header(_joined(row, rows[at + 1], meaning), at, at + 2)

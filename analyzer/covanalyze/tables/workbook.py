@@ -13,12 +13,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
-from pathlib import Path
 from typing import Any
 
 from covanalyze.errors import InputError
-from covanalyze.files import read_bytes
-from covanalyze.tables.cells import Cell, Row, Table, check_row_count
+from covanalyze.tables.cells import Cell, Row, SizeCheck, Table
 from covanalyze.tables.date_formats import EAST_ASIAN_FORMATS
 from covanalyze.tables.number_formats import plain, shown
 
@@ -36,15 +34,14 @@ _RECALCULATES = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
-def read_workbook(path: Path, most_rows: int | None = None) -> list[Table]:
-    data = read_bytes(path)
+def read_workbook(data: bytes, check_size: SizeCheck | None = None) -> list[Table]:
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            return _Workbook(data).tables(most_rows)
-    except InputError as error:
-        raise InputError(error.message, str(path)) from None
+            return _Workbook(data).tables(check_size)
+    except InputError:
+        raise
     except Exception as error:  # a damaged file surfaces as any error of zip, XML or openpyxl
-        raise InputError(f"not a readable xlsx workbook: {error}", str(path)) from None
+        raise InputError(f"not a readable xlsx workbook: {error}") from None
 
 
 class _Workbook:
@@ -73,10 +70,11 @@ class _Workbook:
 
         return openpyxl.load_workbook(io.BytesIO(self.data), read_only=True, data_only=data_only)
 
-    def tables(self, most_rows: int | None) -> list[Table]:
-        for name in filter(_SHEET_PART.fullmatch, self.archive.namelist() if most_rows else ()):
-            rows = _ROW_END.split(self.archive.read(name))
-            check_row_count(sum(map(bool, map(_VALUE_END.search, rows))), most_rows)
+    def tables(self, check_size: SizeCheck | None) -> list[Table]:
+        if check_size:
+            for name in filter(_SHEET_PART.fullmatch, self.archive.namelist()):
+                rows = _ROW_END.split(self.archive.read(name))
+                check_size([len(ends) for ends in map(_VALUE_END.findall, rows) if ends])
         sheets = [
             (each, self.archive.read(each._worksheet_path)) for each in self.values.worksheets
         ]

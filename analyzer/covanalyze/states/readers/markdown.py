@@ -8,18 +8,17 @@ from itertools import groupby
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from covanalyze.tables import Row, Table
-from covanalyze.tables.cells import check_row_count
+from covanalyze.tables import Row, SizeCheck, Table
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 
 
-def read_markdown(text: str, most_rows: int | None = None) -> tuple[list[str], list[Table]]:
+def read_markdown(text: str, check_size: SizeCheck | None = None) -> tuple[list[str], list[Table]]:
     """A block's text comes after as many empty lines as keep the document's line numbers."""
-    if most_rows is not None and text.count("\n") > most_rows:
-        runs = groupby("|" in line for line in text.split("\n"))
-        longest = max((sum(run) for _, run in runs), default=0)
-        check_row_count(longest - 1, most_rows)  # one line only rules off the header
+    for is_table, lines in groupby(text.split("\n"), lambda line: "|" in line):
+        if check_size and is_table:
+            counts = [sum(map(bool, map(str.strip, line.split("|")))) for line in lines]
+            check_size(counts[:1] + counts[2:])  # the second line only rules off the header
     blocks: list[str] = []
     tables: list[Table] = []
     # The text inside paragraphs is not needed, and that of a cell is parsed below.

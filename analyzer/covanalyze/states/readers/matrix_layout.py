@@ -7,7 +7,7 @@ and on each different text only once, so that a table past the limits is refused
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain, islice
 
@@ -22,6 +22,7 @@ from covanalyze.tables.header import MOST_TITLE_ROWS
 
 _MOST_SIDE_COLUMNS = 4  # for numbers, IDs and groups, to the left of the states
 _SAMPLE_CELLS = 3_000
+_SAMPLE_COLUMNS = 200
 
 Grid = Sequence[Sequence[str]]
 
@@ -85,11 +86,17 @@ def find_layout(table: Table) -> Layout | None:
     if width * len(table.rows) > 4 * MAX_CELLS:
         check_size(0, len(table.rows), width)
     grid = [row.cells[:width] + [""] * (width - len(row.cells)) for row in table.rows]
-    turned = list(zip(*grid, strict=True))
-    found = [*_layouts(grid, turned, False), *_layouts(turned, grid, True)]
+    turned = _turn(grid)
+    # The same cells judge every reading, so that their scores can be compared.
+    sample = _top_left(grid)
+    keys = [*_keys(grid, turned, sample, False), *_keys(turned, grid, _turn(sample), True)]
+    found: list[tuple[tuple[int, ...], Layout]] = []
+    for key in sorted(keys, key=lambda key: key.most_named, reverse=True):
+        if key.most_named >= max((score[0] for score, _ in found), default=1):
+            found += filter(None, [key.scored()])
     if not found:
         return None
-    found.sort(key=lambda each: each[0], reverse=True)
+    found.sort(key=lambda each: (each[0], not each[1].turned), reverse=True)
     (score, best), *others = found
     rival = next((layout for own, layout in others if own == score), None)
     if rival is None or rival.turned == best.turned:
@@ -97,61 +104,80 @@ def find_layout(table: Table) -> Layout | None:
     corner = corner_words(best.grid[best.header][best.key])[:1]
     if corner in (["source"], ["event"]):  # which names what runs down the side
         return rival if corner == ["event"] else best
-    return Layout(best.grid, best.turned, best.key, best.header, best.states, is_ambiguous=True)
+    return replace(best, is_ambiguous=True)
 
 
-def _layouts(grid: Grid, columns: Grid, turned: bool) -> Iterator[tuple[tuple[int, ...], Layout]]:
-    """Each column that could hold the states, with how well it does."""
-    used = (at for at, column in enumerate(columns) if any(column))
-    first = list(islice(used, MOST_TITLE_ROWS if turned else _MOST_SIDE_COLUMNS))
-    top = grid[:MOST_TITLE_ROWS] if not turned else grid[:_MOST_SIDE_COLUMNS]
-    labelled = {
-        at
-        for row in top
-        for at, text in enumerate(row[:MOST_TITLE_ROWS])
-        if text and "source" in corner_words(text)
-    }
-    rows = _sampled_rows(grid)
-    texts = set(chain.from_iterable(rows))
-    marks = set(filter(_is_mark, texts))
-    targets = set(chain.from_iterable(map(_targets, texts)))
-    for key in sorted({*first, *labelled}):
-        anywhere = key in labelled and not turned  # a labelled column may have events to its left
-        # Only under a label is `Invalid` or `X` taken for a state while the layout is in doubt.
-        entries = set(columns[key]) - (set() if key in labelled else marks)
-        states = spellings(entries)
-        if states.isdisjoint(targets):
-            continue
-        header = _header(Layout(grid, turned, key, 0, states), anywhere)
+def _turn(grid: Grid) -> Grid:
+    return list(zip(*grid, strict=True))
+
+
+@dataclass(frozen=True)
+class _Key:
+    """A column that could hold the states. `layout` has no header yet."""
+
+    layout: Layout
+    entries: Sequence[str]
+    sample: Grid
+    is_labelled: bool  # by a word such as `State`
+    offset: int  # how many columns that hold something stand to its left
+    most_named: int  # no reading by this column has more cells that name a state
+
+    def scored(self) -> tuple[tuple[int, ...], Layout] | None:
+        layout, entries = self.layout, self.entries
+        anywhere = self.is_labelled and not layout.turned  # then events may stand to its left
+        header = _header(layout, anywhere)
         if header is None:
-            continue
-        states -= spellings(entries.difference(columns[key][header + 1 :])) - spellings(
-            entries.intersection(columns[key][header + 1 : header + _SAMPLE_CELLS])
+            return None
+        below = set(entries[header + 1 :])
+        titles = spellings(set(entries[: header + 1]) - below) - spellings(
+            entries[header + 1 : header + _SAMPLE_COLUMNS]
         )
-        naming = {text for text in texts if not states.isdisjoint(_targets(text))}
+        layout = replace(layout, header=header, states=layout.states - titles)
+        headings = _turn(layout.grid[max(header - 1, 0) : header + 1])
         events = [
             at
-            for at in range(0 if anywhere else key + 1, len(rows[0]))
-            if at != key and _is_headed(columns[at][max(header - 1, 0) : header + 1])
+            for at in range(0 if anywhere else layout.key + 1, len(self.sample[0]))
+            if at != layout.key and _is_headed(headings[at])
         ]
-        if named := sum(row[at] in naming for row in rows[header + 1 :] for at in events):
-            offset = first.index(key) if key in first else key
-            score = named, key in labelled, -offset, len(set(columns[key][header + 1 :]))
-            yield score, Layout(grid, turned, key, header, states)
+        texts = Counter(row[at] for row in self.sample[header + 1 :] for at in events)
+        named = sum(count for text, count in texts.items() if layout.names_state(text))
+        return ((named, self.is_labelled, -self.offset, len(below)), layout) if named else None
+
+
+def _keys(grid: Grid, columns: Grid, sample: Grid, turned: bool) -> Iterator[_Key]:
+    used = (at for at, column in enumerate(columns) if any(column))
+    first = list(islice(used, MOST_TITLE_ROWS if turned else _MOST_SIDE_COLUMNS))
+    top = sample[: _MOST_SIDE_COLUMNS if turned else MOST_TITLE_ROWS]
+    labels = {text for text in set(chain.from_iterable(top)) if "source" in corner_words(text)}
+    labelled = {at for row in top for at, text in enumerate(row) if text in labels}
+    texts = Counter(chain.from_iterable(sample))
+    marks = set(filter(_is_mark, texts))
+    naming: Counter[str] = Counter()
+    for text, count in texts.items():
+        naming.update(dict.fromkeys(_targets(text), count))
+    for key in sorted({*first, *labelled}):
+        # Only under a label is `Invalid` or `X` taken for a state while the layout is in doubt.
+        states = spellings(set(columns[key]) - (set() if key in labelled else marks))
+        most_named = sum(naming[name] for name in states.intersection(naming))
+        offset = first.index(key) if key in first else key
+        layout = Layout(grid, turned, key, 0, states)
+        yield _Key(layout, columns[key], sample, key in labelled, offset, most_named)
 
 
 def _is_headed(headings: Sequence[str]) -> bool:
     return any(text.strip() and meaning(text) != "source" for text in headings)
 
 
-def _sampled_rows(grid: Grid) -> Grid:
-    """All of an ordinary table, and the first rows of a very large one."""
+def _top_left(grid: Grid) -> Grid:
+    """All of an ordinary table, and a corner of a very large one."""
+    rows: list[Sequence[str]] = []
     count = 0
-    for at, row in enumerate(grid):
-        count += len(row) - row.count("")
-        if count >= _SAMPLE_CELLS and at > 1:
-            return [row[:_SAMPLE_CELLS] for row in grid[: at + 1]]
-    return grid
+    for row in grid:
+        rows.append(row[:_SAMPLE_COLUMNS])
+        count += len(rows[-1]) - rows[-1].count("")
+        if count >= _SAMPLE_CELLS and len(rows) > MOST_TITLE_ROWS:
+            break
+    return rows
 
 
 def _sample(rows: Iterator[Sequence[str]]) -> Counter[str]:
@@ -186,9 +212,9 @@ def _is_corner(text: str) -> bool:
 
 def _has_corner(layout: Layout, at: int, lower: int | None = None) -> bool:
     """Whether the row has a label or nothing above the states, and headings where `lower` has."""
-    row, key = layout.grid[at], layout.key
+    row, key = layout.grid[at][: layout.key + _SAMPLE_COLUMNS], layout.key
     below = layout.grid[at if lower is None else lower]
-    pairs = zip(row[key + 1 :], below[key + 1 :], strict=True)
+    pairs = zip(row[key + 1 :], below[key + 1 :], strict=False)
     is_full = all(text.strip() or not other.strip() for text, other in pairs)
     return is_full and (not row[key].strip() or _is_corner(row[key]))
 

@@ -10,9 +10,13 @@ from covanalyze.files import read_text
 from covanalyze.states.machine import Machine
 from covanalyze.states.readers.chart import Chart
 from covanalyze.states.readers.diagrams import read_diagram
-from covanalyze.states.readers.flatten import MAX_TRANSITIONS, flatten
+from covanalyze.states.readers.flatten import flatten
 from covanalyze.states.readers.markdown import read_markdown
-from covanalyze.states.readers.state_table import looks_like_machine, read_state_table
+from covanalyze.states.readers.state_table import (
+    check_table_size,
+    looks_like_machine,
+    read_state_table,
+)
 from covanalyze.tables import TABLE_SUFFIXES, Table, read_tables
 
 _MERMAID = re.compile(r"^[^\S\n]*stateDiagram(-v2)?\b", re.M | re.I)
@@ -43,7 +47,7 @@ def read_machine(
 def _candidates(path: Path, encoding: str | None) -> tuple[list[_Candidate], int]:
     """The file's machines, and how many of the first have an equal claim to be its model."""
     if path.suffix.lower() in (*TABLE_SUFFIXES, ".xls", ".ods"):
-        tables = read_tables(path, encoding, MAX_TRANSITIONS)
+        tables = read_tables(path, encoding, check_table_size)
         # Reading a table that is no machine says what is wrong with it.
         tables = list(filter(looks_like_machine, tables)) or tables[:1]
         titled = [table for table in tables if _SHEET_NAME.fullmatch(table.name)]
@@ -53,7 +57,7 @@ def _candidates(path: Path, encoding: str | None) -> tuple[list[_Candidate], int
     if not _FENCE_OR_TABLE.search(text) or _PLANTUML.match(text.lstrip()):
         found = _diagrams(text)
         return found, len(found)
-    blocks, tables = read_markdown(text, MAX_TRANSITIONS)
+    blocks, tables = read_markdown(text, check_table_size)
     diagrams = [diagram for block in blocks or [text] for diagram in _diagrams(block)]
     found = diagrams + _tables(list(filter(looks_like_machine, tables)))
     return found, len(diagrams or found)

@@ -1,11 +1,24 @@
 """State tables: states by events, either way round, or a list with a row for each transition."""
 
+from collections.abc import Sequence
+
 from covanalyze.states.readers.chart import Chart
 from covanalyze.states.readers.matrix_layout import find_layout
 from covanalyze.states.readers.state_matrix import read_matrix
+from covanalyze.states.readers.table_names import check_size
 from covanalyze.states.readers.transition_list import list_header, read_list
 from covanalyze.tables import Table
 from covanalyze.tables.reading import Reading
+
+_WIDEST_LIST = 30  # filled cells in a row; a wider table is a matrix
+
+
+def check_table_size(counts: Sequence[int]) -> None:
+    """From the filled cells of each row. A row is a transition, or in a wide table each cell is."""
+    rows, widest = len(counts) - 1, max(counts, default=0)
+    check_size(rows, rows, widest - 1 if widest > _WIDEST_LIST else 0)
+    if counts and sorted(counts)[rows // 2] > _WIDEST_LIST:
+        check_size(sum(counts) - widest - rows, 0, 0)  # less the header and the column of states
 
 
 def looks_like_machine(table: Table) -> bool:
