@@ -1,6 +1,7 @@
 """Reading a plain table of factors and their levels. A level is a cell's text, as it is shown."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -291,17 +292,10 @@ def _without_remarks(
 
 def _leave_out_fillers(reading: Reading, factors: Sequence[_Factor]) -> None:
     depth = max(_depth(factor.cells) for factor in factors)
-    # A row of dashes rules the table off, or pads every factor at once.
-    ruled = {
-        at
-        for at in range(len(factors[0].cells) if len(factors) > 1 else 0)
-        if all(
-            at < len(each.cells) and conventions.is_dash(each.cells[at].text) for each in factors
-        )
-    }
+    ruled = _ruled([each.cells for each in factors if each.has_edge])
     fillers, kept, notes = [], [], []
     for factor in factors:
-        padding = _padding(factor.cells, depth) | ruled if factor.has_edge else set()
+        padding = _padding(factor.cells, depth, ruled) if factor.has_edge else set()
         levels = []
         for at, cell in enumerate(factor.cells):
             if at in padding:
@@ -325,14 +319,29 @@ def _depth(cells: Sequence[Cell]) -> int:
     return max(places, default=0)
 
 
-def _padding(cells: Sequence[Cell], depth: int) -> set[int]:
+def _ruled(factors: Sequence[Sequence[Cell]]) -> set[int]:
+    """The places where several factors have a dash and none has a level, as under a header."""
+    dashes = Counter(
+        at for cells in factors for at, c in enumerate(cells) if conventions.is_dash(c.text)
+    )
+    return {
+        at
+        for at, count in dashes.items()
+        if count > 1
+        and count == sum(at < len(cells) and bool(cells[at].value) for cells in factors)
+    }
+
+
+def _padding(cells: Sequence[Cell], depth: int, ruled: set[int]) -> set[int]:
     """The dashes that are no level: a level stands once, and a filler pads to the table's edge."""
     dashes = [at for at, cell in enumerate(cells) if conventions.is_dash(cell.text)]
     if not dashes or not _depth(cells):
         return set()
     if any(conventions.is_symbol(cell.value) for cell in cells):
-        return set(dashes[1:])
+        level = next((at for at in dashes if len(cells[at].value) == 1), None)
+        return set(dashes) - {level}
     if len({cells[at].value for at in dashes}) < len(dashes):
         return set(dashes)
     padded = range(_depth(cells), max(depth, dashes[-1] + 1))
-    return set(padded) if _depth(cells) < depth and set(padded) <= set(dashes) else set()
+    is_padded = _depth(cells) < depth and set(padded) <= set(dashes)
+    return set(padded if is_padded else ()) | ruled.intersection(dashes)

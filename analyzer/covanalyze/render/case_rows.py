@@ -33,7 +33,7 @@ def case_rows(reading: Reading, header: Header, roles: Sequence[str]) -> list[Ro
     # Forms are numbered in advance. With no result column, a blank input may be the case itself.
     telling = columns(*_INPUTS, *_RESULTS, "given", "function")
     is_form = bool(columns(*_RESULTS)) or len(columns(*_INPUTS)) > 1
-    blank = {row.line for row in rows if is_form and not any(map(row.text, telling))}
+    blank = {row.line for row in rows if is_form and _is_empty([row.text(at) for at in telling])}
     reading.leave_out_rows("no_case", [row for row in rows if row.line in blank])
     rows = [row for row in rows if row.line not in blank]
     rows = _without_fillers(reading, rows, [at for at in read if roles[at] != "argument"], roles)
@@ -54,6 +54,14 @@ def _is_case(row: Row, roles: Sequence[str]) -> bool:
     needed = [at for at, role in enumerate(roles) if role in (*_INPUTS, "expected")]
     is_whole = bool(needed) and set(needed) <= set(row.used)
     return is_whole and not row.after_gap and (len(needed) > 1 or not first.startswith("※"))
+
+
+def _is_empty(texts: Sequence[str]) -> bool:
+    """Also a row of dashes that rules the table off. One or two may be a test of that text."""
+    filled = list(filter(None, texts))
+    return not filled or (
+        all(map(conventions.is_dash, filled)) and len("".join(filled)) > 2 and len(filled) > 1
+    )
 
 
 def _is_total(row: Row, roles: Sequence[str]) -> bool:

@@ -15,8 +15,8 @@ from covanalyze.states.machine import Kind
 from covanalyze.states.naming import folded
 from covanalyze.states.readers.headings import meaning
 from covanalyze.states.readers.labels import marked_kind
-from covanalyze.states.readers.limits import MAX_CELLS
-from covanalyze.states.readers.table_names import POINTER, check_size, spellings
+from covanalyze.states.readers.limits import MAX_CELLS, check_cells
+from covanalyze.states.readers.table_names import POINTER, spellings
 from covanalyze.tables import Table, conventions
 from covanalyze.tables.header import MOST_TITLE_ROWS
 
@@ -84,7 +84,7 @@ def find_layout(table: Table) -> Layout | None:
     if width * len(table.rows) > MAX_CELLS:  # a spreadsheet may pad each row with empty cells
         width = max(len("\0".join(row.cells).rstrip("\0").split("\0")) for row in table.rows)
     if width * len(table.rows) > 4 * MAX_CELLS:
-        check_size(0, len(table.rows), width)
+        check_cells(len(table.rows), width)
     grid = [row.cells[:width] + [""] * (width - len(row.cells)) for row in table.rows]
     turned = _turn(grid)
     # The same cells judge every reading, so that their scores can be compared.
@@ -104,7 +104,12 @@ def find_layout(table: Table) -> Layout | None:
     corner = corner_words(best.grid[best.header][best.key])[:1]
     if corner in (["source"], ["event"]):  # which names what runs down the side
         return rival if corner == ["event"] else best
-    return replace(best, is_ambiguous=True)
+    more = _state_count(rival) - _state_count(best)
+    return rival if more > 0 else replace(best, is_ambiguous=more == 0)
+
+
+def _state_count(layout: Layout) -> int:
+    return len({row[layout.key].strip() for row in layout.grid[layout.header + 1 :]} - {""})
 
 
 def _turn(grid: Grid) -> Grid:
@@ -128,7 +133,7 @@ class _Key:
         header = _header(layout, anywhere)
         if header is None:
             return None
-        below = set(entries[header + 1 :])
+        below = set(map(str.strip, entries[header + 1 :])) - {""}
         titles = spellings(set(entries[: header + 1]) - below) - spellings(
             entries[header + 1 : header + _SAMPLE_COLUMNS]
         )
@@ -141,7 +146,17 @@ class _Key:
         ]
         texts = Counter(row[at] for row in self.sample[header + 1 :] for at in events)
         named = sum(count for text, count in texts.items() if layout.names_state(text))
-        return ((named, self.is_labelled, -self.offset, len(below)), layout) if named else None
+        # Events `a` and `b` beside states `A` and `B` differ only in how they are spelt.
+        exact = sum(
+            count
+            for text, count in texts.items()
+            if not below.isdisjoint(
+                map(str.strip, [text, text.partition(" / ")[0], text.partition("/")[0]])
+            )
+        )
+        has_corner = not entries[header].strip() or _is_corner(entries[header])
+        score = named, has_corner, self.is_labelled, exact, -self.offset
+        return (score, layout) if named else None
 
 
 def _keys(grid: Grid, columns: Grid, sample: Grid, turned: bool) -> Iterator[_Key]:
@@ -151,7 +166,7 @@ def _keys(grid: Grid, columns: Grid, sample: Grid, turned: bool) -> Iterator[_Ke
     labels = {text for text in set(chain.from_iterable(top)) if "source" in corner_words(text)}
     labelled = {at for row in top for at, text in enumerate(row) if text in labels}
     texts = Counter(chain.from_iterable(sample))
-    marks = set(filter(_is_mark, texts))
+    marks = set(filter(_is_mark, texts)) | _remarks(sample, texts)
     naming: Counter[str] = Counter()
     for text, count in texts.items():
         naming.update(dict.fromkeys(_targets(text), count))
@@ -162,6 +177,18 @@ def _keys(grid: Grid, columns: Grid, sample: Grid, turned: bool) -> Iterator[_Ke
         offset = first.index(key) if key in first else key
         layout = Layout(grid, turned, key, 0, states)
         yield _Key(layout, columns[key], sample, key in labelled, offset, most_named)
+
+
+def _remarks(sample: Grid, texts: Counter[str]) -> set[str]:
+    """What stands only in a row or column of remarks. A repeated remark names no state."""
+    headings = set(filter(conventions.perhaps_heads_remarks, texts))
+    lines = (line for line in chain(sample, _turn(sample)) if not headings.isdisjoint(line))
+    return {
+        text
+        for line in lines
+        for text, count in Counter(line).items()
+        if count == texts[text] > 1 and text not in headings
+    }
 
 
 def _is_headed(headings: Sequence[str]) -> bool:
@@ -198,7 +225,9 @@ def _header(layout: Layout, has_both_sides: bool) -> int | None:
             is_own = 2 * sum(map(layout.is_outcome, cells)) >= len(cells)
             if is_own or _has_corner(layout, above[-1]):
                 break
-        if texts and not any(map(conventions.is_document_fact, [row[key], *texts[:10]])):
+        if not all(map(conventions.is_document_fact, texts)) and not conventions.is_document_fact(
+            row[key]
+        ):
             above.append(at)
     else:
         return None

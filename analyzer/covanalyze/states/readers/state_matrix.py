@@ -10,6 +10,7 @@ from covanalyze.states.readers import table_names
 from covanalyze.states.readers.chart import Chart, Node, Role
 from covanalyze.states.readers.headings import meaning
 from covanalyze.states.readers.labels import Label, marked_kind
+from covanalyze.states.readers.limits import check_cells, check_transitions
 from covanalyze.states.readers.matrix_cells import Outcomes
 from covanalyze.states.readers.matrix_layout import Layout, is_aside, says_what_happens
 from covanalyze.states.readers.table_names import States, bare, is_id, spellings, whole_text
@@ -41,10 +42,10 @@ class _Matrix:
         self.upper = header - 1 if header and self._heads_groups(header - 1) else None
         self.partner = self._partner()
         self.events = [column for column in range(len(grid[0])) if self._is_event(column)]
-        table_names.check_size(
-            sum(len(self.below[column]) - self.below[column].count("") for column in self.events),
-            len(set(self.below[layout.key]) - {""}),
-            sum(bool(grid[header][column]) for column in self.events),
+        events = [self.below[column] for column in self.events]
+        check_transitions(sum(len(texts) - texts.count("") for texts in events))
+        check_cells(
+            len(set(self.below[layout.key]) - {""}), sum(map(bool, map(self._heading, self.events)))
         )
         self.rows: dict[int, Row] = {}  # the table's own rows that are read, by their place
 
@@ -125,14 +126,14 @@ class _Matrix:
         return not self.layout.named.isdisjoint(spellings([name]))
 
     def _is_data(self, row: Row) -> bool:
+        """For a row of the table as it stands, which starts with a state or with an event."""
         layout = self.layout
-        label = row.text(layout.header if layout.turned else layout.key)
-        if len(row.used) == 1:
-            return not layout.turned and self._is_named(label)
-        texts = (
-            row.text(at) for at in row.used if at > (layout.header if layout.turned else layout.key)
-        )
+        first = layout.header if layout.turned else layout.key
+        label = row.text(first)
+        if not layout.turned and self._is_named(label):
+            return True
         is_legend = conventions.heads_footnotes(label) or _is_legend(row)
+        texts = (row.text(at) for at in row.used if at > first)
         return not is_legend and any(says_what_happens(layout, text) for text in texts)
 
     def _read_rows(self) -> list[int]:

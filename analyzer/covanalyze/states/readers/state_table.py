@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from covanalyze.states.naming import folded
 from covanalyze.states.readers.chart import Chart
-from covanalyze.states.readers.matrix_layout import find_layout
+from covanalyze.states.readers.headings import columns
+from covanalyze.states.readers.limits import check_cells, check_transitions
+from covanalyze.states.readers.matrix_layout import Layout, find_layout
 from covanalyze.states.readers.state_matrix import read_matrix
-from covanalyze.states.readers.table_names import check_size
 from covanalyze.states.readers.transition_list import list_header, read_list
 from covanalyze.tables import Table
 from covanalyze.tables.reading import Reading
@@ -16,9 +18,11 @@ _WIDEST_LIST = 30  # filled cells in a row; a wider table is a matrix
 def check_table_size(counts: Sequence[int]) -> None:
     """From the filled cells of each row. A row is a transition, or in a wide table each cell is."""
     rows, widest = len(counts) - 1, max(counts, default=0)
-    check_size(rows, rows, widest - 1 if widest > _WIDEST_LIST else 0)
+    check_transitions(rows)
+    if widest > _WIDEST_LIST:
+        check_cells(rows, widest - 1)
     if counts and sorted(counts)[rows // 2] > _WIDEST_LIST:
-        check_size(sum(counts) - widest - rows, 0, 0)  # less the header and the column of states
+        check_transitions(sum(counts) - widest - rows)  # less the header and the column of states
 
 
 def looks_like_machine(table: Table) -> bool:
@@ -35,6 +39,7 @@ def read_state_table(table: Table) -> Chart:
     if header := list_header(table):
         chart = read_list(reading, header)
     elif layout := find_layout(table):
+        _check_no_list(reading, layout)
         chart = read_matrix(reading, layout)
     else:
         reading.check([cell for row in table.rows for cell in row.details.values()])
@@ -45,3 +50,13 @@ def read_state_table(table: Table) -> Chart:
         )
     chart.notices += reading.notices
     return chart
+
+
+def _check_no_list(reading: Reading, layout: Layout) -> None:
+    """A list whose Event column is missing would pass for a matrix with an event called `To`."""
+    for row in reading.table.rows[: 1 + (layout.key if layout.turned else layout.header)]:
+        where = columns(row)
+        target = row.text(where["target"]) if {"source", "target"} <= where.keys() else ""
+        if target and "event" not in where and folded(target) not in ("next", "target"):
+            message = f"a list of transitions, as {target!r} suggests, needs a column headed Event"
+            raise reading.refusal(message, row.line)

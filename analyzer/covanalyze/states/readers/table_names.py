@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from unicodedata import normalize
 
 from covanalyze.errors import InputError
@@ -10,7 +11,7 @@ from covanalyze.states.machine import END
 from covanalyze.states.naming import Names, folded, tidy
 from covanalyze.states.readers.chart import Arrow, Chart, Node, Role
 from covanalyze.states.readers.labels import Label, read_label
-from covanalyze.states.readers.limits import MAX_CELLS, MAX_LABEL_CHARACTERS, MAX_TRANSITIONS
+from covanalyze.states.readers.limits import check_label
 from covanalyze.tables import Cell
 
 POINTER = re.compile(r"^[^\S\n]*(→|⇒|-+>|=>)[^\S\n]*", re.M)
@@ -29,6 +30,7 @@ _WITH_ID = [
 _WITH_SPACED_ID = rf"(?P<id>{_ID}) (?P<name>.+)"
 
 
+@lru_cache(maxsize=4096)
 def bare(heading: str) -> str:
     """A state's name without its marks."""
     return _unmarked(tidy(heading))
@@ -77,9 +79,7 @@ def names_with_ids(names: Iterable[str], others: dict[str, str] | None = None) -
 
 def whole_text(cell: Cell) -> str:
     """An event or a guard in a cell of its own, where no character has a special meaning."""
-    if len(cell.text) > MAX_LABEL_CHARACTERS:
-        message = f"a label is longer than the limit of {MAX_LABEL_CHARACTERS:,} characters"
-        raise InputError(message, line=cell.line)
+    check_label(cell.text, cell.line)
     return tidy(cell.text)
 
 
@@ -98,14 +98,6 @@ def read_actions(text: str, line: int) -> tuple[str, ...]:
     joined = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "\0", text)
     actions = read_label(f"/{joined}", line).actions if text.strip() else ()
     return tuple(action.replace("\0", ",") for action in actions)
-
-
-def check_size(transitions: int, states: int, events: int) -> None:
-    """The limits of any machine, checked on a table's cells before anything is built."""
-    if transitions > MAX_TRANSITIONS:
-        raise InputError(f"more transitions than the limit of {MAX_TRANSITIONS:,}")
-    if states * events > MAX_CELLS:
-        raise InputError(f"the state table would pass the limit of {MAX_CELLS:,} cells")
 
 
 class States:

@@ -9,14 +9,17 @@ from covanalyze.states.machine import Kind
 from covanalyze.states.naming import folded, tidy
 from covanalyze.states.readers import table_names
 from covanalyze.states.readers.chart import Arrow, Chart, Node, Role
+from covanalyze.states.readers.diagram_labels import read_diagram_label
 from covanalyze.states.readers.headings import columns, meaning
-from covanalyze.states.readers.labels import Label, marked_kind, read_label
+from covanalyze.states.readers.labels import Label, marked_kind
+from covanalyze.states.readers.limits import check_cells
 from covanalyze.states.readers.table_names import States, bare, whole_text
 from covanalyze.tables import Cell, Row, Table, conventions
 from covanalyze.tables.header import Header, find_header
 from covanalyze.tables.reading import Reading
 
 _READ = ("source", "event", "guard", "action", "target")
+_PERHAPS_STATES = ("invalid", "illegal", "impossible", "無効")
 _NOTHING = ("なし", "無し", "特になし", "(なし)", "none", "(none)", "n/a", "/")
 
 
@@ -35,7 +38,7 @@ def read_list(reading: Reading, header: Header) -> Chart:
         {row.text(where[name]) for row in below} - {""} for name in ("source", "event", "target")
     )
     triggers = {re.split(r"[\[［/／(（]", event)[0].strip() for event in events}
-    table_names.check_size(0, max(len(sources), len(targets)), len(triggers))
+    check_cells(max(len(sources), len(targets)), len(triggers))
 
     def is_transition(row: Row) -> bool:
         source, target = row.text(where["source"]), row.text(where["target"])
@@ -71,7 +74,18 @@ class _List:
         }
         # Beside an event `+`, an event `-` is the other key.
         self.has_symbols = any(conventions.is_symbol(row.text(where["event"])) for row in rows)
+        self.slashed = self._slashed_names()
         self.told: dict[str, list[Cell]] = defaultdict(list)
+
+    def _slashed_names(self) -> set[str]:
+        """The events whose slash is no `event/action`: `ON/OFF`, or `mode/a` beside `mode/b`."""
+        alike: dict[tuple[str, str], set[str]] = defaultdict(set)
+        source = ""
+        for row in self.rows:
+            source, event = row.text(self.where["source"]) or source, row.text(self.where["event"])
+            if "/" in event:
+                alike[source, event.partition("/")[0]].add(tidy(event))
+        return {e for events in alike.values() for e in events if len(events) > 1 or e.isupper()}
 
     def chart(self) -> Chart:
         above: dict[str, Cell] = {}
@@ -108,6 +122,8 @@ class _List:
         label = self._label(cells, line)
         origin = self._state(source, Role.START)
         if (kind := marked_kind(target.value)) and bare(target.text) not in self.sources:
+            if folded(target.value) in _PERHAPS_STATES:
+                self.told["target_refuses"].append(target)
             return Arrow(origin, None, Label(label.event, label.guard), line, kind)
         return Arrow(origin, self._state(target, Role.END), label, line)
 
@@ -130,7 +146,7 @@ class _List:
         if conventions.perhaps_repeats_above(event):
             self.told["like_ditto"].append(cells["event"])
         if cells.keys().isdisjoint(("guard", "action")):
-            label = read_label(event, line)
+            label = read_diagram_label(event, line, whole=event in self.slashed).label
             if label.event != event:
                 self.told["split_labels"].append(cells["event"])
             return label
