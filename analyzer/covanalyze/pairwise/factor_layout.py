@@ -86,32 +86,44 @@ def _is_label_and_value(reading: Reading, at: int, is_narrow: bool) -> bool:
     """Whether a row that starts with a word such as `Author` or `Version` is no header."""
     rows = reading.table.rows
     row, below = rows[at], rows[at + 1]
-    label, value, *more = row.filled
-    if _names([value]) or conventions.labels_document(value):
+    labels, values = row.filled[::2], row.filled[1::2]
+    label = labels[0]
+    if len(labels) != len(values) or not all(map(conventions.labels_document, labels)):
         return False
-    if more:
-        return conventions.labels_document(more[0]) and len(more) > 1
-    is_authorship = conventions.labels_authorship(label)
+    if _names(values) or any(map(conventions.labels_document, values)):
+        return False
+    is_authorship = any(map(conventions.labels_authorship, labels))
     under_title = at > 0 and not row.after_gap
-    block_goes_on = conventions.labels_document(below.filled[0]) and (
-        is_authorship or conventions.labels_authorship(below.filled[0]) or _has_date(below)
+    is_above_names = _mostly_names(below.filled) and (
+        is_authorship or not any(map(str.islower, below.filled))
     )
     if (
         is_narrow
-        or block_goes_on
         or _has_date(row)
-        or re.fullmatch(r"v?[\d.]+版?", conventions.key(value))
-        or (below.after_gap and (is_authorship or under_title))
-        or _mostly_names(below.filled)
+        or re.fullmatch(r"v?[\d.]+版?", conventions.key(values[0]))
+        or _is_about_document(below, is_authorship and len(labels) == 1)
+        or ((is_authorship or under_title) and (below.after_gap or is_above_names))
+        or (at > 0 and label.startswith("作成"))
     ):
         return True
-    if is_authorship and (under_title or not label.isascii()):
+    if is_authorship and len(labels) == 1 and (under_title or label.startswith("作成")):
         raise reading.refusal(
             f"{excerpt(row.filled)!r} may say who wrote the table, or be its header. Leave an "
             f"empty row below it, or if {label!r} is a factor, move it to another column",
             row.line,
         )
     return False
+
+
+def _is_about_document(row: Row, under_author: bool) -> bool:
+    """Whether the row goes on with a heading block. Levels such as `updated` look the same."""
+    first = row.filled[0]
+    if any(map(conventions.is_document_fact, row.filled)):
+        return True
+    if len(row.used) == 1:
+        return under_author
+    is_surely = under_author or (conventions.labels_authorship(first) and not first.islower())
+    return conventions.labels_document(first) and (is_surely or _has_date(row))
 
 
 def _has_date(row: Row) -> bool:
@@ -175,7 +187,9 @@ def runs_across(reading: Reading, grid: Sequence[Sequence[str]], line: int) -> b
     top, side = [text for text in grid[0][1:] if text], list(columns[0][1:])
     if len(columns) < 3 or not side or not all(side) or any(map(_has_gap, grid)):
         return False
-    by_names = _sign(_names(side) / len(side) - _names(top) / max(len(top), 1), 0.5)
+    # Under `Sort`, `size` and `type` are levels.
+    peers = [text for text in side if not text.islower() or grid[0][0].islower()]
+    by_names = _sign(_names(peers) / len(side) - _names(top) / max(len(top), 1), 0.5)
     by_types = _sign(_mixed(columns) - _mixed(grid), 1)
     by_shape = any(map(_has_gap, columns))
     numbers_on_top = any(conventions.as_number(text) is not None for text in top)

@@ -50,7 +50,11 @@ def read_factor_table(path: Path, encoding: str | None, dialect: Dialect) -> Mod
     _leave_out_fillers(reading, factors)
     for factor in factors:
         model.add(_parameter(factor, model), factor.line)
-    rounded = [cell for factor in factors for cell in factor.cells if cell.rounded]
+    cells = [cell for factor in factors for cell in factor.cells]
+    reading.tell_cells(
+        "like_ditto", [c for c in cells if conventions.perhaps_repeats_above(c.text)]
+    )
+    rounded = [cell for cell in cells if cell.rounded]
     reading.tell_cells("rounded", rounded, values=listed(str(cell.stored) for cell in rounded))
     model.notices += reading.notices
     return model
@@ -119,6 +123,8 @@ def _name_column(row: Row) -> int | None:
 
 def _labelled_header(table: Table) -> Header | None:
     header = find_header(table, _meaning, lambda row: _name_column(row) is not None)
+    if header is not None and _is_among_levels(table.rows, header):
+        return None
     if header is None or header.stop == len(table.rows):
         return header
     # The numbers of the levels, under a `Levels` that was merged until it was saved as CSV.
@@ -127,6 +133,15 @@ def _labelled_header(table: Table) -> Header | None:
     is_labels = numbers or all(_is(_LEVEL_LABEL, text) for text in below.filled)
     is_heading = is_labels and not below.text(_name_column(header.row) or 0)
     return replace(header, stop=header.stop + is_heading)
+
+
+def _is_among_levels(rows: Sequence[Row], header: Header) -> bool:
+    """`name` and `value` are only levels if they stand right below a row of names."""
+    if header.start == 0 or any(_is(_FACTOR_LABEL, text) for text in header.row.filled):
+        return False
+    above = rows[header.start - 1]
+    is_title = len(above.used) < len(header.row.used) or _about_document(above.filled[:1])
+    return not (header.row.after_gap or is_title)
 
 
 def _level_columns(header: Row, names: int, width: int) -> list[int]:
@@ -155,7 +170,10 @@ def _under_labels(reading: Reading, header: Header, dialect: Dialect) -> list[_F
         names.append(names[-1] + 1)
 
     def is_level(row: Row) -> bool:
-        return row.used[0] in columns and not conventions.is_footnote(row.filled[0])
+        if row.used[0] in columns:
+            return not conventions.is_footnote(row.filled[0])
+        levels = set(filter(None, map(row.text, columns)))
+        return conventions.names_quantity(row.text(first)) and (len(levels) > 1 or not columns[1:])
 
     rows = reading.values(reading.body(header, is_level), [*names, *columns], names=names)
     reading.leave_out_columns(header.row, rows, [*names, *columns])

@@ -16,7 +16,8 @@ _PERHAPS_REMARKS = re.compile(
     r"(メモ|コメント|説明|注|注意)(欄|事項)?|note|comments?|description|memo"
 )
 _NUMBERING = re.compile(r"#|no\.?|番号|項番|通番|連番")
-_TOTAL = re.compile(r"(grand |sub-? ?)?totals?|sum|count|[合小総]?計|総合計|件数|個数|総数")
+_TOTAL = re.compile(r"(grand |sub-? ?)?totals?|[合小総]?計|総合計")
+_QUANTITY = re.compile(r"sum|count|件数|個数|総数")
 _COUNT = re.compile(
     r"(水準|因子|遷移|状態|ケース|パターン|(全|総)?組み?合わ?せ)の?(総|件)?数|"
     r"(number|no\.|#) of \w+|(level|case|transition) count|total (levels|cases|combinations|tests)"
@@ -105,7 +106,13 @@ def heads_numbering(text: str) -> bool:
 
 
 def names_total(text: str) -> bool:
-    return names_count(text) or bool(_TOTAL.fullmatch(key(text).rstrip(": ")))
+    is_total = bool(_TOTAL.fullmatch(key(text).rstrip(": ")))
+    return is_total or names_count(text) or names_quantity(text)
+
+
+def names_quantity(text: str) -> bool:
+    """Such as `Count`, which starts a row of totals no more often than it names a factor."""
+    return bool(_QUANTITY.fullmatch(key(text).rstrip(": ")))
 
 
 def names_count(text: str) -> bool:
@@ -140,7 +147,11 @@ def heads_footnotes(text: str) -> bool:
 
 def is_sentence(text: str) -> bool:
     words = text.split()
-    return "。" in text or len(words) > 3 or (len(words) > 1 and text.endswith("."))
+    is_japanese = (
+        re.search(r"。|\w[はをが][^ぁ-ん].+|(こと|とする|ます|です|対象外)$", text)
+        and len(text) > 5
+    )
+    return bool(is_japanese) or len(words) > 3 or (len(words) > 1 and text.endswith("."))
 
 
 def is_section_heading(text: str) -> bool:

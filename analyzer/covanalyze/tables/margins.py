@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from math import prod
 from typing import Literal
 
 from covanalyze.tables import conventions
-from covanalyze.tables.cells import Row
+from covanalyze.tables.cells import Cell, Row
 
 # "like_total" is data that starts with a word such as Total.
 Part = Literal["data", "like_total", "total", "footnote", "section", "repeated_header"]
@@ -28,7 +29,7 @@ def parts(
         elif not is_data(row):
             opens_notes = bool(data) and _opens_notes(row)
             in_notes = opens_notes or in_notes
-            if in_notes or _is_footnote(row, at >= last_gap, width):
+            if in_notes or _is_footnote(row, at >= last_gap, width) or _is_lone_prose(row, data):
                 part = "footnote"
             elif len(filled) == 1 and width > 1 and _is_section(row, headers[-1]):
                 part = "section"
@@ -65,6 +66,15 @@ def _is_footnote(row: Row, is_set_apart: bool, width: int) -> bool:
     )
 
 
+def _is_lone_prose(row: Row, data: Sequence[Row]) -> bool:
+    """One sentence with a full stop, in a column whose first values have none."""
+    text, stops = row.filled[0], ("。", ".")
+    if len(row.used) > 1 or not text.endswith(stops) or not conventions.is_sentence(text):
+        return False
+    above = [each.text(row.used[0]) for each in data[:20]]
+    return len(above) > 1 and not any(each.endswith(stops) for each in above)
+
+
 def _is_section(row: Row, header: Row) -> bool:
     """Such as `■ 正常系`, or one cell merged over the whole width of the table."""
     is_band = all(row.text(column) for column in header.used)
@@ -82,9 +92,8 @@ def _sums_up(row: Row, data: Sequence[Row]) -> bool:
         return False
     if row.after_gap or _numbers_in(data, label):
         return True
-    return bool(cells) and all(
-        _could_total(number, data, cell.column) for number, cell in zip(numbers, cells, strict=True)
-    )
+    least = 2 if conventions.names_quantity(row.text(label)) else 1  # one match may be chance
+    return len(cells) >= least and len(data) > 1 and all(_could_total(cell, data) for cell in cells)
 
 
 def _texts_in(rows: Sequence[Row], column: int) -> list[str]:
@@ -97,11 +106,16 @@ def _numbers_in(rows: Sequence[Row], column: int) -> list[Decimal]:
     return [] if None in numbers else [number for number in numbers if number is not None]
 
 
-def _could_total(number: Decimal | None, rows: Sequence[Row], column: int) -> bool:
-    texts = _texts_in(rows, column)
+def _could_total(cell: Cell, rows: Sequence[Row]) -> bool:
+    """Whether the number is its column's sum, or counts the values above it."""
+    number, texts = conventions.as_number(cell.text), _texts_in(rows, cell.column)
     values = [value for value in map(conventions.as_number, texts) if value is not None]
-    if number is None or not values:  # a number below words counts something
+    if number is None or cell.value.endswith(("件", "通り")):
         return True
+    if not values:
+        columns = sorted({column for row in rows for column in row.used})
+        counts = [len(_texts_in(rows, column)) for column in columns]
+        return number in (len(texts), len(rows), sum(counts), sum(counts[1:]), prod(counts))
     # Each value may have been rounded for show, and so may their sum.
     slack = Decimal(10) ** min(int(number.as_tuple().exponent), 0) * len(values) / 2
     is_sum = abs(sum(values) - number) <= (slack if number % 1 else 0)
