@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 from unicodedata import normalize
 
-_DASH = re.compile(r"[-‐‑‒–—―−─━ー]{1,3}")
+_DASH = re.compile(r"\s*[-－‐‑‒–—―−─━ーｰ]{1,3}\s*")
 _FROM_ABOVE = ("〃", "同上", "(同上)", "上に同じ", "上と同じ", "ditto", "same as above")
 _FROM_THE_LEFT = ("同左", "(同左)", "左に同じ", "左と同じ")
 # These are also the names of keys, and characters that a test might type.
@@ -16,7 +16,8 @@ _PERHAPS_REMARKS = re.compile(
     r"(メモ|コメント|説明|注|注意)(欄|事項)?|note|comments?|description|memo"
 )
 _NUMBERING = re.compile(r"#|no\.?|番号|項番|通番|連番")
-_TOTAL = re.compile(r"(grand |sub-? ?)?totals?|sum|count|[合小総]?計|総合計|件数|個数|総数")
+_TOTAL = re.compile(r"(grand |sub-? ?)?totals?|[合小総]?計|総合計")
+_QUANTITY = re.compile(r"sum|count|件数|個数|総数")
 _COUNT = re.compile(
     r"(水準|因子|遷移|状態|ケース|パターン|(全|総)?組み?合わ?せ)の?(総|件)?数|"
     r"(number|no\.|#) of \w+|(level|case|transition) count|total (levels|cases|combinations|tests)"
@@ -57,18 +58,21 @@ _DOCUMENT = (
 )
 _LABELLED = re.compile(rf"({_AUTHORSHIP}|{_DOCUMENT}) ?:.*", re.S)
 _SIGNED = re.compile(rf"({_AUTHORSHIP}) ?:|({_BY}) \S")
+_REFERENCE_MARK = re.compile("[※†‡注*＊]")
 _REFERENCE = re.compile(r"\s*[(（]?(※\d*|[†‡]\d*|注\d+|(?<=[\s(（])[*＊]\d+)[)）]?\s*\Z")
 
 
 @lru_cache(maxsize=4096)
 def key(text: str) -> str:
     """Without differences of width, letter case and spacing, as in `備　考`."""
+    if text.isascii():
+        return " ".join(text.lower().split())
     spaced = " ".join(normalize("NFKC", text).casefold().split())
     return re.sub(r"(?<=[一-龥]) (?=[一-龥])", "", spaced)
 
 
 def is_dash(text: str) -> bool:
-    return bool(_DASH.fullmatch(key(text)))
+    return bool(_DASH.fullmatch(text))
 
 
 def is_symbol(text: str) -> bool:
@@ -102,7 +106,13 @@ def heads_numbering(text: str) -> bool:
 
 
 def names_total(text: str) -> bool:
-    return names_count(text) or bool(_TOTAL.fullmatch(key(text).rstrip(": ")))
+    is_total = bool(_TOTAL.fullmatch(key(text).rstrip(": ")))
+    return is_total or names_count(text) or names_quantity(text)
+
+
+def names_quantity(text: str) -> bool:
+    """Such as `Count`, which starts a row of totals no more often than it names a factor."""
+    return bool(_QUANTITY.fullmatch(key(text).rstrip(": ")))
 
 
 def names_count(text: str) -> bool:
@@ -137,7 +147,11 @@ def heads_footnotes(text: str) -> bool:
 
 def is_sentence(text: str) -> bool:
     words = text.split()
-    return "。" in text or len(words) > 3 or (len(words) > 1 and text.endswith("."))
+    is_japanese = (
+        re.search(r"。|\w[はをが][^ぁ-ん].+|(こと|とする|ます|です|対象外)$", text)
+        and len(text) > 5
+    )
+    return bool(is_japanese) or len(words) > 3 or (len(words) > 1 and text.endswith("."))
 
 
 def is_section_heading(text: str) -> bool:
@@ -174,6 +188,6 @@ def footnote_mark(text: str) -> str | None:
 
 def split_reference(text: str) -> tuple[str, str | None]:
     """`Firefox ※1` as its value and the mark of its footnote."""
-    found = _REFERENCE.search(text[-20:])
+    found = _REFERENCE_MARK.search(text) and _REFERENCE.search(text[-20:])
     value = text.removesuffix(found[0]) if found else ""
     return (value, key(found[1])) if found and value.strip() else (text, None)
