@@ -54,11 +54,8 @@ class _Interpreter:
             self._describe(description)
         self._wrap_top_regions()
         self.arrows.sort(key=lambda arrow: arrow.line)
-        # Regions and `[*]` have no identifiers of their own, and no identifier holds a line break.
-        nodes = {
-            node.identifier if node.role is Role.STATE else f"\n{number}": node
-            for number, node in enumerate(drawing.nodes)
-        }
+        # Numbered, as regions and `[*]` have no identifiers of their own.
+        nodes = {str(number): node for number, node in enumerate(drawing.nodes)}
         return Chart(nodes, self.arrows, notices=_shortened(drawing.notices))
 
     def _readings(self) -> list[Reading]:

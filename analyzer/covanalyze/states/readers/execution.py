@@ -29,6 +29,7 @@ class Way:
     actions: tuple[str, ...] = ()
     updates: Mapping[str, Expression] = field(default_factory=dict)
     passed: tuple[Node, ...] = ()
+    lines: tuple[int, ...] = ()  # of the arrows taken
     # What each history state must hold before the step, and what it holds now.
     recalled: Memories = field(default_factory=dict)
     stored: Memories = field(default_factory=dict)
@@ -79,6 +80,7 @@ class Executor:
         way.guards += (show(now) if reworded else arrow.label.guard,)
 
     def _take(self, way: Way, arrow: Arrow) -> None:
+        way.lines += (arrow.line,)
         if arrow.target is None:
             self._act(way, arrow.label.actions)
             return
@@ -112,16 +114,13 @@ class Executor:
         hierarchy = self._hierarchy
         node = next((it for it in way.active if not self._waits(it)), None)
         if node is not None:
-            yield from (
-                settled
-                for each in self._go_on(self._passing(way, node, line), node, line)
-                for settled in self._settle(each, line, completing)
-            )
+            self._pass_through(way, node, line)
+            for each in self._go_on(way, node, line):
+                yield from self._settle(each, line, completing)
         elif completing and (ended := hierarchy.completed(way.active)):
             self._remember(way)
-            for each in self._branch(
-                self._passing(way, ended, line, True), hierarchy.completions[ended]
-            ):
+            self._pass_through(way, hierarchy.inside(ended, way.active)[0], line)
+            for each in self._branch(way, hierarchy.completions[ended]):
                 yield from self._settle(each, line)
         else:
             yield way
@@ -129,12 +128,10 @@ class Executor:
     def _waits(self, node: Node) -> bool:
         return node.role is Role.END or self._hierarchy.rests(node)
 
-    def _passing(self, way: Way, node: Node, line: int, ending: bool = False) -> Way:
-        """A composite state is passed once as it starts, and may be once more as it ends."""
-        if way.passed.count(node) > ending:
+    def _pass_through(self, way: Way, node: Node, line: int) -> None:
+        if node in way.passed:
             raise InputError("these arrows go round without reaching a state", line=line)
         way.passed += (node,)
-        return way
 
     def _go_on(self, way: Way, node: Node, line: int) -> Iterator[Way]:
         hierarchy = self._hierarchy

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
 from covanalyze.errors import InputError
-from covanalyze.notices import Notice
 from covanalyze.states.expressions import Expression
 from covanalyze.states.machine import END, NO_EVENT, START, Kind, Machine, Transition, unlabelled
 from covanalyze.states.naming import Names
 from covanalyze.states.readers.chart import Arrow, Chart, Node, Role
 from covanalyze.states.readers.execution import Executor, Way
+from covanalyze.states.readers.explanations import explanations
 from covanalyze.states.readers.hierarchy import Configuration, Hierarchy, shown
 from covanalyze.states.readers.history import Memory, Step, possible_steps, with_variables
 from covanalyze.states.readers.limits import check_cells, check_transitions
@@ -50,6 +50,7 @@ def flatten(
     typed, memories = with_variables(
         Step(transition, *step[1:]) for transition, step in zip(typed, steps, strict=True)
     )
+    notices = [*chart.notices, *explanations(flattener.hierarchy, named)]
     return Machine(
         name=name,
         states=states,
@@ -62,7 +63,7 @@ def flatten(
         aliases={alias: state for alias, state in aliases.items() if state in named},
         file=file,
         lines={state: active[0].line for state, active in named.items()},
-        notices=tuple(each.in_file(file) for each in (*chart.notices, *flattener.notices())),
+        notices=tuple(each.in_file(file) for each in notices),
         combinations={
             state: tuple(flattener.names[node] for node in active)
             for state, active in named.items()
@@ -163,7 +164,7 @@ class _Flattener:
                 updates=way.updates,
                 outputs=tuple(text for text in way.actions if not self.vocabulary.assigns(text)),
                 line=arrows[0].line,
-                combines=frozenset(arrow.line for arrow in arrows) if combines else frozenset(),
+                combines=frozenset(way.lines if combines else ()),
             )
             yield Step(
                 transition, way.recalled, self._stored(active, way) if hierarchy.histories else {}
@@ -210,30 +211,6 @@ class _Flattener:
             if node not in kept and node.role is Role.STATE
         }
         return [step for step in steps if step.transition.source not in dropped]
-
-    def notices(self) -> Iterator[Notice]:
-        hierarchy = self.hierarchy
-        for node in hierarchy.nodes:
-            if node in hierarchy.concurrent:
-                combined = (
-                    name for name, it in self.configurations.items() if hierarchy.inside(node, it)
-                )
-                example = next((name for name in combined if _AND in name), None)
-                if example:
-                    yield Notice("diagrams", "regions", {"example": example}, node.line)
-                if any(
-                    it.role is Role.END
-                    for each in hierarchy.scopes(node)
-                    for it in hierarchy.children[each]
-                ):
-                    for arrow in hierarchy.leaving[node]:
-                        if not arrow.label.event:
-                            yield Notice(
-                                "diagrams", "never_ends", {"state": shown(node)}, arrow.line
-                            )
-            if node in hierarchy.histories and node.parent:
-                kind = "region_history" if node.parent.role is Role.REGION else "history"
-                yield Notice("diagrams", kind, {"state": shown(node.parent)}, node.line)
 
 
 def _names(leaves: list[Node]) -> dict[Node, str]:

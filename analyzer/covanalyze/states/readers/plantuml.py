@@ -217,12 +217,12 @@ class _Reader:
         gone = self._switched("remove", "restore", "removed") | self.notes
         if self.switches or gone:
             self._remove(gone)
-        self._dissolve_frames()
         for namesakes in self.named.values():
             if len(namesakes) > 1:
                 paths = [_path(node) for node in namesakes]
                 for node, path in zip(namesakes, paths, strict=True):
                     node.identifier = path
+        self._dissolve_frames()
         drawing.nodes.sort(key=lambda node: node.line)
         drawing.complete_regions()
         return drawing
