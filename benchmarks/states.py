@@ -24,6 +24,22 @@ RUNS = [
 ]
 EVENTS = 12
 ACTIONS = 40
+OVERSIZED = {
+    "100,001 arrows": (f"S{n // 10} --> S{n % 997} : e{n % 10} / a" for n in range(100_001)),
+    "50,001 goals": (f"S{n // 10} --> S{n % 997} : e{n % 10} / a" for n in range(50_001)),
+    "1,002 states by 1,001 events": (f"S{n} --> S{n + 1} : e{n}" for n in range(1001)),
+    "300 arrows out of a composite state of 400": [
+        "state S0 {\n[*] --> I0",
+        *(f"I{n} --> I{n + 1} : next" for n in range(399)),
+        "}",
+        *(f"S0 --> Out : e{n}" for n in range(300)),
+    ],
+    "20 concurrent regions of 2 states": [
+        "state S0 {",
+        "\n--\n".join(f"[*] --> A{n}\nA{n} --> B{n} : e{n}" for n in range(20)),
+        "}",
+    ],
+}
 
 
 def machine(states: int, transitions: int) -> str:
@@ -70,6 +86,18 @@ def main() -> None:
                 f"{seconds:.1f}",
             ]
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
+        time_refusals(model)
+
+
+def time_refusals(model: Path) -> None:
+    print("\n| Refused | Seconds |\n|---|---|")
+    for title, lines in OVERSIZED.items():
+        model.write_text("\n".join(["stateDiagram-v2", "[*] --> S0", *lines]), "utf-8")
+        before = cpu_seconds_of_children()
+        command = [sys.executable, "-m", "covanalyze", "states", str(model)]
+        if b"limit" not in subprocess.run(command, capture_output=True).stderr:
+            sys.exit(f"not refused: {title}")
+        print(f"| {title} | {cpu_seconds_of_children() - before:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -101,7 +101,7 @@ def _trigger(text: str, line: int) -> tuple[str, str, list[str]]:
 def _bracketed(text: str, line: int) -> list[tuple[int, int]]:
     """Where each outermost pair of square brackets starts and ends."""
     groups, opened = [], []
-    for sign in re.finditer(r'"[^"]*"|「[^」]*」|[\[\]]', text):
+    for sign in re.finditer(r'"[^"]*"|「[^」]*」|\[\*\]|[\[\]]', text):
         if sign[0] == "[":
             opened.append(sign.start())
         elif sign[0] == "]" and opened:

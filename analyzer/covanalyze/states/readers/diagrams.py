@@ -27,7 +27,12 @@ _MOST_NOTICES = 20  # of one kind
 
 def read_diagram(text: str, dialect: str) -> Chart:
     """`dialect` is `mermaid` or `plantuml`. Lines count from the start of `text`."""
-    text = unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "")
+    text = unicodedata.normalize("NFC", text)
+    for invisible in "\ufeff\u200b\x1a":  # left by joining files, by web pages and by MS-DOS
+        text = text.replace(invisible, "")
+    if control := re.search("[\0\x1b]", text):
+        message = f"a control character (U+{ord(control[0]):04X}) cannot be part of a diagram"
+        raise InputError(message, line=text.count("\n", 0, control.start()) + 1)
     drawing = read_mermaid(text) if dialect == "mermaid" else read_plantuml(text)
     return _Interpreter(drawing).chart()
 
