@@ -47,6 +47,7 @@ def build_array(
     only: Iterable[Cells] | None = None,
     unwanted: Iterable[Cells] = (),
     seeds: Sequence[Cells] = (),
+    start: Sequence[Row] = (),
     weights: Sequence[Sequence[int]] | None = None,
     effort: float = 1,
     random_seed: int = 0,
@@ -55,7 +56,8 @@ def build_array(
 
     A tuple that is not among `only`, or that holds one of `unwanted`, need not be covered, though
     rows may hold it. Each seed is part or all of a valid row. `weights[column][value]` steer the
-    cells that coverage leaves free. The same arguments give the same array.
+    cells that coverage leaves free. `start` is an array for the same seeds to improve on, in
+    place of the constructions. The same arguments give the same array.
     """
     index = TupleIndex(sizes, groups)
     validity = Validity(sizes, oracle, Random(random_seed))
@@ -75,7 +77,8 @@ def build_array(
     rows: list[Row] = []
     if floor:
         builder = _Builder(index, validity, wanted, partial, floor, effort)
-        rows = builder.build()
+        loose = [row for n, row in enumerate(start) if n not in whole]
+        rows = builder.improve(loose) if loose else builder.build()
         if weights is not None:
             rows = builder.apply_weights(rows, weights)
     completed = iter(rows)
@@ -99,6 +102,8 @@ class _Builder:
         self.seeds = seeds
         self.floor = floor
         self.effort = effort
+        tuples = int(np.count_nonzero(wanted))
+        self.patience = min(_PATIENCE_STEPS, _PATIENCE_PER_TUPLE * tuples) * effort
         self.best: Draft | None = None
         # Constructions serve the columns with the most values first.
         columns = [c for c, size in enumerate(index.sizes) if size > 1 and index.degree[c]]
@@ -111,8 +116,6 @@ class _Builder:
         return len(self.best.rows) if self.best else 2 * self.index.total + len(self.seeds) + 2
 
     def build(self) -> list[Row]:
-        tuples = int(np.count_nonzero(self.wanted))
-        patience = min(_PATIENCE_STEPS, _PATIENCE_PER_TUPLE * tuples) * self.effort
         symbols = self.index.sizes[self.columns[0]] if self.columns else 1
         known = list(constructions(self.strength, len(self.columns), symbols))
         known.sort(key=lambda each: (each.rows, -each.columns))
@@ -128,13 +131,31 @@ class _Builder:
         main = sum(self.index.sizes[column] >= symbols * 0.8 for column in self.columns)
         for find in (hash_family_array, symmetric_array):
             if self.size > self.floor and self.effort and main:
-                budget = min(_STRUCTURE_STEPS * self.effort, 2 * patience)
+                budget = min(_STRUCTURE_STEPS * self.effort, 2 * self.patience)
                 below = min(to_beat, self.size)
                 array = find(self.strength, main, symbols, below, budget, self.validity.random)
                 if array is not None:
                     self._start_from(array)
+        return self._shrunk()
+
+    def improve(self, rows: Sequence[Row]) -> list[Row]:
+        """Search from these valid rows, whose first are the seeds, and from a greedy array."""
+        self.best = Draft(self.index, self.wanted)
+        for place, row in enumerate(rows):
+            seed = self.seeds[place] if place < len(self.seeds) else ()
+            self.best.add(row, frozenset(column for column, _ in seed))
+        cover_the_rest(self.best, self.validity)
+        improved = self._shrunk()
+        if len(improved) == self.floor:
+            return improved
+        self.best = None
+        self._start_from(None)
+        return min(improved, self._shrunk(), key=len)
+
+    def _shrunk(self) -> list[Row]:
         assert self.best is not None
-        return shrink(self.best, self.validity, self.floor, _SEARCH_STEPS * self.effort, patience)
+        budget = _SEARCH_STEPS * self.effort
+        return shrink(self.best, self.validity, self.floor, budget, self.patience)
 
     def _try_constructions(self, known: list[Construction], to_beat: int) -> None:
         """`known` is by ascending size. Completing one is slow, so the widest go first."""

@@ -4,12 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import prod
+from random import Random
 
 from covanalyze.arrays.builder import Array
 from covanalyze.arrays.oracle import Cells, Group, Row
 from covanalyze.pairwise.constraints import Constraints
 from covanalyze.pairwise.groups import largest_only, mixed_groups, submodel_groups
 from covanalyze.pairwise.space import Space, Unit
+
+# Further tries at the rows of the sub-models, at effort 1: so many, and so many cells in all.
+_BUNDLINGS = 24
+_BUNDLING_CELLS = 12_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +35,10 @@ def positive_space(constraints: Constraints) -> Space:
         for column, parameter in enumerate(constraints.model.parameters)
     ]
     return Space(constraints, units)
+
+
+def _pairs_of(negatives: Sequence[tuple[int, int]]) -> list[Cells]:
+    return [pair for pair in combinations(negatives, 2) if pair[0][0] != pair[1][0]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,16 +70,42 @@ class Planner:
             added += array.rows[len(places[negative]) :]
         rows = [seeded[place] for place in range(len(seeds))] + added
         # Rules can leave a tuple of positive values possible only beside a negative one.
-        two_negatives = [pair for pair in combinations(negatives, 2) if pair[0][0] != pair[1][0]]
-        whole = self._finish(whole_space(self.constraints), rows, two_negatives)
+        whole = self._finish(whole_space(self.constraints), rows, _pairs_of(negatives))
+        positive = arrays.pop(None)
         bound = sum(array.lower_bound for array in arrays.values())  # no row is in two arrays
-        positive = arrays[None]
-        return Plan(replace(whole, lower_bound=bound), positive.impossible + positive.undecided)
+        if len(whole.rows) > len(rows):
+            shared = self._share_negative_rows(whole.rows, seeds)
+            whole = replace(whole, rows=min(whole.rows, shared.rows, key=len))
+            if not positive.undecided:
+                bound = max(bound, shared.lower_bound - len(positive.rows))
+        whole = replace(whole, lower_bound=positive.lower_bound + bound)
+        return Plan(whole, positive.impossible + positive.undecided)
+
+    def _share_negative_rows(self, rows: list[Row], seeds: Sequence[Cells]) -> Array:
+        """Search all the negative rows at once, so that they share out what only they can hold.
+
+        `rows` are complete: the seeds, the other positive rows, which stay, and the negative ones.
+        """
+        negatives = self.constraints.model.negatives
+
+        def negative_of(row: Row) -> tuple[int, int] | None:
+            return next(((c, value) for c, value in negatives if row[c] == value), None)
+
+        fixed = [
+            seeds[place] if negative_of(row) else tuple(enumerate(row))
+            for place, row in enumerate(rows)
+            if place < len(seeds) or not negative_of(row)
+        ]
+        array = whole_space(self.constraints).cover(
+            self.groups, fixed, self.effort / 2, self.random_seed, _pairs_of(negatives), rows
+        )
+        added = sorted(array.rows[len(fixed) :], key=lambda row: negative_of(row) or ())
+        return replace(array, rows=array.rows[: len(fixed)] + added)
 
     def _positive_rows(self, seeds: Sequence[Cells]) -> Array:
         space = positive_space(self.constraints)
         if self.bundle_submodels and self.constraints.model.submodels and 0 not in space.sizes:
-            return self._bundled_rows(space, seeds)
+            return self._best_bundling(space, seeds)
         return space.cover(self.groups, seeds, self.effort, self.random_seed)
 
     def _negative_rows(self, negative: tuple[int, int], seeds: Sequence[Cells]) -> Array:
@@ -82,6 +117,22 @@ class Planner:
         effort = self.effort * min(1, 3 / len(self.constraints.model.negatives))
         space = Space(self.constraints, units)
         return space.cover(largest_only(partners), seeds, effort, self.random_seed)
+
+    def _best_bundling(self, space: Space, seeds: Sequence[Cells]) -> Array:
+        """Under rules or overlaps, the size depends on which rows each sub-model was given."""
+        model = self.constraints.model
+        best = self._bundled_rows(space, seeds)
+        bundled = [column for submodel in model.submodels for column in submodel.columns]
+        if not model.rules and len(set(bundled)) == len(bundled):
+            return best
+        cost = len(best.rows) * len(model.parameters)
+        for attempt in range(1, int(self.effort * min(_BUNDLINGS, _BUNDLING_CELLS / cost)) + 1):
+            if len(best.rows) <= best.lower_bound:
+                break
+            hasty = replace(self, effort=self.effort / 50, random_seed=self.random_seed + attempt)
+            other = hasty._bundled_rows(space.shuffled(Random(hasty.random_seed)), seeds)
+            best = min(best, other, key=lambda each: len(each.rows))
+        return best
 
     def _bundled_rows(self, space: Space, seeds: Sequence[Cells]) -> Array:
         """PICT's two levels: the rows of each sub-model become the values of one parameter."""
@@ -104,14 +155,16 @@ class Planner:
             if column not in bundled:
                 units.append(space.units[column])
                 orders.append(parameter.order_under(self.order))
-                bounds.append(1 if parameter.result else space.sizes[column])
+                bounds.append(1 if parameter.result or model.rules else space.sizes[column])
         groups = mixed_groups(orders)
         outer = Space(self.constraints, units).cover(groups, seeds, self.effort, self.random_seed)
         bound = max(bounds)
         if not model.rules and not seeds and len(set(bundled)) == len(bundled):
             bound = max(prod(bounds[unit] for unit in group) for group in groups)
         # Rules or overlaps can leave a tuple possible only with a row that a sub-model lacks.
-        return replace(self._finish(space, outer.rows), lower_bound=bound)
+        whole = self._finish(space, outer.rows)
+        used = (len({row[column] for row in whole.rows}) for column in model.inputs)
+        return replace(whole, lower_bound=max(bound, *used))
 
     def _finish(self, space: Space, rows: list[Row], unwanted: Iterable[Cells] = ()) -> Array:
         """The rows, and more for any required tuple that the space can hold and they do not."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
 from math import prod
+from random import Random
 
 from covanalyze.arrays.builder import Array, build_array
 from covanalyze.arrays.oracle import Cells, Check, Conflict, Group, Oracle, Row
@@ -54,6 +55,7 @@ class Space(Oracle):
         effort: float,
         random_seed: int,
         unwanted: Iterable[Cells] = (),
+        start: Sequence[Row] = (),
     ) -> Array:
         """`groups` are of units. A seed gives a unit whole or not at all."""
         if 0 in self.sizes:
@@ -69,6 +71,7 @@ class Space(Oracle):
             self,
             unwanted=map(self.inward, unwanted),
             seeds=[self.inward(seed) for seed in seeds],
+            start=[[choice for _, choice in self.inward(enumerate(row))] for row in start],
             weights=weights if any(len(set(each)) > 1 for each in weights) else None,
             effort=effort,
             random_seed=random_seed,
@@ -79,6 +82,11 @@ class Space(Oracle):
             impossible=[self.outward(cells) for cells in array.impossible],
             undecided=[self.outward(cells) for cells in array.undecided],
         )
+
+    def shuffled(self, random: Random) -> "Space":
+        """The same space with its choices in another order, where constructions give other rows."""
+        units = [replace(u, choices=random.sample(u.choices, len(u.choices))) for u in self.units]
+        return Space(self.constraints, units)
 
     def inward(self, cells: Iterable[tuple[int, int]]) -> Cells:
         values = dict(cells)
