@@ -95,7 +95,7 @@ def test_picts_flags(write):
 
 
 def test_statistics(write):
-    lines = run(write("A: 1, 2\nB: 1, 2\nC: 1, 2"), "/s").stdout.splitlines()
+    lines = run(write("A: 1, 2\nB: 1, 2\nC: 1, 2"), "--stats").stdout.splitlines()
     assert lines[:2] == ["Combinations:\t12", "Generated tests:\t4"]
 
 
@@ -133,9 +133,10 @@ def test_an_error_leaves_the_output_file_alone(write):
         (["--effort=nan"], "--effort"),
         (["--measure"], "--seed-rows"),
         (["--function=f"], "--function is for source code"),
-        (["/x"], "what is '/x'?"),
+        (["/y"], "what is '/y'?"),
         (["/d:ab"], "one character"),
-        (["/d:|"], "must differ"),
+        (["/o:2", "-O:3"], "/o is given twice"),
+        (["/f:json", "--format=csv"], "either /f or --format"),
         (["-o", "rows.sarif"], "cannot write sarif"),
         (["-o", PRINT_JOB], "would replace"),
         (["--seed-rows", SUITE, "--measure", "-o", SUITE], "would replace"),

@@ -152,7 +152,7 @@ HEAD = "Size: 1, 2\nKind: a, b\n"
         (HEAD + "More:", 3, 1, "has no values"),
         (HEAD + "$Result: a, ~b", 3, 1, "cannot have a negative value"),
         (HEAD + "色：赤, 青", 3, 2, "full-width colon"),
-        (HEAD + "  c, d", 3, 3, "expected a parameter on one line"),
+        (HEAD + "  c", 3, 3, "expected a parameter on one line"),
         ("# nothing\n", None, None, "no parameters"),
     ],
 )

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-import secrets
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import partial
@@ -15,28 +15,19 @@ from click.core import ParameterSource
 
 from covanalyze.cli.destination import real
 from covanalyze.cli.options import read_destination, source_options
+from covanalyze.cli.pict_flags import OPTIONS, random_seed, read_flag
 from covanalyze.cli.source import design_for_source
 from covanalyze.criteria.options import EVERY_FACTOR
 from covanalyze.errors import InputError
+from covanalyze.files import read_bytes
 from covanalyze.render.escape import one_line
 
 if TYPE_CHECKING:
+    from covanalyze.pairwise.design import Designer
     from covanalyze.pairwise.model import Model
-    from covanalyze.pairwise.result import Design
 
 FORMATS = ("markdown", "tsv", "csv", "xlsx", "json")
 
-_PICT_FLAGS = {
-    "o": "--order",
-    "d": "--value-separator",
-    "a": "--alias-separator",
-    "n": "--negative-prefix",
-    "e": "--seed-rows",
-    "r": "--random",
-    "c": "--case-sensitive",
-    "s": "--stats",
-}
-_PICT_FLAG = re.compile(r"[/-]([odaner]):(.*)|[/-]([rcs])", re.IGNORECASE | re.DOTALL)
 _FILE = click.Path(path_type=Path)
 
 
@@ -66,7 +57,12 @@ _FOR_BOTH = [
     "fail_on",
     "help",
 ]
-_FOR_MODELS = ["stats", *(each.name for each in fields(_Options) if each.name not in _FOR_BOTH)]
+_FOR_MODELS = [
+    "stats",
+    "pict_stats",
+    "pict_format",
+    *(each.name for each in fields(_Options) if each.name not in _FOR_BOTH),
+]
 
 
 class _PictCommand(click.Command):
@@ -75,14 +71,19 @@ class _PictCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [each for each in self.params if isinstance(each, click.Option)]
         take_a_value = {name for each in options if not each.is_flag for name in each.opts}
-        spelt = []
+        spelt: list[str] = []
+        letters: set[str] = set()
         for previous, argument in zip(["", *args], args, strict=False):
-            found = None if previous in take_a_value else _PICT_FLAG.fullmatch(argument)
-            if found and found[1]:
-                argument = f"{_PICT_FLAGS[found[1].lower()]}={found[2]}"
-            elif found:
-                argument = _PICT_FLAGS[found[3].lower()].replace("--random", "--random=any")
-            spelt.append(argument)
+            flag = None if previous in take_a_value else _read_flag(argument)
+            if flag is None:
+                spelt.append(argument)
+                continue
+            letter, value = flag
+            if letter in letters:
+                raise click.UsageError(f"/{letter} is given twice", ctx)
+            letters.add(letter)
+            if option := OPTIONS.get(letter):
+                spelt.append(f"{option}={value}" if option in take_a_value else option)
         return super().parse_args(ctx, spelt)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -94,6 +95,13 @@ class _PictCommand(click.Command):
         for title, records in sections.items():
             with formatter.section(title):
                 formatter.write_dl(records)
+
+
+def _read_flag(argument: str) -> tuple[str, str] | None:
+    """A value that PICT would refuse goes to our option, which may take it or say what is wrong."""
+    found = re.fullmatch(r"[/-]([odanerf]):(.*)", argument, re.IGNORECASE | re.DOTALL)
+    written = (found[1].lower(), found[2]) if found else None
+    return written if written == ("r", "any") else read_flag(argument) or written
 
 
 def _character(ctx: click.Context, option: click.Parameter, value: str) -> str:
@@ -156,7 +164,13 @@ def _number_or(word: str, least: int) -> Any:
     callback=_number_or("any", 0),
     help="Another design, the same for the same N. (/r:N, /r)",
 )
-@click.option("--stats", is_flag=True, help="Print only the counts. (/s)")
+@click.option("--stats", is_flag=True, help="Print only the counts.")
+@click.option("--pict-stats", is_flag=True, help="Print only PICT's counts, as it does. (/s)")
+@click.option(
+    "--pict-format",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    help="Print only the rows, as PICT does. (/f:text, /f:json)",
+)
 def command(**values: Any) -> None:
     """Design few rows that cover every valid pair of values.
 
@@ -185,39 +199,63 @@ def _refuse(misplaced: Callable[[str], bool], meant_for: str) -> None:
 
 
 def _design_for_model(model: Path, values: dict[str, Any]) -> None:
-    from covanalyze.render import notices
+    from covanalyze.pairwise.pict_count import combinations_as_in_pict
+    from covanalyze.render import notices, pict
     from covanalyze.render.pairwise import render_design, statistics
 
+    started = time.monotonic()
     options = _Options(**{field.name: values[field.name] for field in fields(_Options)})
     checks, seeds = values["fail_on"], options.seed_rows
+    only_counts = values["stats"] or values["pict_stats"]
     # An extended suite may take the place of its seed rows; a measurement may not.
-    inputs = [model, seeds] if seeds and (options.measure or values["stats"]) else [model]
+    inputs = [model, seeds] if seeds and (options.measure or only_counts) else [model]
     destination = read_destination(values | {"paths": inputs}, FORMATS)
-    chosen = "text" if values["stats"] else destination.format
+    chosen = "text" if only_counts else _pict_layout(values) or destination.format
     recognises = partial(_is_our_table, model, options)
     destination = replace(destination, format=chosen, recognises=recognises)
     destination.check()
-    design = _design_from_model(model, options, explain=chosen not in ("tsv", "csv", "text"))
+    designer = _designer(model, options)
+    explain = chosen in ("markdown", "xlsx", "json")
+    design = designer.design(explain=explain, suite=bool(seeds), measure=options.measure)
     for warning in design.warnings:
         click.echo(f"covanalyze: warning: {one_line(warning)}", err=True)
     for line in notices.for_standard_error(design.notices, chosen, values["lang"]):
         click.echo(line, err=True)
-    report = (
-        statistics(design) if values["stats"] else render_design(design, chosen, values["lang"])
-    )
-    destination.write(report)
+    if values["pict_stats"]:
+        count = combinations_as_in_pict(designer.model, designer.order, designer.rows)
+        destination.write(pict.statistics(count, len(design.cases), time.monotonic() - started))
+    elif only_counts:
+        destination.write(statistics(design))
+    elif chosen == "pict-json":
+        destination.write(pict.as_json(design, options.negative_prefix))
+    else:
+        destination.write(render_design(design, chosen, values["lang"]))
     dead = any(len(exclusion.levels) == 1 for exclusion in design.exclusions)
     if (dead and "dead" in checks) or (design.undecided and "unknown" in checks):
         raise click.exceptions.Exit(1)
 
 
+def _pict_layout(values: dict[str, Any]) -> str | None:
+    """The format that /f asks for, which a typed --format must not contradict."""
+    source = click.get_current_context().get_parameter_source
+    layout = {"text": "tsv", "json": "pict-json"}.get(values["pict_format"])
+    if source("format_name") is not ParameterSource.COMMANDLINE:
+        return layout
+    if source("pict_format") is ParameterSource.COMMANDLINE and layout != values["format_name"]:
+        raise click.UsageError("give either /f or --format, not both")
+    return None
+
+
 def _is_our_table(path: Path, options: _Options, file: Path) -> bool:
     from covanalyze.pairwise.design import Settings
     from covanalyze.pairwise.recognition import is_a_design, is_kept, whole_rows
+    from covanalyze.render.pict import is_our_output
     from covanalyze.render.recognition import plain_rows
 
     model = _read_model(path, options)
     try:
+        if is_our_output(read_bytes(file).decode("utf-8", "replace"), model):
+            return True
         seeds = whole_rows(file, plain_rows(file), model)
     except InputError:
         return False
@@ -240,12 +278,10 @@ def _read_model(path: Path, options: _Options) -> "Model":
     from covanalyze.pairwise.model import Dialect
 
     marks = (options.value_separator, options.alias_separator, options.negative_prefix)
-    if len(set(marks)) < len(marks):
-        raise click.UsageError("the two separators and the negative prefix must differ")
     return read_model(path, options.encoding, Dialect(*marks, options.case_sensitive))
 
 
-def _design_from_model(path: Path, options: _Options, explain: bool) -> "Design":
+def _designer(path: Path, options: _Options) -> "Designer":
     from covanalyze.pairwise.design import Designer, Settings
     from covanalyze.pairwise.seeds import read_seeds
 
@@ -258,13 +294,11 @@ def _design_from_model(path: Path, options: _Options, explain: bool) -> "Design"
     settings = Settings(
         _order(model, options), options.effort, _random_seed(options.random), options.mixed_strength
     )
-    return Designer(model, settings, seeds).design(
-        explain=explain, suite=bool(options.seed_rows), measure=options.measure
-    )
+    return Designer(model, settings, seeds)
 
 
 def _random_seed(asked: str | None) -> int:
-    seed = secrets.randbelow(100_000) if asked == "any" else int(asked or 0)
+    seed = random_seed(asked)
     if asked:
         click.echo(f"Used seed: {seed}", err=True)
     return seed

@@ -15,6 +15,7 @@ from covanalyze.files import read_text
 from covanalyze.pairwise.constraints import Constraints
 from covanalyze.pairwise.factor_table import read_factor_table
 from covanalyze.pairwise.groups import required_groups
+from covanalyze.pairwise.limits import refuse_too_large
 from covanalyze.pairwise.model import UNDETERMINED, Dialect, Model, Rule
 from covanalyze.pairwise.pict import parse_pict
 from covanalyze.pairwise.planner import Planner, positive_space, whole_space
@@ -32,6 +33,10 @@ class Settings:
     mixed_strength: bool = False
 
 
+class Contradiction(InputError):
+    """No row satisfies the rules."""
+
+
 def read_model(path: Path, encoding: str | None = None, dialect: Dialect | None = None) -> Model:
     if path.suffix.lower() in (*TABLE_SUFFIXES, ".xls", ".ods"):
         return read_factor_table(path, encoding, dialect or Dialect())
@@ -47,6 +52,7 @@ class Designer:
         if self.order > len(model.inputs):
             message = f"the order, {self.order}, is more than the number of parameters"
             raise InputError(f"{message}, {len(model.inputs)}", model.file)
+        refuse_too_large(model, self.order, not settings.mixed_strength)
         self.warnings = list(model.warnings)
         self._negatives = set(model.negatives)
         self._constraints = Constraints(model)
@@ -117,7 +123,7 @@ class Designer:
             lines = [f"\n  {_quote(rule)}" for rule in blamed]
             first = next((rule.line for rule in blamed if rule), None)
             message = "the rules contradict each other: no row satisfies"
-            raise InputError(message + "".join(lines), self.model.file, first, first and 1)
+            raise Contradiction(message + "".join(lines), self.model.file, first, first and 1)
 
     def _admit(self, seeds: Sequence[Seed]) -> tuple[list[Seed], list[Cells]]:
         """The seeds that fit a valid row, and their cells with any negative value they need."""

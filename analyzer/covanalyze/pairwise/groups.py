@@ -1,7 +1,7 @@
 """Which sets of parameters a design must cover in every combination."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import accumulate, combinations
 from math import comb
 
 from covanalyze.arrays.oracle import Group
@@ -22,8 +22,10 @@ def required_groups(model: Model, order: int) -> list[Group]:
                 return
         yield group
 
-    orders = [parameter.order_under(order) for parameter in model.parameters]
-    groups = [part for group in mixed_groups(orders) for part in allowed(group)]
+    groups = mixed_groups(model.orders(order), model.dialect.strict)
+    if not model.submodels:
+        return groups
+    groups = [part for group in groups for part in allowed(group)]
     for submodel in model.submodels:
         groups += submodel_groups(submodel, order)
     return largest_only(groups)
@@ -34,21 +36,34 @@ def submodel_order(submodel: SubModel, order: int) -> int:
 
 
 def submodel_groups(submodel: SubModel, order: int) -> list[Group]:
-    order = submodel_order(submodel, order)
-    refuse_past(MAX_GROUPS, comb(len(submodel.columns), order), "sets of parameters")
-    return list(combinations(submodel.columns, order))
+    return list(combinations(submodel.columns, submodel_order(submodel, order)))
 
 
-def mixed_groups(orders: Sequence[int]) -> list[Group]:
-    """A column of order n, with any n - 1 columns whose order is no higher, but not 0."""
-    ranked = sorted((c for c, order in enumerate(orders) if order), key=lambda c: -orders[c])
-    groups: list[Group] = []
-    for place, column in enumerate(ranked):
-        later = ranked[place + 1 :]
-        partners = min(orders[column] - 1, len(later))
-        refuse_past(MAX_GROUPS, len(groups) + comb(len(later), partners), "sets of parameters")
-        groups += (tuple(sorted((column, *rest))) for rest in combinations(later, partners))
+def mixed_groups(orders: Sequence[int], lowest_decides: bool = False) -> list[Group]:
+    """A column of order n, with any n - 1 columns whose order is no higher, but not 0.
+
+    With `lowest_decides`, as in PICT, it is with any whose order is no lower.
+    """
+    groups = [
+        tuple(sorted((column, *rest)))
+        for column, later, count in partners(orders, lowest_decides)
+        for rest in combinations(later, count)
+    ]
     return largest_only(groups)
+
+
+def partners(orders: Sequence[int], lowest_decides: bool) -> list[tuple[int, list[int], int]]:
+    """For each column: the columns that it is combined with, and with how many at a time."""
+    ranked = [column for column, order in enumerate(orders) if order]
+    ranked.sort(key=orders.__getitem__, reverse=not lowest_decides)
+    found = [
+        (column, later, min(orders[column] - 1, len(later)))
+        for place, column in enumerate(ranked, 1)
+        for later in [ranked[place:]]
+    ]
+    for total in accumulate(comb(len(later), count) for _, later, count in found):
+        refuse_past(MAX_GROUPS, total, "sets of parameters")
+    return found
 
 
 def largest_only(groups: list[Group]) -> list[Group]:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fractions import Fraction
@@ -34,14 +35,21 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"; did you mean {by_lower[near[0]]!r}?" if near else ""
 
 
+class UnknownParameter(InputError):
+    """A rule or a sub-model names a parameter that the model lacks."""
+
+
 @dataclass(frozen=True, slots=True)
 class Dialect:
-    """What PICT's flags /d, /a, /n and /c set."""
+    """What PICT's flags /d, /a, /n and /c set, and whether to follow PICT to the letter."""
 
     value_separator: str = ","
     alias_separator: str = "|"
     negative_prefix: str = "~"
     case_sensitive: bool = False
+    # Accept only what PICT does, and pass over what it passes over, such as a rule that names an
+    # unknown parameter. Otherwise that is an error, and our additions to the language are allowed.
+    strict: bool = False
 
     def key(self, text: str) -> str:
         """What names and values are compared by."""
@@ -65,9 +73,6 @@ class Parameter:
     order: int | None = None
     # PICT's `$Name`: an expected result, which the rules derive and which is not combined.
     result: bool = False
-
-    def order_under(self, general: int) -> int:
-        return 0 if self.result else self.order or general
 
     @cached_property
     def numbers(self) -> tuple[Number, ...] | None:
@@ -121,22 +126,33 @@ class Model:
             if value.negative
         ]
 
+    def orders(self, general: int) -> list[int]:
+        """Each parameter's order, or 0. Beside sub-models, PICT heeds no parameter's own."""
+        heeded = not (self.dialect.strict and self.submodels)
+        return [0 if p.result else (heeded and p.order) or general for p in self.parameters]
+
     def add(self, parameter: Parameter, line: int | None, column: int | None = None) -> None:
+        self.refuse_past_parameters(len(self.parameters) + 1, line)
         if self.find(parameter.name) is not None:
             problem = f"the parameter {parameter.name!r} is defined twice"
-        elif len(self.parameters) == MAX_PARAMETERS:
-            problem = f"more than the limit of {MAX_PARAMETERS:,} parameters"
         elif not parameter.values:
             problem = f"the parameter {parameter.name!r} has no values"
         elif len(parameter.values) > MAX_VALUES:
             problem = f"{parameter.name!r} has more than the limit of {MAX_VALUES:,} values"
         elif parameter.result and any(value.negative for value in parameter.values):
             problem = f"{parameter.name!r} is a result, which cannot have a negative value"
+        elif self.dialect.strict and all(value.negative for value in parameter.values):
+            problem = f"the parameter {parameter.name!r} has only negative values"
         else:
             self._columns[self.dialect.key(parameter.name)] = len(self.parameters)
             self.parameters.append(parameter)
             return
         raise InputError(problem, self.file, line, column)
+
+    def refuse_past_parameters(self, count: int, line: int | None) -> None:
+        if count > MAX_PARAMETERS:
+            message = f"more than the limit of {MAX_PARAMETERS:,} parameters"
+            raise InputError(message, self.file, line)
 
     def find(self, name: str) -> int | None:
         return self._columns.get(self.dialect.key(name.strip()))
@@ -145,8 +161,19 @@ class Model:
         found = self.find(name)
         if found is None:
             hint = suggestion(name, (parameter.name for parameter in self.parameters))
-            raise InputError(f"unknown parameter {name.strip()!r}{hint}", self.file, line, column)
+            message = f"unknown parameter {name.strip()!r}{hint}"
+            raise UnknownParameter(message, self.file, line, column)
         return found
+
+    @contextmanager
+    def skipping_unknown(self, what: str) -> Iterator[None]:
+        """In the strict dialect, an unknown parameter only ends the block, with a warning."""
+        try:
+            yield
+        except UnknownParameter as error:
+            if not self.dialect.strict:
+                raise
+            self.warn(f"this {what} is left out: {error.message}", error.line, error.column)
 
     def label(self, column: int, place: int, turn: int = 0) -> str:
         """The value as it is printed, under the alias whose turn it is."""

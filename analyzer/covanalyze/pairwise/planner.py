@@ -123,7 +123,7 @@ class Planner:
         model = self.constraints.model
         best = self._bundled_rows(space, seeds)
         bundled = [column for submodel in model.submodels for column in submodel.columns]
-        if not model.rules and len(set(bundled)) == len(bundled):
+        if not best.rows or (not model.rules and len(set(bundled)) == len(bundled)):
             return best
         cost = len(best.rows) * len(model.parameters)
         for attempt in range(1, int(self.effort * min(_BUNDLINGS, _BUNDLING_CELLS / cost)) + 1):
@@ -151,11 +151,11 @@ class Planner:
             orders.append(self.order)
             bounds.append(inner.lower_bound)
         bundled = [column for unit in units for column in unit.columns]
-        for column, parameter in enumerate(model.parameters):
+        for column, order in enumerate(model.orders(self.order)):
             if column not in bundled:
                 units.append(space.units[column])
-                orders.append(parameter.order_under(self.order))
-                bounds.append(1 if parameter.result or model.rules else space.sizes[column])
+                orders.append(order)
+                bounds.append(1 if not order or model.rules else space.sizes[column])
         groups = mixed_groups(orders)
         outer = Space(self.constraints, units).cover(groups, seeds, self.effort, self.random_seed)
         bound = max(bounds)

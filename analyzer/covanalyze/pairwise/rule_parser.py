@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any, NoReturn
 
@@ -26,6 +26,7 @@ from covanalyze.pairwise.formulas import (
     evaluate,
 )
 from covanalyze.pairwise.model import Model, Rule, as_number, suggestion
+from covanalyze.pairwise.strict_rules import refuse_additions
 
 MAX_DEPTH = 100
 
@@ -57,13 +58,43 @@ def _parser() -> Lark:
 
 def parse_rules(text: str, model: Model) -> list[Rule]:
     try:
-        rules = [rule for rule in _parser().parse(text).children if isinstance(rule, Tree)]
+        trees = _parse(text, model)
+    except InputError as error:
+        # PICT joins the lines with nothing between, so one may end in the middle of a word.
+        text = _one_rule_a_line(text)
+        try:
+            trees = _parse(text, model)
+        except InputError:
+            raise error from None
+        message = "a word or a value runs over two lines here or below, and is read as one"
+        model.warn(message, error.line)
+    translator, rules = _Translator(model), []
+    if model.dialect.strict:
+        refuse_additions(text, trees, model.file)
+    for tree in trees:
+        with model.skipping_unknown("rule"):
+            rules.append(Rule(tree.meta.line, _source(text, tree), translator.rule(tree)))
+    return rules
+
+
+def _parse(text: str, model: Model) -> list[Node]:
+    try:
+        return [rule for rule in _parser().parse(text).children if isinstance(rule, Tree)]
     except UnexpectedCharacters as error:
         raise _stray_text(text, error, model) from None
     except UnexpectedToken as error:
         raise _misplaced(error, model) from None
-    translator = _Translator(model)
-    return [Rule(rule.meta.line, _source(text, rule), translator.rule(rule)) for rule in rules]
+
+
+def _one_rule_a_line(text: str) -> str:
+    """Each rule is drawn up to the line where it starts."""
+    lines, start = text.split("\n"), 0
+    for number, line in enumerate(lines):
+        if not lines[start].strip() or lines[start].rstrip().endswith(";"):
+            start = number
+        elif number > start:
+            lines[start], lines[number] = lines[start] + line, ""
+    return "\n".join(lines)
 
 
 def _source(text: str, rule: Node) -> str:
@@ -145,8 +176,8 @@ class _Translator:
             case "membership", [left, negated, *members]:
                 found: Formula = Or(tuple(self._comparison(left, "=", each) for each in members))
                 return self._simplest(Not(found) if negated else found)
-            case "pattern", [left, negated, Token() as pattern]:
-                found = self._pattern(left, _unquote(pattern))
+            case "pattern", [left, negated, pattern]:
+                found = self._pattern(left, pattern)
                 return Not(found) if negated else found
             case "sign_test", [Token() as token]:
                 return self._sign_test(token)
@@ -185,22 +216,31 @@ class _Translator:
         places = range(len(self.model.parameters[column].values))
         return OneOf(column, frozenset(v for v in places if evaluate(formula, {column: v})))
 
-    def _pattern(self, subject: Node, pattern: str) -> Formula:
+    def _pattern(self, subject: Node, pattern: Node) -> Formula:
         if subject.data != "parameter" or self._texts(subject) is None:
             self._fail(
                 subject, f"LIKE needs a parameter that holds text, not {self._kind(subject)}"
             )
-        wildcards = self.key(pattern).replace("[", "[[]")
-        test = self._where(subject, lambda text: fnmatchcase(text, wildcards))
+        patterns = self._texts(pattern)
+        if patterns is None:
+            self._fail(pattern, f'LIKE needs a "text" to match, not {self._kind(pattern)}')
+        tests = [
+            self._where(subject, partial(fnmatchcase, pat=each.replace("[", "[[]")))
+            for each in patterns
+        ]
+        if pattern.data == "parameter":
+            held = (OneOf(self._column(pattern), frozenset([n])) for n in range(len(tests)))
+            return Or(tuple(map(And, zip(held, tests, strict=True))))
+        [test] = tests
         if not test.values:
             name = self.model.parameters[test.column].name
-            message = f"no value of {name!r} is like {pattern!r}"
+            message = f"no value of {name!r} is like {_unquote(_token(pattern))!r}"
             self.model.warn(message, subject.meta.line, subject.meta.column)
         return test
 
     def _sign_test(self, token: Token) -> Formula:
         """`IsNegative(Name)`. With no name, it asks about the whole row."""
-        name = token[token.index("(") + 1 : -1]
+        name = token[token.index("(") + 1 : -1].replace("\n", "")
         if self.model.find(name) is None:
             name = name.strip().removeprefix("[").removesuffix("]")
         column = self.model.require(name, token.line, token.column) if name else None

@@ -1,7 +1,6 @@
 """A pairwise design in each output format."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,7 +9,7 @@ from pathlib import PurePath
 
 from covanalyze.pairwise.result import Combination, Design, Exclusion
 from covanalyze.pairwise.seeds import ROW_NUMBER_HEADING
-from covanalyze.render import notices
+from covanalyze.render import notices, pict
 from covanalyze.render.sheets import Cell, Sheet, csv_bytes, workbook
 from covanalyze.render.templating import Messages, fill, messages
 
@@ -33,9 +32,8 @@ def render_design(design: Design, format_name: str, lang: str = "en") -> str | b
         return json.dumps(_as_json(design, lang), ensure_ascii=False, indent=2) + "\n"
     if format_name == "csv":
         return csv_bytes(_plain_table(design))
-    if format_name == "tsv":  # PICT quotes nothing, so a cell can hold no tab or line break
-        rows = _plain_table(design)
-        return "".join("\t".join(re.sub("[\t\r\n]", " ", c) for c in row) + "\n" for row in rows)
+    if format_name == "tsv":
+        return pict.as_text(_plain_table(design))
     title = say("measure_title" if design.measured else "title", name=PurePath(design.source).name)
     header = [ROW_NUMBER_HEADING, *(factor.name for factor in design.factors)]
     cases: list[list[Cell]] = [[n, *case.levels] for n, case in enumerate(design.cases, 1)]
@@ -60,7 +58,6 @@ def render_design(design: Design, format_name: str, lang: str = "en") -> str | b
 
 
 def statistics(design: Design) -> str:
-    """The first two lines are named as in PICT."""
     counts = {
         "Combinations": design.possible,
         "Generated tests": len(design.cases),
