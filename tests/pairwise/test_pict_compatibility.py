@@ -111,6 +111,11 @@ def test_seed_rows_come_first_and_a_foreign_file_is_a_warning(pict):
     assert status == 0 and "the seed rows are left out" in err
 
 
+def test_a_seed_row_that_another_holds_is_dropped(pict):
+    Path("seeds.txt").write_text("A\tB\n2\t\n2\ty\n2\ty\n")
+    assert pict(PLAIN, "/e:seeds.txt")[1] == "A\tB\n2\ty\n1\tx\n1\ty\n2\tx\n"
+
+
 def test_the_output_is_in_the_models_encoding(pict, monkeypatch):
     model, rows = "色: 赤\r\n表示: ポップ\r\n", "色\t表示\n赤\tポップ\n"
     assert pict("\ufeff" + model)[1] == "\ufeff" + rows

@@ -60,6 +60,8 @@ class Designer:
         self._refuse_contradiction()
         self._groups = required_groups(model, self.order)
         self._seeds, starts = self._admit(seeds)
+        if model.dialect.strict:
+            self._seeds, starts = self._admit(self._without_repeats(self._seeds))
         planner = Planner(
             self._constraints,
             self._groups,
@@ -146,6 +148,20 @@ class Designer:
             admitted.append(seed)
             starts.append(cells)
         return admitted, starts
+
+    def _without_repeats(self, seeds: Sequence[Seed]) -> list[Seed]:
+        """PICT drops a seed that another holds, unless the other adds a negative value."""
+        distinct: dict[frozenset[tuple[int, int]], Seed] = {}
+        for seed in seeds:
+            distinct.setdefault(frozenset(seed.cells), seed)
+        return [
+            seed
+            for cells, seed in distinct.items()
+            if len(cells) == len(self.model.parameters)
+            or not any(
+                cells < more and self._negatives.isdisjoint(more - cells) for more in distinct
+            )
+        ]
 
     def _whole_rows(self) -> list[Cells]:
         return [tuple(enumerate(row)) for row in self.rows]
