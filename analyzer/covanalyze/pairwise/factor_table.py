@@ -1,6 +1,7 @@
 """Reading a plain table of factors and their levels. A level is a cell's text, as it is shown."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from covanalyze.tables.header import Header, find_header
 from covanalyze.tables.reading import Reading, listed
 
 MAX_ROWS = 100_000
+_MARGIN = 100  # rows or columns of totals, notes and the like
 
 _FACTOR_LABEL = re.compile(r"(factor|parameter)s?( name)?|(因子|要因|パラメーター?)名?")
 _NAME_LABEL = re.compile(r"names?|項目名?")  # could as well be a factor's own name
@@ -32,10 +34,10 @@ class _Factor:
 
 def read_factor_table(path: Path, encoding: str | None, dialect: Dialect) -> Model:
     model = Model(str(path), dialect)
-    tables = [table for table in read_tables(path, encoding, MAX_ROWS) if table.rows]
+    tables = [table for table in read_tables(path, encoding, _check_size) if table.rows]
     if not tables:
         raise InputError("the table is empty", model.file)
-    reading = Reading(max(tables, key=_likeness), model.file)
+    reading = Reading(max(tables, key=_likeness) if tables[1:] else tables[0], model.file)
     if len(tables) > 1:
         model.warn(f"only the sheet {reading.table.name!r} is read")
     reading.tell_sheet()
@@ -48,10 +50,19 @@ def read_factor_table(path: Path, encoding: str | None, dialect: Dialect) -> Mod
     _leave_out_fillers(reading, factors)
     for factor in factors:
         model.add(_parameter(factor, model), factor.line)
-    rounded = [cell for factor in factors for cell in factor.cells if cell.rounded]
+    cells = [cell for factor in factors for cell in factor.cells]
+    reading.tell_cells(
+        "like_ditto", [c for c in cells if conventions.perhaps_repeats_above(c.text)]
+    )
+    rounded = [cell for cell in cells if cell.rounded]
     reading.tell_cells("rounded", rounded, values=listed(str(cell.stored) for cell in rounded))
     model.notices += reading.notices
     return model
+
+
+def _check_size(counts: Sequence[int]) -> None:
+    if len(counts) - 1 > MAX_ROWS:
+        raise InputError(f"more rows than the limit of {MAX_ROWS:,}")
 
 
 def _parameter(factor: _Factor, model: Model) -> Parameter:
@@ -112,6 +123,8 @@ def _name_column(row: Row) -> int | None:
 
 def _labelled_header(table: Table) -> Header | None:
     header = find_header(table, _meaning, lambda row: _name_column(row) is not None)
+    if header is not None and _is_among_levels(table.rows, header):
+        return None
     if header is None or header.stop == len(table.rows):
         return header
     # The numbers of the levels, under a `Levels` that was merged until it was saved as CSV.
@@ -120,6 +133,15 @@ def _labelled_header(table: Table) -> Header | None:
     is_labels = numbers or all(_is(_LEVEL_LABEL, text) for text in below.filled)
     is_heading = is_labels and not below.text(_name_column(header.row) or 0)
     return replace(header, stop=header.stop + is_heading)
+
+
+def _is_among_levels(rows: Sequence[Row], header: Header) -> bool:
+    """`name` and `value` are only levels if they stand right below a row of names."""
+    if header.start == 0 or any(_is(_FACTOR_LABEL, text) for text in header.row.filled):
+        return False
+    above = rows[header.start - 1]
+    is_title = len(above.used) < len(header.row.used) or _about_document(above.filled[:1])
+    return not (header.row.after_gap or is_title)
 
 
 def _level_columns(header: Row, names: int, width: int) -> list[int]:
@@ -148,7 +170,10 @@ def _under_labels(reading: Reading, header: Header, dialect: Dialect) -> list[_F
         names.append(names[-1] + 1)
 
     def is_level(row: Row) -> bool:
-        return row.used[0] in columns and not conventions.is_footnote(row.filled[0])
+        if row.used[0] in columns:
+            return not conventions.is_footnote(row.filled[0])
+        levels = set(filter(None, map(row.text, columns)))
+        return conventions.names_quantity(row.text(first)) and (len(levels) > 1 or not columns[1:])
 
     rows = reading.values(reading.body(header, is_level), [*names, *columns], names=names)
     reading.leave_out_columns(header.row, rows, [*names, *columns])
@@ -193,10 +218,9 @@ def _listed_levels(cell: Cell, dialect: Dialect) -> list[Cell]:
 def _unlabelled(reading: Reading) -> list[_Factor]:
     """A factor in each column, unless the table shows that there is one on each row."""
     header = find_factor_header(reading)
+    _check_limits(reading, header)
     rows = reading.body(header)
     used = sorted({column for row in (header.row, *rows) for column in row.used})
-    if min(len(used), len(rows)) > MAX_PARAMETERS + 2 or len(used) > MAX_VALUES + 2:
-        raise reading.refusal(f"more than the limit of {MAX_PARAMETERS:,} parameters", None)
     is_numbered = len(used) > 1 and _numbers_levels(header.row, rows, used[0])
     if is_numbered:
         remarks = [row for row in rows if conventions.perhaps_heads_remarks(row.text(used[0]))]
@@ -221,6 +245,19 @@ def _unlabelled(reading: Reading) -> list[_Factor]:
             reading.tell("after_gap", row.line)
             break
     return factors
+
+
+def _check_limits(reading: Reading, header: Header) -> None:
+    """Before the rows are read one by one, with room for those that will be left out."""
+    names, rows = header.row, reading.table.rows[header.stop :]
+    if min(len(names.used), len(rows)) > MAX_PARAMETERS + _MARGIN:
+        raise reading.refusal(f"more than the limit of {MAX_PARAMETERS:,} parameters", names.line)
+    for column in names.used if len(rows) > MAX_VALUES + _MARGIN else ():
+        name = names.text(column)
+        is_aside = conventions.perhaps_heads_remarks(name) or conventions.heads_numbering(name)
+        if not is_aside and len({row.text(column) for row in rows}) > MAX_VALUES + _MARGIN:
+            message = f"{name!r} has more than the limit of {MAX_VALUES:,} values"
+            raise reading.refusal(message, names.line)
 
 
 def _column_factor(reading: Reading, header: Row, rows: Sequence[Row], column: int) -> _Factor:
@@ -273,17 +310,10 @@ def _without_remarks(
 
 def _leave_out_fillers(reading: Reading, factors: Sequence[_Factor]) -> None:
     depth = max(_depth(factor.cells) for factor in factors)
-    # A row of dashes rules the table off, or pads every factor at once.
-    ruled = {
-        at
-        for at in range(len(factors[0].cells) if len(factors) > 1 else 0)
-        if all(
-            at < len(each.cells) and conventions.is_dash(each.cells[at].text) for each in factors
-        )
-    }
+    ruled = _ruled([each.cells for each in factors if each.has_edge])
     fillers, kept, notes = [], [], []
     for factor in factors:
-        padding = _padding(factor.cells, depth) | ruled if factor.has_edge else set()
+        padding = _padding(factor.cells, depth, ruled) if factor.has_edge else set()
         levels = []
         for at, cell in enumerate(factor.cells):
             if at in padding:
@@ -307,14 +337,29 @@ def _depth(cells: Sequence[Cell]) -> int:
     return max(places, default=0)
 
 
-def _padding(cells: Sequence[Cell], depth: int) -> set[int]:
+def _ruled(factors: Sequence[Sequence[Cell]]) -> set[int]:
+    """The places where several factors have a dash and none has a level, as under a header."""
+    dashes = Counter(
+        at for cells in factors for at, c in enumerate(cells) if conventions.is_dash(c.text)
+    )
+    return {
+        at
+        for at, count in dashes.items()
+        if count > 1
+        and count == sum(at < len(cells) and bool(cells[at].value) for cells in factors)
+    }
+
+
+def _padding(cells: Sequence[Cell], depth: int, ruled: set[int]) -> set[int]:
     """The dashes that are no level: a level stands once, and a filler pads to the table's edge."""
     dashes = [at for at, cell in enumerate(cells) if conventions.is_dash(cell.text)]
     if not dashes or not _depth(cells):
         return set()
     if any(conventions.is_symbol(cell.value) for cell in cells):
-        return set(dashes[1:])
+        level = next((at for at in dashes if len(cells[at].value) == 1), None)
+        return set(dashes) - {level}
     if len({cells[at].value for at in dashes}) < len(dashes):
         return set(dashes)
     padded = range(_depth(cells), max(depth, dashes[-1] + 1))
-    return set(padded) if _depth(cells) < depth and set(padded) <= set(dashes) else set()
+    is_padded = _depth(cells) < depth and set(padded) <= set(dashes)
+    return set(padded if is_padded else ()) | ruled.intersection(dashes)
