@@ -123,7 +123,10 @@ def observe(projects, reports, folder):
         for sequence in _sequences(project, random.Random(1)):
             _explore(runtime, sequence, observed)
         rows = [
-            (function, case) for function in report.functions for case in runnable_rows(function)
+            (function, case)
+            for function in report.functions
+            if function.name in runtime.probes
+            for case in runnable_rows(function)
         ]
         for row in rows:
             with runtime.afresh():

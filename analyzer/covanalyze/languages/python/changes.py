@@ -5,12 +5,15 @@ it. No proof rests on it.
 """
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from covanalyze.languages.python import names, reach
+from covanalyze.languages.python import names, reach, startup
 from covanalyze.languages.python.scopes import (
+    Definition,
     Variable,
+    ancestors,
+    bound_name,
     opened_by,
     parent,
     scope_of,
@@ -73,6 +76,7 @@ class _Follower:
         self.touches: list[Touch] = []
         self._seen: set[tuple[Variable, int, int]] = set()
         self._origin: Any = None
+        self._latest: Any = None
 
     def start(self, use: ast.AST) -> None:
         self._origin = use
@@ -82,6 +86,10 @@ class _Follower:
     def note(self, kind: Literal["changed", "called", "kept"], depth: int, floor: int) -> None:
         if depth >= floor or kind == "kept":
             self.touches.append(Touch(kind, max(depth, floor), self._origin))
+        on_import = kind == "kept" and startup.runs_on_import(statement_of(self._origin))
+        if on_import and (path := _path_to_change(self._latest)):
+            nodes = dict.fromkeys([self._origin, *path])
+            self.touches += [Touch("changed", max(depth, floor), each) for each in nodes]
 
     def assigned(self, target: ast.AST, depth: int, floor: int) -> None:
         if isinstance(target, ast.Tuple | ast.List):
@@ -116,7 +124,7 @@ class _Follower:
             self.follow(call, depth + reach, max(floor, depth + 1))
 
     def follow(self, node: ast.AST, depth: int, floor: int) -> None:
-        above = parent(node)
+        self._latest, above = node, parent(node)
         match above:
             case _ if node in (getattr(above, "annotation", None), getattr(above, "returns", None)):
                 pass
@@ -153,7 +161,7 @@ class _Follower:
         elif isinstance(access, ast.Attribute) and access.attr == "__dict__":
             self.follow(access, depth, floor)  # its items are the object's own fields
         elif not (isinstance(access, ast.Attribute) and getattr(call, "func", None) is access):
-            if getattr(access, "attr", None) in MUTATORS:
+            if getattr(access, "attr", None) in MUTATORS or _is_acting_property(access):
                 self.note("changed", depth, floor)
             elif isinstance(access, ast.Subscript) and self._fills:
                 self.note("called", depth, floor)
@@ -174,7 +182,7 @@ class _Follower:
             self.read(call, _READING_FUNCTIONS[name], depth, floor)
             for key in (each.value for each in call.keywords if each.arg == "key"):
                 self.shown_to(key, depth + 1, floor)
-        elif name in _MUTATING_FUNCTIONS and call.args[:1] == [node]:
+        elif call.args[:1] == [node] and _changes_first_argument(call.func):
             self.note("changed", depth, floor)
         elif found := names.receiving(node):
             self.alias(found[0].scope.variables[found[1]], depth, floor)
@@ -189,6 +197,75 @@ class _Follower:
             self.note("kept", depth, floor)
 
 
+def _parameters(function: ast.AST) -> Iterator[Variable]:
+    variables = opened_by(function).variables.values()
+    return (it for it in variables if any(isinstance(each, ast.arg) for each in it.bindings))
+
+
+def _possible_holders(node: ast.AST) -> Iterator[Variable]:
+    """The variables that may hold the node's value, or a part of it, after its statement."""
+    statement = statement_of(node)
+    match statement:
+        case ast.For(target):
+            parts: list[Any] = [target, statement.iter]
+        case ast.With(items):
+            parts = [*items]
+        case ast.Match(subject, cases):
+            parts = [subject, *(each.pattern for each in cases)]
+        case ast.FunctionDef() | ast.AsyncFunctionDef():  # as a default
+            parts = []
+            yield from _parameters(statement)
+        case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Expr():
+            parts = [statement]
+        case _:
+            parts = []
+    for each in (it for part in parts for it in ast.walk(part) if "scope" in vars(it)):
+        if (name := bound_name(each)) and (bound := scope_of(each).lookup(name)):
+            yield bound
+        for called in getattr(variable_of(each), "bindings", ()):
+            if isinstance(called, Definition):
+                yield from _parameters(called)
+
+
+def _is_changed_through(use: ast.AST) -> bool:
+    """As in `use.a["b"] = 1`, `use().append(1)` or `setattr(use.a, key, 1)`."""
+    for inner, above in zip((use, *ancestors(use)), ancestors(use), strict=False):
+        if isinstance(above, ast.Attribute | ast.Subscript) and above.value is inner:
+            if not isinstance(above.ctx, ast.Load):
+                return True
+            if isinstance(above, ast.Attribute) and (
+                above.attr in MUTATORS or _may_write(above, use)
+            ):
+                return True
+        elif isinstance(above, ast.Call) and above.func is not inner:
+            return above.args[:1] == [inner] and _changes_first_argument(above.func)
+        elif not isinstance(above, ast.Call):
+            return isinstance(above, ast.Expr) and inner is not use
+    return False
+
+
+def _changes_first_argument(callee: ast.expr) -> bool:
+    owner, _, method = ast.unparse(callee).rpartition(".")
+    on_a_class = owner in ("dict", "list", "object", "set") and method in {*MUTATORS, "__setattr__"}
+    return on_a_class or names.dotted(callee) in _MUTATING_FUNCTIONS
+
+
+def _path_to_change(kept: ast.AST) -> list[ast.AST]:
+    """Where the import goes on with a value that `_Follower` has lost track of, if it seems to
+    change it on the way. Any name that a statement with the value binds is taken to hold it."""
+    path = [kept]
+    seen: set[Variable] = set()
+    for node in path:
+        for holder in _possible_holders(node):
+            if holder not in seen:
+                seen.add(holder)
+                uses = (it for it in holder.uses if it not in path)
+                path += [
+                    it for it in uses if holder.is_local or startup.runs_on_import(statement_of(it))
+                ]
+    return path if any(map(_is_changed_through, path[1:])) else []
+
+
 def _may_write(access: ast.Attribute, origin: ast.AST) -> bool:
     """Whether it may call a method of the user's that changes something, whatever its name."""
     bindings = getattr(variable_of(origin), "bindings", ()) if access.value is origin else ()
@@ -201,6 +278,13 @@ def _may_write(access: ast.Attribute, origin: ast.AST) -> bool:
         for method in reach.methods_named(access.attr, scope_of(access).module)
         for node in method.scope.nodes
     )
+
+
+def _is_acting_property(access: ast.Subscript | ast.Attribute) -> bool:
+    """Whether the import reads this attribute, and that may change something."""
+    if not isinstance(access, ast.Attribute) or not startup.runs_on_import(access):
+        return False
+    return isinstance(parent(access), ast.Expr) or _may_write(access, access.value)
 
 
 def _only_reads_arguments(callee: ast.expr) -> bool:

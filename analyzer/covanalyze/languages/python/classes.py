@@ -188,6 +188,10 @@ class UserClass(Class):
         return own.isdisjoint(_SWAPPED) and all(each.target == "self" for each in swaps)
 
     @cached_property
+    def is_forced_open(self) -> bool:
+        return not self.is_enum and constants.is_forced_open(self)
+
+    @cached_property
     def is_abstract(self) -> bool:
         if "typing.Protocol" in self._bases:
             return True

@@ -83,6 +83,17 @@ def is_never_stored(variable: Variable) -> bool:
     return not stored and not is_open_to_computed_names(scope)
 
 
+def is_forced_open(cls: Any) -> bool:
+    """Whether code may get past a frozen class to a field, as `object.__setattr__` does."""
+    forced = (each for name in cls.fields for each in stores_to(cls.module, name) if each.forced)
+    return not all(each.target == "self" and _is_in_constructor(each) for each in forced)
+
+
+def _is_in_constructor(store: Store) -> bool:
+    around = (getattr(each, "name", "") for each in ancestors(store.node))
+    return any(name in ("__init__", "__new__", "__post_init__") for name in around)
+
+
 def _is_frozen(value: Ref) -> bool:
     cls: Any = value.type.cls
     if cls is None:
@@ -94,13 +105,7 @@ def _is_frozen(value: Ref) -> bool:
     methods = (cls.method(name) for each in cls.lineage for name in each.variables)
     if any(each and each.kind == "cached" for each in methods):
         return False
-    forced = (each for name in cls.fields for each in stores_to(cls.module, name) if each.forced)
-    return all(each.target == "self" and _is_in_constructor(each) for each in forced)
-
-
-def _is_in_constructor(store: Store) -> bool:
-    around = (getattr(each, "name", "") for each in ancestors(store.node))
-    return any(name in ("__init__", "__new__", "__post_init__") for name in around)
+    return not cls.is_forced_open
 
 
 def _is_known(value: Value) -> bool:

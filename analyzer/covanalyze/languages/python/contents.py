@@ -1,6 +1,7 @@
 """What a value from the import holds: how deep its mutable parts lie, and if a row can write it."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from covanalyze.symbolic.values import Ref, Value
 
@@ -18,7 +19,9 @@ def mutability(value: Value, depth: int = 0) -> int:
     """One more than the depth of the deepest mutable part of a constant; 0 if it has none."""
     if depth >= UNBOUNDED:
         return 1
-    frozen = getattr(value.type.cls, "is_frozen", False) or value.type.name.startswith("frozenset")
+    cls: Any = value.type.cls
+    frozen = getattr(cls, "is_frozen", False) and not cls.is_forced_open
+    frozen = frozen or value.type.name.startswith("frozenset")
     sentinel = value.type.name == "object"
     deepest = max((mutability(each, depth + 1) for each in dict.fromkeys(_inner(value))), default=0)
     return deepest + 1 if deepest else int(isinstance(value, Ref) and not frozen and not sentinel)

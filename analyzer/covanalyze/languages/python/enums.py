@@ -7,9 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Function
-from covanalyze.languages.python import calls, constants, library, lowering, names, objects
+from covanalyze.languages.python import (
+    calls,
+    changes,
+    constants,
+    library,
+    lowering,
+    names,
+    objects,
+    startup,
+    writers,
+)
+from covanalyze.languages.python.contents import UNBOUNDED
 from covanalyze.languages.python.routines import Computed, Readable
-from covanalyze.languages.python.scopes import ancestors, opened_by, parent
+from covanalyze.languages.python.scopes import ancestors, opened_by, parent, scope_of
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Bool, Ref, Str, Tuple, Unmodelled, Value
@@ -127,6 +138,22 @@ def has_state(cls: "UserClass", name: str) -> bool:
     making = {each.node for name in ("__init__", "__new__") if (each := cls.method(name))}
     stores = constants.stores_to(cls.module, name) if name in cls.field_uses else ()
     return any(not each.node or making.isdisjoint(ancestors(each.node)) for each in stores)
+
+
+def may_have_changed(m: Machine, cls: "UserClass", name: str) -> bool:
+    """For a proof, at any time. For a row, during an import."""
+    if not (m.proving or m.supplier) or not has_state(cls, name):
+        return False
+    variable = scope_of(cls.node).variables.get(cls.simple_name)
+    if m.proving or variable is None:
+        return True
+    own = (each.node for each in changes.touches(variable) if each.kind != "kept")
+    stores = (
+        each.node for each in cls.module.stores.by_name.get(name, ()) if each.target != "self"
+    )
+    return (
+        any(map(startup.runs_on_import, own)) and any(map(startup.runs_on_import, stores))
+    ) or writers.is_changed_on_import(variable, UNBOUNDED, fills=False)
 
 
 def _listed(m: Machine, cls: "UserClass") -> list[Value]:

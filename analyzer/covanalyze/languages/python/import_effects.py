@@ -5,7 +5,7 @@ functions that those call. The effect table judges each call that leaves the pro
 """
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -250,6 +250,10 @@ class ImportPlan(NamedTuple):
     local_names: frozenset[str]
     # For each file, the variables and attributes that the import may evaluate.
     names_used: Mapping[Path, set[str]]
+
+    @property
+    def loaded(self) -> Collection[Path]:
+        return self.names_used.keys()
 
 
 def plan(module: "Module") -> ImportPlan:

@@ -195,18 +195,13 @@ class Index:
 
     @clock.stopped()
     def is_set_by_name(self, name: str, besides: Path) -> bool:
-        """Whether a file that is no test plainly stores computed names into it."""
-        texts = self.mentioning(name)
-        setting = re.compile(rf"(attr|vars)\(\s*[\w.]*\b{name}\b|{name}\.__dict__|{name} as ")
-        paths = (
-            path
-            for path, text in texts.items()
-            if path != besides and _may_store_computed_name(text) and setting.search(text)
-            if not self.is_test(path)
-        )
+        """Whether a file that is no test stores computed names into it, or has it as a value and
+        stores them into something."""
+        paths = (path for path in self._files_using(name, besides) if not self.is_test(path))
+        setting = (path for path in paths if _may_store_computed_name(self._texts[path]))
         return any(
-            store.owner == name
-            for parsed in filter(None, map(self._parsed, paths))
+            store.owner == name or (store.target == "other" and name in parsed.held)
+            for parsed in filter(None, map(self._parsed, setting))
             for stores in parsed.computed.values()
             for store in stores
         )

@@ -433,7 +433,9 @@ def of_variable(stored: "Stored") -> Type:
     hints = [each for node in stored.assignments for each in reader.assigned(node)]
     hints += [each for use in mentions(stored.variable)[:40] for each in Reader().wanted(use)]
     if (value := stored.imported_value) is not None:
-        if len(stored.assignments) == 1 and isinstance(value.type.cls, classes.UserClass):
-            return guess(*annotations.of_class(value.type.cls).candidates)
-        hints += like(value.type) * 2
+        cls = value.type.cls
+        declared = annotations.of_class(cls) if isinstance(cls, classes.UserClass) else None
+        if declared and len(stored.assignments) == 1:
+            return guess(*declared.candidates)
+        hints += like(declared or value.type) * 2
     return guess(*choose(hints, stored.variable.name))

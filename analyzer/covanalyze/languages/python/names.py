@@ -92,6 +92,14 @@ def is_plain_import(alias: ast.alias) -> bool:
     return not any(plan.refused or plan.stubs for plan in plans)
 
 
+def loads_a_file(alias: ast.alias) -> bool:
+    """Whether this import runs a file of the project that a test has not loaded before its call."""
+    home = scope_of(alias).module
+    loaded = (home.project.language.analysed or home).import_plan.loaded
+    named = (each for each in (source_of(alias), imported(alias)) if isinstance(each, ModuleValue))
+    return any(each.module.path not in loaded for each in named)
+
+
 def imported(alias: ast.alias) -> Meaning:
     if isinstance(parent(alias), ast.ImportFrom):
         source = source_of(alias)

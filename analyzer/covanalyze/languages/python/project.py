@@ -6,7 +6,7 @@ import sys
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from covanalyze import clock, files
 from covanalyze.errors import InputError
@@ -27,6 +27,16 @@ _CODING = re.compile(
 
 def _has_init(folder: Path) -> bool:
     return (folder / "__init__.py").is_file()
+
+
+def _calls_a_hook(node: ast.AST) -> TypeGuard[ast.Call]:
+    if not isinstance(node, ast.Call) or "scope" not in vars(node):
+        return False
+    bindings = getattr(scopes.variable_of(node.func), "bindings", ())
+    sources = [node.func, *(getattr(scopes.parent(each), "value", None) for each in bindings)]
+    return any(isinstance(each, ast.Subscript) for each in sources) or any(
+        isinstance(scopes.parent(each), ast.For | ast.comprehension) for each in bindings
+    )
 
 
 class Module:
@@ -68,6 +78,11 @@ class Module:
     @cached_property
     def stores(self) -> FileStores:
         return FileStores(self.tree)
+
+    @cached_property
+    def calls_of_hooks(self) -> list[ast.Call]:
+        """The calls of a function that was taken from a collection, as in `handlers[name]()`."""
+        return [each for each in ast.walk(self.tree) if _calls_a_hook(each)]
 
     @cached_property
     def index(self) -> Index:

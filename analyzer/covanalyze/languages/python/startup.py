@@ -56,6 +56,10 @@ def _statement_in(scope: Scope, node: ast.AST) -> ast.stmt | None:
     return next((each for each in line if parent(each) is scope.node), None)
 
 
+def _runs_on_subclassing(node: ast.AST) -> bool:
+    return getattr(_outermost_function(node), "name", "") == "__init_subclass__"
+
+
 def _triggers(scope: Scope, node: ast.AST, seen: set[ast.AST]) -> Iterable[ast.stmt]:
     """The statements of the scope's body that may run this node."""
     function = _outermost_function(node)
@@ -69,7 +73,11 @@ def _triggers(scope: Scope, node: ast.AST, seen: set[ast.AST]) -> Iterable[ast.s
     if variable is None or owner in seen:
         return []
     seen.add(owner)
-    calls = [use for use in variable.uses if _may_call(use)]
+    calls: list[ast.AST] = [use for use in variable.uses if _may_call(use)]
+    if _runs_on_subclassing(node):
+        calls += [use for use in variable.uses if use in getattr(parent(use), "bases", ())]
+    elif owner is function and len(calls) < len(variable.uses):  # it is kept, as a hook is
+        calls += scope.module.calls_of_hooks
     return [statement for use in calls for statement in _triggers(scope, use, seen)]
 
 
@@ -88,6 +96,10 @@ def _may_call(use: ast.AST) -> bool:
     above = parent(use)
     if isinstance(above, ast.Attribute):
         return _may_call(above)
+    if isinstance(above, ast.Call) and use in above.args[:1]:
+        callee = names.dotted(above.func)
+        is_called = callee == "functools.partial" and _may_call(above)
+        return is_called or callee in library.effects.CALLING_NOW
     return getattr(above, "func", None) is use or use in getattr(above, "decorator_list", ())
 
 
@@ -207,7 +219,10 @@ def value_after(m: Machine, wanted: "variables.Stored", nodes: Sequence[ast.AST]
     kept, statements = {wanted: None}, dict[ast.stmt, None]()
     pending = list(nodes)
     while pending:
-        for statement in _triggers(scope, pending.pop(), set()):
+        node = pending.pop()
+        for statement in _triggers(scope, node, set()):
+            if isinstance(statement, ast.ClassDef) and _runs_on_subclassing(node):
+                return None  # the evaluator does not call that as it makes a class
             if statement in statements:
                 continue
             statements[statement] = None

@@ -49,6 +49,8 @@ from covanalyze.symbolic.values import NULL, UNBOUND, Unmodelled, Value
 if TYPE_CHECKING:
     from covanalyze.languages.python.project import Module
 
+# The key in `Machine.variables` that is set once a row has imported a file inside a function.
+LATE_IMPORT = "late import"
 _CALLS_TRIED_ALONE = 8
 _COLLABORATORS = re.compile(
     r"(^|_)(cache|client|conn(ection)?|database|db|log(ger)?|queue|repo(sitory)?|session|store)$"
@@ -187,8 +189,10 @@ class Stored(Readable):
 
     @cached_property
     def _sharing(self) -> list["Stored"]:
-        """Itself, and the variables whose objects it may hold, as after `A = B = []`."""
-        statements = map(statement_of, self.variable.bindings)
+        """Itself, and the variables that may share an object with it, as after `A = B = []`."""
+        kept = (each.node for each in self._touches if each.kind == "kept")
+        outside_functions = (each for each in kept if scope_of(each) is self.scope)
+        statements = map(statement_of, [*self.variable.bindings, *outside_functions])
         mentioned = (
             it for each in statements if isinstance(each, ast.Assign) for it in ast.walk(each)
         )
@@ -232,6 +236,8 @@ class Stored(Readable):
     def _is_filled_elsewhere(self) -> bool:
         """Such as a registry: its contents depend on which files have been imported."""
         changing = (each.node for each in self._touches if each.kind == "changed")
+        if self._is_rebound_unseen and writers.is_rebound_on_import(self.variable):
+            return True
         return self._is_changed_by_other_imports or (
             self._changes_later
             and writers.is_called_on_import(self.variable, startup.entry_names(changing))
@@ -368,6 +374,8 @@ class Stored(Readable):
             if value is UNBOUND:
                 value = library.builtin(self.variable.name) or m.fail("NameError")
             return value
+        if LATE_IMPORT in m.variables and (self.changes_elsewhere or self._is_filled_elsewhere):
+            raise Unmodelled(f"{self.name}, which an import in the call may change")
         if m.proving or (m.supplier and self.is_given):
             return m.read_global(self)
         found = self.imported_value

@@ -89,7 +89,7 @@ def is_rebound_elsewhere(variable: Variable) -> bool:
     ):
         return True
     near = {path for path, text in _other_files(variable, name) if own in text}
-    owners = (own, "cls") if scope.outer else (own, "")
+    owners = (own, "", "cls") if scope.outer else (own, "")
     for path, store in index.stores(name, near.__contains__):
         if store.target == "self" or not store.node:
             continue
@@ -116,6 +116,10 @@ def is_changed_elsewhere(variable: Variable) -> bool:
 
 def _mentions(other: "Module", variable: Variable, name: str) -> Iterator[ast.expr]:
     yield from other.attributes.get(name, ())
+    for call in (each for each in ast.walk(other.tree) if isinstance(each, ast.Call)):
+        named = [getattr(each, "value", None) for each in call.args[1:2]]
+        if last_name(call.func) == "getattr" and named == [name]:
+            yield call
     aliases = [each for each in ast.walk(other.tree) if isinstance(each, ast.alias)]
     local = {each.asname or name for each in aliases if each.name in (name, "*")}
     for node in ast.walk(other.tree) if variable.scope.outer is None else ():
@@ -130,6 +134,21 @@ def _is_run(node: ast.AST) -> bool:
     return getattr(above, "func", None) is node or node in listed
 
 
+def _names_used_on_import(tree: ast.Module) -> set[str]:
+    """At its top level, and in those of its own definitions that are named there."""
+    used = {*map(last_name, import_outline.executed(tree.body))}
+    waiting = list(tree.body)
+    while named := [each for each in waiting if _defined_names(each) & used]:
+        waiting = [each for each in waiting if each not in named]
+        used.update(last_name(node) for each in named for node in ast.walk(each))
+    return used
+
+
+def _defined_names(statement: ast.stmt) -> set[str]:
+    names = [getattr(statement, "name", ""), *map(last_name, getattr(statement, "targets", ()))]
+    return set(filter(None, names))
+
+
 def _run_on_import(variable: Variable, words: Sequence[str]) -> Iterator["Module"]:
     """The other files whose import may evaluate one of these names."""
     module = variable.scope.module
@@ -137,8 +156,9 @@ def _run_on_import(variable: Variable, words: Sequence[str]) -> Iterator["Module
     for path, text in _importers(variable, words).items():
         used = tested.import_plan.names_used.get(path)
         if used is None and (tree := quick_parse(text)):
-            used = {*map(last_name, import_outline.executed(tree.body))}
-        if used is None or not used.isdisjoint(words):
+            used = _names_used_on_import(tree)
+        is_quoted = any(re.search(rf"getattr\(.*[\"']{word}[\"']", text) for word in words)
+        if used is None or is_quoted or not used.isdisjoint(words):
             yield from filter(None, [module.project.at(path.with_suffix(""), module.root)])
 
 
@@ -152,6 +172,16 @@ def is_changed_on_import(variable: Variable, depth: int, fills: bool) -> bool:
         for other in _run_on_import(variable, words)
         for word in words
         for each in changes.touches_at(_mentions(other, variable, word), fills)
+    )
+
+
+@clock.stopped()
+def is_rebound_on_import(variable: Variable) -> bool:
+    """Whether importing another file may give it a new value."""
+    module = variable.scope.module
+    return is_rebound_elsewhere(variable) and (
+        any(_run_on_import(variable, [variable.name]))
+        or module.index.is_set_by_name(_owner_name(variable.scope), module.path)
     )
 
 

@@ -7,15 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
-from covanalyze.languages.python import calls, classes, functions, library, names, objects
+from covanalyze.languages.python import (
+    calls,
+    classes,
+    functions,
+    library,
+    names,
+    objects,
+    variables,
+)
 from covanalyze.languages.python.lowering import order
 from covanalyze.languages.python.lowering.expressions import SYMBOLS, YIELDED
 from covanalyze.languages.python.lowering.patterns import Patterns
 from covanalyze.languages.python.lowering.places import literal
 from covanalyze.languages.python.scopes import Definition, bound_name, parent, scope_of
-from covanalyze.languages.python.values import ClassValue, Foreign, ModuleValue, words
+from covanalyze.languages.python.values import CELL, ClassValue, Foreign, ModuleValue, words
+from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Ref, Unmodelled, Value
 
 if TYPE_CHECKING:
     from covanalyze.languages.python.project import Module
@@ -43,6 +52,8 @@ def _import(alias: ast.alias, m: Machine) -> None:
         m.interfere(f"import {name or alias.name}")
     if m.supplier and not m.proving and not names.is_plain_import(alias):
         raise Unmodelled(f"import {name or alias.name}, which has an outside effect")
+    if m.supplier and not m.proving and names.loads_a_file(alias):
+        m.variables[variables.LATE_IMPORT] = Ref(CELL, -1, Fields({}))
     if m.catching and (unsure or m.proving):
         m.unknown(f"import {name}", raises=("ImportError",), pure=True)
     elif unsure and not m.proving and scope_of(alias).outer:
