@@ -82,7 +82,8 @@ def _shown(project, step):
 
 
 def _tests(report, watched):
-    """The generated files, with a test method for each row; and each runnable row with its test."""
+    """The generated files, with a test method for each row; each runnable row with its test; and
+    all the tests that are not skipped."""
     functions = []
     for function in (each for each in report.functions if each.name in watched):
         (table,) = function.tables
@@ -95,7 +96,13 @@ def _tests(report, watched):
         for function, row, method in re.findall(r'"(\S+) No\. (\d+):.*?void (\w+)\(', text, re.S)
     }
     rows = [(function.name, case.id) for function in functions for case in runnable_rows(function)]
-    return files, {row: methods[row] for row in rows}
+    enabled = [
+        methods[function.name, case.id]
+        for function in functions
+        for case in function.tables[0].cases
+        if not case.script.skipped
+    ]
+    return files, {row: methods[row] for row in rows}, enabled
 
 
 def _run(sources, orders, folder):
@@ -123,24 +130,25 @@ def observe(projects, reports, folder):
         observations.append(observed := Observed())
         for path, marked in project.marked.items():
             sources[path] = _with_probes(marked, Path(path).stem, observed.watched)
-        files, tests = _tests(report, observed.watched)
+        files, tests, enabled = _tests(report, observed.watched)
         sources |= files | {f"{project.package}/Driver.java": _driver(project)}
         sequences += [(observed, project, each) for each in _sequences(project, random.Random(1))]
-        replays += [(observed, "alone", {row: test}) for row, test in tests.items()]
-        replays.append((observed, "together", tests))
+        replays += [(observed, "alone", [], {row: test}) for row, test in tests.items()]
+        replays.append((observed, "together", [], tests))
+        replays.append((observed, "after all the others", enabled[::-1], tests))
 
     orders = [
         " ".join([f"{project.package}.Driver", *(":".join(map(str, step)) for step in steps)])
         for _, project, steps in sequences
     ]
-    orders += [" ".join(["replay", *tests.values()]) for _, _, tests in replays]
+    orders += [" ".join(["replay", *first, *tests.values()]) for _, _, first, tests in replays]
     printed = iter(_run(sources, orders, folder))
     for observed, project, steps in sequences:
         shown = [_shown(project, step) for step in steps]
         for done, method, marks in next(printed):
             for mark in marks.split():
                 observed.note(method, mark, shown[: int(done)])
-    for observed, company, tests in replays:
-        for row, (_, failure, marks) in zip(tests, next(printed), strict=True):
+    for observed, company, first, tests in replays:
+        for row, (_, failure, marks) in zip(tests, next(printed)[len(first) :], strict=True):
             observed.replays.append(Replay(*row, company, failure, set(marks.split())))
     return observations

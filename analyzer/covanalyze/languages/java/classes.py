@@ -20,6 +20,7 @@ from covanalyze.languages.java import (
     static_fields,
     statics,
     unconstructed,
+    upsets,
 )
 from covanalyze.languages.java.library import JdkClass, StaticField
 from covanalyze.languages.java.statics import Static
@@ -380,6 +381,10 @@ class UserClass(Class):
     @cached_property
     def initialization(self) -> "initialization.Initialization":
         return initialization.Initialization(self)
+
+    @cached_property
+    def upsets(self) -> "upsets.Upsets":
+        return upsets.Upsets(self)
 
     @cached_property
     def static_blocks(self) -> "static_fields.StaticBlocks":

@@ -139,6 +139,8 @@ class Evidence:
         value = outside.initial_value(m, variable) if self.is_steady(m) else None
         if variable.holds_state and variable.fixed_in_rows:
             _note_shared(m, outside.initial_value(m, variable))
+        elif variable.holds_state:
+            m.trace.reaches_outside |= variable.leads_to_fixed
         if value is not None and not self.is_early(m):
             m.trace.constants.append(variable.name)
             return _as_far_as_fixed(m, value, field.declared, variable.name)
@@ -185,7 +187,7 @@ def _as_far_as_fixed(m: Machine, value: Value, declared: Static, name: str) -> V
     return unknown
 
 
-def _holder_of(constant: Ref) -> "StaticVariable | None":
+def holder_of(constant: Ref) -> "StaticVariable | None":
     """The static field that an enum constant was declared as."""
     cls, cell = constant.type.cls, constant.initial
     if not (isinstance(cls, classes.UserClass) and cls.enum and isinstance(cell, Fields)):
@@ -202,13 +204,13 @@ def note_field_read(m: Machine, shared: Ref, owner: "UserClass", key: str, held:
     if m.stack and isinstance(initializer := m.stack[0], Initializer):
         if not (_is_final(owner, key) and is_immutable(held)):
             initializer.inputs.append(None)
-        elif holder := _holder_of(shared):
+        if holder := holder_of(shared):
             initializer.inputs.append(holder)
 
 
 def field_of_constant(m: Machine, shared: Ref, field: "UserField") -> Value:
     """What a proof knows of a field of an enum constant, or of an immutable object."""
-    holder, name = _holder_of(shared), f"{field.owner.name}.{field.name}"
+    holder, name = holder_of(shared), f"{field.owner.name}.{field.name}"
     cause = Cause("unmodelled", name, m.line)
     if not field.is_fixed:
         return m.unknowns.fresh(_any_value_of(field.declared), m.unknowns.name(cause))

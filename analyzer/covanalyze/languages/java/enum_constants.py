@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.types import ANY
@@ -12,6 +12,7 @@ from covanalyze.languages.java import (
     library,
 )
 from covanalyze.languages.java.lowered import Synthetic
+from covanalyze.languages.java.shared_objects import objects_in
 from covanalyze.languages.java.static_fields import StaticVariable
 from covanalyze.languages.java.uses import Uses
 from covanalyze.symbolic.cells import Fields
@@ -43,6 +44,13 @@ class EnumConstant(StaticVariable):
             return self.for_proofs.read(m)
         self._check_order(m)
         return m.read_global(self)
+
+    @cached_property
+    def objects(self) -> set[Ref]:
+        constant = self.contents()
+        if not (isinstance(constant, Ref) and constant.initial):
+            return set()
+        return {constant}.union(*map(objects_in, constant.initial.parts()))
 
     def _lower(self, uses: Uses) -> ir.Body:
         line = self.field.node.line

@@ -15,6 +15,7 @@ from covanalyze.languages.java.syntax import Syntax
 from covanalyze.symbolic import outside
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.signals import Unsure
+from covanalyze.symbolic.values import Value
 
 if TYPE_CHECKING:
     from covanalyze.languages.java.classes import UserClass, UserField
@@ -61,6 +62,15 @@ class Initialization:
         lowerings.sort(key=lambda pair: pair[0].start)
         return [Initializer(cls.name, node.line, cls, [node], lower) for node, lower in lowerings]
 
+    def setters(self, field: "UserField") -> Sequence[Initializer]:
+        """The initializer of one of its static fields, and the static blocks that use the field."""
+        return [
+            step
+            for step in self.steps
+            if step.nodes[0].start == field.node.start
+            or (step.nodes[0].kind == "static_initializer" and field in step.uses.fields)
+        ]
+
     def _reach(self, steps: Sequence[Initializer]) -> Reach:
         above = [step for cls in self.classes[1:] for step in cls.initialization.steps]
         return Reach([*above, *steps], begun=self.classes)
@@ -93,15 +103,15 @@ class Initialization:
             steps = self.steps if field in self.reach.fields else ()
             using = [it for it in steps if field in Reach([it], initializes=False).fields]
             self._users[field] = [step.nodes[0] for step in using]
-        return not all(self._is_followed(m, it) for it in self._users[field] if it.start < before)
+        return not all(self.is_followed(m, it) for it in self._users[field] if it.start < before)
 
-    def _is_followed(self, m: Machine, node: Syntax) -> bool:
+    def is_followed(self, m: Machine, node: Syntax) -> bool:
+        """Whether a run gets to the end of the static block, or of the field's initializer."""
         fields = self._cls.own_fields.values()
         field = next((it for it in fields if it.node.start == node.start), None)
         if field is None:
             return self._cls.static_blocks.run(m)
-        value = outside.initial_value(m, field.variable)
-        return value is not None and getattr(getattr(value, "initial", None), "rest", None) is None
+        return is_known(outside.initial_value(m, field.variable))
 
     @cached_property
     def _set_by_rows(self) -> Sequence["UserField"]:
@@ -142,6 +152,16 @@ class Initialization:
                 it in stateful and it in above.initialization.reach.initialized for it in chain[:at]
             )
         ]
+
+
+def is_known(value: Value | None) -> bool:
+    """An enum constant has a value even where its constructor cannot be followed."""
+    return value is not None and getattr(getattr(value, "initial", None), "rest", None) is None
+
+
+def is_under_way(m: Machine) -> bool:
+    """Whether the run is that of an initializer, and not of a row."""
+    return bool(m.stack) and isinstance(m.stack[0], Initializer)
 
 
 def _running(m: Machine) -> Sequence["UserClass"]:

@@ -9,12 +9,20 @@ from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.types import Type
-from covanalyze.languages.java.lowered import Initializer
 from covanalyze.languages.language import Call, Script, SourceFile
 from covanalyze.symbolic.machine import Machine
 
 # isort: split
-from covanalyze.languages.java import dispatch, library, objects, safety, scripts, sequences, values
+from covanalyze.languages.java import (
+    dispatch,
+    initialization,
+    library,
+    objects,
+    safety,
+    scripts,
+    sequences,
+    values,
+)
 from covanalyze.languages.java.classes import UserClass
 from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.methods import Method
@@ -155,7 +163,7 @@ class Java:
         return [cls] if isinstance(cls, JdkClass) else None
 
     def is_initializing(self, m: Machine) -> bool:
-        return bool(m.stack) and isinstance(m.stack[0], Initializer)
+        return initialization.is_under_way(m)
 
     def field_access(self, caller: Function, cls: Class | None, name: str) -> FieldAccess | None:
         return objects.field_access(caller, cls, name)

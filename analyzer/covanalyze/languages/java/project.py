@@ -18,6 +18,7 @@ from covanalyze.languages.java import classes, library, lombok, statics, subclas
 from covanalyze.languages.java.index import Index
 from covanalyze.languages.java.statics import UNKNOWN, Declared, Static, Variable
 from covanalyze.languages.java.syntax import CLASSES, Source, Syntax, without_literals
+from covanalyze.symbolic.machine import Limits, Machine
 
 if TYPE_CHECKING:
     from covanalyze.symbolic.machine import Semantics
@@ -211,6 +212,10 @@ class Project:
         self._units: dict[tuple[Path, bool], Unit | None] = {}
         self._known: dict[tuple[Path, Path], Unit | None] = {}
         self._headers: dict[Path, list[subclasses.Header]] = {}
+
+    def machine(self) -> Machine:
+        """For a question about static fields that belongs to no row."""
+        return Machine(self.semantics, "concrete", Limits())
 
     def name_constant(self, value: "Value", field: "classes.UserField") -> None:
         """Of two fields that hold one object, the name chosen must not depend on what ran first."""

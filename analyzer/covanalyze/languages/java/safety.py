@@ -79,6 +79,9 @@ def _harm_of_initializing(classes: Iterable[UserClass]) -> str | None:
             return f"initializing {cls.name} runs {_calls(reach.harm)}"
         if needy := next(filter(_needs_environment, reach.initialized), None):
             return f"initializing {needy.name} needs an environment variable"
+        for each in reach.initialized:
+            if victim := each.upsets.unforeseen:
+                return f"initializing {each.name} may change {victim.name}, which other tests read"
     return None
 
 

@@ -19,6 +19,8 @@ from covanalyze.languages.java import constants, initialization, inputs
 from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.lowered import Initializer, Synthetic
 from covanalyze.languages.java.mentions import is_assigned, seems_changed
+from covanalyze.languages.java.reach import Reach
+from covanalyze.languages.java.shared_objects import objects_in
 from covanalyze.languages.java.syntax import Syntax
 from covanalyze.languages.java.uses import Uses
 from covanalyze.symbolic import outside
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 _MAY_WRITE = re.compile(r"[(=]|\+\+|--")
 # A test could not refill a collection that one of these methods has made.
 _FIXED = re.compile(r"of|copyOf|ofEntries|asList|toList|(empty|singleton|unmodifiable)\w*")
+_CREATIONS = ("object_creation_expression", "array_creation_expression", "array_initializer")
 
 
 class StaticBlocks(Global):
@@ -84,11 +87,19 @@ class StaticBlocks(Global):
             if field.variable.fixed_in_rows and field.variable.holds_state
         ]
 
+    def _own_objects(self, m: Machine) -> set[Ref]:
+        """Those of the `finished` fields, except what they share with another class's."""
+        held = _objects_in([outside.initial_value(m, each) for each in self.finished])
+        sources = [it for each in self.finished for it in each.sources]
+        foreign = [it.contents() for it in sources if it.field.owner is not self.cls]
+        foreign += [it for it in held if getattr(it.type.cls, "enum", None) not in (None, self.cls)]
+        return held - _objects_in(foreign)
+
     def run(self, m: Machine) -> bool:
         """Gives the `finished` objects what the blocks leave in them. False if that is unknown."""
         if not self._started:
             self._started = True
-            opened = _objects_in([outside.initial_value(m, each) for each in self.finished])
+            opened = self._own_objects(m)
             try:
                 for ref in opened:
                     ref.shared = False
@@ -106,17 +117,17 @@ def _is_library_state(field: "UserField") -> bool:
     return changeable and not constants.is_immutable_type(type)
 
 
-def _objects_in(values: Sequence[Value | None]) -> list[Ref]:
-    found: dict[Ref, None] = {}
+def _objects_in(values: Sequence[Value | None]) -> set[Ref]:
+    found: set[Ref] = set()
     waiting = [value for value in values if value is not None]
     while waiting:
         value = waiting.pop()
         if not isinstance(value, Ref):
             waiting += value.parts()
         elif value.shared and value.initial and value not in found:
-            found[value] = None
+            found.add(value)
             waiting += value.initial.parts()
-    return list(found)
+    return found
 
 
 class StaticVariable(Global):
@@ -184,7 +195,36 @@ class StaticVariable(Global):
         """A test refills a final collection or array."""
         declared = self.field.declared
         collection = isinstance(declared.cls, JdkClass) and declared.simple in inputs.CONTAINERS
-        return not self.field.final or collection or self._fixed_length is not None
+        refillable = (collection and not self._may_be_alias) or self._fixed_length is not None
+        return not self.field.final or refillable
+
+    @cached_property
+    def _may_be_alias(self) -> bool:
+        """Whether its initial object may be, or be a view of, one that another static field has."""
+        field = self.field
+        values = [field.value] if field.value else self._assigned_in_blocks()
+        if all(each.bare.kind in _CREATIONS for each in values):
+            return False
+        others = [it for it in self._setup.fields if it is not field and it.static]
+        return any(it.variable.may_change and it.variable.holds_state for it in others)
+
+    def _assigned_in_blocks(self) -> list[Syntax]:
+        blocks = self.field.owner.static_blocks.blocks
+        stores = [it for block in blocks for it in block.descendants("assignment_expression")]
+        return [it["right"] for it in stores if it["left"].text == self.field.name]
+
+    @cached_property
+    def _setup(self) -> Reach:
+        return Reach(self.field.owner.initialization.setters(self.field), initializes=False)
+
+    @cached_property
+    def leads_to_fixed(self) -> bool:
+        """Whether its initial value may hold an object that rows take from another field."""
+        if self.contents() is None:
+            others = [it.variable for it in self._setup.fields if it.static]
+        else:
+            others = [it for it in self.sources if it.objects & self.objects]
+        return any(it.fixed_in_rows and it.may_change and it.objects for it in others)
 
     @cached_property
     def _fixed_length(self) -> int | None:
@@ -252,7 +292,44 @@ class StaticVariable(Global):
             and field.name in initialization.reached_names(cls, [each.value])
         ]
 
-    def _is_set_up(self, m: Machine) -> bool:
+    def contents(self) -> Value | None:
+        """Its initial value with what the static blocks add to it, or None if that is unknown."""
+        blocks, m = self.field.owner.static_blocks, self.field.owner.unit.project.machine()
+        if self in blocks.finished and not blocks.run(m):
+            return None
+        return outside.initial_value(m, self)
+
+    @cached_property
+    def objects(self) -> set[Ref]:
+        """Those in its `contents` that can change."""
+        value = self.contents()
+        return set() if value is None else objects_in(value)
+
+    @property
+    def sources(self) -> Sequence["StaticVariable"]:
+        """The static fields that its value was computed from, once it has been."""
+        found, waiting = {self: None}, [self]
+        while waiting:
+            each = waiting.pop()
+            blocks = each.field.owner.static_blocks
+            inputs = [
+                *each.initializer.inputs,
+                *blocks.initializer.inputs * (each in blocks.finished),
+            ]
+            new = dict.fromkeys(it for it in inputs if it and it not in found)
+            found |= new
+            waiting += new
+        return list(found)[1:]
+
+    @cached_property
+    def is_spared(self) -> bool:
+        """Whether it holds the same, whichever of its neighbours have been initialized."""
+        if self.contents() is None:
+            return True
+        own = [] if self.field.node.kind == "enum_constant" else [self]  # judged field by field
+        return all(each.field.owner.upsets.spares(each) for each in (*own, *self.sources))
+
+    def is_set_up(self, m: Machine) -> bool:
         """Whether we know what the class's initialization leaves in its object."""
         blocks = self.field.owner.static_blocks
         if self in blocks.finished and not blocks.run(m):
@@ -296,7 +373,8 @@ class StaticVariable(Global):
         return self._read_for_row(m)
 
     def _read_for_row(self, m: Machine) -> Value:
-        if not self._is_set_up(m):
+        upset = self.fixed_in_rows and not initialization.is_under_way(m) and not self.is_spared
+        if upset or not self.is_set_up(m):
             return m.unknowns.remembered(self, self.type, Cause("unmodelled", self.name, m.line))
         if self.fixed_in_rows and self.field.owner.unit.private:
             return m.unknowns.remembered(self, self.type, Cause("private", self.name, m.line))
