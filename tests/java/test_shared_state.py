@@ -198,13 +198,16 @@ def write(folder, package, sources):
         (folder / package / f"{text.split()[1]}.java").write_text(head + text, "utf-8")
 
 
+def analyse(folder, packages, run=False):
+    for package in packages:
+        write(folder, package, ALL[package])
+    paths = [folder / each / f"{name}.java" for each in packages for name in ("Loader", "Reader")]
+    return folder, analyze(Scope(tuple(paths), jobs=1, run=run), Options("branch", scripts=True))
+
+
 @pytest.fixture(scope="module")
 def analysis(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("shared") / "src"
-    for package, sources in ALL.items():
-        write(folder, package, sources)
-    paths = [folder / each / f"{name}.java" for each in ALL for name in ("Loader", "Reader")]
-    return folder, analyze(Scope(tuple(paths), jobs=1), Options("branch", scripts=True))
+    return analyse(tmp_path_factory.mktemp("shared"), ALL)
 
 
 def row_of(analysis, package, name):
@@ -216,14 +219,26 @@ def row_of(analysis, package, name):
     return function.tables[0].cases[0]
 
 
-def test_no_test_fails_for_one_that_ran_before_it(analysis, tmp_path):
+def run_loaders_first(analysis, tmp_path):
     folder, analysed = analysis
     (tmp_path / "classes").mkdir()
     order = "junit.jupiter.testclass.order.default=org.junit.jupiter.api.ClassOrderer$ClassName"
     (tmp_path / "classes/junit-platform.properties").write_text(order, "utf-8")
-    results = run_junit(junit_files.render(analysed), folder.rglob("*.java"), tmp_path)
+    return run_junit(junit_files.render(analysed), [*folder.rglob("*.java")], tmp_path)
+
+
+def test_no_test_fails_for_one_that_ran_before_it(analysis, tmp_path):
+    results = run_loaders_first(analysis, tmp_path)
     assert results["failed"] == []
     assert len(results["passed"]) >= len(UPSET) + 2 * len(SPARED)
+
+
+def test_nor_does_one_whose_result_comes_from_a_real_run(tmp_path):
+    analysis = analyse(tmp_path / "src", ["method", "stopped"], run=True)
+    results = run_loaders_first(analysis, tmp_path)
+    assert (results["failed"], len(results["passed"])) == ([], 3)
+    reason = "the call may change State.T, which other tests read"
+    assert row_of(analysis, "stopped", "Loader.load").skipped == reason
 
 
 @pytest.mark.parametrize("package", UPSET)

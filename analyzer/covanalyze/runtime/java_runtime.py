@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from covanalyze.errors import InputError
 from covanalyze.files import read_text
 from covanalyze.ir.data import Inputs, Outcome
 from covanalyze.ir.program import Function
-from covanalyze.languages.java import scripts
+from covanalyze.languages.java import safety, scripts
 from covanalyze.languages.java.methods import Method
 from covanalyze.languages.java.project import Unit, as_classes
 from covanalyze.languages.java.scripts import JavaScript
@@ -271,6 +272,9 @@ class _Bench:
         ran = [at for at, runs in enumerate(found) if isinstance(runs[0], Observation)]
         unknown = [at for at in ran if rows[at][1].kind == "unknown"]
         for at in unknown:
+            first, upset = found[at][0], safety.Footprint(method, rows[at][0]).upset
+            if upset and isinstance(first, Observation) and not first.volatile:
+                found[at][0] = replace(first, volatile=f"{upset}, which an initializer may change")
             found[at].append(self._run(classes[at], "fresh"))
         for at in ran if unknown else ():
             self._run(classes[at], "guess")

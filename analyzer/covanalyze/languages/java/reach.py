@@ -55,6 +55,10 @@ class Reach:
     def __contains__(self, function: object) -> bool:
         return function in self.functions
 
+    def without_initializers(self, functions: Iterable["Lowered"]) -> "Reach":
+        """What these functions run themselves, given the objects and lambdas that are made here."""
+        return Reach(functions, self.created, self.lambdas.items(), initializes=False)
+
     @property
     def harm(self) -> LibraryUse | None:
         """The first call that a test must not make for real."""

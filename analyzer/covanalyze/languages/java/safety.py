@@ -1,7 +1,8 @@
 """Why a row's test must not run: code that it would run for real is not shown to be harmless.
 
 The row's own run stubs what the method itself does outside. This looks at what that run does not
-show: static initializers, finalizers, and whatever library code may call back.
+show: static initializers, finalizers, and whatever library code may call back. To change an object
+that other rows start from is a harm too.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +11,8 @@ from functools import cached_property
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import NONE
-from covanalyze.languages.java import inputs
+from covanalyze.languages.java import inputs, upsets
+from covanalyze.languages.java.changes import Changes
 from covanalyze.languages.java.classes import UserClass
 from covanalyze.languages.java.library.effects import UNLISTED
 from covanalyze.languages.java.lowered import Lowered
@@ -79,9 +81,15 @@ def _harm_of_initializing(classes: Iterable[UserClass]) -> str | None:
             return f"initializing {cls.name} runs {_calls(reach.harm)}"
         if needy := next(filter(_needs_environment, reach.initialized), None):
             return f"initializing {needy.name} needs an environment variable"
-        for each in reach.initialized:
-            if victim := each.upsets.unforeseen:
-                return f"initializing {each.name} may change {victim.name}, which other tests read"
+        if harm := _harm_to_other_tests(reach.initialized):
+            return harm
+    return None
+
+
+def _harm_to_other_tests(initialized: Iterable[UserClass]) -> str | None:
+    for cls in initialized:
+        if victim := cls.upsets.unforeseen:
+            return f"initializing {cls.name} may change {victim.name}, which other tests read"
     return None
 
 
@@ -134,9 +142,28 @@ class Footprint:
         lambdas = [each for function in called for each in function.uses.lambdas]
         return Reach([self._method], self._created, lambdas)
 
+    def _harm_within_the_jvm(self, named: Iterable[UserClass]) -> str | None:
+        """`--run` sees outside effects, but not what the test does to the others."""
+        classes = self.classes(named)
+        if not self._is_followed:
+            classes += self.reach.initialized
+            if victims := [
+                it for it in Changes([self._method], self.reach).victims if it.is_spared
+            ]:
+                return f"the call may change {victims[0].name}, which other tests read"
+        return _harm_to_other_tests(
+            each for cls in classes for each in cls.initialization.reach.initialized
+        )
+
+    @property
+    def upset(self) -> str | None:
+        """A static field that the call may read, and that another test may have changed."""
+        found = upsets.first_upset(self.reach.without_initializers([self._method]))
+        return found.name if found else None
+
     def harm(self, named: Iterable[UserClass], outcome: Outcome) -> str | None:
         if (self._method, self._row) in self._method.unit.project.contained:
-            return _harm_of_objects(self._created)
+            return _harm_of_objects(self._created) or self._harm_within_the_jvm(named)
         if outcome.kind == "unknown" and not outcome.harmless:
             return _UNSTUBBED
         harm = _harm_of_initializing(self.classes(named)) or _harm_of_objects(self._created)

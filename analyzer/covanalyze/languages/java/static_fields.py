@@ -2,7 +2,8 @@
 
 A test runs on a fresh JVM, so a row takes a field as its class's initialization leaves it. Where
 other code may assign it, or seems to change its object, the row sets it as a `given` instead.
-That is judged from names and may be wrong: a run that then changes the object stops as unknown.
+That is judged from names and may be wrong: a run that then changes the object stops as unknown,
+and `upsets.py` judges what the initializers of other classes do to it.
 """
 
 import re
