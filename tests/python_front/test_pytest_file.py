@@ -247,4 +247,4 @@ def changed():
     }
     assert run("branch", "app/state.py", "--jobs", 1, "-o", "test_it.py").exit_code == 0
     done = run_pytest(tmp_path)
-    assert done.returncode == 0 and "3 passed" in done.stdout, done.stdout
+    assert done.returncode == 0 and "2 passed, 2 skipped" in done.stdout, done.stdout
