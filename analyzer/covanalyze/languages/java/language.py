@@ -9,7 +9,6 @@ from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.types import Type
-from covanalyze.languages.java.lowered import Initializer
 from covanalyze.languages.language import Call, Inheritance, Script, SourceFile
 from covanalyze.symbolic.machine import Machine
 
@@ -17,6 +16,7 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.languages.java import (
     dispatch,
     inherited,
+    initialization,
     library,
     objects,
     safety,
@@ -167,7 +167,7 @@ class Java:
         return [cls] if isinstance(cls, JdkClass) else None
 
     def is_initializing(self, m: Machine) -> bool:
-        return bool(m.stack) and isinstance(m.stack[0], Initializer)
+        return initialization.is_under_way(m)
 
     def field_access(self, caller: Function, cls: Class | None, name: str) -> FieldAccess | None:
         return objects.field_access(caller, cls, name)
