@@ -174,7 +174,8 @@ class Footprint:
             return f"the call may run {_calls(reach.harm)}"
         if any(use.name == "java.lang.System.in" for use in reach.library):
             return "the call may wait for standard input"
-        return _harm_of_initializing(reach.initialized) or _harm_of_objects([*reach.created])
+        harm = _harm_of_initializing(reach.initialized) or _harm_of_objects([*reach.created])
+        return harm or self._harm_within_the_jvm(named)
 
 
 def harm_of_sequence(
