@@ -150,6 +150,11 @@ ALIASED = {
         "State.T[0]",
         call='if ("a".hashCode() + new Object().hashCode() != 1) State.current[0] = 5;',
     ),
+    "anonymous": Sources(
+        'enum E { A; public StringBuilder text = new StringBuilder("x"); }',
+        "State.E.A.text.length()",
+        call='new Object() { void to(StringBuilder it) { it.append("y"); } }.to(State.E.A.text);',
+    ),
 }
 # Each gives 1, and nothing changes that.
 SPARED = {
