@@ -139,11 +139,16 @@ FAR = {
         + "\nclass Middle { static void wipe() { int[] it = State.T; it[0] = 5; } }",
     ),
 }
-# A test's own call changes the object through a second field.
-ALIASED = {
+# A test's own set-up or call would change an object that it cannot restore.
+UNRESTORED = {
     "refilled": Sources(
         f"{LIST} static final List<Integer> M = L; static void add() {{ M.add(1); }}",
         "State.M.size() * 10 + State.L.size()",
+    ),
+    "fixed_size": Sources(
+        "static final List<Integer> F = make(); static void change() { F.set(0, 5); }"
+        " static List<Integer> make() { return Arrays.asList(1); }",
+        "State.F.get(0)",
     ),
     "stopped": Sources(
         f"{TABLE} static int[] current = T;",
@@ -187,7 +192,7 @@ SPARED = {
         "static { int[] it = State.T; it[0] = State.U[0] + 4; }",
     ),
 }
-ALL = UPSET | ALIASED | SPARED | FAR
+ALL = UPSET | UNRESTORED | SPARED | FAR
 
 
 def write(folder, package, sources):

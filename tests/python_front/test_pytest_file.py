@@ -248,3 +248,30 @@ def changed():
     assert run("branch", "app/state.py", "--jobs", 1, "-o", "test_it.py").exit_code == 0
     done = run_pytest(tmp_path)
     assert done.returncode == 0 and "2 passed, 2 skipped" in done.stdout, done.stdout
+
+
+@pytest.mark.parametrize(
+    "on_import",
+    [
+        "from app.state import BOX\nBOX.count()",
+        "import sys, app.state\nfor it in [sys.modules['app.state'].Limits]:\n    it.most = 7",
+    ],
+)
+def test_rows_allow_for_a_change_that_names_do_not_show(tmp_path, monkeypatch, on_import):
+    state = """
+class Box:
+    def __init__(self):
+        self.n = 0
+    def count(self):
+        self.n += 5
+BOX = Box()
+class Limits:
+    most = 0
+def total():
+    return BOX.n + Limits.most
+"""
+    write(tmp_path, {"app/__init__.py": on_import, "app/state.py": state})
+    monkeypatch.chdir(tmp_path)
+    assert run("branch", "app/state.py", "--jobs", 1, "-o", "test_it.py").exit_code == 0
+    done = run_pytest(tmp_path)
+    assert done.returncode == 0 and "passed" in done.stdout, done.stdout

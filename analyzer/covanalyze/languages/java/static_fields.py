@@ -196,18 +196,23 @@ class StaticVariable(Global):
         """A test refills a final collection or array."""
         declared = self.field.declared
         collection = isinstance(declared.cls, JdkClass) and declared.simple in inputs.CONTAINERS
-        refillable = (collection and not self._may_be_alias) or self._fixed_length is not None
+        refillable = (collection and self._is_own_and_growable) or self._fixed_length is not None
         return not self.field.final or refillable
 
     @cached_property
-    def _may_be_alias(self) -> bool:
-        """Whether its initial object may be, or be a view of, one that another static field has."""
+    def _is_own_and_growable(self) -> bool:
+        """Not if its initial object may have a fixed size, or be another static field's too."""
         field = self.field
         values = [field.value] if field.value else self._assigned_in_blocks()
         if all(each.bare.kind in _CREATIONS for each in values):
-            return False
-        others = [it for it in self._setup.fields if it is not field and it.static]
-        return any(it.variable.may_change and it.variable.holds_state for it in others)
+            return True
+        helpers = [it for it in self._setup.functions if not isinstance(it, Initializer)]
+        code = [*values, *(node for helper in helpers for node in helper.nodes)]
+        calls = (it for node in code for it in (node, *node.descendants("method_invocation")))
+        called = (it["name"].text for it in calls if it.kind == "method_invocation")
+        others = [it.variable for it in self._setup.fields if it is not field and it.static]
+        is_shared = any(it.may_change and it.holds_state for it in others)
+        return not (is_shared or any(map(_FIXED.fullmatch, called)))
 
     def _assigned_in_blocks(self) -> list[Syntax]:
         blocks = self.field.owner.static_blocks.blocks

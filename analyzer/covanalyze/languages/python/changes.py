@@ -166,7 +166,10 @@ class _Follower:
             elif isinstance(access, ast.Subscript) and self._fills:
                 self.note("called", depth, floor)
             self.follow(access, depth + 1, floor)
-        elif _may_write(access, self._origin):
+        elif _may_write(access, self._origin) or (
+            # A method that reads is not called as a statement, so this one only has the same name.
+            access.attr in _READING_METHODS and isinstance(parent(call), ast.Expr)
+        ):
             self.note("changed", depth, floor)
         elif access.attr in _READING_METHODS:
             self.read(call, _READING_METHODS[access.attr], depth, floor)

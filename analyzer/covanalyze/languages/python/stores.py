@@ -177,8 +177,8 @@ class FileStores:
     def _fetched(self, node: ast.Call, owner: ast.expr, name: str | None) -> None:
         """What `getattr` gives may be a package's module, or a module's class."""
         if self._is_only_looked_at(node):
-            return
-        if name:
+            self._hold_member(node)
+        elif name:
             self.held.add(name)
         else:
             self.searched.add(self._imported.get(last_name(owner), last_name(owner)))
@@ -231,8 +231,8 @@ class FileStores:
     def _loaded(self, node: ast.AST, key: ast.expr) -> None:
         """A module, fetched as in `sys.modules[key]` or `import_module(key)`."""
         if self._is_only_looked_at(node):
-            return
-        if name := _text(key):
+            self._hold_member(node)
+        elif name := _text(key):
             self.held.add(name.rpartition(".")[2])
         elif last_name(key) == "__name__":
             self.own_namespace.append(node)
@@ -261,13 +261,20 @@ class FileStores:
         known = {each.name: each.name for each in self._nodes[ast.ClassDef]} | self._imported
         for node in self._nodes[ast.Name]:
             if isinstance(node.ctx, ast.Load) and (node.id in known or "*" in known):
-                name, use = known.get(node.id, node.id), node
-                while self._is_only_looked_at(use):
-                    use = self._parents[use]
-                    name = last_name(use)
-                    if not isinstance(use, ast.Attribute) or not isinstance(use.ctx, ast.Load):
-                        break
-                    if name == "__dict__":
-                        break
+                if self._is_only_looked_at(node):
+                    self._hold_member(node)
                 else:
-                    self.held.add(name)
+                    self.held.add(known.get(node.id, node.id))
+
+    def _hold_member(self, owner: ast.AST) -> None:
+        """Note `Config` in `settings.Config`, if that is used as a value."""
+        use = self._parents[owner]
+        if (
+            isinstance(use, ast.Attribute)
+            and isinstance(use.ctx, ast.Load)
+            and use.attr != "__dict__"
+        ):
+            if self._is_only_looked_at(use):
+                self._hold_member(use)
+            else:
+                self.held.add(use.attr)
