@@ -89,7 +89,8 @@ class Initialization:
     @cached_property
     def disturbs(self) -> bool:
         """Whether it may change an object that was there before it began."""
-        return self.reach.is_open or any(map(self._is_foreign_state, self.reach.fields))
+        unseen = self.reach.is_open or self.reach.stores_by_handle
+        return unseen or any(map(self._is_foreign_state, self.reach.fields))
 
     def _is_foreign_state(self, field: "UserField") -> bool:
         if field.owner is self._cls:
@@ -127,8 +128,12 @@ class Initialization:
     def matters_to(self, function: Lowered) -> bool:
         """Whether a call's result may depend on its being the first to use the class."""
         if function not in self._matters:
-            fields = Reach([function], initializes=False).fields if self._set_by_rows else ()
-            self._matters[function] = any(field in fields for field in self._set_by_rows)
+            by_handle = self.reach.stores_by_handle
+            may_matter = by_handle or self._set_by_rows
+            fields = Reach([function], initializes=False).fields if may_matter else ()
+            self._matters[function] = any(
+                field in self._set_by_rows or (by_handle and not field.final) for field in fields
+            )
         return self._matters[function]
 
     @cached_property

@@ -8,7 +8,7 @@ from covanalyze.languages.java import objects, statics
 from covanalyze.languages.java.arithmetic import Model
 from covanalyze.languages.java.frame import Frame, Typed
 from covanalyze.languages.java.library import JdkClass, Member, effects
-from covanalyze.languages.java.library.effects import PURE, Effect
+from covanalyze.languages.java.library.effects import Effect
 from covanalyze.languages.java.overloads import Signature
 from covanalyze.languages.java.statics import UNKNOWN, Static
 from covanalyze.languages.java.uses import LibraryUse, is_plain
@@ -26,8 +26,7 @@ _FLUENT = re.compile(
 def note_jdk(f: Frame, signature: Signature, operands: Sequence[Typed], text: str) -> None:
     member = signature.target
     assert isinstance(member, Member)
-    if member.effect is not PURE:
-        f.uses.library.append(LibraryUse(member.effect, member.qualified, text))
+    f.uses.note(LibraryUse(member.effect, member.qualified, text))
     receiver = [] if member.static else [statics.of_class(member.owner), operands[0].type.erased]
     f.uses.hand_over([each.type for each in operands], [*receiver, *signature.parameters])
 
@@ -58,8 +57,7 @@ def note(
     names = _names(owner if isinstance(owner, str) else qualified(f, owner), cls, method)
     name = max(names, key=effects.effect_of)
     use = LibraryUse(effects.effect_of(name), name, text)
-    if use.effect is not PURE:
-        f.uses.library.append(use)
+    f.uses.note(use)
     f.uses.hand_over([each.type for each in operands], None)
     return use
 

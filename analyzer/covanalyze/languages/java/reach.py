@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from covanalyze.languages.java import statics
 from covanalyze.languages.java.library import JdkClass
-from covanalyze.languages.java.library.effects import UNLISTED
+from covanalyze.languages.java.library.effects import UNLISTED, stores_by_handle
 from covanalyze.languages.java.statics import OBJECT, Static
 from covanalyze.languages.java.uses import EVERY_TYPE, LibraryUse, is_plain
 
@@ -75,6 +75,11 @@ class Reach:
             field.static and field.owner is not own and not _holds_no_stranger(field)
             for field in self.fields
         )
+
+    @cached_property
+    def stores_by_handle(self) -> bool:
+        """Whether it may assign a field that is not among `stored`."""
+        return any(stores_by_handle(each.name) for each in self.library)
 
     def _enter(self, function: "Lowered") -> None:
         if function in self:

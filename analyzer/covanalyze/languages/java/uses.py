@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from covanalyze.languages.java.library import JdkClass
-from covanalyze.languages.java.library.effects import Effect
+from covanalyze.languages.java.library.effects import PURE, Effect, stores_by_handle
 from covanalyze.languages.java.statics import Static
 
 if TYPE_CHECKING:
@@ -46,6 +46,11 @@ class Uses:
     library: list[LibraryUse] = field(default_factory=list)
     # The types whose methods library code may call back, by qualified name.
     handed: set[str] = field(default_factory=set)
+
+    def note(self, call: LibraryUse) -> None:
+        """A call is left out if it changes nothing but the objects that it is given."""
+        if call.effect is not PURE or stores_by_handle(call.name):
+            self.library.append(call)
 
     def hand_over(self, values: Iterable[Static], declared: Iterable[Static] | None = ()) -> None:
         """Library code gets values of these types, as `declared` if its signature is known."""

@@ -215,5 +215,12 @@ def names_class(qualified: str) -> bool:
     return any(effect_of(f"{qualified}.{it}(") < effect_of(f"{other}.{it}(") for it in methods)
 
 
+def stores_by_handle(name: str) -> bool:
+    """Whether it may assign a field that the code names only in a string."""
+    owner, _, method = name.partition("(")[0].rpartition(".")
+    is_handle = owner == "java.lang.invoke.VarHandle" or owner.endswith("FieldUpdater")
+    return is_handle and not re.fullmatch(r"get(Volatile|Opaque|Acquire)?|newUpdater", method)
+
+
 def overwrites_final_fields(name: str) -> bool:
     return bool(_REFLECTIVE_STORES.match(name))
