@@ -1,11 +1,11 @@
-"""Score generated JUnit tests on real libraries, by JaCoCo's branch count. Needs a JDK and Maven.
+"""Score generated JUnit tests on real libraries, by JaCoCo's branch count.
 
     python benchmarks/yardstick_java.py [--names 25] [--seed 1] [--only LIBRARY] [--folder DIR]
 
 From each library it draws public method names that have at least four branches, designs `cdc`
 tests for all their overloads with no stubs and without running anything, then compiles and runs
 those tests against the library's own jar. It exits 1 if a test fails or does not compile, or if a
-library's tests take no branch.
+library's tests take no branch. It needs a JDK, Maven and bubblewrap.
 """
 
 import argparse
@@ -22,11 +22,11 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+from confinement import confined
 from maven import TOOLS, fetch_jars
 
 import covanalyze
 
-# Libraries of computation only: the tests of any other could touch files or the network.
 LIBRARIES = {
     "commons-lang3": "org.apache.commons:commons-lang3:3.14.0",
     "commons-codec": "commons-codec:commons-codec:1.16.1",
@@ -39,8 +39,8 @@ JAVA = ["java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx512m"]
 COLUMNS = "methods branches covered tests failing disabled uncompiled rows known seconds".split()  # noqa: SIM905
 
 
-def tool(*command, cwd=None):
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, errors="replace")
+def tool(*command):
+    return subprocess.run(command, capture_output=True, text=True, errors="replace")
 
 
 def fetch(folder):
@@ -132,7 +132,8 @@ def run_tests(folder, work, score):
     console = ["org.junit.platform.console.ConsoleLauncher", "execute", "--reports-dir=."]
     settings = ["timeout.default=10s", "timeout.thread.mode.default=SEPARATE_THREAD"]
     console += [f"--config=junit.jupiter.execution.{each}" for each in settings]
-    tool(*JAVA, agent, "-cp", path, *console, f"--scan-classpath={classes}", cwd=work)
+    sandbox = confined([folder], work, work)
+    tool(*sandbox, *JAVA, agent, "-cp", path, *console, f"--scan-classpath={classes}")
     for test in ElementTree.parse(work / "TEST-junit-jupiter.xml").iter("testcase"):
         problem = next((each for each in test if each.tag in ("failure", "error")), None)
         score.update(tests=1, disabled=test.find("skipped") is not None)

@@ -4,9 +4,9 @@
                                           [--pynguin]
 
 From each module it draws functions and methods that branch, designs `branch` tests for them with no
-stubs and without running anything, then runs those tests. It needs pip and coverage.py.
-`--pynguin` scores Pynguin instead, with 15 s of search a module. It exits 1 if a test fails, or if
-a module's tests take no branch.
+stubs and without running anything, then runs those tests. It needs pip, coverage.py and
+bubblewrap. `--pynguin` scores Pynguin instead, with 15 s of search a module. It exits 1 if a test
+fails, or if a module's tests take no branch.
 """
 
 import argparse
@@ -24,7 +24,8 @@ from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 
-# Modules of computation only: the tests of any other could touch files or the network.
+from confinement import confined
+
 MODULES = {
     "base58": "base58==2.1.1",
     "humanfriendly.text": "humanfriendly==10.1",
@@ -87,12 +88,14 @@ def score(module: str, site: Path, folder: Path, options: argparse.Namespace) ->
     path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"PYTHONPATH": path, "PYNGUIN_DANGER_AWARE": "1"}
 
-    def run(*words: str) -> subprocess.CompletedProcess[str]:
-        command = [sys.executable, *words]
+    def run(*words: str, executes: bool = True) -> subprocess.CompletedProcess[str]:
+        sandbox = confined([site, Path(sys.prefix)], folder, folder) if executes else []
+        command = [*sandbox, sys.executable, *words]
         return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    made = run("-m", *generator(module, file, site, list(functions), options.pynguin))
+    words = generator(module, file, site, list(functions), options.pynguin)
+    made = run("-m", *words, executes=options.pynguin)
     after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic() - start
     if made.returncode:
         print(f"{module}: exit {made.returncode} {(made.stderr or made.stdout).strip()[-300:]}")

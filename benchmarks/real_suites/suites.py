@@ -11,11 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
+from confinement import confined
 from maven import TOOLS, fetch_jars
 
 PYTHON_TOOLS = ["coverage==7.10.7", "pytest==8.3.5"]
-SANDBOX = "bwrap --unshare-all --die-with-parent --new-session --ro-bind / / --dev /dev"
-SANDBOX += " --proc /proc --tmpfs /run --tmpfs /tmp"
 # Suites that use reflection on the JDK open these packages in their own builds too.
 OPENED = ("java.lang", "java.lang.reflect", "java.util", "java.time", "java.time.chrono")
 
@@ -65,11 +64,10 @@ def outcomes(folder: Path) -> tuple[int, int]:
 def _confined(folder: Path, cwd: Path, *command: str | Path, **variables: str) -> None:
     """Only `run/` can be written. A failing test is no error here: `outcomes` counts them."""
     run = folder / "run"
-    mounts = ["--ro-bind", folder, folder, "--bind", run, run, "--chdir", cwd]
     environment = {"PATH": os.environ["PATH"], "HOME": "/tmp", "LANG": "C.UTF-8", **variables}
     with (run / "log.txt").open("ab") as log:
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-        subprocess.run([*SANDBOX.split(), *mounts, *command], env=environment, **streams)
+        subprocess.run([*confined([folder], run, cwd), *command], env=environment, **streams)
 
 
 def _measure_python(project: Project, folder: Path) -> None:
