@@ -9,6 +9,7 @@ from covanalyze.ir.program import Class, Field, Function, Global
 from covanalyze.ir.types import Type
 from covanalyze.languages.java import (
     annotations,
+    callbacks,
     enum_constants,
     implicit,
     initialization,
@@ -381,6 +382,10 @@ class UserClass(Class):
     @cached_property
     def initialization(self) -> "initialization.Initialization":
         return initialization.Initialization(self)
+
+    @cached_property
+    def callbacks(self) -> "callbacks.Callbacks":
+        return callbacks.Callbacks(self)
 
     @cached_property
     def upsets(self) -> "upsets.Upsets":

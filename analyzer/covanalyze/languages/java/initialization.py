@@ -27,7 +27,6 @@ class Initialization:
     def __init__(self, cls: "UserClass") -> None:
         self._cls = cls
         self._until: dict[int, Reach] = {}
-        self._users: dict[UserField, list[Syntax]] = {}
         self._matters: dict[Lowered, bool] = {}
 
     @cached_property
@@ -100,11 +99,17 @@ class Initialization:
     def changes_object_in(self, m: Machine, field: "UserField", before: float = math.inf) -> bool:
         """For a field of another class, and the initializers before this offset. One that changes a
         constant's object cannot be followed to its end, so any that uses the field must be."""
-        if field not in self._users:
-            steps = self.steps if field in self.reach.fields else ()
-            using = [it for it in steps if field in Reach([it], initializes=False).fields]
-            self._users[field] = [step.nodes[0] for step in using]
-        return not all(self.is_followed(m, it) for it in self._users[field] if it.start < before)
+        users = self._users.get(field, ()) if field in self.reach.fields else ()
+        return not all(self.is_followed(m, it) for it in users if it.start < before)
+
+    @cached_property
+    def _users(self) -> dict["UserField", list[Syntax]]:
+        """For each field, the initializers that use it other than through another class's."""
+        found: dict[UserField, list[Syntax]] = {}
+        for step in self.steps:
+            for field in Reach([step], initializes=False).fields:
+                found.setdefault(field, []).append(step.nodes[0])
+        return found
 
     def is_followed(self, m: Machine, node: Syntax) -> bool:
         """Whether a run gets to the end of the static block, or of the field's initializer."""

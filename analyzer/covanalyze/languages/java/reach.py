@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from covanalyze.languages.java import statics
-from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.library.effects import UNLISTED, stores_by_handle
 from covanalyze.languages.java.statics import OBJECT, Static
 from covanalyze.languages.java.uses import EVERY_TYPE, LibraryUse, is_plain
@@ -42,12 +41,15 @@ class Reach:
         self.stored: dict[UserField, None] = {}
         self.library: list[LibraryUse] = []
         self._handed = set(handed)
-        self._virtual_calls: dict[Method, None] = {}
+        # Both by the qualified name of a type.
+        self._virtual_calls: dict[str, dict[Method, None]] = {}
+        self._instances: dict[str, list[UserClass]] = {}
+        self._handed_when_asked: dict[UserClass, int] = {}
         self._initializes = initializes
         self._waiting = list(functions)
         for cls in created:
             self._create(cls)
-        while waiting := [it for it in (*self._waiting, *self._indirect()) if it not in self]:
+        while waiting := [it for it in (*self._waiting, *self._called_back()) if it not in self]:
             self._waiting = []
             for function in waiting:
                 self._enter(function)
@@ -87,7 +89,8 @@ class Reach:
         self.functions[function] = None
         uses = function.uses
         self._waiting += [*uses.calls, *uses.virtual_calls]
-        self._virtual_calls |= dict.fromkeys(uses.virtual_calls)
+        for method in uses.virtual_calls:
+            self._call_virtually(method)
         self._handed |= uses.handed
         self.lambdas |= dict(uses.lambdas)
         self.fields |= dict.fromkeys(uses.fields)
@@ -106,6 +109,10 @@ class Reach:
             self.created[cls] = None
             self._initialize(cls)
             self._waiting += cls.finalizers
+            for name in cls.ancestors:
+                self._instances.setdefault(name, []).append(cls)
+                for method in self._virtual_calls.get(name, ()):
+                    self._dispatch(method, cls)
 
     def _initialize(self, cls: "UserClass") -> None:
         for each in cls.initialization.classes if self._initializes else ():
@@ -113,44 +120,30 @@ class Reach:
                 self.initialized[each] = None
                 self._waiting += each.initialization.steps
 
-    def _indirect(self) -> Iterator["Lowered"]:
+    def _call_virtually(self, method: "Method") -> None:
+        calls = self._virtual_calls.setdefault(method.owner.qualified, {})
+        if method not in calls:
+            calls[method] = None
+            for cls in self._instances.get(method.owner.qualified, ()):
+                self._dispatch(method, cls)
+
+    def _dispatch(self, method: "Method", cls: "UserClass") -> None:
+        if found := cls.implementation(method.called):
+            self._waiting.append(found)
+
+    def _called_back(self) -> Iterator["Lowered"]:
+        """The methods and lambdas that the types in use so far let other code run."""
         for cls in self.created:
-            for method in self._virtual_calls:
-                overrides = method.owner.qualified in cls.ancestors
-                if overrides and (found := cls.implementation(method.called)):
-                    yield found
-            yield from self._called_back(cls)
-        invoked = self._handed | {method.owner.qualified for method in self._virtual_calls}
+            if self._handed_when_asked.get(cls) != len(self._handed):
+                self._handed_when_asked[cls] = len(self._handed)
+                yield from cls.callbacks.given(self._handed)
+        invoked = self._handed | self._virtual_calls.keys()
         invoked.discard(OBJECT.name)
         for function, type in self.lambdas.items():
-            types = statics.ancestors(type.upper.cls) if type.upper.cls else None
-            if types is None or EVERY_TYPE in invoked or not invoked.isdisjoint(types):
-                yield function
-
-    def _called_back(self, cls: "UserClass") -> Iterator["Method"]:
-        """The methods that may override one of a library type that was handed over."""
-        library = [
-            it for it in cls.ancestors.values() if not it.cls or isinstance(it.cls, JdkClass)
-        ]
-        handed = [it for it in library if {it.name, EVERY_TYPE} & self._handed]
-        if not handed:
-            return
-        # Once it is used as a library class, that class's own code runs on it too.
-        types = handed if [it.name for it in handed] == [OBJECT.name] else library
-        for ancestor in cls.ancestors.values():
-            for method in getattr(ancestor.cls, "own_methods", ()):
-                if method.has_receiver and any(_may_override(method, it) for it in types):
-                    yield method
-
-
-def _may_override(method: "Method", type: Static) -> bool:
-    """Only the public methods of the JDK are listed, and none of other libraries."""
-    if not isinstance(type.cls, JdkClass):
-        return bool(method.modifiers & {"public", "protected"})
-    extensible = type.cls.kind != "interface" and type.cls.name not in ("Object", "Enum", "Record")
-    return bool(type.cls.declared(method.simple)) or (
-        extensible and "protected" in method.modifiers
-    )
+            if function not in self.functions:
+                types = statics.ancestors(type.upper.cls) if type.upper.cls else None
+                if types is None or EVERY_TYPE in invoked or not invoked.isdisjoint(types):
+                    yield function
 
 
 def _holds_no_stranger(field: "UserField") -> bool:
