@@ -47,6 +47,8 @@ def kinds(path):
         ("No,状態,再生,停止\n1,停止中,2,－\n2,再生中,×,1\n×：起こらない", "", "footnote"),
         (MATRIX + "\n合計,1,1", "", "total"),
         (MATRIX + "\n\n凡例\n無視,何もしない", "", "footnote"),
+        (MATRIX.replace("無視", "N/A") + "\n\nLegend\nN/A,cannot happen", "", "footnote"),
+        (MATRIX.replace("無視", "×") + "\n×,起こらない", "", "footnote"),
         (MATRIX.replace(",停止中", ",停止中※1") + "\n※1 先頭に戻る", "", "references"),
         (MATRIX.replace("\n再生中", "\n状態,再生,停止\n再生中"), "", "repeated_header"),
         ("状態,再生,停止,備考,件数\n停止中,再生中,,無視,1\n再生中,,停止中,,1", "", "columns"),
@@ -73,6 +75,13 @@ def test_what_surrounds_the_machine_is_left_out_and_named(tmp_path, text, merged
     path = saved(tmp_path, text, merged)
     assert arrows(path) == PLAYER
     assert kind in kinds(path)
+
+
+@pytest.mark.parametrize("name", ["Invalid", "X", "Total", "Count"])
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_state_may_be_called_like_a_mark_or_a_total(tmp_path, name, gap):
+    path = saved(tmp_path, f"State,go,back\nA,{name},\n{gap}{name},,A", "")
+    assert arrows(path) == {("A", "go", name), (name, "back", "A")}
 
 
 def test_a_merged_cell_counts_for_its_whole_range(tmp_path):

@@ -130,6 +130,8 @@ class _Matrix:
         layout = self.layout
         first = layout.header if layout.turned else layout.key
         label = row.text(first)
+        if not layout.turned and marked_kind(label):
+            return False  # cells that say `ignore` do not make its entry in a legend a state
         if not layout.turned and self._is_named(label):
             return True
         is_legend = conventions.heads_footnotes(label) or _is_legend(row)
@@ -146,8 +148,9 @@ class _Matrix:
         else:
             start, stop = layout.header if self.upper is None else self.upper, layout.header + 1
         header = Header(rows[stop - 1], start, stop)
-        body = reading.body(header, self._is_data)
-        legend = [row for row in body if self._is_legend_entry(row)]
+        # A row that starts with Total and says nothing that happens is a total, whatever it counts.
+        body = reading.body(header, self._is_data, is_total=lambda _: not layout.turned)
+        legend = [row for row in body if _is_legend(row) and not self._is_data(row)]
         reading.leave_out_rows("footnote", legend)
         places = {row.line: at for at, row in enumerate(rows)}
         kept = {places[row.line] for row in body} - {places[row.line] for row in legend}
@@ -169,9 +172,6 @@ class _Matrix:
     def _is_own_name(self, text: str) -> bool:
         """Whether a state is really called `↑`, as its neighbour is called `↓`."""
         return text == "↑" and "↓" in self.layout.states
-
-    def _is_legend_entry(self, row: Row) -> bool:
-        return _is_legend(row) and not self._is_named(row.filled[0]) and not self._is_data(row)
 
     def _header_rows(self) -> list[int]:
         return [at for at in (self.upper, self.layout.header) if at is not None]
