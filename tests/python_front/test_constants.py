@@ -47,6 +47,22 @@ STORES = [
     "from unittest import mock\nmock.patch.dict('app.settings.__dict__', ON=True).start()",
     "import app.settings\nexec('app.settings.ON = True')",
     "print 'not Python 3'\nsettings.ON = True",
+    # Functions that are only called like one that reads
+    "from app import settings\nimport store\nstore.set(settings, 'ON', True)",
+    "from app import settings\nfrom store import reload\nreload(settings)",
+    "from app import settings\nfrom store import *\nset(settings)",
+    "from app import settings\ndef dir(m, k):\n    setattr(m, k, True)\ndir(settings, input())",
+    "from app import settings\ndef f(type):\n    type(settings)",
+    "from app import settings\ndef f(store):\n    store.list(vars(settings))",
+    "from app import settings\ndef f(store):\n    store.object(settings, 'on')",
+    # Calls that give it back, or keep it
+    "import typing\nfrom app import settings\nM = typing.cast(typing.Any, settings)",
+    "import importlib\nfrom app import settings\nM = importlib.reload(settings)",
+    "from app import settings\ndef f(o):\n    return getattr(o, 'conf', settings)",
+    "from app import settings\ndef f(o):\n    setattr(o, 'conf', settings)",
+    "from app import settings\ndef f(seen):\n    seen[settings] = 1",
+    "from app import settings\ndef f(n, k):\n    setattr(globals()[n], k, True)",
+    "from app import settings\neval('(ON := True)', vars(settings))",
 ]
 
 
@@ -80,11 +96,26 @@ def test_a_store_in_any_kind_of_file(tmp_path, path, head):
         "def f(row, k):\n    setattr(row, k, True)",
         "import importlib\ndef f(n):\n    return importlib.import_module(n).plugin",
         "import importlib\ndef f(n, k):\n    setattr(importlib.import_module(f'addons.{n}'), k, 1)",
+        "from app import settings\nprint(dir(settings), sorted(vars(settings)), type(settings))",
+        "from importlib import reload as again\nfrom app import settings\nagain(settings)",
+        "from unittest import mock\nfrom app import settings\nmock.patch.object(settings, 'MORE')",
         "# settings.ON = True\ntext = 'settings.ON = True'",
     ],
 )
 def test_what_leaves_a_constant(tmp_path, text):
     assert verdict(tmp_path, "ON = False", "ON", {"tools/dev.py": text}) == "infeasible"
+
+
+@pytest.mark.parametrize(
+    "members",
+    ["inspect.getmembers(settings)", "vars(settings).items()", "settings.__dict__.items()"],
+)
+def test_a_class_among_the_members_of_its_module(tmp_path, members):
+    script = (
+        "import inspect\nfrom app import settings\n"
+        f"def f(k):\n    for _, each in {members}:\n        setattr(each, k, 3)"
+    )
+    assert verdict(tmp_path, "class C:\n    N = 2", "C.N != 2", {"dev.py": script}) != "infeasible"
 
 
 def test_a_store_in_a_virtual_environment_is_not_the_project_s(tmp_path):

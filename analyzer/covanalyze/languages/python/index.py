@@ -173,7 +173,7 @@ class Index:
         for path, text in self.mentioning(name).items():
             lines = _lines_with(bare, text)
             used = (" as " in it or not it.startswith(("import ", "from ", "#")) for it in lines)
-            if path != besides and any(used) and in_scope.search(text):
+            if path != besides and ("globals()" in text or any(used)) and in_scope.search(text):
                 yield path
 
     @clock.stopped()

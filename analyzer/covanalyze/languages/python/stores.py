@@ -11,25 +11,26 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from covanalyze.languages.python.scopes import Definition, bound_name
 from covanalyze.languages.python.values import words
 
 LOADERS = words("import_module __import__ getmodule resolve_name import_string")
-# With a literal name as their second argument, these store to just that attribute. `object` is
-# `mock.patch.object`.
-_SETTERS = words("setattr delattr __setattr__ __delattr__ object")
-# These neither change their arguments nor keep them.
+# With a literal name as their second argument, these store to just that attribute of their first.
+_SETTERS = words("setattr delattr __setattr__ __delattr__")
+# These neither change their arguments nor keep them. The user's functions may have the same names.
 _INSPECTORS = words(
-    "callable cast dir getattr getmembers hasattr id isinstance issubclass len list print raises "
-    "reload repr set sorted str super tuple type"
+    "callable dir hasattr id isinstance issubclass len list print repr set sorted str super tuple "
+    "type pytest.raises"
 )
-_DICTIONARY_READERS = _INSPECTORS | words("dict eval format_map get_type_hints __import__")
+# These may give back any argument but the first.
+_INSPECTORS_OF_THE_FIRST = words("getattr inspect.getmembers typing.cast")
+_DICTIONARY_READERS = _INSPECTORS | words("dict typing.get_type_hints __import__")
 _DICTIONARY_METHODS = words("copy get items keys values")
 _ONLY_LOOKING = (
     *(ast.Assert, ast.BinOp, ast.ClassDef, ast.Compare, ast.ExceptHandler, ast.Expr, ast.If),
     *(ast.FormattedValue, ast.FunctionDef, ast.AsyncFunctionDef, ast.MatchClass, ast.Raise),
-    *(ast.Subscript, ast.UnaryOp, ast.While, ast.arg),
+    *(ast.UnaryOp, ast.While, ast.arg),
 )
-_FUNCTIONS = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Store(NamedTuple):
@@ -51,6 +52,11 @@ def last_name(node: ast.AST | None) -> str:
 
 def _text(node: ast.AST | None) -> str | None:
     return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def _is_setter(callee: ast.AST | None) -> bool:
+    on = last_name(getattr(callee, "value", None))
+    return last_name(callee) in _SETTERS or (on, last_name(callee)) == ("patch", "object")
 
 
 class FileStores:
@@ -84,6 +90,12 @@ class FileStores:
             )
             for each in self._nodes[ast.alias]
         }
+        # What each name that the file binds stands for: a dotted name, or "" if it is no import.
+        self._bound: defaultdict[str, set[str]] = defaultdict(set)
+        for node in pending:
+            if bound := bound_name(node):
+                self._bound[bound].add(self._origin(node) if isinstance(node, ast.alias) else "")
+        self._known = {each.name: each.name for each in self._nodes[ast.ClassDef]} | self._imported
         for visit, kind in (
             (self._attribute, ast.Attribute),
             (self._call, ast.Call),
@@ -105,11 +117,27 @@ class FileStores:
             node = self._parents[node]
             yield node
 
+    def _origin(self, alias: ast.alias) -> str:
+        statement = self._parents[alias]
+        if isinstance(statement, ast.ImportFrom):
+            return f"{'.' * statement.level}{statement.module}.{alias.name}"
+        return alias.name if alias.asname else alias.name.partition(".")[0]
+
+    def _library_name(self, callee: ast.AST | None) -> str:
+        """Such as `len` or `typing.cast`. Empty if the file may mean something else by it."""
+        if isinstance(callee, ast.Attribute):
+            owner = self._library_name(callee.value)
+            return owner and f"{owner}.{callee.attr}"
+        if not isinstance(callee, ast.Name) or "*" in self._imported:
+            return ""
+        first, *others = self._bound.get(callee.id, [callee.id])
+        return "" if others else first
+
     def _target(self, owner: ast.AST) -> Literal["self", "class", "other"]:
         name = last_name(owner)
         if name == "__class__" or last_name(getattr(owner, "func", None)) == "type":
             return "class"
-        functions = (each for each in self._above(owner) if isinstance(each, _FUNCTIONS))
+        functions = (each for each in self._above(owner) if isinstance(each, Definition))
         for function in functions if isinstance(owner, ast.Name) else ():
             first = [each.arg for each in (*function.args.posonlyargs, *function.args.args)][:1]
             home = self._parents[function]
@@ -124,7 +152,7 @@ class FileStores:
         written = last_name(owner)
         store = Store(node, self._imported.get(written, written), self._target(owner), forced)
         if name is None:
-            functions = (each.name for each in self._above(node) if isinstance(each, _FUNCTIONS))
+            functions = (each.name for each in self._above(node) if isinstance(each, Definition))
             self.computed[next(functions, "")].append(store)
         else:
             self.by_name[name].append(store)
@@ -149,20 +177,22 @@ class FileStores:
         if callee in ("__setattr__", "__delattr__") and len(args) == 1 + (callee == "__setattr__"):
             if on and last_name(getattr(on, "func", None)) != "super":
                 self._store(_text(args[0]), node, on)
-        elif callee in (*_SETTERS, "patch") and args and (path := _text(args[0])):
+        elif (_is_setter(node.func) or callee == "patch") and args and (path := _text(args[0])):
             *_, owner, name = f".{path}".split(".")  # as in `mock.patch("app.settings.LIMIT")`
             self.by_name[name].append(Store(node, owner, "other", forced=True))
         elif last_name(on) == "patch" and args and (path := _text(args[0])):
             self.held.add(path.removesuffix(".__dict__").rpartition(".")[2])
         elif callee == "getattr" and len(args) > 1:
             self._fetched(node, args[0], _text(args[1]))
-        elif callee in _SETTERS and len(args) > 1:
+        elif callee == "getmembers" and args:
+            self._search(args[0])
+        elif _is_setter(node.func) and len(args) > 1:
             self._store(_text(args[1]), node, args[0])
         elif callee == "vars" and args:
             self._dictionary(node, args[0])
         elif callee in ("globals", "locals", "vars") and isinstance(node.func, ast.Name):
             at_top = not any(
-                isinstance(each, _FUNCTIONS | ast.Lambda) for each in self._above(node)
+                isinstance(each, Definition | ast.Lambda) for each in self._above(node)
             )
             if at_top or callee == "globals":
                 self._own_dictionary(node)
@@ -181,7 +211,10 @@ class FileStores:
         elif name:
             self.held.add(name)
         else:
-            self.searched.add(self._imported.get(last_name(owner), last_name(owner)))
+            self._search(owner)
+
+    def _search(self, owner: ast.AST) -> None:
+        self.searched.add(self._imported.get(last_name(owner), last_name(owner)))
 
     def _written_keys(self, dictionary: ast.AST) -> list[str | None]:
         """What this use of a namespace's dictionary may store. None stands for any name."""
@@ -191,16 +224,19 @@ class FileStores:
             case ast.Attribute(attr=method):
                 return [] if method in _DICTIONARY_METHODS else [None]
             case ast.Call(callee):
-                return [] if last_name(callee) in _DICTIONARY_READERS else [None]
+                return [] if self._library_name(callee) in _DICTIONARY_READERS else [None]
         reading = ast.BinOp | ast.Compare | ast.For | ast.comprehension
         unpacked = isinstance(above, ast.keyword) and above.arg is None
         return [] if unpacked or isinstance(above, reading) else [None]
 
     def _dictionary(self, node: ast.AST, owner: ast.AST) -> None:
+        self._search(owner)
         for key in self._written_keys(node):
             self._store(key, node, owner)
 
     def _own_dictionary(self, node: ast.AST) -> None:
+        """It also hands out the file's classes, and the modules that it imports."""
+        self.held.update(self._known.values())
         for key in self._written_keys(node):
             if key is None:
                 self.own_namespace.append(node)
@@ -215,8 +251,14 @@ class FileStores:
             case ast.Attribute(attr=name):
                 return name not in ("__setattr__", "__delattr__")
             case ast.Call(callee, args):
-                named = last_name(callee) in _SETTERS and len(args) > 1 and bool(_text(args[1]))
-                return callee is node or named or last_name(callee) in _INSPECTORS
+                name = self._library_name(callee)
+                if name == "importlib.reload":  # which gives the module back
+                    return self._is_only_looked_at(above)
+                named = _is_setter(callee) and len(args) > 1 and bool(_text(args[1]))
+                spares_first = named or name in _INSPECTORS_OF_THE_FIRST
+                return callee is node or name in _INSPECTORS or (spares_first and args[0] is node)
+            case ast.Subscript(owner, _, context):  # a key that is stored is kept
+                return owner is node or isinstance(context, ast.Load)
             case ast.Tuple():  # as in `except (A, B)`
                 copied = last_name(getattr(self._parents[above], "func", None))
                 return copied not in ("list", "set", "sorted", "tuple") and (
@@ -249,16 +291,17 @@ class FileStores:
         for use in (module, *(each for each in mentions if last_name(each) in names)):
             holder = self._parents[use]
             holder = self._parents[holder] if isinstance(holder, ast.keyword) else holder
-            callee = last_name(getattr(holder, "func", None))
+            called = getattr(holder, "func", None)
+            callee = last_name(called)
             if self._is_only_looked_at(use):
                 continue
-            if isinstance(holder, ast.Attribute) or callee in (*_SETTERS, "vars"):
+            if isinstance(holder, ast.Attribute) or _is_setter(called) or callee == "vars":
                 self.loaded_and_set.add(start.lstrip("."))
             elif callee:
                 self.loaded_and_passed.add((start.lstrip("."), callee))
 
     def _find_held(self) -> None:
-        known = {each.name: each.name for each in self._nodes[ast.ClassDef]} | self._imported
+        known = self._known
         for node in self._nodes[ast.Name]:
             if isinstance(node.ctx, ast.Load) and (node.id in known or "*" in known):
                 if self._is_only_looked_at(node):
