@@ -2,6 +2,7 @@
 
 import pytest
 
+from covanalyze import digests
 from support.java_idioms import Idioms
 from support.junit import needs_junit
 from support.verdicts import shown
@@ -402,3 +403,17 @@ def test_a_crowded_folder_hides_no_class(tmp_path):
     files["Z.java"] = "@Deprecated final class Math { static int abs(int n) { return n; } }"
     files["A.java"] = idiom("", "Math.abs(-1) < 0")
     assert Idioms(tmp_path, {"crowd": files}).marked("crowd")[0] == "covered"
+
+
+def test_a_generated_test_counts_as_the_project_s_code_once_it_is_edited(tmp_path):
+    source = idiom("private static int limit = 1;", "limit == 2")
+    body = SET_BY_NAME % '"limit"'
+    test = f"// Tests for C1 coverage, by covanalyze.\nclass ATest {{ void set() {{ {body} }} }}\n"
+    generated = digests.stamped(test, "junit")
+    versions = {"unedited": generated, "edited": generated.replace("null, 2", "null, 3")}
+    for name, text in versions.items():
+        folder = tmp_path / "projects" / name / name
+        folder.mkdir(parents=True)
+        (folder / "ATest.java").write_text(text, "utf-8")
+    idioms = Idioms(tmp_path, dict.fromkeys(versions, source))
+    assert idioms.marked("unedited")[0] == "infeasible" != idioms.marked("edited")[0]

@@ -1,4 +1,4 @@
-"""What a quick look at the text of every file tells. No limit applies, and each is read once."""
+"""What a quick look at the text of every file tells. No limit applies."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from covanalyze import clock
+from covanalyze import clock, digests
 from covanalyze.gitignore import repository_of
 
 DECLARATION = re.compile(r"\b(?:class|interface|enum|record)\s+([\w$]+)\s*(?:[<({/]|\w+\s)")
@@ -20,8 +20,6 @@ _UNNAMED_FIELDS = re.compile(
     r'|\bgetDeclaredField\s*\((?!\s*"[\w$]+"\s*\))'
 )
 _STORE = re.compile(r"\.\s*(set|put|write)\w*\s*\(")
-# Tests that this tool wrote put back whatever they set.
-_OWN_TEST = re.compile(r"// .*, by covanalyze\.")
 
 
 class _Reflection(NamedTuple):
@@ -81,7 +79,7 @@ class Index:
             text = self._text(path)
             if text is None:
                 return _Reflection(frozenset(), True)
-            if _OWN_TEST.search(text, 0, 500):
+            if digests.is_generated(text.encode(self._encoding, "replace")):
                 continue
             if _UNNAMED_FIELDS.search(text) and _STORE.search(text):
                 return _Reflection(frozenset(), True)
