@@ -46,13 +46,17 @@ def case_rows(reading: Reading, header: Header, roles: Sequence[str]) -> list[Ro
     return rows
 
 
+def _needed_columns(roles: Sequence[str]) -> set[int]:
+    return {at for at, role in enumerate(roles) if role in (*_INPUTS, "expected")}
+
+
 def _is_case(row: Row, roles: Sequence[str]) -> bool:
     """Whether a row that may start like a footnote or a total has all that a case needs."""
     first, role = row.filled[0], roles[row.used[0]] if row.used[0] < len(roles) else ""
     if conventions.names_total(first):  # which is also a common name for a function
         return role == "function" and first.isascii() and first.islower()
-    needed = [at for at, role in enumerate(roles) if role in (*_INPUTS, "expected")]
-    is_whole = bool(needed) and set(needed) <= set(row.used)
+    needed = _needed_columns(roles)
+    is_whole = bool(needed) and needed <= set(row.used)
     return is_whole and not row.after_gap and (len(needed) > 1 or not first.startswith("※"))
 
 
@@ -66,7 +70,7 @@ def _is_empty(texts: Sequence[str]) -> bool:
 
 def _is_total(row: Row, roles: Sequence[str]) -> bool:
     """For a row that starts with `Total`: it is no case if that is its name and it lacks values."""
-    needed = {at for at, role in enumerate(roles) if role in (*_INPUTS, "expected")}
+    needed = _needed_columns(roles)
     return row.used[0] not in needed and not needed <= set(row.used)
 
 

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from covanalyze.languages.language import Script
 from covanalyze.render.escape import one_line
-from covanalyze.render.pytest_imports import WIDTH, Imports, Source, binding, indented, quoted
+from covanalyze.render.pytest_imports import (
+    WIDTH,
+    Imports,
+    Source,
+    binding,
+    indented,
+    quoted,
+    with_statement,
+)
 from covanalyze.suite.results import Case, FunctionReport, Report
 
 _HEADING = '''"""Tests for {} coverage, written by covanalyze.
@@ -99,10 +107,7 @@ def _body(row: _Row) -> list[str]:
     script = row.script
     lines = _act(row.case, script)
     if script.contexts:
-        head = [f"with {', '.join(script.contexts)}:"]
-        if len(head[0]) > WIDTH - 4:
-            head = ["with (", *(f"    {each}," for each in script.contexts), "):"]
-        lines = [*head, *indented(lines)]
+        lines = with_statement(script.contexts, lines)
     if not script.restore:
         return [*script.arrange, *lines]
     # What the restoring needs is set up before the `try`.

@@ -64,6 +64,13 @@ def indented(lines: Sequence[str]) -> list[str]:
     return [f"    {line}" if line else "" for line in lines]
 
 
+def with_statement(contexts: Sequence[str], body: Sequence[str]) -> list[str]:
+    head = [f"with {', '.join(contexts)}:"]
+    if len(head[0]) > WIDTH - 4:
+        head = ["with (", *(f"    {each}," for each in contexts), "):"]
+    return [*head, *indented(body)]
+
+
 def binding(line: str) -> tuple[str, str]:
     """The name that an import binds, and to what."""
     if line.startswith("import "):
@@ -89,10 +96,7 @@ def _stubbed(lines: Sequence[str], stubs: Iterable[str]) -> list[str]:
     patches = [f"mock.patch({quoted(name)})" for name in sorted(stubs)]
     if not patches or not lines:
         return list(lines)
-    head = [f"with {', '.join(patches)}:"]
-    if len(head[0]) > WIDTH - 4:
-        head = ["with (", *(f"    {each}," for each in patches), "):"]
-    return ["# The import must have no outside effect.", *head, *indented(lines)]
+    return ["# The import must have no outside effect.", *with_statement(patches, lines)]
 
 
 class Imports:

@@ -29,7 +29,7 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Ref, Unmodelled, Value
 
 _EMPTY_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol", "typing.NamedTuple")
-_SWAPPED = ("__class__", "__dict__")
+SWAPPABLE = ("__class__", "__dict__")
 _CONTAINERS = ("dict", "list")
 _INERT_BASES = ("django.db.models.Model", "django.views.", "torch.nn.Module")
 _REWRITING_BASES = ("ctypes.", "enum.", "string.Template", "typing.TypedDict")
@@ -184,8 +184,8 @@ class UserClass(Class):
         if not self.is_understood or self.method("__del__"):
             return False
         own = {each.attr for each in self.accesses() if not isinstance(each.ctx, ast.Load)}
-        swaps = (it for name in _SWAPPED for it in constants.stores_to(self.module, name))
-        return own.isdisjoint(_SWAPPED) and all(each.target == "self" for each in swaps)
+        swaps = (it for name in SWAPPABLE for it in constants.stores_to(self.module, name))
+        return own.isdisjoint(SWAPPABLE) and all(each.target == "self" for each in swaps)
 
     @cached_property
     def is_forced_open(self) -> bool:
@@ -376,7 +376,7 @@ class UserClass(Class):
             name: uses
             for name, uses in found.items()
             if not self.method(name)
-            and name not in _SWAPPED
+            and name not in SWAPPABLE
             and (name in declared or any(isinstance(each.ctx, ast.Store) for each in uses))
         }
 

@@ -1,5 +1,6 @@
 """What Mermaid or PlantUML draws for a diagram: boxes, their nesting, arrows and plain text."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from covanalyze.errors import InputError
 from covanalyze.notices import Notice
 from covanalyze.states.readers.chart import Node, Role
 
+# A state's name with `[H]` or `[H*]` after it.
+WITH_HISTORY = re.compile(r"(.*)(\[H\*?\])", re.I)
 _ROLES = {
     "choice": Role.CHOICE,
     "start": Role.START,

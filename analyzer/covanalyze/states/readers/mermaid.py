@@ -9,6 +9,7 @@ import re
 from covanalyze.errors import InputError
 from covanalyze.states.readers.chart import HISTORIES, Node, Role
 from covanalyze.states.readers.drawing import (
+    WITH_HISTORY,
     Description,
     Drawing,
     Edge,
@@ -61,7 +62,6 @@ _SYNTAX = Syntax(
     },
 )
 _ENTITY = re.compile(r"[#&]\w+;")
-_HISTORY = re.compile(r"(.*)(\[H\*?\])", re.I)
 
 
 def read_mermaid(text: str) -> Drawing:
@@ -161,7 +161,7 @@ class _Reader:
         node, scope = self.named.get(identifier), self.scope
         if node is None:
             node = self.named[identifier] = self.drawing.add(identifier, line, scope)
-            if identifier.endswith("]") and (history := _HISTORY.fullmatch(identifier)):
+            if identifier.endswith("]") and (history := WITH_HISTORY.fullmatch(identifier)):
                 self.drawing.note("mermaid_history", line, state=identifier)
                 node.role = history_role(history[2])
                 if history[1]:

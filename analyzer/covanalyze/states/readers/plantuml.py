@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from covanalyze.errors import InputError
 from covanalyze.states.readers.chart import Node, Role
 from covanalyze.states.readers.drawing import (
+    WITH_HISTORY,
     Description,
     Drawing,
     Edge,
@@ -26,7 +27,6 @@ from covanalyze.states.readers.statements import Statement, unclosed, unopened
 
 _STEREOTYPE = re.compile(r"<<([^<>]+)>>")
 _MARK = re.compile(r"<<[^<>]+>>|\$\w+")
-_HISTORY = re.compile(r"(.*)(\[H\*?\])", re.I)
 _QUOTES = '"“”'
 
 
@@ -151,7 +151,7 @@ class _Reader:
     def _end(self, written: str, line: int, terminal: Role) -> Node:
         if written == "[*]":
             return self._pseudo_state(self.scope, terminal, written, line)
-        if written[-1] == "]" and (history := _HISTORY.fullmatch(written)):
+        if written[-1] == "]" and (history := WITH_HISTORY.fullmatch(written)):
             owner = self._own_or_state(history[1], line) if history[1] else self.scope
             return self._pseudo_state(owner, history_role(history[2]), history[2].upper(), line)
         if written[0] == "=":
