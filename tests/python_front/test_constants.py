@@ -63,6 +63,18 @@ STORES = [
     "from app import settings\ndef f(seen):\n    seen[settings] = 1",
     "from app import settings\ndef f(n, k):\n    setattr(globals()[n], k, True)",
     "from app import settings\neval('(ON := True)', vars(settings))",
+    "import pytest\nfrom app import settings\npytest.raises(TypeError, setattr, settings, k, 1)",
+    # A module that is loaded by a computed name, and goes where it cannot be followed
+    "from importlib import import_module\ndef load(n):\n    return import_module(n)",
+    "from importlib import import_module\ndef f(n, vendor):\n    vendor.run(import_module(n))",
+    "from importlib import import_module\nALL = [import_module(n) for n in input().split()]",
+    "from importlib import import_module\nbackend = import_module(input())",
+    "from importlib import import_module\ndef f(n):\n    global m\n    m = import_module(n)",
+    "from importlib import import_module\ndef f(n):\n    m = import_module(n)\n    yield m",
+    "from importlib import import_module as load\ndef f(n, k):\n    setattr(load(n), k, True)",
+    "import importlib\ndef f(n, k):\n    setattr(importlib.import_module('app.%s' % n), k, True)",
+    "import sys\ndef f(k):\n    for m in sys.modules.values():\n        setattr(m, k, True)",
+    "import importlib\nprint 'not Python 3'\nsetattr(importlib.import_module(n), k, True)",
 ]
 
 
@@ -95,6 +107,8 @@ def test_a_store_in_any_kind_of_file(tmp_path, path, head):
         "class Row:\n    def fill(self, k):\n        setattr(self, k, True)",
         "def f(row, k):\n    setattr(row, k, True)",
         "import importlib\ndef f(n):\n    return importlib.import_module(n).plugin",
+        "import importlib\ndef f(n):\n    m = importlib.import_module(n)\n    return m.run()",
+        "import pytest\nfrom app import settings\npytest.raises(settings.Error)",
         "import importlib\ndef f(n, k):\n    setattr(importlib.import_module(f'addons.{n}'), k, 1)",
         "from app import settings\nprint(dir(settings), sorted(vars(settings)), type(settings))",
         "from importlib import reload as again\nfrom app import settings\nagain(settings)",
@@ -116,6 +130,29 @@ def test_a_class_among_the_members_of_its_module(tmp_path, members):
         f"def f(k):\n    for _, each in {members}:\n        setattr(each, k, 3)"
     )
     assert verdict(tmp_path, "class C:\n    N = 2", "C.N != 2", {"dev.py": script}) != "infeasible"
+
+
+@pytest.mark.parametrize("path", ["dev.py", "tests/test_dev.py"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return import_module(n)",
+        "return getattr(import_module(n), c)",
+        "m = import_module(n)\n    return getattr(m, c)",
+    ],
+)
+def test_a_class_of_a_module_that_is_loaded_by_a_computed_name(tmp_path, path, body):
+    others = {path: f"from importlib import import_module\ndef f(n, c):\n    {body}"}
+    assert verdict(tmp_path, "class C:\n    N = 2", "C.N != 2", others) != "infeasible"
+
+
+@pytest.mark.parametrize(
+    ("marked", "script", "is_constant"),
+    [("src", "dev.py", True), ("src", "src/dev.py", False), ("docs", "dev.py", False)],
+)
+def test_a_standalone_folder_is_read_alone(tmp_path, marked, script, is_constant):
+    others = {f"{marked}/.covanalyze-standalone": "", script: STORES[0]}
+    assert (verdict(tmp_path, "ON = False", "ON", others) == "infeasible") == is_constant
 
 
 def test_a_store_in_a_virtual_environment_is_not_the_project_s(tmp_path):

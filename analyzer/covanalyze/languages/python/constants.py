@@ -58,12 +58,10 @@ def is_open_to_computed_names(scope: Scope) -> bool:
     around = module.name.split(".")[: None if is_class else -1]
     if any(_hands_out_members(module, each) for each in around):
         return True
+    if module.index.may_be_held_unnamed(module.name):
+        return True
     if not is_class:
-        return bool(
-            module.stores.own_namespace
-            or _is_held(module, module.name.rpartition(".")[2])
-            or module.index.is_loaded_and_set(module.name)
-        )
+        return bool(module.stores.own_namespace or _is_held(module, module.name.rpartition(".")[2]))
     return (
         bool(module.stores.class_stores)
         or any(scope.node in ancestors(each) for each in module.stores.own_namespace)

@@ -23,10 +23,12 @@ MOST_ENTRIES = 500_000
 _SUFFIXES = (".py", ".pyw", ".wsgi", ".ipynb")
 INSTALLED = words("site-packages dist-packages")
 _NOT_THE_PROJECT = INSTALLED | words(".git .hg .svn .mypy_cache __pycache__ node_modules")
+_STANDALONE_MARKER = ".covanalyze-standalone"
 _ENVIRONMENT_MARKERS = words("pyvenv.cfg conda-meta")
 _TEST_FILE = re.compile(r"test_.*|.*_test|tests|conftest")
+_LOADER = "|".join(sorted(LOADERS))
 _COMPUTED_LOAD = re.compile(
-    rf"""(__globals__|f_globals|modules\[|modules\.get\(|({"|".join(sorted(LOADERS))})\()"""
+    rf"""(__globals__|f_globals|modules\[|modules\.(get|items|values)\(|({_LOADER})(\(|\s+as\b))"""
     r"""(?!\s*(["'][\w.]+["']|__name__)\s*[,)\]])"""
 )
 _COMPUTED_STORES = ("setattr", "delattr", "__dict__", "vars(", "patch.object(")
@@ -34,7 +36,6 @@ _AS = re.compile(r"as(?<=[ \t]as)[ \t]")
 _RENAMING = re.compile(r"\b(\w+)[ \t]+as[ \t]+(\w+)")
 # How a further line of an import statement starts, up to the end of its first renaming.
 _IMPORTED_NAMES = re.compile(r"[,(\s]*([\w.]+\s*,\s*)*[\w.]+\s+as\s+\w+\s*([,)\\;]|$)")
-_DEFINITION = re.compile(r"def\s+(\w+)")
 
 
 def project_folder(root: Path, module: Path) -> Path:
@@ -51,6 +52,13 @@ def project_folder(root: Path, module: Path) -> Path:
     working = Path.cwd() if fallback.is_relative_to(Path.cwd()) else None
     likely = [gitignore.repository_of(root), next(marked, None), working]
     return next((each for each in likely if each in around), fallback)
+
+
+def indexed_folder(root: Path, module: Path) -> Path:
+    """The project, unless the user has marked a folder in it as one that no other code loads."""
+    project = project_folder(root, module)
+    within = (each for each in (root, *root.parents) if each.is_relative_to(project))
+    return next((each for each in within if (each / _STANDALONE_MARKER).exists()), project)
 
 
 def _is_script(path: str) -> bool:
@@ -202,52 +210,23 @@ class Index:
         return any(
             store.owner == name or (store.target == "other" and name in parsed.held)
             for parsed in filter(None, map(self._parsed, setting))
-            for stores in parsed.computed.values()
-            for store in stores
+            for store in parsed.computed
         )
 
     @cached_property
-    def _likely_setters(self) -> dict[str, list[Path]]:
-        """The files, tests aside, that define each function and may store a computed name."""
-        found = defaultdict(list)
+    @clock.stopped()
+    def _held_unnamed(self) -> set[str]:
+        found: set[str] = set()
         for path, text in self._texts.items():
-            if _may_store_computed_name(text) and not self.is_test(path):
-                for name in set(_DEFINITION.findall(text)):
-                    found[name].append(path)
+            is_likely = any(word in text for word in ("modules", "_globals", *LOADERS))
+            if is_likely and _COMPUTED_LOAD.search(text):
+                parsed = self._parsed(path)
+                found |= parsed.held_unnamed if parsed else {""}
         return found
 
-    def _sets_by_name(self, function: str) -> bool:
-        """Whether a function of this name stores a computed name into what it is given."""
-        return any(
-            parsed is None or any(it.target == "other" for it in parsed.computed.get(function, ()))
-            for parsed in map(self._parsed, self._likely_setters.get(function, ()))
-        )
-
-    @cached_property
-    @clock.stopped()
-    def _loaders(self) -> list[Path]:
-        """The files, tests aside, that load a module by a computed name."""
-        return [
-            path
-            for path, text in self._texts.items()
-            if any(word in text for word in ("modules", "_globals", *LOADERS))
-            if not self.is_test(path)
-            if _COMPUTED_LOAD.search(text)
-        ]
-
-    @clock.stopped()
-    def is_loaded_and_set(self, module: str) -> bool:
-        """Whether some file may load the module by a computed name, and then store computed names
-        into it."""
-
-        def may_be_it(start: str) -> bool:
-            return f".{start}" in f".{module}"
-
-        return any(
-            any(map(may_be_it, parsed.loaded_and_set))
-            or any(may_be_it(at) and self._sets_by_name(to) for at, to in parsed.loaded_and_passed)
-            for parsed in filter(None, map(self._parsed, self._loaders))
-        )
+    def may_be_held_unnamed(self, module: str) -> bool:
+        """Whether some file may load the module by a computed name, and use it as a value."""
+        return any(f".{start}" in f".{module}." for start in self._held_unnamed)
 
     @cached_property
     @clock.stopped()

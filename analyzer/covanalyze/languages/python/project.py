@@ -13,7 +13,7 @@ from covanalyze.errors import InputError
 from covanalyze.gitignore import PrivateFiles
 from covanalyze.ir.nodes import Span
 from covanalyze.languages.python import import_effects, scopes, syntax
-from covanalyze.languages.python.index import PROJECT_MARKERS, Index, project_folder
+from covanalyze.languages.python.index import PROJECT_MARKERS, Index, indexed_folder
 from covanalyze.languages.python.stores import FileStores
 from covanalyze.languages.python.values import ModuleValue
 
@@ -86,7 +86,7 @@ class Module:
 
     @cached_property
     def index(self) -> Index:
-        folder = self.root if self.in_standard_library else project_folder(self.root, self.path)
+        folder = self.root if self.in_standard_library else indexed_folder(self.root, self.path)
         return self.project.index(folder)
 
     @cached_property

@@ -20,10 +20,10 @@ _SETTERS = words("setattr delattr __setattr__ __delattr__")
 # These neither change their arguments nor keep them. The user's functions may have the same names.
 _INSPECTORS = words(
     "callable dir hasattr id isinstance issubclass len list print repr set sorted str super tuple "
-    "type pytest.raises"
+    "type"
 )
-# These may give back any argument but the first.
-_INSPECTORS_OF_THE_FIRST = words("getattr inspect.getmembers typing.cast")
+# These may give back or pass on any argument but the first.
+_INSPECTORS_OF_THE_FIRST = words("getattr inspect.getmembers pytest.raises typing.cast")
 _DICTIONARY_READERS = _INSPECTORS | words("dict typing.get_type_hints __import__")
 _DICTIONARY_METHODS = words("copy get items keys values")
 _ONLY_LOOKING = (
@@ -62,19 +62,20 @@ def _is_setter(callee: ast.AST | None) -> bool:
 class FileStores:
     def __init__(self, tree: ast.Module) -> None:
         self.by_name: defaultdict[str, list[Store]] = defaultdict(list)
-        # The stores whose name is computed, by the name of the function that each stands in.
-        self.computed: defaultdict[str, list[Store]] = defaultdict(list)
+        # The stores whose name is computed.
+        self.computed: list[Store] = []
         # The modules and classes that it uses as values, by their last names.
         self.held: set[str] = set()
         # Those whose members it fetches by a computed name and uses as values.
         self.searched: set[str] = set()
         # Where it gets at its own variables as a whole: `globals().update(options)`.
         self.own_namespace: list[Any] = []
-        # Modules that it loads by a computed name, each known by how that name starts. It stores
-        # computed names into those of `loaded_and_set`, and passes the others to some function.
-        self.loaded_and_set: set[str] = set()
-        self.loaded_and_passed: set[tuple[str, str]] = set()
+        # The modules that it loads by a computed name and uses as values, each known by how that
+        # name starts.
+        self.held_unnamed: set[str] = set()
 
+        self._loads: list[tuple[ast.AST, str]] = []
+        self._searches: set[ast.AST] = set()
         self._parents: dict[ast.AST, Any] = {}
         self._nodes: defaultdict[type, list[Any]] = defaultdict(list)
         pending: list[ast.AST] = [tree]
@@ -104,13 +105,16 @@ class FileStores:
             for node in self._nodes[kind]:
                 visit(node)
         self._find_held()
+        self._find_held_unnamed()
+        self._loads.clear()
+        self._searches.clear()
         self._parents.clear()
         self._nodes.clear()
 
     @property
     def class_stores(self) -> list[Store]:
         """Those of a computed name into what is plainly a class."""
-        return [it for each in self.computed.values() for it in each if it.target == "class"]
+        return [it for it in self.computed if it.target == "class"]
 
     def _above(self, node: ast.AST) -> Iterator[Any]:
         while node in self._parents:
@@ -152,8 +156,7 @@ class FileStores:
         written = last_name(owner)
         store = Store(node, self._imported.get(written, written), self._target(owner), forced)
         if name is None:
-            functions = (each.name for each in self._above(node) if isinstance(each, Definition))
-            self.computed[next(functions, "")].append(store)
+            self.computed.append(store)
         else:
             self.by_name[name].append(store)
 
@@ -165,7 +168,9 @@ class FileStores:
         elif node.attr in ("__globals__", "f_globals"):
             self._own_dictionary(node)
             if None in self._written_keys(node):  # those of any function, or of any caller
-                self.loaded_and_set.add("")
+                self.held_unnamed.add("")
+        elif node.attr in ("items", "values") and self._library_name(node.value) == "sys.modules":
+            self.held_unnamed.add("")
 
     def _subscript(self, node: ast.Subscript) -> None:
         if last_name(node.value) == "modules" and isinstance(node.ctx, ast.Load):
@@ -201,7 +206,10 @@ class FileStores:
                 self.own_namespace.append(node)
             for name in re.findall(r"\w+", _text(args[0]) or "") if args else ():
                 self.by_name[name].append(Store(node, "", "other", forced=True))
-        elif args and (callee in LOADERS or (callee, last_name(on)) == ("get", "modules")):
+        elif args and (
+            not LOADERS.isdisjoint([callee, self._imported.get(callee)])
+            or (callee, last_name(on)) == ("get", "modules")
+        ):
             self._loaded(node, args[0])
 
     def _fetched(self, node: ast.Call, owner: ast.expr, name: str | None) -> None:
@@ -214,6 +222,7 @@ class FileStores:
             self._search(owner)
 
     def _search(self, owner: ast.AST) -> None:
+        self._searches.add(owner)
         self.searched.add(self._imported.get(last_name(owner), last_name(owner)))
 
     def _written_keys(self, dictionary: ast.AST) -> list[str | None]:
@@ -272,33 +281,37 @@ class FileStores:
 
     def _loaded(self, node: ast.AST, key: ast.expr) -> None:
         """A module, fetched as in `sys.modules[key]` or `import_module(key)`."""
-        if self._is_only_looked_at(node):
-            self._hold_member(node)
-        elif name := _text(key):
-            self.held.add(name.rpartition(".")[2])
-        elif last_name(key) == "__name__":
-            self.own_namespace.append(node)
-        else:
+        name = _text(key)
+        if not name and last_name(key) != "__name__":
             first = key.values[0] if isinstance(key, ast.JoinedStr) and key.values else None
-            self._follow(node, _text(first or getattr(key, "left", None)) or "")
+            start = _text(first or getattr(key, "left", None)) or ""
+            self._loads.append((node, start.partition("%")[0].lstrip(".")))
+        elif self._is_only_looked_at(node):
+            self._hold_member(node)
+        elif name:
+            self.held.add(name.rpartition(".")[2])
+        else:
+            self.own_namespace.append(node)
 
-    def _follow(self, module: ast.AST, start: str) -> None:
-        """Through the variable that gets it, if one does."""
-        above = self._parents[module]
-        targets = [*getattr(above, "targets", ()), getattr(above, "target", None)]
-        names = {*map(last_name, filter(None, targets))}
-        mentions = (*self._nodes[ast.Name], *self._nodes[ast.Attribute]) if names else ()
-        for use in (module, *(each for each in mentions if last_name(each) in names)):
-            holder = self._parents[use]
-            holder = self._parents[holder] if isinstance(holder, ast.keyword) else holder
-            called = getattr(holder, "func", None)
-            callee = last_name(called)
-            if self._is_only_looked_at(use):
-                continue
-            if isinstance(holder, ast.Attribute) or _is_setter(called) or callee == "vars":
-                self.loaded_and_set.add(start.lstrip("."))
-            elif callee:
-                self.loaded_and_passed.add((start.lstrip("."), callee))
+    def _find_held_unnamed(self) -> None:
+        for module, start in self._loads:
+            for use in self._uses_of(module):
+                if self._is_only_looked_at(use) and use not in self._searches:
+                    self._hold_member(use)
+                else:
+                    self.held_unnamed.add(start)
+
+    def _uses_of(self, value: ast.AST) -> list[ast.AST]:
+        """The value itself, or the reads of the local variable that it is assigned to."""
+        scope = next(
+            (it for it in self._above(value) if isinstance(it, Definition | ast.ClassDef)), None
+        )
+        match self._parents[value]:
+            case ast.Assign([ast.Name(name)]) if isinstance(scope, Definition):
+                if not any(name in each.names for each in self._nodes[ast.Global]):
+                    reads = (it for it in self._nodes[ast.Name] if isinstance(it.ctx, ast.Load))
+                    return [each for each in reads if each.id == name]
+        return [value]
 
     def _find_held(self) -> None:
         known = self._known

@@ -48,7 +48,7 @@ def is_set_by_name(scope: Scope, name: str) -> bool:
         scope.node in ancestors(each.node)
         if each.target == "class"
         else scope.node.name in (each.owner, *stores.held) and _reaches_class(each, scope)
-        for each in (*named, *(one for found in stores.computed.values() for one in found))
+        for each in (*named, *stores.computed)
     )
 
 
