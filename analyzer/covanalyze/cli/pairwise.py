@@ -15,7 +15,7 @@ from click.core import ParameterSource
 
 from covanalyze.cli.destination import real
 from covanalyze.cli.options import read_destination, source_options
-from covanalyze.cli.pict_flags import OPTIONS, random_seed, read_flag
+from covanalyze.cli.pict_flags import OPTIONS, SEPARATOR_NAMES, random_seed, read_flag
 from covanalyze.cli.source import design_for_source
 from covanalyze.criteria.options import EVERY_FACTOR
 from covanalyze.errors import InputError
@@ -105,7 +105,7 @@ def _read_flag(argument: str) -> tuple[str, str] | None:
 
 
 def _character(ctx: click.Context, option: click.Parameter, value: str) -> str:
-    value = {"tab": "\t", "space": " "}.get(value.lower(), value)
+    value = SEPARATOR_NAMES.get(value.lower(), value)
     if len(value) != 1:
         raise click.BadParameter("expected one character, 'tab' or 'space'")
     return value

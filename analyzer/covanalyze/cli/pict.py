@@ -173,7 +173,7 @@ def _seeds(path: Path, model: Model, encoding: str | None) -> "list[Seed]":
 
 def _order(model: Model, asked: str | None) -> int:
     """To PICT, a sub-model is one of the things that are combined."""
-    bundled = {column for submodel in model.submodels for column in submodel.columns}
+    bundled = model.bundled
     outside = sum(column not in bundled for column in model.inputs)
     most = min(len(model.submodels) + outside, len(model.inputs))
     if asked in (None, "max"):

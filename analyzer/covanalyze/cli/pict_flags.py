@@ -15,7 +15,7 @@ OPTIONS = {
     "s": "--pict-stats",
     "f": "--pict-format",
 }
-_WORDS = {"tab": "\t", "space": " "}
+SEPARATOR_NAMES = {"tab": "\t", "space": " "}
 _NUMBER = re.compile(r"\s*\+?([0-9]{1,18})(\.[0-9]*)?\s*")
 
 
@@ -39,8 +39,8 @@ def read_flag(argument: str) -> tuple[str, str] | None:
             return letter, str(number)
         case "o" if number or value == "max":
             return letter, str(number or value)
-        case "d" | "a" if len(value) == 1 or value in _WORDS:
-            return letter, _WORDS.get(value, value)
+        case "d" | "a" if len(value) == 1 or value in SEPARATOR_NAMES:
+            return letter, SEPARATOR_NAMES.get(value, value)
         case "n" if len(value) == 1:
             return letter, value
         case "e" if value:

@@ -126,6 +126,11 @@ class Model:
             if value.negative
         ]
 
+    @property
+    def bundled(self) -> set[int]:
+        """The columns that are in a sub-model."""
+        return {column for submodel in self.submodels for column in submodel.columns}
+
     def orders(self, general: int) -> list[int]:
         """Each parameter's order, or 0. Beside sub-models, PICT heeds no parameter's own."""
         heeded = not (self.dialect.strict and self.submodels)

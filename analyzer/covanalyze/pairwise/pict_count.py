@@ -23,7 +23,7 @@ def combinations_as_in_pict(model: Model, order: int, rows: Sequence[Row]) -> in
     space = positive_space(Constraints(model))
     if 0 in space.sizes:
         return 0
-    bundled = {column for submodel in model.submodels for column in submodel.columns}
+    bundled = model.bundled
     if not bundled:
         results = [(column,) for column, each in enumerate(model.parameters) if each.result]
         return _possible(space, mixed_groups(model.orders(order), lowest_decides=True) + results)

@@ -116,11 +116,12 @@ def is_changed_elsewhere(variable: Variable) -> bool:
 
 def _mentions(other: "Module", variable: Variable, name: str) -> Iterator[ast.expr]:
     yield from other.attributes.get(name, ())
-    for call in (each for each in ast.walk(other.tree) if isinstance(each, ast.Call)):
+    nodes = list(ast.walk(other.tree))
+    for call in (each for each in nodes if isinstance(each, ast.Call)):
         named = [getattr(each, "value", None) for each in call.args[1:2]]
         if last_name(call.func) == "getattr" and named == [name]:
             yield call
-    aliases = [each for each in ast.walk(other.tree) if isinstance(each, ast.alias)]
+    aliases = [each for each in nodes if isinstance(each, ast.alias)]
     local = {each.asname or name for each in aliases if each.name in (name, "*")}
     for node in ast.walk(other.tree) if variable.scope.outer is None else ():
         if isinstance(node, ast.Name) and node.id in local:

@@ -133,22 +133,14 @@ def _likeliest(found: list[Extraction]) -> list[Extraction]:
 
 def _changes_state_itself(extraction: Extraction) -> bool:
     target = extraction.target
-    own = {
-        event
-        for event, method in target.methods.items()
-        if method.name.rpartition(".")[0] == target.name
-    }
+    own = {event for event, method in target.methods.items() if not target.inherits(method)}
     return any(it.event in own and it.source != it.target for it in extraction.machine.transitions)
 
 
 def _with_notices(extraction: Extraction, rivals: list[Extraction]) -> Extraction:
     target, machine = extraction.target, extraction.machine
     others = [_choice(each) for each in rivals if each is not extraction]
-    inherited = [
-        method.name
-        for method in target.methods.values()
-        if method.name.rpartition(".")[0] != target.name
-    ]
+    inherited = [method.name for method in target.methods.values() if target.inherits(method)]
     told = {"other_classes": others, "inherited": inherited, "unseen": target.inheritance.unseen}
     notices = tuple(
         Notice("classes", kind, {"name": target.name, "names": ", ".join(names)}, file=machine.file)

@@ -56,6 +56,9 @@ class Target:
         self.setters: list[str] = []
         self._names: dict[tuple[str, object], str] = {}
 
+    def inherits(self, method: Function) -> bool:
+        return method.name.rpartition(".")[0] != self.name
+
     def line_of(self, method: Function) -> int | None:
         """None for an inherited method that is written in another file."""
         return None if method in self.inheritance.in_other_files else method.span.line

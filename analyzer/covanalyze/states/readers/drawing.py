@@ -61,6 +61,11 @@ class Drawing:
         self.nodes.append(Node(identifier, line, parent, role))
         return self.nodes[-1]
 
+    def add_region(self, line: int, scope: Node | None) -> Node:
+        """The region that a separator opens in this composite state, or after this region."""
+        owner = scope.parent if scope and scope.role is Role.REGION else scope
+        return self.add("", line, owner, Role.REGION)
+
     def note(self, kind: str, line: int, **details: str | int) -> None:
         self.notices.append(Notice("diagrams", kind, details, line))
 

@@ -146,8 +146,7 @@ class _Reader:
         if not self.open:
             raise InputError("concurrent regions (`--`) need a composite state", line=line)
         scope, opened = self.open[-1]
-        owner = scope.parent if scope.role is Role.REGION else scope
-        self.open[-1] = self.drawing.add("", line, owner, Role.REGION), opened
+        self.open[-1] = self.drawing.add_region(line, scope), opened
 
     def _end(self, identifier: str, line: int, terminal: Role) -> Node:
         if identifier != "[*]":

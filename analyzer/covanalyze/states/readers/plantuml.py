@@ -89,9 +89,7 @@ class _Reader:
                 self.declared.setdefault(node, line)
                 self._describe(node, parts, line)
             case "separator":
-                scope = self.scope
-                owner = scope.parent if scope and scope.role is Role.REGION else scope
-                self.opened[line] = self.drawing.add("", line, owner, Role.REGION)
+                self.opened[line] = self.drawing.add_region(line, self.scope)
             case "floating_note" | "data":
                 self.notes.add(self._state(parts["id"], line))
             case "switch":
