@@ -1,6 +1,6 @@
 """Compare the diagram readers with the real programs: python benchmarks/diagrams.py [COUNT]
 
-Needs Java, Maven, Node.js and `npm install --prefix tests/report --no-package-lock`.
+Needs Java, Maven, Node.js and `npm install --prefix tests/render --no-package-lock`.
 Exits 1 if any diagram is read with other states, nesting or edges than the real program draws.
 """
 
@@ -17,7 +17,7 @@ sys.path.insert(0, str(TESTS))
 from support.drawings import random_diagram, real_mermaid, real_plantuml, verdict  # noqa: E402
 
 PLANTUML = "net.sourceforge.plantuml:plantuml-mit:1.2026.10:"
-MERMAID = TESTS / "report" / "node_modules" / "mermaid" / "dist" / "index.js"
+MERMAID = TESTS / "render" / "node_modules" / "mermaid" / "dist" / "index.js"
 OUTCOMES = ("rejected", "same", "refused", "different")
 
 

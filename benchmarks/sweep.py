@@ -27,7 +27,7 @@ from pathlib import Path
 from covanalyze.criteria.options import CRITERIA, Options
 from covanalyze.project.analysis import analyze
 from covanalyze.project.scope import Scope
-from covanalyze.suite.design import design
+from covanalyze.suite.design.pipeline import design
 from covanalyze.suite.results import FunctionReport, Report
 
 JDK_PACKAGES = ("java.base/java/util/", "java.base/java/time/")

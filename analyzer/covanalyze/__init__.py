@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from covanalyze.api import Analysis, analyze, design_states
-    from covanalyze.errors import InputError
+    from covanalyze.base.errors import InputError
     from covanalyze.pairwise.parametrize import pairwise_rows
 
 __all__ = ["Analysis", "InputError", "analyze", "design_states", "pairwise_rows"]
 
 # Importing the package loads none of these, so that the command starts quickly.
-_HOMES = {"InputError": "errors", "pairwise_rows": "pairwise.parametrize"}
+_HOMES = {"InputError": "base.errors", "pairwise_rows": "pairwise.parametrize"}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from covanalyze.charsets import python_codec
+from covanalyze.base.charsets import python_codec
+from covanalyze.base.digests import stamped
+from covanalyze.base.errors import InputError
 from covanalyze.criteria.options import ALIASES, CRITERIA, Options, Reading
-from covanalyze.digests import stamped
-from covanalyze.errors import InputError
 from covanalyze.project.scope import Scope
-from covanalyze.render.formats import FORMATS, LANGUAGES, LAYOUTS, Style, render
+from covanalyze.render.common.style import LANGUAGES, LAYOUTS, Style
+from covanalyze.render.formats import FORMATS, render
 
 if TYPE_CHECKING:
     from covanalyze.suite.results import Report
@@ -31,7 +32,7 @@ class Analysis:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report, as Python data."""
-        from covanalyze.render.json_report import report_json
+        from covanalyze.render.data.json_report import report_json
 
         return report_json(self._report, "en")
 
@@ -132,7 +133,7 @@ def design_states(
     encoding: str | None = None,
 ) -> dict[str, Any]:
     """State-transition tests for a diagram, a state table or a class, as the JSON report's data."""
-    from covanalyze.render.states import as_json
+    from covanalyze.render.states.report import as_json
     from covanalyze.states.entry import Request, design_file
 
     table = None if cases is None else Path(cases)

@@ -25,9 +25,9 @@ from covanalyze.criteria import branch, statement
 from covanalyze.criteria.options import Options
 from covanalyze.project.analysis import analyze
 from covanalyze.project.scope import Scope
-from covanalyze.suite.design import design, outline_report
-from covanalyze.suite.prover import Prover
-from covanalyze.suite.results import FunctionReport, Goal
+from covanalyze.suite.design.pipeline import design, outline_report
+from covanalyze.suite.results import FunctionReport, GoalResult
+from covanalyze.suite.search.prover import Prover
 from covanalyze.suite.subject import Subject
 
 COLUMNS = {
@@ -62,7 +62,7 @@ def design_if_refutable(coverage, language, source, function, options, label, ru
     return report
 
 
-def verdicts(measured: Measured) -> Iterator[tuple[Goal, bool | None]]:
+def verdicts(measured: Measured) -> Iterator[tuple[GoalResult, bool | None]]:
     """Each infeasible statement and outcome, and whether the suite took it."""
     for goal in (goal for table in measured.report.tables for goal in table.dead):
         if goal.kind == "statement":
@@ -123,7 +123,7 @@ def judge(project: Project, options: argparse.Namespace) -> Counter[str]:
     return counts
 
 
-def show(project: Project, function: FunctionReport, goal: Goal, verdict: str) -> None:
+def show(project: Project, function: FunctionReport, goal: GoalResult, verdict: str) -> None:
     where = f"{project.name} {Path(function.file).name}:{goal.line} {function.name}"
     print(f"{where}: {goal.label}: {verdict}", file=sys.stderr, flush=True)
 

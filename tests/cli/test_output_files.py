@@ -259,7 +259,7 @@ def test_in_a_folder_one_edited_file_stops_all_before_the_analysis(
     assert is_replaced(command, out / names[0])
     write(out, dict.fromkeys(names, "") | {names[-1]: "mine"})
     with monkeypatch.context() as patch:
-        patch.delattr("covanalyze.suite.design.start_search")
+        patch.delattr("covanalyze.suite.design.pipeline.start_search")
         patch.delattr("covanalyze.states.entry.design")
         assert not is_replaced(command, out / names[-1])
     assert [(out / name).read_text() for name in names[:-1]] == [""] * (len(names) - 1)

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.pairwise.design import Designer, Settings
 from covanalyze.pairwise.pict import parse_pict
 from covanalyze.pairwise.seeds import read_seeds

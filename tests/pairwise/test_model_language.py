@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.pairwise.design import Designer, Settings
 from covanalyze.pairwise.model import Dialect
 from covanalyze.pairwise.pict import parse_pict

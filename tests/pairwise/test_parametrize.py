@@ -5,7 +5,7 @@ from itertools import combinations
 
 import pytest
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.pairwise.parametrize import pairwise_rows
 
 Tier = Enum("Tier", "FREE GOLD")

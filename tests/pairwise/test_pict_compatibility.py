@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from covanalyze.base.errors import InputError
 from covanalyze.cli.main import main
-from covanalyze.errors import InputError
 from covanalyze.pairwise import design
 from covanalyze.pairwise.model import Dialect
 from covanalyze.pairwise.pict import parse_pict

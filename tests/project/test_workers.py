@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from covanalyze import clock
+from covanalyze.base import clock
 from covanalyze.criteria.options import Options
 from covanalyze.project import batches, workers
 from covanalyze.project.analysis import analyze
@@ -111,14 +111,14 @@ def test_a_closed_pipe_is_no_error(tmp_path):
 # The command, with a search that says when it has started and then never ends.
 ENDLESS = """
 import os, sys, time
-import covanalyze.suite.design
+import covanalyze.suite.design.pipeline
 from covanalyze.cli.main import main
 
 def design(*arguments):
     print(os.getpid(), flush=True)
     time.sleep(600)
 
-covanalyze.suite.design.design = design
+covanalyze.suite.design.pipeline.design = design
 main()
 """
 

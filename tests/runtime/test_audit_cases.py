@@ -6,7 +6,7 @@ import json
 import openpyxl
 import pytest
 
-from covanalyze.render.templating import messages
+from covanalyze.render.common.templating import messages
 from support.command import run, run_json, write
 
 SOURCES = {

@@ -5,9 +5,9 @@ import subprocess
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.languages.language import open_language
-from covanalyze.runtime.java_repair import repaired
+from covanalyze.runtime.java.repair import repaired
 from covanalyze.runtime.session import open_runtime
-from covanalyze.suite.design import design
+from covanalyze.suite.design.pipeline import design
 from support.command import run, run_json, write
 from support.running import FIXTURES, by_name, needs_jdk, results, statuses
 

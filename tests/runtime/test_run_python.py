@@ -6,7 +6,7 @@ import zlib
 import pytest
 
 from covanalyze.ir.data import Datum, Inputs, Outcome
-from covanalyze.runtime import replies
+from covanalyze.runtime.common import replies
 from support.command import run, run_json, write
 from support.running import FIXTURES, by_name, results, statuses, tree
 

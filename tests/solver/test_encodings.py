@@ -9,7 +9,7 @@ from covanalyze.solver.backend import Backend
 from covanalyze.solver.session import Solver
 from covanalyze.symbolic import floats, terms
 from covanalyze.symbolic.nodes import Node, same, variables
-from covanalyze.symbolic.rewrite import Model
+from covanalyze.symbolic.rewrite import Assignment
 
 INTEGER_OPERATIONS = [
     *(terms.add, terms.sub, terms.mul, terms.floor_div, terms.floor_mod, terms.trunc_div),
@@ -55,7 +55,7 @@ def test_integer_terms_agree_with_plain_arithmetic():
         constants = [rng.randint(-8, 8) for _ in range(2)]
         term = build(seed, INTEGER_OPERATIONS, names + constants)
         expected = build(seed, INTEGER_OPERATIONS, values + constants)
-        assert Model(dict(zip(names, values, strict=True))).value(term) == expected
+        assert Assignment(dict(zip(names, values, strict=True))).value(term) == expected
         assert terms.eq(term, expected) is not False
         query = [*map(terms.eq, [*names, term], [*values, expected])]
         query = [part for part in query if isinstance(part, Node)]
@@ -74,7 +74,7 @@ def test_no_proving_encoding_excludes_what_doubles_really_do(kind):
         values, constants = rng.choices(SOME_FLOATS, k=2), rng.choices(SOME_FLOATS, k=2)
         term = build(seed, FLOAT_OPERATIONS, names + constants)
         expected = build(seed, FLOAT_OPERATIONS, values + constants)
-        assert same(Model(dict(zip(names, values, strict=True))).value(term), expected)
+        assert same(Assignment(dict(zip(names, values, strict=True))).value(term), expected)
         query = [
             floats.is_nan(part) if value != value else floats.eq(part, value)
             for part, value in zip([*names, term], [*values, expected], strict=True)

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 
-from covanalyze.states.expressions import evaluate
+from covanalyze.states.machines.expressions import evaluate
 from covanalyze.states.readers.model_file import read_machine
 from support.drawings import HERE, ask, random_diagram, real_mermaid, verdict
 from support.machines import ROUNDS, write

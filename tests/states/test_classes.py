@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from covanalyze.render.states import as_json, render
+from covanalyze.render.states.report import as_json, render
 from covanalyze.states.entry import Request, design_file
 from support.junit import needs_junit, run_junit
 from support.machines import FIXTURES, ROUNDS, found, refusal, report, run, size, statuses, write

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from covanalyze.errors import InputError
-from covanalyze.render import notices
+from covanalyze.base.errors import InputError
+from covanalyze.render.common import notices
 from covanalyze.states.readers.model_file import read_machine
 from support.drawings import random_diagram
 from support.machines import FIXTURES, ROUNDS, refusal, report, run, write

@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import covanalyze
-from covanalyze.render.templating import messages
+from covanalyze.render.common.templating import messages
 from support.machines import FIXTURES, refusal, report, run, write
 
 PLAYER = FIXTURES / "player.csv"

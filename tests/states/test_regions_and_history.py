@@ -168,5 +168,5 @@ def outer_arrows(count):
     ids=lambda value: value[-20:],
 )
 def test_a_chart_is_refused_before_any_transition_is_made(tmp_path, monkeypatch, text, message):
-    monkeypatch.setattr("covanalyze.states.readers.flatten._Flattener.steps", lambda self: [])
+    monkeypatch.setattr("covanalyze.states.charts.flatten._Flattener.steps", lambda self: [])
     assert message in refusal(chart(tmp_path, text))

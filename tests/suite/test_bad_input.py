@@ -6,10 +6,10 @@ import re
 
 import pytest
 
+from covanalyze.base.errors import InputError
 from covanalyze.criteria.options import Options
-from covanalyze.errors import InputError
 from covanalyze.languages.language import language_name, open_language
-from covanalyze.suite.design import design
+from covanalyze.suite.design.pipeline import design
 from support.command import run_json
 from support.verdicts import FIXTURES
 

@@ -3,7 +3,7 @@
 import pytest
 
 from covanalyze.criteria.options import Options
-from covanalyze.suite.compare import compare
+from covanalyze.suite.compare.comparing import compare
 from support.verdicts import read
 
 FEE = "def f(n: int) -> int:\n    if n > 10:\n        return 0\n    return 5\n"

@@ -6,9 +6,9 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from covanalyze.errors import InputError
-from covanalyze.states.readers.mermaid import read_mermaid
-from covanalyze.states.readers.plantuml import read_plantuml
+from covanalyze.base.errors import InputError
+from covanalyze.states.readers.diagrams.mermaid import read_mermaid
+from covanalyze.states.readers.diagrams.plantuml import read_plantuml
 
 HERE = Path(__file__).parent
 # Some begin like a keyword or like a part of an arrow.

@@ -4,7 +4,7 @@ import os
 
 from covanalyze.criteria.options import Options
 from covanalyze.languages.language import open_language
-from covanalyze.suite.design import design
+from covanalyze.suite.design.pipeline import design
 from support.junit import QUICK_JVM, files_of, run_junit, run_tool
 
 IMPORTS = "".join(

@@ -13,9 +13,9 @@ from pathlib import Path
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Inputs
 from covanalyze.languages.language import open_language
-from covanalyze.suite.design import design
-from covanalyze.symbolic.concrete import run
+from covanalyze.suite.design.pipeline import design
 from covanalyze.symbolic.machine import Limits
+from covanalyze.symbolic.modes.concrete import run
 from support.junit import QUICK_JVM, compile_java, run_tool
 
 INTEGERS = ("int", "int", "int", "long", "short", "byte", "char")
@@ -324,7 +324,7 @@ class _Claims:
             texts = {name: program.pick(LITERALS[type]) for type, name in program.parameters}
             values = tuple(language.parse_value(function, *pair) for pair in texts.items())
             if outcome := run(language, function, Inputs(values), Limits()).outcome:
-                value = language.spell(outcome.value) if outcome.value else None
+                value = language.unparse(outcome.value) if outcome.value else None
                 self._add(texts, outcome.kind, outcome.error.name if outcome.error else value)
 
     def _route(self, case):

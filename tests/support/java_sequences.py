@@ -9,7 +9,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from covanalyze.render import junit_files
+from covanalyze.render.test_code import junit_files
 from support.java_projects import PLACES
 from support.judging import Observed, Replay, runnable_rows
 from support.junit import JARS, QUICK_JVM, compile_java, run_tool

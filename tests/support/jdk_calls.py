@@ -343,15 +343,15 @@ class Chain:
         raise Undrawable(name)
 
     def populate(self, made):
-        maker = self.steps[made][1]
-        if maker.name == "new" and maker.key in ("new()", "new(Comparator)"):
+        factory = self.steps[made][1]
+        if factory.name == "new" and factory.key in ("new()", "new(Comparator)"):
             adder = (
                 "Map.put(Object,Object)"
-                if "Map" in maker.owner.ancestors
+                if "Map" in factory.owner.ancestors
                 else "Collection.add(Object)"
             )
             for _ in range(
-                self.random.randint(0, 3) * (member(adder).owner.name in maker.owner.ancestors)
+                self.random.randint(0, 3) * (member(adder).owner.name in factory.owner.ancestors)
             ):
                 self.call(member(adder), made)
 

@@ -13,10 +13,11 @@ from covanalyze.languages.java.library.catalog import jdk, named
 from covanalyze.languages.java.library.registry import bare
 from covanalyze.symbolic import floats, inexact, terms
 from covanalyze.symbolic.cells import Entries, Entry, Fields, Items, Rest
-from covanalyze.symbolic.machine import Limits, Machine
+from covanalyze.symbolic.control.interpreter import Interpreter
+from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.nodes import Node
 from covanalyze.symbolic.rewrite import Rewriter
-from covanalyze.symbolic.signals import Exhausted, Left, Unsure
+from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.unknowns import constant
 from covanalyze.symbolic.values import (
     NULL,
@@ -144,7 +145,7 @@ class Run:
     """
 
     def __init__(self, steps, mode, random=None, unbounded=False, constants=0):
-        self.m = Machine(_Language(), mode, Limits(steps=200_000))
+        self.m = Interpreter(_Language(), mode, Limits(steps=200_000))
         self.random, self.unbounded, self.constants = random, unbounded, constants
         self.given, self.values = {}, []
         self.ending = None
@@ -153,7 +154,7 @@ class Run:
             for step in steps:
                 self.values.append(self._step(*step))
             self.ending = self.m.state
-        except Left:
+        except PathEnded:
             pass
         except (Unsure, Exhausted):
             self.m.throws.clear()
@@ -236,7 +237,7 @@ class Run:
 
     def show(self, state, value):
         """As the oracle shows it, or None if it is not known."""
-        reader = Machine(_Language(), "concrete", Limits(steps=200_000))
+        reader = Interpreter(_Language(), "concrete", Limits(steps=200_000))
         if self.m.concrete:
             reader.variables = self.m.variables
             reader.state.heap.update(state.heap)
@@ -244,7 +245,7 @@ class Run:
             return _show(
                 reader, value if self.m.concrete else self._concrete(reader, state, value, {})
             )
-        except (Unmodelled, Unsure, Left, RecursionError):
+        except (Unmodelled, Unsure, PathEnded, RecursionError):
             return None
 
     def _known(self, term):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from covanalyze.render import junit_files
+from covanalyze.render.test_code import junit_files
 from covanalyze.suite.results import Report
 
 _NAMES = """junit-jupiter-api junit-jupiter-engine junit-jupiter-params junit-platform-commons

@@ -17,13 +17,15 @@ from covanalyze.ir.types import ANY, BOOL, NONE, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.library import bridge, calls, draining, iteration, kinds
 from covanalyze.solver.session import Solver
-from covanalyze.symbolic import floats, lists, terms, text
+from covanalyze.symbolic import floats, terms, text
 from covanalyze.symbolic.cells import Entries, Entry, Items
-from covanalyze.symbolic.machine import Limits, Machine
+from covanalyze.symbolic.collections import lists
+from covanalyze.symbolic.control.interpreter import Interpreter
+from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import Node
 from covanalyze.symbolic.rewrite import Rewriter
-from covanalyze.symbolic.signals import Left, Unsure
+from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Ref, Str, Tuple, Union, Unmodelled
 
 INT, STR = library.INT, library.STR
@@ -80,7 +82,7 @@ class _Language:
 
 
 def machine(mode):
-    return Machine(_Language(), mode, Limits(steps=10_000 if mode == "concrete" else 200_000))
+    return Interpreter(_Language(), mode, Limits(steps=10_000 if mode == "concrete" else 200_000))
 
 
 _SYMBOLS = dict(
@@ -271,7 +273,7 @@ def evaluate(m, source, arguments):
     try:
         result = _Evaluator(m, dict(arguments))(ast.parse(source))
         endings.append(Ending(m.state, kinds.tuple_from(result, *arguments.values()), False))
-    except Left:
+    except PathEnded:
         pass
     return endings + [Ending(state, error, True) for state, error in m.throws]
 

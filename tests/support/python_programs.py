@@ -7,7 +7,7 @@ from pathlib import Path
 
 from covanalyze.criteria.options import Options
 from covanalyze.languages.language import open_language
-from covanalyze.suite.design import design
+from covanalyze.suite.design.pipeline import design
 from support.python_replay import loaded, refute, replay
 
 # In a template, a capital letter in braces is an expression of that type.

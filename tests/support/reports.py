@@ -16,7 +16,7 @@ def analysis(name, criterion="branch", **options):
 
 
 def npm_file(name):
-    path = ROOT / "tests" / "report" / "node_modules" / name
+    path = ROOT / "tests" / "render" / "node_modules" / name
     if not path.exists():
-        pytest.skip("needs: npm install --prefix tests/report --no-package-lock")
+        pytest.skip("needs: npm install --prefix tests/render --no-package-lock")
     return path

@@ -25,7 +25,7 @@ from pathlib import Path
 
 from covanalyze.criteria.options import Options
 from covanalyze.languages.language import language_name, open_language
-from covanalyze.suite.design import design
+from covanalyze.suite.design.pipeline import design
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 STATUSES = ("covered", "infeasible", "unknown")

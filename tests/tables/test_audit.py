@@ -5,7 +5,7 @@ import io
 import openpyxl
 import pytest
 
-from covanalyze.render.case_tables import read_cases
+from covanalyze.render.spreadsheets.case_tables import read_cases
 from support.command import run, run_json
 from support.tables import as_csv, as_workbook, notices, saved
 

@@ -5,8 +5,8 @@ import io
 import openpyxl
 import pytest
 
-from covanalyze.errors import InputError
-from covanalyze.render.sheets import Sheet, csv_bytes, tsv_text, workbook
+from covanalyze.base.errors import InputError
+from covanalyze.render.common.sheets import Sheet, csv_bytes, tsv_text, workbook
 from covanalyze.tables import read_tables
 
 HEADER = ["名前", "value"]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covanalyze.arrays.oracle import Cells, Group
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 
 MAX_GROUPS = 500_000
 MAX_TUPLES = 10_000_000

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from covanalyze.base.errors import InputError
+from covanalyze.base.notices import Notice
 from covanalyze.cli.destination import TEST_FORMATS, real
 from covanalyze.cli.options import Request, read_request, source_options
 from covanalyze.cli.output import print_errors
 from covanalyze.cli.progress import progress_bar
 from covanalyze.cli.source import claim_outputs, publish
 from covanalyze.criteria.options import ALIASES, CRITERIA
-from covanalyze.errors import InputError
-from covanalyze.notices import Notice
-from covanalyze.runtime.processes import cleaning_up_on_signals
+from covanalyze.runtime.common.processes import cleaning_up_on_signals
 
 if TYPE_CHECKING:
     from covanalyze.suite.results import Report
@@ -78,7 +78,8 @@ def command(
     With --cases nothing is executed, unless --run is given. COMMAND, such as `pytest` or
     `mvn test`, runs in a temporary copy of the project.
     """
-    from covanalyze.render import audit, notices
+    from covanalyze.render.audit import report as audit
+    from covanalyze.render.common import notices
 
     tests = click.get_current_context().meta.get(_TESTS)
     if bool(tests) == (cases is not None):
@@ -126,8 +127,8 @@ def _writer(request: Request, cases: Path | None) -> str:
 
 def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":
     from covanalyze.project.audit import Surveyed, Target, audit_table, survey
-    from covanalyze.render.case_tables import read_cases
-    from covanalyze.suite.written import Written
+    from covanalyze.render.spreadsheets.case_tables import read_cases
+    from covanalyze.suite.audit.case_table import Written
 
     surveyed = survey(request.scope, request.options)
     functions = [each for each in surveyed.functions if isinstance(each, Surveyed)]

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
+from covanalyze.base.errors import InputError
 from covanalyze.cli.options import output_options, read_destination, read_scope, scope_options
 from covanalyze.cli.output import print_errors
 from covanalyze.criteria.options import Options
-from covanalyze.errors import InputError
-from covanalyze.runtime.processes import cleaning_up_on_signals
+from covanalyze.runtime.common.processes import cleaning_up_on_signals
 
 _FORMATS = ("mermaid", "dot", "svg", "markdown")
 
@@ -27,7 +27,7 @@ def command(**values: Any) -> None:
     """Draw the control-flow graph of each function."""
     from covanalyze.project.analysis import analyze
     from covanalyze.project.batches import outline
-    from covanalyze.render.graphs import render_graphs
+    from covanalyze.render.documents.graphs import render_graphs
 
     destination = read_destination(values, _FORMATS, "mermaid")
     destination.check()

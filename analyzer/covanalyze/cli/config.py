@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import click
 
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_text
 from covanalyze.cli.destination import check_inside
 from covanalyze.criteria.options import ALIASES
-from covanalyze.errors import InputError
-from covanalyze.files import read_text
 
 _TYPED_ONLY = {"run": "executes your code", "force": "replaces people's files"}
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from covanalyze.base.digests import COVANALYZE, read_stamp, stamped
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_bytes, replace_file
 from covanalyze.cli.output import print_report
-from covanalyze.digests import COVANALYZE, read_stamp, stamped
-from covanalyze.errors import InputError
-from covanalyze.files import read_bytes, replace_file
 
 TEST_FORMATS = ("pytest", "junit")
 _LARGEST_OUTPUT = 500_000_000

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
+from covanalyze.base.errors import InputError
 from covanalyze.criteria.options import ALIASES
-from covanalyze.errors import InputError
 
 _CRITERIA = {
     "statement": "Run every statement (c0).",

@@ -10,14 +10,15 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from covanalyze.charsets import python_codec
+from covanalyze.base.charsets import python_codec
+from covanalyze.base.digests import read_stamp
+from covanalyze.base.files import read_bytes
 from covanalyze.cli.destination import Destination, real
 from covanalyze.cli.output import choose_format, implied_format
 from covanalyze.criteria.options import ALIASES, Options
-from covanalyze.digests import read_stamp
-from covanalyze.files import read_bytes
 from covanalyze.project.scope import Scope
-from covanalyze.render.formats import FORMATS, LANGUAGES, LAYOUTS, Style
+from covanalyze.render.common.style import LANGUAGES, LAYOUTS, Style
+from covanalyze.render.formats import FORMATS
 
 F = TypeVar("F", bound=Callable[..., Any])
 

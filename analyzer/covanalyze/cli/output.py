@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 
 _BY_EXTENSION = {
     ".md": "markdown",

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_bytes
 from covanalyze.cli.destination import real
 from covanalyze.cli.options import read_destination, source_options
 from covanalyze.cli.pict_flags import OPTIONS, SEPARATOR_NAMES, random_seed, read_flag
 from covanalyze.cli.source import design_for_source
 from covanalyze.criteria.options import EVERY_FACTOR
-from covanalyze.errors import InputError
-from covanalyze.files import read_bytes
-from covanalyze.render.escape import one_line
+from covanalyze.render.common.escape import one_line
 
 if TYPE_CHECKING:
     from covanalyze.pairwise.design import Designer
@@ -200,8 +200,9 @@ def _refuse(misplaced: Callable[[str], bool], meant_for: str) -> None:
 
 def _design_for_model(model: Path, values: dict[str, Any]) -> None:
     from covanalyze.pairwise.pict_count import combinations_as_in_pict
-    from covanalyze.render import notices, pict
-    from covanalyze.render.pairwise import render_design, statistics
+    from covanalyze.render.common import notices
+    from covanalyze.render.pairwise import pict
+    from covanalyze.render.pairwise.report import render_design, statistics
 
     started = time.monotonic()
     options = _Options(**{field.name: values[field.name] for field in fields(_Options)})
@@ -249,7 +250,7 @@ def _pict_layout(values: dict[str, Any]) -> str | None:
 def _is_our_table(path: Path, options: _Options, file: Path) -> bool:
     from covanalyze.pairwise.design import Settings
     from covanalyze.pairwise.recognition import is_a_design, is_kept, whole_rows
-    from covanalyze.render.pict import is_our_output
+    from covanalyze.render.pairwise.pict import is_our_output
     from covanalyze.render.recognition import plain_rows
 
     model = _read_model(path, options)

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from covanalyze.charsets import python_codec
+from covanalyze.base.charsets import python_codec
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_bytes, read_text
 from covanalyze.cli.output import print_report
 from covanalyze.cli.pict_flags import random_seed, read_flag
-from covanalyze.errors import InputError
-from covanalyze.files import read_bytes, read_text
 from covanalyze.pairwise.model import Dialect, Model
 from covanalyze.pairwise.pict import add_rules, read_head
-from covanalyze.render.escape import one_line
+from covanalyze.render.common.escape import one_line
 
 if TYPE_CHECKING:
     from covanalyze.pairwise.seeds import Seed
@@ -94,7 +94,8 @@ def _run(path: Path, options: Sequence[str]) -> None:
     # These load slowly, and a faulty command line need not wait for them.
     from covanalyze.pairwise.design import Contradiction, Designer, Settings
     from covanalyze.pairwise.pict_count import combinations_as_in_pict
-    from covanalyze.render import notices, pict
+    from covanalyze.render.common import notices
+    from covanalyze.render.pairwise import pict
 
     with _failing_as(Status.BAD_SEED_FILE):
         seeds = _seeds(Path(flags["e"]), model, flags.get("encoding")) if "e" in flags else []

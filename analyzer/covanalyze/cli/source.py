@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from covanalyze.base.errors import InputError
 from covanalyze.cli.options import Request, read_request, source_options
 from covanalyze.cli.output import print_errors
 from covanalyze.cli.progress import progress_bar
-from covanalyze.errors import InputError
-from covanalyze.render.formats import Style, prepare, render
-from covanalyze.runtime.processes import cleaning_up_on_signals
+from covanalyze.render.common.style import Style
+from covanalyze.render.formats import prepare, render
+from covanalyze.runtime.common.processes import cleaning_up_on_signals
 
 if TYPE_CHECKING:
     from covanalyze.project.analysis import Progress
@@ -44,7 +45,7 @@ def design_for_source(criterion: str, values: dict[str, Any]) -> None:
 
         report = analyze(request.scope, request.options, progress=watch)
     if request.style.format in _WITHOUT_TOTALS and not request.quiet:
-        from covanalyze.render.totals import warning
+        from covanalyze.render.content.totals import warning
 
         if said := warning(report, request.style.lang):
             click.echo(f"covanalyze: {said}", err=True)
@@ -114,7 +115,7 @@ def publish(
         print_errors([*report.errors, *_run_warnings(report)])
     failures = list(failed)
     if request.fail_on:
-        from covanalyze.render.findings import failed_checks
+        from covanalyze.render.content.findings import failed_checks
 
         failures += failed_checks(report, request.fail_on, request.style.lang)
     for failure in failures:

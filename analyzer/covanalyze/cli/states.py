@@ -7,7 +7,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from covanalyze.charsets import python_codec
+from covanalyze.base.charsets import python_codec
 from covanalyze.cli.destination import Destination
 from covanalyze.cli.options import output_options, read_destination
 
@@ -61,8 +61,8 @@ def command(
     **rest: Any,
 ) -> None:
     """Design state-transition tests from a diagram, a state table or a class."""
-    from covanalyze.render import notices
-    from covanalyze.render.states import render
+    from covanalyze.render.common import notices
+    from covanalyze.render.states.report import render
     from covanalyze.states.entry import Request, design_file, is_source
 
     checks = set(filter(None, map(str.strip, fail_on.split(","))))

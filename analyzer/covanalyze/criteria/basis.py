@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from math import lcm
 
-from covanalyze.criteria.aims import Aim, Description, Oracle, Plan, Way
 from covanalyze.criteria.branch import outcomes
 from covanalyze.criteria.condition import values
+from covanalyze.criteria.goals import Description, Goal, Way
 from covanalyze.criteria.path import Path, path_of, root_of, scope_of
+from covanalyze.criteria.plan import Oracle, Plan
 from covanalyze.criteria.route import Route
 from covanalyze.ir.nodes import Decision
 from covanalyze.ir.walk import outcome_count
@@ -50,7 +51,7 @@ def _taken(evaluation: Evaluation, condition: int | None, outcome: int) -> BoolT
 
 
 @dataclass(frozen=True)
-class Independent(Aim):
+class Independent(Goal):
     """A route that does not crash, and that breaks one of the `laws`: weighted sums of edges that
     are zero for every path so far. `number` tells apart the places left in the basis."""
 

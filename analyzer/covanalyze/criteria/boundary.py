@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from covanalyze.criteria.aims import Aim, Description, Oracle, Plan, Way
+from covanalyze.criteria.goals import Description, Goal, Way
+from covanalyze.criteria.plan import Oracle, Plan
 from covanalyze.criteria.route import Nearness, Route, at_rank, in_singles, rank
 from covanalyze.ir.nodes import Condition, Decision
 from covanalyze.symbolic import floats, terms
@@ -36,7 +37,7 @@ def _apart(left: Value, right: Value, near: Nearness) -> BoolTerm | None:
 
 
 @dataclass(frozen=True)
-class Borders(Aim):
+class Borders(Goal):
     near: Nearness
     text: str
     line: int
@@ -102,7 +103,7 @@ def _samples(trace: Trace, decision: Decision, index: int) -> list[tuple[_Number
     return found
 
 
-def _aims(oracle: Oracle, decision: Decision, index: int, leaf: Condition) -> list[Aim]:
+def _goals(oracle: Oracle, decision: Decision, index: int, leaf: Condition) -> list[Goal]:
     samples = _samples(oracle.search_trace, decision, index)
     samples = samples or _samples(oracle.proof_trace, decision, index)
     if not samples:
@@ -120,9 +121,9 @@ def plan(oracle: Oracle) -> Plan:
     goals, passed_over = [], []
     for decision, leaves in oracle.outline.conditions.items():
         for index, leaf in enumerate(leaves):
-            aims = _aims(oracle, decision, index, leaf) if leaf.sides else None
-            goals += aims or []
-            if aims == [] and _may_run(oracle.proof_trace, decision, index):
+            sides = _goals(oracle, decision, index, leaf) if leaf.sides else None
+            goals += sides or []
+            if sides == [] and _may_run(oracle.proof_trace, decision, index):
                 passed_over.append(leaf)
     oracle.settle(goals)
     return Plan(goals, passed_over=passed_over)

@@ -4,8 +4,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
-from covanalyze.criteria.aims import Aim, Description, Oracle, Plan, Way
+from covanalyze.criteria.goals import Description, Goal, Way
 from covanalyze.criteria.logic import claims, matches, step_label
+from covanalyze.criteria.plan import Oracle, Plan
 from covanalyze.criteria.route import Route, Step
 from covanalyze.criteria.statement import statements
 from covanalyze.ir.nodes import Decision
@@ -14,7 +15,7 @@ from covanalyze.symbolic.trace import Trace
 
 
 @dataclass(frozen=True)
-class Takes(Aim):
+class Takes(Goal):
     """Some evaluation of the decision is like the step."""
 
     step: Step
@@ -44,19 +45,19 @@ class Takes(Aim):
         return Description("outcome", label, line, decision=decision, steps=(step,))
 
 
-def outcomes_of(decision: Decision) -> list[Aim]:
+def outcomes_of(decision: Decision) -> list[Goal]:
     count = 2 if decision.logic else len(decision.labels)
     return [Takes(Step(decision, outcome)) for outcome in range(count)]
 
 
-def outcomes(outline: Outline) -> list[Aim]:
+def outcomes(outline: Outline) -> list[Goal]:
     branching = [decision for decision in outline.decisions if decision.kind != "value"]
-    return [aim for decision in branching for aim in outcomes_of(decision)]
+    return [goal for decision in branching for goal in outcomes_of(decision)]
 
 
-def labels(outline: Outline) -> list[Aim]:
+def labels(outline: Outline) -> list[Goal]:
     """The outcomes of decisions that have no conditions: switches and handlers."""
-    return [aim for each in outline.decisions if not each.logic for aim in outcomes_of(each)]
+    return [goal for each in outline.decisions if not each.logic for goal in outcomes_of(each)]
 
 
 def plan(oracle: Oracle) -> Plan:

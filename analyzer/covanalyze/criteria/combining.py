@@ -1,4 +1,4 @@
-"""A function's conditions as factors, and the aim that one row gives several of them a value."""
+"""A function's conditions as factors, and the goal that one row gives several of them a value."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ from itertools import groupby, product
 from typing import NamedTuple
 
 from covanalyze.arrays.oracle import Cells
-from covanalyze.criteria.aims import Aim, Claim, Description, Oracle, Way
 from covanalyze.criteria.branch import Takes
 from covanalyze.criteria.condition import Holds
+from covanalyze.criteria.goals import Claim, Description, Goal, Way
 from covanalyze.criteria.logic import has_value, step_label, step_of
+from covanalyze.criteria.plan import Oracle
 from covanalyze.criteria.route import Route, Step
 from covanalyze.ir.nodes import Decision
 from covanalyze.ir.walk import conditions, outcome_count
@@ -20,7 +21,7 @@ from covanalyze.symbolic.trace import Trace
 
 
 @dataclass(frozen=True)
-class _HoldAtOnce(Aim):
+class _HoldAtOnce(Goal):
     """Conditions of one decision have these values in one and the same evaluation."""
 
     decision: Decision
@@ -64,7 +65,7 @@ def _decision(part: _Part) -> Decision:
 
 
 @dataclass(frozen=True)
-class Together(Aim):
+class Together(Goal):
     """One row meets every part. Each is about another decision, so in a loop the parts may be met
     in different iterations."""
 
@@ -164,7 +165,7 @@ class Factors:
     def decision(self, column: int) -> Decision:
         return self._factors[column].decision
 
-    def aim(self, cells: Cells) -> Aim:
+    def goal(self, cells: Cells) -> Goal:
         parts: list[_Part] = []
         for decision, group in groupby(cells, lambda cell: self.decision(cell[0])):
             given = [(self._factors[column].condition, value) for column, value in group]

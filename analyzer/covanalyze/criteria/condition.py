@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from covanalyze.criteria.aims import Aim, Claim, Description, Oracle, Plan, Way
+from covanalyze.criteria.goals import Claim, Description, Goal, Way
 from covanalyze.criteria.logic import has_value
+from covanalyze.criteria.plan import Oracle, Plan
 from covanalyze.criteria.route import Route
 from covanalyze.ir.nodes import Decision
 from covanalyze.ir.walk import Outline, conditions
@@ -12,7 +13,7 @@ from covanalyze.symbolic.trace import Trace
 
 
 @dataclass(frozen=True)
-class Holds(Aim):
+class Holds(Goal):
     decision: Decision
     condition: int
     value: bool
@@ -44,13 +45,13 @@ class Holds(Aim):
         )
 
 
-def values_of(outline: Outline, decision: Decision) -> list[Aim]:
+def values_of(outline: Outline, decision: Decision) -> list[Goal]:
     count = len(outline.conditions[decision])
     return [Holds(decision, index, value) for index in range(count) for value in (True, False)]
 
 
-def values(outline: Outline) -> list[Aim]:
-    return [aim for decision in outline.decisions for aim in values_of(outline, decision)]
+def values(outline: Outline) -> list[Goal]:
+    return [goal for decision in outline.decisions for goal in values_of(outline, decision)]
 
 
 def plan(oracle: Oracle) -> Plan:

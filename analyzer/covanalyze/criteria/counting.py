@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from covanalyze.criteria.aims import Oracle
+from covanalyze.criteria.plan import Oracle
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.walk import conditions, decision_of, parts
 

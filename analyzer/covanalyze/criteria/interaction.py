@@ -1,6 +1,6 @@
 """Which decisions can affect one another."""
 
-from covanalyze.criteria.aims import Oracle
+from covanalyze.criteria.plan import Oracle
 from covanalyze.ir.nodes import Decision
 from covanalyze.ir.walk import Arm
 from covanalyze.symbolic.nodes import Node, variables

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import count
 
-from covanalyze.criteria.aims import Claim
+from covanalyze.criteria.goals import Claim
 from covanalyze.criteria.route import Step
 from covanalyze.ir import nodes as ir
 from covanalyze.symbolic import terms

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from covanalyze.criteria.aims import Aim, Oracle, Plan
 from covanalyze.criteria.branch import Takes, outcomes_of
 from covanalyze.criteria.condition import values
+from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.logic import follow, step_of
+from covanalyze.criteria.plan import Oracle, Plan
 from covanalyze.criteria.route import Step
 from covanalyze.criteria.statement import statements
 from covanalyze.ir.nodes import Decision
@@ -23,7 +24,7 @@ def _subsumes(marks: str, other: str) -> bool:
 
 
 def combinations(
-    oracle: Oracle, decision: Decision, aim: Callable[[Step], Aim], most: int = MOST_COMBINATIONS
+    oracle: Oracle, decision: Decision, goal: Callable[[Step], Goal], most: int = MOST_COMBINATIONS
 ) -> list[Step]:
     """The decision's combinations, true first. Those that differ only in a `-` are one."""
     logic, size = decision.logic, len(oracle.outline.conditions[decision])
@@ -31,7 +32,7 @@ def combinations(
     listed = 0
 
     def covered(marks: str) -> bool:
-        return oracle.status(aim(step_of(decision, marks))) == "covered"
+        return oracle.status(goal(step_of(decision, marks))) == "covered"
 
     def below(marks: str) -> list[str]:
         nonlocal listed
@@ -63,7 +64,7 @@ def combinations(
 
 def plan(oracle: Oracle) -> Plan:
     oracle.settle(values(oracle.outline))
-    goals: list[Aim] = []
+    goals: list[Goal] = []
     for decision in oracle.outline.decisions:
         if decision.logic:
             goals += map(Takes, combinations(oracle, decision, Takes))

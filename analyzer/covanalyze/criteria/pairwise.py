@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from covanalyze.arrays.oracle import Cells
-from covanalyze.criteria.aims import Oracle, Plan, Status
+from covanalyze.base.errors import InputError
 from covanalyze.criteria.combining import Factors
+from covanalyze.criteria.goals import Status
+from covanalyze.criteria.plan import Oracle, Plan
 from covanalyze.criteria.proposing import fewest_rows, propose_rows
-from covanalyze.errors import InputError
 
 MOST_COMBINATIONS = 10_000
 
@@ -42,16 +43,16 @@ def plan(oracle: Oracle) -> Plan:
                     f"its conditions have more than the limit of {MOST_COMBINATIONS:,} "
                     "combinations: lower --order, or use --conditions ignore"
                 )
-        aims = [factors.aim(cells) for cells in wanted]
-        oracle.settle(aims)
-        verdicts |= zip(wanted, map(oracle.status, aims), strict=True)
+        goals = [factors.goal(cells) for cells in wanted]
+        oracle.settle(goals)
+        verdicts |= zip(wanted, map(oracle.status, goals), strict=True)
         possible = {cells: None for cells in wanted if verdicts[cells] != "infeasible"}
 
     implied = {part for cells in verdicts if verdicts[cells] == "covered" for part in _parts(cells)}
-    goals = {cells: status for cells, status in verdicts.items() if cells not in implied}
-    in_order = sorted(goals, key=lambda cells: tuple(zip(*cells, strict=True)))
-    aims = [factors.aim(cells) for cells in in_order]
-    if "covered" not in goals.values():
-        return Plan(aims)
-    proposed = [] if oracle.late else propose_rows(oracle, factors, goals)
-    return Plan(aims, least=fewest_rows(oracle, factors, goals), proposed=proposed)
+    listed = {cells: status for cells, status in verdicts.items() if cells not in implied}
+    in_order = sorted(listed, key=lambda cells: tuple(zip(*cells, strict=True)))
+    goals = [factors.goal(cells) for cells in in_order]
+    if "covered" not in listed.values():
+        return Plan(goals)
+    proposed = [] if oracle.late else propose_rows(oracle, factors, listed)
+    return Plan(goals, least=fewest_rows(oracle, factors, listed), proposed=proposed)

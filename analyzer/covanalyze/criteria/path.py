@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from covanalyze.criteria import mcc
-from covanalyze.criteria.aims import Aim, Claim, Description, Oracle, Plan, Way
 from covanalyze.criteria.branch import outcomes
 from covanalyze.criteria.condition import values
 from covanalyze.criteria.counting import count_paths
+from covanalyze.criteria.goals import Claim, Description, Goal, Way
 from covanalyze.criteria.interaction import groups
 from covanalyze.criteria.logic import claims, matches, step_label
+from covanalyze.criteria.plan import Oracle, Plan
 from covanalyze.criteria.route import Route, Step
 from covanalyze.criteria.statement import statements
 from covanalyze.ir.nodes import Decision
@@ -31,7 +32,7 @@ _LONGEST_LABEL = 60
 
 
 @dataclass(frozen=True)
-class Path(Aim):
+class Path(Goal):
     """The route's steps in `scope` begin with `steps`, the last of which may be partial.
 
     With `whole` there are no more. With `onward` there are, and the next is at none of its places.
@@ -210,11 +211,11 @@ def _with_every_branch(oracle: Oracle, root: Path, goals: list[Path]) -> list[Pa
     """Add paths for the branches that lie past a bound, and make room for them."""
     taken = {goal: oracle.routes(goal)[0] for goal in goals if oracle.status(goal) == "covered"}
     needed: dict[Path, Route] = {}
-    branches = [aim for aim in outcomes(oracle.outline) if aim.describe().decision in root.scope]
-    for aim in branches:
-        if oracle.status(aim) == "covered" and not any(map(aim.met, needed.values())):
-            listed = next((goal for goal, route in taken.items() if aim.met(route)), None)
-            others = [] if listed else oracle.routes(aim)
+    branches = [each for each in outcomes(oracle.outline) if each.describe().decision in root.scope]
+    for branch in branches:
+        if oracle.status(branch) == "covered" and not any(map(branch.met, needed.values())):
+            listed = next((goal for goal, route in taken.items() if branch.met(route)), None)
+            others = [] if listed else oracle.routes(branch)
             lacking = [each for each in branches if not any(map(each.met, taken.values()))]
             route = taken[listed] if listed else max(others, key=lambda r: _gain(r, lacking))
             if listed or route.whole:
@@ -226,8 +227,12 @@ def _with_every_branch(oracle: Oracle, root: Path, goals: list[Path]) -> list[Pa
     return [goal for goal in dict.fromkeys([*goals, *needed]) if goal not in dropped]
 
 
-def _gain(route: Route, aims: list[Aim]) -> tuple[bool, int, int]:
-    return route.whole and not route.crashed, sum(aim.met(route) for aim in aims), -len(route.steps)
+def _gain(route: Route, goals: list[Goal]) -> tuple[bool, int, int]:
+    return (
+        route.whole and not route.crashed,
+        sum(goal.met(route) for goal in goals),
+        -len(route.steps),
+    )
 
 
 def plan(oracle: Oracle) -> Plan:

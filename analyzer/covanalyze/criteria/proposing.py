@@ -12,8 +12,9 @@ from covanalyze.arrays.bounds import lower_bound
 from covanalyze.arrays.builder import build_array
 from covanalyze.arrays.oracle import Cells, Check, Conflict, Group, Row
 from covanalyze.arrays.tuples import TupleIndex
-from covanalyze.criteria.aims import Aim, Oracle, Status
 from covanalyze.criteria.combining import Factors
+from covanalyze.criteria.goals import Goal, Status
+from covanalyze.criteria.plan import Oracle
 
 _EFFORT = 0.08
 _ROUNDS = 4
@@ -53,7 +54,7 @@ class _Proposer:
         self._wanted = [cells for cells in goals if goals[cells] == "covered"]
         self._conflicts = [cells for cells in goals if goals[cells] != "covered"]
         self._questions = 0
-        self.suites: list[list[Aim]] = []
+        self.suites: list[list[Goal]] = []
 
     def rows(self) -> list[Row]:
         known = _Known(self._factors.sizes, self._conflicts)
@@ -63,7 +64,7 @@ class _Proposer:
     def _fails(self, cells: Sequence[tuple[int, int]]) -> bool:
         self._questions += 1
         ordered = tuple(sorted(cells))
-        return bool(cells) and self._oracle.status(self._factors.aim(ordered)) != "covered"
+        return bool(cells) and self._oracle.status(self._factors.goal(ordered)) != "covered"
 
     def realise(self, rows: Sequence[Row]) -> bool:
         """Put an input for each row among the search's. Is another array worth trying?"""
@@ -76,7 +77,7 @@ class _Proposer:
             if self._oracle.late:
                 return False
             if cells and not self._fails(cells):
-                self.suites[-1].append(self._factors.aim(tuple(cells)))
+                self.suites[-1].append(self._factors.goal(tuple(cells)))
             elif cells and self._questions < _MOST_QUESTIONS:
                 self._learn(cells)
         return len(self._conflicts) > known and not self._oracle.late
@@ -96,8 +97,8 @@ class _Proposer:
 
 def propose_rows(
     oracle: Oracle, factors: Factors, goals: Mapping[Cells, Status]
-) -> list[list[Aim]]:
-    """Likely suites for the covered goals, as an aim for each row. The search has these rows."""
+) -> list[list[Goal]]:
+    """Likely suites for the covered goals, as a goal for each row. The search has these rows."""
     proposer = _Proposer(oracle, factors, goals)
     for _ in range(_ROUNDS):
         if not proposer.realise(proposer.rows()):

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from covanalyze.criteria.aims import Aim, Description, Oracle, Plan, Way
+from covanalyze.criteria.goals import Description, Goal, Way
+from covanalyze.criteria.plan import Oracle, Plan
 from covanalyze.criteria.route import Route
 from covanalyze.ir.nodes import Statement
 from covanalyze.ir.walk import Outline
@@ -10,7 +11,7 @@ from covanalyze.symbolic.trace import Trace
 
 
 @dataclass(frozen=True)
-class Runs(Aim):
+class Runs(Goal):
     statement: Statement
 
     @property
@@ -29,7 +30,7 @@ class Runs(Aim):
         )
 
 
-def statements(outline: Outline) -> list[Aim]:
+def statements(outline: Outline) -> list[Goal]:
     return [Runs(statement) for statement in outline.statements]
 
 

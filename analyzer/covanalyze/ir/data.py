@@ -16,19 +16,19 @@ class Datum:
     - str: `value`, one code point for each element (a byte, or a UTF-16 unit in Java).
     - tuple, list, array, set: `items`. dict: `items` alternates keys and values.
     - enum: `value` is the member's name. code: `value` is source text.
-    - object: as an input, `maker` called with `items`; as a result, its `fields`.
+    - object: as an input, `factory` called with `items`; as a result, its `fields`.
     """
 
     type: Type
     value: Any = None
     items: tuple["Datum", ...] = ()
-    maker: Function | None = None
+    factory: Function | None = None
     fields: tuple[tuple[str, "Datum"], ...] = ()
 
     @cached_property
     def key(self) -> tuple[Any, ...]:
         value = self.value.hex() if isinstance(self.value, float) else self.value
-        return self.type.kind, self.type.name, value, self.items, self.maker, self.fields
+        return self.type.kind, self.type.name, value, self.items, self.factory, self.fields
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Datum) and self.key == other.key

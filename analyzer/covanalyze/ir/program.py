@@ -111,7 +111,7 @@ class Class:
         return {}
 
     @cached_property
-    def makers(self) -> Sequence[Function]:
+    def factories(self) -> Sequence[Function]:
         """Constructors or factories through which a test gets an instance, the simplest first."""
         return ()
 

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function
@@ -116,12 +116,12 @@ class Language(Semantics, Protocol):
         """
 
     def parse_value(self, function: Function, parameter: str | None, text: str) -> Datum:
-        """The inverse of `spell`, for a parameter or (None) the result. May raise `InputError`."""
+        """Undoes `unparse`, for a parameter or (None) the result. May raise `InputError`."""
 
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
         """The same for a given of this type."""
 
-    def spell(self, datum: Datum) -> str:
+    def unparse(self, datum: Datum) -> str:
         """An expression that compiles beside the source. An object that is a result, and that no
         constructor call denotes, is shown as `Name(field=value)`."""
 

@@ -10,8 +10,8 @@ from random import Random
 from covanalyze.arrays.oracle import Cells, Conflict, Row
 from covanalyze.arrays.reach import Reach, reach
 from covanalyze.arrays.validity import Validity
-from covanalyze.errors import InputError
-from covanalyze.files import read_text
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_text
 from covanalyze.pairwise.constraints import Constraints
 from covanalyze.pairwise.factor_table import read_factor_table
 from covanalyze.pairwise.groups import required_groups

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.pairwise.factor_layout import find_factor_header, runs_across
 from covanalyze.pairwise.model import MAX_PARAMETERS, MAX_VALUES, Dialect, Model, Parameter, Value
 from covanalyze.tables import Cell, Row, Table, conventions, read_tables

@@ -9,8 +9,8 @@ from difflib import get_close_matches
 from fractions import Fraction
 from functools import cached_property
 
-from covanalyze.errors import InputError
-from covanalyze.notices import Notice
+from covanalyze.base.errors import InputError
+from covanalyze.base.notices import Notice
 from covanalyze.pairwise.formulas import Formula, Number, plainest
 
 MAX_PARAMETERS = 1_000

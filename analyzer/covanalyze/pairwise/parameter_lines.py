@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from covanalyze.errors import InputError, first_few
+from covanalyze.base.errors import InputError, first_few
 from covanalyze.pairwise.model import MAX_VALUES, Model, Parameter, Value, as_number, suggestion
 
 _THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}(,\d{3})+(?![\d]|,\d)")

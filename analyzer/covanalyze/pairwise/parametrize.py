@@ -7,7 +7,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 
 
 def pairwise_rows(

@@ -2,7 +2,7 @@
 
 import re
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.pairwise.model import Dialect, Model, SubModel, as_number
 from covanalyze.pairwise.parameter_lines import read_parameters
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from covanalyze.arrays.reach import Reach
-from covanalyze.notices import Notice
+from covanalyze.base.notices import Notice
 
 Combination = tuple[tuple[str, str], ...]  # (factor, level)
 

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.pairwise.formulas import (
     RELATIONS,
     And,
@@ -52,7 +52,7 @@ _TERMINALS = {
 
 @cache
 def _parser() -> Lark:
-    grammar = files("covanalyze.grammars").joinpath("pict.lark").read_text("utf-8")
+    grammar = files("covanalyze.pairwise").joinpath("rules.lark").read_text("utf-8")
     return Lark(grammar, parser="lalr", lexer="basic", propagate_positions=True)
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from covanalyze.arrays.oracle import Cells
-from covanalyze.errors import InputError
-from covanalyze.files import read_text
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_text
 from covanalyze.pairwise.formulas import Number
 from covanalyze.pairwise.model import UNDETERMINED, Model, Parameter, as_number, suggestion
 from covanalyze.tables import WORKBOOK_SUFFIXES, Cell, Row, Table, conventions, read_tables

@@ -6,7 +6,7 @@ from typing import Any
 
 from lark import Token, Tree
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 
 Node = Tree[Any]
 _QUOTED_OR_COMMENT = re.compile(

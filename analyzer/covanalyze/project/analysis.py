@@ -9,16 +9,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from covanalyze.base.errors import InputError, first_few
 from covanalyze.criteria.options import CRITERIA, Options
-from covanalyze.errors import InputError, first_few
 from covanalyze.ir.data import Cause
 from covanalyze.languages.language import language_name
 from covanalyze.project.batches import Batch, Finding, Listing, Step, split
 from covanalyze.project.discovery import find_sources
 from covanalyze.project.scope import Scope, matches
 from covanalyze.project.workers import Lost, run_jobs
-from covanalyze.runtime.processes import scratch_folder
-from covanalyze.suite.results import WHOLE_FUNCTION, FunctionReport, Goal, Report, Table
+from covanalyze.runtime.common.processes import scratch_folder
+from covanalyze.suite.results import WHOLE_FUNCTION, FunctionReport, GoalResult, Report, Table
 
 
 class Progress(NamedTuple):
@@ -40,7 +40,7 @@ def analyze(
     outputs = {each.resolve() for each in scope.outputs}
     files = [file for file in files if file.resolve() not in outputs]
     if step is None:
-        from covanalyze.suite.design import design
+        from covanalyze.suite.design.pipeline import design
 
         step = design
     for name in sorted({language_name(file) for file in files}):
@@ -156,7 +156,7 @@ def _lost(function: FunctionReport, options: Options, lost: Lost) -> FunctionRep
     if lost.limit is None:
         return InputError(f"{function.name}: {lost.reason}", function.file, line)
     cause = Cause(lost.limit, "", line)
-    goal = Goal("function", WHOLE_FUNCTION, line, "unknown", cause=cause)
+    goal = GoalResult("function", WHOLE_FUNCTION, line, "unknown", cause=cause)
     criteria = CRITERIA if options.criterion == "summary" else (options.criterion,)
     tables = tuple(Table(criterion, (), (goal,), 0) for criterion in criteria)
     return replace(function, tables=tables, cut_short=cause)

@@ -7,22 +7,22 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
+from covanalyze.base.errors import InputError, first_few
 from covanalyze.criteria.options import Options
-from covanalyze.errors import InputError, first_few
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.project.analysis import Watcher, analyze
 from covanalyze.project.scope import Scope, matches
 from covanalyze.project.seeds import public_text, seeds
 from covanalyze.runtime import recording
-from covanalyze.runtime.workspace import project_root
-from covanalyze.suite.audit import Audited, Auditor, audited
-from covanalyze.suite.confirm import call_witness
-from covanalyze.suite.design import design, outline_report
+from covanalyze.runtime.common.workspace import project_root
+from covanalyze.suite.audit.case_table import Written, audit_cases
+from covanalyze.suite.audit.measuring import Audited, Auditor, audited
+from covanalyze.suite.confirm.confirming import call_witness
+from covanalyze.suite.confirm.skipped import Skipped
+from covanalyze.suite.design.pipeline import design, outline_report
 from covanalyze.suite.results import FunctionReport, Report
-from covanalyze.suite.skipped import Skipped
 from covanalyze.suite.subject import Subject
-from covanalyze.suite.written import Written, audit_cases
 
 # A function: its file, and where it starts.
 Key = tuple[str, int]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from covanalyze.base.errors import InputError
 from covanalyze.criteria.options import CRITERIA, Options
-from covanalyze.errors import InputError
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile, language_name, open_language
@@ -52,7 +52,7 @@ def outline(
     language: Language, source: SourceFile, function: Function, _: Options, label: str, __: Any
 ) -> FunctionReport:
     """The step that gives a function's structure, and designs nothing."""
-    from covanalyze.suite.design import outline_report
+    from covanalyze.suite.design.pipeline import outline_report
 
     return outline_report(language, source, function, label)
 
@@ -188,7 +188,7 @@ class _Diff:
         return replace(change, comparison=late) if before else change
 
     def compared(self, function: Function, options: Options) -> Change:
-        from covanalyze.suite.compare import compare
+        from covanalyze.suite.compare.comparing import compare
 
         change, before = self.changes[function]
         if self.old is None or before is None:

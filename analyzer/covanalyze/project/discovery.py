@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from covanalyze import gitignore
-from covanalyze.errors import InputError
-from covanalyze.gitignore import Rules
+from covanalyze.base import gitignore
+from covanalyze.base.errors import InputError
+from covanalyze.base.gitignore import Rules
 from covanalyze.languages.language import SUFFIXES, language_name
 
 

@@ -5,8 +5,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from covanalyze.errors import InputError
-from covanalyze.files import MAX_FILE_BYTES
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import MAX_FILE_BYTES
 from covanalyze.languages.language import SUFFIXES
 
 _FILES_AT_ONCE = 500

@@ -13,7 +13,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from covanalyze.project.syntax import children, descendants, field_text, node_at, parse, text_of
-from covanalyze.suite.results import FunctionReport, Goal, Guard
+from covanalyze.suite.results import FunctionReport, GoalResult, Guard
 
 _IFS = ("if_statement", "elif_clause")
 _THROWS = ("raise_statement", "throw_statement")
@@ -31,7 +31,7 @@ def with_guards(function: FunctionReport, source: str) -> FunctionReport:
     finder = _Finder(function, parse(source, function.language))
     found = {goal: guard for goal in dead if (guard := finder.guard(goal))}
 
-    def marked(goal: Goal) -> Goal:
+    def marked(goal: GoalResult) -> GoalResult:
         start = function.span_of(goal).start
         inside = (kind for kind, code in found.values() if code[0] <= start < code[1])
         return replace(goal, guard=found[goal][0] if goal in found else next(inside, None))
@@ -45,7 +45,7 @@ class _Finder:
         self._function = function
         self._root = root
 
-    def guard(self, goal: Goal) -> tuple[Guard, tuple[int, int]] | None:
+    def guard(self, goal: GoalResult) -> tuple[Guard, tuple[int, int]] | None:
         """The kind of guard that a dead goal leads straight to, and the bytes of its code."""
         node = node_at(self._root, self._function.span_of(goal))
         if goal.steps and self._function.decisions[goal.steps[0].decision].kind == "assert":
@@ -64,7 +64,7 @@ class _Finder:
             return "unreachable", extent
         return ("default", extent) if is_last_way and last.type in _THROWS else None
 
-    def _taken(self, goal: Goal, node: Node) -> tuple[list[Node], bool]:
+    def _taken(self, goal: GoalResult, node: Node) -> tuple[list[Node], bool]:
         """What an outcome runs, and whether it is what is left once every case has been tried."""
         index, outcome, _ = goal.steps[0]
         decision = self._function.decisions[index]

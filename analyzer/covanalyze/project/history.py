@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from covanalyze.errors import InputError
-from covanalyze.files import read_bytes
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_bytes
 from covanalyze.project.git import Revision, repository_root
 from covanalyze.project.scope import Scope
 from covanalyze.project.versions import ChangedName, changed_names, counterparts, read_version

@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from covanalyze.errors import InputError
-from covanalyze.files import read_bytes
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_bytes
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.ir.program import Function
 from covanalyze.project.discovery import find_sources

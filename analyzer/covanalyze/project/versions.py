@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile, language_name, open_language
 from covanalyze.project.definitions import Definition, Kind, definitions

@@ -19,9 +19,9 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
-from covanalyze import clock
-from covanalyze.errors import InputError
-from covanalyze.runtime.processes import STOP_SIGNALS, descendants, kill_all
+from covanalyze.base import clock
+from covanalyze.base.errors import InputError
+from covanalyze.runtime.common.processes import STOP_SIGNALS, descendants, kill_all
 
 Limit = Literal["time", "size"]
 

@@ -2,46 +2,33 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeAlias
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
+from covanalyze.render.common.style import Style
 
 if TYPE_CHECKING:
     from covanalyze.suite.results import FunctionReport, Report
 
 # Format -> the module of this package whose `render(report, style)` writes it.
 _MODULES = {
-    "markdown": "markdown",
-    "json": "json_report",
-    "html": "page",
-    "xlsx": "specification",
-    "csv": "specification",
-    "tsv": "specification",
-    "sarif": "sarif",
+    "markdown": "documents.markdown",
+    "json": "data.json_report",
+    "html": "documents.page",
+    "xlsx": "spreadsheets.specification",
+    "csv": "spreadsheets.specification",
+    "tsv": "spreadsheets.specification",
+    "sarif": "data.sarif",
 }
 # Format -> the language that it tests, and the module whose `render(report)` writes it.
-_TESTS = {"pytest": ("python", "pytest_file"), "junit": ("java", "junit_files")}
+_TESTS = {"pytest": ("python", "test_code.pytest_file"), "junit": ("java", "test_code.junit_files")}
 
 Rendered: TypeAlias = str | bytes | dict[str, str]
 
 FORMATS = (*_MODULES, *_TESTS)
-LANGUAGES = ("en", "ja")
-LAYOUTS = ("list", "decision-table")
-
-
-@dataclass(frozen=True)
-class Style:
-    format: str = "markdown"
-    lang: str = "en"
-    layout: str = "list"
-    max_bytes: int | None = None
-    # A terminal cannot unfold anything, nor draw Mermaid.
-    terminal: bool = False
-    # pytest: a file for each module, as JUnit has one for each class.
-    file_each: bool = False
 
 
 @cache
@@ -49,7 +36,7 @@ def prepare(format_name: str) -> None:
     """Load what `render` will need."""
     import_module(f"covanalyze.render.{_MODULES.get(format_name) or _TESTS[format_name][1]}")
     if format_name == "markdown":
-        from covanalyze.render.templating import template
+        from covanalyze.render.common.templating import template
 
         for name in ("source.md.j2", "function.md.j2"):
             template(name)
@@ -58,7 +45,7 @@ def prepare(format_name: str) -> None:
 def render(report: "Report", style: Style) -> Rendered:
     """Text, the bytes of a file, or the text of each file of tests by its path in a folder."""
     if style.format == "pytest" and style.file_each:
-        from covanalyze.render import pytest_file
+        from covanalyze.render.test_code import pytest_file
 
         whole = _only(report, "python", style)
         return {name: pytest_file.render(own, whole) for name, own in _by_module(whole).items()}

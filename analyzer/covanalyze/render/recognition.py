@@ -10,11 +10,11 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from covanalyze.errors import InputError
-from covanalyze.render.formats import LANGUAGES
-from covanalyze.render.sections import STATE_COLUMNS
-from covanalyze.render.specification import COLUMNS
-from covanalyze.render.templating import messages
+from covanalyze.base.errors import InputError
+from covanalyze.render.common.style import LANGUAGES
+from covanalyze.render.common.templating import messages
+from covanalyze.render.content.sections import STATE_COLUMNS
+from covanalyze.render.spreadsheets.specification import COLUMNS
 from covanalyze.tables import read_tables
 
 _EXPECTED = "kind value message changes printed"

@@ -12,17 +12,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from covanalyze.base.files import read_bytes
 from covanalyze.criteria.options import Options
-from covanalyze.files import read_bytes
 from covanalyze.ir.program import Function
-from covanalyze.runtime.child import AGENT, copy_agent
-from covanalyze.runtime.java_machine import JVM_SOURCES
-from covanalyze.runtime.java_probes import Edit, edited, instrument
-from covanalyze.runtime.plan import Probes
-from covanalyze.runtime.processes import scratch_folder
-from covanalyze.runtime.routes import Decoder
-from covanalyze.runtime.workspace import Workspace, project_root
-from covanalyze.suite.observed import Sighting
+from covanalyze.runtime.common.plan import Probes
+from covanalyze.runtime.common.processes import scratch_folder
+from covanalyze.runtime.common.routes import Decoder
+from covanalyze.runtime.common.workspace import Workspace, project_root
+from covanalyze.runtime.java.jvm import JVM_SOURCES
+from covanalyze.runtime.java.probes import Edit, edited, instrument
+from covanalyze.runtime.python.agent_copy import AGENT, copy_agent
+from covanalyze.suite.confirm.observed import Sighting
 
 # Python imports this at start-up. The one that it hides still runs.
 _START_UP = f"""import os, sys
@@ -78,7 +78,7 @@ def sightings(
     language: str, function: Function, options: Options, recorded: Recorded
 ) -> tuple[list[Sighting], list[int]]:
     """The calls, and the lines of the blind sites."""
-    reader = import_module(f"covanalyze.runtime.{language}_values").READER(function)
+    reader = import_module(f"covanalyze.runtime.{language}.values").READER(function)
     decoder = Decoder(_probes(function, options), list(recorded.blind), reader)
     found = [decoder.sighting(json.loads(line)) for line in recorded.calls]
     return found, sorted({each.span.line for each in decoder.blind})

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from covanalyze.runtime.processes import scratch_folder
-from covanalyze.suite.observed import Runtime
+from covanalyze.runtime.common.processes import scratch_folder
+from covanalyze.suite.confirm.observed import Runtime
 
 
 @contextmanager
@@ -19,12 +19,12 @@ def open_runtime(
     """No process starts until a function is loaded. On exit, none is left, nor any file."""
     with scratch_folder(scratch) as folder:
         if language == "python":
-            from covanalyze.runtime.python_runtime import PythonRuntime
+            from covanalyze.runtime.python.runtime import PythonRuntime
 
             with closing(PythonRuntime(folder, python)) as on_cpython:
                 yield on_cpython
         else:
-            from covanalyze.runtime.java_runtime import JavaRuntime
+            from covanalyze.runtime.java.runtime import JavaRuntime
 
             with closing(JavaRuntime(folder, classpath, encoding)) as on_the_jvm:
                 yield on_the_jvm

@@ -5,7 +5,7 @@ from itertools import count
 
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.nodes import Node, Term
-from covanalyze.symbolic.rewrite import Model
+from covanalyze.symbolic.rewrite import Assignment
 from covanalyze.symbolic.state import conjuncts
 
 
@@ -40,7 +40,7 @@ def pinned(assumptions: Sequence[Node]) -> dict[Node, Term]:
     return {a: b for a, b in equalities if a.op == "var" and not isinstance(b, Node)}
 
 
-def propose(assumptions: Sequence[Node]) -> tuple[Model | None, bool]:
+def propose(assumptions: Sequence[Node]) -> tuple[Assignment | None, bool]:
     """Values that satisfy every such comparison, or None if they conflict; and whether they
     satisfy the other terms too."""
     values: dict[Node, Term] = {}
@@ -68,5 +68,5 @@ def propose(assumptions: Sequence[Node]) -> tuple[Model | None, bool]:
         if (value := known.nearest_zero()) is None:
             return None, False
         values[variable] = value
-    model = Model(values)
+    model = Assignment(values)
     return model, all(map(model.value, reversed(others)))

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from covanalyze import clock
+from covanalyze.base import clock
 from covanalyze.solver import ranges
 from covanalyze.symbolic import floats, nodes, terms
 from covanalyze.symbolic.nodes import BoolTerm, Node, Term
-from covanalyze.symbolic.rewrite import Model, Rewriter
+from covanalyze.symbolic.rewrite import Assignment, Rewriter
 
 if TYPE_CHECKING:
     from covanalyze.solver.backend import Backend, Kind
@@ -32,7 +32,7 @@ class Answer:
     def __init__(
         self,
         status: Status,
-        guess: Model | None = None,
+        guess: Assignment | None = None,
         conflict: Callable[[], Sequence[BoolTerm]] = tuple,
     ) -> None:
         self.sat = status == "sat"
@@ -41,7 +41,7 @@ class Answer:
         self._conflict = conflict
 
     @property
-    def model(self) -> Model:
+    def model(self) -> Assignment:
         assert self.sat and self.guess is not None
         return self.guess
 
@@ -144,7 +144,7 @@ class Solver:
         for attempt in attempts:
             found = self._solve(attempt, open_terms, effort)
             if isinstance(found, dict):
-                model = Model(found)
+                model = Assignment(found)
                 exact = not features & _INEXACT and not attempt.narrow
                 if exact or all(map(model.value, [*open_terms, *self._facts])):
                     return Answer("sat", model)
@@ -159,7 +159,7 @@ class Solver:
         """A known length, once put in, folds away most of a formula over text."""
         substitute = Rewriter(lambda variable: fixed.get(variable, variable))
         answer = self.check([substitute(term) for term in wanted], effort, "model")
-        guess = answer.guess and Model(answer.guess.values | fixed)
+        guess = answer.guess and Assignment(answer.guess.values | fixed)
         status: Status = "sat" if answer.sat else "unsat" if answer.unsat else "unknown"
         return Answer(status, guess, lambda: wanted)
 

@@ -5,14 +5,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from covanalyze.errors import InputError
-from covanalyze.states.design import Options, design, design_routes
-from covanalyze.states.goals import DEFAULT_CRITERION, check_transition_goals, criterion_named
-from covanalyze.states.model.subject import Model
-from covanalyze.states.reach import Subject
+from covanalyze.base.errors import InputError
+from covanalyze.states.design.goals import (
+    DEFAULT_CRITERION,
+    check_transition_goals,
+    criterion_named,
+)
+from covanalyze.states.design.pipeline import Options, design, design_routes
+from covanalyze.states.design.results import Design
+from covanalyze.states.design.subject import Subject
+from covanalyze.states.model.subject import ModelSubject
 from covanalyze.states.readers.cases import read_cases
 from covanalyze.states.readers.model_file import read_machine
-from covanalyze.states.results import Design
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,4 +92,4 @@ def _subject(path: Path, request: Request) -> Subject:
     )
     check_size = partial(check_transition_goals, criterion)
     machine = read_machine(path, request.encoding, request.initial, request.pick, check_size)
-    return Model(machine.with_ignored_as_valid() if request.ignore_as_valid else machine)
+    return ModelSubject(machine.with_ignored_as_valid() if request.ignore_as_valid else machine)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import Type
-from covanalyze.symbolic.simplest import choices
+from covanalyze.symbolic.modes.simplest import choices
 
 
 class Place(NamedTuple):
@@ -20,8 +20,8 @@ class Place(NamedTuple):
 
 
 def item_types(datum: Datum, index: int) -> tuple[Type, ...]:
-    if datum.maker:
-        return choices(datum.maker.parameters[index])
+    if datum.factory:
+        return choices(datum.factory.parameters[index])
     args = datum.type.args
     return args[index % len(args)].candidates if args else ()
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from covanalyze.criteria.aims import Aim
+from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.route import Route, route_of
 from covanalyze.ir.data import Cause, Inputs, Outcome
 from covanalyze.ir.program import Function
 from covanalyze.suite.subject import Subject
-from covanalyze.symbolic import concrete
 from covanalyze.symbolic.machine import Limits
+from covanalyze.symbolic.modes import concrete
 from covanalyze.symbolic.trace import Trace
 
 MOST_STEPS = 60_000
@@ -87,12 +87,12 @@ class Pool:
         # Replaces a row by what the real runtime does with it, or drops it.
         self.observer: Callable[[Row], Row | None] | None = None
         self._tried: set[Inputs] = set()
-        self._maker_failures: defaultdict[Function, float] = defaultdict(float)
+        self._factory_failures: defaultdict[Function, float] = defaultdict(float)
         self._features: set[Hashable] = set()
         self._routes: set[Hashable] = set()
         self._keyed: dict[Hashable, int] = {}
         self._graded = [0] * len(Grade)
-        self._masks: dict[Aim, tuple[int, int]] = {}
+        self._masks: dict[Goal, tuple[int, int]] = {}
 
     def _run(self, inputs: Inputs, steps: int, speculate: bool, add: bool) -> concrete.Run:
         subject = self._subject
@@ -102,13 +102,13 @@ class Pool:
         )
         self.steps += run.steps + len(run.trace.evaluations) + 10
         self.runs += 1
-        for maker, worked in run.trace.makers.items():
-            self._maker_failures[maker] += -math.inf if worked else 1
+        for factory, worked in run.trace.factories.items():
+            self._factory_failures[factory] += -math.inf if worked else 1
         return run
 
-    def failing_makers(self, times: int) -> set[Function]:
+    def failing_factories(self, times: int) -> set[Function]:
         """Those that have never made an object, and have failed so often."""
-        return {maker for maker, count in self._maker_failures.items() if count >= times}
+        return {factory for factory, count in self._factory_failures.items() if count >= times}
 
     def _row(self, run: concrete.Run) -> Row | None:
         cause = run.outcome.cause if run.outcome and run.stopped else run.trace.gap
@@ -201,26 +201,26 @@ class Pool:
             self._keyed[key] = self._keyed.get(key, 0) | 1 << len(self.rows)
         self.rows.append(row)
 
-    def meeting(self, aim: Aim) -> int:
-        if (key := aim.key) is not None:
+    def meeting(self, goal: Goal) -> int:
+        if (key := goal.key) is not None:
             return self._keyed.get(key, 0)
-        checked, mask = self._masks.get(aim, (0, 0))
+        checked, mask = self._masks.get(goal, (0, 0))
         if checked < len(self.rows):
             for index in range(checked, len(self.rows)):
-                if aim.met(self.rows[index].route):
+                if goal.met(self.rows[index].route):
                     mask |= 1 << index
-            self._masks[aim] = len(self.rows), mask
+            self._masks[goal] = len(self.rows), mask
         return mask
 
-    def grade(self, aim: Aim) -> Grade:
-        mask = self.meeting(aim)
+    def grade(self, goal: Goal) -> Grade:
+        mask = self.meeting(goal)
         if not mask or mask & self._graded[Grade.CLEAN]:
             return Grade.CLEAN if mask else Grade.NO_ROW
         return next(grade for grade in Grade if mask & self._graded[grade])
 
-    def best(self, aim: Aim) -> int:
-        """The rows that may show the aim."""
-        return self.meeting(aim) & self._graded[self.grade(aim)]
+    def best(self, goal: Goal) -> int:
+        """The rows that may show the goal."""
+        return self.meeting(goal) & self._graded[self.grade(goal)]
 
     def dead_ends(self) -> frozenset[Cause]:
         """The obstacles on lines that no row has got past."""

@@ -6,13 +6,13 @@ Nothing here is worded in a human language, except `Goal.label`, which is the JS
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from covanalyze.base.errors import InputError
+from covanalyze.base.notices import Notice
 from covanalyze.criteria.options import Options
-from covanalyze.errors import InputError
 from covanalyze.ir.data import Cause
 from covanalyze.ir.graph import Graph
 from covanalyze.ir.nodes import DecisionKind, Label, Span, Statement
 from covanalyze.languages.language import Script
-from covanalyze.notices import Notice
 
 Status = Literal["covered", "infeasible", "unknown"]
 # As totals count goals: "covered" then leaves out the unchecked.
@@ -131,7 +131,7 @@ class Proof(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Goal:
+class GoalResult:
     """What `kind` asks for:
 
     - statement: `statements[statement]` runs.
@@ -199,10 +199,10 @@ class Table:
 
     criterion: str
     cases: tuple[Case, ...]
-    goals: tuple[Goal, ...]
+    goals: tuple[GoalResult, ...]
     lower_bound: int
     # Statements and outcomes proved unreachable, whatever the criterion.
-    dead: tuple[Goal, ...] = ()
+    dead: tuple[GoalResult, ...] = ()
     # Uncaught implicit exceptions that no row shows, each with an input. Their ids are 0.
     can_also_raise: tuple[Case, ...] = ()
     # path: at most this many more paths exist past `--max-paths`.
@@ -253,7 +253,7 @@ class FunctionReport:
     not_run: InputError | None = None
     change: "Change | None" = None
 
-    def span_of(self, goal: Goal) -> Span:
+    def span_of(self, goal: GoalResult) -> Span:
         if goal.statement is not None:
             return self.statements[goal.statement].span
         index = goal.steps[0].decision if goal.steps else goal.decision

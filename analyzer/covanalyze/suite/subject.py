@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from covanalyze import clock
+from covanalyze.base import clock
 from covanalyze.criteria.options import Options
 from covanalyze.ir.program import Function
 from covanalyze.ir.walk import Outline
 from covanalyze.languages.language import Language
-from covanalyze.symbolic.entry import Precondition
+from covanalyze.symbolic.modes.entry import Precondition
 
 # Work is budgeted in steps, so that results repeat. The budgets are for this `--timeout`.
 _USUAL_TIMEOUT = 10

@@ -7,27 +7,24 @@ comparison or a rounding mostly does, is known after all.
 from collections.abc import Sequence
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from covanalyze.ir.data import Cause
 from covanalyze.symbolic import floats, terms
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import FloatTerm, Node, Term, bottom_up
 from covanalyze.symbolic.rewrite import Rewriter
+from covanalyze.symbolic.trace import INEXACT_PREFIX
 from covanalyze.symbolic.values import Bool, Float, Int, Value
 
-if TYPE_CHECKING:
-    from covanalyze.symbolic.machine import Machine
-
-# Begins the name of a choice. Unlike any other unknown, it means the same in every run.
-MARK = "~"
 MOST_VALUES = 100
 _MOST_WORK = 5_000
 _rebuild = Rewriter(lambda variable: variable).rebuild
 
 
-def one_of(m: "Machine", what: str, key: str, values: Sequence[float]) -> FloatTerm:
+def one_of(m: Machine, what: str, key: str, values: Sequence[float]) -> FloatTerm:
     """Any of these. `what` names the operation for the user, and `key` the very call."""
-    name = f"{MARK}{key}".replace(".", ",")
+    name = f"{INEXACT_PREFIX}{key}".replace(".", ",")
     m.trace.causes[name] = Cause("unmodelled", f"the last digits of {what}", m.line)
     choice = terms.int_var(name, 0, len(values) - 1)
     result: FloatTerm = values[-1]
@@ -36,7 +33,7 @@ def one_of(m: "Machine", what: str, key: str, values: Sequence[float]) -> FloatT
     return result
 
 
-def possible(m: "Machine", term: Term) -> list[Any] | None:
+def possible(m: Machine, term: Term) -> list[Any] | None:
     """Every value that the term could have, and perhaps more. None unless they are few."""
     if not isinstance(term, Node):
         return [term]
@@ -44,7 +41,7 @@ def possible(m: "Machine", term: Term) -> list[Any] | None:
     work = 0
     for node in bottom_up([term]):
         if node.op == "var":
-            if not node.args[0].startswith(MARK):
+            if not node.args[0].startswith(INEXACT_PREFIX):
                 return None
             found[node] = list(range((node.high or 0) + 1))
             continue
@@ -61,7 +58,7 @@ def possible(m: "Machine", term: Term) -> list[Any] | None:
     return found[term]
 
 
-def sharpened(m: "Machine", value: Bool | Int | Float) -> Value:
+def sharpened(m: Machine, value: Bool | Int | Float) -> Value:
     """The value, as a constant if it has only one possibility."""
     values = possible(m, value.term)
     return type(value)(values[0], value.type) if values and len(values) == 1 else value

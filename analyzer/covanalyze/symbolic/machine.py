@@ -8,21 +8,21 @@ One machine does one run, in one of three modes:
 - `prove`: inputs are unbounded and no real execution is left out.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn, Protocol, TypeVar
 
-from covanalyze import clock
+from covanalyze.base import clock
 from covanalyze.ir.data import Cause, Datum, Given
 from covanalyze.ir.program import Class, Function, Global
 from covanalyze.ir.types import ANY, BOOL, Type
-from covanalyze.symbolic import concurrency, interpreter, nodes, outside, terms
+from covanalyze.symbolic import nodes, outside, terms
 from covanalyze.symbolic.cells import Cell, Entries, Fields, Items
-from covanalyze.symbolic.concurrency import Access
 from covanalyze.symbolic.merge import Arrival, join
 from covanalyze.symbolic.nodes import BoolTerm, Node
-from covanalyze.symbolic.signals import Exhausted, Left, Unsure
-from covanalyze.symbolic.state import Path, State
+from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
+from covanalyze.symbolic.state import Access, PathCondition, State
 from covanalyze.symbolic.trace import Context, Origin, Trace
 from covanalyze.symbolic.unknowns import Unknowns
 from covanalyze.symbolic.values import (
@@ -84,7 +84,9 @@ class Limits:
     dead_ends: frozenset[Cause] = frozenset()
 
 
-class Machine:
+class Machine(ABC):
+    """`control.interpreter.Interpreter` adds the one thing that it lacks: running a body."""
+
     def __init__(
         self, language: Semantics, mode: Mode, limits: Limits, supplier: Supplier | None = None
     ) -> None:
@@ -94,7 +96,7 @@ class Machine:
         self.proving = mode == "prove"
         self.limits = limits
         self.supplier = supplier
-        self.state = State(Path(), {}, {})
+        self.state = State(PathCondition(), {}, {})
         self.trace = Trace()
         self.unknowns = Unknowns(self)
         self.steps = 0
@@ -160,7 +162,7 @@ class Machine:
         """Drop the paths on which the condition fails. In a proof they must be impossible."""
         condition = self.settle(condition)
         if condition is False:
-            raise Left
+            raise PathEnded
         self.state.path = self.state.path.then(condition)
 
     def require(self, condition: BoolTerm, what: str) -> None:
@@ -175,14 +177,14 @@ class Machine:
         """Run `action`, and add the path to `arrivals` if it comes out at the end."""
         try:
             value = action()
-        except Left:
+        except PathEnded:
             return
         arrivals.append((self.state, value or NULL))
 
     def resume(self, arrivals: Sequence[Arrival]) -> Value:
         """Go on from where all these paths meet."""
         if not arrivals:
-            raise Left
+            raise PathEnded
         self.state, value = join(self, arrivals)
         return value
 
@@ -214,7 +216,7 @@ class Machine:
             return action(value) or NULL
         live = [pair for pair in value.options if self.state.path.decide(pair[0]) is not False]
         if not live:
-            raise Left
+            raise PathEnded
 
         def from_option(index: int) -> Value | None:
             self.spend(1)
@@ -233,6 +235,7 @@ class Machine:
                 return self.split(value, lambda one: self.split_all([*before, one, *after], action))  # noqa: B023
         return action(*values) or NULL
 
+    @abstractmethod
     def call(
         self,
         function: Function,
@@ -240,7 +243,6 @@ class Machine:
         captured: dict[str, Value] | None = None,
     ) -> Value:
         """Follow a call. `captured` gives a closure its other locals."""
-        return interpreter.call(self, function, arguments, captured or {})
 
     # Exceptions
 
@@ -249,7 +251,7 @@ class Machine:
         for each in error.parts() if isinstance(error, Union) else [error]:
             self.origins.setdefault(each, origin)
         self.throws.append((self.state, error))
-        raise Left
+        raise PathEnded
 
     def fail(self, name: str, message: Str | str | None = None) -> NoReturn:
         """Raise one of the language's exceptions. Give a message only if it is the same in every
@@ -270,7 +272,7 @@ class Machine:
     def read(self, ref: Ref, kind: type[_Cell]) -> _Cell:
         cell = self.state.cell(ref)
         if cell is None:  # allocated only on other paths, so this one cannot happen
-            raise Left
+            raise PathEnded
         if not isinstance(cell, kind):
             raise Unmodelled(f"this use of {ref.type.name}")
         if self.proving and kind is not Fields:
@@ -279,13 +281,13 @@ class Machine:
 
     def write(self, ref: Ref, cell: Cell, field: str | None = None) -> None:
         if self.speculating is not None and ref.serial < self.speculating:
-            raise Left
+            raise PathEnded
         if ref.shared:
             outside.constant_changed(self)
         self.state.heap[ref] = cell
         if self.proving:
             self.accesses.append(Access(ref, field, self.state.path))
-            self.unknowns.forget_aliases(ref, field)
+            self.unknowns.havoc_aliases(ref, field)
 
     def field(self, ref: Ref, name: str) -> Value:
         """A field's value: `UNBOUND`, perhaps inside a union, where the object has none."""
@@ -322,9 +324,13 @@ class Machine:
     def interfere(self, other: str = "") -> None:
         """Another thread or task may run here: at a volatile read, a lock, a wait or a yield.
 
-        `other` names what may run, if it is no thread.
+        A proof then havocs every global, and every object that other code can reach. `other`
+        names what may run, if it is no thread.
         """
-        concurrency.interfere(self, other)
+        if self.proving:
+            cause = Cause("unmodelled" if other else "thread", other, self.line)
+            self.unknowns.havoc_escaped(cause)
+            self.trace.has_effects = True
 
     def print(self, text: Str) -> None:
         """Write to standard output."""
@@ -335,7 +341,7 @@ class Machine:
     def effect(self) -> None:
         """A side effect happens here, so a skipped condition that gets here has no value."""
         if self.speculating is not None:
-            raise Left
+            raise PathEnded
         self.trace.has_effects = True
 
     def suggest(self, seen: object, wanted: object) -> None:
@@ -379,7 +385,7 @@ class Machine:
                 self.trace.passed.setdefault(cause, []).append(self.state.path.guard)
                 if cause in self.limits.dead_ends:
                     self.trace.stops.append(self.state.path.guard)
-                    raise Left
+                    raise PathEnded
         identities = [_identity(arg) for arg in args]
         key: Hashable = (what, returns, self.state.epoch, *identities)
         if not pure or None in identities:
@@ -391,7 +397,7 @@ class Machine:
                 self.branch(
                     self.unknown_truth((key, "effect")) if self.speculating else False, self.effect
                 )
-                self.unknowns.forget_escaped(cause)
+                self.unknowns.havoc_escaped(cause)
                 self.trace.has_effects = True
             self.may_raise(key, cause, raises)
         return self.unknowns.remembered(key, returns, cause)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from covanalyze.ir.data import Cause, Given
 from covanalyze.ir.program import Global
 from covanalyze.ir.types import ANY, NONE, Type, union
-from covanalyze.symbolic import inexact, terms
+from covanalyze.symbolic import terms, trace
 from covanalyze.symbolic.cells import Fields
-from covanalyze.symbolic.signals import Exhausted, Left, Unsure
+from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.values import Host, Int, Opaque, Ref, Unmodelled, Value
 
 if TYPE_CHECKING:
@@ -36,10 +36,10 @@ def _initialize(m: "Machine", variable: Global) -> Value | None:
     own = type(m)(m.language, "concrete", type(m.limits)(steps=_INITIALIZER_STEPS))
     try:
         value = own.call(variable.initializer, ())
-    except (Left, Unsure, Exhausted, Unmodelled):
+    except (PathEnded, Unsure, Exhausted, Unmodelled):
         return None
     # An unknown's name means nothing to another run.
-    if any(not name.startswith(inexact.MARK) for name in own.trace.causes):
+    if any(not name.startswith(trace.INEXACT_PREFIX) for name in own.trace.causes):
         return None
     for ref, cell in own.state.heap.items():
         ref.initial, ref.shared, ref.serial = cell, True, -1

@@ -99,7 +99,7 @@ def renamed(suffix: str) -> Rewriter:
     return Rewriter(rename)
 
 
-class Model:
+class Assignment:
     """A value for every variable. One that was not given is zero, or as near as its range lets."""
 
     def __init__(self, values: dict[Node, Term]) -> None:

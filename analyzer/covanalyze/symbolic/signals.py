@@ -3,7 +3,7 @@
 from covanalyze.ir.data import Cause
 
 
-class Left(Exception):
+class PathEnded(Exception):
     """No path goes on from here: each has jumped, thrown or been cut off."""
 
 

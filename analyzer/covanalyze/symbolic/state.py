@@ -1,5 +1,7 @@
 """Where a run has got to: the conditions taken, the locals and the heap."""
 
+from typing import NamedTuple
+
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Cell
 from covanalyze.symbolic.nodes import BoolTerm, Node
@@ -9,21 +11,21 @@ from covanalyze.symbolic.values import Ref, Value
 _RECALL = 120
 
 
-class Path:
+class PathCondition:
     """A chain of conditions. Forks share their beginning, so a join can cancel the difference."""
 
     __slots__ = ("depth", "guard", "last", "parent")
 
-    def __init__(self, parent: "Path | None" = None, last: BoolTerm = True) -> None:
+    def __init__(self, parent: "PathCondition | None" = None, last: BoolTerm = True) -> None:
         self.parent = parent
         self.last = last
         self.depth: int = parent.depth + 1 if parent else 0
         self.guard: BoolTerm = terms.and_(parent.guard, last) if parent else last
 
-    def then(self, condition: BoolTerm) -> "Path":
+    def then(self, condition: BoolTerm) -> "PathCondition":
         path = self
         for part in conjuncts(condition, most=8):
-            path = Path(path, part)
+            path = PathCondition(path, part)
         return path
 
     def decide(self, condition: BoolTerm) -> BoolTerm:
@@ -31,7 +33,7 @@ class Path:
         if not isinstance(condition, Node):
             return condition
         opposite = terms.not_(condition)
-        path: Path | None = self
+        path: PathCondition | None = self
         for _ in range(_RECALL):
             if path is None:
                 break
@@ -40,7 +42,7 @@ class Path:
             path = path.parent
         return condition
 
-    def since(self, ancestor: "Path") -> BoolTerm:
+    def since(self, ancestor: "PathCondition") -> BoolTerm:
         """What has been assumed since `ancestor`."""
         steps, path = [], self
         while path is not ancestor and path.parent is not None:
@@ -48,9 +50,9 @@ class Path:
             path = path.parent
         return terms.all_of(reversed(steps))
 
-    def common(self, other: "Path") -> "Path":
-        a: Path | None = self
-        b: Path | None = other
+    def common(self, other: "PathCondition") -> "PathCondition":
+        a: PathCondition | None = self
+        b: PathCondition | None = other
         while a is not b and a is not None and b is not None:
             a, b = (a.parent, b) if a.depth >= b.depth else (a, b.parent)
         assert a is not None
@@ -82,7 +84,7 @@ class State:
     __slots__ = ("epoch", "heap", "locals", "path")
 
     def __init__(
-        self, path: Path, locals: dict[str, Value], heap: dict[Ref, Cell], epoch: int = 0
+        self, path: PathCondition, locals: dict[str, Value], heap: dict[Ref, Cell], epoch: int = 0
     ) -> None:
         self.path = path
         self.locals = locals
@@ -94,3 +96,14 @@ class State:
 
     def cell(self, ref: Ref) -> Cell | None:
         return self.heap.get(ref) or ref.initial
+
+
+class Access(NamedTuple):
+    """A use of one `field` of an object or, with None, of a collection's contents.
+
+    `written_on` is the path of a write, and None for a read.
+    """
+
+    ref: Ref
+    field: str | None
+    written_on: PathCondition | None = None

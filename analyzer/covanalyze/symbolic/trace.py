@@ -87,8 +87,8 @@ class Trace:
     # Where it stopped at one.
     stops: list[BoolTerm] = field(default_factory=list)
     constants: list[str] = field(default_factory=list)
-    # The makers of concrete inputs: true if one returned, false if it failed.
-    makers: dict[Function, bool] = field(default_factory=dict)
+    # The factories of concrete inputs: true if one returned, false if it failed.
+    factories: dict[Function, bool] = field(default_factory=dict)
     # The preconditions, with the term of each.
     assumed: list[tuple[str, BoolTerm]] = field(default_factory=list)
     # Why a search left out some executions, or why a proof may not be relied on.
@@ -140,3 +140,8 @@ class Trace:
             for guard, _, origin in reversed(self.exits)  # so that each fork's sides cancel
             if origin is None or not (origin.implicit or origin.in_callee)
         )
+
+
+# Begins the name of a choice among inexact results (see `inexact.py`). Unlike any other unknown,
+# such a choice means the same in every run.
+INEXACT_PREFIX = "~"

@@ -149,7 +149,7 @@ class Unknowns:
                 if cell := self._m.state.cell(value):
                     stack += cell.parts()
 
-    def forget(self, ref: Ref, cause: Cause | None, only: Iterable[str] | None = None) -> None:
+    def havoc(self, ref: Ref, cause: Cause | None, only: Iterable[str] | None = None) -> None:
         """Let the object hold anything. `only` limits this to some fields."""
         state = self._m.state
         cell = state.cell(ref)
@@ -178,14 +178,14 @@ class Unknowns:
         else:
             state.heap[ref] = Items(self.size(name), (), Rest(name, ANY))
 
-    def forget_escaped(self, cause: Cause) -> None:
+    def havoc_escaped(self, cause: Cause) -> None:
         self.escape(list(self.escaped))
         self._m.spend(len(self.escaped))
         for ref in list(self.escaped):
-            self.forget(ref, cause)
+            self.havoc(ref, cause)
         self._m.state.epoch = self.number()
 
-    def forget_aliases(self, written: Ref, field: str | None) -> None:
+    def havoc_aliases(self, written: Ref, field: str | None) -> None:
         """After a write: whatever might be the same object has changed too."""
         if written not in self.escaped:
             return
@@ -196,7 +196,7 @@ class Unknowns:
         for ref in list(self.escaped):
             shows = ref.external and ref.type.kind == "list" and _holds_objects(written)
             if shows or (ref is not written and self.may_alias(ref, written)):
-                self.forget(ref, None, None if field is None else [field])
+                self.havoc(ref, None, None if field is None else [field])
 
     def may_alias(self, a: Ref, b: Ref) -> bool:
         seen = all(ref.shared or ref in self.escaped for ref in (a, b))  # callers see constants

@@ -6,8 +6,8 @@ data from what people write around it, with a notice for all that it leaves out.
 
 from pathlib import Path
 
-from covanalyze.errors import InputError
-from covanalyze.files import read_bytes, read_text
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_bytes, read_text
 from covanalyze.tables.cells import Cell, Row, SizeCheck, Table
 from covanalyze.tables.delimited import guard_formula, read_delimited
 from covanalyze.tables.workbook import read_workbook

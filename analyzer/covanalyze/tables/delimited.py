@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.tables.cells import Row, SizeCheck, Table
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")

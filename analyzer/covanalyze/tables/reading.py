@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
-from covanalyze.errors import InputError
-from covanalyze.notices import Notice
+from covanalyze.base.errors import InputError
+from covanalyze.base.notices import Notice
 from covanalyze.tables import conventions
 from covanalyze.tables.cells import Cell, Row, Table, column_letters
 from covanalyze.tables.header import Header

@@ -15,7 +15,7 @@ from functools import cached_property
 from itertools import repeat
 from typing import Any
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.tables.cells import Cell, Row, SizeCheck, Table
 from covanalyze.tables.date_formats import EAST_ASIAN_FORMATS
 from covanalyze.tables.number_formats import plain, shown

@@ -7,8 +7,9 @@ from covanalyze.languages.java import inputs, objects, statics
 from covanalyze.languages.java.arithmetic import Model, term
 from covanalyze.languages.java.library import INT
 from covanalyze.languages.java.statics import Static
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items, Rest
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_LENGTH, Machine
 from covanalyze.symbolic.nodes import IntTerm, Node
 from covanalyze.symbolic.values import NULL, Int, Ref, Unmodelled, Value

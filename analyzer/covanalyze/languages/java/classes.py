@@ -11,11 +11,11 @@ from covanalyze.languages.java import (
     annotations,
     callbacks,
     enum_constants,
+    factories,
     implicit,
     initialization,
     inputs,
     lombok,
-    makers,
     methods,
     project,
     static_fields,
@@ -420,8 +420,8 @@ class UserClass(Class):
         return found
 
     @cached_property
-    def makers(self) -> Sequence[Function]:
-        return makers.own_makers(self)
+    def factories(self) -> Sequence[Function]:
+        return factories.own_factories(self)
 
     @cached_property
     def defies_construction(self) -> bool:
@@ -430,10 +430,10 @@ class UserClass(Class):
 
     @cached_property
     def concrete_types(self) -> Sequence[Type]:
-        found = makers.concrete_types(self)
+        found = factories.concrete_types(self)
         if not self.abstract:
-            return [*found[:1], *makers.prepared(self), *found[1:]]
-        return found or (makers.extended(self) if self.kind == "class" else [])
+            return [*found[:1], *factories.prepared(self), *found[1:]]
+        return found or (factories.extended(self) if self.kind == "class" else [])
 
     @cached_property
     def members(self) -> Mapping[str, Global]:

@@ -9,8 +9,9 @@ from covanalyze.languages.java import arithmetic, library, objects, statics
 from covanalyze.languages.java.arithmetic import Model
 from covanalyze.languages.java.frame import Frame, Typed
 from covanalyze.languages.java.statics import Static
+from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
-from covanalyze.symbolic.signals import Left, Unsure
+from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.values import Bool, Float, Int, Str, Unmodelled, Value
 
 
@@ -28,10 +29,10 @@ def folded(f: Frame, model: Model, operands: Sequence[Typed], type: Static, line
     result = operation(model, operands, type, line)
     if any(each.constant is None for each in operands):
         return result
-    m = Machine(f.unit.project.semantics, "concrete", Limits())
+    m = Interpreter(f.unit.project.semantics, "concrete", Limits())
     try:
         value = model(m, *(each.constant for each in operands))
-    except (Left, Unsure, Unmodelled):
+    except (PathEnded, Unsure, Unmodelled):
         return result
     if m.trace.causes or not isinstance(value, Bool | Int | Float | Str):
         return result

@@ -8,10 +8,10 @@ from covanalyze.ir.program import Function
 from covanalyze.ir.types import NONE, Type
 from covanalyze.languages.java import (
     classes,
+    factories,
     initialization,
     inputs,
     library,
-    makers,
     methods,
     objects,
     overloads,
@@ -23,7 +23,7 @@ from covanalyze.languages.java.library.kinds import NULL_POINTER
 from covanalyze.languages.java.statics import Static
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.signals import Left
+from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.values import NULL, Mock, Opaque, Ref, Union, Value
 
 if TYPE_CHECKING:
@@ -161,7 +161,7 @@ def _may_be_overridden(method: "Method", cls: "classes.UserClass") -> bool:
 def _run(m: Machine, found: "Method | None", what: str, *arguments: Value) -> Value:
     this = arguments[0]
     if found and found.abstract and isinstance(this, Ref) and not this.external:
-        given = m.read(this, Fields).known.get(makers.fixed_result(found.called))
+        given = m.read(this, Fields).known.get(factories.fixed_result(found.called))
         if given is not None:
             return _result(m, given, found.result)
     if found is None or found.abstract or ("native" in found.modifiers and not found.generated):
@@ -305,7 +305,7 @@ def reaches(method: "Method") -> Model:
             and not (isinstance(this, Ref) and this.external)
             and cls.implementation(method.called) is not method
         ):
-            raise Left
+            raise PathEnded
         return this
 
     def check(m: Machine, this: Value) -> Value:

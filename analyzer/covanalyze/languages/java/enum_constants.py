@@ -18,7 +18,7 @@ from covanalyze.languages.java.uses import Uses
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import Node
-from covanalyze.symbolic.signals import Exhausted, Left, Unsure
+from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Ref, Str, Value
 
 # A statement that assigns or calls a member of another object: `parent.children.add(this);`.
@@ -85,7 +85,7 @@ class EnumConstant(StaticVariable):
             if isinstance(made, Ref) and not m.trace.causes and not self._is_changed_by_later():
                 return made
             known = m.read(made, Fields).known if isinstance(made, Ref) else {}
-        except (Left, Unsure, Exhausted):
+        except (PathEnded, Unsure, Exhausted):
             del m.stack[depth:]
             m.steps = 0
         m.trace.causes.clear()

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from covanalyze import clock, digests
-from covanalyze.gitignore import repository_of
+from covanalyze.base import clock, digests
+from covanalyze.base.gitignore import repository_of
 
 DECLARATION = re.compile(r"\b(?:class|interface|enum|record)\s+([\w$]+)\s*(?:[<({/]|\w+\s)")
 _BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "build.xml")

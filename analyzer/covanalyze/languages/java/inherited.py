@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.languages.java import inputs
 from covanalyze.languages.java.classes import UserClass
 from covanalyze.languages.java.methods import Method

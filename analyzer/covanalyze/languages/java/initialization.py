@@ -192,7 +192,7 @@ def use(m: Machine, cls: "UserClass") -> None:
         ):
             raise Unsure(Cause("unmodelled", f"initializing {cls.name}", m.line))
     elif m.proving and cls not in _running(m) and cls.initialization.disturbs:
-        m.unknowns.forget_escaped(Cause("unmodelled", f"initializing {cls.name}", m.line))
+        m.unknowns.havoc_escaped(Cause("unmodelled", f"initializing {cls.name}", m.line))
 
 
 def may_have_changed(m: Machine, field: "UserField") -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from covanalyze.ir.program import Class
 from covanalyze.ir.types import NONE, Type, union
-from covanalyze.languages.java import classes, library, makers, statics, unconstructed
+from covanalyze.languages.java import classes, factories, library, statics, unconstructed
 from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.library.catalog import named
 from covanalyze.languages.java.statics import OBJECT, STRING, UNKNOWN, Static
@@ -111,7 +111,7 @@ def input_type(static: Static) -> Type:
     if cls.kind == "enum":
         return replace(union(cls.type, NONE) if cls.members else NONE, name=cls.name)
     options = list(cls.concrete_types)
-    if cls.abstract or not (cls.closed or any(map(makers.is_open, cls.makers))):
+    if cls.abstract or not (cls.closed or any(map(factories.is_open, cls.factories))):
         mock = Type("mock", cls.name, cls=cls)
         options = options if "sealed" in cls.modifiers else [*options, mock]
     return guessed(static, (*options, NONE), declared_type(static))
@@ -120,11 +120,14 @@ def input_type(static: Static) -> Type:
 def receiver_type(cls: "UserClass", method: "Method | None" = None) -> Type:
     if cls.enum:
         return cls.enum.type
-    own = makers.concrete_types(cls) if cls.abstract else [cls.type]
+    own = factories.concrete_types(cls) if cls.abstract else [cls.type]
     if bare := unconstructed.receivers(own, method) if method else []:
         options = [*bare, *own[:1]]
     else:
-        options = [*own, *(makers.extended(cls) if cls.abstract else makers.prepared(cls, method))]
+        options = [
+            *own,
+            *(factories.extended(cls) if cls.abstract else factories.prepared(cls, method)),
+        ]
     return guessed(statics.of_class(cls), options, None if cls.kind == "interface" else cls.type)
 
 
@@ -141,7 +144,7 @@ def tested_type(declared: Static, tested: Sequence[Static]) -> Type:
 
 
 def class_of(type: Type) -> "Class | None":
-    return type.cls.cls if isinstance(type.cls, makers.Variant) else type.cls
+    return type.cls.cls if isinstance(type.cls, factories.Variant) else type.cls
 
 
 def is_visible(modifiers: frozenset[str], owner: "UserClass", package: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
@@ -29,7 +29,7 @@ from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.methods import Method
 from covanalyze.languages.java.project import Project, Unit, as_classes, snippet_class
 from covanalyze.languages.java.scripts import JavaScript
-from covanalyze.languages.java.spelling import Speller
+from covanalyze.languages.java.spelling import Unparser
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
 
@@ -115,8 +115,8 @@ class Java:
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
         return values.parse_typed(_method(function), type, text)
 
-    def spell(self, datum: Datum) -> str:
-        return Speller(self._package).value(datum)
+    def unparse(self, datum: Datum) -> str:
+        return Unparser(self._package).value(datum)
 
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
         method = _method(function)

@@ -14,7 +14,7 @@ from covanalyze.languages.java.library.kinds import Held
 from covanalyze.languages.java.reach import Reach
 from covanalyze.languages.java.statics import OBJECT, Static
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.signals import Left, Unsure
+from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Opaque, Ref, Str, Value, options
 
 _WHAT = "what logging may call"
@@ -108,7 +108,7 @@ def _leaves_no_trace(m: Machine, value: Value, may_throw: bool) -> bool:
     m.state, m.throws, m.speculating = m.state.fork(), [], m.unknowns.number()
     try:
         _show(m, value)
-    except Left:
+    except PathEnded:
         return may_throw and bool(m.throws)
     finally:
         m.state, m.throws, m.speculating, m.trace.causes = saved

@@ -11,7 +11,7 @@ from covanalyze.languages.java.methods import Method
 from covanalyze.languages.java.project import Unit
 from covanalyze.languages.java.statics import Static
 from covanalyze.languages.java.writing import Blocked, Writer
-from covanalyze.symbolic.simplest import NoValue, simplest
+from covanalyze.symbolic.modes.simplest import NoValue, simplest
 
 _Results = list[tuple[Given, Datum]]
 

@@ -9,15 +9,16 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from covanalyze.errors import InputError
-from covanalyze.files import read_text
-from covanalyze.gitignore import PrivateFiles
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_text
+from covanalyze.base.gitignore import PrivateFiles
 from covanalyze.ir.data import Inputs
 from covanalyze.ir.program import Function
 from covanalyze.languages.java import classes, library, lombok, statics, subclasses
 from covanalyze.languages.java.index import Index
 from covanalyze.languages.java.statics import UNKNOWN, Declared, Static, Variable
 from covanalyze.languages.java.syntax import CLASSES, Source, Syntax, without_literals
+from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 
 if TYPE_CHECKING:
@@ -215,7 +216,7 @@ class Project:
 
     def machine(self) -> Machine:
         """For a question about static fields that belongs to no row."""
-        return Machine(self.semantics, "concrete", Limits())
+        return Interpreter(self.semantics, "concrete", Limits())
 
     def name_constant(self, value: "Value", field: "classes.UserField") -> None:
         """Of two fields that hold one object, the name chosen must not depend on what ran first."""

@@ -19,9 +19,10 @@ from covanalyze.languages.java.lowered import Lowered
 from covanalyze.languages.java.methods import Method
 from covanalyze.languages.java.reach import Reach
 from covanalyze.languages.java.uses import LibraryUse
-from covanalyze.symbolic import concrete
+from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
-from covanalyze.symbolic.signals import Exhausted, Left, Unsure
+from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.values import NULL, Unmodelled, Value
 
 # More than the search allows any row.
@@ -64,10 +65,10 @@ def _needs_environment(cls: UserClass) -> bool:
     if not any(".getenv(" in use.name for use in cls.initialization.reach.library):
         return False
     for step in cls.initialization.steps:
-        m = Machine(cls.unit.project.semantics, "concrete", Limits(), _NoVariables())
+        m = Interpreter(cls.unit.project.semantics, "concrete", Limits(), _NoVariables())
         try:
             m.call(step, ())
-        except Left:
+        except PathEnded:
             return True
         except (Unsure, Exhausted, Unmodelled):
             continue
@@ -182,6 +183,6 @@ def harm_of_sequence(
     named: Iterable[UserClass], methods: Iterable[Function], made: Datum
 ) -> str | None:
     """For calls on one object, each of which was followed to its end."""
-    roots = [each for each in (made.maker, *methods) if isinstance(each, Method)]
+    roots = [each for each in (made.factory, *methods) if isinstance(each, Method)]
     reach = Reach(roots, [*_objects_in([made])])
     return _harm_of_initializing([*named, *reach.initialized]) or _harm_of_objects([*reach.created])

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from covanalyze.ir.data import Datum
 from covanalyze.languages.java import (
     classes,
+    factories,
     inputs,
     library,
     literals,
-    makers,
     methods,
     overloads,
     statics,
@@ -90,7 +90,7 @@ def _plain_constructor(cls: UserClass) -> tuple[Method, list[str]] | None:
     return None
 
 
-class Speller:
+class Unparser:
     """Writes for `package`, with no imports. `path` is the expression that reaches an input."""
 
     def __init__(self, package: str) -> None:
@@ -118,7 +118,7 @@ class Speller:
         return False
 
     def value(self, datum: Datum, path: str = "") -> str:
-        kind, maker = datum.type.kind, datum.maker
+        kind, factory = datum.type.kind, datum.factory
         if isinstance(datum.value, Verbatim):
             return datum.value.text
         if kind in ("bool", "int", "float", "str"):
@@ -133,29 +133,31 @@ class Speller:
             return self.mock(datum, path)
         if kind == "raise":
             return f"throws {datum.type.name.rpartition('.')[2]}"
-        if isinstance(maker, makers.Constant):
-            return self.static_field(maker.field)
-        if isinstance(maker, Method):
-            return self.made(maker, datum.items, path)
-        if isinstance(maker, makers.Prepared | makers.Extended):
-            pairs = zip(maker.locals_in, datum.items, strict=True)
+        if isinstance(factory, factories.Constant):
+            return self.static_field(factory.field)
+        if isinstance(factory, Method):
+            return self.made(factory, datum.items, path)
+        if isinstance(factory, factories.Prepared | factories.Extended):
+            pairs = zip(factory.locals_in, datum.items, strict=True)
             texts = [self.value(item, f"{path}.{name}") for name, item in pairs]
-            if isinstance(maker, makers.Prepared):
-                return self.prepared(maker, texts, datum.items)
-            return self.extended(maker, texts, datum.items)
-        if isinstance(maker, unconstructed.Unconstructed):
-            pairs = zip(maker.locals_in, datum.items, strict=True)
+            if isinstance(factory, factories.Prepared):
+                return self.prepared(factory, texts, datum.items)
+            return self.extended(factory, texts, datum.items)
+        if isinstance(factory, unconstructed.Unconstructed):
+            pairs = zip(factory.locals_in, datum.items, strict=True)
             listed = [f'"{name}", {self.value(item, f"{path}.{name}")}' for name, item in pairs]
-            return self.without_constructor(statics.of_class(maker.cls), listed)
+            return self.without_constructor(statics.of_class(factory.cls), listed)
         if kind == "code":
             return (
                 self.static_field(datum.value)
                 if isinstance(datum.value, UserField)
                 else datum.value
             )
-        names = [f".{each.name}" for each in maker.parameters] if maker else []
+        names = [f".{each.name}" for each in factory.parameters] if factory else []
         steps = iter(names or [f"[{index}]" for index in range(len(datum.items))])
-        own = library.spell(datum, lambda it: self.value(it, path + next(steps, "")), self.jdk_name)
+        own = library.unparse(
+            datum, lambda it: self.value(it, path + next(steps, "")), self.jdk_name
+        )
         return own or self._result(datum)
 
     def array(self, datum: Datum, path: str) -> str:
@@ -212,9 +214,11 @@ class Speller:
             )
         )
 
-    def made(self, maker: Method, items: Sequence[Datum], path: str) -> str:
-        pairs = zip(maker.locals_in, items, strict=True)
-        return self.call(maker, [self.value(item, f"{path}.{name}") for name, item in pairs], items)
+    def made(self, factory: Method, items: Sequence[Datum], path: str) -> str:
+        pairs = zip(factory.locals_in, items, strict=True)
+        return self.call(
+            factory, [self.value(item, f"{path}.{name}") for name, item in pairs], items
+        )
 
     def call(self, method: Method, texts: Sequence[str], items: Sequence[Datum]) -> str:
         """`texts` are those of its parameters, the receiver included."""
@@ -233,32 +237,32 @@ class Speller:
 
     def _created(
         self,
-        maker: "makers.Prepared | makers.Extended",
+        factory: "factories.Prepared | factories.Extended",
         texts: Sequence[str],
         items: Sequence[Datum],
     ) -> str:
-        own = slice(maker.taken)
-        listed = self.arguments(maker.first, texts[own], items[own]) if maker.first else ""
-        return f"new {self.class_name(statics.of_class(maker.cls))}({listed})"
+        own = slice(factory.taken)
+        listed = self.arguments(factory.first, texts[own], items[own]) if factory.first else ""
+        return f"new {self.class_name(statics.of_class(factory.cls))}({listed})"
 
     def prepared(
-        self, maker: "makers.Prepared", texts: Sequence[str], items: Sequence[Datum]
+        self, factory: "factories.Prepared", texts: Sequence[str], items: Sequence[Datum]
     ) -> str:
         steps = (
             f"{step.simple}({self.arguments(step, texts[where], items[where])});"
-            for step, where in maker.slices()
+            for step, where in factory.slices()
         )
-        return self._created(maker, texts, items) + " {{ " + " ".join(steps) + " }}"
+        return self._created(factory, texts, items) + " {{ " + " ".join(steps) + " }}"
 
     def extended(
-        self, maker: "makers.Extended", texts: Sequence[str], items: Sequence[Datum]
+        self, factory: "factories.Extended", texts: Sequence[str], items: Sequence[Datum]
     ) -> str:
-        given = dict(zip(maker.valued, texts[maker.taken :], strict=True))
+        given = dict(zip(factory.valued, texts[factory.taken :], strict=True))
         members = []
-        for each in maker.abstract:
+        for each in factory.abstract:
             types = [each.result, *each.parameters]
-            if not maker.cls.variables:  # a raw type has only erased members
-                types = [maker.seen(maker.cls, each, type) for type in types]
+            if not factory.cls.variables:  # a raw type has only erased members
+                types = [factory.seen(factory.cls, each, type) for type in types]
             result, *taken = ("void" if it.kind == "void" else self.type_name(it) for it in types)
             listed = ", ".join(f"{type} p{at}" for at, type in enumerate(taken))
             body = f"return {given[each]};" if each in given else ""
@@ -267,7 +271,7 @@ class Speller:
             members.append(
                 f"public {result} {each.name}({listed}) {{ {body} }}".replace("{  }", "{}")
             )
-        return f"{self._created(maker, texts, items)} {{ {' '.join(members)} }}"
+        return f"{self._created(factory, texts, items)} {{ {' '.join(members)} }}"
 
     def without_constructor(self, type: Static, fields: Sequence[str]) -> str:
         return f"{unconstructed.NAME}({', '.join([self.class_literal(type), *fields])})"

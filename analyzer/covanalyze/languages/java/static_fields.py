@@ -164,8 +164,10 @@ class StaticVariable(Global):
         if self.assignable:
             return False
         value = self.field.value
-        maker = value["name"].text if value and value.kind == "method_invocation" else ""
-        fixed = _FIXED.fullmatch(maker) and self.field.final and self.field.declared.kind != "array"
+        factory = value["name"].text if value and value.kind == "method_invocation" else ""
+        fixed = (
+            _FIXED.fullmatch(factory) and self.field.final and self.field.declared.kind != "array"
+        )
         if fixed or not _is_library_state(self.field):
             return True
         return not any(map(seems_changed, [*self._mentions, *self._mentions_elsewhere()]))

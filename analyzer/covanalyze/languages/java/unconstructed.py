@@ -10,17 +10,17 @@ from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type
 from covanalyze.languages.java import (
     classes,
+    factories,
     initialization,
     inputs,
     lombok,
-    makers,
     objects,
     statics,
 )
 from covanalyze.languages.java.library.effects import LOGGERS
 from covanalyze.languages.java.lowered import Lowered
-from covanalyze.symbolic import concrete
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.modes import concrete
 from covanalyze.symbolic.values import Value
 
 if TYPE_CHECKING:
@@ -87,13 +87,13 @@ def _asks_own_logger(cls: "UserClass") -> bool:
 
 
 def is_needed(cls: "UserClass") -> bool:
-    """Whether it has no maker, or one meets what is unknown or cannot be stubbed while none
+    """Whether it has no factory, or one meets what is unknown or cannot be stubbed while none
     gives an object."""
     if _is_possible(cls) and _asks_own_logger(cls):
         return True
-    language, stopped = cls.unit.project.semantics, _is_possible(cls) and not cls.makers
-    for maker in cls.makers if _is_possible(cls) else ():
-        run = concrete.trial(language, cls.type, maker)
+    language, stopped = cls.unit.project.semantics, _is_possible(cls) and not cls.factories
+    for factory in cls.factories if _is_possible(cls) else ():
+        run = concrete.trial(language, cls.type, factory)
         stubs = [given.target for given, _ in run.inputs.given if given.kind == "stub"]
         if run.stopped or run.trace.gap or not all(stub.replaceable for stub in stubs):
             stopped = True
@@ -115,4 +115,4 @@ def receivers(options: Sequence[Type], reader: "Method") -> list[Type]:
     )
     fields = [field for field in cls.instance_fields.values() if field.name in names]
     fields.sort(key=lambda field: field.name not in direct)
-    return makers.variant(cls, [Unconstructed(cls, fields[:_MOST_FIELDS])])
+    return factories.variant(cls, [Unconstructed(cls, fields[:_MOST_FIELDS])])

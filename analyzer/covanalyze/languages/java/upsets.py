@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from covanalyze import clock
+from covanalyze.base import clock
 from covanalyze.languages.java import initialization
 from covanalyze.languages.java.changes import Changes, stateful
 from covanalyze.languages.java.reach import Reach

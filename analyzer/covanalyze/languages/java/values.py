@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function, Unsupported
@@ -15,9 +15,9 @@ from covanalyze.languages.java import (
     bodies,
     conversions,
     expressions,
+    factories,
     inputs,
     library,
-    makers,
     methods,
     overloads,
     project,
@@ -31,13 +31,14 @@ from covanalyze.languages.java.library.kinds import to_units
 from covanalyze.languages.java.methods import Method
 from covanalyze.languages.java.statics import Static
 from covanalyze.languages.java.syntax import Source, Syntax
-from covanalyze.symbolic import interpreter
-from covanalyze.symbolic.machine import Limits, Machine
-from covanalyze.symbolic.signals import Exhausted, Left, Unsure
-from covanalyze.symbolic.snapshot import snapshot
+from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control.interpreter import Interpreter
+from covanalyze.symbolic.machine import Limits
+from covanalyze.symbolic.modes.snapshot import snapshot
+from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.values import Ref, Unmodelled, Value
 
-_FAILURES = (Left, Unsure, Exhausted, Unmodelled, Unsupported)
+_FAILURES = (PathEnded, Unsure, Exhausted, Unmodelled, Unsupported)
 _MOST_EXAMPLES = 30
 
 
@@ -87,7 +88,7 @@ def _loads_this(expr: ir.Expr) -> bool:
     return any(isinstance(it, ir.Load) and it.name == methods.THIS for it, _ in walk((expr,)))
 
 
-class Recorder(Machine):
+class Recorder(Interpreter):
     """Remembers the call that made each object, since that is how a row holds one."""
 
     made: dict[Value, Datum]
@@ -103,7 +104,7 @@ class Recorder(Machine):
         items = tuple(snapshot(self, each) for each in arguments)
         result = super().call(function, arguments, captured)
         if isinstance(result, Ref) and result.type.kind == "object":
-            self.made[result] = Datum(result.type, items=items, maker=function)
+            self.made[result] = Datum(result.type, items=items, factory=function)
         return result
 
 
@@ -186,7 +187,7 @@ def _datum(f: Frame, node: Syntax, type: Static, as_input: bool) -> Datum:
     if as_input:
         for ref, field in f.unit.project.constants.items():
             if isinstance(ref.type.cls, UserClass) and ref.type.kind == "object":
-                m.made.setdefault(ref, Datum(ref.type, maker=makers.Constant(field)))
+                m.made.setdefault(ref, Datum(ref.type, factory=factories.Constant(field)))
     else:
         m.made.clear()
     return snapshot(m, result)
@@ -198,9 +199,9 @@ def _prepared(f: Frame, node: Syntax, body: Syntax, type: Static) -> Datum:
     first = _datum(f, head, type, as_input=True) if head else None
     lines = body.children[0].children if [it.kind for it in body.children] == ["block"] else []
     calls = [it.children[0] for it in lines if it.kind == "expression_statement"]
-    if not (first and isinstance(first.maker, Method) and calls and len(calls) == len(lines)):
+    if not (first and isinstance(first.factory, Method) and calls and len(calls) == len(lines)):
         raise Unmodelled
-    steps, items, own = [], list(first.items), first.maker.result
+    steps, items, own = [], list(first.items), first.factory.result
     for call in calls:
         if call.kind != "method_invocation" or call.get("object"):
             raise Unmodelled
@@ -211,7 +212,7 @@ def _prepared(f: Frame, node: Syntax, body: Syntax, type: Static) -> Datum:
             raise Unmodelled
         steps.append(step)
         items += [_datum(f, *pair, True) for pair in zip(parts, step.formal_types, strict=True)]
-    return Datum(first.type, items=tuple(items), maker=makers.Prepared(first.maker, steps))
+    return Datum(first.type, items=tuple(items), factory=factories.Prepared(first.factory, steps))
 
 
 def _unconstructed(f: Frame, parts: Sequence[Syntax]) -> Datum:
@@ -226,7 +227,7 @@ def _unconstructed(f: Frame, parts: Sequence[Syntax]) -> Datum:
     fields = [cls.instance_fields[name] for name in names]
     pairs = zip(parts[2::2], fields, strict=True)
     items = tuple(_datum(f, part, field.declared, True) for part, field in pairs)
-    return Datum(cls.type, items=items, maker=unconstructed.Unconstructed(cls, fields))
+    return Datum(cls.type, items=items, factory=unconstructed.Unconstructed(cls, fields))
 
 
 def examples(method: Method) -> Iterator[tuple[Datum, ...]]:

@@ -10,10 +10,10 @@ from typing import TypeVar
 from covanalyze.ir.data import Datum
 from covanalyze.languages.java import inputs, library, overloads, statics, unconstructed
 from covanalyze.languages.java.classes import UserClass, UserField
-from covanalyze.languages.java.makers import Extended, Prepared
+from covanalyze.languages.java.factories import Extended, Prepared
 from covanalyze.languages.java.methods import Method
 from covanalyze.languages.java.project import Unit
-from covanalyze.languages.java.spelling import Speller
+from covanalyze.languages.java.spelling import Unparser
 from covanalyze.languages.java.statics import OBJECT, Static
 from covanalyze.languages.language import Script
 
@@ -47,7 +47,7 @@ def _binary_name(cls: UserClass) -> str:
     return f"{cls.package}.{cls.name.replace('.', '$')}".lstrip(".")
 
 
-class Writer(Speller):
+class Writer(Unparser):
     def __init__(self, unit: Unit) -> None:
         super().__init__(unit.package)
         self.unit = unit
@@ -238,28 +238,28 @@ class Writer(Speller):
         result = OBJECT if method.result.kind == "void" else self.nameable(method.result)
         return text if result == OBJECT else f"(({self.type_name(result)}) {text})"
 
-    def prepared(self, maker: Prepared, texts: Sequence[str], items: Sequence[Datum]) -> str:
-        own = slice(maker.taken)
-        made = self.call(maker.constructor, texts[own], items[own])
-        name = self.declare(self.nameable(statics.of_class(maker.cls)), maker.cls.simple, made)
-        for step, where in maker.slices():
-            this = Datum(maker.cls.type)
+    def prepared(self, factory: Prepared, texts: Sequence[str], items: Sequence[Datum]) -> str:
+        own = slice(factory.taken)
+        made = self.call(factory.constructor, texts[own], items[own])
+        name = self.declare(self.nameable(statics.of_class(factory.cls)), factory.cls.simple, made)
+        for step, where in factory.slices():
+            this = Datum(factory.cls.type)
             text = self.call(step, [name, *texts[where]], [this, *items[where]])
             self.statements.append(as_statement(text))
         return name
 
-    def extended(self, maker: Extended, texts: Sequence[str], items: Sequence[Datum]) -> str:
+    def extended(self, factory: Extended, texts: Sequence[str], items: Sequence[Datum]) -> str:
         """An object that a method gives is made once, so that it is the same each time."""
-        members = [maker.first, *(each.target for each in maker.abstract)]
+        members = [factory.first, *(each.target for each in factory.abstract)]
         for each in (it for it in members if isinstance(it, Method)):
             if not (self._is_visible(each) or "protected" in each.modifiers):
-                raise Blocked(f"{maker.cls.name} cannot be extended by a test")
+                raise Blocked(f"{factory.cls.name} cannot be extended by a test")
         texts = list(texts)
-        for at, signature in enumerate(maker.valued, maker.taken):
+        for at, signature in enumerate(factory.valued, factory.taken):
             if items[at].type.kind not in SIMPLE:
                 type = self.nameable(inputs.static_of(items[at].type))
                 texts[at] = self.declare(type, f"{signature.name} result", texts[at])
-        return super().extended(maker, texts, items)
+        return super().extended(factory, texts, items)
 
     def without_constructor(self, type: Static, fields: Sequence[str]) -> str:
         self.need(unconstructed.NAME)

@@ -109,7 +109,9 @@ def of_class(cls: "classes.UserClass") -> Type:
         return guess(whole, *some)
     if "typing.Protocol" in cls.outside_bases and cls.is_abstract:
         return replace(guess(recipes.MOCK), name=cls.name)
-    options = [each.type for each in (cls, *cls.subclasses) if not each.is_abstract and each.makers]
+    options = [
+        each.type for each in (cls, *cls.subclasses) if not each.is_abstract and each.factories
+    ]
     if not cls.is_understood or cls.is_abstract:
         options = [*options, recipes.MOCK] if cls.is_abstract else [recipes.MOCK]
     bound = cls.type if cls.is_understood else None

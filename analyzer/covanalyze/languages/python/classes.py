@@ -12,10 +12,10 @@ from covanalyze.ir.types import Type
 from covanalyze.languages.python import (
     constants,
     enums,
+    factories,
     functions,
     inference,
     library,
-    makers,
     names,
     reach,
     records,
@@ -259,8 +259,10 @@ class UserClass(Class):
         if not isinstance(meaning, variables.Stored) or len(meaning.assignments) != 1:
             return None
         match parent(meaning.assignments[0]):
-            case ast.Assign(value=ast.Call(maker, given, keywords)) as assign if (
-                parent(assign) is self.node and names.dotted(maker) == "property" and self.is_plain
+            case ast.Assign(value=ast.Call(factory, given, keywords)) as assign if (
+                parent(assign) is self.node
+                and names.dotted(factory) == "property"
+                and self.is_plain
             ):
                 parts = dict(zip(("fget", "fset"), given, strict=False))
                 parts |= {each.arg or "fset": each.value for each in keywords}
@@ -391,8 +393,8 @@ class UserClass(Class):
         }
 
     @cached_property
-    def makers(self) -> Sequence[Function]:
-        return makers.of(self)
+    def factories(self) -> Sequence[Function]:
+        return factories.of(self)
 
 
 def _is_inert(base: str) -> bool:

@@ -19,9 +19,10 @@ from covanalyze.languages.python.library.kinds import Range
 from covanalyze.languages.python.scopes import Scope, Variable, ancestors
 from covanalyze.languages.python.stores import Store
 from covanalyze.symbolic.cells import Entries
+from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.nodes import Node
-from covanalyze.symbolic.signals import Exhausted, Left
+from covanalyze.symbolic.signals import Exhausted, PathEnded
 from covanalyze.symbolic.values import UNBOUND, Opaque, Ref, Str, Union, Unmodelled, Value
 
 if TYPE_CHECKING:
@@ -143,9 +144,9 @@ def gives_fixed_value(module: "Module", initializer: Function) -> bool:
     It is run as a proof runs. Whatever depends on the platform, on a variable that is no constant
     or on a call that cannot be followed then comes out unknown.
     """
-    m = Machine(module.project.language, "prove", Limits(steps=_STEPS))
+    m = Interpreter(module.project.language, "prove", Limits(steps=_STEPS))
     try:
         value = m.call(initializer, ())
-    except (Left, Exhausted, Unmodelled):
+    except (PathEnded, Exhausted, Unmodelled):
         return False
     return m.trace.gap is None and _is_fixed(m, value)

@@ -13,9 +13,9 @@ from covanalyze.languages.python import (
     calls,
     classes,
     examples,
+    factories,
     functions,
     library,
-    makers,
     names,
     objects,
     reach,
@@ -33,7 +33,7 @@ from covanalyze.languages.python.scopes import (
 )
 from covanalyze.languages.python.values import ClassValue, Closure
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.signals import Left
+from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.values import Unmodelled, Value
 
 _NO_DECORATOR = recipes.made_by("decorator", recipes.IDENTITY)
@@ -62,7 +62,7 @@ class Entry(Function):
         found = [each for each in self.function.parameters if each.name != self.implied]
         owner = self.function.owner
         if owner and found and found[0].role == "receiver":
-            found[0] = replace(found[0], type=makers.receiver_type(owner, found[0].name))
+            found[0] = replace(found[0], type=factories.receiver_type(owner, found[0].name))
         return found
 
     @cached_property
@@ -107,7 +107,7 @@ class Entry(Function):
                 return False
             if of not in seen:
                 seen.add(of)
-                ways = of.cls.makers if of.cls else ()
+                ways = of.cls.factories if of.cls else ()
                 pending += [*of.args, *(each.type for way in ways for each in way.parameters)]
                 owners = [of.cls, *(getattr(way, "callee", None) for way in ways)]
                 made += [each for each in owners if isinstance(each, classes.UserClass)]
@@ -129,7 +129,7 @@ class Entry(Function):
         if m.proving:
             return m.unknowns.fresh(owner.type if owner.is_understood else ANY, "self")
         if cls is None:
-            raise Left
+            raise PathEnded
         return cls.allocate(m) if cls.is_understood else cls.unbuilt(m)
 
     def _begin(self, m: Machine) -> None:
@@ -153,9 +153,9 @@ class Entry(Function):
                 try:
                     keywords = library.spread_keywords(m, value)
                 except Unmodelled:
-                    raise Left from None
+                    raise PathEnded from None
                 if keywords.keys() & set(function.locals_in):
-                    raise Left
+                    raise PathEnded
 
     @cached_property
     def body(self) -> ir.Body:

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Parameter
 from covanalyze.languages.python import literals, names, syntax
 from covanalyze.languages.python.scopes import Definition, parent
-from covanalyze.symbolic.simplest import NoValue, choices, first_possible
+from covanalyze.symbolic.modes.simplest import NoValue, choices, first_possible
 
 if TYPE_CHECKING:
     from covanalyze.languages.python.functions import Def

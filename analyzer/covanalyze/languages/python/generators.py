@@ -13,9 +13,9 @@ from covanalyze.languages.python.library import cursors, iteration
 from covanalyze.languages.python.values import ITERATOR, Closure
 from covanalyze.symbolic.cells import Cell, Fields
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.modes.snapshot import snapshot
 from covanalyze.symbolic.nodes import IntTerm
-from covanalyze.symbolic.signals import Left, Unsure
-from covanalyze.symbolic.snapshot import snapshot
+from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.values import Ref, Unmodelled, Value
 
 _MOST_ITEMS = 100
@@ -75,7 +75,7 @@ def start(m: Machine, callee: Closure, bound: Sequence[Value]) -> Value:
     outer, m.fields_used = m.fields_used, {}
     try:
         items = m.call(callee.function, bound, callee.captured)
-    except Left:
+    except PathEnded:
         raise Unsure(Cause("unmodelled", f"{what}, which raises", m.line)) from None
     finally:
         used = [(ref, name) for ref, name in m.fields_used if not iteration.is_iterator(ref)]
@@ -106,7 +106,7 @@ def remaining(m: Machine, iterator: Ref) -> Datum:
         changed = (ref for ref, cell in saved[0].heap.items() if m.state.heap[ref] is not cell)
         if step[0] is not False or m.printed or not all(map(iteration.is_iterator, changed)):
             raise Unmodelled("an iterator as a result")
-    except (Left, Unsure):
+    except (PathEnded, Unsure):
         raise Unmodelled("an iterator as a result") from None
     finally:
         m.state, m.throws, m.supplier, m.printed = saved

@@ -136,14 +136,14 @@ class Importer:
                 elif each in effects.CALLING_LATER:
                     self._invoke(Own(block, node), later=True)
         if isinstance(node, ast.ClassDef):
-            makers = [
+            factories = [
                 it for each in node.keywords for it in self._outline.denoted(each.value, block)
             ]
-            makers += (
+            factories += (
                 self._outline.member(Own(block, node), "__init_subclass__") if node.bases else []
             )
-            for maker in (each for each in makers if isinstance(each, Own)):
-                self._invoke(maker)
+            for factory in (each for each in factories if isinstance(each, Own)):
+                self._invoke(factory)
 
     def _invoke(
         self, callee: Own, given: Sequence[Denoted] = (), later: bool = False

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.languages.python import library, syntax
 from covanalyze.languages.python.index import INSTALLED, quick_parse
 from covanalyze.languages.python.scopes import Definition, bound_name, is_main_guard

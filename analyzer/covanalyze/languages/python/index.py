@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from covanalyze import clock, digests, files, gitignore
-from covanalyze.errors import InputError
+from covanalyze.base import clock, digests, files, gitignore
+from covanalyze.base.errors import InputError
 from covanalyze.languages.python.stores import LOADERS, FileStores, Store
 from covanalyze.languages.python.values import words
 

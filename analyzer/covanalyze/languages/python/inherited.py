@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.languages.language import Inheritance
-from covanalyze.languages.python import classes, entries, makers
+from covanalyze.languages.python import classes, entries, factories
 from covanalyze.languages.python.project import Module
 from covanalyze.languages.python.scopes import opened_by
 
@@ -32,7 +32,7 @@ def inheritances(module: Module) -> Iterator[Inheritance]:
         unseen = [it for it in cls.outside_bases if not it.startswith(_WITHOUT_EVENTS)]
         yield Inheritance(
             cls.name,
-            makers.receiver_type(cls, "self") if bases else cls.type,
+            factories.receiver_type(cls, "self") if bases else cls.type,
             [base.name for base in bases],
             methods,
             {entry for entry in methods if entry.module is not module},

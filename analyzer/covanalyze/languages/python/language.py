@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function, Unsupported
@@ -31,7 +31,7 @@ from covanalyze.languages.python import (
 from covanalyze.languages.python.classes import UserClass
 from covanalyze.languages.python.project import Module, Project
 from covanalyze.languages.python.scopes import variable_of
-from covanalyze.languages.python.spelling import Speller
+from covanalyze.languages.python.spelling import Unparser
 from covanalyze.languages.python.values import ClassValue
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
@@ -115,8 +115,8 @@ class Python:
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
         return literals.datum(_parsed(text), type, _entry(function).module)
 
-    def spell(self, datum: Datum) -> str:
-        return Speller(self.analysed).spell(datum)
+    def unparse(self, datum: Datum) -> str:
+        return Unparser(self.analysed).unparse(datum)
 
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
         return scripts.write(_entry(function), inputs, outcome, self._exceptions)

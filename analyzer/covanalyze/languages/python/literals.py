@@ -7,14 +7,14 @@ from dataclasses import replace
 from datetime import UTC
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import ANY, BOOL, DEFAULT, NONE, Type
 from covanalyze.languages.python import (
     annotations,
+    factories,
     library,
-    makers,
     names,
     recipes,
     records,
@@ -152,7 +152,7 @@ class _Reader:
                 else _refuse(call)
             )
         if isinstance(callee, ClassValue) and self._is_result:
-            order = [each.name for each in makers.Constructor(callee.cls).parameters]
+            order = [each.name for each in factories.Constructor(callee.cls).parameters]
             fields = [
                 *zip(order, call.args, strict=False),
                 *((str(each.arg), each.value) for each in call.keywords),
@@ -172,10 +172,15 @@ class _Reader:
             )
         named = {each.arg for each in call.keywords}
         for of in options:
-            for maker in of.cls.makers if of.cls else ():
-                fits = "tzinfo" not in named or "tzinfo" in maker.locals_in
-                if fits and getattr(maker, "callee", None) in (getattr(callee, "cls", ""), dotted):
-                    return Datum(of, items=self._arguments(call, maker.parameters), maker=maker)
+            for factory in of.cls.factories if of.cls else ():
+                fits = "tzinfo" not in named or "tzinfo" in factory.locals_in
+                if fits and getattr(factory, "callee", None) in (
+                    getattr(callee, "cls", ""),
+                    dotted,
+                ):
+                    return Datum(
+                        of, items=self._arguments(call, factory.parameters), factory=factory
+                    )
         _refuse(call)
 
     def read(self, node: ast.expr, expected: Type) -> Datum:
@@ -188,10 +193,14 @@ class _Reader:
                     for key, each in zip(keys, values, strict=True)
                 }
                 for of in expected.candidates:
-                    maker = of.cls.makers[0] if of.cls and of.cls.makers else None
-                    if isinstance(maker, recipes.Display) and named.keys() == set(maker.locals_in):
-                        held = (self.read(named[each.name], each.type) for each in maker.parameters)
-                        return Datum(of, items=tuple(held), maker=maker)
+                    factory = of.cls.factories[0] if of.cls and of.cls.factories else None
+                    if isinstance(factory, recipes.Display) and named.keys() == set(
+                        factory.locals_in
+                    ):
+                        held = (
+                            self.read(named[each.name], each.type) for each in factory.parameters
+                        )
+                        return Datum(of, items=tuple(held), factory=factory)
                 pairs = [one for pair in zip(keys, values, strict=True) for one in pair]
                 return self._collection(node, library.DICT, pairs, expected)
             case ast.Constant(value):
@@ -214,14 +223,17 @@ class _Reader:
         if isinstance(found, library.kinds.Native) and found.payload is UTC:
             text = "datetime.timezone.utc"
         for of in expected.candidates:
-            for maker in of.cls.makers if of.cls else ():
+            for factory in of.cls.factories if of.cls else ():
                 bare = (
-                    isinstance(maker, makers.Bare) and text == f"{maker.name}.__new__({maker.name})"
+                    isinstance(factory, factories.Bare)
+                    and text == f"{factory.name}.__new__({factory.name})"
                 )
                 if bare or (
-                    isinstance(maker, recipes.Recipe) and not maker.is_call and maker.name == text
+                    isinstance(factory, recipes.Recipe)
+                    and not factory.is_call
+                    and factory.name == text
                 ):
-                    return Datum(of, maker=maker)
+                    return Datum(of, factory=factory)
         return None
 
     def _named(self, node: ast.expr, expected: Type) -> Datum:

@@ -8,9 +8,9 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from covanalyze import clock, files
-from covanalyze.errors import InputError
-from covanalyze.gitignore import PrivateFiles
+from covanalyze.base import clock, files
+from covanalyze.base.errors import InputError
+from covanalyze.base.gitignore import PrivateFiles
 from covanalyze.ir.nodes import Span
 from covanalyze.languages.python import import_effects, scopes, syntax
 from covanalyze.languages.python.index import PROJECT_MARKERS, Index, indexed_folder

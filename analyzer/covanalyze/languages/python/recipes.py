@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MOCK = Type("mock", "Mock")
 
 
-class Maker(Routine):
+class Factory(Routine):
     """`callee` is what a test calls: a class of the user's, or a library's dotted name."""
 
     callee: "classes.UserClass | str"
@@ -50,7 +50,7 @@ class Maker(Routine):
         return (ir.Return(ir.Op(self._model, tuple(map(ir.Load, self.locals_in)), 0), 0),)
 
 
-class Recipe(Maker):
+class Recipe(Factory):
     """A call of a library's function, or, without `parameters`, an expression that stands alone."""
 
     def __init__(
@@ -79,7 +79,7 @@ class Recipe(Maker):
 class _Made(Class):
     def __init__(self, name: str, recipes: Sequence[Recipe]) -> None:
         self.name = name
-        vars(self)["makers"] = recipes
+        vars(self)["factories"] = recipes
 
 
 def made_by(name: str, *recipes: Recipe) -> Type:
@@ -193,7 +193,7 @@ class Namespace(Class):
             self.name, taken, lambda m, _, named: m.allocate(self.type, Fields({**named}))
         )
         fields = {each.name: Field(each.type, settable=False) for each in taken}
-        vars(self).update(makers=[recipe], fields=fields)
+        vars(self).update(factories=[recipe], fields=fields)
 
 
 class Display(Recipe):

@@ -193,9 +193,9 @@ def _initializer(cls: "classes.UserClass") -> Routine:
 def new_tuple(
     m: Machine, cls: "classes.UserClass", args: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Value:
-    if "tuple_maker" not in vars(cls):
-        vars(cls)["tuple_maker"] = Generated(cls.name, library.new_tuple, plain_parameters(cls))
-    return Tuple(Items.of(vars(cls)["tuple_maker"].bind(m, args, keywords, {})), cls.type)
+    if "tuple_factory" not in vars(cls):
+        vars(cls)["tuple_factory"] = Generated(cls.name, library.new_tuple, plain_parameters(cls))
+    return Tuple(Items.of(vars(cls)["tuple_factory"].bind(m, args, keywords, {})), cls.type)
 
 
 def _values(m: Machine, instance: Value, fields: Sequence[str]) -> Value:

@@ -8,7 +8,9 @@ from covanalyze.ir.program import Function, Global, Parameter
 from covanalyze.languages.python import library
 from covanalyze.languages.python.scopes import Scope
 from covanalyze.languages.python.values import Closure
-from covanalyze.symbolic import interpreter, outside
+from covanalyze.symbolic import outside
+from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.values import Value
 
@@ -90,7 +92,7 @@ class Readable(Global):
 
     @cached_property
     def _machine(self) -> Machine:
-        return Machine(self.scope.module.project.language, "concrete", Limits())
+        return Interpreter(self.scope.module.project.language, "concrete", Limits())
 
     @property
     def imported_value(self) -> Value | None:

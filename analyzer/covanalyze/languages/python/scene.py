@@ -14,7 +14,7 @@ from covanalyze.languages.python.classes import UserClass
 from covanalyze.languages.python.entries import Entry
 from covanalyze.languages.python.project import Module
 from covanalyze.languages.python.scopes import parent, statement_of
-from covanalyze.languages.python.spelling import Speller, quoted
+from covanalyze.languages.python.spelling import Unparser, quoted
 from covanalyze.languages.python.stubs import Stub
 from covanalyze.languages.python.values import ModuleValue, words
 from covanalyze.symbolic.outside import STUB_RESULTS
@@ -57,7 +57,7 @@ def _may_be_missing(module: Module, name: str) -> bool:
     return deleted or (bool(nested) and all(nested))
 
 
-class Scene(Speller):
+class Scene(Unparser):
     """Spelling a value also records what the test needs for it. The lists are a `Script`'s."""
 
     def __init__(self, entry: Entry, exceptions: Mapping[str, UserClass]) -> None:
@@ -157,7 +157,7 @@ class Scene(Speller):
 
     def _stub_result(self, given: Given, datum: Datum) -> str:
         if datum.type.kind != "raise":
-            text = self.spell(datum, given.name)
+            text = self.unparse(datum, given.name)
             return f"iter({text})" if given.target.member == "__iter__" else text
         own = self._exceptions.get(datum.type.name)
         name = self.user_class(own) if own else self.library_name(datum.type.name)
@@ -259,5 +259,5 @@ class Scene(Speller):
             self.local(given, f"saved_{given.name.lstrip('_')}"),
         )
         self.saving.append(f"{saved} = {place}")
-        self.arrange.append(f"{place} = {self.spell(datum, given.name)}")
+        self.arrange.append(f"{place} = {self.unparse(datum, given.name)}")
         self.restore.append(f"{place} = {saved}")

@@ -53,7 +53,7 @@ def _needs_parts(datum: Datum) -> bool:
 
 def _is_constructed(datum: Datum) -> bool:
     """Whether building it runs the user's code."""
-    return _contains(datum, lambda one: isinstance(getattr(one.maker, "callee", None), UserClass))
+    return _contains(datum, lambda one: isinstance(getattr(one.factory, "callee", None), UserClass))
 
 
 class Writer(Scene):
@@ -61,7 +61,7 @@ class Writer(Scene):
         kind = datum.type.kind
         if not _contains(datum, _needs_parts):
             same = kind in ("none", "bool", "enum", "mock")
-            yield f"assert {actual} {'is' if same else '=='} {self.spell(datum)}"
+            yield f"assert {actual} {'is' if same else '=='} {self.unparse(datum)}"
         elif datum.type is ITERATOR and not _contains(datum.items[0], _needs_parts):
             yield from self.assertions(f"list({actual})", datum.items[0])
         elif datum.type is ITERATOR:
@@ -90,7 +90,7 @@ class Writer(Scene):
                     yield from self.assertions(f"{actual}[{index}]", key)
                 elif not _contains(key, _needs_parts):
                     yield from self.assertions(
-                        f"{actual}[{self.spell(key)}]", datum.items[index + 1]
+                        f"{actual}[{self.unparse(key)}]", datum.items[index + 1]
                     )
 
     def clear_caches(self, stubbed: bool) -> None:
@@ -126,7 +126,7 @@ class Writer(Scene):
             self.helpers.append(_UNDECORATED)
             held = f"vars({home})[{quoted(name)}]" if owner else plain
             return f"undecorated({held}, {quoted(function.simple_name)})", first, False
-        actual = getattr(made.maker, "callee", owner) if made else owner
+        actual = getattr(made.factory, "callee", owner) if made else owner
         overridden = (
             isinstance(actual, UserClass)
             and actual is not owner
@@ -161,7 +161,7 @@ class Writer(Scene):
             if datum.type.kind == "default":
                 texts[each.name] = each.default_text
                 continue
-            texts[each.name] = self.spell(datum, each.name)
+            texts[each.name] = self.unparse(datum, each.name)
             built = _is_constructed(datum)
             if (each.name in referred or built) and datum.type.kind != "mock":
                 label = (
@@ -173,9 +173,8 @@ class Writer(Scene):
                 texts[each.name] = self.local(each, label)
         for given, datum in own:
             if given.kind == "field":
-                self.arrange.append(
-                    f"{texts[given.target[0]]}.{given.target[1]} = {self.spell(datum, given.name)}"
-                )
+                place = f"{texts[given.target[0]]}.{given.target[1]}"
+                self.arrange.append(f"{place} = {self.unparse(datum, given.name)}")
         return texts
 
     def changed(self, change: Change, texts: Mapping[str, str]) -> Iterator[str]:
@@ -248,7 +247,7 @@ def write(
     )
     simple = simple and outcome.value is not None and not _contains(outcome.value, _needs_parts)
     raises = writer.type_name(outcome.error) if outcome.error else None
-    expected = writer.spell(outcome.value) if simple and outcome.value else None
+    expected = writer.unparse(outcome.value) if simple and outcome.value else None
     script = Script(
         call,
         entry.returns is None,

@@ -39,14 +39,14 @@ def write(
     for call in calls:
         for given, datum in call.inputs.given:
             if given.kind == "global":
-                value = writer.spell(datum, given.name)
+                value = writer.unparse(datum, given.name)
                 writer.arrange.append(f"{writer.place_of(given.target)} = {value}")
             elif given.target.kind == "attribute":
                 writer.stub(given.target, [(given, datum)], early=True)
         if isinstance(call.method, Entry):
             lines = _checked_call(writer, call.method, name, made, call)
         else:
-            lines = [f"{name} = {writer.spell(made, any_method.parameters[0].name)}"]
+            lines = [f"{name} = {writer.unparse(made, any_method.parameters[0].name)}"]
         for change in call.outcome.changes:
             lines += writer.assertions(f"{name}.{_shown(made, change.field or '')}", change.value)
         writer.arrange += [*lines, ""]
@@ -64,7 +64,7 @@ def write(
 def _checked_call(writer: Writer, entry: Entry, name: str, made: Datum, call: Call) -> list[str]:
     function, parameters, data = entry.function, entry.parameters[1:], call.inputs.arguments
     texts = [
-        each.default_text if datum.type.kind == "default" else writer.spell(datum, each.name)
+        each.default_text if datum.type.kind == "default" else writer.unparse(datum, each.name)
         for each, datum in zip(parameters, data, strict=True)
     ]
     usual, writer.entry = writer.entry, entry

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type
-from covanalyze.languages.python import library, makers, names, recipes, records
+from covanalyze.languages.python import factories, library, names, recipes, records
 from covanalyze.languages.python.classes import UserClass
 from covanalyze.languages.python.project import Module
 from covanalyze.languages.python.scopes import bound_name
@@ -47,8 +47,8 @@ def visible_fields(datum: Datum) -> list[tuple[str, Datum]]:
     return [(name, held) for name, held in datum.fields if not name.startswith("$")]
 
 
-class Speller:
-    """Names are written as the source's own module would. A test's speller imports them."""
+class Unparser:
+    """Names are written as the source's own module would. A test's unparser imports them."""
 
     def __init__(self, home: "Module | None" = None) -> None:
         self.home = home
@@ -102,40 +102,40 @@ class Speller:
         return found
 
     def _made(self, datum: Datum, path: str) -> str:
-        maker = datum.maker
-        assert isinstance(maker, recipes.Maker)
-        is_own = isinstance(maker.callee, UserClass)
-        if isinstance(maker, recipes.Display):
-            entries = zip(maker.locals_in, datum.items, strict=True)
+        factory = datum.factory
+        assert isinstance(factory, recipes.Factory)
+        is_own = isinstance(factory.callee, UserClass)
+        if isinstance(factory, recipes.Display):
+            entries = zip(factory.locals_in, datum.items, strict=True)
             listed = (
-                f"{quoted(key)}: {self.spell(held, f'{path}.{key}')}" for key, held in entries
+                f"{quoted(key)}: {self.unparse(held, f'{path}.{key}')}" for key, held in entries
             )
             return f"{{{', '.join(listed)}}}"
-        if isinstance(maker, recipes.Recipe) and not maker.is_call:
-            return maker.name if " " in maker.name else self.library_name(maker.name)
+        if isinstance(factory, recipes.Recipe) and not factory.is_call:
+            return factory.name if " " in factory.name else self.library_name(factory.name)
         callee = (
-            self.user_class(maker.callee)
-            if isinstance(maker.callee, UserClass)
-            else self.library_name(maker.callee)
+            self.user_class(factory.callee)
+            if isinstance(factory.callee, UserClass)
+            else self.library_name(factory.callee)
         )
-        if isinstance(maker, makers.Bare):
+        if isinstance(factory, factories.Bare):
             return f"{callee}.__new__({callee})"
-        pairs = zip(maker.parameters, datum.items, strict=True)
+        pairs = zip(factory.parameters, datum.items, strict=True)
         texts = [
             each.default_text
             if item.type.kind == "default"
-            else self.spell(item, f"{path}.{each.name}")
+            else self.unparse(item, f"{path}.{each.name}")
             for each, item in pairs
         ]
-        by_keyword = is_own and not getattr(maker.callee, "exception_bases", ())
+        by_keyword = is_own and not getattr(factory.callee, "exception_bases", ())
         args = self.arguments(
-            maker.parameters, datum.items, texts, maker.positional_only, by_keyword
+            factory.parameters, datum.items, texts, factory.positional_only, by_keyword
         )
         return f"{callee}({', '.join(args)})"
 
     def _collection(self, datum: Datum, path: str) -> str:
         of = datum.type
-        items = [self.spell(each, f"{path}[{index}]") for index, each in enumerate(datum.items)]
+        items = [self.unparse(each, f"{path}[{index}]") for index, each in enumerate(datum.items)]
         if isinstance(of.cls, UserClass):
             named = zip(records.fields_of(of.cls), items, strict=True)
             return (
@@ -158,7 +158,7 @@ class Speller:
             return f"frozenset({{{listed}}})" if items else "frozenset()"
         return f"{{{listed}}}" if items else "set()"
 
-    def spell(self, datum: Datum, path: str = "") -> str:
+    def unparse(self, datum: Datum, path: str = "") -> str:
         """`path` is the expression that reaches it, as the evaluator names mocks."""
         of, value = datum.type, datum.value
         match of.kind:
@@ -174,7 +174,7 @@ class Speller:
             case "mock":
                 return self.mock(value or path)
             case "code" if of is ITERATOR:
-                return f"iter({self.spell(datum.items[0])})"
+                return f"iter({self.unparse(datum.items[0])})"
             case "code":
                 named = self.type_name(of)
                 return named if of.cls else re.sub(rf"^{re.escape(of.name)}(?=\()", named, value)
@@ -182,10 +182,10 @@ class Speller:
                 return f"raises {of.name.partition('@')[0]}"
             case "default":
                 return "default"
-            case "object" if datum.maker:
+            case "object" if datum.factory:
                 return self._made(datum, path)
             case "object":
-                fields = (f"{name}={self.spell(held)}" for name, held in visible_fields(datum))
-                contents = [self.spell(held) for name, held in datum.fields if name == "$value"]
+                fields = (f"{name}={self.unparse(held)}" for name, held in visible_fields(datum))
+                contents = [self.unparse(held) for name, held in datum.fields if name == "$value"]
                 return f"{self.type_name(of)}({', '.join([*contents, *fields])})"
         return self._collection(datum, path)

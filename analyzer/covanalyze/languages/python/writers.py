@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from covanalyze import clock
+from covanalyze.base import clock
 from covanalyze.languages.python import changes, import_outline, startup
 from covanalyze.languages.python.index import quick_parse
 from covanalyze.languages.python.scopes import Scope, Variable, ancestors, parent

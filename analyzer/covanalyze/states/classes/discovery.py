@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from covanalyze.charsets import python_codec
-from covanalyze.errors import InputError
+from covanalyze.base.charsets import python_codec
+from covanalyze.base.errors import InputError
+from covanalyze.base.notices import Notice
 from covanalyze.ir.data import Cause, Inputs
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import ANY
@@ -17,12 +18,11 @@ from covanalyze.languages.language import (
     language_name,
     open_language,
 )
-from covanalyze.notices import Notice
 from covanalyze.states.classes.exploration import Exploration
 from covanalyze.states.classes.extraction import Extraction
 from covanalyze.states.classes.instances import Effect
 from covanalyze.states.classes.target import Target, own_type, simple_name
-from covanalyze.states.naming import Names
+from covanalyze.states.machines.naming import Names
 
 _STATE_NAME = re.compile(r"(state|status|phase|stage|mode|状態|ステータス)_*$", re.I)
 # What every object has, and what Python's convention keeps private.

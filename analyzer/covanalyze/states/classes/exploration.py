@@ -4,15 +4,15 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Cause, Inputs
 from covanalyze.ir.program import Parameter
 from covanalyze.states.classes.guesses import Guesser, Word
 from covanalyze.states.classes.instances import Effect, Instance
 from covanalyze.states.classes.target import MAX_STATES, Target, Turn
 from covanalyze.states.classes.walks import solve
-from covanalyze.suite.mutation import scalar
-from covanalyze.suite.vocabulary import Vocabulary
+from covanalyze.suite.search.guessing import scalar
+from covanalyze.suite.search.vocabulary import Vocabulary
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.values import Bool, Int, Ref, Str, Value
@@ -60,7 +60,7 @@ class Exploration:
         self._solving = 0
         vocabulary = Vocabulary()
         cls = target.receiver.type.cls
-        for function in (*target.methods.values(), *(cls.makers if cls else ())):
+        for function in (*target.methods.values(), *(cls.factories if cls else ())):
             vocabulary.read(function)
         self._words: list[Word] = [*vocabulary.integers, *vocabulary.floats, *vocabulary.words]
 

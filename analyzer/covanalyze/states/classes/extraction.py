@@ -11,7 +11,7 @@ from covanalyze.states.classes.guards import Route, guard_text, inputs_text, rou
 from covanalyze.states.classes.instances import Effect
 from covanalyze.states.classes.proofs import ELSEWHERE, Proofs, Way
 from covanalyze.states.classes.target import Turn
-from covanalyze.states.machine import Kind, Machine, Transition
+from covanalyze.states.machines.machine import Kind, StateMachine, Transition
 
 # Where a call leads that could not be evaluated.
 UNKNOWN = "(unknown)"
@@ -24,7 +24,7 @@ _WAYS_TRIED = 6
 
 
 @dataclass(frozen=True)
-class _ClassMachine(Machine):
+class _ClassMachine(StateMachine):
     @cached_property
     def blanks(self) -> dict[tuple[str, str], Transition]:
         """Code says what it does in every state. A cell is empty only where none is reached."""
@@ -66,7 +66,7 @@ class Extraction:
     def _is_complete(self) -> bool:
         """Whether every call on every object that there can be was evaluated."""
         found, cls = self.exploration, self.exploration.instances[0].ref.type.cls
-        one_start = cls is not None and [len(each.parameters) for each in cls.makers] == [0]
+        one_start = cls is not None and [len(each.parameters) for each in cls.factories] == [0]
         exact = one_start and not found.starts[0].given and not found.sampled
         return exact and len(found.expanded) == len(found.instances)
 
@@ -216,7 +216,7 @@ class Extraction:
         own = [edge.effect.inputs for edge in edges if edge.turn == turn]
         others = [edge.effect.inputs for edge in edges if edge.turn != turn]
         method = self.target.methods[turn.event]
-        return inputs_text(method, own, others, self.target.language.spell, not turn.error)
+        return inputs_text(method, own, others, self.target.language.unparse, not turn.error)
 
     def _kind(self, turn: Turn, effects: list[Effect]) -> Kind:
         if turn.target != turn.source:
@@ -244,7 +244,7 @@ class Extraction:
         """What kept a call in the transition's cell from being evaluated."""
         return self.exploration.obstacles.get((transition.source, transition.event))
 
-    def _machine(self) -> Machine:
+    def _machine(self) -> StateMachine:
         target, transitions = self.target, list(self.transitions.values())
         initial = self.exploration.states[0]
         used = [initial, *(end for each in transitions for end in (each.source, each.target))]

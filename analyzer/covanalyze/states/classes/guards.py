@@ -7,7 +7,7 @@ from typing import TypeAlias
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.ir.nodes import Condition
 from covanalyze.ir.program import Function
-from covanalyze.states.expressions import OPPOSITES
+from covanalyze.states.machines.expressions import OPPOSITES
 
 # How each condition came out in one call. One that came out both ways, in a loop, is left out.
 Route: TypeAlias = dict[Condition, bool]
@@ -47,7 +47,7 @@ def inputs_text(
     method: Function,
     own: Sequence[Inputs],
     others: Sequence[Inputs],
-    spell: Callable[[Datum], str],
+    unparse: Callable[[Datum], str],
     listed: bool,
 ) -> str:
     """For where no condition decides, but a handler, a switch or a table does.
@@ -56,7 +56,7 @@ def inputs_text(
     """
     failing = [
         [
-            f"{given.name} {spell(datum)}"
+            f"{given.name} {unparse(datum)}"
             for given, datum in each.given
             if datum.type.kind == "raise"
         ]
@@ -70,7 +70,7 @@ def inputs_text(
     named = all(datum.type.kind in ("enum", "str") for datum in taken)
     if not named or any(each.arguments[0] in taken for each in others):
         return ""
-    return _either([f"{method.parameters[1].name} == {spell(datum)}" for datum in taken])
+    return _either([f"{method.parameters[1].name} == {unparse(datum)}" for datum in taken])
 
 
 def _either(texts: list[str]) -> str:

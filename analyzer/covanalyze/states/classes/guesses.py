@@ -7,10 +7,10 @@ from itertools import product
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import Type
-from covanalyze.suite.mutation import Mutator, scalar
 from covanalyze.suite.places import places, put
-from covanalyze.suite.shrinking import weight
-from covanalyze.symbolic.simplest import NoValue, choices, first_possible
+from covanalyze.suite.reduce.shrinking import weight
+from covanalyze.suite.search.guessing import Mutator, scalar
+from covanalyze.symbolic.modes.simplest import NoValue, choices, first_possible
 
 Word = int | float | str
 

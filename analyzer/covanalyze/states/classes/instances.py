@@ -9,12 +9,13 @@ from covanalyze.ir.data import Cause, Datum, Given, Inputs
 from covanalyze.ir.program import Function, Unsupported
 from covanalyze.ir.types import Type
 from covanalyze.languages.language import Language
-from covanalyze.symbolic import concrete, entry
 from covanalyze.symbolic.cells import Cell, Entries, Fields, Items
+from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
+from covanalyze.symbolic.modes import concrete, entry
+from covanalyze.symbolic.modes.snapshot import snapshot
 from covanalyze.symbolic.nodes import Node
-from covanalyze.symbolic.signals import Exhausted, Left, Unsure
-from covanalyze.symbolic.snapshot import snapshot
+from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.unknowns import Unknowns
 from covanalyze.symbolic.values import Bool, Float, Int, Mock, Ref, Str, Tuple, Unmodelled, Value
 
@@ -163,7 +164,7 @@ class Evaluator:
         self, instance: Instance | None, method: Function | None, inputs: Inputs
     ) -> Effect | Cause:
         supplier = _Supplier(inputs, self.real_clock)
-        m = Machine(self.language, "concrete", _LIMITS, supplier)
+        m = Interpreter(self.language, "concrete", _LIMITS, supplier)
         m.unknowns, m.trace.causes = _Onward(m, self._count), self._causes
         try:
             if instance and method:
@@ -182,7 +183,7 @@ class Evaluator:
             return Cause("unmodelled", str(stop) or self.field, m.line)
         except (Exhausted, RecursionError):
             return Cause("size", "", m.line)
-        except Left:
+        except PathEnded:
             return Cause("inputs", "", m.line)
         finally:
             self.steps += m.steps + 20 + (len(instance.key) if instance else 0)
@@ -204,7 +205,7 @@ class Evaluator:
         entry.start(m, method, arguments, ())
         entry.run_body(m, method)
         if len(m.trace.exits) != 1:
-            raise Left
+            raise PathEnded
         _, value, origin = m.trace.exits[0]
         if origin and not isinstance(value, Ref):
             raise Unmodelled("the exception raised")

@@ -14,16 +14,19 @@ from covanalyze.ir.walk import conditions
 from covanalyze.solver.session import Answer, Solver
 from covanalyze.states.classes.instances import Contents, Instance
 from covanalyze.states.classes.target import MAX_STATES, Target, Turn
-from covanalyze.states.expressions import Name, Operation, Symbolic
-from covanalyze.states.invariants import Change, Invariants, Scope
-from covanalyze.symbolic import entry, interpreter, terms
+from covanalyze.states.machines.expressions import Name, Operation, Symbolic
+from covanalyze.states.machines.invariants import Change, Invariants, Scope
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields
-from covanalyze.symbolic.concrete import load
+from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.merge import select
+from covanalyze.symbolic.modes import entry
+from covanalyze.symbolic.modes.concrete import load
 from covanalyze.symbolic.nodes import BOOL, BoolTerm, Node, bottom_up
 from covanalyze.symbolic.rewrite import Rewriter, renamed
-from covanalyze.symbolic.signals import Exhausted, Left
+from covanalyze.symbolic.signals import Exhausted, PathEnded
 from covanalyze.symbolic.trace import Evaluation
 from covanalyze.symbolic.unknowns import declared_field
 from covanalyze.symbolic.values import NULL, UNBOUND, Bool, Int, Mock, Ref, Value, options
@@ -72,7 +75,7 @@ class Way:
         ]
 
 
-class _Prover(Machine):
+class _Prover(Interpreter):
     """A collaborator is taken not to call back into the object, and not to change it."""
 
     subject: Type | None = None
@@ -193,13 +196,13 @@ class Proofs:
     def _constructed(self) -> list[Way]:
         cls, turn = self._first.ref.type.cls, Turn("", "", self._initial)
         ways = []
-        for maker in cls.makers if cls else ():
-            if any(kind.cls is cls for each in maker.parameters for kind in each.type.candidates):
+        for factory in cls.factories if cls else ():
+            if any(kind.cls is cls for each in factory.parameters for kind in each.type.candidates):
                 continue  # a copy is no new object
             m = self._machine()
             try:
-                made = m.call(maker, [m.argument(each) for each in maker.parameters])
-            except Left:
+                made = m.call(factory, [m.argument(each) for each in factory.parameters])
+            except PathEnded:
                 continue
             except (Exhausted, RecursionError):
                 return self._unproved(turn)
@@ -249,7 +252,7 @@ class Proofs:
                             ways.append(
                                 Way(turn, guard, after, written, wrote, m.trace.evaluations)
                             )
-        except Left:  # no arguments can be built
+        except PathEnded:  # no arguments can be built
             pass
         except (Exhausted, RecursionError, Unsupported):
             return self._unproved(Turn(state, event, ELSEWHERE))

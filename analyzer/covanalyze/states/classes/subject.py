@@ -4,22 +4,32 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from covanalyze.errors import InputError
+from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Change, Datum, Given, Inputs, Outcome
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import NONE
 from covanalyze.languages.language import Call, Script
+from covanalyze.states.charts.labels import split_outside_brackets
 from covanalyze.states.classes.exploration import Edge
 from covanalyze.states.classes.extraction import UNKNOWN, Extraction
 from covanalyze.states.classes.instances import Effect, is_clock
 from covanalyze.states.classes.target import Turn
-from covanalyze.states.machine import Run, Transition
-from covanalyze.states.naming import Names
-from covanalyze.states.product import build_product
-from covanalyze.states.reach import Reach
+from covanalyze.states.design.product import build_product
+from covanalyze.states.design.results import (
+    Case,
+    Goal,
+    Link,
+    Move,
+    Origin,
+    Remark,
+    Status,
+    Step,
+    Written,
+)
+from covanalyze.states.design.subject import Reach
+from covanalyze.states.machines.machine import Run, Transition
+from covanalyze.states.machines.naming import Names
 from covanalyze.states.readers.cases import fitting, unclear
-from covanalyze.states.readers.labels import split_outside_brackets
-from covanalyze.states.results import Case, Goal, Link, Move, Origin, Remark, Status, Step, Written
 
 _OBJECTS_TRIED = 12
 _WAYS_TRIED = 3
@@ -83,27 +93,27 @@ class ClassSubject:
 
     def replay(self, number: int, moves: Sequence[Move]) -> Case:
         made, effects = self._evaluate(moves)
-        spell = self._target.language.spell
+        unparse = self._target.language.unparse
         steps = [
             Step(
                 move.transition,
                 self._data(self._target.methods[move.transition.event].parameters[1:], effect),
                 {},
                 ambiguous=False,
-                returns=spell(value) if (value := _checked(effect)) else None,
+                returns=unparse(value) if (value := _checked(effect)) else None,
             )
             for move, effect in zip(moves, effects, strict=True)
         ]
         given = [f"{name}={text}" for name, text in self._data((), made).items()]
         return Case(
-            number, tuple(steps), start=", ".join([spell(made.inputs.arguments[0]), *given])
+            number, tuple(steps), start=", ".join([unparse(made.inputs.arguments[0]), *given])
         )
 
     def _data(self, parameters: Sequence[Parameter], effect: Effect) -> dict[str, str]:
         arguments = zip(parameters, effect.inputs.arguments, strict=False)
         data = {each.name: datum for each, datum in arguments if datum.type.kind != "default"}
         data |= {given.name: datum for given, datum in effect.inputs.given if given.type != NONE}
-        return {name: self._target.language.spell(datum) for name, datum in data.items()}
+        return {name: self._target.language.unparse(datum) for name, datum in data.items()}
 
     def origin(self, walks: Sequence[Sequence[Move]]) -> Origin:
         target, scripts = self._target, [self._script(moves) for moves in walks]

@@ -12,8 +12,8 @@ from covanalyze.ir.types import Type
 from covanalyze.languages.language import Inheritance, Language, SourceFile
 from covanalyze.states.classes.instances import Effect, Evaluator, state_datum
 from covanalyze.symbolic import terms, text
-from covanalyze.symbolic.concrete import load
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.modes.concrete import load
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.unknowns import declared_field
 from covanalyze.symbolic.values import Bool, Int, Ref, Str, Unmodelled, Value, options
@@ -75,7 +75,7 @@ class Target:
         if key not in self._names:
             bare = datum.type.kind in ("enum", "str") and datum.value.isprintable()
             bare = bare and datum.value.strip() and datum.value not in self.states
-            self._names[key] = datum.value if bare else self.language.spell(datum)
+            self._names[key] = datum.value if bare else self.language.unparse(datum)
             self.states[self._names[key]] = datum
         return self._names[key]
 

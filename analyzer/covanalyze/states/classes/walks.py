@@ -14,10 +14,11 @@ from covanalyze.ir.program import Function, Parameter
 from covanalyze.solver.session import Solver
 from covanalyze.states.classes.target import Target, Turn
 from covanalyze.suite.pool import Grade, Pool
-from covanalyze.suite.shrinking import shrink
+from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.subject import Subject
-from covanalyze.symbolic import finding, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.machine import Limits, Machine, Supplier
+from covanalyze.symbolic.modes import finding
 from covanalyze.symbolic.state import State
 from covanalyze.symbolic.values import Ref, Value, options
 

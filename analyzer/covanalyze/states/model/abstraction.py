@@ -1,6 +1,6 @@
 """What can be forgotten about the variables without changing which guards hold."""
 
-from covanalyze.states.expressions import (
+from covanalyze.states.machines.expressions import (
     COMPARISONS,
     Expression,
     Name,
@@ -10,10 +10,10 @@ from covanalyze.states.expressions import (
     names,
     parts,
 )
-from covanalyze.states.machine import Machine
+from covanalyze.states.machines.machine import StateMachine
 
 
-def relevant_variables(machine: Machine) -> list[str]:
+def relevant_variables(machine: StateMachine) -> list[str]:
     """Those that a guard reads, or that feed one that does."""
     relevant = names(*(transition.condition for transition in machine.transitions))
     updates = [update for each in machine.transitions for update in each.updates.items()]
@@ -22,7 +22,7 @@ def relevant_variables(machine: Machine) -> list[str]:
     return sorted(relevant & machine.variables.keys())
 
 
-def ceilings(machine: Machine, relevant: list[str]) -> dict[str, int]:
+def ceilings(machine: StateMachine, relevant: list[str]) -> dict[str, int]:
     """For each plain counter, a value from which on all its values act alike.
 
     A plain counter is only raised by constants or set to them, feeds no other variable, and is

@@ -4,20 +4,20 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from covanalyze.errors import InputError
-from covanalyze.states.expressions import Value, evaluate
-from covanalyze.states.machine import Datum, Machine, Transition
+from covanalyze.base.errors import InputError
+from covanalyze.states.design.results import Move, Written
+from covanalyze.states.machines.expressions import Value, evaluate
+from covanalyze.states.machines.machine import Datum, StateMachine, Transition
+from covanalyze.states.machines.naming import Names
 from covanalyze.states.model.stepping import Chooser, admits, data_of, updated
 from covanalyze.states.model.unrolling import data_for, may_take
-from covanalyze.states.naming import Names
 from covanalyze.states.readers.cases import fitting, unclear
-from covanalyze.states.results import Move, Written
 
 _MOST_READINGS = 64
 _DATUM = re.compile(r"\s*(.+?)\s*[=:]\s*(-?[0-9]{1,100}|true|false)\s*(?:[,;\n]|\Z)", re.I)
 
 
-def follow(machine: Machine, steps: Sequence[Written]) -> list[Move]:
+def follow(machine: StateMachine, steps: Sequence[Written]) -> list[Move]:
     moves: list[Move] = []
     state, values = machine.initial, machine.variables
     for step in steps:  # while each step is clear by itself, no solver is needed
@@ -31,7 +31,7 @@ def follow(machine: Machine, steps: Sequence[Written]) -> list[Move]:
     return moves
 
 
-def _solved(machine: Machine, steps: Sequence[Written], clear: list[Move]) -> list[Move]:
+def _solved(machine: StateMachine, steps: Sequence[Written], clear: list[Move]) -> list[Move]:
     readings = [([move.transition for move in clear], [move.data for move in clear])]
     for step in steps[len(clear) :]:
         longer, fault = [], None
@@ -61,7 +61,7 @@ def _solved(machine: Machine, steps: Sequence[Written], clear: list[Move]) -> li
 
 
 def _options(
-    machine: Machine, step: Written, state: str
+    machine: StateMachine, step: Written, state: str
 ) -> tuple[list[Transition], dict[str, Value]]:
     return fitting(machine, state, step), _data(machine.event_data[step.event], step)
 

@@ -3,14 +3,21 @@
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
-from covanalyze.states.expressions import Expression, conjunction, evaluate, names, negation, show
-from covanalyze.states.invariants import Invariants
-from covanalyze.states.machine import END, START, Transition
+from covanalyze.states.design.results import Remark
+from covanalyze.states.design.subject import Reach
+from covanalyze.states.machines.expressions import (
+    Expression,
+    conjunction,
+    evaluate,
+    names,
+    negation,
+    show,
+)
+from covanalyze.states.machines.invariants import Invariants
+from covanalyze.states.machines.machine import END, START, Transition
+from covanalyze.states.machines.naming import in_words
 from covanalyze.states.model.space import Space
 from covanalyze.states.model.stepping import Chooser, Values, data_of, unknowns
-from covanalyze.states.naming import in_words
-from covanalyze.states.reach import Reach
-from covanalyze.states.results import Remark
 
 _MOST_TRIED = 200  # distinct values of the variables, before the solver is asked instead
 

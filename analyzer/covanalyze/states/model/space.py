@@ -6,11 +6,18 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
-from covanalyze.states.expressions import Name, Value, conjunction, evaluate, names, substitute
-from covanalyze.states.machine import Datum, Machine, Transition
+from covanalyze.states.design.results import Link, Move
+from covanalyze.states.machines.expressions import (
+    Name,
+    Value,
+    conjunction,
+    evaluate,
+    names,
+    substitute,
+)
+from covanalyze.states.machines.machine import Datum, StateMachine, Transition
 from covanalyze.states.model.abstraction import ceilings, relevant_variables
 from covanalyze.states.model.stepping import Chooser, Values, alone, data_of, updated
-from covanalyze.states.results import Link, Move
 
 _MOST_ENUMERATED = 256
 _LARGEST_VALUE = 1 << 128
@@ -29,7 +36,7 @@ class Space:
     Variables that no guard depends on are left out, and plain counters stop at their ceilings.
     """
 
-    def __init__(self, machine: Machine, extra: Collection[Transition] = ()) -> None:
+    def __init__(self, machine: StateMachine, extra: Collection[Transition] = ()) -> None:
         """`extra` are the cells to try besides the valid transitions."""
         self.machine, self.extra = machine, extra
         self.relevant = relevant_variables(machine)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 
 from covanalyze.solver.session import Solver
-from covanalyze.states.expressions import (
+from covanalyze.states.design.results import Move, Step
+from covanalyze.states.machines.expressions import (
     Expression,
     Symbolic,
     Value,
@@ -15,9 +16,8 @@ from covanalyze.states.expressions import (
     names,
     negation,
 )
-from covanalyze.states.machine import Datum, Machine, Transition
-from covanalyze.states.naming import in_words
-from covanalyze.states.results import Move, Step
+from covanalyze.states.machines.machine import Datum, StateMachine, Transition
+from covanalyze.states.machines.naming import in_words
 from covanalyze.symbolic import terms
 
 Values = Mapping[str, Value]
@@ -26,18 +26,18 @@ _MOST_GUESSES = 128
 SOLVER_WORK = 200  # what a call of the solver costs, in guesses
 
 
-def rivals(machine: Machine, transition: Transition) -> list[Transition]:
+def rivals(machine: StateMachine, transition: Transition) -> list[Transition]:
     cell = machine.cell(transition.source, transition.event)
     return [other for other in cell if other is not transition]
 
 
-def alone(machine: Machine, transition: Transition) -> Expression:
+def alone(machine: StateMachine, transition: Transition) -> Expression:
     """That this transition is enabled, and that nothing else in its cell is."""
     others = (negation(other.condition) for other in rivals(machine, transition))
     return conjunction([transition.condition, *others])
 
 
-def data_of(machine: Machine, transition: Transition) -> tuple[Datum, ...]:
+def data_of(machine: StateMachine, transition: Transition) -> tuple[Datum, ...]:
     """The data that the event needs in this state, whichever alternative it then takes."""
     cell = machine.cell(transition.source, transition.event)
     data = {datum.name: datum for each in cell for datum in each.data}
@@ -63,7 +63,7 @@ def unknowns(data: Iterable[Datum], suffix: str = "") -> dict[str, Symbolic]:
     }
 
 
-def replay(machine: Machine, moves: Iterable[Move]) -> tuple[Step, ...]:
+def replay(machine: StateMachine, moves: Iterable[Move]) -> tuple[Step, ...]:
     state, values = machine.initial, machine.variables
     steps = []
     for move in moves:

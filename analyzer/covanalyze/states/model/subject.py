@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from covanalyze.states.expressions import atoms, evaluate
-from covanalyze.states.invariants import Change, Invariants, Scope
-from covanalyze.states.machine import Datum, Machine, Run, Transition
+from covanalyze.states.design.product import build_product
+from covanalyze.states.design.results import Case, Goal, Link, Move, Remark, Written
+from covanalyze.states.design.subject import Reach
+from covanalyze.states.machines.expressions import atoms, evaluate
+from covanalyze.states.machines.invariants import Change, Invariants, Scope
+from covanalyze.states.machines.machine import Datum, Run, StateMachine, Transition
 from covanalyze.states.model.following import follow
 from covanalyze.states.model.guard_findings import guard_findings
 from covanalyze.states.model.space import Space
 from covanalyze.states.model.stepping import Chooser, Values, replay, unknowns, updated
 from covanalyze.states.model.unrolling import data_for, may_take, shortest_witnesses
-from covanalyze.states.product import build_product
-from covanalyze.states.reach import Reach
-from covanalyze.states.results import Case, Goal, Link, Move, Remark, Written
 
 # Configurations to explore, beyond one for each state.
 _FIRST_LOOK = 1_000
@@ -22,8 +22,8 @@ _DEEP_LOOK = 20_000
 _LONGEST_SOLVED_WALK = 100
 
 
-class Model:
-    def __init__(self, machine: Machine) -> None:
+class ModelSubject:
+    def __init__(self, machine: StateMachine) -> None:
         self.machine = machine
 
     def reach(self, goals: Mapping[int, Goal]) -> Reach:
@@ -40,7 +40,7 @@ class Model:
 
 
 class _ModelReach(Reach):
-    def __init__(self, machine: Machine, goals: Mapping[int, Goal]) -> None:
+    def __init__(self, machine: StateMachine, goals: Mapping[int, Goal]) -> None:
         super().__init__(machine, goals)
         self.space = Space(machine, self.extra)
         first_look = _FIRST_LOOK_SAMPLED if self.space.sampled else _FIRST_LOOK

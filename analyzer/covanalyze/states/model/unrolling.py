@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from covanalyze.solver.session import Solver
-from covanalyze.states.expressions import Symbolic, equal, evaluate
-from covanalyze.states.machine import Datum, Machine, Transition
+from covanalyze.states.design.results import Goal, Move
+from covanalyze.states.machines.expressions import Symbolic, equal, evaluate
+from covanalyze.states.machines.machine import Datum, StateMachine, Transition
 from covanalyze.states.model.space import Space
 from covanalyze.states.model.stepping import (
     SOLVER_WORK,
@@ -15,7 +16,6 @@ from covanalyze.states.model.stepping import (
     unknowns,
     updated,
 )
-from covanalyze.states.results import Goal, Move
 from covanalyze.symbolic import terms
 
 _MOST_STEPS = 12
@@ -24,7 +24,10 @@ _BUDGET = 100_000  # of the chooser's work
 
 
 def _along(
-    machine: Machine, run: Sequence[Transition], given: Sequence[Values] | None, exclusive: bool
+    machine: StateMachine,
+    run: Sequence[Transition],
+    given: Sequence[Values] | None,
+    exclusive: bool,
 ) -> tuple[list[Symbolic], list[dict[str, Symbolic]]]:
     """What must hold for the machine to take this run from the start, and each step's data."""
     values, facts, free = machine.variables, [], []
@@ -38,12 +41,12 @@ def _along(
     return facts, free
 
 
-def may_take(machine: Machine, run: Sequence[Transition], given: Sequence[Values]) -> bool:
+def may_take(machine: StateMachine, run: Sequence[Transition], given: Sequence[Values]) -> bool:
     return not Solver().check(_along(machine, run, given, exclusive=False)[0]).unsat
 
 
 def data_for(
-    machine: Machine,
+    machine: StateMachine,
     run: Sequence[Transition],
     chooser: Chooser,
     given: Sequence[Values] | None = None,

@@ -6,17 +6,17 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from covanalyze.errors import InputError
-from covanalyze.files import read_text
-from covanalyze.notices import Notice
-from covanalyze.states.machine import Machine, Transition
-from covanalyze.states.naming import folded, tidy
-from covanalyze.states.reach import Subject
-from covanalyze.states.readers.headings import columns, meaning
-from covanalyze.states.readers.labels import split_outside_brackets
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_text
+from covanalyze.base.notices import Notice
+from covanalyze.states.charts.labels import split_outside_brackets
+from covanalyze.states.design.results import Move, Written
+from covanalyze.states.design.subject import Subject
+from covanalyze.states.machines.machine import StateMachine, Transition
+from covanalyze.states.machines.naming import folded, tidy
 from covanalyze.states.readers.markdown import MARKDOWN_SUFFIXES, read_markdown
-from covanalyze.states.readers.table_names import names_with_ids
-from covanalyze.states.results import Move, Written
+from covanalyze.states.readers.tables.headings import columns, meaning
+from covanalyze.states.readers.tables.table_names import names_with_ids
 from covanalyze.tables import Row, Table, conventions, read_tables
 from covanalyze.tables.header import Header, find_header
 from covanalyze.tables.reading import Reading, notices_of
@@ -54,7 +54,7 @@ def read_cases(
 
 
 class _Reader:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: StateMachine) -> None:
         self.machine = machine
         self.events = names_with_ids(machine.events)
         self.states = names_with_ids(machine.states, dict(machine.aliases))
@@ -196,7 +196,7 @@ class _Reader:
         return state
 
 
-def fitting(machine: Machine, state: str, step: Written) -> list[Transition]:
+def fitting(machine: StateMachine, state: str, step: Written) -> list[Transition]:
     """The transitions out of the state that fit what is written, whether or not they can fire."""
     if step.source not in (None, state):
         message = f"the model is in {state!r} here, not {step.source!r}"

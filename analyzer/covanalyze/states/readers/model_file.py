@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from covanalyze.errors import InputError
-from covanalyze.files import read_text
-from covanalyze.states.machine import Machine
-from covanalyze.states.readers.chart import Chart
-from covanalyze.states.readers.diagrams import read_diagram
-from covanalyze.states.readers.flatten import flatten
-from covanalyze.states.readers.limits import check_transitions
+from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_text
+from covanalyze.states.charts.chart import Chart
+from covanalyze.states.charts.flatten import flatten
+from covanalyze.states.charts.limits import check_transitions
+from covanalyze.states.machines.machine import StateMachine
+from covanalyze.states.readers.diagrams.meaning import read_diagram
 from covanalyze.states.readers.markdown import read_markdown
-from covanalyze.states.readers.state_table import (
+from covanalyze.states.readers.tables.state_table import (
     check_table_size,
     looks_like_machine,
     read_state_table,
@@ -51,7 +51,7 @@ def read_machine(
     initial: str | None = None,
     pick: int | None = None,
     check_size: Callable[[int], None] = check_transitions,
-) -> Machine:
+) -> StateMachine:
     """`pick` counts from 1, among the machines of a file that holds several.
 
     `check_size` is told early that there are at least so many valid transitions, and may refuse.

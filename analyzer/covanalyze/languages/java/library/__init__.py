@@ -35,7 +35,7 @@ from covanalyze.languages.java.library.catalog import (
     TypeName,
     find_class,
 )
-from covanalyze.languages.java.library.data import describe, input_type, observed, spell
+from covanalyze.languages.java.library.data import describe, input_type, observed, unparse
 from covanalyze.languages.java.library.dispatch import (
     FieldAccess,
     UserCode,
@@ -109,8 +109,8 @@ __all__ = [
     "iterator",
     "next_item",
     "observed",
-    "spell",
     "string",
     "to_text",
     "unbox",
+    "unparse",
 ]

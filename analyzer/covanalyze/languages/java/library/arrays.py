@@ -20,8 +20,9 @@ from covanalyze.languages.java.library.kinds import (
 )
 from covanalyze.languages.java.library.registry import model
 from covanalyze.languages.java.library.system import BAD_ARRAY_INDEX, overwrite
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items, Rest
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_LENGTH, Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.unknowns import constant

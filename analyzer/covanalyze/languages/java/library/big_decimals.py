@@ -32,9 +32,10 @@ from covanalyze.languages.java.library.numerals import (
     searched_number,
 )
 from covanalyze.languages.java.library.registry import bare, constant_field, model
-from covanalyze.symbolic import floats, terms, text_numbers
+from covanalyze.symbolic import floats, terms
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import FloatTerm, IntTerm, Node
+from covanalyze.symbolic.text import integer_text
 from covanalyze.symbolic.values import Float, Int, Str, Unmodelled, Value
 
 _BIG = "BigDecimal"
@@ -56,7 +57,7 @@ def _parts(value: Value) -> tuple[IntTerm, int]:
 
 
 def _digits(unscaled: IntTerm) -> str:
-    return text_numbers.spelled(abs(plain_int(unscaled)))
+    return integer_text.spelled(abs(plain_int(unscaled)))
 
 
 for _name, _value in {"ZERO": 0, "ONE": 1, "TEN": 10}.items():
@@ -298,7 +299,7 @@ model(_BIG, "floatValue", ())(partial(_real, True))
 
 def _exact(this: Value) -> Decimal:
     unscaled, scale = _parts(this)
-    return Decimal(f"{text_numbers.spelled(plain_int(unscaled))}E{-scale}")
+    return Decimal(f"{integer_text.spelled(plain_int(unscaled))}E{-scale}")
 
 
 @model(_BIG, "toString", ())

@@ -24,9 +24,10 @@ from covanalyze.languages.java.library.kinds import (
 from covanalyze.languages.java.library.maths import ARITHMETIC
 from covanalyze.languages.java.library.numerals import NUMBER_FORMAT, scalar_text, whole_number
 from covanalyze.languages.java.library.registry import Thrown, constant_field, model, plain
-from covanalyze.symbolic import terms, text_numbers
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.machine import MAX_BITS, Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
+from covanalyze.symbolic.text import integer_text
 from covanalyze.symbolic.values import Int, Opaque, Str, Unmodelled, Value
 
 _BIG = "BigInteger"
@@ -44,7 +45,7 @@ def _recipe(m: Machine, this: Value) -> Recipe:
     value = plain_int(this)
     if value.bit_length() < 63:
         return "BigInteger.valueOf(long)", [Int(value, LONG)]
-    return "BigInteger.new(String)", [string(text_numbers.spelled(value))]
+    return "BigInteger.new(String)", [string(integer_text.spelled(value))]
 
 
 RECIPES[_BIG] = _recipe

@@ -21,10 +21,11 @@ from covanalyze.languages.java.library.objects import check_range
 from covanalyze.languages.java.library.registry import model
 from covanalyze.languages.java.library.strings import EMPTY, require_range
 from covanalyze.languages.java.library.system import overwrite
-from covanalyze.symbolic import terms, text, text_edit
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import IntTerm
+from covanalyze.symbolic.text import editing
 from covanalyze.symbolic.values import NULL, Int, Ref, Str, Unmodelled, Value
 
 _SINKS = "StringWriter ByteArrayOutputStream"
@@ -34,7 +35,7 @@ _SOURCES = "StringReader ByteArrayInputStream"
 def _held(m: Machine, this: Ref) -> Str:
     if class_of(this) is None or this.external:
         raise Unmodelled("a subclass of a buffer")
-    return text_edit.flattened(m, m.field(this, "$text"))
+    return editing.flattened(m, m.field(this, "$text"))
 
 
 def _units(m: Machine, value: Value, bits: int) -> Str:

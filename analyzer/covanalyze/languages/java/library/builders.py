@@ -23,10 +23,11 @@ from covanalyze.languages.java.library.strings import (
     from_chars,
     require_range,
 )
-from covanalyze.symbolic import terms, text, text_chars, text_edit
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
+from covanalyze.symbolic.text import char_classes, editing
 from covanalyze.symbolic.values import NULL, Bool, Int, Ref, Str, Value
 
 BUILDERS = "StringBuilder StringBuffer"
@@ -79,7 +80,7 @@ def append(
     m: Machine, this: Ref, value: Value, start: Int | None = None, end: Int | None = None
 ) -> Ref:
     added = _addition(m, value, start, end)
-    return _set(m, this, text_edit.flattened(m, m.field(this, "$text")), added)
+    return _set(m, this, editing.flattened(m, m.field(this, "$text")), added)
 
 
 @model(BUILDERS, "append(Object)")
@@ -157,7 +158,7 @@ def _set_length(m: Machine, this: Ref, length: Int) -> None:
     m.branch(
         shorter,
         lambda: _set(m, this, text.window(m, old, 0, length.term)),
-        lambda: _set(m, this, text_edit.pad(m, old, length.term, string("\0"), left=False)),
+        lambda: _set(m, this, editing.pad(m, old, length.term, string("\0"), left=False)),
     )
 
 
@@ -171,8 +172,8 @@ def _reverse(m: Machine, this: Ref) -> Ref:
     if old.text is not None:
         return _set(m, this, string(to_code_points(old.text)[::-1]))
     if old.name is None:
-        m.require(terms.not_(text_chars.some(m, old, _is_surrogate)), "a surrogate pair")
-    return _set(m, this, text_edit.reverse(m, old))
+        m.require(terms.not_(char_classes.some(m, old, _is_surrogate)), "a surrogate pair")
+    return _set(m, this, editing.reverse(m, old))
 
 
 model(BUILDERS, "ensureCapacity")(lambda m, this, capacity: require_room(m, capacity.term))
@@ -191,12 +192,12 @@ def _new_joiner(
 
 
 def _part(m: Machine, this: Ref, name: str) -> Str:
-    return text_edit.flattened(m, m.field(this, name))
+    return editing.flattened(m, m.field(this, name))
 
 
 @model("StringJoiner", "add", nulls=True)
 def _add(m: Machine, this: Ref, value: Value) -> Ref:
-    separator = text_edit.either(
+    separator = editing.either(
         m, truth(m.field(this, "$started")), _part(m, this, "$separator"), EMPTY
     )
     _set(m, this, _part(m, this, "$text"), separator, protocols.text_of(m, value))
@@ -214,9 +215,7 @@ def _set_empty(m: Machine, this: Ref, value: Value) -> Ref:
 def _joiner_text(m: Machine, this: Ref) -> Str:
     whole = text.concat(m, _part(m, this, "$text"), _part(m, this, "$suffix"))
     empty = m.split(m.field(this, "$empty"), lambda one: whole if one is NULL else one)
-    return text_edit.either(
-        m, truth(m.field(this, "$started")), whole, text_edit.flattened(m, empty)
-    )
+    return editing.either(m, truth(m.field(this, "$started")), whole, editing.flattened(m, empty))
 
 
 model("StringJoiner", "length")(lambda m, this: _joiner_text(m, this).length)

@@ -25,8 +25,9 @@ from covanalyze.languages.java.library.kinds import (
 from covanalyze.languages.java.library.objects import check_range
 from covanalyze.languages.java.library.registry import bare, constant_field, model
 from covanalyze.languages.java.library.system import overwrite
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import IntTerm
 from covanalyze.symbolic.values import Bool, Int, Ref, Value

@@ -219,10 +219,10 @@ class JdkClass(Class):
         return _INTERNAL_FIELDS
 
     @cached_property
-    def makers(self) -> Sequence[Function]:
-        from covanalyze.languages.java.library.data import makers
+    def factories(self) -> Sequence[Function]:
+        from covanalyze.languages.java.library.data import factories
 
-        return makers(self.type)
+        return factories(self.type)
 
     def _member(self, name: str, line: str) -> Member:
         key, flags, variables, returns, parameters = _columns(line)

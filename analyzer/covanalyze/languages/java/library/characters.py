@@ -16,11 +16,12 @@ from covanalyze.languages.java.library.kinds import (
     plain_int,
 )
 from covanalyze.languages.java.library.registry import model
-from covanalyze.symbolic import terms, text_chars, text_numbers
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
-from covanalyze.symbolic.text_chars import CharClass
+from covanalyze.symbolic.text import char_classes, integer_text
+from covanalyze.symbolic.text.char_classes import CharClass
 from covanalyze.symbolic.values import Int, Str, Unmodelled, Value
 
 LAST = 0x10FFFF
@@ -95,7 +96,7 @@ _ALPHABETIC = CharClass(_in(f"{_LETTERS} Nl"))
 def _is_alphabetic(m: Machine, char: Int) -> BoolTerm:
     """Some marks and circled letters are alphabetic too, and Python cannot say which."""
     if isinstance(char.term, Node):
-        m.require(text_chars.is_ascii(char.term), "text beyond ASCII")
+        m.require(char_classes.is_ascii(char.term), "text beyond ASCII")
     elif category(char.term) in "Mn Mc So":
         raise Unmodelled("isAlphabetic")
     return _ALPHABETIC(stable(char.term))
@@ -179,26 +180,26 @@ def _title(point: int) -> int:
 def _beyond_ascii(char: IntTerm, ascii: IntTerm, function: Callable[[int], int]) -> IntTerm:
     if not isinstance(char, Node):
         return function(plain_int(stable(char)))
-    if text_chars.is_ascii(char) is True:
+    if char_classes.is_ascii(char) is True:
         return ascii
     high = 0xFFFF if terms.le(char, 0xFFFF) is True else max(char.high or LAST, LAST)
     return terms.ite(
-        text_chars.is_ascii(char), ascii, terms.computed(function, "int", [char], 0, high)
+        char_classes.is_ascii(char), ascii, terms.computed(function, "int", [char], 0, high)
     )
 
 
 def to_upper(char: IntTerm) -> IntTerm:
-    return _beyond_ascii(char, text_chars.ascii_upper(char), _upper)
+    return _beyond_ascii(char, char_classes.ascii_upper(char), _upper)
 
 
 def to_lower(char: IntTerm) -> IntTerm:
-    return _beyond_ascii(char, text_chars.ascii_lower(char), _lower)
+    return _beyond_ascii(char, char_classes.ascii_lower(char), _lower)
 
 
 model("Character", "toUpperCase", raises=())(lambda m, char: to_upper(char.term))
 model("Character", "toLowerCase", raises=())(lambda m, char: to_lower(char.term))
 model("Character", "toTitleCase", raises=())(
-    lambda m, char: _beyond_ascii(char.term, text_chars.ascii_upper(char.term), _title)
+    lambda m, char: _beyond_ascii(char.term, char_classes.ascii_upper(char.term), _title)
 )
 
 
@@ -207,7 +208,7 @@ def _digit(point: int) -> int:
     if category(point) == "Nd":
         return unicodedata.decimal(chr(point))
     narrow = point - 0xFEE0 if 0xFF21 <= point <= 0xFF5A else point
-    return plain_int(text_numbers.digit_value(narrow, 36))
+    return plain_int(integer_text.digit_value(narrow, 36))
 
 
 def digit(point: int, radix: int) -> int:
@@ -217,7 +218,7 @@ def digit(point: int, radix: int) -> int:
 
 def _digit_term(char: IntTerm) -> IntTerm:
     other = terms.computed(_digit, "int", [stable(char)], -1, 35)
-    return terms.ite(text_chars.is_ascii(char), text_numbers.digit_value(char, 36), other)
+    return terms.ite(char_classes.is_ascii(char), integer_text.digit_value(char, 36), other)
 
 
 @model("Character", "digit", raises=())
@@ -230,7 +231,7 @@ def _digit_in(m: Machine, char: Int, radix: Int) -> IntTerm:
 @model("Character", "getNumericValue", raises=())
 def _numeric_value(m: Machine, char: Int) -> IntTerm:
     if isinstance(char.term, Node):
-        m.require(text_chars.is_ascii(char.term), "text beyond ASCII")
+        m.require(char_classes.is_ascii(char.term), "text beyond ASCII")
     elif category(char.term) in "Nl No Lo":
         raise Unmodelled("getNumericValue")
     return _digit_term(char.term)
@@ -241,7 +242,7 @@ def _for_digit(m: Machine, value: Int, radix: Int) -> IntTerm:
     fits = terms.and_(
         terms.between(2, radix.term, 36), terms.between(0, value.term, terms.sub(radix.term, 1))
     )
-    return terms.ite(fits, text_numbers.digit_char(terms.clamp(value.term, 0, 35)), 0)
+    return terms.ite(fits, integer_text.digit_char(terms.clamp(value.term, 0, 35)), 0)
 
 
 def _type_number(point: int) -> int:

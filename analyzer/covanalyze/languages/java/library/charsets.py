@@ -18,9 +18,10 @@ from covanalyze.languages.java.library.kinds import (
 )
 from covanalyze.languages.java.library.objects import check_range
 from covanalyze.languages.java.library.registry import constant_field, model
-from covanalyze.symbolic import terms, text, text_chars
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Items
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.text import char_classes
 from covanalyze.symbolic.values import Int, Str, Unmodelled, Value
 
 _NAMES = ("UTF-8", "US-ASCII", "ISO-8859-1", "UTF-16", "UTF-16BE", "UTF-16LE")
@@ -48,7 +49,7 @@ model("Charset", "equals")(protocols.equal_payloads)
 def _same_in_ascii(m: Machine, source: Str, name: str | None) -> Str:
     """Every default charset, like these three, agrees with ASCII."""
     m.require(name is None or not name.startswith("UTF-16"), "unknown text in UTF-16")
-    text_chars.require_ascii(m, source)
+    char_classes.require_ascii(m, source)
     return source
 
 

@@ -16,8 +16,9 @@ from covanalyze.languages.java.library.kinds import (
     plain_int,
 )
 from covanalyze.languages.java.library.registry import FIELDS, model
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Entry, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_LENGTH, Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.values import NULL, Int, Ref, Unmodelled, Value

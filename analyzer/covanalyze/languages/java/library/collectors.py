@@ -37,8 +37,9 @@ from covanalyze.languages.java.library.streams import (
     operation,
     passes,
 )
-from covanalyze.symbolic import floats, lists, terms
+from covanalyze.symbolic import floats, terms
 from covanalyze.symbolic.cells import Entries, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, FloatTerm, IntTerm
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Value

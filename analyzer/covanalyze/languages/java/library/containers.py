@@ -36,8 +36,9 @@ from covanalyze.languages.java.library.kinds import (
 )
 from covanalyze.languages.java.library.registry import model
 from covanalyze.languages.java.library.system import overwrite
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Ref, Str, Unmodelled, Value, options

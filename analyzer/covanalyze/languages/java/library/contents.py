@@ -27,8 +27,9 @@ from covanalyze.languages.java.library.kinds import (
     truth,
     truth_where,
 )
-from covanalyze.symbolic import lists, maps, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Fields, Items, Rest
+from covanalyze.symbolic.collections import lists, maps
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Ref, Str, Unmodelled, Value, options

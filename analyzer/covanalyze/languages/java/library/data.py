@@ -15,7 +15,7 @@ from covanalyze.languages.java.library.dispatch import class_of
 from covanalyze.languages.java.library.kinds import BOXES, BYTES, INT, LONG, STRING, Held, Native
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.snapshot import snapshot
+from covanalyze.symbolic.modes.snapshot import snapshot
 from covanalyze.symbolic.unknowns import constant
 from covanalyze.symbolic.values import Int, Ref, Unmodelled, Value
 
@@ -30,7 +30,7 @@ _YEARS = replace(INT, low=2000, high=2100), replace(INT, low=1, high=9999)
 _HOUR, _MINUTE = replace(INT, low=0, high=23), replace(INT, low=0, high=59)
 
 # How a test gets an instance: signatures, or static fields, with the type of each argument.
-_MAKERS: dict[str, list[tuple[str, tuple[Type, ...]]]] = {
+_FACTORIES: dict[str, list[tuple[str, tuple[Type, ...]]]] = {
     "StringBuilder": [("StringBuilder.new(String)", (STRING,))],
     "StringBuffer": [("StringBuffer.new(String)", (STRING,))],
     "StringWriter": [("StringWriter.new()", ())],
@@ -94,7 +94,7 @@ def parse_constant(type: str, text: str) -> Value:
     return constant(kinds.PRIMITIVES[type], json.loads(text))
 
 
-class Maker(Function):
+class Factory(Function):
     """A way to get a library object. `spelling` has a `{}` for each argument, and `owner` first."""
 
     def __init__(
@@ -117,25 +117,25 @@ class Maker(Function):
 
 
 @cache
-def _maker(signature: str, types: tuple[Type, ...]) -> Maker:
+def _factory(signature: str, types: tuple[Type, ...]) -> Factory:
     if "(" not in signature:
         owner, _, name = signature.rpartition(".")
         field = jdk(owner).static_field(name)
         assert field is not None
-        return Maker(field.owner, f"{{}}.{name}", field.read, ())
+        return Factory(field.owner, f"{{}}.{name}", field.read, ())
     method = member(signature)
     diamond = "<>" if method.owner.type_parameters else ""
     head = f"new {{}}{diamond}" if method.name == "new" else f"{{}}.{method.name}"
     head = head if method.static else f"new {{}}().{method.name}"
-    return Maker(method.owner, f"{head}({', '.join(['{}'] * len(types))})", method.call, types)
+    return Factory(method.owner, f"{head}({', '.join(['{}'] * len(types))})", method.call, types)
 
 
-def makers(type: Type) -> Sequence[Function]:
+def factories(type: Type) -> Sequence[Function]:
     cls = jdk(type.name)
     if "Throwable" in cls.ancestors and cls.kind != "abstract":
         simple = any(each.key == "new(String)" for each in cls.constructors)
-        return [_maker(f"{cls.name}.new(String)", (STRING,))] if simple else []
-    return [_maker(*recipe) for recipe in _MAKERS.get(cls.name, ())]
+        return [_factory(f"{cls.name}.new(String)", (STRING,))] if simple else []
+    return [_factory(*recipe) for recipe in _FACTORIES.get(cls.name, ())]
 
 
 class _Constant(Global):
@@ -147,7 +147,7 @@ class _Constant(Global):
         self.name = f"{cls.name}.{name}"
         self.constant = True
         self.type = cls.type
-        self.initializer = Maker(cls, "", make, ())
+        self.initializer = Factory(cls, "", make, ())
 
 
 def enum_constant(cls: JdkClass, name: str, ordinal: int) -> Global:
@@ -157,9 +157,9 @@ def enum_constant(cls: JdkClass, name: str, ordinal: int) -> Global:
 class _Instances(Class):
     """A generic class with its type arguments filled in."""
 
-    def __init__(self, cls: JdkClass, makers: Sequence[Function]) -> None:
+    def __init__(self, cls: JdkClass, factories: Sequence[Function]) -> None:
         self.name = cls.name
-        self.makers = makers
+        self.factories = factories
 
 
 def _non_null(type: Type) -> Type:
@@ -187,28 +187,28 @@ def _constant_function(cls: JdkClass, args: Sequence[Type]) -> list[Function]:
         return Native(cls.type, lambda m, *_: value[0] if value else None, value)
 
     if returns == "void":
-        return [Maker(cls, head + "{{}}", make, ())]
+        return [Factory(cls, head + "{{}}", make, ())]
     scalar = result and all(
         each.kind in ("int", "float", "bool", "str", "none", "enum") for each in result.candidates
     )
-    return [Maker(cls, head + "{}", make, (result,))] if result and scalar else []
+    return [Factory(cls, head + "{}", make, (result,))] if result and scalar else []
 
 
-def _generic_makers(cls: JdkClass, args: Sequence[Type]) -> list[Function]:
+def _generic_factories(cls: JdkClass, args: Sequence[Type]) -> list[Function]:
     if cls.name == "Optional":
         return [
-            _maker("Optional.of(Object)", (_non_null(args[0]),)),
-            _maker("Optional.empty()", ()),
+            _factory("Optional.of(Object)", (_non_null(args[0]),)),
+            _factory("Optional.empty()", ()),
         ]
     if cls.name in ("Iterator", "ListIterator", "Stream"):
         # The cast spares an empty list the type argument that it could not infer.
         method = member(f"List.{cls.name[0].lower()}{cls.name[1:]}()")
         items = collection_type("ArrayList", (args[0],))
-        return [Maker(cls, f"({{}}) {{}}.{method.name}()", method.call, (items,))]
+        return [Factory(cls, f"({{}}) {{}}.{method.name}()", method.call, (items,))]
     if cls.name == "Map.Entry":
-        return [_maker("AbstractMap.SimpleEntry.new(Object,Object)", tuple(args))]
+        return [_factory("AbstractMap.SimpleEntry.new(Object,Object)", tuple(args))]
     if cls.name == "Comparator" and _is_comparable(args[0]):
-        return [_maker(f"Comparator.{name}Order()", ()) for name in ("natural", "reverse")]
+        return [_factory(f"Comparator.{name}Order()", ()) for name in ("natural", "reverse")]
     if cls.package == "java.util.function" or cls.name in ("Runnable", "Callable", "Comparator"):
         return _constant_function(cls, args)
     return []
@@ -262,9 +262,9 @@ def _input_type(cls: JdkClass, args: tuple[Type, ...]) -> Type:
         options = [collection_type(chosen.name, held)]
         if name not in ("Iterable", "Collection", "Queue", "Deque"):
             bound = union(collection_type(name, args), NONE)
-    elif chosen.makers:
+    elif chosen.factories:
         options = [chosen.type]
-    elif made := _generic_makers(cls, args):
+    elif made := _generic_factories(cls, args):
         options = [Type("object", name, cls=_Instances(cls, made))]
     elif name in _COLLABORATORS:
         options = [Type("mock", name, cls=cls)]
@@ -300,14 +300,14 @@ def _describe(m: Machine, value: Value, cls: JdkClass) -> Datum:
         raise Unmodelled(cls.name)
     signature, parts = recipe(m, value)
     items = tuple(snapshot(m, part) for part in parts)
-    return Datum(cls.type, items=items, maker=_maker(signature, (ANY,) * len(items)))
+    return Datum(cls.type, items=items, factory=_factory(signature, (ANY,) * len(items)))
 
 
-def spell(datum: Datum, part: Callable[[Datum], str], name: Callable[[str], str]) -> str | None:
+def unparse(datum: Datum, part: Callable[[Datum], str], name: Callable[[str], str]) -> str | None:
     """None unless it is a library object. `name` says how to write a qualified class name."""
-    if isinstance(datum.maker, Maker):
-        return datum.maker.spelling.format(
-            name(datum.maker.owner.qualified), *map(part, datum.items)
+    if isinstance(datum.factory, Factory):
+        return datum.factory.spelling.format(
+            name(datum.factory.owner.qualified), *map(part, datum.items)
         )
     cls = datum.type.cls
     if datum.type.kind not in ("list", "set", "dict") or not isinstance(cls, JdkClass):

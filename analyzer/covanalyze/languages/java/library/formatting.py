@@ -29,8 +29,9 @@ from covanalyze.languages.java.library.kinds import (
 )
 from covanalyze.languages.java.library.numerals import shortest
 from covanalyze.languages.java.library.registry import constant_field, model
-from covanalyze.symbolic import terms, text, text_edit, text_numbers
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.text import editing, integer_text
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Opaque, Ref, Str, Unmodelled, Value
 
 _SPECIFIER = re.compile(
@@ -92,15 +93,15 @@ def _integer(m: Machine, value: Int, conversion: str, flags: str, width: int) ->
         if value.type.name == "BigInteger":
             raise Unmodelled("a large number in this format")
         unsigned = terms.wrap(value.term, bits_of(value.type), signed=False)
-        digits = text_numbers.from_int(m, unsigned, STRING, 16 if conversion == "x" else 8)
-        return text_edit.pad(m, digits, width if "0" in flags else 0, string("0"), left=True)
+        digits = integer_text.from_int(m, unsigned, STRING, 16 if conversion == "x" else 8)
+        return editing.pad(m, digits, width if "0" in flags else 0, string("0"), left=True)
     if not flags.strip("-"):
-        return text_numbers.from_int(m, value.term, STRING)
+        return integer_text.from_int(m, value.term, STRING)
     if flags == "0" and not isinstance(value.term, int):
         negative = terms.lt(value.term, 0)
-        digits = text_numbers.from_int(m, terms.absolute(value.term), STRING)
-        digits = text_edit.pad(m, digits, terms.ite(negative, width - 1, width), string("0"), True)
-        return text_edit.either(m, negative, text.concat(m, string("-"), digits), digits)
+        digits = integer_text.from_int(m, terms.absolute(value.term), STRING)
+        digits = editing.pad(m, digits, terms.ite(negative, width - 1, width), string("0"), True)
+        return editing.either(m, negative, text.concat(m, string("-"), digits), digits)
     whole = plain_int(value)
     return string(
         _signed(whole < 0, format(Decimal(abs(whole)), ",f" if "," in flags else "f"), flags, width)
@@ -228,13 +229,13 @@ def formatted(m: Machine, pattern: Value, arguments: Value, locale: Value | None
             precision=int(precision) if precision else None,
             localized=localized,
         )
-        piece = text_edit.flattened(m, m.split(values[index], convert))
+        piece = editing.flattened(m, m.split(values[index], convert))
         if precision and (letter in "sSbB" or values[index] is NULL):
             piece = text.window(m, piece, 0, terms.minimum(piece.length, int(precision)))
         if letter.isupper():
-            piece = text_edit.flattened(m, send(m, "String.toUpperCase()", piece))
+            piece = editing.flattened(m, send(m, "String.toUpperCase()", piece))
         result = text.concat(
-            m, result, text_edit.pad(m, piece, int(width or 0), string(" "), "-" not in flags)
+            m, result, editing.pad(m, piece, int(width or 0), string(" "), "-" not in flags)
         )
     return text.concat(m, result, string(source[done:]))
 

@@ -20,13 +20,15 @@ from covanalyze.languages.java.library.kinds import (
     number,
 )
 from covanalyze.languages.java.library.registry import model
-from covanalyze.symbolic import lists, terms, text_chars, text_edit
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import IntTerm
+from covanalyze.symbolic.text import char_classes, editing
 from covanalyze.symbolic.values import Int, Ref, Unmodelled, Value
 
-_PORTABLE = text_chars.CharClass(
+_PORTABLE = char_classes.CharClass(
     lambda point: point < 128 and (chr(point).isalnum() or chr(point) in "._-")
 )
 
@@ -54,7 +56,7 @@ def _new_path(m: Machine, first: Value, more: Value) -> Value:
         else [(True, first), *lists.present(array_items(m, expect(more, Ref)))]
     )
     for there, name in names:
-        portable = text_chars.every(m, text_edit.flattened(m, name), _PORTABLE)
+        portable = char_classes.every(m, editing.flattened(m, name), _PORTABLE)
         m.require(terms.implies(there, portable), "a path that not every platform allows")
     return Held(jdk("Path").type)
 

@@ -21,8 +21,9 @@ from covanalyze.languages.java.library.kinds import (
 )
 from covanalyze.languages.java.library.objects import check_range
 from covanalyze.languages.java.library.registry import model
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.values import NULL, Int, Ref, Tuple, Unmodelled, Value

@@ -32,8 +32,9 @@ from covanalyze.languages.java.library.kinds import (
     truth,
 )
 from covanalyze.languages.java.library.registry import model
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm

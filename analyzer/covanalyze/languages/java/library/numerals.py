@@ -26,10 +26,11 @@ from covanalyze.languages.java.library.kinds import (
     string,
 )
 from covanalyze.languages.java.library.registry import model
-from covanalyze.symbolic import floats, terms, text, text_chars, text_numbers
+from covanalyze.symbolic import floats, terms, text
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
+from covanalyze.symbolic.text import char_classes, integer_text
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Str, Unmodelled, Value
 
 NUMBER_FORMAT = "NumberFormatException"
@@ -88,7 +89,7 @@ def scalar_text(m: Machine, value: Value, radix: Int | None = None) -> Value:
     term = expect(value, Int).term
     if box(value).type.name == "Character":
         return Str.closed(1, [term], STRING)
-    return text_numbers.from_int(m, term, STRING, _radix_or_ten(radix))
+    return integer_text.from_int(m, term, STRING, _radix_or_ten(radix))
 
 
 def _radix_or_ten(radix: Int | None) -> int:
@@ -97,7 +98,7 @@ def _radix_or_ten(radix: Int | None) -> int:
 
 def _unsigned_text(m: Machine, value: Int, radix: int) -> Str:
     unsigned = terms.wrap(value.term, bits_of(value.type), signed=False)
-    return text_numbers.from_int(m, unsigned, STRING, radix)
+    return integer_text.from_int(m, unsigned, STRING, radix)
 
 
 model("Integer Long", "toBinaryString", raises=())(partial(_unsigned_text, radix=2))
@@ -111,8 +112,8 @@ model("Integer Long", "toUnsignedString", raises=())(
 def whole_number(m: Machine, source: Str, radix: int) -> tuple[BoolTerm, IntTerm]:
     """Whether the text is a sign and digits, which may be those of any script, and its value."""
     if source.text is None:
-        text_chars.require_ascii(m, source)
-        return text_numbers.to_int(m, source, radix)
+        char_classes.require_ascii(m, source)
+        return integer_text.to_int(m, source, radix)
     if len(source.text) > 4000:
         raise Unmodelled("a very large number")
     body = source.text[1:] if source.text[:1] in ("+", "-") else source.text
@@ -121,7 +122,7 @@ def whole_number(m: Machine, source: Str, radix: int) -> tuple[BoolTerm, IntTerm
         for sample in ("1", "0", "-1", "12"):
             m.suggest(source.text or None, sample)
         return False, 0
-    value = int("".join(text_numbers.DIGITS[each] for each in digits), radix)
+    value = int("".join(integer_text.DIGITS[each] for each in digits), radix)
     m.suggest(source.text, "a")
     return True, -value if source.text[0] == "-" else value
 
@@ -220,4 +221,4 @@ model("Float", "parseFloat valueOf(String)", _FAILURE)(partial(_parse_float, FLO
 def _parse_boolean(m: Machine, source: Value) -> BoolTerm:
     if not isinstance(source, Str):
         return False
-    return text.equal(m, text_chars.mapped(m, source, text_chars.ascii_lower), _TRUE)
+    return text.equal(m, char_classes.mapped(m, source, char_classes.ascii_lower), _TRUE)

@@ -103,7 +103,7 @@ def _ranges(members: int) -> tuple[tuple[int, int], ...]:
     return tuple((run.start(), run.end() - 1) for run in re.finditer("1+", bin(members)[:1:-1]))
 
 
-def _spell(members: int) -> str:
+def _unparse(members: int) -> str:
     negated = bool(members >> 0xFFFF)
     ranges = _ranges(_EVERYTHING & ~members if negated else members)
     if not ranges:
@@ -167,7 +167,7 @@ class _Parser:
             self.atoms.append(
                 (atom, repeat[0] if repeat else "") if isinstance(atom, int) else None
             )
-            spelled += _spell(atom) if isinstance(atom, int) else atom
+            spelled += _unparse(atom) if isinstance(atom, int) else atom
             if repeat:
                 opening = atom[:2] if isinstance(atom, str) else ""
                 # The two keep different captures from repetitions that were given up.
@@ -213,7 +213,7 @@ class _Parser:
                 self.needs_ascii |= letter in "bB"
                 return anchor, True
         if self.take("R"):
-            return rf"(?:\r\n|{_spell(_ESCAPED_SETS['v'])})", False
+            return rf"(?:\r\n|{_unparse(_ESCAPED_SETS['v'])})", False
         if (
             (back := self.read(re.compile("[1-9](?![0-9])")))
             and int(back[0]) <= self.groups
@@ -226,7 +226,7 @@ class _Parser:
         return self.cased(self.escape()), False
 
     def anchor(self, char: str, multiline: bool) -> str:
-        ends, inside_pair = _spell(_set(LINE_ENDS)), r"(?!(?<=\r)\n)"
+        ends, inside_pair = _unparse(_set(LINE_ENDS)), r"(?!(?<=\r)\n)"
         if char == "^":
             return rf"(?:(?:\A|(?<={ends}){inside_pair})(?!\Z))" if multiline else r"\A"
         if self.one_line:

@@ -24,10 +24,13 @@ from covanalyze.languages.java.library.objects import OUT_OF_BOUNDS, check_range
 from covanalyze.languages.java.library.pattern_syntax import LINE_ENDS, Translation, translate
 from covanalyze.languages.java.library.registry import Thrown, model, plain
 from covanalyze.languages.java.library.strings import content
-from covanalyze.symbolic import lists, regex, terms, text, text_chars, text_edit, text_search
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Fields, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
+from covanalyze.symbolic.regex import matching
+from covanalyze.symbolic.text import char_classes, editing, searching
 from covanalyze.symbolic.values import NULL, Int, Ref, Str, Unmodelled, Value
 
 Spans = Sequence[tuple[IntTerm, IntTerm]]
@@ -61,14 +64,16 @@ plain("Matcher", "quoteReplacement", raises=())(lambda source: re.sub(r"([\\$])"
 
 
 def _is_usual(char: IntTerm) -> BoolTerm:
-    return terms.and_(text_chars.is_ascii(char), terms.and_(terms.ne(char, 10), terms.ne(char, 13)))
+    return terms.and_(
+        char_classes.is_ascii(char), terms.and_(terms.ne(char, 10), terms.ne(char, 13))
+    )
 
 
 def _for_text(m: Machine, pattern: Value, subject: Str) -> Translation:
     """Java reads a surrogate pair as one character, which a text of units cannot show."""
     translation = translate(*_source(pattern))
     if subject.text is None:
-        m.require(text_chars.every(m, subject, _is_usual), "a match in unknown text")
+        m.require(char_classes.every(m, subject, _is_usual), "a match in unknown text")
     elif translation.literal is None and not subject.text.isascii():
         pairs = re.search("[\ud800-\udfff]", subject.text)
         m.require(not (translation.needs_ascii or pairs), "this pattern on text beyond ASCII")
@@ -77,9 +82,9 @@ def _for_text(m: Machine, pattern: Value, subject: Str) -> Translation:
     return translation
 
 
-def _find(m: Machine, pattern: Value, subject: Str, how: str, start: IntTerm = 0) -> regex.Found:
-    compiled = regex.compiled(_for_text(m, pattern, subject).source, re.ASCII)
-    return regex.find(m, compiled, subject, how, start)  # type: ignore[arg-type]
+def _find(m: Machine, pattern: Value, subject: Str, how: str, start: IntTerm = 0) -> matching.Found:
+    compiled = matching.compiled(_for_text(m, pattern, subject).source, re.ASCII)
+    return matching.find(m, compiled, subject, how, start)  # type: ignore[arg-type]
 
 
 def _matches(m: Machine, pattern: Value, subject: Value) -> BoolTerm:
@@ -109,8 +114,8 @@ model("Pattern", "asPredicate")(
 def _all_matches(m: Machine, pattern: Value, subject: Str) -> Iterator[re.Match[str]]:
     """After an empty match Java looks one character on, where Python would look again."""
     source = plain_text(subject)
-    compiled = regex.compiled(_for_text(m, pattern, subject).source, re.ASCII)
-    regex.guard(m, compiled, source)
+    compiled = matching.compiled(_for_text(m, pattern, subject).source, re.ASCII)
+    matching.guard(m, compiled, source)
     at = 0
     while at <= len(source) and (found := compiled.real.search(source, at)):
         m.spend(1)
@@ -126,7 +131,7 @@ def _runs_as(m: Machine, translation: Translation, subject: Str, marker: Str) ->
     """For a pattern of one class: the text with each match replaced."""
     candidates: list[tuple[BoolTerm, IntTerm]] = []
     before: BoolTerm = False
-    for there, char in text_chars.present(subject):
+    for there, char in char_classes.present(subject):
         inside = _in_run(translation, char)
         starts = terms.and_(inside, terms.not_(translation.repeated and before))
         if terms.eq(marker.length, 1) is True:
@@ -138,24 +143,25 @@ def _runs_as(m: Machine, translation: Translation, subject: Str, marker: Str) ->
             )
         else:
             candidates += [
-                (terms.all_of([there, starts, has]), one) for has, one in text_chars.present(marker)
+                (terms.all_of([there, starts, has]), one)
+                for has, one in char_classes.present(marker)
             ]
             candidates.append((terms.and_(there, terms.not_(inside)), char))
         before = inside
-    return text_edit.kept(m, subject, candidates)
+    return editing.kept(m, subject, candidates)
 
 
 def _pieces(m: Machine, pattern: Value, subject: Str, limit: int) -> Items:
     if subject.text is None:
         translation = _for_text(m, pattern, subject)
         if translation.literal:
-            return text_edit.split(m, subject, string(translation.literal), limit - 1)
+            return editing.split(m, subject, string(translation.literal), limit - 1)
         if translation.run is None or limit > 0:
             raise Unmodelled("splitting unknown text")
-        return text_edit.split(m, _runs_as(m, translation, subject, string("\n")), string("\n"))
+        return editing.split(m, _runs_as(m, translation, subject, string("\n")), string("\n"))
     literal = translate(*_source(pattern)).literal
     if literal:
-        return text_edit.split(m, subject, string(literal), limit - 1)
+        return editing.split(m, subject, string(literal), limit - 1)
     pieces: list[str] = []
     done = 0
     for found in _all_matches(m, pattern, subject):
@@ -172,10 +178,10 @@ def _split(m: Machine, pattern: Value, subject: Value, limit: Int | None = None)
     pieces = _pieces(m, pattern, content(m, subject), max(most, 0))
     if most == 0:
         filled = [
-            terms.and_(there, terms.gt(text_edit.flattened(m, piece).length, 0))
+            terms.and_(there, terms.gt(editing.flattened(m, piece).length, 0))
             for there, piece in lists.present(pieces)
         ]
-        kept = terms.add(text_search.first(filled, last=True), 1)
+        kept = terms.add(searching.first(filled, last=True), 1)
         pieces = Items(terms.ite(terms.eq(pieces.length, 1), 1, kept), pieces.slots)
     return m.allocate(STRINGS, pieces)
 
@@ -213,7 +219,7 @@ def _replace(once: bool, m: Machine, subject: Str, pattern: Value, new: Value) -
     if subject.text is None:
         template = plain_text(new)
         if not set(template) & set("\\$") and translation.literal:
-            return text_edit.replace(
+            return editing.replace(
                 m, subject, string(translation.literal), string(template), 1 if once else -1
             )
         if set(template) & set("\\$") or once or translation.run is None:
@@ -272,7 +278,7 @@ def _translation(m: Machine, this: Ref) -> Translation:
 
 
 def _subject(m: Machine, this: Ref) -> Str:
-    return text_edit.flattened(m, m.field(this, "$text"))
+    return editing.flattened(m, m.field(this, "$text"))
 
 
 @model("Matcher", "reset")

@@ -16,10 +16,11 @@ from covanalyze.languages.java.library.kinds import (
     string,
     truth,
 )
-from covanalyze.symbolic import terms, text, text_edit
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
+from covanalyze.symbolic.text import editing
 from covanalyze.symbolic.values import (
     NULL,
     Bool,
@@ -183,7 +184,7 @@ def to_text(m: Machine, value: Value) -> Value:
 
 def text_of(m: Machine, value: Value) -> Str:
     """`to_text` as one text."""
-    return text_edit.flattened(m, to_text(m, value))
+    return editing.flattened(m, to_text(m, value))
 
 
 def same_class(m: Machine, this: Value, other: Value) -> Value:

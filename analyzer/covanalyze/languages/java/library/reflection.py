@@ -27,8 +27,9 @@ from covanalyze.languages.java.library.kinds import (
 from covanalyze.languages.java.library.objects import check_index, constant_named, identity_hash
 from covanalyze.languages.java.library.registry import model
 from covanalyze.languages.java.library.system import BAD_ARRAY_INDEX
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.unknowns import constant

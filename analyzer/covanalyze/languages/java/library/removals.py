@@ -20,8 +20,9 @@ from covanalyze.languages.java.library.kinds import (
     truth_where,
 )
 from covanalyze.languages.java.library.registry import model
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Entry, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.values import Unmodelled, Value

@@ -24,10 +24,12 @@ from covanalyze.languages.java.library.kinds import (
 from covanalyze.languages.java.library.objects import OUT_OF_BOUNDS
 from covanalyze.languages.java.library.registry import model
 from covanalyze.languages.java.library.system import BAD_ARRAY_INDEX
-from covanalyze.symbolic import lists, terms, text_search
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
+from covanalyze.symbolic.text import searching
 from covanalyze.symbolic.values import NULL, Int, Opaque, Ref, Unmodelled, Value, options
 
 
@@ -166,7 +168,7 @@ def _remove_at(m: Machine, this: Value, index: Int) -> Value:
 
 @model("List", "indexOf(Object)")
 def _index_of(m: Machine, this: Value, wanted: Value, last: bool = False) -> IntTerm:
-    return text_search.first(search(m, this, wanted), last=last)
+    return searching.first(search(m, this, wanted), last=last)
 
 
 model("List", "lastIndexOf(Object)")(partial(_index_of, last=True))
@@ -176,7 +178,7 @@ model("List", "lastIndexOf(Object)")(partial(_index_of, last=True))
 @model("Deque", "removeFirstOccurrence")
 def _remove_item(m: Machine, this: Value, wanted: Value, last: bool = False) -> BoolTerm:
     ref = writable(m, this)
-    index = text_search.first(search(m, ref, wanted, ordered=False), last=last)
+    index = searching.first(search(m, ref, wanted, ordered=False), last=last)
     m.branch(terms.ge(index, 0), lambda: _delete(m, ref, terms.maximum(index, 0)))
     return terms.ge(index, 0)
 

@@ -4,8 +4,10 @@ from functools import cmp_to_key
 
 from covanalyze.languages.java.library.kinds import INT, number_where, plain_int
 from covanalyze.languages.java.library.protocols import compare
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items
+from covanalyze.symbolic.collections import lists
+from covanalyze.symbolic.collections.sorting import insertion_sort
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
@@ -34,15 +36,7 @@ def sort(m: Machine, items: Items, order: Value = NULL) -> Items:
     )
     if m.proving and not (scalars and order is NULL):
         raise Unmodelled("sorting by an order that may be inconsistent")
-    for end in range(1, len(slots)):
-        exists = terms.lt(end, items.length)
-        for at in range(end, 0, -1):
-            a, b = slots[at - 1], slots[at]
-            swap = precedes(m, b, a, order, exists)
-            slots[at - 1], slots[at] = select(swap, b, a), select(swap, a, b)
-            if swap is False:
-                break
-    return Items(items.length, slots)
+    return insertion_sort(items, lambda a, b, exists: precedes(m, b, a, order, exists))
 
 
 def _sorted(m: Machine, slots: list[Value], order: Value) -> list[Value]:

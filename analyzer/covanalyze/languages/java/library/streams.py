@@ -40,8 +40,9 @@ from covanalyze.languages.java.library.kinds import (
 from covanalyze.languages.java.library.objects import check_range
 from covanalyze.languages.java.library.registry import model
 from covanalyze.languages.java.library.system import BAD_ARRAY_INDEX
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.values import NULL, Bool, Int, Ref, Str, Unmodelled, Value

@@ -24,10 +24,12 @@ from covanalyze.languages.java.library.kinds import (
 )
 from covanalyze.languages.java.library.objects import check_index, check_range
 from covanalyze.languages.java.library.registry import FIELDS, model
-from covanalyze.symbolic import lists, terms, text, text_chars, text_edit, text_search
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Items, Rest
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
+from covanalyze.symbolic.text import char_classes, editing, searching
 from covanalyze.symbolic.values import NULL, Int, Opaque, Ref, Str, Unmodelled, Value
 
 TEXTS = "String StringBuilder StringBuffer"
@@ -42,8 +44,8 @@ def content(m: Machine, value: Value) -> Str:
     if isinstance(value, Str):
         return value
     if isinstance(value, Ref) and class_of(value) and value.type.name in TEXTS.split():
-        return text_edit.flattened(m, m.field(value, "$text"))
-    return text_edit.flattened(m, send(m, "Object.toString()", value))
+        return editing.flattened(m, m.field(value, "$text"))
+    return editing.flattened(m, send(m, "Object.toString()", value))
 
 
 def require_range(m: Machine, start: IntTerm, stop: IntTerm, length: IntTerm) -> None:
@@ -87,18 +89,18 @@ model(TEXTS, "length")(lambda m, this: content(m, this).length)
 model(TEXTS, "isEmpty")(lambda m, this: terms.eq(content(m, this).length, 0))
 model("String", "toCharArray")(lambda m, this: m.allocate(CHARS, to_chars(m, this)))
 model("String", "concat")(text.concat)
-model("String", "startsWith(String)")(text_search.starts_with)
+model("String", "startsWith(String)")(searching.starts_with)
 model("String", "startsWith(String,int)")(
     lambda m, this, part, at: text.occurs_at(m, this, part, at.term)
 )
-model("String", "endsWith")(text_search.ends_with)
-model("String", "contains")(lambda m, this, part: text_search.contains(m, this, content(m, part)))
+model("String", "endsWith")(searching.ends_with)
+model("String", "contains")(lambda m, this, part: searching.contains(m, this, content(m, part)))
 model("String", "contentEquals")(lambda m, this, other: text.equal(m, this, content(m, other)))
-model("String", "isBlank")(lambda m, this: text_chars.every(m, this, WHITESPACE))
-model("String", "strip")(lambda m, this: text_edit.strip(m, this, WHITESPACE))
-model("String", "stripLeading")(lambda m, this: text_edit.strip(m, this, WHITESPACE, right=False))
-model("String", "stripTrailing")(lambda m, this: text_edit.strip(m, this, WHITESPACE, left=False))
-model("String", "trim")(lambda m, this: text_edit.strip(m, this, _is_trimmed))
+model("String", "isBlank")(lambda m, this: char_classes.every(m, this, WHITESPACE))
+model("String", "strip")(lambda m, this: editing.strip(m, this, WHITESPACE))
+model("String", "stripLeading")(lambda m, this: editing.strip(m, this, WHITESPACE, right=False))
+model("String", "stripTrailing")(lambda m, this: editing.strip(m, this, WHITESPACE, left=False))
+model("String", "trim")(lambda m, this: editing.strip(m, this, _is_trimmed))
 model("String", "transform")(
     lambda m, this, change: send(m, "Function.apply(Object)", change, this)
 )
@@ -117,7 +119,7 @@ def _from_code_points(m: Machine, array: Value, start: Int, count: Int) -> Str:
         valid = terms.between(0, number(point), characters.LAST)
         m.raise_if(terms.and_(there, terms.not_(valid)), ILLEGAL_ARGUMENT)
         longer = text.concat(m, result, characters.units_of(number(point)))
-        result = text_edit.either(m, there, longer, result)
+        result = editing.either(m, there, longer, result)
     return result
 
 
@@ -161,7 +163,7 @@ def _code_point_before(m: Machine, this: Value, index: Int) -> IntTerm:
 
 
 def code_points(m: Machine, source: Str) -> Items:
-    chars = text_chars.present(source)
+    chars = char_classes.present(source)
     starts = [
         (
             terms.and_(
@@ -226,11 +228,13 @@ def _folded(m: Machine, source: Str) -> Str:
     if source.text is not None and source.text.isascii():
         return Str.of(source.text.lower(), STRING)
     if source.text is None:
-        text_chars.require_ascii(m, source)
-        return text_chars.mapped(m, source, text_chars.ascii_lower)
+        char_classes.require_ascii(m, source)
+        return char_classes.mapped(m, source, char_classes.ascii_lower)
     if any(is_high(char) for char in source.chars):
         raise Unmodelled("the case of a surrogate pair")
-    return text_chars.mapped(m, source, lambda char: characters.to_lower(characters.to_upper(char)))
+    return char_classes.mapped(
+        m, source, lambda char: characters.to_lower(characters.to_upper(char))
+    )
 
 
 @model("String", "equalsIgnoreCase", raises=(), nulls=True)
@@ -238,7 +242,7 @@ def _equals_ignoring_case(m: Machine, this: Str, other: Value) -> BoolTerm:
     if not isinstance(other, Str):
         return False
     if this.name or other.name:
-        key = ("folded", frozenset(map(text_search.identity, (this, other))))
+        key = ("folded", frozenset(map(searching.identity, (this, other))))
         alike = terms.or_(text.equal(m, this, other), m.unknown_truth(key, this.name or other.name))
         return terms.and_(terms.eq(this.length, other.length), alike)
     if this.text is not None and other.text is not None:
@@ -269,26 +273,26 @@ def _region_matches(m: Machine, this: Str, *rest: Value) -> BoolTerm:
 def _compare_to(m: Machine, this: Value, other: Value) -> Value:
     def compare(one: Value) -> Value:
         theirs = content(m, protocols.same_class(m, this, one))
-        return Int(wrapped(text_search.compare(m, content(m, this), theirs)), INT)
+        return Int(wrapped(searching.compare(m, content(m, this), theirs)), INT)
 
     return m.split(other, compare)
 
 
 @model("CharSequence", "compare")
 def _compare_sequences(m: Machine, a: Value, b: Value) -> IntTerm:
-    return text_search.compare(m, content(m, a), content(m, b))
+    return searching.compare(m, content(m, a), content(m, b))
 
 
 @model("String", "compareToIgnoreCase", raises=())
 def _compare_ignoring_case(m: Machine, this: Str, other: Str) -> IntTerm:
-    return text_search.compare(m, _folded(m, this), _folded(m, other))
+    return searching.compare(m, _folded(m, this), _folded(m, other))
 
 
 @model("String", "hashCode", raises=())
 def _hash(m: Machine, this: Str) -> IntTerm:
     m.spend(len(this.chars) // 4)
     result: IntTerm = 0
-    for there, char in text_chars.present(this):
+    for there, char in char_classes.present(this):
         result = terms.ite(there, wrapped(terms.add(terms.mul(result, 31), char)), result)
     return result
 
@@ -304,14 +308,14 @@ def _sought(part: Value) -> tuple[BoolTerm, Str]:
 def _index_of(m: Machine, this: Value, part: Value, start: Int | None = None) -> IntTerm:
     source, (valid, sought) = content(m, this), _sought(part)
     at = terms.minimum(start.term, source.length) if start else 0
-    return terms.ite(valid, text_search.find(m, source, sought, at), -1)
+    return terms.ite(valid, searching.find(m, source, sought, at), -1)
 
 
 @model(TEXTS, "lastIndexOf")
 def _last_index_of(m: Machine, this: Value, part: Value, start: Int | None = None) -> IntTerm:
     source, (valid, sought) = content(m, this), _sought(part)
     stop = terms.add(start.term, sought.length) if start else None
-    return terms.ite(valid, text_search.find(m, source, sought, 0, stop, last=True), -1)
+    return terms.ite(valid, searching.find(m, source, sought, 0, stop, last=True), -1)
 
 
 @model("String", "replace", raises=())
@@ -320,7 +324,7 @@ def _replace(m: Machine, this: Str, old: Value, new: Value) -> Str:
         Str.closed(1, [each.term], STRING) if isinstance(each, Int) else content(m, each)
         for each in (old, new)
     ]
-    return text_edit.replace(m, this, pair[0], pair[1])
+    return editing.replace(m, this, pair[0], pair[1])
 
 
 @model("String", "repeat")
@@ -330,7 +334,7 @@ def _repeat(m: Machine, this: Str, times: Int) -> Str:
         m.proving and terms.gt(terms.mul(this.length, times.term), m.language.longest),
         "OutOfMemoryError",
     )
-    return text_edit.repeat(m, this, times.term)
+    return editing.repeat(m, this, times.term)
 
 
 def _with_case(m: Machine, this: Str, locale: Value | None, upper: bool) -> Str:
@@ -340,7 +344,7 @@ def _with_case(m: Machine, this: Str, locale: Value | None, upper: bool) -> Str:
     if this.text is None or this.text.isascii():
         if this.text:
             m.suggest(this.text.upper() if upper else this.text.lower(), this.text.swapcase())
-        return text_chars.with_case(m, this, upper)
+        return char_classes.with_case(m, this, upper)
     points = to_code_points(this.text)
     # Java finds the end of a word, where sigma has another form, in a way of its own.
     if not upper and "Σ" in points:
@@ -376,12 +380,12 @@ def joined(m: Machine, separator: Str, items: Items) -> Str:
             or items.rest.type.kind == "any"
         ):
             raise Unmodelled("the text of unknown objects")
-        return text_edit.join(m, separator, items)
+        return editing.join(m, separator, items)
     texts = [
         m.branch(there, partial(protocols.to_text, m, item), lambda: EMPTY)
         for there, item in lists.present(items)
     ]
-    return text_edit.join(m, separator, Items(items.length, texts))
+    return editing.join(m, separator, Items(items.length, texts))
 
 
 def enclosed(m: Machine, before: str, inside: Str, after: str) -> Str:

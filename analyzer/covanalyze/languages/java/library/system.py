@@ -17,8 +17,9 @@ from covanalyze.languages.java.library.kinds import (
 from covanalyze.languages.java.library.objects import check_range
 from covanalyze.languages.java.library.registry import FIELDS, model
 from covanalyze.languages.java.library.strings import EMPTY, from_chars
-from covanalyze.symbolic import lists, terms, text
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Items, Rest
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import IntTerm, Node

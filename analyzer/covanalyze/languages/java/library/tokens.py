@@ -7,10 +7,12 @@ from covanalyze.languages.java.library.contents import NO_ELEMENT
 from covanalyze.languages.java.library.kinds import INT, expect, number, string, to_code_points
 from covanalyze.languages.java.library.registry import bare, model
 from covanalyze.languages.java.library.strings import content
-from covanalyze.symbolic import lists, terms, text_chars, text_edit
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import IntTerm
+from covanalyze.symbolic.text import char_classes, editing
 from covanalyze.symbolic.values import FALSE, Bool, Int, Ref, Str, Tuple, Unmodelled, Value
 
 _WHITESPACE = string(" \t\n\r\f")
@@ -22,13 +24,13 @@ def _new_tokenizer(
 ) -> Value:
     source, delimiters = expect(source, Str), expect(delimiters, Str)
     m.require(
-        terms.not_(text_chars.some(m, delimiters, lambda char: terms.ge(char, 0xD800))),
+        terms.not_(char_classes.some(m, delimiters, lambda char: terms.ge(char, 0xD800))),
         "these delimiters",
     )
     m.require(terms.not_(keep.term), "delimiters as tokens")
     if source.text is not None and delimiters.text:
         m.suggest(source.text, f"{source.text}{delimiters.text[0]}a")
-    tokens = text_edit.words(m, source, text_chars.one_of(delimiters))
+    tokens = editing.words(m, source, char_classes.one_of(delimiters))
     type = jdk("StringTokenizer").type
     return m.allocate(type, Fields({"$items": Tuple(tokens, type), "$index": Int(0, INT)}))
 
@@ -81,7 +83,7 @@ def _normalize(m: Machine, source: Value, form: Value) -> Str:
     """Unicode never changes how a character that it has assigned is normalized."""
     held = content(m, source)
     if held.text is None:
-        text_chars.require_ascii(m, held)
+        char_classes.require_ascii(m, held)
         return held
     points = to_code_points(held.text)
     m.require(

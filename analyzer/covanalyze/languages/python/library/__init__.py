@@ -74,7 +74,6 @@ Classes and exceptions
 
 from importlib import import_module
 
-import covanalyze.symbolic.machine  # noqa: F401  (first, because of its import cycle)
 from covanalyze.ir.types import BOOL, NONE
 from covanalyze.languages.python.library.attributes import get_attribute, set_attribute
 from covanalyze.languages.python.library.bridge import constant

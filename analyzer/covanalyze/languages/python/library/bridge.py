@@ -49,7 +49,7 @@ from covanalyze.languages.python.library.kinds import (
 from covanalyze.symbolic.cells import Cell, Entries, Entry, Fields, Items
 from covanalyze.symbolic.machine import MAX_BITS, MAX_LENGTH, Machine
 from covanalyze.symbolic.nodes import Node
-from covanalyze.symbolic.signals import Exhausted, Left, Unsure
+from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.values import (
     FALSE,
     NULL,
@@ -361,7 +361,7 @@ def call(
         raise Unmodelled("a changed first weekday")
     try:
         result = _quietly(name, function, reals[: len(args)], named)
-    except (Left, Unsure, Exhausted, Unmodelled):
+    except (PathEnded, Unsure, Exhausted, Unmodelled):
         raise
     except Exception as error:
         unsure = isinstance(error, TypeError | AttributeError) and crossing.calls_back

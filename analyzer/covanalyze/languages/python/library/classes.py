@@ -22,7 +22,8 @@ from covanalyze.languages.python.library.kinds import (
     whole,
 )
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, Node
 from covanalyze.symbolic.values import Float, Int, Ref, Str, Tuple, Unmodelled, Value, options

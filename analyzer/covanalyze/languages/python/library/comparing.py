@@ -29,10 +29,12 @@ from covanalyze.languages.python.library.kinds import (
     owns,
     term_of,
 )
-from covanalyze.symbolic import floats, lists, terms, text, text_search
+from covanalyze.symbolic import floats, terms, text
 from covanalyze.symbolic.cells import Entries, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, Node
+from covanalyze.symbolic.text import searching
 from covanalyze.symbolic.values import (
     FALSE,
     NULL,
@@ -292,7 +294,7 @@ def _on_builtins(m: Machine, symbol: str, a: Value, b: Value) -> BoolTerm:
     if isinstance(a, Str) and isinstance(b, Str) and a.type.name == b.type.name:
         if symbol == "==":
             return text.equal(m, a, b)
-        return terms.lt(text_search.compare(m, a, b), int(symbol == "<="))
+        return terms.lt(searching.compare(m, a, b), int(symbol == "<="))
     if type(a) is type(b) and (x := _sequence(m, a)) and (y := _sequence(m, b)):
         return _items_equal(m, x, y) if symbol == "==" else _items_order(m, symbol, x, y)
     if sets.is_set_like(a) and sets.is_set_like(b):

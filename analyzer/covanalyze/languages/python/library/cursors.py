@@ -12,8 +12,9 @@ from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.python.library import calls, comparing, draining, iteration, protocols
 from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import TUPLE, Made, integer, term_of, tuple_from
-from covanalyze.symbolic import lists, maps, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Cell, Entries, Entry, Items
+from covanalyze.symbolic.collections import lists, maps
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.values import NULL, Ref, Tuple, Unmodelled, Value

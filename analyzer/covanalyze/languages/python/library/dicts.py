@@ -28,8 +28,9 @@ from covanalyze.languages.python.library.kinds import (
     type_for,
 )
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Entry, Fields
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import NULL, Ref, Str, Tuple, Unmodelled, Value
 

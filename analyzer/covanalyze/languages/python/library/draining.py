@@ -25,8 +25,9 @@ from covanalyze.languages.python.library.kinds import (
     tuple_of,
     whole,
 )
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Fields, Items, Rest
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_LENGTH, Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.values import (

@@ -24,10 +24,11 @@ from covanalyze.languages.python.library.kinds import (
     whole,
 )
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import terms, text, text_chars, text_edit, text_numbers
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import IntTerm, Node
+from covanalyze.symbolic.text import char_classes, editing, integer_text
 from covanalyze.symbolic.values import (
     Bool,
     Int,
@@ -66,7 +67,7 @@ def digits(m: Machine, number: IntTerm, radix: int = 10, largest: int = _LARGEST
         if small is not True:
             refused = m.unknown_truth(("too many digits", number))
             m.raise_if(terms.and_(terms.not_(small), refused), "ValueError")
-    return text_numbers.from_int(m, number, STR, radix)
+    return integer_text.from_int(m, number, STR, radix)
 
 
 def _returned_text(m: Machine, result: Value) -> Value:
@@ -147,22 +148,22 @@ def _simply_formatted(m: Machine, value: Value, spec: str) -> Value:
     width, fill = int(parts["width"] or 0), string(parts["fill"] or " ")
     if isinstance(value, Str) and class_of(value) is str and parts["type"] in ("", "s"):
         fill = string("0") if parts["zero"] else fill
-        return text_edit.pad(m, value, width, fill, left=parts["align"] == ">")
+        return editing.pad(m, value, width, fill, left=parts["align"] == ">")
     if not isinstance(value, Int) or parts["type"] == "s":
         raise Unmodelled("format()")
     number = terms.absolute(value.term) if parts["zero"] else value.term
     spelled = digits(m, number, _RADIX[parts["type"]], _LARGEST_IN_MESSAGE)
     if parts["type"] == "X":
-        upper = text_chars.ascii_upper
+        upper = char_classes.ascii_upper
         spelled = (
             text.opened(m, spelled, spelled.length)
             if spelled.name
-            else text_chars.mapped(m, spelled, upper)
+            else char_classes.mapped(m, spelled, upper)
         )
     if not parts["zero"]:
-        return text_edit.pad(m, spelled, width, fill, left=parts["align"] != "<")
-    sign = text_edit.either(m, terms.lt(value.term, 0), string("-"), _EMPTY)
-    padded = text_edit.pad(m, spelled, terms.sub(width, sign.length), string("0"), left=True)
+        return editing.pad(m, spelled, width, fill, left=parts["align"] != "<")
+    sign = editing.either(m, terms.lt(value.term, 0), string("-"), _EMPTY)
+    padded = editing.pad(m, spelled, terms.sub(width, sign.length), string("0"), left=True)
     return text.concat(m, sign, padded)
 
 
@@ -212,7 +213,7 @@ def join_text(m: Machine, *parts: Value) -> Value:
     for part in parts:
         if is_opaque(part):
             part = protocols.unknown_pure(m, "str()", [part], STR, ())
-        result = text.concat(m, result, text_edit.flattened(m, part))
+        result = text.concat(m, result, editing.flattened(m, part))
     return result
 
 

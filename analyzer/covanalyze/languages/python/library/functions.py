@@ -31,10 +31,12 @@ from covanalyze.languages.python.library.kinds import (
     term_of,
 )
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import lists, terms, text_edit
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
+from covanalyze.symbolic.text import editing
 from covanalyze.symbolic.values import (
     FALSE,
     Float,
@@ -121,7 +123,7 @@ def _reversed(m: Machine, source: Value, /) -> Value:
         before_first = terms.sub(source.start, source.step)
         return iteration.over(m, Range(last, before_first, terms.neg(source.step)))
     if isinstance(source, Str):
-        return iteration.over(m, text_edit.reverse(m, source))
+        return iteration.over(m, editing.reverse(m, source))
     if isinstance(source, Ref) and class_of(source) is list:
         return iteration.over(m, cursors.Backwards(m, source))
     if class_of(source) is None or (source.type.kind == "code" and not isinstance(source, View)):

@@ -28,8 +28,9 @@ from covanalyze.languages.python.library.kinds import (
     tuple_of,
     whole,
 )
-from covanalyze.symbolic import maps, terms, text
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Entries, Fields, Items, Rest
+from covanalyze.symbolic.collections import maps
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node

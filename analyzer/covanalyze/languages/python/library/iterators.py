@@ -23,8 +23,9 @@ from covanalyze.languages.python.library.kinds import (
     whole,
 )
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import IntTerm
 from covanalyze.symbolic.values import NULL, UNBOUND, Int, Ref, Str, Tuple, Unmodelled, Value

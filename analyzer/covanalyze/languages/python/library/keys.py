@@ -14,8 +14,9 @@ from covanalyze.languages.python.library.kinds import (
     owns,
     scalar,
 )
-from covanalyze.symbolic import lists, maps, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Entry, Items, Rest
+from covanalyze.symbolic.collections import lists, maps
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node

@@ -16,7 +16,7 @@ from covanalyze.languages.python.library.kinds import Named, class_of, owns, sca
 from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic.cells import Entries
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.signals import Left, Unsure
+from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.values import NULL, Mock, Ref, Str, Unmodelled, Value
 
 _LOGGER = Named("logging.Logger()")
@@ -77,7 +77,7 @@ def _check_record(
     m.state, m.throws, m.speculating, m.catching = m.state.fork(), [], m.unknowns.number(), []
     try:
         changes = not args or not _format(m, args[0], args[1:])
-    except Left:  # it raised, or came to a side effect
+    except PathEnded:  # it raised, or came to a side effect
         fails, changes = True, not m.throws
     except (Unsure, Unmodelled):
         changes = is_own

@@ -27,10 +27,12 @@ from covanalyze.languages.python.library.kinds import (
     term_of,
     whole,
 )
-from covanalyze.symbolic import lists, terms, text_search
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, Node
+from covanalyze.symbolic.text import searching
 from covanalyze.symbolic.values import (
     Bool,
     Float,
@@ -53,11 +55,11 @@ def _in_text(m: Machine, item: Value, whole_text: Str) -> BoolTerm:
         if item.text and whole_text.text and len(item.text) == 1:
             m.suggest(item.text, whole_text.text[0])
             m.suggest(item.text, whole_text.text[-1])
-        return text_search.contains(m, whole_text, item)
+        return searching.contains(m, whole_text, item)
     if whole_text.type.name == "bytes" and isinstance(item, Int | Bool):
         m.raise_if(terms.not_(terms.between(0, whole(item), 255)), "ValueError")
         byte = Str.closed(1, [terms.clamp(whole(item), 0, 255)], whole_text.type)
-        return text_search.contains(m, whole_text, byte)
+        return searching.contains(m, whole_text, byte)
     if class_of(item) in CORE_CLASSES:
         m.fail("TypeError")
     if plain := protocols.underlying(m, item):

@@ -35,9 +35,11 @@ from covanalyze.languages.python.library.kinds import (
     type_for,
     whole,
 )
-from covanalyze.symbolic import lists, text, text_edit
+from covanalyze.symbolic import text
 from covanalyze.symbolic.cells import Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_BITS, Machine
+from covanalyze.symbolic.text import editing
 from covanalyze.symbolic.values import (
     NULL,
     Bool,
@@ -121,7 +123,7 @@ def _on_sequences(m: Machine, symbol: str, a: Value, b: Value) -> Value | None:
     if isinstance(a, Str | Tuple) or is_ref(a, "list"):
         sequences.check_index_size(m, whole(b))
     if isinstance(a, Str):
-        return text_edit.repeat(m, a, whole(b))
+        return editing.repeat(m, a, whole(b))
     if isinstance(a, Tuple):
         return Tuple(sequences.repeated(m, a.items, whole(b)), TUPLE)
     if isinstance(a, Ref) and is_ref(a, "list") and getattr(a.type, "setting", None) is None:

@@ -32,13 +32,15 @@ from covanalyze.languages.python.library.kinds import (
     whole,
 )
 from covanalyze.languages.python.library.registry import accepts, model
-from covanalyze.symbolic import regex, terms, text, text_edit
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Items
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
-from covanalyze.symbolic.regex_program import SINGLE_CHARACTERS
-from covanalyze.symbolic.text_chars import present
+from covanalyze.symbolic.regex import matching
+from covanalyze.symbolic.regex.program import SINGLE_CHARACTERS
+from covanalyze.symbolic.text import editing
+from covanalyze.symbolic.text.char_classes import present
 from covanalyze.symbolic.values import NULL, Str, Tuple, Unmodelled, Value
 
 _ZERO = integer(0)
@@ -51,20 +53,20 @@ class Match(Made):
     type = type_for(re.Match)
 
     def __init__(
-        self, pattern: regex.Pattern, subject: Str, spans: Sequence[tuple[IntTerm, IntTerm]]
+        self, pattern: matching.Pattern, subject: Str, spans: Sequence[tuple[IntTerm, IntTerm]]
     ) -> None:
         self.pattern, self.subject, self.spans = pattern, subject, spans
 
 
-def _pattern(m: Machine, source: Value, flags: Value = _ZERO) -> regex.Pattern:
+def _pattern(m: Machine, source: Value, flags: Value = _ZERO) -> matching.Pattern:
     bits = bridge.lower(m, flags)
     real = bridge.lower(m, source)
     if isinstance(real, re.Pattern) and bits == 0:
-        return regex.compiled(real.pattern, real.flags)
+        return matching.compiled(real.pattern, real.flags)
     if not isinstance(real, str | bytes) or not isinstance(bits, int) or bits & re.LOCALE:
         raise Unmodelled("this regular expression")
     try:
-        return regex.compiled(real, int(bits))
+        return matching.compiled(real, int(bits))
     except (re.error, ValueError, OverflowError) as error:
         exceptions.reraise(m, error)
     except RecursionError:
@@ -76,7 +78,7 @@ def _compile(m: Machine, pattern: Value, flags: Value = _ZERO) -> Value:
     return Native(_pattern(m, pattern, flags).real)
 
 
-def _subject(m: Machine, pattern: regex.Pattern, given: Value) -> Str:
+def _subject(m: Machine, pattern: matching.Pattern, given: Value) -> Str:
     given = protocols.underlying(m, given) or given
     if isinstance(given, Str) and class_of(given) is type(pattern.real.pattern):
         return given
@@ -86,30 +88,30 @@ def _subject(m: Machine, pattern: regex.Pattern, given: Value) -> Str:
 
 
 def _really(
-    m: Machine, pattern: regex.Pattern, name: str, subject: Str, *args: Value, how: str = "all"
+    m: Machine, pattern: matching.Pattern, name: str, subject: Str, *args: Value, how: str = "all"
 ) -> Value:
     assert subject.text is not None
-    regex.guard(m, pattern, subject.text, how)
+    matching.guard(m, pattern, subject.text, how)
     method = getattr(pattern.real, name)
     return bridge.call(m, f"re.Pattern.{name}", method, args, duck_typed=name.startswith("sub"))
 
 
-def _once(m: Machine, how: Any, pattern: regex.Pattern, given: Value, *limits: Value) -> Value:
+def _once(m: Machine, how: Any, pattern: matching.Pattern, given: Value, *limits: Value) -> Value:
     subject = _subject(m, pattern, given)
     if subject.text is not None and MISSING not in (ends := [*map(scalar, limits)]):
         if not all(type(end) is int for end in ends) or len(ends) > 2:
             raise Unmodelled("these limits of a match")
         seen = subject.text[: max(ends[1], 0)] if len(ends) == 2 else subject.text
-        regex.guard(m, pattern, seen, how, min(max(ends[0], 0), len(seen)) if ends else 0)
+        matching.guard(m, pattern, seen, how, min(max(ends[0], 0), len(seen)) if ends else 0)
         return bridge.call(m, "re.Pattern.match", getattr(pattern.real, how), [subject, *limits])
     if len(limits) > 1:
         raise Unmodelled("these limits of a match")
     start = terms.minimum(terms.maximum(whole(limits[0]), 0), subject.length) if limits else 0
-    found = regex.find(m, pattern, subject, how, start)
+    found = matching.find(m, pattern, subject, how, start)
     return select(found.matched, Match(pattern, subject, found.spans), NULL)
 
 
-def _matches(m: Machine, pattern: regex.Pattern, subject: Str) -> list[tuple[BoolTerm, Match]]:
+def _matches(m: Machine, pattern: matching.Pattern, subject: Str) -> list[tuple[BoolTerm, Match]]:
     """Each match in turn. Only a search may leave out the texts that have many."""
     if m.mode != "find" or pattern.tree.getwidth()[0] == 0:
         raise Unmodelled("every match of a regular expression")
@@ -117,11 +119,11 @@ def _matches(m: Machine, pattern: regex.Pattern, subject: Str) -> list[tuple[Boo
     exists: BoolTerm = True
     start: IntTerm = 0
     while len(matches) < min(_MOST_MATCHES, len(subject.chars)):
-        found = regex.find(m, pattern, subject, "search", start)
+        found = matching.find(m, pattern, subject, "search", start)
         exists, start = terms.and_(exists, found.matched), terms.maximum(found.spans[0][1], 0)
         matches.append((exists, Match(pattern, subject, found.spans)))
     m.assume(
-        terms.not_(terms.and_(exists, regex.find(m, pattern, subject, "search", start).matched))
+        terms.not_(terms.and_(exists, matching.find(m, pattern, subject, "search", start).matched))
     )
     return matches
 
@@ -135,7 +137,7 @@ def _between(m: Machine, subject: Str, start: IntTerm, stop: IntTerm) -> Str:
     return text.window(m, subject, terms.maximum(start, 0), stop)
 
 
-def _findall(m: Machine, pattern: regex.Pattern, string: Value) -> Value:
+def _findall(m: Machine, pattern: matching.Pattern, string: Value) -> Value:
     subject = _subject(m, pattern, string)
     if subject.text is not None:
         return _really(m, pattern, "findall", subject, subject)
@@ -149,14 +151,14 @@ def _findall(m: Machine, pattern: regex.Pattern, string: Value) -> Value:
     return sequences.list_from(m, _listed(pairs))
 
 
-def _finditer(m: Machine, pattern: regex.Pattern, string: Value) -> Value:
+def _finditer(m: Machine, pattern: matching.Pattern, string: Value) -> Value:
     subject = _subject(m, pattern, string)
     if subject.text is not None:
         return _really(m, pattern, "finditer", subject, subject)
     return iteration.over(m, Tuple(_listed(_matches(m, pattern, subject)), TUPLE))
 
 
-def _gaps(m: Machine, pattern: regex.Pattern, subject: Str) -> list[tuple[BoolTerm, Value]]:
+def _gaps(m: Machine, pattern: matching.Pattern, subject: Str) -> list[tuple[BoolTerm, Value]]:
     """The texts before, between and after the matches."""
     gaps: list[tuple[BoolTerm, Value]] = []
     there: BoolTerm = True
@@ -168,7 +170,7 @@ def _gaps(m: Machine, pattern: regex.Pattern, subject: Str) -> list[tuple[BoolTe
     return [*gaps, (there, _between(m, subject, start, subject.length))]
 
 
-def _split(m: Machine, pattern: regex.Pattern, string: Value, maxsplit: Value = _ZERO) -> Value:
+def _split(m: Machine, pattern: matching.Pattern, string: Value, maxsplit: Value = _ZERO) -> Value:
     subject = _subject(m, pattern, string)
     if subject.text is not None:
         return _really(m, pattern, "split", subject, subject, maxsplit)
@@ -178,7 +180,7 @@ def _split(m: Machine, pattern: regex.Pattern, string: Value, maxsplit: Value = 
     return sequences.list_from(m, _listed(_gaps(m, pattern, subject)))
 
 
-def _one_character(pattern: regex.Pattern) -> Callable[[IntTerm], BoolTerm] | None:
+def _one_character(pattern: matching.Pattern) -> Callable[[IntTerm], BoolTerm] | None:
     """The test of a pattern such as `[^0-9]` or `\\s+`, whose matches are just its characters."""
     nodes = list(pattern.tree)
     if len(nodes) == 1 and nodes[0][0].name == "MAX_REPEAT" and nodes[0][1][0] <= 1:
@@ -189,7 +191,7 @@ def _one_character(pattern: regex.Pattern) -> Callable[[IntTerm], BoolTerm] | No
 
 
 def _sub(
-    m: Machine, pattern: regex.Pattern, repl: Value, string: Value, count: Value = _ZERO
+    m: Machine, pattern: matching.Pattern, repl: Value, string: Value, count: Value = _ZERO
 ) -> Value:
     subject = _subject(m, pattern, string)
     if class_of(repl) in (type(None), bool, int, float):
@@ -204,14 +206,14 @@ def _sub(
     if plain and subject.name is None and repl.type.name == subject.type.name:
         if repl.text == "" and (test := _one_character(pattern)):
             staying = [(terms.and_(there, terms.not_(test(c))), c) for there, c in present(subject)]
-            return text_edit.kept(m, subject, staying)
+            return editing.kept(m, subject, staying)
         if m.mode == "find" and pattern.tree.getwidth()[0] > 0:
-            return text_edit.join(m, repl, _listed(_gaps(m, pattern, subject)))
+            return editing.join(m, repl, _listed(_gaps(m, pattern, subject)))
     return protocols.unknown_pure(m, "re.sub()", [repl, subject, EMPTY_TUPLE], subject.type)
 
 
 def _subn(
-    m: Machine, pattern: regex.Pattern, repl: Value, string: Value, count: Value = _ZERO
+    m: Machine, pattern: matching.Pattern, repl: Value, string: Value, count: Value = _ZERO
 ) -> Value:
     subject = _subject(m, pattern, string)
     if subject.text is None:
@@ -222,7 +224,7 @@ def _subn(
 def _register(name: str, run: Callable[..., Value], before_flags: int) -> None:
     """A function of the module takes its flags after `before_flags` of the method's arguments."""
 
-    def checked(m: Machine, pattern: regex.Pattern, args: Any, named: dict[str, Value]) -> Value:
+    def checked(m: Machine, pattern: matching.Pattern, args: Any, named: dict[str, Value]) -> Value:
         if not accepts(run, len(args) + 1, tuple(named)):
             raise Unmodelled(f"re.{name}()")
         return run(m, pattern, *args, **named)
@@ -243,7 +245,11 @@ def _register(name: str, run: Callable[..., Value], before_flags: int) -> None:
 
 def _register_once(how: str) -> None:
     def run(
-        m: Machine, pattern: regex.Pattern, string: Value, *limits: Value, pos: Value | None = None
+        m: Machine,
+        pattern: matching.Pattern,
+        string: Value,
+        *limits: Value,
+        pos: Value | None = None,
     ) -> Value:
         return _once(m, how, pattern, string, *([pos] if pos else []), *limits)
 
@@ -274,7 +280,7 @@ def _group(m: Machine, match: Match, number: int, default: Value = NULL) -> Valu
     return select(is_set, _between(m, match.subject, start, stop), default)
 
 
-def _always_set(pattern: regex.Pattern, number: int) -> bool:
+def _always_set(pattern: matching.Pattern, number: int) -> bool:
     def within(nodes: Any) -> bool:
         groups = [arg for op, arg in nodes if op.name == "SUBPATTERN"]
         return any(group[0] == number or within(group[3]) for group in groups)

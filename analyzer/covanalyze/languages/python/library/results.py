@@ -17,7 +17,7 @@ from covanalyze.languages.python.library.kinds import (
     name_of,
 )
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.snapshot import snapshot
+from covanalyze.symbolic.modes.snapshot import snapshot
 from covanalyze.symbolic.values import Tuple, Unmodelled, Value
 
 _BY_REPR = ("bytearray", "complex", "datetime.", "ellipsis", "NotImplementedType", "range")

@@ -28,18 +28,10 @@ from covanalyze.languages.python.library.kinds import (
 )
 from covanalyze.languages.python.library.numbers import floating
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import (
-    floats,
-    nodes,
-    terms,
-    text,
-    text_chars,
-    text_edit,
-    text_numbers,
-    text_search,
-)
+from covanalyze.symbolic import floats, nodes, terms, text
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import IntTerm
+from covanalyze.symbolic.text import char_classes, editing, integer_text, searching
 from covanalyze.symbolic.values import FALSE, NULL, Bool, Float, Int, Str, Unmodelled, Value
 
 _TEN = integer(10)
@@ -84,8 +76,8 @@ def _parsed_int(m: Machine, held: Str, radix: int) -> Value:
     if m.mode != "find" or held.name is not None or not 2 <= radix <= 36:
         m.raise_if(terms.eq(held.length, 0), "ValueError")
         return m.unknown("int()", [held, integer(radix)], INT, ["ValueError"], pure=True)
-    m.assume(text_chars.every(m, held, _is_plain))
-    valid, number = text_numbers.to_int(m, held, radix)
+    m.assume(char_classes.every(m, held, _is_plain))
+    valid, number = integer_text.to_int(m, held, radix)
     m.raise_if(terms.not_(valid), "ValueError")
     return integer(number)
 
@@ -110,10 +102,10 @@ def _parsed_float(m: Machine, held: Str) -> Value:
     if m.mode != "find" or held.name is not None:
         m.raise_if(terms.eq(held.length, 0), "ValueError")
         return m.unknown("float()", [held], FLOAT, ["ValueError"], pure=True)
-    m.assume(text_chars.every(m, held, _is_plain))
-    point = text_search.find(m, held, Str.of(".", held.type))
-    without = text_edit.replace(m, held, Str.of(".", held.type), Str.of("", held.type), 1)
-    valid, number = text_numbers.to_int(m, without)
+    m.assume(char_classes.every(m, held, _is_plain))
+    point = searching.find(m, held, Str.of(".", held.type))
+    without = editing.replace(m, held, Str.of(".", held.type), Str.of("", held.type), 1)
+    valid, number = integer_text.to_int(m, without)
     m.raise_if(terms.not_(valid), "ValueError")
     places = terms.ite(terms.lt(point, 0), 0, terms.sub(without.length, point))
     result = exact = floats.from_int(number)
@@ -211,9 +203,9 @@ def _chr(m: Machine, code: Value, /) -> Value:
 
 def _register_radix(name: str, prefix: str, radix: int) -> None:
     @model(name)
-    def spell(m: Machine, value: Value, /) -> Value:
+    def unparse(m: Machine, value: Value, /) -> Value:
         number = whole(value)
-        start = text_edit.either(m, terms.lt(number, 0), string(f"-{prefix}"), string(prefix))
+        start = editing.either(m, terms.lt(number, 0), string(f"-{prefix}"), string(prefix))
         return text.concat(m, start, formatting.digits(m, terms.absolute(number), radix, 1 << 16))
 
 

@@ -15,10 +15,12 @@ from covanalyze.languages.python.library.kinds import (
     whole,
 )
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import lists, terms, text_search
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items, Rest
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_LENGTH, Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
+from covanalyze.symbolic.text import searching
 from covanalyze.symbolic.values import Ref, Tuple, Unmodelled, Value
 
 _EMPTY = Items.of(())
@@ -204,7 +206,7 @@ def _index(m: Machine, target: Value, item: Value, start: Value | None = None, /
     skipped = boundary(whole(start), items.length) if start else 0
     hits = _hits(m, lists.window(m, items, skipped, items.length), item, first_only=True)
     m.raise_if(terms.not_(terms.any_of(hits)), "ValueError")
-    return integer(terms.add(skipped, text_search.first(hits, default=0)))
+    return integer(terms.add(skipped, searching.first(hits, default=0)))
 
 
 @model("list.count", "tuple.count", split=0)

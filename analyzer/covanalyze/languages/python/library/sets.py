@@ -13,8 +13,9 @@ from covanalyze.languages.python.library.kinds import (
     is_ref,
 )
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Entry, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.values import NULL, Ref, Unmodelled, Value

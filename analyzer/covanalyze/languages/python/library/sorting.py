@@ -19,11 +19,13 @@ from covanalyze.languages.python.library.kinds import (
     scalar,
 )
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import lists, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items
+from covanalyze.symbolic.collections import lists
+from covanalyze.symbolic.collections.sorting import insertion_sort
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
-from covanalyze.symbolic.nodes import Node
+from covanalyze.symbolic.nodes import BoolTerm, Node
 from covanalyze.symbolic.values import (
     FALSE,
     NULL,
@@ -99,24 +101,15 @@ def _sorted_items(m: Machine, items: Items, key: Value, reverse: Value) -> Items
     if m.mode != "find" and not classes <= {int, bool} and classes != {str}:
         raise Unmodelled("sorting")  # which comparisons are made may matter
     m.spend(len(ranks) ** 2)
-    slots = list(items.slots)
-    for end in range(1, len(slots)):
-        exists = terms.lt(end, items.length)
-        for at in range(end, 0, -1):
-            x, y = ranks[at - 1], ranks[at]
-            falls = protocols.provided(
-                m, terms.and_(exists, terms.not_(backwards)), partial(comparing.holds, m, "<", y, x)
-            )
-            rises = protocols.provided(
-                m, terms.and_(exists, backwards), partial(comparing.holds, m, "<", x, y)
-            )
-            swap = terms.or_(falls, rises)
-            for row in (ranks, slots):
-                row[at - 1], row[at] = (
-                    select(swap, row[at], row[at - 1]),
-                    select(swap, row[at - 1], row[at]),
-                )
-    return Items(items.length, slots)
+
+    def less(x: Value, y: Value, where: BoolTerm) -> BoolTerm:
+        return protocols.provided(m, where, partial(comparing.holds, m, "<", x, y))
+
+    def out_of_order(x: Value, y: Value, exists: BoolTerm) -> BoolTerm:
+        falls = less(y, x, terms.and_(exists, terms.not_(backwards)))
+        return terms.or_(falls, less(x, y, terms.and_(exists, backwards)))
+
+    return insertion_sort(items, out_of_order, ranks)
 
 
 class _Comparator(Made):

@@ -20,11 +20,13 @@ from covanalyze.languages.python.library.kinds import (
     whole,
 )
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import lists, terms, text, text_chars, text_edit, text_search
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Items, Rest
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
-from covanalyze.symbolic.text_chars import CharClass, CharTest
+from covanalyze.symbolic.text import char_classes, editing, searching
+from covanalyze.symbolic.text.char_classes import CharClass, CharTest
 from covanalyze.symbolic.values import NULL, Str, Tuple, Union, Unmodelled, Value, options
 
 _ALL = integer(-1)
@@ -86,15 +88,15 @@ def _register_test(name: str) -> None:
     @model(*_both(name))
     def every(m: Machine, held: Str, /) -> Value:
         filled = name == "isprintable" or terms.gt(held.length, 0)
-        return boolean(terms.and_(filled, text_chars.every(m, held, _is(held, name))))
+        return boolean(terms.and_(filled, char_classes.every(m, held, _is(held, name))))
 
 
 def _register_case_test(name: str, opposite: str) -> None:
     @model(*_both(name))
     def cased(m: Machine, held: Str, /) -> Value:
-        text_chars.require_ascii(m, held)  # beyond it there is title case too
-        others = text_chars.some(m, held, _is(held, opposite))
-        return boolean(terms.and_(text_chars.some(m, held, _is(held, name)), terms.not_(others)))
+        char_classes.require_ascii(m, held)  # beyond it there is title case too
+        others = char_classes.some(m, held, _is(held, opposite))
+        return boolean(terms.and_(char_classes.some(m, held, _is(held, name)), terms.not_(others)))
 
 
 for _name in _TESTS:
@@ -105,13 +107,15 @@ _register_case_test("isupper", "islower")
 
 @model(*_both("isascii"))
 def _isascii(m: Machine, held: Str, /) -> Value:
-    return boolean(text_chars.every(m, held, text_chars.is_ascii))
+    return boolean(char_classes.every(m, held, char_classes.is_ascii))
 
 
 @model("str.isidentifier")
 def _isidentifier(m: Machine, held: Str, /) -> Value:
-    text_chars.require_ascii(m, held)
-    word = text_chars.every(m, held, lambda c: terms.or_(_is(held, "isalnum")(c), terms.eq(c, 95)))
+    char_classes.require_ascii(m, held)
+    word = char_classes.every(
+        m, held, lambda c: terms.or_(_is(held, "isalnum")(c), terms.eq(c, 95))
+    )
     starts_well = terms.not_(terms.between(48, text.char_at(m, held, 0), 57))
     return boolean(terms.all_of([terms.gt(held.length, 0), starts_well, word]))
 
@@ -119,10 +123,10 @@ def _isidentifier(m: Machine, held: Str, /) -> Value:
 def _recased(m: Machine, held: Str, upper: Callable[[int, BoolTerm], BoolTerm]) -> Str:
     """`upper` is given each position, and whether a letter stands before it."""
     chars = held.chars
-    text_chars.require_ascii(m, held)
+    char_classes.require_ascii(m, held)
     follows = [False, *map(_CLASSES["bytes"]["isalpha"], (terms.clamp(c, 0, 127) for c in chars))]
     changed = [
-        terms.ite(upper(at, follows[at]), text_chars.ascii_upper(c), text_chars.ascii_lower(c))
+        terms.ite(upper(at, follows[at]), char_classes.ascii_upper(c), char_classes.ascii_lower(c))
         for at, c in enumerate(chars)
     ]
     return Str.closed(held.length, changed, held.type)
@@ -162,7 +166,7 @@ def _swapcase(m: Machine, held: Str, /) -> Value:
 @model(*_both("istitle"))
 def _istitle(m: Machine, held: Str, /) -> Value:
     unchanged = text.equal(m, held, _recased(m, held, _CASINGS["title"]))
-    return boolean(terms.and_(unchanged, text_chars.some(m, held, _is(held, "isalpha"))))
+    return boolean(terms.and_(unchanged, char_classes.some(m, held, _is(held, "isalpha"))))
 
 
 def _limits(held: Str, start: Value, stop: Value) -> tuple[IntTerm, IntTerm]:
@@ -202,7 +206,7 @@ def _found(
     stop: Value = NULL,
     /,
 ) -> Value:
-    index = text_search.find(m, held, _like(m, held, part), *_limits(held, start, stop), last)
+    index = searching.find(m, held, _like(m, held, part), *_limits(held, start, stop), last)
     m.raise_if(strict and terms.lt(index, 0), "ValueError")
     return integer(terms.maximum(index, 0) if strict else index)
 
@@ -215,12 +219,12 @@ model(*_both("rindex"))(partial(_found, True, True))
 
 @model(*_both("count"))
 def _count(m: Machine, held: Str, part: Value, /) -> Value:
-    return integer(text_search.count(m, held, _like(m, held, part)))
+    return integer(searching.count(m, held, _like(m, held, part)))
 
 
 def _stripped(left: bool, right: bool, m: Machine, held: Str, chars: Value = NULL, /) -> Value:
-    test = _is(held, "isspace") if chars is NULL else text_chars.one_of(_like(m, held, chars))
-    return text_edit.strip(m, held, test, left, right)
+    test = _is(held, "isspace") if chars is NULL else char_classes.one_of(_like(m, held, chars))
+    return editing.strip(m, held, test, left, right)
 
 
 model(*_both("strip"))(partial(_stripped, True, True))
@@ -231,21 +235,21 @@ model(*_both("rstrip"))(partial(_stripped, False, True))
 @model(*_both("removeprefix"))
 def _removeprefix(m: Machine, held: Str, prefix: Value, /) -> Value:
     part = _like(m, held, prefix)
-    start = terms.ite(text_search.starts_with(m, held, part), part.length, 0)
+    start = terms.ite(searching.starts_with(m, held, part), part.length, 0)
     return text.window(m, held, start, held.length)
 
 
 @model(*_both("removesuffix"))
 def _removesuffix(m: Machine, held: Str, suffix: Value, /) -> Value:
     part = _like(m, held, suffix)
-    cut = terms.ite(text_search.ends_with(m, held, part), part.length, 0)
+    cut = terms.ite(searching.ends_with(m, held, part), part.length, 0)
     return text.window(m, held, 0, terms.sub(held.length, cut))
 
 
 @model(*_both("replace"))
 def _replace(m: Machine, held: Str, old: Value, new: Value, count: Value = _ALL, /) -> Value:
     sequences.check_index_size(m, whole(count))
-    return text_edit.replace(m, held, _like(m, held, old), _like(m, held, new), whole(count))
+    return editing.replace(m, held, _like(m, held, old), _like(m, held, new), whole(count))
 
 
 def _open_pieces(m: Machine, held: Str, least: IntTerm, most: IntTerm) -> Items:
@@ -258,14 +262,14 @@ def _pieces(m: Machine, held: Str, separator: Value, most: IntTerm) -> Items:
     if separator is NULL:
         if held.name:
             return _open_pieces(m, held, 0, held.length)
-        words = text_edit.words(m, held, _is(held, "isspace"))
+        words = editing.words(m, held, _is(held, "isspace"))
         m.require(terms.or_(terms.lt(most, 0), terms.le(words.length, most)), "split()")
         return words
     part = _like(m, held, separator)
     m.raise_if(terms.eq(part.length, 0), "ValueError")
     if not (held.name or part.name):
-        return text_edit.split(m, held, part, most)
-    cuts = terms.and_(text_search.contains(m, held, part), terms.ne(most, 0))
+        return editing.split(m, held, part, most)
+    cuts = terms.and_(searching.contains(m, held, part), terms.ne(most, 0))
     limit = terms.add(terms.ite(terms.lt(most, 0), held.length, most), 1)
     return _open_pieces(m, held, terms.ite(cuts, 2, 1), terms.ite(cuts, limit, 1))
 
@@ -281,21 +285,21 @@ def _rsplit(m: Machine, held: Str, /, sep: Value = NULL, maxsplit: Value = _ALL)
     if held.name:
         return _split(m, held, sep, maxsplit)
     sequences.check_index_size(m, whole(maxsplit))
-    mirrored = sep if sep is NULL else text_edit.reverse(m, _like(m, held, sep))
-    pieces = _pieces(m, text_edit.reverse(m, held), mirrored, whole(maxsplit))
-    slots = [text_edit.reverse(m, text_edit.flattened(m, piece)) for piece in pieces.slots]
+    mirrored = sep if sep is NULL else editing.reverse(m, _like(m, held, sep))
+    pieces = _pieces(m, editing.reverse(m, held), mirrored, whole(maxsplit))
+    slots = [editing.reverse(m, editing.flattened(m, piece)) for piece in pieces.slots]
     return sequences.list_from(m, lists.reverse(m, Items(pieces.length, slots)))
 
 
 @model(*_both("splitlines"))
 def _splitlines(m: Machine, held: Str, /) -> Value:
-    plain = text_chars.every(
+    plain = char_classes.every(
         m, held, lambda c: terms.or_(terms.eq(c, 10), terms.between(32, c, 126))
     )
     m.require(plain, "splitlines()")
-    lines = text_edit.split(m, held, _literal(held, "\n"))
+    lines = editing.split(m, held, _literal(held, "\n"))
     ends_line = terms.or_(
-        terms.eq(held.length, 0), text_search.ends_with(m, held, _literal(held, "\n"))
+        terms.eq(held.length, 0), searching.ends_with(m, held, _literal(held, "\n"))
     )
     return sequences.list_from(
         m, Items(terms.sub(lines.length, terms.ite(ends_line, 1, 0)), lines.slots)
@@ -305,7 +309,7 @@ def _splitlines(m: Machine, held: Str, /) -> Value:
 def _partitioned(last: bool, m: Machine, held: Str, separator: Value, /) -> Value:
     part = _like(m, held, separator)
     m.raise_if(terms.eq(part.length, 0), "ValueError")
-    index = text_search.find(m, held, part, last=last)
+    index = searching.find(m, held, part, last=last)
     missing = terms.lt(index, 0)
     start = terms.ite(missing, 0 if last else held.length, terms.maximum(index, 0))
     size = terms.ite(missing, 0, part.length)
@@ -326,7 +330,7 @@ def _join(m: Machine, separator: Str, source: Value, /) -> Value:
     if items.rest:
         if items.rest.type.name != separator.type.name or items.rest.type.kind != "str":
             raise Unmodelled("join()")
-        return text_edit.join(m, separator, items)
+        return editing.join(m, separator, items)
     wanted = class_of(separator)
     slots = [protocols.underlying(m, slot) or slot for slot in items.slots]
     if type(items.length) is int and MISSING not in map(scalar, [separator, *slots]):
@@ -340,7 +344,7 @@ def _join(m: Machine, separator: Str, source: Value, /) -> Value:
             raise Unmodelled("join()")
         m.raise_if(terms.and_(exists, terms.any_of(guard for guard, _ in others)), "TypeError")
         texts.append(Union(kinds) if kinds else separator)
-    return text_edit.join(m, separator, Items(items.length, texts))
+    return editing.join(m, separator, Items(items.length, texts))
 
 
 def _fill(m: Machine, held: Str, width: Value, fill: Value | None) -> Str:
@@ -353,7 +357,7 @@ def _fill(m: Machine, held: Str, width: Value, fill: Value | None) -> Str:
 def _justified(
     left: bool, m: Machine, held: Str, width: Value, fill: Value | None = None, /
 ) -> Value:
-    return text_edit.pad(m, held, whole(width), _fill(m, held, width, fill), left)
+    return editing.pad(m, held, whole(width), _fill(m, held, width, fill), left)
 
 
 model(*_both("rjust"))(partial(_justified, True))
@@ -365,8 +369,8 @@ def _center(m: Machine, held: Str, width: Value, fill: Value | None = None, /) -
     mark = _fill(m, held, width, fill)
     room = terms.maximum(terms.sub(whole(width), held.length), 0)
     both_odd = terms.mul(terms.floor_mod(room, 2), terms.floor_mod(whole(width), 2))
-    before = text_edit.repeat(m, mark, terms.add(terms.floor_div(room, 2), both_odd))
-    return text_edit.pad(m, text.concat(m, before, held), whole(width), mark, left=False)
+    before = editing.repeat(m, mark, terms.add(terms.floor_div(room, 2), both_odd))
+    return editing.pad(m, text.concat(m, before, held), whole(width), mark, left=False)
 
 
 @model(*_both("zfill"))
@@ -376,7 +380,7 @@ def _zfill(m: Machine, held: Str, width: Value, /) -> Value:
     signed = terms.and_(terms.gt(held.length, 0), terms.or_(terms.eq(lead, 43), terms.eq(lead, 45)))
     cut = terms.ite(signed, 1, 0)
     rest = text.window(m, held, cut, held.length)
-    padded = text_edit.pad(m, rest, terms.sub(whole(width), cut), zero, left=True)
+    padded = editing.pad(m, rest, terms.sub(whole(width), cut), zero, left=True)
     return text.concat(m, text.window(m, held, 0, cut), padded)
 
 
@@ -389,7 +393,7 @@ def _recoded(
     name = fixed(encoding, str).lower() if encoding else "utf-8"
     if name not in _ASCII_LIKE or (errors and not fixed(errors, str)):
         raise Unmodelled("an encoding")
-    text_chars.require_ascii(m, held)
+    char_classes.require_ascii(m, held)
     return Str.closed(held.length, [terms.clamp(char, 0, 127) for char in held.chars], to)
 
 
@@ -412,7 +416,7 @@ def _translate(m: Machine, held: Str, table: Value, /) -> Value:
     if len(images) < len(real) or any(len(image) > 1 for image in images.values()):
         raise Unmodelled("translate()")
     candidates = []
-    for there, char in text_chars.present(held):
+    for there, char in char_classes.present(held):
         changed = char
         m.spend(len(images) // 4)
         for key, image in images.items():
@@ -421,7 +425,7 @@ def _translate(m: Machine, held: Str, table: Value, /) -> Value:
         candidates.append((there, changed))
     if all(images.values()):
         return Str.closed(held.length, [char for _, char in candidates], STR)
-    return text_edit.kept(m, held, candidates)
+    return editing.kept(m, held, candidates)
 
 
 @model("bytes")

@@ -31,8 +31,9 @@ from covanalyze.languages.python.library.kinds import (
     whole,
 )
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic import lists, terms, text
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Entries, Items
+from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import IntTerm, Node
 from covanalyze.symbolic.values import (

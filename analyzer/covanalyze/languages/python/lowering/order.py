@@ -6,7 +6,7 @@ from typing import Any
 from covanalyze.languages.python import library, names
 from covanalyze.languages.python.scopes import ancestors, parent, variable_of
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.signals import Left
+from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.values import Int, Value
 
 _COLLECTING = ("set", "frozenset", "sorted", "any", "all")
@@ -60,4 +60,4 @@ def found(m: Machine, iterable: Value, count: Value) -> None:
     of chance, so a row is kept only if it claims to pass none."""
     passed = isinstance(count, Int) and count.term != 1
     if m.concrete and m.recording and iterable.type.kind == "set" and passed:
-        raise Left
+        raise PathEnded

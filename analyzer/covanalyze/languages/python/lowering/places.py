@@ -20,8 +20,8 @@ from covanalyze.languages.python import (
 from covanalyze.languages.python.contents import mutability
 from covanalyze.languages.python.scopes import Scope, Variable, parent, scope_of, variable_of
 from covanalyze.languages.python.values import CELL, CONTENT
-from covanalyze.symbolic import interpreter
 from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.control import interpreter
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import (
     NULL,

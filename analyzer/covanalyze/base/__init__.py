@@ -1,0 +1,1 @@
+"""What any layer may use: errors, notices, files, encodings and the clock."""

@@ -1,0 +1,1 @@
+"""What every format is built with: escaping, messages, templates and sheets."""

@@ -1,0 +1,1 @@
+"""What a report on source code says, whatever its format."""

@@ -1,0 +1,269 @@
+"""Goals, proofs and results of one function, in words."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from covanalyze.criteria.options import Options
+from covanalyze.ir.data import Cause
+from covanalyze.render.common.phrases import Phrase, Phrasebook, code, join
+from covanalyze.render.content.marks import Marks
+from covanalyze.suite.results import (
+    Case,
+    Comparison,
+    Difference,
+    Expected,
+    Fact,
+    FunctionReport,
+    GoalResult,
+    Proof,
+    StepInfo,
+    Table,
+)
+
+# Source text in a sentence is cut short, and so is a side effect. Inputs and results never are.
+QUOTE_LIMIT = 100
+_EFFECT_LIMIT = 200
+_MOST_FACTS = 8
+
+
+def quote(text: str) -> Phrase:
+    return code(text, QUOTE_LIMIT)
+
+
+class Wording:
+    def __init__(self, function: FunctionReport, lang: str, options: Options | None = None) -> None:
+        self.function = function
+        self.say = Phrasebook(lang)
+        self.options = options or Options()
+        self.marks = Marks(function, self.options, self.say)
+
+    def at(self, line: int, phrase: Phrase) -> Phrase:
+        return self.say("at_line", text=phrase, line=line) if line else phrase
+
+    def goal(self, goal: GoalResult, named: bool = True) -> Phrase:
+        """What the goal asks for. A path uses the names of decisions, or else spells them out."""
+        if goal.kind == "statement":
+            return self.say("goal_statement", text=quote(self.statement_text(goal)))
+        if goal.kind == "function":
+            return self.say("goal_function")
+        if goal.kind == "outcome":
+            return self.outcome(goal.steps[0], "is")
+        if goal.kind == "path":
+            if goal.text and not goal.steps:
+                return self.say("goal_missing_path")
+            route = self.marks.route(goal.steps) if named else join(" → ", self.spelt(goal.steps))
+            route = route or self.say("goal_only_path")
+            return join(" → ", [route, "…" * goal.label.endswith("…")])
+        if goal.kind == "combination" and len(goal.steps) > 1:
+            *earlier, last = goal.steps  # the goal's own line is that of the last
+            lines = [self.function.decisions[step.decision].span.line for step in earlier]
+            placed = map(self.at, lines, map(self.combination, earlier))
+            return self.say.listed([*placed, self.combination(last)])
+        if goal.kind == "combination":
+            return self.combination(goal.steps[0])
+        if goal.decision is None or goal.condition is None:
+            return quote(goal.text or goal.label)
+        decision = self.function.decisions[goal.decision]
+        text = quote(decision.conditions[goal.condition].text)
+        if goal.kind == "boundary":
+            return self.say("goal_boundary", text=text, sides=quote(goal.text))
+        if goal.kind == "pair":
+            key = "goal_pair" if len(decision.conditions) > 1 else "goal_pair_alone"
+            return self.say(key, text=text, decision=quote(decision.text))
+        each = "each_" if decision.kind == "each" else ""
+        return self.say(f"is_{each}{_truth(goal.value)}", text=text)
+
+    def several(self, goals: Sequence[GoalResult], named: bool = True) -> list[tuple[int, Phrase]]:
+        """Goals with their lines. Both outcomes of one decision are said together."""
+        outcomes = Counter(goal.decision for goal in goals if goal.kind == "outcome")
+        found = []
+        for goal in goals:
+            phrase = self.goal(goal, named)
+            if goal.kind == "outcome" and goal.decision is not None:
+                decision = self.function.decisions[goal.decision]
+                if decision.conditions and outcomes[goal.decision] > 1:
+                    phrase = self.say("is_either", text=quote(decision.text))
+            found.append((goal.line, phrase))
+        return list(dict.fromkeys(found))
+
+    def spelt(self, steps: Iterable[StepInfo]) -> list[Phrase]:
+        """Each step of a route in the source's terms."""
+        whole = self.options.conditions == "ignore"
+        return [
+            self.at(
+                self.function.decisions[step.decision].span.line,
+                self.outcome(step, "is") if whole else self.combination(step),
+            )
+            for step in steps
+            if step.decision in self.marks.numbers
+        ]
+
+    def statement_text(self, goal: GoalResult) -> str:
+        return (
+            goal.label if goal.statement is None else self.function.statements[goal.statement].text
+        )
+
+    def outcome(self, step: StepInfo, mood: str) -> Phrase:
+        """`mood` is "is" or "never"."""
+        decision = self.function.decisions[step.decision]
+        text = quote(decision.text)
+        if step.outcome is None:
+            return self.say("is_cut_short", text=text)
+        if decision.conditions:
+            each = "each_" if decision.kind == "each" else ""
+            return self.say(f"{mood}_{each}{_truth(step.outcome == 0)}", text=text)
+        if step.outcome == len(decision.labels):
+            return self.say(f"{mood}_no_exception")
+        label = decision.labels[step.outcome].text
+        if not label:
+            return self.say(f"{mood}_no_label", text=text)
+        return self.say(f"{mood}_label", text=quote(label))
+
+    def combination(self, step: StepInfo) -> Phrase:
+        decision = self.function.decisions[step.decision]
+        if not step.marks or not self.marks.split(step.decision):
+            return self.outcome(step, "is")
+        return self.say.listed(
+            self.say(f"is_{_truth(mark in 'Tt')}", text=quote(condition.text))
+            for mark, condition in zip(step.marks, decision.conditions, strict=True)
+            if mark in "TFtf"
+        )
+
+    def why_unchecked(self, case: Case) -> Phrase:
+        """Empty for a case that is checked."""
+        if case.skipped:
+            return self.say("unchecked_skipped", reason=case.skipped)
+        if case.checked:
+            return Phrase()
+        key = "unchecked_no_result" if case.expected.harmless else "unchecked_effects"
+        return self.say(key, reason=self.cause(case.expected.cause))
+
+    def reason(self, goal: GoalResult, table: Table | None = None) -> Phrase:
+        """Why the goal is not simply covered. An unchecked one needs its `table` for that."""
+        if goal.status == "covered":
+            cases = table.cases if table and goal.unchecked else ()
+            reasons = (self.why_unchecked(case) for case in cases if case.id in goal.cases)
+            return next(filter(None, reasons), Phrase())
+        if goal.status == "unknown":
+            reason = self.cause(goal.cause)
+        else:
+            reason = self.proof(goal.proof or Proof("conflict"))
+        masking = self.say(f"masking_{goal.masking}") if goal.masking else ""
+        return self.say.clauses([reason, masking])
+
+    def proof(self, proof: Proof) -> Phrase:
+        tests = [fact for fact in proof.facts if fact.kind in ("condition", "label")]
+        premises = self.say.listed(
+            self.say(f"fact_{fact.kind}", text=quote(fact.text))
+            for fact in proof.facts
+            if fact not in tests
+        )
+        if proof.kind == "enclosed" and tests:
+            body = self.say("proof_enclosed", fact=self.fact(tests[0], "never"))
+        elif proof.kind in ("unreachable", "coupled"):
+            body = self.say(f"proof_{proof.kind}")
+        elif len(tests) == 2 and tests[0] == tests[1]._replace(value=not tests[1].value):
+            body = self.say("proof_sides", text=self.at(tests[0].line, quote(tests[0].text)))
+        elif len(tests) == 1:
+            body = self.say("proof_never", fact=self.fact(tests[0], "never"))
+        elif tests:
+            facts = self.say.some([self.fact(fact, "is") for fact in tests], _MOST_FACTS)
+            body = self.say("proof_both" if len(tests) == 2 else "proof_all", facts=facts)
+        else:
+            body = self.say("proof_no_input")
+        return self.say("proof_given", proof=body, premises=premises) if premises else body
+
+    def fact(self, fact: Fact, mood: str) -> Phrase:
+        if fact.kind == "label" and not fact.text:
+            key = f"{mood}_{'no_match' if fact.value else 'some_match'}"
+        elif fact.kind == "label":
+            key = f"{mood}_{'label' if fact.value else 'not_label'}"
+        else:
+            key = f"{mood}_{_truth(fact.value)}"
+        return self.at(fact.line, self.say(key, text=quote(fact.text)))
+
+    def cause(self, cause: Cause | None) -> Phrase:
+        cause = cause or Cause("search")
+        key = f"cause_{cause.code}"
+        if cause.detail and f"{key}_detail" in self.say.entries:
+            key += "_detail"
+        # These two are no fault of any one line.
+        line = 0 if cause.code in ("time", "search") else cause.line
+        return self.at(line, self.say(key, detail=quote(cause.detail)))
+
+    def result(self, expected: Expected, tense: str = "result") -> Phrase:
+        """How the call ends, without its effects. `tense` is "result" or "past"."""
+        value = code(expected.value or "")
+        if expected.kind == "unknown":
+            return self.say(f"{tense}_unknown", reason=self.cause(expected.cause))
+        if expected.kind == "raises":
+            return self.say(f"{tense}_raises_{self.function.language}", value=value)
+        return self.say(
+            f"{tense}_void" if expected.value is None else f"{tense}_returns", value=value
+        )
+
+    def effects(self, expected: Expected, tense: str = "result") -> list[Phrase]:
+        effects = [
+            self.say(f"{tense}_change", name=code(name), value=code(value, _EFFECT_LIMIT))
+            for name, value in expected.changes
+        ]
+        if expected.message:
+            effects.insert(0, self.say(f"{tense}_message", text=_quoted(expected.message)))
+        if expected.printed:
+            effects.append(self.say(f"{tense}_printed", text=_quoted(expected.printed)))
+        return effects
+
+    def behaviour(self, expected: Expected, tense: str = "result") -> Phrase:
+        return self.say.clauses([self.result(expected, tense), *self.effects(expected, tense)])
+
+    def expected(self, case: Case) -> Phrase:
+        return self.behaviour(case.expected)
+
+    def difference(self, difference: Difference) -> Phrase:
+        return self.say(
+            "difference",
+            inputs=self.bindings(difference.inputs | difference.given)
+            or self.say("difference_no_inputs"),
+            old=self.behaviour(difference.old, "past"),
+            new=self.behaviour(difference.new),
+        )
+
+    def comparison(self, comparison: Comparison) -> Phrase:
+        verdict = self.say(f"behaviour_{comparison.verdict}")
+        if comparison.redecorated:
+            names = self.say.listed(map(code, comparison.redecorated))
+            return self.say("aside", text=verdict, aside=self.say("redecorated", names=names))
+        if comparison.verdict != "unknown" or comparison.cause is None:
+            return verdict
+        changed = comparison.cause.code == "inputs"
+        cause = self.say("parameters_changed") if changed else self.cause(comparison.cause)
+        return self.say("aside", text=verdict, aside=cause)
+
+    def size(self, table: Table) -> Phrase:
+        """Such as "3 cases, the proved minimum"."""
+        cases = self.say("cases", count=len(table.cases))
+        if not table.cases:
+            return self.say("size_none")
+        if table.minimal:
+            return self.say("size_open" if table.has_open_ends else "size_minimal", cases=cases)
+        return self.say("size_bounds", cases=cases, least=table.lower_bound)
+
+    def bindings(self, values: dict[str, str]) -> Phrase:
+        return join(", ", (code(f"{name} = {value}") for name, value in values.items()))
+
+
+def heading(function: FunctionReport) -> str:
+    """The name with the parameter list, which tells overloads apart."""
+    _, bracket, rest = function.signature.partition("(")
+    if function.signature and not bracket:  # a property's setter or deleter
+        return f"{function.name} ({function.signature})"
+    return f"{function.name}{bracket}{rest}"
+
+
+def _truth(value: bool | None) -> str:
+    return "true" if value else "false"
+
+
+def _quoted(text: str) -> Phrase:
+    return code(json.dumps(text, ensure_ascii=False), _EFFECT_LIMIT)

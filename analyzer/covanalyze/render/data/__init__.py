@@ -1,0 +1,1 @@
+"""Reports for programs to read: JSON and SARIF."""

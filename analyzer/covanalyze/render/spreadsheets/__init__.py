@@ -1,0 +1,1 @@
+"""The test specification as xlsx, CSV or TSV, and reading such tables back."""

@@ -1,0 +1,1 @@
+"""Rows as pytest and JUnit files. A front end's `emit/` gives each test's statements."""

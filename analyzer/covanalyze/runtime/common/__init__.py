@@ -1,0 +1,1 @@
+"""What running either language takes: probe plans, child processes, and reading replies."""

@@ -1,0 +1,1 @@
+"""Running Java on the user's JDK. `harness/` holds what runs inside the JVM."""

@@ -1,0 +1,1 @@
+"""Running Python on the user's interpreter."""

@@ -1,0 +1,218 @@
+"""Running rows on CPython."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+from covanalyze.base.errors import InputError
+from covanalyze.base.gitignore import PrivateFiles
+from covanalyze.criteria.options import Options
+from covanalyze.ir.data import Inputs, Outcome
+from covanalyze.ir.program import Function
+from covanalyze.languages.language import Language, Script, SourceFile
+from covanalyze.languages.python import reach
+from covanalyze.languages.python.entries import Entry
+from covanalyze.languages.python.index import project_folder
+from covanalyze.runtime.common import replies
+from covanalyze.runtime.common.child import Child, Gone
+from covanalyze.runtime.common.plan import Probes
+from covanalyze.runtime.common.routes import Decoder
+from covanalyze.runtime.python.agent_copy import AGENT, copy_agent
+from covanalyze.runtime.python.values import PythonReader
+from covanalyze.suite.confirm.observed import Lost, Observation
+
+_SECONDS_TO_IMPORT = 60
+_MOST_EARLIER = 12
+# One interpreter for each. A result that follows a set's order must come out alike in them all.
+_VARIANTS = [
+    {"PYTHONHASHSEED": "0"},
+    {"PYTHONHASHSEED": "1", "TZ": "EAST-13"},
+    {"PYTHONHASHSEED": "2", "TZ": "WEST+11"},
+    {"PYTHONHASHSEED": "3"},
+    {"PYTHONHASHSEED": "4"},
+]
+# Every version of Python can read this, and so say that it is too old.
+_START = f"""import sys
+if sys.version_info < (3, 9):
+    sys.exit("Python 3.9 or later is needed")
+sys.path[0] = sys.argv.pop()
+from {AGENT}.server import main
+del sys.path[0]
+main()"""
+
+
+def _code(script: Script) -> str:
+    """`_covanalyze_call` notes how the call ends, and raises nothing."""
+    call = f"_covanalyze_call(lambda: ({script.call}))"
+    if script.contexts:
+        call = f"with {', '.join(script.contexts)}:\n    {call}"
+    imports = [line for line in script.imports if line != "import pytest"]
+    ending = indent("\n".join(script.restore) or "pass", "    ")
+    body = f"try:\n{indent(call, '    ')}\nfinally:\n{ending}"
+    return "\n".join([*imports, *script.helpers, *script.arrange, body])
+
+
+class PythonRuntime:
+    def __init__(self, folder: Path, python: str | None) -> None:
+        self._folder = folder
+        # The child starts in another folder. A link is not followed: it may make the environment.
+        found = shutil.which(python) if python else sys.executable
+        self._python = os.path.abspath(found) if found else None
+        self._named = python
+        self._children: dict[int, Child] = {}
+        self._loaded: set[int] = set()
+        self._request = ""
+        self._failures: dict[Path, InputError] = {}
+        self._source = folder
+        self._private_files = PrivateFiles()
+        self._read_on_import: str | None = None
+        copy_agent(folder)
+
+    def close(self) -> None:
+        while self._children:
+            self._children.popitem()[1].close()
+
+    def load(
+        self, language: Language, source: SourceFile, function: Function, options: Options
+    ) -> "_Bench":
+        if source.path in self._failures:
+            raise self._failures[source.path]
+        probes = Probes(0, function, sides=True, skips=options.conditions == "logical")
+        place = {"module": source.module, "root": str(source.root.absolute())}
+        place |= {"path": str(source.path.absolute()), "text": source.text}
+        assert isinstance(function, Entry)
+        plan = function.module.import_plan
+        importing = {"stubs": plan.stubs, "guarded": plan.refused is not None}
+        self._source = source.path
+        self._request = json.dumps(importing | place | {"plan": probes.as_json()})
+        self._loaded.clear()
+        try:
+            reply = self._prepare(0)
+        except Gone as gone:
+            reply = {"error": str(gone), "missing": None}
+        private = self._private(reply)
+        self._read_on_import = self._read_on_import or private
+        if "error" in reply:
+            if private and not reply["missing"]:  # its message may quote what was read
+                reply["error"] = f"{reply['type']}, after reading {private}"
+            self._failures[source.path] = InputError(self._advice(source, reply), str(source.path))
+            raise self._failures[source.path]
+        if "lost" in reply:
+            message = f"{function.name} cannot be run: {reply['lost']}"
+            raise InputError(message, str(source.path), function.span.line)
+        decoder = Decoder(probes, reply["blind"], PythonReader(function))
+        exposed = self._read_on_import and reach.reads_values_from_import(function.function)
+        refusal = Lost(f"it may use what the import read from {self._read_on_import}")
+        return _Bench(self, language, function, decoder, refusal if exposed else None)
+
+    def _private(self, reply: dict[str, Any]) -> str | None:
+        """The first thing that the code has read whose value must not be shown."""
+        read = reply.get("read", {"variables": [], "files": []})
+        if read["variables"]:
+            return f"the environment variable {read['variables'][0]}"
+        project = project_folder(self._source.absolute().parent, self._source.absolute())
+        for path in map(Path, read["files"]):
+            personal = path.is_relative_to(Path.home()) and not path.is_relative_to(project)
+            if path.is_file() and not path.is_relative_to(self._folder):
+                if self._private_files.is_private(path, self._source):
+                    return f"{path.name}, which git ignores"
+                if personal and path.suffix != ".py":
+                    return f"{path.name} in the home folder"
+        return None
+
+    def _advice(self, source: SourceFile, reply: dict[str, Any]) -> str:
+        problem = f"--run cannot import {source.module} with {self._python}: {reply['error']}"
+        if reply["missing"] is None:
+            return problem
+        return f"{problem}. Install it there, or name your project's interpreter with --python"
+
+    def _prepare(self, variant: int) -> dict[str, Any]:
+        if variant not in self._children:
+            self._children[variant] = self._start(variant)
+        try:
+            reply = self._children[variant].ask(self._request, _SECONDS_TO_IMPORT)
+        except Gone:
+            del self._children[variant]
+            raise
+        self._loaded.add(variant)
+        return reply
+
+    def _start(self, variant: int) -> Child:
+        if self._python is None:
+            raise InputError(f"--python {self._named}: there is no such program")
+        environment = {**os.environ, **_VARIANTS[variant], "PYTHONDONTWRITEBYTECODE": "1"}
+        paths = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths))
+        home = self._folder / f"rows-{variant}"
+        home.mkdir(exist_ok=True)
+        try:
+            return Child([self._python, "-c", _START, str(self._folder)], home, environment)
+        except OSError as error:
+            raise InputError(f"--python {self._python}: cannot run it: {error.strerror}") from None
+
+    def ask(self, variant: int, request: dict[str, Any]) -> dict[str, Any]:
+        try:
+            if variant not in self._loaded:
+                self._prepare(variant)
+            line = json.dumps(request)
+            reply = self._children[variant].ask(line, replies.wall_seconds(request["seconds"]))
+        except Gone as gone:
+            self._children.pop(variant, None)
+            self._loaded.discard(variant)
+            return {"lost": str(gone), "slow": True}
+        private = self._private(reply)
+        return {"lost": f"it reads {private}"} if private else reply
+
+
+class _Bench:
+    """With a `refusal`, only the rows run whose result the analysis knows. Any other could bring a
+    private value into the report, as its result or as an input that the search has learnt."""
+
+    def __init__(
+        self,
+        runtime: PythonRuntime,
+        language: Language,
+        function: Function,
+        decoder: Decoder,
+        refusal: Lost | None,
+    ) -> None:
+        self._refusal = refusal
+        self._runtime = runtime
+        self._language = language
+        self._function = function
+        self._decoder = decoder
+
+    def _request(self, inputs: Inputs, outcome: Outcome | None) -> dict[str, Any]:
+        script = self._language.script(self._function, inputs, outcome or Outcome("unknown"))
+        expected = outcome.value if outcome and replies.needs_reference(outcome.value) else None
+        return {
+            "code": _code(script),
+            "earlier": [],
+            "detailed": outcome is not None,
+            "seconds": replies.ROW_SECONDS if outcome else replies.GUESS_SECONDS,
+            "reference": expected and self._language.unparse(expected),
+        }
+
+    def _run(self, request: dict[str, Any], variant: int = 0) -> Observation | Lost:
+        reply = self._runtime.ask(variant, request)
+        return replies.observation(reply, self._decoder, fresh=not request["earlier"])
+
+    def attempt(self, inputs: Inputs) -> Observation | Lost:
+        return self._refusal or self._run(self._request(inputs, None))
+
+    def confirm(self, rows: Sequence[tuple[Inputs, Outcome]]) -> list[list[Observation | Lost]]:
+        requests = [self._request(*row) for row in rows]
+        refusals = [self._refusal if outcome.kind == "unknown" else None for _, outcome in rows]
+        found = [[no or self._run(each)] for no, each in zip(refusals, requests, strict=True)]
+        ran = [at for at, runs in enumerate(found) if isinstance(runs[0], Observation)]
+        for at in ran:
+            if rows[at][1].kind == "unknown":
+                found[at] += [self._run(requests[at], each) for each in range(1, len(_VARIANTS))]
+                earlier = [requests[each]["code"] for each in [*ran[:_MOST_EARLIER], at]]
+                found[at].append(self._run(requests[at] | {"earlier": earlier}))
+        return found

@@ -1,0 +1,1 @@
+"""Statecharts as written, with nesting, regions and history, and flattening them."""

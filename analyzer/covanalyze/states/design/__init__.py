@@ -1,0 +1,1 @@
+"""From a machine and a criterion to goals, findings and tests."""

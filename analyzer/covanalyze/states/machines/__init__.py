@@ -1,0 +1,1 @@
+"""Flat state machines, with their guards and variables."""

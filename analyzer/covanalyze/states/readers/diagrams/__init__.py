@@ -1,0 +1,1 @@
+"""Reading Mermaid and PlantUML state diagrams."""

@@ -1,0 +1,1 @@
+"""Reading state matrices and lists of transitions."""

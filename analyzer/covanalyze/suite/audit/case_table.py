@@ -1,0 +1,300 @@
+"""Auditing a table of cases: from its cells to rows, and checking what they expect."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import NamedTuple
+
+from covanalyze.base.errors import InputError
+from covanalyze.criteria.options import Options
+from covanalyze.criteria.route import Route, route_of
+from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
+from covanalyze.ir.program import Field, Function, Parameter
+from covanalyze.ir.types import DEFAULT, Type
+from covanalyze.languages.language import Language, SourceFile
+from covanalyze.suite.audit.measuring import Auditor, Existing, Verdict
+from covanalyze.suite.confirm.agreement import last_name
+from covanalyze.suite.confirm.confirming import call_witness
+from covanalyze.suite.confirm.observed import Runtime
+from covanalyze.suite.design.pipeline import design, outline_report
+from covanalyze.suite.pool import Grade, Row, bare_row
+from covanalyze.suite.results import FunctionReport
+from covanalyze.suite.search import overrides
+from covanalyze.suite.search.guessing import scalar
+from covanalyze.suite.subject import Subject
+from covanalyze.symbolic.machine import Limits
+from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.modes.simplest import NoValue, simplest
+from covanalyze.tables.conventions import is_dash
+
+_STEPS = 400_000
+_MOST_SEEDS = 30
+# A table rarely has all the digits of a float.
+_TOLERANCE = 1e-9
+_NUMBERS = ("bool", "int", "float")
+_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?")
+# A decimal comma, an accountant's negative, and points that may part thousands.
+_DOUBTFUL = re.compile(r"[-+]?[\d.]+,(\d{1,2}|\d{4,})|\(\d[\d,.]*\)")
+# As Excel saves a formatted number in CSV: `8%`, `¥1,000`, `▲500円`.
+_FORMATTED = re.compile(r"([-▲△])?[¥\\$€£]? ?(\d[\d,.]*) ?([%円€])?")
+_DOTTED = re.compile(r"[-+]?\d{1,3}(\.\d{3})+")
+_NOT_FINITE = re.compile(r"\s*[-+]?(nan|inf|infinity)\s*", re.I)
+_SEQUENCES = ("tuple", "list", "array")
+
+
+class Written(NamedTuple):
+    """A row of the table `file`, as text. At most one of `returns` and `raises` is set; `void`
+    expects the call to return nothing. `stored` has a workbook's own number for a cell that shows
+    it as `8%` or `007`: by parameter, and under None for the result."""
+
+    file: str
+    line: int
+    id: str
+    inputs: Mapping[str, str]
+    given: Mapping[str, str]
+    returns: str | None = None
+    raises: str | None = None
+    void: bool = False
+    stored: Mapping[str | None, str] = {}
+
+    def text(self, parameter: str | None, types: Sequence[Type]) -> str | None:
+        """An input, or for None the result: as the cell shows it, unless a number is wanted."""
+        shown = self.returns if parameter is None else self.inputs.get(parameter)
+        is_number = any(each.kind in _NUMBERS for each in types)
+        return self.stored.get(parameter, shown) if is_number else shown
+
+    def fault(self, message: str) -> InputError:
+        return InputError(f"case {self.id}: {message}", self.file, self.line or None)
+
+
+def _equal(written: Datum, real: Datum) -> bool:
+    """As a test's assertion would have it: 3 is 3.0, and a collection's class does not matter."""
+    kinds = written.type.kind, real.type.kind
+    a, b = written.value, real.value
+    if kinds[0] in _NUMBERS and kinds[1] in _NUMBERS:
+        if "float" not in kinds or a == b:
+            return bool(a == b)
+        tolerance = 1e-6 if real.type.single else _TOLERANCE
+        finite = max(abs(a), abs(b)) < 1e308
+        return (a != a and b != b) or (finite and math.isclose(a, b, rel_tol=tolerance))
+    if kinds[0] != kinds[1] or len(written.items) != len(real.items):
+        return False
+    if kinds[0] in ("set", "dict"):
+        width = 2 if kinds[0] == "dict" else 1
+        starts = range(0, len(real.items), width)
+        return all(
+            any(all(map(_equal, written.items[i : i + width], real.items[j:])) for j in starts)
+            for i in starts
+        )
+    held = dict(real.fields)
+    if not all(name in held and _equal(value, held[name]) for name, value in written.fields):
+        return False
+    named = kinds[0] in _SEQUENCES or written.type.name == real.type.name
+    return named and a == b and all(map(_equal, written.items, real.items))
+
+
+def _tidied(text: str, types: Sequence[Type], octal: bool) -> str:
+    """A number or truth value as a spreadsheet writes it, in the way that source code does.
+
+    `octal` is for a language in which a leading zero has a meaning.
+    """
+    plain = unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-")
+    if plain in ("TRUE", "FALSE", "true", "false"):
+        return plain.capitalize()
+    kinds = {each.kind for each in types}
+    if "tuple" in kinds or not kinds & set(_NUMBERS):
+        return text
+    only_whole = "float" not in kinds
+    if formatted := _FORMATTED.fullmatch(plain):
+        minus, digits, unit = formatted.groups()
+        plain = "-" * bool(minus) + digits
+        if unit == "%" and _NUMBER.fullmatch(plain):
+            plain = f"{Decimal(plain.replace(',', '')) / 100:f}"
+    doubtful = _DOUBTFUL.fullmatch(plain) or (only_whole and _DOTTED.fullmatch(plain))
+    if doubtful:
+        raise InputError(f"{text!r} could be more than one number: write it as -1234.5 is written")
+    if not _NUMBER.fullmatch(plain):
+        return text
+    if not octal or re.fullmatch(r"[-+]?0+[89]\d*", plain):
+        plain = re.sub(r"^([-+]?)0+(?=\d)", r"\1", plain)
+    return re.sub(r"\.0+$" if only_whole else "$", "", plain.replace(",", ""))
+
+
+class _Reader:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._language = subject.language
+        self._function = subject.function
+
+    def _argument(self, parameter: Parameter, text: str | None) -> Datum:
+        takes_text = any(each.kind == "str" for each in parameter.type.candidates)
+        blank = not (text or "").strip() or (is_dash(text or "") and not takes_text)
+        if parameter.default is not None and (blank or text == parameter.default_text):
+            return Datum(DEFAULT)
+        if blank and parameter.role in ("receiver", "star", "double_star"):
+            try:
+                return simplest(parameter.type)
+            except NoValue:
+                pass
+        types = parameter.type.candidates
+        if text is None or (blank and not any(each.kind == "str" for each in types[:1])):
+            raise InputError(f"no value for {parameter.name}")
+        try:
+            return self._cell(parameter.name, text, types)
+        except InputError as error:
+            raise InputError(f"{parameter.name}: {error.message}") from None
+
+    def _cell(self, parameter: str | None, text: str, types: Sequence[Type]) -> Datum:
+        """An expression or else, where text is wanted, the text itself with no quotes."""
+        texts = [scalar(each, text) for each in types if each.kind == "str" and each.high != 0xFF]
+        bare = next(filter(None, texts), None)
+        floats = [each for each in types if each.kind == "float"]
+        if floats and _NOT_FINITE.fullmatch(text):
+            return Datum(floats[0], float(text))
+        try:
+            source = text if bare else _tidied(text, types, self._language.name == "java")
+            datum = self._language.parse_value(self._function, parameter, source)
+        except InputError:
+            if bare is None:
+                raise
+            return bare
+        kinds = {each.kind for each in types} | {"none"}
+        kinds |= set(_NUMBERS) if kinds & set(_NUMBERS) else set()
+        return bare if bare and datum.type.kind not in kinds else datum
+
+    def _run(self, inputs: Inputs, add_givens: bool) -> concrete.Run:
+        limits = Limits(steps=_STEPS, speculate=self._subject.options.conditions == "logical")
+        return concrete.run(self._language, self._function, inputs, limits, (), add_givens)
+
+    def _given(self, given: Given, text: str) -> Datum:
+        """A stub's failure is spelt as the report spells it, and so may any value be."""
+        for type in given.type.candidates:
+            bare = Datum(type)
+            if (
+                type.kind in ("raise", "none", "mock")
+                and self._language.unparse(bare) == text.strip()
+            ):
+                return bare
+        try:
+            return self._language.parse_typed(self._function, given.type, text)
+        except InputError as error:
+            raise InputError(f"{given.name}: {error.message}") from None
+
+    def _setting(self, inputs: Inputs, texts: Mapping[str, str]) -> Inputs:
+        """With the aliases and fields that the row names."""
+        names = [each.name for each in self._function.parameters]
+        for name, text in texts.items():
+            owner, _, field = name.partition(".")
+            if name in names:
+                choices = overrides.aliased(self._function, inputs)
+                wanted = name, text.strip()
+                inputs = next((it for it in choices if it.given[-1][0].target == wanted), inputs)
+            elif owner in names and field.isidentifier():
+                cls = inputs.arguments[names.index(owner)].type.cls
+                type: Type = (cls.fields.get(field, Field()) if cls else Field()).type
+                given = Given(name, "field", type, (owner, field))
+                inputs = inputs._replace(given=(*inputs.given, (given, self._given(given, text))))
+        return inputs
+
+    def row(self, case: Written) -> Row:
+        """Which stubs and globals a row needs shows only as it runs, so they are met one by one."""
+        parameters = self._function.parameters
+        arguments = tuple(
+            self._argument(each, case.text(each.name, each.type.candidates)) for each in parameters
+        )
+        inputs = self._setting(Inputs(arguments), case.given)
+        for _ in case.given:
+            known = dict(inputs.given)
+            asked = [
+                given for given, _ in self._run(inputs, True).inputs.given if given not in known
+            ]
+            new = [(g, self._given(g, case.given[g.name])) for g in asked if g.name in case.given]
+            if not new:
+                break
+            inputs = inputs._replace(given=(*inputs.given, *new))
+        run = self._run(inputs, False)
+        if run.outcome is None:
+            cause = run.trace.gap or Cause("loop" if run.steps > _STEPS else "inputs")
+            unknown = Outcome("unknown", cause=cause, harmless=False)
+            return bare_row(
+                inputs, unknown, Route(frozenset(), (), whole=False), Grade.ROUTE_UNKNOWN
+            )
+        return Row(run.inputs, run.outcome, route_of(run.trace, not run.stopped), Grade.CLEAN, run)
+
+    def verdict(self, case: Written, outcome: Outcome) -> Verdict:
+        if not (case.void or case.raises or case.returns is not None):
+            return "no expectation"
+        wanted = None
+        if case.returns is not None and self._function.returns is not None:
+            if outcome.value and self._language.unparse(outcome.value) == case.returns.strip():
+                return "passed"
+            try:
+                types = [outcome.value.type] if outcome.value else []
+                wanted = self._cell(None, case.text(None, types) or case.returns, types)
+            except InputError as error:
+                if outcome.kind == "returns":
+                    raise InputError(f"the expected result: {error.message}") from None
+        if outcome.kind == "unknown":
+            return "unchecked"
+        if outcome.error or case.raises:
+            names = case.raises or "", outcome.error.name if outcome.error else ""
+            return "passed" if last_name(names[0]) == last_name(names[1]) else "failed"
+        if wanted is None or outcome.value is None:
+            return (
+                "passed" if outcome.value is None or outcome.value.type.kind == "none" else "failed"
+            )
+        return "passed" if _equal(wanted, outcome.value) else "failed"
+
+
+def audit_cases(
+    cases: Sequence[Written],
+    language: Language,
+    source: SourceFile,
+    function: Function,
+    options: Options,
+    label: str,
+    runtime: Runtime | None = None,
+) -> FunctionReport:
+    """After `cases`, the parameters are those of `design`."""
+    outline = outline_report(language, source, function, label)
+    if outline.cut_short:
+        return design(language, source, function, options, label)
+    subject = Subject(language, function, options)
+    witness, not_run = call_witness(runtime, source, subject)
+    reader, faults = _Reader(subject), []
+    read: list[tuple[Written, Row]] = []
+    for case in cases:
+        try:
+            read.append((case, reader.row(case)))
+        except InputError as error:
+            faults.append(case.fault(error.message))
+    rows = [row for _, row in read]
+    rows = witness.judge(rows) if witness else rows
+    auditor = Auditor(
+        subject, witness, [row.route for row in rows], [row.inputs for row in rows][:_MOST_SEEDS]
+    )
+    existing = []
+    for (case, _), row in zip(read, rows, strict=True):
+        try:
+            verdict = reader.verdict(case, row.outcome)
+        except InputError as error:
+            verdict = "unchecked"
+            faults.append(case.fault(error.message))
+        expected = case.raises or case.returns
+        existing.append(
+            Existing(case.id, case.line, expected, verdict, auditor.tabulator.case(0, row))
+        )
+    # A row that shows a fault is worth keeping, and one that was not followed may cover more.
+    kept = [
+        at for at, row in enumerate(rows) if existing[at].verdict == "failed" or not row.route.whole
+    ]
+    spare = auditor.redundant(kept)
+    return replace(
+        auditor.report(outline),
+        existing=tuple(each._replace(redundant=at in spare) for at, each in enumerate(existing)),
+        faults=tuple(faults),
+        not_run=not_run,
+    )

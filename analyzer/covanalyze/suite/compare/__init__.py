@@ -1,0 +1,1 @@
+"""`--diff`: telling two versions of a function apart."""

@@ -1,0 +1,219 @@
+"""Two versions of a function: inputs on which they differ, or a proof that there are none."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+from covanalyze.base.errors import InputError
+from covanalyze.criteria import boundary
+from covanalyze.criteria.branch import outcomes
+from covanalyze.criteria.condition import values
+from covanalyze.criteria.options import Options
+from covanalyze.ir.data import Cause, Datum, Inputs
+from covanalyze.ir.program import Function, Parameter, Unsupported
+from covanalyze.ir.types import Type
+from covanalyze.languages.language import Language
+from covanalyze.solver.session import Solver
+from covanalyze.suite.compare.differences import Side, differ
+from covanalyze.suite.design.tabulating import Tabulator
+from covanalyze.suite.explain.causes import why_open
+from covanalyze.suite.pool import Row
+from covanalyze.suite.reduce.shrinking import shrink, weight
+from covanalyze.suite.results import Comparison, Difference, Expected
+from covanalyze.suite.search.pairs import Pairs
+from covanalyze.suite.search.strategy import Search
+from covanalyze.suite.subject import Subject
+from covanalyze.symbolic import terms
+from covanalyze.symbolic.control.interpreter import Interpreter
+from covanalyze.symbolic.machine import Limits, Machine
+from covanalyze.symbolic.modes import proving
+from covanalyze.symbolic.modes.simplest import NoValue
+
+MOST_DIFFERENCES = 5
+_GUESSES = 300
+# In steps of the evaluator.
+_GUESSING = 30_000
+_SHRINKING = 10_000
+
+
+def _shape(type: Type) -> Hashable:
+    """Equal for types that admit the same inputs in both versions."""
+    if type.kind == "any":
+        return _shape(type.bound) if type.bound else None
+    members = tuple(type.cls.members) if type.cls and type.kind == "enum" else ()
+    return type.kind, type.name, type.only, members, tuple(map(_shape, type.args))
+
+
+def _signature(each: Parameter) -> Hashable:
+    return each.name, each.role, each.default is None, _shape(each.type)
+
+
+def _portable(datum: Datum) -> bool:
+    """Whether it refers to nothing of the version that it was made for."""
+
+    def plain(type: Type) -> bool:
+        return type.cls is None and all(map(plain, type.args))
+
+    return plain(datum.type) and all(map(_portable, datum.items))
+
+
+def _behaviour(expected: Expected) -> Hashable:
+    return expected.kind, expected.value, frozenset(expected.changes), expected.printed
+
+
+class _Versions:
+    def __init__(self, old: Search, new: Search) -> None:
+        self.old, self.new = old, new
+        self._tabulators = {search: Tabulator(search, Pairs(search)) for search in (old, new)}
+
+    def _carried(self, inputs: Inputs, source: Search, target: Search) -> Inputs | None:
+        language, function = target.subject.language, target.subject.function
+        arguments = []
+        for each, datum in zip(function.parameters, inputs.arguments, strict=True):
+            if datum.type.kind == "default" and each.default is None:
+                return None
+            try:
+                text = "" if _portable(datum) else source.subject.language.unparse(datum)
+                arguments.append(language.parse_value(function, each.name, text) if text else datum)
+            except InputError:
+                return None
+        portable = all(_portable(datum) for _, datum in inputs.given)
+        return Inputs(tuple(arguments), inputs.given) if portable else None
+
+    def difference(self, row: Row) -> tuple[Difference, Row] | None:
+        """How the old version fares on a row of the new one, if both are known and unlike."""
+        inputs = self._carried(row.inputs, self.new, self.old)
+        before = self.old.pool.evaluate(inputs, 4 * row.run.steps + 1_000) if inputs else None
+        if before is None or "unknown" in (before.outcome.kind, row.outcome.kind):
+            return None
+        old = self._tabulators[self.old].case(0, before)
+        new = self._tabulators[self.new].case(0, row)
+        messages = {old.expected.message, new.expected.message} - {None}
+        if _behaviour(old.expected) == _behaviour(new.expected) and len(messages) < 2:
+            return None
+        return Difference(new.inputs, old.given | new.given, old.expected, new.expected), before
+
+    def explore(self) -> None:
+        """Fill the new version's pool with inputs on which a change would show."""
+        old, new = self.old, self.new
+        for search in old, new:
+            search.settle(outcomes(search.outline) + values(search.outline))
+            boundary.plan(search)
+        for row in old.pool.rows:
+            if inputs := self._carried(row.inputs, old, new):
+                self._add(inputs)
+        if old.pool.rows and new.pool.rows:
+            finder = new.finder
+            unlike = differ(Side(old.finder.trace), Side(finder.trace), proving=False)
+            for ending in terms.and_(finder.ends_well, old.finder.ends_well), True:
+                if solved := finder.solve(terms.and_(unlike, ending), may_crash=True):
+                    self._add(finder.found.inputs(solved[0]))
+        until = new.pool.steps + _GUESSING
+        for _ in range(_GUESSES):
+            if new.pool.steps > until:
+                break
+            try:
+                self._add(new.fuzzer.guess())
+            except NoValue:
+                continue
+
+    def _add(self, inputs: Inputs) -> None:
+        if not self.new.subject.late and (row := self.new.pool.evaluate(inputs, 5_000)):
+            self.new.pool.add(row)
+
+    def differences(self) -> tuple[list[Difference], int]:
+        """One for each pair of places where the two versions end, and how many more were seen."""
+        subject, pool = self.new.subject, self.new.pool
+        found: dict[Hashable, Difference] = {}
+        left_out: set[Hashable] = set()
+
+        def kind(row: Row) -> Hashable:
+            unlike = self.difference(row)
+            return unlike and (unlike[1].route.statements, row.route.statements, row.outcome.kind)
+
+        for row in sorted(pool.rows, key=lambda row: (row.grade, weight(row.inputs))):
+            if subject.overdue:
+                break
+            if not (own := kind(row)) or own in found:
+                continue
+            if len(found) == MOST_DIFFERENCES:
+                left_out.add(own)
+                continue
+            row = shrink(subject.function, pool, row, lambda r: kind(r) == own, _SHRINKING)
+            if unlike := self.difference(row):
+                found[own] = unlike[0]
+        return list(found.values()), len(left_out)
+
+
+def _redecorated(old: Sequence[Function], new: Sequence[Function]) -> tuple[str, ...]:
+    """The names of the functions whose conventions differ, among those that each version runs.
+
+    No proof may rest on a body alone where a decorator or annotation has changed: a framework acts
+    on those. A callee that only one version has, such as a helper just split off, is a change if it
+    is decorated in a way that nothing in the other version is.
+    """
+    names = []
+    for own, other in (new, old), (old, new):
+        for function in own:
+            namesakes = [each for each in other if each.name == function.name]
+            same = [each for each in namesakes if each.signature == function.signature]
+            conventions = [each.convention for each in same or namesakes or other]
+            if function.convention not in conventions and (namesakes or function.is_decorated):
+                names.append(function.name)
+    return tuple(dict.fromkeys(names))
+
+
+def _attempt_proof(old: Subject, new: Subject) -> tuple[bool, tuple[str, ...]]:
+    """Whether they are proved to behave the same, and what is `redecorated`."""
+    if old.function.convention != new.function.convention:
+        return False, (new.function.name,)
+    if [*map(_signature, old.function.parameters)] != [*map(_signature, new.function.parameters)]:
+        return False, ()
+    sides: list[Side] = []
+    machines: list[Machine] = []
+    for subject in old, new:
+        m = Interpreter(subject.language, "prove", Limits(60_000, 2, 2, 8, new.search_deadline))
+        if machines:
+            m.unknowns.follow(machines[0].unknowns)
+        machines.append(m)
+        trace = proving.run_on(m, subject.function, subject.preconditions)
+        sides.append(Side(trace, m.unknowns.field))
+    before, after = ([s.function, *m.called] for s, m in zip((old, new), machines, strict=True))
+    if names := _redecorated(before, after):
+        return False, names
+    unlike = differ(sides[0], sides[1], proving=True)
+    return Solver(new.search_deadline).check([unlike], want="proof").unsat, ()
+
+
+def compare(
+    old_language: Language,
+    old_function: Function,
+    new_language: Language,
+    new_function: Function,
+    options: Options,
+) -> Comparison:
+    options = replace(options, criterion="boundary", scripts=False)
+    old = Subject(old_language, old_function, options)
+    new = Subject(new_language, new_function, options)
+    line = new_function.span.line
+    if len(old_function.parameters) != len(new_function.parameters):
+        return Comparison("unknown", cause=Cause("inputs", "the parameters have changed", line))
+    try:
+        versions = _Versions(Search(old), Search(new))
+    except Unsupported as error:
+        return Comparison("unknown", cause=Cause("unsupported", error.what, error.line))
+    proved, redecorated = _attempt_proof(old, new)
+    if proved:
+        return Comparison("same")
+    if [t.name for t in _declared(old_function)] != [t.name for t in _declared(new_function)]:
+        return Comparison("unknown", cause=Cause("inputs", "the parameters have changed", line))
+    versions.explore()
+    differences, left_out = versions.differences()
+    if differences:
+        return Comparison("differs", tuple(differences), None, redecorated, left_out)
+    cause = why_open(versions.new, None, new_function.span.end_line)
+    return Comparison("unknown", (), cause, redecorated)
+
+
+def _declared(function: Function) -> list[Type]:
+    """The types that a compiler enforces. A value of one is no argument for another."""
+    return [each.type for each in function.parameters if each.type.low or each.type.single]

@@ -1,0 +1,1 @@
+"""`--run`: checking rows against the real runtime, which `runtime/` supplies."""

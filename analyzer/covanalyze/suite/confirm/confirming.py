@@ -1,0 +1,199 @@
+"""`--run`: rows as the real runtime shows them.
+
+During the search, only the rows that the analysis cannot follow to a result are run. The rows that
+are chosen all run, each from a fresh state. Where the two differ, what ran wins.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from covanalyze.base.errors import InputError
+from covanalyze.criteria.options import CRITERIA
+from covanalyze.criteria.route import Route, route_of
+from covanalyze.ir.data import Cause, Inputs, Outcome
+from covanalyze.languages.language import SourceFile
+from covanalyze.suite.confirm import agreement
+from covanalyze.suite.confirm.observed import CLASSPATH_ADVICE, Bench, Lost, Observation, Runtime
+from covanalyze.suite.confirm.skipped import Skipped
+from covanalyze.suite.pool import Grade, Row
+from covanalyze.suite.subject import Subject
+
+# Each of these costs a time limit. Past so many, the search runs nothing more.
+_MOST_SLOW_RUNS = 8
+# Budgets count runs, so that results repeat. Should the runs be slow, the search still waits for
+# them no longer than this many times `--timeout`.
+_PATIENCE = 6
+
+
+def hints_of(seen: Observation) -> list[tuple[object, object]]:
+    """For `Mutator.hinted`: each operand of a comparison could have been the other."""
+    found: dict[tuple[object, object], None] = {}
+    for _, _, left, right in seen.sighting.comparisons:
+        for other in (right, *right.items[:: 2 if right.type.kind == "dict" else 1]):
+            if {left.type.kind, other.type.kind} <= {"int", "float", "str"}:
+                found |= {(other.value, left.value): None, (left.value, other.value): None}
+    return list(found)
+
+
+def _grade(outcome: Outcome, route: Route, own_line: bool) -> Grade:
+    if route.crashed:
+        return Grade.CRASHES
+    if outcome.kind == "unknown":
+        return Grade.RESULT_UNKNOWN
+    return Grade.CALLEE_RAISES if outcome.kind == "raises" and not own_line else Grade.CLEAN
+
+
+class Witness:
+    """It is `misled` once a chosen row has taken another route than was said. The search is then
+    made again, `wary`, so that it runs every row."""
+
+    def __init__(self, subject: Subject, bench: Bench) -> None:
+        self._subject = subject
+        self._bench = bench
+        self._skipped = Skipped(subject)
+        self._seen: dict[Inputs, Observation | Lost] = {}
+        self._slow = 0
+        self._waited = 0.0
+        self._fault: Row | None = None
+        self._losses: list[str] = []
+        self._any_ran = False
+        self.misled = False
+        self.wary = False
+
+    @property
+    def patience(self) -> float:
+        """The share of the search's time with the runtime that is left."""
+        options = self._subject.options
+        allowed = (
+            _PATIENCE * options.timeout * (len(CRITERIA) if options.criterion == "summary" else 1)
+        )
+        return 0 if self._slow >= _MOST_SLOW_RUNS else 1 - self._waited / allowed
+
+    def attempt(self, inputs: Inputs) -> Observation | Lost:
+        if inputs not in self._seen:
+            if self.patience <= 0:
+                return Lost("the time for running guesses is over")
+            start = time.monotonic()
+            self._seen[inputs] = seen = self._bench.attempt(inputs)
+            self._waited += time.monotonic() - start
+            self._slow += isinstance(seen, Lost) and seen.slow
+        return self._seen[inputs]
+
+    def known(self, inputs: Inputs) -> Observation | Lost:
+        return self._seen.get(inputs, Lost("it was not run"))
+
+    def observe(self, row: Row) -> Row | None:
+        """The pool's observer. A guess that hangs or exits would make a harmful test."""
+        if row.outcome.kind != "unknown" and not self.wary:
+            return row
+        seen = self.attempt(row.inputs)
+        if isinstance(seen, Lost):
+            return (
+                None
+                if seen.slow or row.run.wants_global
+                else replace(row, grade=Grade.ROUTE_UNKNOWN)
+            )
+        row.run.hints = [*row.run.hints, *hints_of(seen)]
+        return self.merged(row, seen)
+
+    def route(self, seen: Observation) -> Route:
+        return self._skipped.route(seen.sighting)
+
+    def merged(self, row: Row, seen: Observation) -> Row:
+        """The row as it ran. What the analysis said of it is taken from its `run`."""
+        said, route = _predicted(row)
+        fault = agreement.wrong_route(route, seen.sighting)
+        if fault is None and said.kind != "unknown":
+            fault = self._wrong_outcome(said, seen)
+            if fault is None:
+                return row
+        if fault is not None or not route.whole:
+            route = self.route(seen) if fault else agreement.continued(route, self.route(seen))
+        outcome = seen.outcome
+        if said.cause and said.cause.code == "stub" and not row.run.wants_global:
+            # It came from outside, such as from the clock, and is true only today.
+            outcome = said
+        elif outcome.kind == "unknown":
+            outcome = replace(outcome, cause=said.cause or outcome.cause)
+        route = replace(route, crashed=outcome.implicit)
+        grade = _grade(outcome, route, own_line=not seen.sighting.route.crashed)
+        row = Row(row.inputs, outcome, route, grade, row.run, disagreement=fault)
+        self._fault = self._fault or (row if fault else None)
+        return row
+
+    def _wrong_outcome(self, said: Outcome, seen: Observation) -> str | None:
+        if agreement.same_result(said, seen) is not False:
+            changed = agreement.wrong_effect(self._subject.function, said, seen)
+            return changed and f"another value in {changed}"
+        if said.error:
+            return f"raises {said.error.name}" + (f": {said.message}" if said.message else "")
+        return "returns" + (f" {self._subject.language.unparse(said.value)}" if said.value else "")
+
+    def confirm(self, rows: Sequence[Row]) -> list[Row]:
+        """If the analysis was wrong about any row, one that shows it is among those returned."""
+        judged = self.judge(rows)
+        for before, after in zip(rows, judged, strict=True):
+            self.misled |= bool(after.disagreement) and after.route.seen != before.route.seen
+        if self._fault and not any(row.disagreement for row in judged):
+            judged += [row for row in self.judge([self._fault]) if row.disagreement]
+        return judged
+
+    def judge(self, rows: Sequence[Row]) -> list[Row]:
+        # A test would capture the output itself, and so hide it from the runtime.
+        asked = [(row.inputs, replace(_predicted(row)[0], printed="")) for row in rows]
+        runs = self._bench.confirm(asked)
+        return [self._judged(row, seen) for row, seen in zip(rows, runs, strict=True)]
+
+    def _judged(self, row: Row, runs: Sequence[Observation | Lost]) -> Row:
+        said, route = _predicted(row)
+        static = replace(row, outcome=said, route=route, disagreement=None)
+        seen = [run for run in runs if isinstance(run, Observation)]
+        if lost := next((run for run in runs if isinstance(run, Lost)), None):
+            self._losses.append(lost.reason)
+            if said.kind == "unknown":
+                static = replace(static, outcome=replace(said, harmless=False))
+            return replace(static, unconfirmed=lost.reason)
+        first, self._any_ran = seen[0], True
+        routes = [other.sighting.route for other in seen if other.fresh]
+        steady = all(each == routes[0] for each in routes)
+        volatile = first.volatile if said.kind == "unknown" else None
+        judged = self.merged(static, first) if steady and not volatile else static
+        varies = not steady or any(other.outcome != first.outcome for other in seen)
+        if said.kind == "unknown" and (varies or volatile):
+            why = "it differs from run to run" if varies else f"it depends on {volatile}"
+            cause = Cause("varies", "", first.sighting.line)
+            return replace(judged, outcome=Outcome("unknown", cause=cause), unconfirmed=why)
+        if judged.outcome.kind == "unknown":
+            return replace(judged, unconfirmed="its result is nothing that a test can assert")
+        if said.kind != "unknown" and agreement.same_result(said, first) is None:
+            return replace(judged, unconfirmed="its result cannot be compared")
+        return replace(judged, confirmed=True)
+
+    def problem(self, source: SourceFile) -> InputError | None:
+        """If no row could be run for want of something, the user can most likely supply it."""
+        wanting = [reason for reason in self._losses if reason.endswith(CLASSPATH_ADVICE)]
+        if self._any_ran or not wanting:
+            return None
+        function = self._subject.function
+        return InputError(f"{function.name}: {wanting[0]}", str(source.path), function.span.line)
+
+
+def call_witness(
+    runtime: Runtime | None, source: SourceFile, subject: Subject
+) -> tuple[Witness | None, InputError | None]:
+    """With no runtime, neither. Otherwise a witness, or why the function cannot be run."""
+    if runtime is None:
+        return None, None
+    try:
+        bench = runtime.load(subject.language, source, subject.function, subject.options)
+    except InputError as error:
+        return None, error
+    return Witness(subject, bench), None
+
+
+def _predicted(row: Row) -> tuple[Outcome, Route]:
+    run = row.run
+    if run.outcome is None:
+        return Outcome("unknown", harmless=False), Route(frozenset(), (), whole=False)
+    return run.outcome, route_of(run.trace, not run.stopped)

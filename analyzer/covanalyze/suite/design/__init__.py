@@ -1,0 +1,1 @@
+"""The steps from one function to its report, in order."""

@@ -1,0 +1,142 @@
+"""Designing the tests of one function."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+from covanalyze.criteria.branch import outcomes
+from covanalyze.criteria.independence import Pair
+from covanalyze.criteria.options import CRITERIA, Options
+from covanalyze.criteria.plan import Plan
+from covanalyze.criteria.statement import statements
+from covanalyze.ir.data import Cause
+from covanalyze.ir.graph import flow_graph
+from covanalyze.ir.program import Function, Unsupported
+from covanalyze.languages.language import Language, SourceFile
+from covanalyze.suite.confirm.confirming import Witness, call_witness
+from covanalyze.suite.confirm.observed import Runtime
+from covanalyze.suite.confirm.runtime_fuzzing import Pursuit
+from covanalyze.suite.design.tabulating import Tabulator, in_reading_order
+from covanalyze.suite.reduce.fewest import fewest
+from covanalyze.suite.results import (
+    WHOLE_FUNCTION,
+    Assumption,
+    ConditionInfo,
+    DecisionInfo,
+    FunctionReport,
+    GoalResult,
+    Table,
+)
+from covanalyze.suite.search.pairs import Pairs
+from covanalyze.suite.search.strategy import Search
+from covanalyze.suite.subject import Subject
+
+
+def settled_plan(search: Search, pairs: Pairs, criterion: str) -> Plan:
+    """The criterion's goals, each as settled as the search can make it."""
+    search.settle(outcomes(search.outline) + statements(search.outline))
+    plan: Plan = import_module(f"covanalyze.criteria.{criterion}").plan(search)
+    for goal in plan.goals:
+        if isinstance(goal, Pair):
+            pairs.status(goal)
+        else:
+            search.status(goal)
+    if not search.pool.rows:
+        search.fuzzer.run(100, lambda: True)
+    return plan
+
+
+def assumptions(search: Search, tables: tuple[Table, ...]) -> Iterator[Assumption]:
+    subject = search.subject
+    for each in subject.function.parameters:
+        if each.role != "receiver" and (each.annotated or each.type.candidates):
+            kind: Any = "annotation" if each.annotated else "inferred"
+            yield Assumption(kind, f"{each.name}: {each.type.name}")
+    yield from (Assumption("assume", text) for text, _ in subject.preconditions)
+    if any(table.dead or table.count("infeasible") for table in tables):
+        names = dict.fromkeys(search.proof_trace.constants)
+        yield from (Assumption("constant", name) for name in names)
+
+
+def outline_report(
+    language: Language, source: SourceFile, function: Function, file_label: str
+) -> FunctionReport:
+    """A report with the function's structure and no table yet."""
+    name, span = function.name, function.span
+    report = FunctionReport(
+        file_label, language.name, source.module, name, function.signature, span, (), (), ()
+    )
+    try:
+        outline = Subject(language, function, Options()).outline
+    except Unsupported as error:
+        return replace(report, cut_short=Cause("unsupported", error.what, error.line))
+    decisions = [
+        DecisionInfo(
+            decision.kind,
+            decision.text,
+            decision.span,
+            tuple(ConditionInfo(leaf.text, leaf.span) for leaf in leaves),
+            decision.labels,
+        )
+        for decision, leaves in outline.conditions.items()
+    ]
+    return replace(
+        report,
+        statements=tuple(outline.statements),
+        decisions=tuple(decisions),
+        graph=flow_graph(function.body, outline),
+    )
+
+
+def start_search(subject: Subject, witness: Witness | None) -> Search:
+    subject.restart_clock()
+    if witness is None:
+        return Search(subject)
+    search = Search(subject, witness.observe)
+    search.last_resort = Pursuit(subject, search.pool, witness, search.fuzzer.mutator).run
+    return search
+
+
+def _tables(search: Search, criteria: Sequence[str], witness: Witness | None) -> tuple[Table, ...]:
+    pairs = Pairs(search)
+    tabulator = Tabulator(search, pairs)
+    tables: tuple[Table, ...] = ()
+    for criterion in criteria:
+        if tables:
+            search.subject.restart_clock()
+        plan = settled_plan(search, pairs, criterion)
+        rows, lower_bound = fewest(search, pairs, plan)
+        rows = witness.confirm(rows) if witness else rows
+        tables += (tabulator.table(criterion, plan, in_reading_order(rows), lower_bound),)
+    return tables
+
+
+def design(
+    language: Language,
+    source: SourceFile,
+    function: Function,
+    options: Options,
+    file_label: str,
+    runtime: Runtime | None = None,
+) -> FunctionReport:
+    report = outline_report(language, source, function, file_label)
+    criteria = CRITERIA if options.criterion == "summary" else (options.criterion,)
+    if cause := report.cut_short:
+        goal = GoalResult("function", WHOLE_FUNCTION, cause.line, "unknown", cause=cause)
+        return replace(report, tables=tuple(Table(name, (), (goal,), 0) for name in criteria))
+    subject = Subject(language, function, options)
+    witness, not_run = call_witness(runtime, source, subject)
+    search = start_search(subject, witness)
+    tables = _tables(search, criteria, witness)
+    if witness and witness.misled:
+        witness.wary = True
+        search = start_search(subject, witness)
+        tables = _tables(search, criteria, witness)
+    return replace(
+        report,
+        not_run=witness.problem(source) if witness else not_run,
+        tables=tables,
+        assumptions=tuple(assumptions(search, tables)),
+        cut_short=Cause("time", "", function.span.line) if search.timed_out else None,
+    )

@@ -1,0 +1,1 @@
+"""From all the rows found to the fewest and simplest."""

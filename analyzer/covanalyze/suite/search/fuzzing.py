@@ -1,0 +1,77 @@
+"""Searching by guesses, steered by the runs that went somewhere new."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from covanalyze.ir.data import Datum, Given, Inputs
+from covanalyze.suite.pool import Pool
+from covanalyze.suite.search.guessing import Mutator
+from covanalyze.suite.subject import Subject
+from covanalyze.symbolic.modes.simplest import NoValue
+
+# A guess that runs much longer than the rows found so far is most likely endless.
+_LEAST_STEPS = 2_500
+# A long run uses up the patience of several.
+_STEPS_PER_GUESS = 250
+_HINTS_PER_RUN = 60
+_FACTORY_CHANCES = 3
+# In steps of the evaluator, for all the guessing at one function.
+_BUDGET = 160_000
+
+
+class Fuzzer:
+    def __init__(self, subject: Subject, pool: Pool) -> None:
+        self._subject = subject
+        self._pool = pool
+        self._random = random.Random(1)
+        self.mutator = Mutator(subject.function)
+        self._budget = _BUDGET * subject.scale
+        # Givens that no run asks for, which a guess may take on.
+        self.extra_givens: Sequence[tuple[Given, Datum]] = ()
+        self._followed = 0
+        self._hinted: list[Iterator[Inputs]] = []
+
+    def run(self, patience: int, done: Callable[[], bool]) -> None:
+        """Guess until `done`, or until `patience` guesses in a row have found nothing new."""
+        pool, idle = self._pool, 0
+        limit = max(_LEAST_STEPS, 4 * min((run.steps for run in pool.novel), default=0))
+        while idle < patience and self._budget > 0 and not self._subject.late:
+            steps, rows = pool.steps, len(pool.rows)
+            try:
+                novel = pool.offer(self.guess(), limit, guess=True)
+            except NoValue:
+                novel = False
+            self._budget -= pool.steps - steps
+            idle = 0 if novel else idle + 1 + (pool.steps - steps) // _STEPS_PER_GUESS
+            if len(pool.rows) > rows and done():
+                return
+
+    def guess(self) -> Inputs:
+        """May raise `NoValue`."""
+        novel, rng = self._pool.novel, self._random
+        for run in novel[self._followed :]:
+            for function in run.called:
+                self.mutator.vocabulary.read(function)
+            self._hinted.append(islice(self.mutator.hinted(run.inputs, run.hints), _HINTS_PER_RUN))
+        self._followed = len(novel)
+        self.mutator.shunned = self._pool.failing_factories(_FACTORY_CHANCES)
+        while self._hinted and rng.random() < 0.6:
+            if (inputs := next(self._hinted[-1], None)) is not None:
+                return inputs
+            self._hinted.pop()
+        if not novel or rng.random() < 0.15:
+            return self.mutator.fresh()
+        parent = novel[-1 - int(len(novel) * rng.random() ** 2)].inputs
+        if self.extra_givens and rng.random() < 0.3:
+            parent = parent._replace(given=tuple(dict((*self.extra_givens, *parent.given)).items()))
+        if len(parent.arguments) > 1 and rng.random() < 0.1:
+            return _crossed(parent, rng.choice(novel).inputs, rng)
+        return self.mutator.mutate(parent)
+
+
+def _crossed(a: Inputs, b: Inputs, rng: random.Random) -> Inputs:
+    pairs = zip(a.arguments, b.arguments, strict=True)
+    arguments: list[Datum] = [rng.choice(pair) for pair in pairs]
+    given = {given: datum for given, datum in (*b.given, *a.given) if given.kind != "alias"}
+    return Inputs(tuple(arguments), tuple(given.items()))

@@ -1,0 +1,1 @@
+"""Operations on lists, maps and sets that both languages share."""

@@ -1,0 +1,1 @@
+"""Running the intermediate form: statements, decisions, loops and handlers."""

@@ -1,0 +1,229 @@
+"""Running statements and expressions.
+
+Control that leaves a statement other than at its end parks its path in the machine's `jumps` or
+`throws` and raises `PathEnded`; the statement that it was heading for joins it back in.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.data import Cause
+from covanalyze.ir.program import Function, Unsupported
+from covanalyze.ir.types import NONE
+from covanalyze.symbolic import inexact
+from covanalyze.symbolic.control import decisions, handlers, loops
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.merge import Arrival
+from covanalyze.symbolic.nodes import BoolTerm, Node
+from covanalyze.symbolic.signals import PathEnded
+from covanalyze.symbolic.trace import Visit
+from covanalyze.symbolic.values import NULL, UNBOUND, Bool, Union, Unmodelled, Value
+
+RETURN = ("return", "")
+
+
+class Interpreter(Machine):
+    """A machine that can run the intermediate form. Models see only the `Machine`."""
+
+    def call(
+        self,
+        function: Function,
+        arguments: Sequence[Value],
+        captured: dict[str, Value] | None = None,
+    ) -> Value:
+        return _call(self, function, arguments, captured or {})
+
+
+def evaluate(m: Machine, node: ir.Stmt) -> Value:
+    return _RULES[type(node)](m, node)
+
+
+def execute(m: Machine, body: ir.Body) -> None:
+    for node in body:
+        _RULES[type(node)](m, node)
+
+
+def truth(m: Machine, test: ir.Expr) -> BoolTerm:
+    value = _RULES[type(test)](m, test)
+    if not isinstance(value, Bool):  # what an unmodelled operation gives
+        value = m.split(value, partial(_as_bool, m))
+        assert isinstance(value, Bool)
+    return value.term
+
+
+def _as_bool(m: Machine, value: Value) -> Value:
+    if isinstance(value, Bool):
+        return Bool(value.term)
+    return Bool(m.unknown_truth(m.unknowns.number(), getattr(value, "name", None)))
+
+
+def enter(m: Machine, body: ir.Body) -> list[Arrival]:
+    """Run a function's body in the current locals. Gives the paths that return."""
+    outer, m.jumps = m.jumps, {}
+    try:
+        ends: list[Arrival] = []
+        m.arrive(partial(execute, m, body), ends)
+        return m.jumps.get(RETURN, []) + ends
+    finally:
+        m.jumps = outer
+
+
+def _call(
+    m: Machine, function: Function, arguments: Sequence[Value], captured: dict[str, Value]
+) -> Value:
+    m.spend(2)
+    try:
+        body = function.body
+    except Unsupported as error:
+        m.trace.reaches_outside = True
+        return m.unknown(f"{function.name}: {error.what}", [*arguments, *captured.values()])
+    repeats = 0 if m.concrete else m.stack.count(function)
+    if len(m.stack) > m.limits.depth or repeats > m.limits.callee_unroll:
+        if m.mode == "find":
+            m.trace.gap = Cause("loop", function.name, m.line)
+            raise PathEnded
+        m.trace.reaches_outside |= not repeats
+        reached = [*arguments, *captured.values()]
+        return m.unknown(f"{function.name}()", reached, function.returns or NONE)
+    caller, recording, thrown = m.state.locals, m.recording, len(m.throws)
+    m.state.locals = captured | dict(zip(function.locals_in, arguments, strict=True))
+    m.recording = False
+    m.called[function] = None
+    m.stack.append(function)
+    try:
+        returns = enter(m, body)
+    finally:
+        m.stack.pop()
+        m.recording = recording
+    for state, _ in m.throws[thrown:]:
+        state.locals = caller.copy() if m.catching else {}
+    for state, _ in returns:
+        state.locals = {}
+    value = m.resume(returns)
+    m.state.locals = caller
+    if m.finalizable:
+        m.interfere("a finalizer")
+    return value
+
+
+def _const(m: Machine, node: ir.Const) -> Value:
+    value: Value = node.value
+    return value
+
+
+def _load(m: Machine, node: ir.Load) -> Value:
+    value = m.state.locals.get(node.name, UNBOUND)
+    if value is UNBOUND or (type(value) is Union and any(v is UNBOUND for v in value.parts())):
+        return m.split(value, partial(_bound, m))
+    return value
+
+
+def _bound(m: Machine, value: Value) -> Value:
+    if value is not UNBOUND:
+        return value
+    if m.language.unbound_error is None:
+        if m.speculating is not None:
+            raise PathEnded
+        return m.unknown("a variable that may be unassigned")
+    m.fail(m.language.unbound_error)
+
+
+def _store(m: Machine, node: ir.Store) -> Value:
+    value = _RULES[type(node.value)](m, node.value)
+    if m.speculating is not None and len(m.stack) == 1 and node.name[0] != "$":
+        raise PathEnded
+    m.state.locals[node.name] = value
+    return value
+
+
+def _op(m: Machine, node: ir.Op) -> Value:
+    values = [_RULES[type(arg)](m, arg) for arg in node.args]
+    if m.recording:
+        m.line = node.line
+    m.steps += 1
+    if m.steps > m.next_check:
+        m.spend(0)
+    try:
+        result: Value = node.model(m, *values) or NULL
+    except Unmodelled as error:
+        return m.unknown(str(error), values)
+    if m.concrete and type(getattr(result, "term", None)) is Node:
+        return inexact.sharpened(m, result)  # type: ignore[arg-type]
+    return result
+
+
+def _choose(m: Machine, node: ir.Choose) -> Value:
+    sides = partial(evaluate, m, node.if_true), partial(evaluate, m, node.if_false)
+    return m.branch(truth(m, node.test), *sides)
+
+
+def _if(m: Machine, node: ir.If) -> Value:
+    test = truth(m, node.test)
+    if type(test) is bool:
+        execute(m, node.if_true if test else node.if_false)
+        return NULL
+    return m.branch(test, partial(execute, m, node.if_true), partial(execute, m, node.if_false))
+
+
+def _do(m: Machine, node: ir.Do) -> Value:
+    execute(m, node.body)
+    return evaluate(m, node.result)
+
+
+def _mark(m: Machine, node: ir.Mark) -> Value:
+    if m.recording:
+        m.line = node.statement.span.line
+        visits = m.trace.visits.setdefault(node.statement, [])
+        if not (m.concrete and visits):
+            visits.append(Visit(m.state.path.guard, m.summary))
+    if m.interruptible and (m.recording or m.interruptible == len(m.stack)):
+        handlers.interrupt(m)
+    if m.finalizable:
+        m.interfere("a finalizer")
+    return NULL
+
+
+def _labelled(m: Machine, node: ir.Labelled) -> Value:
+    ends: list[Arrival] = []
+    m.arrive(partial(execute, m, node.body), ends)
+    return m.resume(m.jumps.pop(("break", node.label), []) + ends)
+
+
+def _jump(m: Machine, node: ir.Jump) -> Value:
+    m.jumps.setdefault((node.kind, node.label), []).append((m.state, NULL))
+    raise PathEnded
+
+
+def _return(m: Machine, node: ir.Return) -> Value:
+    value = NULL if node.value is None else evaluate(m, node.value)
+    m.jumps.setdefault(RETURN, []).append((m.state, value))
+    raise PathEnded
+
+
+def _throw(m: Machine, node: ir.Throw) -> Value:
+    error = evaluate(m, node.value)
+    if m.recording:
+        m.line = node.line
+    m.throw(error, implicit=False)
+
+
+_RULES: dict[type, Callable[[Machine, Any], Value]] = {
+    ir.Const: _const,
+    ir.Load: _load,
+    ir.Store: _store,
+    ir.Op: _op,
+    ir.Decide: decisions.decide,
+    ir.Choose: _choose,
+    ir.Do: _do,
+    ir.Mark: _mark,
+    ir.If: _if,
+    ir.Loop: loops.run,
+    ir.Labelled: _labelled,
+    ir.Jump: _jump,
+    ir.Switch: decisions.switch,
+    ir.Return: _return,
+    ir.Throw: _throw,
+    ir.Try: handlers.run,
+}

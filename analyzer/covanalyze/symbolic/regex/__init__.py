@@ -1,0 +1,1 @@
+"""Regular expressions in Python's syntax, on concrete and symbolic text."""

@@ -1,1 +1,0 @@
-"""Syntax as data: grammars of the model files and tree-sitter queries."""
