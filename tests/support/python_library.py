@@ -73,12 +73,10 @@ class _Language:
     longest = sys.maxsize
     exception = staticmethod(library.exception)
     describe = staticmethod(library.describe)
+    proxy = library.Proxy
 
     def mentions(self, m, word):
         return False
-
-    def note_platform(self):
-        pass
 
 
 def machine(mode):

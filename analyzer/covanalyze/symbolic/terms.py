@@ -7,7 +7,7 @@ zero gives 0; callers raise their language's exception first.
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from covanalyze.symbolic.nodes import (
     BOOL,
@@ -16,7 +16,6 @@ from covanalyze.symbolic.nodes import (
     HAS_COMPUTED,
     INT,
     BoolTerm,
-    FloatTerm,
     IntTerm,
     Node,
     Term,
@@ -24,7 +23,6 @@ from covanalyze.symbolic.nodes import (
     same,
 )
 
-AnyTerm = TypeVar("AnyTerm", BoolTerm, IntTerm, FloatTerm)
 Bounds = tuple[int | None, int | None]
 
 # Past this size a bound helps no solver, and squaring it in a loop would exhaust memory.

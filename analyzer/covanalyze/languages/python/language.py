@@ -52,6 +52,7 @@ def _parsed(text: str) -> ast.expr:
 
 class Python:
     name = "python"
+    proxy = library.Proxy
     unbound_error: str | None = "UnboundLocalError"
     longest = sys.maxsize
 

@@ -10,6 +10,7 @@ from covanalyze.languages.java.library.kinds import to_units
 from covanalyze.languages.java.literals import readable_as, write_text
 from covanalyze.render.common.phrases import shorten
 from covanalyze.render.content.wording import Wording, heading
+from covanalyze.render.test_code.naming import TestNames, junit_purpose
 from covanalyze.suite.results import Case, FunctionReport, Report
 
 _JUPITER = "org.junit.jupiter"
@@ -17,10 +18,6 @@ _JUPITER = "org.junit.jupiter"
 _ROWS_FOR_A_TABLE = 6
 # A method's bytecode is limited to 64 KB, which a table this long never reaches.
 _LONGEST_TABLE = 300
-_OPERATORS = {
-    **{"<=": "at most", ">=": "at least", "==": "is", "!=": "is not", "<": "below", ">": "above"},
-    **{"&&": "and", "||": "or", "!": "not", "%": "mod", "+": "plus", "-": "minus"},
-}
 
 
 def render(report: Report) -> dict[str, str]:
@@ -50,14 +47,6 @@ def _comment(text: str) -> str:
     return "// " + shorten(text, 300).replace("\\u", "\\ u")
 
 
-def _camel(text: str) -> str:
-    found = re.findall(r"[^\W_]+|[<>=!]=|&&|\|\||[<>!%+-]", text)
-    parts = " ".join(_OPERATORS.get(each, each) for each in found).split()
-    parts = parts if len(parts) <= 12 else [*parts[:10], *parts[-2:]]
-    kept = "".join(part[0].upper() + part[1:20] for part in parts)
-    return "".join(char for char in kept[:1].lower() + kept[1:] if f"a{char}".isidentifier())
-
-
 def _indented(lines: Iterable[str]) -> list[str]:
     return [textwrap.indent(line, "    ") for line in lines]
 
@@ -74,7 +63,7 @@ class _TestClass:
         self.code = "\n".join([self.source, *(line for lines in written for line in lines)])
         self.imports: set[str] = set()
         self.helpers: dict[str, None] = {}
-        self.taken: set[str] = set()
+        self.names = TestNames()
 
     def text(self, package: str, name: str) -> str:
         members = [member for function in self.functions for member in self._tests(function)]
@@ -107,15 +96,6 @@ class _TestClass:
         self.imports.add(f"import static {_JUPITER}.api.Assertions.{name};")
         return name
 
-    def _name(self, function: FunctionReport, purpose: str) -> str:
-        simple = function.name.split(".")[1:] or [function.name]
-        stem = "_".join(filter(None, [*simple, purpose]))
-        stem = stem[0].lower() + stem[1:]
-        numbered = (f"{stem}_{number}" for number in range(2, len(self.taken) + 3))
-        name = next(each for each in (stem, *numbered) if each not in self.taken)
-        self.taken.add(name)
-        return name
-
     def _tests(self, function: FunctionReport) -> Iterator[str]:
         table, wording = function.tables[0], Wording(function, "en", self.report.options)
         notes = [f"{heading(function)}, line {function.span.line}"]
@@ -136,10 +116,8 @@ class _TestClass:
                 yield self._test(function, wording, case, script)
 
     def _purpose(self, function: FunctionReport, wording: Wording, case: Case) -> str:
-        """What the row is there for: first what it alone covers."""
-        goals = [goal for goal in function.tables[0].goals if case.id in goal.cases]
-        goals.sort(key=lambda goal: (len(goal.cases), -goal.line))
-        return shorten(wording.goal(goals[0], named=False).plain, 120) if goals else "runs"
+        goal = junit_purpose(function, case)
+        return shorten(wording.goal(goal, named=False).plain, 120) if goal else "runs"
 
     def _use(self, script: JavaScript) -> None:
         self.imports.update(script.imports)
@@ -148,7 +126,7 @@ class _TestClass:
     def _table(
         self, function: FunctionReport, wording: Wording, rows: Sequence[tuple[Case, JavaScript]]
     ) -> Iterator[str]:
-        name, first = self._name(function, "cases"), rows[0][1]
+        name, first = self.names.junit(function, "cases"), rows[0][1]
         arguments = self._junit("params.provider.Arguments")
         lines = []
         for case, script in rows:
@@ -192,7 +170,7 @@ class _TestClass:
             body = self._body(wording, case, script)
         if case.skipped:
             head.append(f"@{self._junit('api.Disabled')}({_literal(case.skipped)})")
-        name = self._name(function, _camel(purpose) or "runs")
+        name = self.names.junit(function, purpose)
         return "\n".join([*head, f"void {name}() throws Throwable {{", *_indented(body), "}"])
 
     def _body(self, wording: Wording, case: Case, script: JavaScript) -> list[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from covanalyze.languages.language import Script
 from covanalyze.render.common.escape import one_line
+from covanalyze.render.test_code.naming import TestNames, pytest_purpose
 from covanalyze.render.test_code.pytest_imports import (
     WIDTH,
     Imports,
@@ -21,8 +22,6 @@ _HEADING = '''"""Tests for {} coverage, written by covanalyze.
 
 Each expected result is what the code does today: check that it is also what it should do.
 """'''
-_LONGEST_NAME = 56
-_WORDS = {"<=": "le", ">=": "ge", "==": "eq", "!=": "ne", "<": "lt", ">": "gt", "%": "mod"}
 _CAUSES = {
     "stub": "it needs",
     "loop": "a loop is too long",
@@ -42,12 +41,6 @@ def _printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in one_line(text))
 
 
-def _slug(text: str) -> str:
-    worded = re.sub(r"[<>=!]=|[<>%]", lambda found: f" {_WORDS[found[0]]} ", text)
-    kept = "".join(char if f"_{char}".isidentifier() else " " for char in worded)
-    return "_".join(kept.lower().replace("_", " ").split())
-
-
 def _rows(function: FunctionReport) -> Iterator[_Row]:
     for table in function.tables:
         for case in table.cases:
@@ -57,19 +50,6 @@ def _rows(function: FunctionReport) -> Iterator[_Row]:
             goals.sort(key=lambda goal: not goal.label.startswith("for "))
             if case.script:
                 yield _Row(case, case.script, [goal.label for goal in goals])
-
-
-def _summary(row: _Row) -> str:
-    """The goal furthest into the function says most about a row."""
-    goal = row.goals[-1] if row.goals else "runs"
-    found = re.fullmatch(r"(.*): ([TF])", goal)
-    if found is None or found[2] == "T":
-        return found[1] if found else goal.removeprefix("try: ")
-    if found[1].startswith("for "):
-        return f"end of {found[1]}"
-    if re.fullmatch(r"not [\w.]+", found[1]):
-        return found[1].removeprefix("not ")
-    return f"not ({found[1]})" if " " in found[1] else f"not {found[1]}"
 
 
 def _why_unknown(case: Case) -> str:
@@ -122,18 +102,7 @@ class _File:
     def __init__(self, imports: Imports) -> None:
         self.imports = imports
         self.tests: list[str] = []
-        self._taken: set[str] = set()
-
-    def _name(self, *parts: str) -> str:
-        base = "_".join(
-            ["test", *filter(None, (_slug(part)[:_LONGEST_NAME].rstrip("_") for part in parts))]
-        )
-        numbered = (
-            f"{base}_{count}" if count > 1 else base for count in range(1, len(self._taken) + 2)
-        )
-        name = next(each for each in numbered if each not in self._taken)
-        self._taken.add(name)
-        return name
+        self._names = TestNames()
 
     def single(self, function: FunctionReport, row: _Row) -> None:
         head, imports = self.imports.place(_source(function), row.script)
@@ -143,7 +112,7 @@ class _File:
                 reason = f"the call may have outside effects, and {_why_unknown(row.case)}"
                 head.insert(0, f"@pytest.mark.skip(reason={quoted(reason)})")
         covers = [f"# Covers {_printable(goal)}"[: WIDTH - 4] for goal in row.goals[-6:]]
-        name = self._name(function.name, function.signature, _summary(row))
+        name = self._names.pytest(function.name, function.signature, pytest_purpose(row.goals))
         body = [*covers, *imports, *_body(row)]
         self.tests.append("\n".join([*head, f"def {name}():", *indented(body)]))
 
@@ -161,7 +130,7 @@ class _File:
             values = [
                 *row.script.arguments,
                 str(row.script.expected),
-                f"id={quoted(_printable(_summary(row))[:80])}",
+                f"id={quoted(_printable(pytest_purpose(row.goals))[:80])}",
             ]
             line = f"pytest.param({', '.join(values)}),"
             listed += (
@@ -175,7 +144,7 @@ class _File:
             f"    {quoted(', '.join([*names, 'expected']))},",
             *indented(["[", *indented(listed), "],"]),
             ")",
-            f"def {self._name(function.name)}({', '.join([*names, 'expected'])}):",
+            f"def {self._names.pytest(function.name)}({', '.join([*names, 'expected'])}):",
             f"    assert {first.callee}({', '.join(names)}) {'is' if same else '=='} expected",
         ]
         self.tests.append("\n".join(lines))

@@ -23,6 +23,7 @@ from covanalyze.states.classes.extraction import Extraction
 from covanalyze.states.classes.instances import Effect
 from covanalyze.states.classes.target import Target, own_type, simple_name
 from covanalyze.states.machines.naming import Names
+from covanalyze.suite.search.listing import likely_inputs
 
 _STATE_NAME = re.compile(r"(state|status|phase|stage|mode|状態|ステータス)_*$", re.I)
 # What every object has, and what Python's convention keeps private.
@@ -179,7 +180,7 @@ def _construct(exploration: Exploration, initial: str | None) -> Effect:
     target = exploration.target
     guesser = exploration.guesser([target.receiver])
     cause, states = Cause("inputs"), []
-    for inputs in guesser.likely():
+    for inputs in likely_inputs(guesser):
         made = target.evaluator.construct(inputs)
         if isinstance(made, Cause):
             cause = made if cause.code == "inputs" else cause
@@ -207,7 +208,7 @@ def _sets(exploration: Exploration, first: Effect, event: str) -> bool:
     target = exploration.target
     method = target.methods[event]
     guesser = exploration.guesser(method.parameters[1:])
-    guesses: list[Inputs] = guesser.likely() if len(method.parameters) == 2 else []
+    guesses: list[Inputs] = likely_inputs(guesser) if len(method.parameters) == 2 else []
     calls = (target.evaluator.call(first.after, method, inputs) for inputs in guesses)
     effects = [
         each

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Cause, Inputs
 from covanalyze.ir.program import Parameter
-from covanalyze.states.classes.guesses import Guesser, Word
 from covanalyze.states.classes.instances import Effect, Instance
 from covanalyze.states.classes.target import MAX_STATES, Target, Turn
 from covanalyze.states.classes.walks import solve
-from covanalyze.suite.search.guessing import scalar
-from covanalyze.suite.search.vocabulary import Vocabulary
+from covanalyze.suite.places import scalar
+from covanalyze.suite.search.guessing import Guesser
+from covanalyze.suite.search.listing import every_input, likely_inputs, neighbours
+from covanalyze.suite.search.vocabulary import Vocabulary, Word
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.values import Bool, Int, Ref, Str, Value
@@ -68,7 +69,7 @@ class Exploration:
         """Arguments are often compared with what the object holds."""
         own: list[Word] = [it.term for it in held if isinstance(it, Int) and type(it.term) is int]
         states = [datum.value for datum in self.target.states.values() if datum.type.kind == "str"]
-        return Guesser(parameters, [*own, *self._words, *states])
+        return Guesser(parameters, Vocabulary([*own, *self._words, *states]))
 
     def _number(self, effect: Effect, arrival: Edge | None) -> int:
         state = self.target.named(effect.state)
@@ -149,11 +150,15 @@ class Exploration:
         target, state = self.target, self.states[tail]
         method, kept = target.methods[event], self._kept.setdefault((state, event), {})
         guesser = self.guesser(method.parameters[1:], self.instances[tail].fields.values())
-        every = guesser.every()
+        every = every_input(guesser.parameters)
         if every is None:
             self.sampled.add(event)
         kept |= dict.fromkeys(every or (), tail)
-        guesses, routes, outcomes = [*kept, *(() if every else guesser.likely())], set(), set()
+        guesses, routes, outcomes = (
+            [*kept, *(() if every else likely_inputs(guesser))],
+            set(),
+            set(),
+        )
         for inputs in _distinct(guesses):  # which grows meanwhile
             effect = target.evaluator.call(self.instances[tail], method, inputs)
             if isinstance(effect, Cause):
@@ -168,7 +173,7 @@ class Exploration:
                 routes.add(route)
                 outcomes.add(outcome)
                 if isinstance(effect, Effect) and len(guesses) < _MOST_GUESSES:
-                    guesses += guesser.near(effect.inputs, effect.hints)
+                    guesses += neighbours(guesser, effect.inputs, effect.hints)
         if not kept:
             self.obstacles[state, event] = Cause("inputs", "", self.target.line_of(method) or 0)
 

@@ -20,10 +20,10 @@ from covanalyze.suite.confirm.agreement import last_name
 from covanalyze.suite.confirm.confirming import call_witness
 from covanalyze.suite.confirm.observed import Runtime
 from covanalyze.suite.design.pipeline import design, outline_report
+from covanalyze.suite.places import scalar
 from covanalyze.suite.pool import Grade, Row, bare_row
 from covanalyze.suite.results import FunctionReport
 from covanalyze.suite.search import overrides
-from covanalyze.suite.search.guessing import scalar
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete

@@ -16,8 +16,9 @@ from covanalyze.solver.session import Solver
 from covanalyze.suite.compare.differences import Side, differ
 from covanalyze.suite.design.tabulating import Tabulator
 from covanalyze.suite.explain.causes import why_open
+from covanalyze.suite.places import weight
 from covanalyze.suite.pool import Row
-from covanalyze.suite.reduce.shrinking import shrink, weight
+from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.results import Comparison, Difference, Expected
 from covanalyze.suite.search.pairs import Pairs
 from covanalyze.suite.search.strategy import Search

@@ -27,7 +27,7 @@ _PATIENCE = 6
 
 
 def hints_of(seen: Observation) -> list[tuple[object, object]]:
-    """For `Mutator.hinted`: each operand of a comparison could have been the other."""
+    """For `Guesser.hinted`: each operand of a comparison could have been the other."""
     found: dict[tuple[object, object], None] = {}
     for _, _, left, right in seen.sighting.comparisons:
         for other in (right, *right.items[:: 2 if right.type.kind == "dict" else 1]):

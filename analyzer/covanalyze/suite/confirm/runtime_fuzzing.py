@@ -14,9 +14,9 @@ from covanalyze.ir.data import Datum, Inputs, Outcome
 from covanalyze.ir.nodes import Decision
 from covanalyze.suite.confirm.confirming import Witness, hints_of
 from covanalyze.suite.confirm.observed import Lost, Observation
-from covanalyze.suite.places import Place, places, put
+from covanalyze.suite.places import Place, places, put, scalar
 from covanalyze.suite.pool import Grade, Pool, bare_row
-from covanalyze.suite.search.guessing import Mutator, scalar
+from covanalyze.suite.search.guessing import Guesser
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.modes.simplest import NoValue
 
@@ -61,12 +61,12 @@ def _gaps(seen: Observation | Lost) -> dict[Condition, float]:
     return found
 
 
-class Pursuit:
-    def __init__(self, subject: Subject, pool: Pool, witness: Witness, mutator: Mutator) -> None:
+class RuntimeFuzzer:
+    def __init__(self, subject: Subject, pool: Pool, witness: Witness, guesser: Guesser) -> None:
         self._subject = subject
         self._pool = pool
         self._witness = witness
-        self._mutator = mutator
+        self._guesser = guesser
         self._random = random.Random(2)
         self._runs = int(_RUNS * subject.scale)
         self._idle = 0.0
@@ -104,22 +104,24 @@ class Pursuit:
         near = [found[1] for key, found in self._closest.items() if self._is_open(key)]
         kind = rng.random()
         if kind < 0.1 or not self._parents:
-            return self._mutator.fresh()
+            return self._guesser.fresh()
         if near and kind < 0.35:
             return self._scattered(rng.choice(near))
         if near and kind < 0.65:
-            return self._mutator.mutate(rng.choice(near))
-        return self._mutator.mutate(self._parents[-1 - int(len(self._parents) * rng.random() ** 2)])
+            return self._guesser.mutate(rng.choice(near))
+        return self._guesser.mutate(self._parents[-1 - int(len(self._parents) * rng.random() ** 2)])
 
     def _scattered(self, inputs: Inputs) -> Inputs:
         """One number moved by any amount. After `%` or `//`, a distance says little of how far."""
         function, rng = self._subject.function, self._random
-        numbers = [p for p in places(function, inputs) if p.datum.type.kind in ("int", "float")]
+        numbers = [
+            p for p in places(function.parameters, inputs) if p.datum.type.kind in ("int", "float")
+        ]
         if numbers:
             place, reach = rng.choice(numbers), 10 ** rng.randint(2, 6)
             if datum := scalar(place.datum.type, place.datum.value + rng.randint(-reach, reach)):
-                return put(function, inputs, place.address, datum)
-        return self._mutator.mutate(inputs)
+                return put(function.parameters, inputs, place.address, datum)
+        return self._guesser.mutate(inputs)
 
     def _is_open(self, condition: Condition) -> bool:
         return len(self._values.get(condition, ())) < 2
@@ -149,7 +151,7 @@ class Pursuit:
         if self._is_new(seen):
             self._idle = 0
             self._parents.append(inputs)
-            self._leads.append(islice(self._mutator.hinted(inputs, hints_of(seen)), _HINTS_PER_RUN))
+            self._leads.append(islice(self._guesser.hinted(inputs, hints_of(seen)), _HINTS_PER_RUN))
             self._adopt(inputs, seen)
         for condition, gap in _gaps(seen).items():
             best = self._closest.get(condition, (math.inf,))[0]
@@ -187,7 +189,7 @@ class Pursuit:
             pool.add(self._witness.merged(row, seen))
 
     def _secants(self, inputs: Inputs, condition: Condition, gap: float) -> Iterator[Inputs]:
-        found = places(self._subject.function, inputs)
+        found = places(self._subject.function.parameters, inputs)
         numbers = [place for place in found if place.datum.type.kind in ("int", "float")]
         for place in numbers[:_NUMBERS_FOLLOWED]:
             if self._is_open(condition) and abs(place.datum.value) < _HUGE:
@@ -204,7 +206,7 @@ class Pursuit:
             datum = scalar(type, x + round(move) if type.kind == "int" else x + step)
             if datum is None or not self._is_open(condition):
                 return
-            moved = put(function, inputs, place.address, datum)
+            moved = put(function.parameters, inputs, place.address, datum)
             yield moved
             new = _gaps(self._witness.known(moved)).get(condition)
             if new is None:

@@ -16,7 +16,7 @@ from covanalyze.ir.program import Function, Unsupported
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.suite.confirm.confirming import Witness, call_witness
 from covanalyze.suite.confirm.observed import Runtime
-from covanalyze.suite.confirm.runtime_fuzzing import Pursuit
+from covanalyze.suite.confirm.runtime_fuzzing import RuntimeFuzzer
 from covanalyze.suite.design.tabulating import Tabulator, in_reading_order
 from covanalyze.suite.reduce.fewest import fewest
 from covanalyze.suite.results import (
@@ -94,7 +94,7 @@ def start_search(subject: Subject, witness: Witness | None) -> Search:
     if witness is None:
         return Search(subject)
     search = Search(subject, witness.observe)
-    search.last_resort = Pursuit(subject, search.pool, witness, search.fuzzer.mutator).run
+    search.last_resort = RuntimeFuzzer(subject, search.pool, witness, search.fuzzer.guesser).run
     return search
 
 

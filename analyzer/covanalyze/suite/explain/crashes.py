@@ -5,8 +5,9 @@ from functools import partial
 
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import DEFAULT
+from covanalyze.suite.places import weight
 from covanalyze.suite.pool import Row
-from covanalyze.suite.reduce.shrinking import shrink, weight
+from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.search.strategy import Search
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.nodes import BoolTerm

@@ -8,9 +8,10 @@ from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.independence import Pair
 from covanalyze.criteria.plan import Plan
 from covanalyze.criteria.route import Route
+from covanalyze.suite.places import weight
 from covanalyze.suite.pool import Grade, Row, members
 from covanalyze.suite.reduce import bounds, cover
-from covanalyze.suite.reduce.shrinking import shrink, weight
+from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.search.finder import Finder
 from covanalyze.suite.search.pairs import Pairs, evaluations
 from covanalyze.suite.search.strategy import Search

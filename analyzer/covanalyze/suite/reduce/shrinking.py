@@ -12,25 +12,13 @@ from itertools import combinations
 
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Function
-from covanalyze.suite.places import Place, places, put
+from covanalyze.suite.places import Place, places, put, scalar
 from covanalyze.suite.pool import Pool, Row
-from covanalyze.suite.search.guessing import scalar
 from covanalyze.symbolic.modes.simplest import NoValue, buildable, made_by, simplest
 
 _PLAIN_CHARACTERS = "ab01A "
 _PLAIN_FLOATS = (0.0, 1.0, -1.0, 2.0, 0.5, 1.5, -0.5)
 _ROUNDS = 4
-
-
-def weight(inputs: Inputs) -> tuple[int, int]:
-    """A rough measure, for choosing between rows."""
-
-    def size(datum: Datum) -> int:
-        own = 0 if datum.value is None else len(ascii(datum.value))
-        return own + 1 + sum(map(size, datum.items)) if datum.type.kind != "default" else 0
-
-    data = [*inputs.arguments, *(datum for _, datum in inputs.given)]
-    return sum(1 + 9 * (given.kind == "field") for given, _ in inputs.given), sum(map(size, data))
 
 
 def _is_character(datum: Datum) -> bool:
@@ -90,13 +78,13 @@ class _Shrinker:
         if datum is None or [given for given, _ in inputs.given] != self._layout:
             return False
         for address in self._twins or [place.address]:
-            inputs = put(self._function, inputs, address, datum)
+            inputs = put(self._function.parameters, inputs, address, datum)
         return self._accept(inputs)
 
     def _places(self) -> list[Place]:
         """Addresses hold only until a change alters which givens the row has."""
         self._layout = [given for given, _ in self.row.inputs.given]
-        return places(self._function, self.row.inputs)
+        return places(self._function.parameters, self.row.inputs)
 
     def _equal_values(self) -> None:
         """Values that are equal may have to stay so: change them all at once."""
@@ -252,8 +240,8 @@ class _Shrinker:
             for p, q in pairs:
                 first, second = scalar(a.datum.type, p), scalar(b.datum.type, q)
                 if first and second:
-                    inputs = put(self._function, self.row.inputs, a.address, first)
-                    if self._accept(put(self._function, inputs, b.address, second)):
+                    inputs = put(self._function.parameters, self.row.inputs, a.address, first)
+                    if self._accept(put(self._function.parameters, inputs, b.address, second)):
                         return True
         return False
 

@@ -6,7 +6,8 @@ from itertools import islice
 
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.suite.pool import Pool
-from covanalyze.suite.search.guessing import Mutator
+from covanalyze.suite.search.guessing import Guesser
+from covanalyze.suite.search.vocabulary import Vocabulary
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.modes.simplest import NoValue
 
@@ -25,7 +26,11 @@ class Fuzzer:
         self._subject = subject
         self._pool = pool
         self._random = random.Random(1)
-        self.mutator = Mutator(subject.function)
+        function, vocabulary = subject.function, Vocabulary()
+        vocabulary.read(function)
+        for datum in (datum for arguments in function.examples for datum in arguments):
+            vocabulary.add(datum.value)
+        self.guesser = Guesser(function.parameters, vocabulary)
         self._budget = _BUDGET * subject.scale
         # Givens that no run asks for, which a guess may take on.
         self.extra_givens: Sequence[tuple[Given, Datum]] = ()
@@ -52,22 +57,22 @@ class Fuzzer:
         novel, rng = self._pool.novel, self._random
         for run in novel[self._followed :]:
             for function in run.called:
-                self.mutator.vocabulary.read(function)
-            self._hinted.append(islice(self.mutator.hinted(run.inputs, run.hints), _HINTS_PER_RUN))
+                self.guesser.vocabulary.read(function)
+            self._hinted.append(islice(self.guesser.hinted(run.inputs, run.hints), _HINTS_PER_RUN))
         self._followed = len(novel)
-        self.mutator.shunned = self._pool.failing_factories(_FACTORY_CHANCES)
+        self.guesser.shunned = self._pool.failing_factories(_FACTORY_CHANCES)
         while self._hinted and rng.random() < 0.6:
             if (inputs := next(self._hinted[-1], None)) is not None:
                 return inputs
             self._hinted.pop()
         if not novel or rng.random() < 0.15:
-            return self.mutator.fresh()
+            return self.guesser.fresh()
         parent = novel[-1 - int(len(novel) * rng.random() ** 2)].inputs
         if self.extra_givens and rng.random() < 0.3:
             parent = parent._replace(given=tuple(dict((*self.extra_givens, *parent.given)).items()))
         if len(parent.arguments) > 1 and rng.random() < 0.1:
             return _crossed(parent, rng.choice(novel).inputs, rng)
-        return self.mutator.mutate(parent)
+        return self.guesser.mutate(parent)
 
 
 def _crossed(a: Inputs, b: Inputs, rng: random.Random) -> Inputs:

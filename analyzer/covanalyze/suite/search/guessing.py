@@ -9,11 +9,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Inputs
-from covanalyze.ir.program import Function
+from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import Type
-from covanalyze.suite.places import Place, fits, item_types, places, put
+from covanalyze.suite.places import Place, item_types, places, put, scalar
+from covanalyze.suite.search.hints import (
+    LONGEST_TEXT,
+    MOST_ITEMS,
+    Hint,
+    direct_changes,
+    indirect_changes,
+)
 from covanalyze.suite.search.vocabulary import Vocabulary
-from covanalyze.symbolic import floats, terms
+from covanalyze.symbolic import terms
 from covanalyze.symbolic.modes.simplest import (
     DEEPEST,
     NoValue,
@@ -23,51 +30,26 @@ from covanalyze.symbolic.modes.simplest import (
     simplest,
 )
 
-Hint = tuple[object, object]
-
 _CHARACTERS = "aaabcezABZ0001259   -_.,:/\t\n\"'\\+@#%=()<>[]{}*!?&;|$~\x00\x7féÉあ３😀"
 _RUNS = ("0123456789", "0", "9", "1", "abcdef", "a", "ABCDEF", " ", "0123456789abcdef")
 _WORDS = ("", "a", "abc", "A", "Abc", "a b", "0", "1", "12", "-1", "1.5", " ", "a,b", "aB", "a1")
 _FLOATS = (0.0, 0.5, 1.0, -1.0, 1.5, -0.5, 0.25, 2.5, 0.1, 10.0, 1e-9, 1e9, -0.0, 1e300)
 _NOT_FINITE = (math.nan, math.inf, -math.inf)
-_LONGEST = 300
-_MOST_ITEMS = 40
-
-
-def scalar(type: Type, value: int | float | str) -> Datum | None:
-    """The value as this type holds it, if it can."""
-    if type.kind == "float" and not isinstance(value, str):
-        number = floats.from_int(value) if isinstance(value, int) else value
-        value = floats.to_single(number) if type.single else number  # type: ignore[assignment]
-    elif type.kind == "int" and isinstance(value, float) and math.isfinite(value):
-        value = int(value)
-    elif type.kind == "int" and isinstance(value, str) and len(value) == 1:
-        value = ord(value)
-    elif type.kind == "str" and isinstance(value, str) and type.high == 0xFFFF:
-        value = _as_units(value)
-    return Datum(type, value) if fits(type, value) else None
-
-
-def _as_units(text: str) -> str:
-    if not text or ord(max(text)) <= 0xFFFF:
-        return text
-    data = text.encode("utf-16-le", "surrogatepass")
-    return "".join(chr(data[at] | data[at + 1] << 8) for at in range(0, len(data), 2))
 
 
 def _can_be_called(factory: Function, depth: int) -> bool:
     return all(any(buildable(of, depth) for of in choices(each)) for each in factory.parameters)
 
 
-class Mutator:
-    def __init__(self, function: Function) -> None:
-        self._function = function
+class Guesser:
+    """For one list of parameters: a function's, or those of an event of a class."""
+
+    def __init__(self, parameters: Sequence[Parameter], vocabulary: Vocabulary) -> None:
+        self.parameters = parameters
+        self.vocabulary = vocabulary
+        # Factories that have failed too often to be worth calling.
         self.shunned: set[Function] = set()
         self._random = random.Random(0)
-        self.vocabulary = Vocabulary()
-        self.vocabulary.read(function)
-        for datum in (datum for arguments in function.examples for datum in arguments):
-            self.vocabulary.add(datum.value)
 
     def _chance(self, share: float) -> bool:
         return self._random.random() < share
@@ -164,24 +146,24 @@ class Mutator:
 
     def fresh(self) -> Inputs:
         """May raise `NoValue`."""
-        return Inputs(tuple(self.invent(choices(each)) for each in self._function.parameters))
+        return Inputs(tuple(self.invent(choices(each)) for each in self.parameters))
 
     # Values from others
 
     def mutate(self, inputs: Inputs) -> Inputs:
         """May raise `NoValue`."""
         for _ in range(self._random.choice((1, 1, 1, 2, 2, 4))):
-            found = places(self._function, inputs)
+            found = places(self.parameters, inputs)
             if found:
                 place = self._random.choice(found)
-                inputs = put(self._function, inputs, place.address, self._changed(place, found))
+                inputs = put(self.parameters, inputs, place.address, self._changed(place, found))
         return inputs
 
     def _changed(self, place: Place, others: Sequence[Place]) -> Datum:
         rng, datum, type = self._random, place.datum, place.datum.type
         if self._chance(0.15):
             other = rng.choice(others).datum
-            if other.type in place.types and len(other.items) <= _MOST_ITEMS:
+            if other.type in place.types and len(other.items) <= MOST_ITEMS:
                 return other
             if type.kind == "str" and other.type.kind == "str" and other.value:
                 start = rng.randrange(len(other.value))
@@ -196,7 +178,7 @@ class Mutator:
             nearby = (x + 1, x - 1, -x, x * 2, x // 2, x * 10, x + rng.randint(-20, 20))
             return scalar(type, rng.choice(nearby)) or datum
         if type.kind == "str":
-            return scalar(type, self._edited(datum.value)[:_LONGEST]) or datum
+            return scalar(type, self._edited(datum.value)[:LONGEST_TEXT]) or datum
         if type.kind in ("tuple", "list", "array", "set", "dict") and type.args:
             return self._rearranged(place)
         return self.invent(place.types, len(place.address) - 1)
@@ -233,7 +215,7 @@ class Mutator:
             del groups[at]
         elif groups and self._chance(0.3):
             groups.insert(at, groups[at])
-        elif len(groups) < _MOST_ITEMS:
+        elif len(groups) < MOST_ITEMS:
             new = (self.invent(item_types(datum, i), len(place.address)) for i in range(width))
             groups.insert(rng.choice((at, len(groups))), tuple(new))
         return replace(datum, items=tuple(item for group in groups for item in group))
@@ -242,62 +224,12 @@ class Mutator:
 
     def hinted(self, inputs: Inputs, hints: Sequence[Hint]) -> Iterator[Inputs]:
         """Changes that could turn what a run saw into what it wanted, the likeliest first."""
-        found = places(self._function, inputs)
+        found = places(self.parameters, inputs)
         for _, wanted in hints:
             self.vocabulary.add(wanted)
-        for guesses in (_direct, _indirect):
+        for guesses in (direct_changes, indirect_changes):
             for seen, wanted in reversed(hints):
                 for place in found:
                     for datum in guesses(place.datum, seen, wanted):
                         if datum is not None and datum != place.datum:
-                            yield put(self._function, inputs, place.address, datum)
-
-
-def _resized(datum: Datum, size: int) -> Datum | None:
-    if datum.type.fixed or datum.type.length is not None:
-        return None
-    if datum.type.kind == "str" and 0 <= size <= _LONGEST:
-        return scalar(datum.type, (datum.value + (datum.value[-1:] or "a") * size)[:size])
-    if datum.type.kind in ("tuple", "list", "array") and 0 <= size <= _MOST_ITEMS:
-        kinds = [type for type in item_types(datum, 0) if buildable(type, 1)]
-        filler = datum.items[-1:] or tuple(simplest(type, 1) for type in kinds[:1])
-        return replace(datum, items=(datum.items + filler * size)[:size])
-    return None
-
-
-def _direct(datum: Datum, seen: object, wanted: object) -> Iterator[Datum | None]:
-    """The datum holds what was seen."""
-    type, value = datum.type, datum.value
-    if type.kind in ("int", "float") and isinstance(wanted, int | float) and value == seen:
-        yield from (scalar(type, wanted + step) for step in (0, 1, -1))
-    elif type.kind == "str" and isinstance(wanted, str):
-        if not seen or seen == value:
-            yield scalar(type, wanted)
-        elif isinstance(seen, str) and (at := value.lower().find(seen.lower())) >= 0:
-            yield scalar(type, value[:at] + wanted + value[at + len(seen) :])
-    elif type.kind in ("str", "tuple", "list", "array") and isinstance(wanted, int):
-        if seen == len(value if type.kind == "str" else datum.items):
-            yield from (_resized(datum, wanted + step) for step in (0, 1))
-        if type.kind == "str" and isinstance(seen, int) and seen.bit_length() < 400:
-            if 0 <= seen < 0x110000 and 0 <= wanted < 0x110000 and chr(seen) in value:
-                yield scalar(type, value.replace(chr(seen), chr(wanted), 1))
-            if wanted.bit_length() < 400 and str(seen) in value:
-                texts = (value.replace(str(seen), str(wanted + step), 1) for step in (0, 1, -1))
-                yield from (scalar(type, text) for text in texts)
-
-
-def _indirect(datum: Datum, seen: object, wanted: object) -> Iterator[Datum | None]:
-    """What was seen may have been computed from the datum."""
-    type, value = datum.type, datum.value
-    if type.kind == "str" and isinstance(wanted, str):
-        yield from (scalar(type, text) for text in (value + wanted, wanted + value, wanted))
-    elif type.kind == "int" and isinstance(seen, int) and isinstance(wanted, int):
-        yield from (scalar(type, value + step) for step in (wanted - seen, seen - wanted))
-    elif type.kind == "str" and value and isinstance(seen, int) and isinstance(wanted, int):
-        if ord(" ") <= (code := ord(value[-1]) + wanted - seen) <= ord("~"):
-            yield scalar(type, value.replace(value[-1], chr(code)))
-    elif type.kind in ("set", "dict", "list") and type.args and isinstance(wanted, str | int):
-        keys = [key for kind in item_types(datum, 0) if (key := scalar(kind, wanted))]
-        held = [simplest(arg, 1) for arg in type.args[1:] if buildable(arg, 1)]
-        if keys and len(held) == len(type.args) - 1 and type.length is None:
-            yield replace(datum, items=(*datum.items, keys[0], *held))
+                            yield put(self.parameters, inputs, place.address, datum)

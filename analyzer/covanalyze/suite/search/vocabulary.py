@@ -1,6 +1,7 @@
 """The numbers and texts that a function mentions: likely inputs."""
 
 import math
+from collections.abc import Sequence
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Function, Unsupported
@@ -8,16 +9,23 @@ from covanalyze.ir.walk import walk
 from covanalyze.symbolic.nodes import Node
 from covanalyze.symbolic.values import Float, Int, Str, Value
 
+Word = int | float | str
+
 _LONGEST_WORD = 80
 _MOST = 400
 
 
 class Vocabulary:
-    def __init__(self) -> None:
+    """It grows as runs show more. `seeds` are the words that it began with."""
+
+    def __init__(self, seeds: Sequence[Word] = ()) -> None:
+        self.seeds = seeds
         self.integers: list[int] = []
         self.floats: list[float] = []
         self.words: list[str] = []
         self._known: set[object] = set()
+        for word in seeds:
+            self.add(word)
 
     def add(self, value: object) -> None:
         if isinstance(value, bool) or (type(value), value) in self._known:

@@ -1,18 +1,15 @@
 """Sequence operations that both languages share. Callers check indexes and raise first."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from covanalyze.ir.types import ANY
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items, Rest
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.values import Ref, Value
-
-if TYPE_CHECKING:
-    from covanalyze.symbolic.machine import Machine
 
 
 def _pick(slots: Sequence[Value], index: IntTerm) -> Value:
@@ -25,15 +22,13 @@ def _pick(slots: Sequence[Value], index: IntTerm) -> Value:
     return chosen
 
 
-def _opened(
-    m: "Machine", length: IntTerm, held: Sequence[Value], like: Rest | None = None
-) -> Items:
+def _opened(m: Machine, length: IntTerm, held: Sequence[Value], like: Rest | None = None) -> Items:
     m.unknowns.escape(held)
     cause = m.trace.cause_of(like.name) if like else None
     return Items(length, (), Rest(m.unknowns.name(cause), like.type if like else ANY))
 
 
-def at(m: "Machine", items: Items, index: IntTerm) -> Value:
+def at(m: Machine, items: Items, index: IntTerm) -> Value:
     if items.rest:
         return m.unknowns.remembered((items.rest.name, index), items.rest.type, items.rest.name)
     if not items.slots:
@@ -43,7 +38,7 @@ def at(m: "Machine", items: Items, index: IntTerm) -> Value:
     return _pick(items.slots, index)
 
 
-def store(m: "Machine", ref: Ref, index: IntTerm, value: Value) -> None:
+def store(m: Machine, ref: Ref, index: IntTerm, value: Value) -> None:
     items = m.read(ref, Items)
     if items.rest:
         typed = items.rest if ref.type.kind == "array" else None
@@ -57,7 +52,7 @@ def store(m: "Machine", ref: Ref, index: IntTerm, value: Value) -> None:
     m.write(ref, Items(items.length, slots))
 
 
-def concat(m: "Machine", a: Items, b: Items) -> Items:
+def concat(m: Machine, a: Items, b: Items) -> Items:
     length = terms.add(a.length, b.length)
     if a.rest or b.rest:
         return _opened(m, length, [*a.parts(), *b.parts()])
@@ -76,11 +71,11 @@ def concat(m: "Machine", a: Items, b: Items) -> Items:
     return Items(length, slots)
 
 
-def append(m: "Machine", ref: Ref, value: Value) -> None:
+def append(m: Machine, ref: Ref, value: Value) -> None:
     m.write(ref, concat(m, m.read(ref, Items), Items.of([value])))
 
 
-def window(m: "Machine", items: Items, start: IntTerm, stop: IntTerm) -> Items:
+def window(m: Machine, items: Items, start: IntTerm, stop: IntTerm) -> Items:
     """The items from `start` up to `stop`, where `0 <= start <= stop <= length`."""
     length = terms.clamp(terms.sub(stop, start), 0, None)
     if items.rest:
@@ -92,7 +87,7 @@ def window(m: "Machine", items: Items, start: IntTerm, stop: IntTerm) -> Items:
     return Items(length, [_pick(items.slots, terms.add(start, step)) for step in range(count)])
 
 
-def reverse(m: "Machine", items: Items) -> Items:
+def reverse(m: Machine, items: Items) -> Items:
     if items.rest:
         return _opened(m, items.length, [], items.rest)
     last = terms.sub(items.length, 1)
@@ -118,7 +113,7 @@ def compact(candidates: Sequence[tuple[BoolTerm, Value]]) -> Items:
     return Items(length, slots)
 
 
-def for_each(m: "Machine", items: Items, action: Callable[[int, Value], Value | None]) -> None:
+def for_each(m: Machine, items: Items, action: Callable[[int, Value], Value | None]) -> None:
     """Run `action(index, item)` in order, each on the paths where that item exists."""
     for index, (exists, slot) in enumerate(present(items)):
         m.spend(1)

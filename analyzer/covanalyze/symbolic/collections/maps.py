@@ -1,20 +1,18 @@
 """Map and set operations that both languages share. Each brings its own equality of keys."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Entry, Items
 from covanalyze.symbolic.collections import lists
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.values import NULL, Int, Str, Value
 
-if TYPE_CHECKING:
-    from covanalyze.symbolic.machine import Machine
-
 # Takes unions, raises nothing in the analysed language, and may raise `Unmodelled`.
-Equality: TypeAlias = Callable[["Machine", Value, Value], BoolTerm]
+Equality: TypeAlias = Callable[[Machine, Value, Value], BoolTerm]
 
 
 def _plain(value: Value) -> object:
@@ -23,7 +21,7 @@ def _plain(value: Value) -> object:
     return value.term if isinstance(value, Int) and type(value.term) is int else None
 
 
-def _matches(m: "Machine", cell: Entries, key: Value, equal: Equality) -> list[BoolTerm]:
+def _matches(m: Machine, cell: Entries, key: Value, equal: Equality) -> list[BoolTerm]:
     m.spend(len(cell.entries) // (20 if m.concrete else 1))
     wanted = _plain(key)
     found: list[BoolTerm] = []
@@ -38,7 +36,7 @@ def _matches(m: "Machine", cell: Entries, key: Value, equal: Equality) -> list[B
     return found
 
 
-def lookup(m: "Machine", cell: Entries, key: Value, equal: Equality) -> tuple[BoolTerm, Value]:
+def lookup(m: Machine, cell: Entries, key: Value, equal: Equality) -> tuple[BoolTerm, Value]:
     """Whether the key is there, and its value if so."""
     if cell.rest:
         plain = _plain(key)
@@ -54,7 +52,7 @@ def lookup(m: "Machine", cell: Entries, key: Value, equal: Equality) -> tuple[Bo
     return there, value or NULL
 
 
-def put(m: "Machine", cell: Entries, key: Value, value: Value, equal: Equality) -> Entries:
+def put(m: Machine, cell: Entries, key: Value, value: Value, equal: Equality) -> Entries:
     matches = _matches(m, cell, key, equal)
     kept = [
         entry._replace(value=select(match, value, entry.value)) if match is not False else entry
@@ -63,7 +61,7 @@ def put(m: "Machine", cell: Entries, key: Value, value: Value, equal: Equality) 
     return Entries([*kept, Entry(terms.not_(terms.any_of(matches)), key, value)])
 
 
-def remove(m: "Machine", cell: Entries, key: Value, equal: Equality) -> Entries:
+def remove(m: Machine, cell: Entries, key: Value, equal: Equality) -> Entries:
     pairs = zip(_matches(m, cell, key, equal), cell.entries, strict=True)
     return Entries(
         [

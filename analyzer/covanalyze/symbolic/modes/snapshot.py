@@ -1,9 +1,8 @@
 """A concrete value as a datum."""
 
-from typing import TYPE_CHECKING
-
 from covanalyze.ir.data import Datum
 from covanalyze.symbolic.cells import Entries, Fields, Items
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import Node
 from covanalyze.symbolic.values import (
     NULL,
@@ -19,15 +18,12 @@ from covanalyze.symbolic.values import (
     Value,
 )
 
-if TYPE_CHECKING:
-    from covanalyze.symbolic.machine import Machine
-
 # A result with more parts than this is of no use in a table or a test.
 _MOST_PARTS = 2_000
 _DEEPEST = 12
 
 
-def snapshot(m: "Machine", value: Value) -> Datum:
+def snapshot(m: Machine, value: Value) -> Datum:
     """Raises `Unmodelled` if any part is unknown, or the value is cyclic or very large."""
     parts = 0
 

@@ -3,18 +3,16 @@
 import re
 import warnings
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from covanalyze.symbolic import terms
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.regex import cost
 from covanalyze.symbolic.regex.program import Pattern, at_anchor
 from covanalyze.symbolic.regex.sampling import samples
 from covanalyze.symbolic.text.searching import unknown_between
 from covanalyze.symbolic.values import Str, Unmodelled
-
-if TYPE_CHECKING:
-    from covanalyze.symbolic.machine import Machine
 
 __all__ = ["Found", "Pattern", "compiled", "find", "guard"]
 
@@ -39,7 +37,7 @@ def compiled(source: str | bytes, flags: int = 0) -> Pattern:
     return pattern
 
 
-def guard(m: "Machine", pattern: Pattern, text: str, how: str = "all", start: int = 0) -> None:
+def guard(m: Machine, pattern: Pattern, text: str, how: str = "all", start: int = 0) -> None:
     """Call this before `pattern.real` sees a text. Raises `Unmodelled` if that could hang."""
     if m.concrete:
         matching, failing = samples(pattern)
@@ -53,7 +51,7 @@ def guard(m: "Machine", pattern: Pattern, text: str, how: str = "all", start: in
     m.spend(1 + steps // 50)
 
 
-def find(m: "Machine", pattern: Pattern, text: Str, how: How, start: IntTerm = 0) -> Found:
+def find(m: Machine, pattern: Pattern, text: Str, how: How, start: IntTerm = 0) -> Found:
     """`start` lies within the text. `^` still means its very beginning."""
     groups = range(pattern.real.groups + 1)
     if text.text is not None and not isinstance(start, Node):
@@ -77,7 +75,7 @@ def find(m: "Machine", pattern: Pattern, text: Str, how: How, start: IntTerm = 0
     return Found(result.matched, [(slots.get(2 * n, -1), slots.get(2 * n + 1, -1)) for n in groups])
 
 
-def _in_open_text(m: "Machine", pattern: Pattern, text: Str, how: How, start: IntTerm) -> Found:
+def _in_open_text(m: Machine, pattern: Pattern, text: Str, how: How, start: IntTerm) -> Found:
     key = ("regex", pattern, text.name, how, start)
     shortest = pattern.tree.getwidth()[0]
     fits = terms.ge(terms.sub(text.length, start), shortest)
@@ -121,7 +119,7 @@ def _after(earlier: dict[int, IntTerm], later: _Outcome, also: BoolTerm = True) 
 class _Matcher:
     """What a backtracking matcher would find first, from each instruction at each position."""
 
-    def __init__(self, m: "Machine", pattern: Pattern, text: Str, whole: bool) -> None:
+    def __init__(self, m: Machine, pattern: Pattern, text: Str, whole: bool) -> None:
         self._m, self._text, self._whole = m, text, whole
         self._instructions, self.start = pattern.program(len(text.chars))
         self._known: dict[tuple[int, int, bool], _Outcome] = {}

@@ -4,27 +4,24 @@ These accept open text too. Each has a quick way for concrete text.
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from covanalyze.symbolic import terms
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.values import Int, Str, Unmodelled
-
-if TYPE_CHECKING:
-    from covanalyze.symbolic.machine import Machine
 
 # Symbolic text longer than this costs more than it finds.
 LONGEST_SYMBOLIC = 400
 _LONGEST_CONCRETE = 100_000
 
 
-def opened(m: "Machine", like: Str, length: IntTerm | None = None) -> Str:
+def opened(m: Machine, like: Str, length: IntTerm | None = None) -> Str:
     """Unknown text of the same type, and of this length if one is given."""
     name = m.unknowns.name(m.trace.cause_of(like.name) if like.name else None)
     return Str(like.type, m.unknowns.size(name) if length is None else length, name=name)
 
 
-def char_at(m: "Machine", text: Str, index: IntTerm) -> IntTerm:
+def char_at(m: Machine, text: Str, index: IntTerm) -> IntTerm:
     if text.name is not None:
         element = replace(text.type, kind="int", name="character")
         char = m.unknowns.remembered((text.name, index), element, text.name)
@@ -37,7 +34,7 @@ def char_at(m: "Machine", text: Str, index: IntTerm) -> IntTerm:
     return terms.lookup(index, text.chars, text.chars[-1] if text.chars else 0)
 
 
-def concat(m: "Machine", a: Str, b: Str) -> Str:
+def concat(m: Machine, a: Str, b: Str) -> Str:
     if a.text is not None and b.text is not None:
         if len(a.text) + len(b.text) > _LONGEST_CONCRETE:
             raise Unmodelled("very long text")
@@ -65,7 +62,7 @@ def retyped(text: Str, like: Str) -> Str:
     return Str(like.type, text.length, text.text, closed, text.name)
 
 
-def window(m: "Machine", text: Str, start: IntTerm, stop: IntTerm) -> Str:
+def window(m: Machine, text: Str, start: IntTerm, stop: IntTerm) -> Str:
     """The text from `start` up to `stop`, where `0 <= start <= stop <= length`."""
     if text.text is not None and not isinstance(start, Node) and not isinstance(stop, Node):
         return Str.of(text.text[start:stop], text.type)
@@ -78,7 +75,7 @@ def window(m: "Machine", text: Str, start: IntTerm, stop: IntTerm) -> Str:
     return Str.closed(length, chars, text.type)
 
 
-def occurs_at(m: "Machine", text: Str, part: Str, start: IntTerm) -> BoolTerm:
+def occurs_at(m: Machine, text: Str, part: Str, start: IntTerm) -> BoolTerm:
     """Whether `part` stands in `text` at `start`. False for a start out of range."""
     if text.text is not None and part.text is not None and not isinstance(start, Node):
         m.suggest(text.text[max(start, 0) :][: len(part.text)] or None, part.text)
@@ -101,7 +98,7 @@ def occurs_at(m: "Machine", text: Str, part: Str, start: IntTerm) -> BoolTerm:
     )
 
 
-def equal(m: "Machine", a: Str, b: Str) -> BoolTerm:
+def equal(m: Machine, a: Str, b: Str) -> BoolTerm:
     if a.text is not None and b.text is not None:
         m.suggest(a.text, b.text)
         m.suggest(b.text, a.text)

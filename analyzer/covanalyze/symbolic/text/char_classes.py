@@ -7,14 +7,12 @@ real predicate on the rest.
 from collections.abc import Callable
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from covanalyze.symbolic import terms
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BOOL, BoolTerm, IntTerm, Node
 from covanalyze.symbolic.values import Str
-
-if TYPE_CHECKING:
-    from covanalyze.symbolic.machine import Machine
 
 CharTest: TypeAlias = Callable[[IntTerm], BoolTerm]
 ASCII = 128
@@ -53,7 +51,7 @@ def present(text: Str) -> list[tuple[BoolTerm, IntTerm]]:
     return [(terms.lt(index, text.length), char) for index, char in enumerate(text.chars)]
 
 
-def every(m: "Machine", text: Str, test: CharTest) -> BoolTerm:
+def every(m: Machine, text: Str, test: CharTest) -> BoolTerm:
     """True for empty text. For open text, `test` must be the same object each time to be known
     as the same question."""
     if text.name is not None:
@@ -63,7 +61,7 @@ def every(m: "Machine", text: Str, test: CharTest) -> BoolTerm:
     return terms.all_of(terms.implies(there, test(char)) for there, char in present(text))
 
 
-def some(m: "Machine", text: Str, test: CharTest) -> BoolTerm:
+def some(m: Machine, text: Str, test: CharTest) -> BoolTerm:
     if text.name is not None:
         unknown = m.unknown_truth(("some", text.name, test), text.name)
         return terms.and_(terms.gt(text.length, 0), unknown)
@@ -75,7 +73,7 @@ def is_ascii(char: IntTerm) -> BoolTerm:
     return terms.lt(char, ASCII)
 
 
-def require_ascii(m: "Machine", text: Str) -> None:
+def require_ascii(m: Machine, text: Str) -> None:
     """For a model that is exact on ASCII alone. Raises `Unmodelled` unless it is only a search."""
     m.require(every(m, text, is_ascii), "text beyond ASCII")
 
@@ -88,13 +86,13 @@ def ascii_lower(char: IntTerm) -> IntTerm:
     return terms.ite(terms.between(65, char, 90), terms.clamp(terms.add(char, 32), 97, 122), char)
 
 
-def mapped(m: "Machine", text: Str, change: Callable[[IntTerm], IntTerm]) -> Str:
+def mapped(m: Machine, text: Str, change: Callable[[IntTerm], IntTerm]) -> Str:
     """Each character changed. Raises `Unmodelled` for open text."""
     m.spend(len(text.chars) // 4)
     return Str.closed(text.length, [change(char) for char in text.chars], text.type)
 
 
-def with_case(m: "Machine", text: Str, upper: bool) -> Str:
+def with_case(m: Machine, text: Str, upper: bool) -> Str:
     """Unicode's full case mapping, in which a text can grow. Symbolic text must be ASCII."""
     if text.text is not None:
         return Str.of(text.text.upper() if upper else text.text.lower(), text.type)

@@ -5,11 +5,11 @@ None of these throws. Where one gives text it accepts open text too; those that 
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items
 from covanalyze.symbolic.collections import lists
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import blend
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.text import LONGEST_SYMBOLIC, char_at, concat, opened, window
@@ -17,15 +17,12 @@ from covanalyze.symbolic.text.char_classes import CharTest, mapped, present
 from covanalyze.symbolic.text.searching import first, occurrences, unknown_between
 from covanalyze.symbolic.values import Str, Unmodelled, Value, options
 
-if TYPE_CHECKING:
-    from covanalyze.symbolic.machine import Machine
-
 _LONGEST = 100_000
 # A search tries no more repetitions than this.
 _MOST_REPEATS = 24
 
 
-def either(m: "Machine", test: BoolTerm, a: Str, b: Str) -> Str:
+def either(m: Machine, test: BoolTerm, a: Str, b: Str) -> Str:
     """`a` where the test holds, else `b`, as one text."""
     if not isinstance(test, Node) or a is b:
         return b if test is False else a
@@ -34,7 +31,7 @@ def either(m: "Machine", test: BoolTerm, a: Str, b: Str) -> Str:
     return blend(test, a, b)
 
 
-def flattened(m: "Machine", value: Value) -> Str:
+def flattened(m: Machine, value: Value) -> Str:
     """A union of texts as one text. Raises `Unmodelled` if it could be anything else."""
     result = None
     for guard, option in options(value):
@@ -48,7 +45,7 @@ def flattened(m: "Machine", value: Value) -> Str:
     return result
 
 
-def kept(m: "Machine", like: Str, candidates: Sequence[tuple[BoolTerm, IntTerm]]) -> Str:
+def kept(m: Machine, like: Str, candidates: Sequence[tuple[BoolTerm, IntTerm]]) -> Str:
     """The characters whose condition holds, in order."""
     length: IntTerm = 0
     chars: list[IntTerm] = []
@@ -63,7 +60,7 @@ def kept(m: "Machine", like: Str, candidates: Sequence[tuple[BoolTerm, IntTerm]]
     return Str.closed(length, chars, like.type)
 
 
-def strip(m: "Machine", text: Str, test: CharTest, left: bool = True, right: bool = True) -> Str:
+def strip(m: Machine, text: Str, test: CharTest, left: bool = True, right: bool = True) -> Str:
     """Without the characters at either end that pass the test."""
     if text.name is not None:
         key = ("strip", text.name, test, left, right)
@@ -74,7 +71,7 @@ def strip(m: "Machine", text: Str, test: CharTest, left: bool = True, right: boo
     return window(m, text, first(stays, default=stop) if left else 0, stop)
 
 
-def replace(m: "Machine", text: Str, old: Str, new: Str, most: IntTerm = -1) -> Str:
+def replace(m: Machine, text: Str, old: Str, new: Str, most: IntTerm = -1) -> Str:
     """Replace from the left, at most `most` times unless that is negative."""
     plain = text.text is not None and old.text is not None and new.text is not None
     if plain and not isinstance(most, Node):
@@ -120,7 +117,7 @@ def _nth(hits: Sequence[BoolTerm], default: IntTerm) -> tuple[IntTerm, list[IntT
     return before[-1], indexes
 
 
-def split(m: "Machine", text: Str, separator: Str, most: IntTerm = -1) -> Items:
+def split(m: Machine, text: Str, separator: Str, most: IntTerm = -1) -> Items:
     """The pieces between the first `most` separators (all if negative), which are not empty."""
     if text.text is not None and separator.text and not isinstance(most, Node):
         m.suggest(None, separator.text)
@@ -135,12 +132,12 @@ def split(m: "Machine", text: Str, separator: Str, most: IntTerm = -1) -> Items:
     return Items(terms.add(cuts, 1), [_piece(m, text, *pair, n) for n, pair in enumerate(bounds)])
 
 
-def _piece(m: "Machine", text: Str, start: IntTerm, stop: IntTerm, earliest: int) -> Str:
+def _piece(m: Machine, text: Str, start: IntTerm, stop: IntTerm, earliest: int) -> Str:
     """Knowing that a piece starts no sooner than `earliest` keeps its terms few."""
     return window(m, text, terms.clamp(start, earliest, None), stop)
 
 
-def words(m: "Machine", text: Str, is_separator: CharTest) -> Items:
+def words(m: Machine, text: Str, is_separator: CharTest) -> Items:
     """The runs of characters that are no separators."""
     m.spend(len(text.chars) ** 2 // 4 if text.text is None else len(text.chars) // 4)
     inside = [terms.and_(there, terms.not_(is_separator(char))) for there, char in present(text)]
@@ -154,7 +151,7 @@ def words(m: "Machine", text: Str, is_separator: CharTest) -> Items:
     return Items(total, [_piece(m, text, *pair, 2 * n) for n, pair in enumerate(bounds)])
 
 
-def join(m: "Machine", separator: Str, items: Items) -> Str:
+def join(m: Machine, separator: Str, items: Items) -> Str:
     """Raises `Unmodelled` unless every item is text."""
     if items.rest:
         return opened(m, Str(separator.type, 0, name=items.rest.name))
@@ -166,7 +163,7 @@ def join(m: "Machine", separator: Str, items: Items) -> Str:
     return result
 
 
-def repeat(m: "Machine", text: Str, times: IntTerm) -> Str:
+def repeat(m: Machine, text: Str, times: IntTerm) -> Str:
     """Empty if `times` is not positive."""
     times = terms.maximum(times, 0)
     if text.text is not None and not isinstance(times, Node):
@@ -186,13 +183,13 @@ def repeat(m: "Machine", text: Str, times: IntTerm) -> Str:
     return Str.closed(length, chars, text.type)
 
 
-def pad(m: "Machine", text: Str, width: IntTerm, fill: Str, left: bool) -> Str:
+def pad(m: Machine, text: Str, width: IntTerm, fill: Str, left: bool) -> Str:
     """At least `width` long, with the one character `fill` added on the left or the right."""
     padding = repeat(m, fill, terms.sub(width, text.length))
     return concat(m, padding, text) if left else concat(m, text, padding)
 
 
-def reverse(m: "Machine", text: Str) -> Str:
+def reverse(m: Machine, text: Str) -> Str:
     if text.text is not None:
         return Str.of(text.text[::-1], text.type)
     if text.name is not None:

@@ -1,18 +1,14 @@
 """Integers to and from text, in ASCII digits. Each language adds its own signs and spaces."""
 
-from typing import TYPE_CHECKING
-
 from covanalyze.ir.types import Type
 from covanalyze.symbolic import terms
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.text import char_at, concat, opened
 from covanalyze.symbolic.text.char_classes import present
 from covanalyze.symbolic.text.editing import either
 from covanalyze.symbolic.text.searching import unknown_between
 from covanalyze.symbolic.values import Str, Unmodelled
-
-if TYPE_CHECKING:
-    from covanalyze.symbolic.machine import Machine
 
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 # A search spells no number larger than this: each digit is a division for the solver.
@@ -47,7 +43,7 @@ def digit_value(char: IntTerm, radix: int = 10) -> IntTerm:
     return value
 
 
-def from_int(m: "Machine", value: IntTerm, type: Type, radix: int = 10) -> Str:
+def from_int(m: Machine, value: IntTerm, type: Type, radix: int = 10) -> Str:
     """With a minus sign if negative. A proof learns only the length."""
     if not isinstance(value, Node):
         return Str.of(spelled(value, radix), type)
@@ -75,9 +71,7 @@ def from_int(m: "Machine", value: IntTerm, type: Type, radix: int = 10) -> Str:
     return either(m, negative, concat(m, Str.of("-", type), unsigned), unsigned)
 
 
-def to_int(
-    m: "Machine", text: Str, radix: int = 10, signed: bool = True
-) -> tuple[BoolTerm, IntTerm]:
+def to_int(m: Machine, text: Str, radix: int = 10, signed: bool = True) -> tuple[BoolTerm, IntTerm]:
     """Whether the text is ASCII digits after an optional `+` or `-`, and its value if so.
 
     Both languages accept more than this, so a caller first rules the rest out with `m.require`.

@@ -1,17 +1,13 @@
 """Searching and ordering text. These accept concrete, closed and open text, and never throw."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
 
 from covanalyze.ir.types import Type
 from covanalyze.symbolic import terms
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.text import char_at, equal, occurs_at
-from covanalyze.symbolic.text.char_classes import CharTest, present
 from covanalyze.symbolic.values import Int, Str
-
-if TYPE_CHECKING:
-    from covanalyze.symbolic.machine import Machine
 
 _POSITION = Type("int", "position", low=-1, high=(1 << 63) - 1)
 
@@ -22,7 +18,7 @@ def identity(text: Str) -> Hashable:
 
 
 def unknown_between(
-    m: "Machine", key: Hashable, origin: str | None, low: IntTerm, high: IntTerm
+    m: Machine, key: Hashable, origin: str | None, low: IntTerm, high: IntTerm
 ) -> IntTerm:
     """Any integer from `low`, which is at least -1, to `high`; the same one for one key."""
     value = m.unknowns.remembered(key, _POSITION, origin)
@@ -38,14 +34,14 @@ def first(hits: Sequence[BoolTerm], default: IntTerm = -1, last: bool = False) -
     return index
 
 
-def _suggest(m: "Machine", text: str, part: str, found: bool) -> None:
+def _suggest(m: Machine, text: str, part: str, found: bool) -> None:
     if part:
         m.suggest(None, part)
         m.suggest(text, text.replace(part, "") if found else text + part)
 
 
 def find(
-    m: "Machine",
+    m: Machine,
     text: Str,
     part: Str,
     start: IntTerm = 0,
@@ -81,36 +77,27 @@ def find(
     return first(hits, last=last)
 
 
-def contains(m: "Machine", text: Str, part: Str) -> BoolTerm:
+def contains(m: Machine, text: Str, part: Str) -> BoolTerm:
     if text.name or part.name or (text.text is not None and part.text is not None):
         return terms.ge(find(m, text, part), 0)
     return terms.any_of(occurs_at(m, text, part, at) for at in range(len(text.chars) + 1))
 
 
-def starts_with(m: "Machine", text: Str, part: Str) -> BoolTerm:
+def starts_with(m: Machine, text: Str, part: Str) -> BoolTerm:
     if text.text is not None and part.text is not None:
         found = text.text.startswith(part.text)
         m.suggest(text.text, text.text[len(part.text) :] if found else part.text + text.text)
     return occurs_at(m, text, part, 0)
 
 
-def ends_with(m: "Machine", text: Str, part: Str) -> BoolTerm:
+def ends_with(m: Machine, text: Str, part: Str) -> BoolTerm:
     if text.text is not None and part.text is not None:
         found = text.text.endswith(part.text)
         m.suggest(text.text, text.text.removesuffix(part.text) if found else text.text + part.text)
     return occurs_at(m, text, part, terms.sub(text.length, part.length))
 
 
-def find_char(m: "Machine", text: Str, test: CharTest, last: bool = False) -> IntTerm:
-    """The index of the first (or last) character that passes the test, or -1."""
-    if text.name is not None:
-        key = ("find", text.name, test, last)
-        return unknown_between(m, key, text.name, -1, terms.sub(text.length, 1))
-    m.spend(len(text.chars) // 4)
-    return first([terms.and_(there, test(char)) for there, char in present(text)], last=last)
-
-
-def occurrences(m: "Machine", text: Str, part: Str, most: IntTerm = -1) -> list[BoolTerm]:
+def occurrences(m: Machine, text: Str, part: Str, most: IntTerm = -1) -> list[BoolTerm]:
     """For each index up to the length, whether a scan from the left finds `part` starting there.
 
     Matches do not overlap. Only the first `most` count, unless that is negative. Raises
@@ -127,7 +114,7 @@ def occurrences(m: "Machine", text: Str, part: Str, most: IntTerm = -1) -> list[
     return hits
 
 
-def count(m: "Machine", text: Str, part: Str) -> IntTerm:
+def count(m: Machine, text: Str, part: Str) -> IntTerm:
     """How often `part` occurs without overlap. Empty text occurs at every index and the end."""
     if text.text is not None and part.text is not None:
         m.spend(len(text.text) // 200)
@@ -140,7 +127,7 @@ def count(m: "Machine", text: Str, part: Str) -> IntTerm:
     return terms.total(terms.ite(hit, 1, 0) for hit in occurrences(m, text, part))
 
 
-def compare(m: "Machine", a: Str, b: Str) -> IntTerm:
+def compare(m: Machine, a: Str, b: Str) -> IntTerm:
     """The difference of the first characters that differ or, if none do, of the lengths."""
     result = terms.sub(a.length, b.length)
     if a.text is not None and b.text is not None:

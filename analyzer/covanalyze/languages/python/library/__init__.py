@@ -2,7 +2,8 @@
 
 Every function that takes `m` first is a model for an `Op`, or can be wrapped into one. Each accepts
 any value: a union, an opaque, or one of the front end's own. The library hands whatever it does
-not own (`owns`) back through `hooks.Objects`, which `m.language` implements.
+not own (`owns`) back through `hooks.Objects`, which `m.language` implements. The language must
+also have `Proxy` as its `proxy`.
 
 Types (`kinds`)
     NONE BOOL INT FLOAT STR BYTES LIST TUPLE DICT SET FROZENSET
@@ -77,18 +78,13 @@ from importlib import import_module
 from covanalyze.ir.types import BOOL, NONE
 from covanalyze.languages.python.library.attributes import get_attribute, set_attribute
 from covanalyze.languages.python.library.bridge import constant
-from covanalyze.languages.python.library.calls import call, call_method
+from covanalyze.languages.python.library.calls import as_raised, call, call_method
 from covanalyze.languages.python.library.classes import instance_of, match_mapping, match_sequence
-from covanalyze.languages.python.library.comparing import comparison, truth
-from covanalyze.languages.python.library.dicts import new_dict
+from covanalyze.languages.python.library.comparing import truth
 from covanalyze.languages.python.library.draining import spread, spread_keywords, unpack
-from covanalyze.languages.python.library.effects import Effect, effect_of
-from covanalyze.languages.python.library.exceptions import (
-    as_raised,
-    exception,
-    exception_class,
-    exception_fields,
-)
+from covanalyze.languages.python.library.effects import effect_of
+from covanalyze.languages.python.library.exception_arguments import exception_fields
+from covanalyze.languages.python.library.exceptions import exception, exception_class
 from covanalyze.languages.python.library.formatting import format_value, join_text
 from covanalyze.languages.python.library.iteration import (
     START,
@@ -100,6 +96,7 @@ from covanalyze.languages.python.library.iteration import (
     new_iterator,
     step,
 )
+from covanalyze.languages.python.library.keys import new_dict
 from covanalyze.languages.python.library.kinds import (
     BYTES,
     DICT,
@@ -118,27 +115,25 @@ from covanalyze.languages.python.library.kinds import (
     tuple_of,
     tuple_of_any_length,
 )
-from covanalyze.languages.python.library.namespace import (
-    builtin,
-    dotted_name,
-    member,
-    module,
-    real_class,
-)
-from covanalyze.languages.python.library.operators import binary, in_place, unary
+from covanalyze.languages.python.library.lengths import length
+from covanalyze.languages.python.library.named_values import builtin, member
+from covanalyze.languages.python.library.namespace import dotted_name, module, real_class
+from covanalyze.languages.python.library.operators import binary, comparison, in_place, unary
+from covanalyze.languages.python.library.outside_calls import Effect
+from covanalyze.languages.python.library.proxies import Proxy
 from covanalyze.languages.python.library.results import describe
 from covanalyze.languages.python.library.sequences import new_list, new_tuple
 from covanalyze.languages.python.library.sets import new_set
 from covanalyze.languages.python.library.subscripts import (
     delete_item,
     get_item,
-    length,
     new_slice,
     set_item,
 )
 
 # These only register models.
 for _name in (
+    "counters",
     "functions",
     "iterators",
     "logs",
@@ -167,6 +162,7 @@ __all__ = [
     "STR",
     "TUPLE",
     "Effect",
+    "Proxy",
     "as_raised",
     "begin",
     "begin_unordered",

@@ -11,6 +11,7 @@ from covanalyze.languages.python.library import (
     bridge,
     classes,
     exceptions,
+    named_values,
     namespace,
     protocols,
 )
@@ -81,7 +82,7 @@ def _supported_version(m: Machine) -> Value:
 
 
 def _of_named(m: Machine, owner: Named, name: str) -> Value:
-    if found := namespace.member(owner, name):
+    if found := named_values.member(owner, name):
         return found
     dotted = f"{owner.payload}.{name}"
     is_errno = owner.payload == "errno" and name.startswith("E") and hasattr(owner.real, name)
@@ -89,7 +90,7 @@ def _of_named(m: Machine, owner: Named, name: str) -> Value:
     for_a_row = not m.proving and m.supplier is not None
     if for_a_row and dotted == "sys.version_info":
         return _supported_version(m)
-    if for_a_row and (is_errno or dotted in namespace.PLATFORM_CONSTANTS):
+    if for_a_row and (is_errno or dotted in named_values.PLATFORM_CONSTANTS):
         return bridge.constant(namespace.real_object(dotted))
     return m.unknown(dotted, raises=() if hasattr(owner.real, name) else None, pure=True)
 
@@ -179,7 +180,7 @@ def _attempt(m: Machine, value: Value, name: Value, found: Value | None, missing
     """Read the attribute, and give `missing` on the paths where that is an `AttributeError`."""
     text = attribute_name(name)
     cls = class_of(value)
-    if is_opaque(value) or (isinstance(value, Named) and not namespace.member(value, text)):
+    if is_opaque(value) or (isinstance(value, Named) and not named_values.member(value, text)):
         raise Unmodelled(f".{text}")
     _refuse_probe(m, value, text)
     exact = not (value.type.name == "iterator" or getattr(value, "external", False))

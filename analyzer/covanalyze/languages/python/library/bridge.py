@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, time
 from functools import partial
 from itertools import islice
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol, cast
 
 from covanalyze.languages.python.library import (
     catalog,
@@ -18,7 +18,6 @@ from covanalyze.languages.python.library import (
     hints,
     iteration,
     namespace,
-    proxies,
 )
 from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import (
@@ -196,8 +195,8 @@ class Crossing:
         if is_iterator:
             assert isinstance(value, Ref)
             self.iterators.append(value)
-            return proxies.stepping(self, value)
-        return proxies.Proxy(self, value)
+            return stepping(self, value)
+        return cast(_MakesProxies, self.m.language).proxy(self, value)
 
     def lift(self, real: Any, depth: int = 0) -> Value:
         if (value := _scalar(real)) is not None:
@@ -285,6 +284,12 @@ class Crossing:
             iteration.spoil(m, used)
         sources = {ref: m.state.cell(ref) for ref in self._lowered}
         return iteration.over(m, cursors.Watched(Items.of(items), sources))
+
+
+class _MakesProxies(Protocol):
+    """A `proxies.Proxy` uses the whole library, so the language hands it down to here."""
+
+    def proxy(self, crossing: Crossing, value: Value) -> object: ...
 
 
 def _refuse_to_fill() -> NoReturn:
@@ -440,3 +445,14 @@ def _write_back(crossing: Crossing, receiver: Value | None, reals: list[Any]) ->
 
 def _unchanged(old: Value, new: Value) -> bool:
     return old is new or (scalar(old) is not MISSING and repr(scalar(old)) == repr(scalar(new)))
+
+
+def stepping(crossing: Crossing, iterator: Ref) -> Iterator[Any]:
+    while True:
+        crossing.m.spend(1)
+        exists, item = iteration.advance(crossing.m, iterator, 0)
+        if exists is False:
+            return
+        if exists is not True:
+            raise Unmodelled("a value that is not known")
+        yield crossing.lower(item)

@@ -10,12 +10,13 @@ from covanalyze.languages.python.library import (
     bridge,
     catalog,
     effects,
-    exceptions,
+    exception_arguments,
     iteration,
     named_tuples,
     namespace,
     protocols,
 )
+from covanalyze.languages.python.library.exceptions import is_exception
 from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import (
     MISSING,
@@ -34,7 +35,7 @@ from covanalyze.languages.python.library.kinds import (
     owns,
     scalar,
 )
-from covanalyze.languages.python.library.registry import MODELS, Model, accepts
+from covanalyze.languages.python.library.registry import MODELS, LibraryModel, accepts
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import Node
@@ -62,7 +63,7 @@ class _Target(NamedTuple):
     """`real` is set only if it may be run. `changes` says that it may change its first argument."""
 
     name: str
-    model: Model | None
+    model: LibraryModel | None
     real: Callable[..., Any] | None
     changes: bool
 
@@ -189,7 +190,7 @@ def _invoke(m: Machine, target: _Target, args: Sequence[Value], keywords: Keywor
 def _call_named(m: Machine, callee: Named, args: Sequence[Value], keywords: Keywords) -> Value:
     real = callee.real
     if isinstance(real, type) and issubclass(real, BaseException):
-        return exceptions.instantiate(m, real, args, bool(keywords))
+        return exception_arguments.instantiate(m, real, args, bool(keywords))
     if isinstance(real, type) and named_tuples.is_named_tuple(real):
         return named_tuples.instantiate(m, real, args, keywords)
     if effects.effect_of(callee):
@@ -240,3 +241,15 @@ def call_method(
     if is_opaque(receiver) and not isinstance(receiver, Named):
         return m.unknown(f".{name}()", [receiver, *args, *keywords.values()])
     return call(m, attributes.get_attribute(m, receiver, name), args, keywords)
+
+
+def as_raised(m: Machine, value: Value) -> Value:
+    def one(value: Value) -> Value:
+        cls = namespace.real_class(value)
+        if cls is not None and issubclass(cls, BaseException):
+            return call(m, value, (), {})
+        if class_of(value) is not None and not is_exception(value):
+            m.fail("TypeError")
+        return m.unknown(str(value.payload)) if isinstance(value, Named) else value
+
+    return m.split(value, one)

@@ -2,18 +2,16 @@
 
 import operator
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from types import NoneType
 
 from covanalyze.languages.python.library import (
     bridge,
     classes,
     keys,
-    membership,
     numbers,
     protocols,
-    sets,
-    subscripts,
+    set_relations,
 )
 from covanalyze.languages.python.library.kinds import (
     CORE_CLASSES,
@@ -29,6 +27,7 @@ from covanalyze.languages.python.library.kinds import (
     owns,
     term_of,
 )
+from covanalyze.languages.python.library.lengths import length
 from covanalyze.symbolic import floats, terms, text
 from covanalyze.symbolic.cells import Entries, Items
 from covanalyze.symbolic.collections import lists
@@ -104,7 +103,7 @@ def is_true(m: Machine, value: Value) -> BoolTerm:
     if isinstance(value, Native):
         return bool(value.payload is NotImplemented or value.payload)
     if hasattr(class_of(value), "__len__") and not isinstance(value, Named):
-        return is_true(m, subscripts.length(m, value))
+        return is_true(m, length(m, value))
     return True
 
 
@@ -200,7 +199,7 @@ def equal(m: Machine, a: Value, b: Value) -> BoolTerm:
         return a is b
     if is_scalar(a) and is_scalar(b):
         return _across(a, b, partial(equal, m))
-    return is_true(m, _compare("==", m, a, b))
+    return is_true(m, compare("==", m, a, b))
 
 
 def same_or_equal(m: Machine, a: Value, b: Value) -> BoolTerm:
@@ -297,8 +296,8 @@ def _on_builtins(m: Machine, symbol: str, a: Value, b: Value) -> BoolTerm:
         return terms.lt(searching.compare(m, a, b), int(symbol == "<="))
     if type(a) is type(b) and (x := _sequence(m, a)) and (y := _sequence(m, b)):
         return _items_equal(m, x, y) if symbol == "==" else _items_order(m, symbol, x, y)
-    if sets.is_set_like(a) and sets.is_set_like(b):
-        return sets.related(m, symbol, a, b)
+    if set_relations.is_set_like(a) and set_relations.is_set_like(b):
+        return set_relations.related(m, symbol, a, b)
     sides = class_of(a), class_of(b)
     if symbol == "==" and is_ref(a, "dict") and is_ref(b, "dict") and dict in sides:
         assert isinstance(a, Ref) and isinstance(b, Ref)
@@ -322,7 +321,7 @@ def _on_objects(m: Machine, symbol: str, a: Value, b: Value) -> Value:
     def by_default() -> Value:
         x, y = protocols.underlying(m, a), protocols.underlying(m, b)
         if x or y:
-            return _compare(symbol, m, x or a, y or b)
+            return compare(symbol, m, x or a, y or b)
         if symbol not in ("==", "!="):
             m.fail("TypeError")
         return boolean(terms.iff(identical(m, a, b), symbol == "=="))
@@ -347,7 +346,7 @@ def _negated(m: Machine, value: Value) -> Value:
     return boolean(terms.not_(is_true(m, value)))
 
 
-def _compare(symbol: str, m: Machine, a: Value, b: Value) -> Value:
+def compare(symbol: str, m: Machine, a: Value, b: Value) -> Value:
     if type(a) is Int and type(b) is Int and type(a.term) is int and type(b.term) is int:
         if symbol in ("==", "!="):
             _suggest_equal(m, a.term, b.term)
@@ -355,7 +354,7 @@ def _compare(symbol: str, m: Machine, a: Value, b: Value) -> Value:
     if isinstance(a, Union) or isinstance(b, Union):
         if symbol in ("==", "!=") and is_scalar(a) and is_scalar(b):
             return boolean(terms.iff(equal(m, a, b), symbol == "=="))
-        return m.split_all([a, b], partial(_compare, symbol, m))
+        return m.split_all([a, b], partial(compare, symbol, m))
     opaque = is_opaque(a) or is_opaque(b)
     if not opaque and not (owns(a) and owns(b)):
         return _on_objects(m, symbol, a, b)
@@ -375,14 +374,4 @@ def _compare(symbol: str, m: Machine, a: Value, b: Value) -> Value:
 
 
 def holds(m: Machine, symbol: str, a: Value, b: Value) -> BoolTerm:
-    return is_true(m, _compare(symbol, m, a, b))
-
-
-@cache
-def comparison(symbol: str) -> Callable[[Machine, Value, Value], Value]:
-    if symbol in RELATIONS:
-        return partial(_compare, symbol)
-    test = identical if symbol.startswith("is") else membership.contains
-    if "not" in symbol:
-        return lambda m, a, b: boolean(terms.not_(test(m, a, b)))
-    return lambda m, a, b: boolean(test(m, a, b))
+    return is_true(m, compare(symbol, m, a, b))

@@ -5,13 +5,12 @@ draw on an iterator, which ignores the position.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import TypeAlias
 
 from covanalyze.ir.types import ANY, Type
-from covanalyze.languages.python.library import calls, comparing, draining, iteration, protocols
+from covanalyze.languages.python.library import iteration, protocols
 from covanalyze.languages.python.library.hooks import objects
-from covanalyze.languages.python.library.kinds import TUPLE, Made, integer, term_of, tuple_from
+from covanalyze.languages.python.library.kinds import TUPLE, Made, integer, tuple_from
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Cell, Entries, Entry, Items
 from covanalyze.symbolic.collections import lists, maps
@@ -110,60 +109,6 @@ class Numbered(Cursor):
         return exists, tuple_from(integer(terms.add(self._start, position)), item)
 
 
-class Zipped(Cursor):
-    """Tuples of the sources' items or, with a `function`, what it gives for each."""
-
-    def __init__(
-        self, sources: Sequence[Value], function: Value | None = None, strict: bool = False
-    ) -> None:
-        self._sources, self._function, self._strict = sources, function, strict
-        self.held = [*sources, function or NULL]
-
-    def step(self, m: Machine, position: IntTerm) -> Step:
-        if not self._sources:
-            return END
-        exists, item = iteration.advance(m, self._sources[0], position)
-        row = [item]
-        for source in self._sources[1:]:
-            also, item = iteration.advance_if(m, self._strict or exists, source, position)
-            if self._strict:
-                m.raise_if(terms.not_(terms.iff(exists, also)), "ValueError")
-            exists = terms.and_(exists, also)
-            row.append(item)
-        if (function := self._function) is None:
-            return exists, tuple_from(*row)
-        apply = partial(calls.call, m, function, row, {})
-        return iteration.step_if(m, exists, partial(iteration.step_until, m, apply))
-
-
-class Filtered(Cursor):
-    """`source` is an iterator. `test` is a function, or None for truthiness."""
-
-    def __init__(self, source: Value, test: Value) -> None:
-        self.source, self._test = source, test
-        self.held = [source, test]
-
-    def keeps(self, m: Machine, item: Value) -> BoolTerm:
-        verdict = item
-        if self._test is not NULL:
-            answered, verdict = iteration.step_until(
-                m, partial(calls.call, m, self._test, [item], {})
-            )
-            m.require(answered, "a filter that stops the iteration")
-        return term_of(comparing.truth(m, verdict))
-
-    def step(self, m: Machine, position: IntTerm) -> Step:
-        found: list[tuple[BoolTerm, Value]] = []
-
-        def visit(item: Value) -> BoolTerm:
-            found.append((self.keeps(m, item), item))
-            return found[-1][0]
-
-        exists = draining.scan(m, self.source, visit)
-        kept = lists.compact(found)
-        return (exists, kept.slots[0]) if kept.slots else END
-
-
 class Counting(Cursor):
     """`itertools.count` over integers."""
 
@@ -199,18 +144,6 @@ class Sliced(Cursor):
             iteration.advance_if(m, terms.eq(position, 0), self.held[0], 0)
         wanted = self._stop is None or terms.lt(terms.add(position, self._start), self._stop)
         return iteration.advance_if(m, wanted, self.held[0], 0)
-
-
-class Calling(Cursor):
-    """`iter(function, sentinel)`."""
-
-    def __init__(self, function: Value, sentinel: Value) -> None:
-        self.held = [function, sentinel]
-
-    def step(self, m: Machine, position: IntTerm) -> Step:
-        exists, item = iteration.step_until(m, partial(calls.call, m, self.held[0], (), {}))
-        is_last = comparing.equal_where(m, exists, item, self.held[1])
-        return terms.and_(exists, terms.not_(is_last)), item
 
 
 class Asking(Cursor):

@@ -9,11 +9,11 @@ from covanalyze.languages.python.library import (
     formatting,
     iteration,
     keys,
-    operators,
 )
 from covanalyze.languages.python.library.kinds import (
     DICT,
     MISSING,
+    NO_ENTRIES,
     LibraryType,
     View,
     class_of,
@@ -34,17 +34,11 @@ from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import NULL, Ref, Str, Tuple, Unmodelled, Value
 
-_EMPTY = Entries(())
 _NO_PAIR = tuple_from(NULL, NULL)
 
 
 def _methods(name: str) -> list[str]:
     return [f"{owner}.{name}" for owner in ("dict", "collections.OrderedDict")]
-
-
-def new_dict(m: Machine, *parts: Value) -> Value:
-    entries = [Entry(True, *pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
-    return m.allocate(DICT, keys.extended(m, _EMPTY, entries))
 
 
 def missing_key(m: Machine, key: Value) -> Value:
@@ -137,7 +131,7 @@ for _part in ("keys", "values", "items"):
 
 @model(*_methods("clear"))
 def _clear(m: Machine, target: Ref, /) -> None:
-    m.write(target, _EMPTY)
+    m.write(target, NO_ENTRIES)
 
 
 @model(*_methods("copy"), "collections.defaultdict.copy", "collections.Counter.copy")
@@ -174,20 +168,20 @@ def _update(m: Machine, target: Ref, source: Value | None = None, /, **named: Va
 
 
 def merged(m: Machine, a: Value, b: Value) -> Value:
-    _update(m, result := m.allocate(DICT, _EMPTY), a)
+    _update(m, result := m.allocate(DICT, NO_ENTRIES), a)
     _update(m, result, b)
     return result
 
 
 @model("dict")
 def _dict(m: Machine, source: Value | None = None, /, **named: Value) -> Value:
-    _update(m, result := m.allocate(DICT, _EMPTY), source, **named)
+    _update(m, result := m.allocate(DICT, NO_ENTRIES), source, **named)
     return result
 
 
 @model("collections.OrderedDict")
 def _ordered_dict(m: Machine, source: Value | None = None, /, **named: Value) -> Value:
-    _update(m, result := m.allocate(type_for(OrderedDict, "dict"), _EMPTY), source, **named)
+    _update(m, result := m.allocate(type_for(OrderedDict, "dict"), NO_ENTRIES), source, **named)
     return result
 
 
@@ -200,13 +194,13 @@ def _defaultdict(
     m.unknowns.escape([factory])  # a type holds it, where nothing looks for it
     setting = None if factory is NULL else factory
     of = LibraryType("dict", name_of(defaultdict), DICT.args, real=defaultdict, setting=setting)
-    _update(m, result := m.allocate(of, _EMPTY), source, **named)
+    _update(m, result := m.allocate(of, NO_ENTRIES), source, **named)
     return result
 
 
 @model("dict.fromkeys", split=1)
 def _fromkeys(m: Machine, source: Value, value: Value = NULL, /) -> Value:
-    return m.allocate(DICT, keys.with_keys(m, _EMPTY, draining.drain(m, source), value))
+    return m.allocate(DICT, keys.with_keys(m, NO_ENTRIES, draining.drain(m, source), value))
 
 
 @model(*_methods("popitem"))
@@ -217,17 +211,3 @@ def _popitem(m: Machine, target: Ref, /) -> Value:
     assert isinstance(last, Tuple)
     m.write(target, keys.remove(m, m.read(target, Entries), last.items.slots[0]))
     return last
-
-
-@model("collections.Counter")
-def _counter(m: Machine, source: Value = NULL, /) -> Value:
-    result = m.allocate(type_for(Counter, "dict"), _EMPTY)
-    if is_ref(source, "dict") or not owns(source):
-        raise Unmodelled("counting a mapping")
-
-    def count(_: int, item: Value) -> None:
-        set_item(m, result, item, operators.binary("+")(m, get_item(m, result, item), integer(1)))
-
-    if source is not NULL:
-        lists.for_each(m, draining.drain(m, source), count)
-    return result

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.python.library import cursors, iteration
+from covanalyze.languages.python.library.cursors import END, Cursor, Step
 from covanalyze.languages.python.library.kinds import (
     INT,
     LIST,
@@ -45,7 +47,7 @@ from covanalyze.symbolic.values import (
 
 def _in_step(m: Machine, cursor: Value) -> list[Ref]:
     """In a search, the iterators at a known position that each step of the cursor moves on."""
-    if m.mode != "find" or isinstance(cursor, cursors.Filtered):
+    if m.mode != "find" or isinstance(cursor, Filtered):
         return []
     if isinstance(cursor, cursors.Cursor):
         return [ref for part in cursor.parts() for ref in _in_step(m, part)]
@@ -147,12 +149,12 @@ def drain(m: Machine, iterable: Value, ordered: bool = True) -> Items:
         return _range_items(m, cursor)
     if m.mode == "find" and isinstance(cursor, Ref) and iteration.is_iterator(cursor):
         inner = m.field(cursor, "$cursor")
-        if isinstance(inner, cursors.Filtered):
+        if isinstance(inner, Filtered):
             return _filtered(m, inner)
     return _stepped(m, cursor)
 
 
-def _filtered(m: Machine, cursor: cursors.Filtered) -> Items:
+def _filtered(m: Machine, cursor: Filtered) -> Items:
     """Much smaller terms than stepping gives."""
     kept = []
     for exists, item in lists.present(_stepped(m, cursor.source)):
@@ -223,3 +225,23 @@ def spread_keywords(m: Machine, value: Value) -> dict[str, Value]:
             raise Unmodelled("** of a dictionary whose keys vary")
         keywords[getattr(key, "text", "")] = held or NULL
     return keywords
+
+
+class Filtered(Cursor, ABC):
+    """Those items of the iterator `source` that it `keeps`."""
+
+    source: Value
+
+    @abstractmethod
+    def keeps(self, m: Machine, item: Value) -> BoolTerm: ...
+
+    def step(self, m: Machine, position: IntTerm) -> Step:
+        found: list[tuple[BoolTerm, Value]] = []
+
+        def visit(item: Value) -> BoolTerm:
+            found.append((self.keeps(m, item), item))
+            return found[-1][0]
+
+        exists = scan(m, self.source, visit)
+        kept = lists.compact(found)
+        return (exists, kept.slots[0]) if kept.slots else END

@@ -10,13 +10,14 @@ import sys
 from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cache
-from typing import NamedTuple
 
 from covanalyze.ir.types import ANY, BOOL, NONE, Type, union
 from covanalyze.languages.python.library.catalog import names, traits
 from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import BYTES, FLOAT, INT, STR, Named, list_of
-from covanalyze.languages.python.library.namespace import builtin, dotted_name
+from covanalyze.languages.python.library.named_values import builtin
+from covanalyze.languages.python.library.namespace import dotted_name
+from covanalyze.languages.python.library.outside_calls import Effect
 from covanalyze.languages.python.library.registry import MODELS
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Value
@@ -40,30 +41,6 @@ class Reach(Enum):
     OUTSIDE = auto()
 
 
-class Effect(NamedTuple):
-    """A call that rows stub. `returns` is None if it gives nothing. One of kind "code" names a
-    class, and `ANY` leaves the guess to the caller."""
-
-    name: str
-    returns: Type | None
-
-    @property
-    def follows_arguments(self) -> bool:
-        """Whether `returns` holds only for arguments that are texts: bytes give bytes."""
-        return self.name in _FOLLOWING
-
-
-_FOLLOWING = names(
-    {
-        "gettext": "dgettext gettext ngettext pgettext",
-        "glob": "glob",
-        "os": "listdir readlink",
-        "os.path": "abspath expanduser expandvars realpath relpath",
-        "random": "triangular uniform",
-        "shutil": "copy copy2 copyfile copytree move which",
-        "tempfile": "mkdtemp",
-    }
-)
 # In place of a result: rows do not stub these.
 _NOT_STUBBED = Type("code", "not stubbed")
 _COLLABORATOR = Type("mock", "object")

@@ -46,13 +46,13 @@ _SPEC = re.compile(
 )
 _PERCENT = re.compile(r"%(-?)(0?)(\d{0,2})([sdixXor%])")
 _RADIX = {"": 10, "d": 10, "x": 16, "X": 16, "b": 2, "o": 8}
-# A search spells larger numbers wrongly, rather than give up the paths that hold them.
+# A search writes larger numbers wrongly, rather than give up the paths that hold them.
 _LARGEST_IN_MESSAGE = 99_999
 _LARGEST_CONVERTED = 10**10
 
 
 def _unknown_text(m: Machine, what: str, *args: Value) -> Value:
-    """Spelling None, a float or a text cannot fail. Spelling a huge integer does."""
+    """Writing None, a float or a text as text cannot fail. Writing a huge integer does."""
     safe = what in ("str()", "repr()") and all(class_of(a) in (float, str, bytes) for a in args)
     if not all(map(owns, args)) or (any(map(is_opaque, args)) and m.concrete):
         return m.unknown(what, args, STR)
@@ -87,10 +87,10 @@ def _may_have_own_text(m: Machine, value: Value) -> bool:
     return m.proving and class_of(value) is str and scalar(value) is MISSING
 
 
-def _spelled(m: Machine, value: Value, name: str, largest: int) -> Value:
+def _as_text(m: Machine, value: Value, name: str, largest: int) -> Value:
     """`name` is `str` or `repr`."""
     if isinstance(value, Union):
-        return m.split(value, lambda one: _spelled(m, one, name, largest))
+        return m.split(value, lambda one: _as_text(m, one, name, largest))
     if _may_have_own_text(m, value):
         return protocols.unknown_pure(m, f"{name}()", [value], STR, ())
     if name == "str" and class_of(value) is str:
@@ -108,7 +108,7 @@ def _spelled(m: Machine, value: Value, name: str, largest: int) -> Value:
     if not owns(value):
         plain = protocols.underlying(m, value)
         if name == "str" and isinstance(plain, Str):
-            return _spelled(m, plain, name, largest)
+            return _as_text(m, plain, name, largest)
         if name == "str" and isinstance(cell, Fields) and "args" in cell.known:
             return m.unknown("str()", [value], STR, (), pure=True)
         if name == "str" and (result := protocols.special(m, value, "__repr__")):
@@ -127,17 +127,17 @@ def _spelled(m: Machine, value: Value, name: str, largest: int) -> Value:
 
 
 def to_str(m: Machine, value: Value) -> Value:
-    return _spelled(m, value, "str", _LARGEST_IN_MESSAGE)
+    return _as_text(m, value, "str", _LARGEST_IN_MESSAGE)
 
 
 @model("repr", split=0)
 def to_repr(m: Machine, value: Value, /) -> Value:
-    return _spelled(m, value, "repr", _LARGEST_IN_MESSAGE)
+    return _as_text(m, value, "repr", _LARGEST_IN_MESSAGE)
 
 
 @model("str", split=0)
 def _str(m: Machine, value: Value, /) -> Value:
-    return _spelled(m, value, "str", _LARGEST_CONVERTED)
+    return _as_text(m, value, "str", _LARGEST_CONVERTED)
 
 
 def _simply_formatted(m: Machine, value: Value, spec: str) -> Value:
@@ -152,18 +152,18 @@ def _simply_formatted(m: Machine, value: Value, spec: str) -> Value:
     if not isinstance(value, Int) or parts["type"] == "s":
         raise Unmodelled("format()")
     number = terms.absolute(value.term) if parts["zero"] else value.term
-    spelled = digits(m, number, _RADIX[parts["type"]], _LARGEST_IN_MESSAGE)
+    written = digits(m, number, _RADIX[parts["type"]], _LARGEST_IN_MESSAGE)
     if parts["type"] == "X":
         upper = char_classes.ascii_upper
-        spelled = (
-            text.opened(m, spelled, spelled.length)
-            if spelled.name
-            else char_classes.mapped(m, spelled, upper)
+        written = (
+            text.opened(m, written, written.length)
+            if written.name
+            else char_classes.mapped(m, written, upper)
         )
     if not parts["zero"]:
-        return editing.pad(m, spelled, width, fill, left=parts["align"] != "<")
+        return editing.pad(m, written, width, fill, left=parts["align"] != "<")
     sign = editing.either(m, terms.lt(value.term, 0), string("-"), _EMPTY)
-    padded = editing.pad(m, spelled, terms.sub(width, sign.length), string("0"), left=True)
+    padded = editing.pad(m, written, terms.sub(width, sign.length), string("0"), left=True)
     return text.concat(m, sign, padded)
 
 

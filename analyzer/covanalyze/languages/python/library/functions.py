@@ -6,6 +6,7 @@ from functools import partial
 
 from covanalyze.ir.types import BOOL
 from covanalyze.languages.python.library import (
+    calling_cursors,
     comparing,
     cursors,
     draining,
@@ -70,7 +71,7 @@ def _index(m: Machine, value: Value) -> IntTerm:
 @model("iter", "tuple_iterator.__iter__")
 def _iter(m: Machine, source: Value, sentinel: Value | None = None, /) -> Value:
     if sentinel:
-        return iteration.over(m, cursors.Calling(source, sentinel))
+        return iteration.over(m, calling_cursors.Calling(source, sentinel))
     return iteration.new_iterator(m, source)
 
 
@@ -99,19 +100,19 @@ def _enumerate(m: Machine, iterable: Value, start: Value = _ZERO) -> Value:
 def _zip(m: Machine, /, *sources: Value, strict: Value = FALSE) -> Value:
     checked = fixed(strict, bool)
     return iteration.over(
-        m, cursors.Zipped([iteration.begin(m, s) for s in sources], None, checked)
+        m, calling_cursors.Zipped([iteration.begin(m, s) for s in sources], None, checked)
     )
 
 
 @model("map")
 def _map(m: Machine, function: Value, first: Value, /, *others: Value) -> Value:
     sources = [iteration.begin(m, source) for source in (first, *others)]
-    return iteration.over(m, cursors.Zipped(sources, function))
+    return iteration.over(m, calling_cursors.Zipped(sources, function))
 
 
 @model("filter")
 def _filter(m: Machine, test: Value, source: Value, /) -> Value:
-    return iteration.over(m, cursors.Filtered(iteration.new_iterator(m, source), test))
+    return iteration.over(m, calling_cursors.FilteredBy(iteration.new_iterator(m, source), test))
 
 
 @model("reversed")

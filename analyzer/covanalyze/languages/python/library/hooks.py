@@ -1,14 +1,12 @@
 """What the library needs from the front end about the user's own classes and functions."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import Protocol, cast
 
+from covanalyze.languages.python.library.outside_calls import Effect
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.values import Value
-
-if TYPE_CHECKING:
-    from covanalyze.languages.python.library.effects import Effect
 
 
 class Objects(Protocol):
@@ -40,7 +38,7 @@ class Objects(Protocol):
     def class_of(self, m: Machine, value: Value) -> Value:
         """`type(value)`."""
 
-    def patched(self, m: Machine, effect: "Effect", args: Sequence[Value]) -> Value:
+    def patched(self, m: Machine, effect: Effect, args: Sequence[Value]) -> Value:
         """Stub a method that has an outside effect, on the class that its dotted name gives."""
 
     def mentions(self, m: Machine, word: str) -> bool:

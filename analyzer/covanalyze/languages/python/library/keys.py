@@ -8,6 +8,7 @@ from covanalyze.languages.python.library import comparing, protocols
 from covanalyze.languages.python.library.kinds import (
     DICT,
     MISSING,
+    NO_ENTRIES,
     Slice,
     class_of,
     is_opaque,
@@ -149,3 +150,8 @@ def with_keys(m: Machine, cell: Entries, items: Items, value: Value = NULL) -> E
         least = terms.maximum(cell.size, terms.minimum(items.length, 1))
         return opened(m, [*cell.parts(), value], least, terms.add(cell.size, items.length))
     return extended(m, cell, [Entry(there, key, value) for there, key in lists.present(items)])
+
+
+def new_dict(m: Machine, *parts: Value) -> Value:
+    entries = [Entry(True, *pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
+    return m.allocate(DICT, extended(m, NO_ENTRIES, entries))

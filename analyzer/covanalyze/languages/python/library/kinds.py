@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from covanalyze.ir.types import ANY, Type
 from covanalyze.symbolic import terms
-from covanalyze.symbolic.cells import Items
+from covanalyze.symbolic.cells import Entries, Items
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.values import (
     FALSE,
@@ -199,6 +199,7 @@ class View(Made):
 
 
 NOT_IMPLEMENTED = Native(NotImplemented)
+NO_ENTRIES = Entries(())
 EMPTY_TUPLE = Tuple(Items.of(()), TUPLE)
 _SCALAR_CLASSES = {Bool: bool, Int: int, Float: float, Nothing: NoneType}
 _OWN_KINDS = (Int, Str, Bool, Float, Opaque, Union, Named, Made)

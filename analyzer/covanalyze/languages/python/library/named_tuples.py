@@ -4,7 +4,7 @@ import collections
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from covanalyze.languages.python.library import bridge, dicts
+from covanalyze.languages.python.library import bridge, keys
 from covanalyze.languages.python.library.kinds import Named, class_of, string, type_for
 from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic.cells import Items
@@ -41,7 +41,7 @@ def _fields(target: Tuple) -> dict[str, Value]:
 @model("namedtuple._asdict")
 def _asdict(m: Machine, target: Tuple, /) -> Value:
     pairs = _fields(target).items()
-    return dicts.new_dict(m, *(part for name, held in pairs for part in (string(name), held)))
+    return keys.new_dict(m, *(part for name, held in pairs for part in (string(name), held)))
 
 
 @model("namedtuple._replace", split=0)

@@ -1,4 +1,4 @@
-"""The arithmetic operators, for every pair of types."""
+"""The model of each operator's symbol, and arithmetic for every pair of types."""
 
 import operator
 from collections import OrderedDict, defaultdict
@@ -11,12 +11,16 @@ from covanalyze.ir.types import ANY
 from covanalyze.languages.python.library import (
     bridge,
     calls,
+    comparing,
     dicts,
     formatting,
+    lengths,
+    membership,
     namespace,
     numbers,
     protocols,
     sequences,
+    set_relations,
     sets,
 )
 from covanalyze.languages.python.library.kinds import (
@@ -27,6 +31,7 @@ from covanalyze.languages.python.library.kinds import (
     Named,
     Native,
     View,
+    boolean,
     class_of,
     is_opaque,
     is_ref,
@@ -35,7 +40,7 @@ from covanalyze.languages.python.library.kinds import (
     type_for,
     whole,
 )
-from covanalyze.symbolic import text
+from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Items
 from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_BITS, Machine
@@ -121,7 +126,7 @@ def _on_sequences(m: Machine, symbol: str, a: Value, b: Value) -> Value | None:
     if symbol != "*" or not isinstance(b, Int | Bool):
         return None
     if isinstance(a, Str | Tuple) or is_ref(a, "list"):
-        sequences.check_index_size(m, whole(b))
+        lengths.check_index_size(m, whole(b))
     if isinstance(a, Str):
         return editing.repeat(m, a, whole(b))
     if isinstance(a, Tuple):
@@ -144,7 +149,7 @@ def _on_builtins(m: Machine, symbol: str, a: Value, b: Value) -> Value:
         return _on_numbers(m, symbol, a, b)
     if (result := _on_sequences(m, symbol, a, b)) is not None:
         return result
-    if symbol in "|&-^" and sets.is_set_like(a) and sets.is_set_like(b):
+    if symbol in "|&-^" and set_relations.is_set_like(a) and set_relations.is_set_like(b):
         return sets.combined(m, symbol, a, b)
     classes = class_of(a), class_of(b)
     if symbol == "|" and classes == (dict, dict):
@@ -240,7 +245,7 @@ def _in_place(symbol: str, m: Machine, a: Value, b: Value) -> Value:
         calls.call_method(m, a, update, [b], {})
         return a
     if cls is list and isinstance(b, Int | Bool):
-        sequences.check_index_size(m, whole(b))
+        lengths.check_index_size(m, whole(b))
         m.write(a, sequences.repeated(m, m.read(a, Items), whole(b)))
         return a
     if cls in (list, set) or symbol == "*":
@@ -274,3 +279,13 @@ def _unary(symbol: str, m: Machine, value: Value) -> Value:
 @cache
 def unary(symbol: str) -> Callable[[Machine, Value], Value]:
     return partial(_unary, symbol)
+
+
+@cache
+def comparison(symbol: str) -> Callable[[Machine, Value, Value], Value]:
+    if symbol in comparing.RELATIONS:
+        return partial(comparing.compare, symbol)
+    test = comparing.identical if symbol.startswith("is") else membership.contains
+    if "not" in symbol:
+        return lambda m, a, b: boolean(terms.not_(test(m, a, b)))
+    return lambda m, a, b: boolean(test(m, a, b))

@@ -7,9 +7,9 @@ from typing import Any
 from covanalyze.ir.types import NONE, Type, union
 from covanalyze.languages.python.library import (
     bridge,
-    dicts,
     exceptions,
     iteration,
+    keys,
     protocols,
     sequences,
 )
@@ -304,7 +304,7 @@ def _groups(m: Machine, match: Match, /, default: Value = NULL) -> Value:
 def _groupdict(m: Machine, match: Match, /, default: Value = NULL) -> Value:
     _number(m, match, _ZERO)
     named = match.pattern.real.groupindex.items()
-    return dicts.new_dict(
+    return keys.new_dict(
         m, *(x for k, n in named for x in (string(k), _group(m, match, n, default)))
     )
 

@@ -1,7 +1,7 @@
 """Stand-ins through which a real library function reaches values that cannot be copied."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from covanalyze.languages.python.library import (
     attributes,
@@ -12,22 +12,9 @@ from covanalyze.languages.python.library import (
     operators,
     subscripts,
 )
+from covanalyze.languages.python.library.bridge import Crossing, stepping
 from covanalyze.languages.python.library.kinds import string
 from covanalyze.symbolic.values import Ref, Unmodelled, Value
-
-if TYPE_CHECKING:
-    from covanalyze.languages.python.library.bridge import Crossing
-
-
-def stepping(crossing: "Crossing", iterator: Ref) -> Iterator[Any]:
-    while True:
-        crossing.m.spend(1)
-        exists, item = iteration.advance(crossing.m, iterator, 0)
-        if exists is False:
-            return
-        if exists is not True:
-            raise Unmodelled("a value that is not known")
-        yield crossing.lower(item)
 
 
 class Proxy:
@@ -35,7 +22,7 @@ class Proxy:
 
     __slots__ = ("_held",)
 
-    def __init__(self, crossing: "Crossing", value: Value) -> None:
+    def __init__(self, crossing: Crossing, value: Value) -> None:
         self._held = crossing, value
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
@@ -83,13 +70,13 @@ class Proxy:
         return self._run(operators.binary("+"), other)
 
     def __eq__(self, other: Any) -> Any:
-        return self._run(comparing.comparison("=="), other)
+        return self._run(operators.comparison("=="), other)
 
     def __ne__(self, other: Any) -> Any:
-        return self._run(comparing.comparison("!="), other)
+        return self._run(operators.comparison("!="), other)
 
     def __lt__(self, other: Any) -> Any:
-        return self._run(comparing.comparison("<"), other)
+        return self._run(operators.comparison("<"), other)
 
     def __gt__(self, other: Any) -> Any:
-        return self._run(comparing.comparison(">"), other)
+        return self._run(operators.comparison(">"), other)

@@ -10,7 +10,7 @@ from covanalyze.symbolic.values import Value
 _Function = TypeVar("_Function", bound=Callable[..., Value | None])
 
 
-class Model(NamedTuple):
+class LibraryModel(NamedTuple):
     """`run` takes the machine, then arguments as the real function does, a receiver first.
 
     Unions are split before the call, from the first positional argument up to number `split`.
@@ -20,13 +20,13 @@ class Model(NamedTuple):
     split: int | None
 
 
-MODELS: dict[str, Model] = {}
+MODELS: dict[str, LibraryModel] = {}
 
 
 def model(*names: str, split: int | None = None) -> Callable[[_Function], _Function]:
     def register(run: _Function) -> _Function:
         for name in names:
-            MODELS[name] = Model(run, split)
+            MODELS[name] = LibraryModel(run, split)
         return run
 
     return register

@@ -7,7 +7,7 @@ from covanalyze.languages.python.library import (
     calls,
     comparing,
     formatting,
-    namespace,
+    named_values,
     numbers,
     operators,
     protocols,
@@ -45,7 +45,7 @@ def _from_object(m: Machine, value: Value, name: str, *methods: str) -> Value:
         if result := protocols.special(m, value, method):
             return result
     if plain := protocols.underlying(m, value):
-        return calls.call(m, namespace.builtin(name) or NULL, [plain], {})
+        return calls.call(m, named_values.builtin(name) or NULL, [plain], {})
     if not owns(value) or class_of(value) in _NO_NUMBERS:
         m.fail("TypeError")
     raise Unmodelled(f"{name}()")
@@ -98,7 +98,7 @@ def _int(m: Machine, value: Value, /, base: Value | None = None) -> Value:
 
 
 def _parsed_float(m: Machine, held: Str) -> Value:
-    """A search spells digits with at most one point."""
+    """A search tries only digits with at most one point."""
     if m.mode != "find" or held.name is not None:
         m.raise_if(terms.eq(held.length, 0), "ValueError")
         return m.unknown("float()", [held], FLOAT, ["ValueError"], pure=True)

@@ -1,6 +1,5 @@
 """Lists and tuples, and the methods that a `deque` or a `bytearray` shares with them."""
 
-import sys
 from collections import deque
 
 from covanalyze.languages.python.library import comparing, draining, iteration, membership
@@ -14,6 +13,7 @@ from covanalyze.languages.python.library.kinds import (
     type_for,
     whole,
 )
+from covanalyze.languages.python.library.lengths import check_index_size
 from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items, Rest
@@ -51,13 +51,6 @@ def opened(m: Machine, length: IntTerm, like: Items) -> Items:
     m.unknowns.escape(like.parts())
     cause = m.trace.cause_of(like.rest.name) if like.rest else None
     return Items(length, (), Rest(m.unknowns.name(cause), iteration.common_type(like)))
-
-
-def check_index_size(m: Machine, number: IntTerm) -> None:
-    """A count must fit a machine word. A search need not hear of it."""
-    if m.mode != "find":
-        fits = terms.between(-sys.maxsize - 1, number, sys.maxsize)
-        m.raise_if(terms.not_(fits), "OverflowError")
 
 
 def repeated(m: Machine, items: Items, times: IntTerm) -> Items:

@@ -6,35 +6,23 @@ from functools import partial
 from covanalyze.languages.python.library import dicts, draining, keys
 from covanalyze.languages.python.library.kinds import (
     FROZENSET,
+    NO_ENTRIES,
     SET,
-    View,
     boolean,
     class_of,
     is_ref,
 )
 from covanalyze.languages.python.library.registry import model
+from covanalyze.languages.python.library.set_relations import members_of, within
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Entry, Items
 from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.values import NULL, Ref, Unmodelled, Value
-
-_EMPTY = Entries(())
-
-
-def is_set_like(value: Value) -> bool:
-    return is_ref(value, "set") or (isinstance(value, View) and value.part == "keys")
 
 
 def new_set(m: Machine, *items: Value) -> Value:
-    return m.allocate(SET, keys.with_keys(m, _EMPTY, Items.of(items)))
-
-
-def _members(m: Machine, source: Value) -> Entries:
-    if isinstance(source, Ref) and is_ref(source, "set"):
-        return m.read(source, Entries)
-    return keys.with_keys(m, _EMPTY, draining.drain(m, source, ordered=False))
+    return m.allocate(SET, keys.with_keys(m, NO_ENTRIES, Items.of(items)))
 
 
 def _filtered(m: Machine, cell: Entries, other: Entries, inside: bool) -> Entries:
@@ -77,9 +65,9 @@ _OPERATIONS: dict[str, tuple[str, _Combine]] = {
 def _folded(m: Machine, symbol: str, target: Value, others: tuple[Value, ...]) -> Entries:
     if symbol == "^" and len(others) != 1:
         m.fail("TypeError")
-    cell = _members(m, target)
+    cell = members_of(m, target)
     for other in others:
-        cell = _OPERATIONS[symbol][1](m, cell, _members(m, other))
+        cell = _OPERATIONS[symbol][1](m, cell, members_of(m, other))
     return cell
 
 
@@ -102,27 +90,14 @@ for _symbol, (_name, _) in _OPERATIONS.items():
     _register(_symbol, _name)
 
 
-def _within(m: Machine, a: Entries, b: Entries) -> BoolTerm:
-    return terms.all_of(
-        terms.implies(present, keys.lookup(m, b, key)[0]) for present, key, _ in a.entries
-    )
-
-
-def related(m: Machine, symbol: str, a: Value, b: Value) -> BoolTerm:
-    """`symbol` is one of `==`, `<` and `<=`."""
-    ours, theirs = _members(m, a), _members(m, b)
-    sizes = {"==": terms.eq, "<": terms.lt, "<=": terms.le}[symbol](ours.size, theirs.size)
-    return sizes is not False and terms.and_(sizes, _within(m, ours, theirs))
-
-
 @model("set.issubset", "frozenset.issubset")
 def _issubset(m: Machine, target: Ref, other: Value, /) -> Value:
-    return boolean(_within(m, _members(m, target), _members(m, other)))
+    return boolean(within(m, members_of(m, target), members_of(m, other)))
 
 
 @model("set.issuperset", "frozenset.issuperset")
 def _issuperset(m: Machine, target: Ref, other: Value, /) -> Value:
-    return boolean(_within(m, _members(m, other), _members(m, target)))
+    return boolean(within(m, members_of(m, other), members_of(m, target)))
 
 
 @model("set.isdisjoint", "frozenset.isdisjoint", "dict_keys.isdisjoint")
@@ -132,14 +107,14 @@ def _isdisjoint(m: Machine, target: Value, other: Value, /) -> Value:
 
 @model("set")
 def _set(m: Machine, source: Value | None = None, /) -> Value:
-    return m.allocate(SET, _members(m, source) if source else _EMPTY)
+    return m.allocate(SET, members_of(m, source) if source else NO_ENTRIES)
 
 
 @model("frozenset")
 def _frozenset(m: Machine, source: Value | None = None, /) -> Value:
     if source and class_of(source) is frozenset:
         return source
-    return m.allocate(FROZENSET, _members(m, source) if source else _EMPTY)
+    return m.allocate(FROZENSET, members_of(m, source) if source else NO_ENTRIES)
 
 
 @model("set.copy", "frozenset.copy")
@@ -171,7 +146,7 @@ def _discard(m: Machine, target: Ref, item: Value, /) -> None:
 
 @model("set.clear")
 def _clear(m: Machine, target: Ref, /) -> None:
-    m.write(target, _EMPTY)
+    m.write(target, NO_ENTRIES)
 
 
 @model("set.pop")

@@ -4,7 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 from covanalyze.ir.types import Type
-from covanalyze.languages.python.library import bridge, draining, iteration, protocols, sequences
+from covanalyze.languages.python.library import (
+    bridge,
+    draining,
+    iteration,
+    lengths,
+    protocols,
+    sequences,
+)
 from covanalyze.languages.python.library.kinds import (
     BYTES,
     MISSING,
@@ -248,7 +255,7 @@ def _removesuffix(m: Machine, held: Str, suffix: Value, /) -> Value:
 
 @model(*_both("replace"))
 def _replace(m: Machine, held: Str, old: Value, new: Value, count: Value = _ALL, /) -> Value:
-    sequences.check_index_size(m, whole(count))
+    lengths.check_index_size(m, whole(count))
     return editing.replace(m, held, _like(m, held, old), _like(m, held, new), whole(count))
 
 
@@ -276,7 +283,7 @@ def _pieces(m: Machine, held: Str, separator: Value, most: IntTerm) -> Items:
 
 @model(*_both("split"))
 def _split(m: Machine, held: Str, /, sep: Value = NULL, maxsplit: Value = _ALL) -> Value:
-    sequences.check_index_size(m, whole(maxsplit))
+    lengths.check_index_size(m, whole(maxsplit))
     return sequences.list_from(m, _pieces(m, held, sep, whole(maxsplit)))
 
 
@@ -284,7 +291,7 @@ def _split(m: Machine, held: Str, /, sep: Value = NULL, maxsplit: Value = _ALL) 
 def _rsplit(m: Machine, held: Str, /, sep: Value = NULL, maxsplit: Value = _ALL) -> Value:
     if held.name:
         return _split(m, held, sep, maxsplit)
-    sequences.check_index_size(m, whole(maxsplit))
+    lengths.check_index_size(m, whole(maxsplit))
     mirrored = sep if sep is NULL else editing.reverse(m, _like(m, held, sep))
     pieces = _pieces(m, editing.reverse(m, held), mirrored, whole(maxsplit))
     slots = [editing.reverse(m, editing.flattened(m, piece)) for piece in pieces.slots]
@@ -348,7 +355,7 @@ def _join(m: Machine, separator: Str, source: Value, /) -> Value:
 
 
 def _fill(m: Machine, held: Str, width: Value, fill: Value | None) -> Str:
-    sequences.check_index_size(m, whole(width))
+    lengths.check_index_size(m, whole(width))
     mark = _like(m, held, fill) if fill else _literal(held, " ")
     m.raise_if(terms.ne(mark.length, 1), "TypeError")
     return Str.closed(1, [text.char_at(m, mark, 0)], held.type)

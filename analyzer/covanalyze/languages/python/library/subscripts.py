@@ -1,4 +1,4 @@
-"""Lengths, indexes and slices."""
+"""Indexes and slices."""
 
 import operator
 from collections.abc import Callable
@@ -15,13 +15,11 @@ from covanalyze.languages.python.library import (
     sequences,
 )
 from covanalyze.languages.python.library.kinds import (
-    SIZE,
     TUPLE,
     Named,
     Native,
     Range,
     Slice,
-    View,
     class_of,
     integer,
     is_opaque,
@@ -32,7 +30,7 @@ from covanalyze.languages.python.library.kinds import (
 )
 from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic import terms, text
-from covanalyze.symbolic.cells import Entries, Items
+from covanalyze.symbolic.cells import Items
 from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import IntTerm, Node
@@ -56,40 +54,6 @@ def new_slice(m: Machine, start: Value, stop: Value, step: Value) -> Value:
 @model("slice")
 def _slice(m: Machine, first: Value, stop: Value | None = None, step: Value = NULL, /) -> Value:
     return Slice(first, stop, step) if stop else Slice(NULL, first, NULL)
-
-
-@model("len")
-def length(m: Machine, value: Value, /) -> Value:
-    if isinstance(value, Str):
-        return integer(value.length)
-    if isinstance(value, Union):
-        return m.split(value, lambda one: length(m, one))
-    if is_opaque(value):
-        return integer(whole(protocols.unknown_pure(m, "len()", [value], SIZE)))
-    if not owns(value):
-        if result := protocols.special(m, value, "__len__"):
-            return m.split(result, lambda one: _checked_length(m, one))
-        plain = protocols.underlying(m, value)
-        return length(m, plain) if plain else m.fail("TypeError")
-    if isinstance(value, Tuple):
-        return integer(value.items.length)
-    if isinstance(value, Range):
-        sequences.check_index_size(m, value.length)
-        return integer(value.length)
-    if isinstance(value, View):
-        value = value.of
-    if isinstance(value, Ref) and value.type.kind == "list":
-        return integer(m.read(value, Items).length)
-    if isinstance(value, Ref) and value.type.kind in ("dict", "set"):
-        return integer(m.read(value, Entries).size)
-    if hasattr(class_of(value), "__len__"):
-        return bridge.call(m, "len", len, [value])
-    m.fail("TypeError")
-
-
-def _checked_length(m: Machine, value: Value) -> Value:
-    m.raise_if(terms.lt(whole(value), 0), "ValueError")
-    return integer(whole(value))
 
 
 def index_of(m: Machine, key: Value) -> IntTerm:

@@ -13,6 +13,7 @@ from covanalyze.languages.python.library import (
     comparing,
     dicts,
     iteration,
+    lengths,
     membership,
     operators,
     sequences,
@@ -42,7 +43,7 @@ Keywords = Mapping[str, Value]
 for _symbol, (_name, _real) in operators.BINARY.items():
     model(f"operator.{_real.__name__}", split=0)(operators.binary(_symbol))
 for _symbol, _name in (comparing.RELATIONS | {"is": "is_", "is not": "is_not"}).items():
-    model(f"operator.{_name}", split=0)(comparing.comparison(_symbol))
+    model(f"operator.{_name}", split=0)(operators.comparison(_symbol))
 for _symbol, (_name, _real) in operators.UNARY.items():
     model(f"operator.{_name}", split=0)(operators.unary(_symbol))
 model("operator.getitem", split=0)(subscripts.get_item)
@@ -225,5 +226,5 @@ for _owner in ("bytes", "dict", "list", "str", "tuple"):
     model(f"{_owner}.__delitem__", split=0)(subscripts.delete_item)
 for _owner in ("bytes", "dict", "frozenset", "list", "set", "str", "tuple"):
     model(f"{_owner}.__contains__", split=0)(_contains)
-    model(f"{_owner}.__len__")(subscripts.length)
+    model(f"{_owner}.__len__")(lengths.length)
     model(f"{_owner}.__iter__")(iteration.new_iterator)
