@@ -13,8 +13,8 @@ from covanalyze.ir.nodes import Decision
 
 # Past this many, the rest of a decision's combinations are listed by their beginnings.
 MOST_COMBINATIONS = 1024
-# A beginning that no row has is spelled out if it lacks no more conditions than this.
-_SPELLED_OUT = 3
+# A beginning that no row has is listed in full if it lacks at most this many conditions.
+_LISTED_IN_FULL = 3
 
 
 def _subsumes(marks: str, other: str) -> bool:
@@ -38,7 +38,7 @@ def combinations(
         nonlocal listed
         lacking = size - len(marks)
         stops = (
-            listed >= most or (lacking > _SPELLED_OUT and not covered(marks)) if marks else False
+            listed >= most or (lacking > _LISTED_IN_FULL and not covered(marks)) if marks else False
         )
         if not lacking or stops:
             listed += 1

@@ -33,9 +33,10 @@ _LONGEST_LABEL = 60
 
 @dataclass(frozen=True)
 class Path(Goal):
-    """The route's steps in `scope` begin with `steps`, the last of which may be partial.
+    """The goal that a route's steps at the decisions in `scope` begin with `steps`.
 
-    With `whole` there are no more. With `onward` there are, and the next is at none of its places.
+    The last step may leave some conditions free. With `whole`, the route has no further step. With
+    `onward`, it has one, at a decision and iteration that is not among those listed.
     """
 
     steps: tuple[Step, ...]
@@ -154,7 +155,10 @@ class _Walk:
         }
 
     def _children(self, path: Path) -> list[Path] | None:
-        """None if the path goes no further, though no row shows that it ends well."""
+        """The paths that are one step longer.
+
+        None if there are no further steps although no row shows the function ending well here.
+        """
         oracle, places = self._oracle, self._places(path)
         unseen: list[Path] = []
         # An exception can lead to a decision that no row so far has come to.
@@ -186,10 +190,10 @@ class _Walk:
             steps = mcc.combinations(oracle, decision, going, oracle.options.max_paths + 1)
         if decision.kind in ("loop", "each") and (decision, context) in trace.positions:
             leaves = trace.evaluations[trace.positions[decision, context]].outcomes[1]
-            # What a fixed count rules out is no finding.
+            # A loop of fixed count has one way to go. The other is not worth calling infeasible.
             allowed = {0: context in trace.iterations, 1: leaves is not False, None: True}
             steps = [step for step in steps if allowed[step.outcome]]
-        if decision.kind == "try":  # most places in a body cannot raise, which is no finding either
+        if decision.kind == "try":  # likewise for a handler of a body that cannot raise here
             steps = [step for step in steps if oracle.status(going(step)) != "infeasible"]
         return [going(step) for step in steps]
 

@@ -1,4 +1,4 @@
-"""Concrete inputs and results, as plain trees that a front end can spell in its language."""
+"""Concrete inputs and results, as plain trees that a front end can unparse."""
 
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -32,7 +32,7 @@ Kind = Literal[
 
 @dataclass(frozen=True)
 class Type:
-    """`name` is the language's own spelling. Values with one kind and name can be merged."""
+    """`name` is as the language writes it. Values with one kind and name can be merged."""
 
     kind: Kind
     name: str

@@ -86,7 +86,10 @@ def analyze(
 
 
 def _load_solver() -> None:
-    """Once here, not in every worker. A lone worker loads it only if it needs it."""
+    """Import z3 before the workers fork, so that they share it.
+
+    With only one worker that gains nothing, and a run that never needs z3 would pay for it.
+    """
     import_module("covanalyze.solver.backend")
 
 
@@ -120,7 +123,7 @@ class _Tally:
             self.recover(batch, message)
 
     def recover(self, batch: Batch, lost: Lost) -> None:
-        """Charge the loss to the function under way, and give the rest a new worker."""
+        """After a worker is lost: report the function that it was on, and queue the rest again."""
         listing = self.listings.get(batch.path)
         if listing is None:
             error = InputError(f"cannot be parsed: {lost.reason}", batch.label)

@@ -93,7 +93,11 @@ def _finished(report: Report, errors: Sequence[InputError] = ()) -> Report:
 
 
 def _candidates(case: Written, target: Target, functions: Sequence[Surveyed]) -> list[Surveyed]:
-    """Each clue narrows the choice, unless it would leave none: files move, and lines shift."""
+    """The functions that a row of the table may be for.
+
+    Each clue (name, file, line) narrows the choice, unless it would leave none: files move, and
+    lines shift.
+    """
     found = [
         each for each in functions if not target.function or matches(each.name, target.function)
     ]
@@ -210,9 +214,10 @@ def _command_step(
 def run_command(
     scope: Scope, surveyed: Report, command: Sequence[str]
 ) -> tuple[int, dict[Key, recording.Recorded]]:
-    """Its exit status, and what it did with each function.
+    """Run the test command. Gives its exit status, and what it did with each function.
 
-    The tests that the report will replace are not run. If they counted, it would lack their rows.
+    A test file that the report will replace is not run. If its tests counted as existing ones, the
+    new file would lack their rows.
     """
     functions = [each for each in surveyed.functions if isinstance(each, Surveyed)]
     ready = {_key(each): (each.file, each.prepared) for each in functions if each.prepared}

@@ -20,7 +20,7 @@ from covanalyze.suite.results import Change, Comparison, FunctionReport
 if TYPE_CHECKING:
     from covanalyze.project.history import Past
 
-# The parameters are those of `suite.design.design`.
+# The parameters are those of `suite.design.pipeline.design`.
 Step: TypeAlias = Callable[[Language, SourceFile, Function, Options, str, Any], FunctionReport]
 
 # Enough to share the cost of parsing, and few enough that one large file keeps all workers busy.

@@ -42,8 +42,11 @@ class Version:
         return definition.digest if definition else b"".join(own.split())
 
     def names_that_use(self, changed: Iterable[ChangedName]) -> set[ChangedName]:
-        """Those of `changed` that this file can mean, and whatever passes their change on without
-        being reported itself: a constant computed from one, or a method that no test can call."""
+        """The changed names that this file can refer to, and its own names that pass a change on.
+
+        Those are the ones that get no report of their own: a constant computed from a changed name,
+        or a method that no test can call.
+        """
         file = self.source.path.resolve()
         names = {one for one in changed if self._can_mean(one, file)}
         reported = {self.definition(function) for function in self.source.functions}

@@ -134,7 +134,10 @@ class Pool:
         return self._row(self._usual_run(inputs, steps))
 
     def for_display(self, row: Row) -> Row:
-        """With the values of its skipped conditions, where the search had no need of them."""
+        """The row with the values that its skipped conditions would have had.
+
+        The search works those out only if the criterion needs them, but a table may show them.
+        """
         options = self._subject.options
         marked = any("-" in marks for seen in row.route.seen.values() for _, marks in seen)
         if options.speculates or options.conditions != "logical" or not marked:
@@ -145,7 +148,10 @@ class Pool:
         return replace(row, route=replace(row.route, steps=steps)) if alike else row
 
     def offer(self, inputs: Inputs, steps: int = MOST_STEPS, guess: bool = False) -> bool:
-        """Run the inputs, and keep the row if its route is new. Did it go anywhere new?"""
+        """Run the inputs, and keep the row if its route is new.
+
+        True if the run did something that none has done before, in the function or in a callee.
+        """
         if guess and inputs in self._tried:
             self.steps += 5
             return False
@@ -164,7 +170,11 @@ class Pool:
         return novel
 
     def _add_if_new(self, row: Row) -> None:
-        """A skipped row leaves its place free for one on the same route whose test runs."""
+        """Keep one row for each route and grade.
+
+        A row whose test is skipped has a grade of its own, so it never keeps out a row on the same
+        route whose test runs.
+        """
         way = row.route, row.outcome.error, row.outcome.line
         if (row.grade, way) not in self._routes:
             row = self.regraded(row)
@@ -202,6 +212,7 @@ class Pool:
         self.rows.append(row)
 
     def meeting(self, goal: Goal) -> int:
+        """The set of rows that meet the goal."""
         if (key := goal.key) is not None:
             return self._keyed.get(key, 0)
         checked, mask = self._masks.get(goal, (0, 0))
@@ -219,7 +230,7 @@ class Pool:
         return next(grade for grade in Grade if mask & self._graded[grade])
 
     def best(self, goal: Goal) -> int:
-        """The rows that may show the goal."""
+        """Of the rows that meet the goal, those of the best grade. A table uses one of them."""
         return self.meeting(goal) & self._graded[self.grade(goal)]
 
     def dead_ends(self) -> frozenset[Cause]:

@@ -1,6 +1,6 @@
 """What an analysis found, as plain data that can cross between processes.
 
-Nothing here is worded in a human language, except `Goal.label`, which is the JSON's.
+Nothing here is worded in a human language, except `GoalResult.label`, which is the JSON's.
 """
 
 from dataclasses import dataclass, field

@@ -66,7 +66,7 @@ def make(
     high: int | None = None,
     features: int = 0,
 ) -> Node:
-    # As dictionary keys 0.0 equals -0.0 and NaN differs from itself; their spellings do not.
+    # As dictionary keys 0.0 equals -0.0 and NaN differs from itself; their texts do not.
     key = (op, sort, low, high, *[arg.hex() if type(arg) is float else arg for arg in args])
     next(requests)
     node = _live.get(key)

@@ -81,7 +81,7 @@ def read_global(m: "Machine", variable: Global) -> Value:
     if not m.proving and (m.supplier is None or not variable.settable):
         return m.unknowns.fresh(variable.type, m.unknowns.name(cause))
     value = m.field(_holder(m, variable), variable.name)
-    if isinstance(value, Opaque) and variable.type.kind != "any":  # forgotten, but still typed
+    if isinstance(value, Opaque) and variable.type.kind != "any":  # havocked, but still typed
         return m.unknowns.remembered((value, variable), variable.type, value.name)
     return value
 

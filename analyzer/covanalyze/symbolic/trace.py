@@ -18,6 +18,10 @@ from covanalyze.symbolic.values import Value
 # is a proof's one arbitrary iteration. A `finally` block adds the way that it was entered.
 Context: TypeAlias = tuple[tuple[str, int], ...]
 
+# Begins the name of a choice among inexact results (see `inexact.py`). Unlike any other unknown,
+# such a choice means the same in every run.
+INEXACT_PREFIX = "~"
+
 
 class Reading(NamedTuple):
     """One condition in one evaluation.
@@ -33,10 +37,11 @@ class Reading(NamedTuple):
 
 
 class Evaluation(NamedTuple):
-    """A decision, once. Where `reached` holds it came to an outcome, and one of `outcomes` holds.
+    """One evaluation of a decision. Where `reached` holds, just one of `outcomes` holds.
 
-    `summary` is set inside an arbitrary iteration, which stands for many real ones. It holds
-    wherever they may have run: one real run can then do several things that exclude each other.
+    `summary` is set inside the arbitrary iteration that, in a proof, stands for all of a loop's
+    later ones. It holds wherever those may have run. One real run can then meet goals that exclude
+    each other, since it can meet them in different iterations.
     """
 
     decision: Decision
@@ -140,8 +145,3 @@ class Trace:
             for guard, _, origin in reversed(self.exits)  # so that each fork's sides cancel
             if origin is None or not (origin.implicit or origin.in_callee)
         )
-
-
-# Begins the name of a choice among inexact results (see `inexact.py`). Unlike any other unknown,
-# such a choice means the same in every run.
-INEXACT_PREFIX = "~"

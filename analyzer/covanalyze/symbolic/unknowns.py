@@ -1,4 +1,4 @@
-"""Values that could be anything, and forgetting what an unknown call could have changed.
+"""Values that could be anything, and havoc: making unknown all that unseen code could change.
 
 An object has escaped once code or data that we cannot see may hold it. Only escaped objects can be
 changed by an unknown call, or be what an opaque value or an external `Ref` really is.

@@ -52,7 +52,7 @@ class Wording:
         if goal.kind == "path":
             if goal.text and not goal.steps:
                 return self.say("goal_missing_path")
-            route = self.marks.route(goal.steps) if named else join(" → ", self.spelt(goal.steps))
+            route = self.marks.route(goal.steps) if named else join(" → ", self.in_full(goal.steps))
             route = route or self.say("goal_only_path")
             return join(" → ", [route, "…" * goal.label.endswith("…")])
         if goal.kind == "combination" and len(goal.steps) > 1:
@@ -87,7 +87,7 @@ class Wording:
             found.append((goal.line, phrase))
         return list(dict.fromkeys(found))
 
-    def spelt(self, steps: Iterable[StepInfo]) -> list[Phrase]:
+    def in_full(self, steps: Iterable[StepInfo]) -> list[Phrase]:
         """Each step of a route in the source's terms."""
         whole = self.options.conditions == "ignore"
         return [

@@ -127,7 +127,7 @@ def _summary(design: Design, say: Messages) -> list[tuple[str, str]]:
     return [(say(name), line) for name, line in lines.items()]
 
 
-def _spelt(combination: Combination) -> str:
+def _as_text(combination: Combination) -> str:
     return ", ".join(f"{factor} = {level}" for factor, level in combination)
 
 
@@ -135,17 +135,17 @@ def _listings(design: Design, say: Messages) -> list[_Listing]:
     def blamed(exclusion: Exclusion) -> list[str]:
         causes = [say("line", line=reason.line) for reason in exclusion.reasons]
         causes += [say("negative_limit")] * exclusion.negative_limit
-        return [_spelt(exclusion.levels), ", ".join(causes)]
+        return [_as_text(exclusion.levels), ", ".join(causes)]
 
     unusable = [blamed(each) for each in design.exclusions if len(each.levels) == 1]
     impossible = [blamed(each) for each in design.exclusions if len(each.levels) > 1]
     reasons = sorted({(r.line, r.text) for each in design.exclusions for r in each.reasons})
     missing = design.suite.missing if design.suite and design.measured else ()
     tables: list[tuple[str, list[str], Sequence[Sequence[Cell]]]] = [
-        ("missing", ["combination"], [[_spelt(each)] for each in missing]),
+        ("missing", ["combination"], [[_as_text(each)] for each in missing]),
         ("unusable", ["value", "because"], unusable),
         ("excluded", ["combination", "because"], impossible),
-        ("open", ["combination"], [[_spelt(each)] for each in design.undecided]),
+        ("open", ["combination"], [[_as_text(each)] for each in design.undecided]),
         ("rules", ["line_heading", "rule"], reasons),
     ]
     return [

@@ -159,7 +159,7 @@ def _viewpoints(section: Section, case: Case) -> list[Phrase]:
     own = [goal for goal in goals if goal.cases[0] == case.id or goal.kind == "pair"] or goals
     phrases = list(dict.fromkeys(wording.at(goal.line, wording.goal(goal)) for goal in own))
     if section.table.criterion in ("path", "basis"):
-        phrases = wording.spelt(dict.fromkeys(case.steps))
+        phrases = wording.in_full(dict.fromkeys(case.steps))
     if len(phrases) > _MOST_VIEWPOINTS:
         phrases[_MOST_VIEWPOINTS - 1 :] = [
             say("and_more", count=len(phrases) - _MOST_VIEWPOINTS + 1)

@@ -56,8 +56,8 @@ class Placed(NamedTuple):
 
 
 def quoted(text: str) -> str:
-    spelled = repr(text)
-    return spelled if '"' in spelled[1:-1] or spelled[0] == '"' else f'"{spelled[1:-1]}"'
+    literal = repr(text)
+    return literal if '"' in literal[1:-1] or literal[0] == '"' else f'"{literal[1:-1]}"'
 
 
 def indented(lines: Sequence[str]) -> list[str]:

@@ -97,7 +97,7 @@ def _equal(written: Datum, real: Datum) -> bool:
 
 
 def _tidied(text: str, types: Sequence[Type], octal: bool) -> str:
-    """A number or truth value as a spreadsheet writes it, in the way that source code does.
+    """A spreadsheet's number or truth value as source code: `1,000` gives `1000`, `8%` `0.08`.
 
     `octal` is for a language in which a leading zero has a meaning.
     """
@@ -170,7 +170,7 @@ class _Reader:
         return concrete.run(self._language, self._function, inputs, limits, (), add_givens)
 
     def _given(self, given: Given, text: str) -> Datum:
-        """A stub's failure is spelt as the report spells it, and so may any value be."""
+        """The value in a given's cell, which may be a failing stub as our reports write it."""
         for type in given.type.candidates:
             bare = Datum(type)
             if (
@@ -184,7 +184,7 @@ class _Reader:
             raise InputError(f"{given.name}: {error.message}") from None
 
     def _setting(self, inputs: Inputs, texts: Mapping[str, str]) -> Inputs:
-        """With the aliases and fields that the row names."""
+        """The inputs with the aliases (`b = a`) and fields (`self.count = 3`) of the row."""
         names = [each.name for each in self._function.parameters]
         for name, text in texts.items():
             owner, _, field = name.partition(".")

@@ -56,7 +56,7 @@ class Audited(FunctionReport):
 
     @property
     def missing(self) -> list[GoalResult]:
-        """The goals that no test covers, but for those that none can."""
+        """The goals that no test covers, leaving out the infeasible ones."""
         pairs = zip(self.tables[0].goals, self.tested, strict=True)
         return [goal for goal, tested in pairs if not tested and goal.status != "infeasible"]
 

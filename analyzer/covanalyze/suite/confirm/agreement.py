@@ -86,8 +86,11 @@ def wrong_effect(function: Function, said: Outcome, seen: Observation) -> str | 
 
 
 def _finished(route: Route) -> dict[Decision, list[Step]]:
-    """By decision: the analysis runs a lazy generator at once, so decisions may interleave
-    otherwise than in a real run."""
+    """The steps that came to an outcome, grouped by decision.
+
+    Routes are compared decision by decision, since the analysis runs a lazy generator at once and
+    so may interleave the decisions otherwise than a real run.
+    """
     found: dict[Decision, list[Step]] = {}
     for step in route.steps:
         if step.outcome is not None:
@@ -124,7 +127,11 @@ def wrong_route(said: Route, seen: Sighting) -> str | None:
 
 
 def continued(said: Route, real: Route) -> Route:
-    """The real route, of which `said` is a beginning, with the skipped values that that has."""
+    """The real route, for a row whose analysis stopped part of the way.
+
+    A real run does not show the values of skipped conditions, so those are taken from `said`, the
+    analysis's route, as far as it goes.
+    """
     known = _finished(said)
     steps = [
         step._replace(marks=known[step.decision].pop(0).marks)

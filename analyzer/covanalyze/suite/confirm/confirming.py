@@ -19,7 +19,7 @@ from covanalyze.suite.confirm.skipped import Skipped
 from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.subject import Subject
 
-# Each of these costs a time limit. Past so many, the search runs nothing more.
+# Runs that reach their time limit. After this many, the search runs nothing more.
 _MOST_SLOW_RUNS = 8
 # Budgets count runs, so that results repeat. Should the runs be slow, the search still waits for
 # them no longer than this many times `--timeout`.
@@ -45,8 +45,11 @@ def _grade(outcome: Outcome, route: Route, own_line: bool) -> Grade:
 
 
 class Witness:
-    """It is `misled` once a chosen row has taken another route than was said. The search is then
-    made again, `wary`, so that it runs every row."""
+    """Runs one function's rows on the real runtime, and corrects them by what it sees.
+
+    `misled` is set once a chosen row has really taken another route than the analysis said. The
+    search is then made again with `wary` set, under which every row that it finds is run.
+    """
 
     def __init__(self, subject: Subject, bench: Bench) -> None:
         self._subject = subject
@@ -63,7 +66,7 @@ class Witness:
 
     @property
     def patience(self) -> float:
-        """The share of the search's time with the runtime that is left."""
+        """How much of the time allowed for real runs is left, from 1 down to 0."""
         options = self._subject.options
         allowed = (
             _PATIENCE * options.timeout * (len(CRITERIA) if options.criterion == "summary" else 1)
@@ -84,7 +87,10 @@ class Witness:
         return self._seen.get(inputs, Lost("it was not run"))
 
     def observe(self, row: Row) -> Row | None:
-        """The pool's observer. A guess that hangs or exits would make a harmful test."""
+        """Called for each row that the search finds. Runs it if the analysis has no result for it.
+
+        None drops the row: a guess that hangs or exits would make a harmful test.
+        """
         if row.outcome.kind != "unknown" and not self.wary:
             return row
         seen = self.attempt(row.inputs)
@@ -171,7 +177,7 @@ class Witness:
         return replace(judged, confirmed=True)
 
     def problem(self, source: SourceFile) -> InputError | None:
-        """If no row could be run for want of something, the user can most likely supply it."""
+        """An error to report if no row could be run because the class path lacks something."""
         wanting = [reason for reason in self._losses if reason.endswith(CLASSPATH_ADVICE)]
         if self._any_ran or not wanting:
             return None
@@ -182,7 +188,7 @@ class Witness:
 def call_witness(
     runtime: Runtime | None, source: SourceFile, subject: Subject
 ) -> tuple[Witness | None, InputError | None]:
-    """With no runtime, neither. Otherwise a witness, or why the function cannot be run."""
+    """What runs the function's rows, or else why it cannot be run. Neither without `--run`."""
     if runtime is None:
         return None, None
     try:

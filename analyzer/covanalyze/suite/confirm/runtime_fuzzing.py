@@ -180,7 +180,10 @@ class RuntimeFuzzer:
         return len(self._features) > known and len(self._parents) < 500
 
     def _adopt(self, inputs: Inputs, seen: Observation) -> None:
-        """The analysis may not get through a run that the runtime makes in a moment."""
+        """Add inputs that the runtime has run to the pool.
+
+        The analysis may run out of steps on them. The row then rests on the real run alone.
+        """
         pool = self._pool
         row = pool.evaluate(inputs)
         if row is None and self._direct:
@@ -198,7 +201,11 @@ class RuntimeFuzzer:
     def _secant(
         self, inputs: Inputs, place: Place, condition: Condition, gap: float
     ) -> Iterator[Inputs]:
-        """Each guess has been run by the time that the next is asked for."""
+        """Guesses that move one number towards where a comparison's two sides are equal.
+
+        Each step uses the gap that the last guess gave, so the caller must run a guess before it
+        asks for the next.
+        """
         function, type = self._subject.function, place.datum.type
         x, step = place.datum.value, 1.0
         for _ in range(_SECANT_STEPS):

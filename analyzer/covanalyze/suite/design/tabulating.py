@@ -87,7 +87,7 @@ class Tabulator:
             outcome.harmless,
         )
 
-    def _spelled(self, datum: Datum) -> str:
+    def _unparsed(self, datum: Datum) -> str:
         return datum.value if datum.type.kind == "code" else self._subject.language.unparse(datum)
 
     @cached_property
@@ -129,11 +129,11 @@ class Tabulator:
             inputs={
                 each.name: each.default_text
                 if datum.type.kind == "default"
-                else self._spelled(datum)
+                else self._unparsed(datum)
                 for each, datum in arguments
                 if each.role != "receiver" or self._receiver_matters
             },
-            given={given.name: self._spelled(datum) for given, datum in row.inputs.given},
+            given={given.name: self._unparsed(datum) for given, datum in row.inputs.given},
             expected=self.expected(self._outcome(row)),
             steps=tuple(dict.fromkeys(steps) if len(steps) > _LONG_ROUTE else steps),
             statements=frozenset(self._statements[each] for each in row.route.statements),

@@ -8,7 +8,10 @@ from covanalyze.suite.search.strategy import Search
 
 
 def why_open(search: Search, goal: Goal | None, line: int) -> Cause:
-    """What has stopped real runs on the way to this line comes first."""
+    """Why the goal has neither a row nor a proof.
+
+    The best answer is something that stopped a concrete run on the way to this line.
+    """
     obstacles = search.pool.obstacles
     if search.no_inputs:
         return search.no_inputs
@@ -26,7 +29,11 @@ def why_open(search: Search, goal: Goal | None, line: int) -> Cause:
 
 
 def _blamed(search: Search, involved: Sequence[Cause]) -> Cause | None:
-    """What only the proof could not follow did not hinder the search."""
+    """Of the unknowns that the goal's term depends on, the one to name.
+
+    An unmodelled call counts only if the search met it too. One that only the proof could not
+    follow did not keep a row from being found.
+    """
     hindering = [cause for cause in involved if cause in search.search_trace.causes.values()]
     threads = [cause for cause in involved if cause.code == "thread"]
     loops = [cause for cause in involved if cause.code == "loop"]

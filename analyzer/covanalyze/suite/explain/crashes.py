@@ -26,13 +26,19 @@ def _is_at(site: tuple[int, str], row: Row) -> bool:
 
 
 def _nulls(row: Row) -> tuple[object, ...]:
-    """One null argument is one finding, however many lines trip over it."""
+    """The exception and the null arguments of a row, or nothing if it has no null argument.
+
+    Rows that agree in these are one finding, however many lines trip over the null.
+    """
     nulls = [at for at, datum in enumerate(row.inputs.arguments) if datum.type.kind == "none"]
     return (row.outcome.error, *nulls) if nulls else ()
 
 
 def _is_fair(function: Function, row: Row) -> bool:
-    """Assigning fields, or passing an unlikely type, can break any function."""
+    """Whether a caller could cause this crash.
+
+    Assigning fields, or passing an unlikely type, can break any function, so neither counts.
+    """
     return all(given.kind != "field" for given, _ in row.inputs.given) and all(
         each.type.kind != "any" or datum.type in (DEFAULT, *each.type.candidates[:1])
         for each, datum in zip(function.parameters, row.inputs.arguments, strict=True)

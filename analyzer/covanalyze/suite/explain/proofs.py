@@ -71,7 +71,10 @@ class Explainer:
 
     @cached_property
     def _known(self) -> list[_Premise]:
-        """All that a guard could be made of, in the order that a run meets it."""
+        """Every source condition and assumption with its term, in the order that a run meets them.
+
+        A path condition is made of these, so they turn it back into the user's words.
+        """
         trace = self._search.proof_trace
         found = [
             _Premise(Fact("assumption", text), conjuncts(term)) for text, term in trace.assumed
@@ -82,6 +85,7 @@ class Explainer:
         return found
 
     def _conflict(self, way: Way) -> list[_Premise]:
+        """A small set of facts that cannot all hold on this way to the goal."""
         own = [self._premise(claim) for claim in way.claims]
         if never := [premise for premise in own if premise.term is False]:
             return never[-1:]
@@ -96,7 +100,8 @@ class Explainer:
                 unclaimed.difference_update(premise.parts)
                 earlier.append(premise)
         prover, unnamed = self._search.prover, [part for part in guard if part in unclaimed]
-        # Single conditions explain better than whole decisions, and those than what has no name.
+        # Try the clearest explanation first: single conditions, then whole decisions, then
+        # also the terms that have no source text.
         single = [premise for premise in earlier if not premise.compound]
         needed = [] if way.claims else unnamed
         for named, background in (single, needed), (earlier, needed), (earlier, unnamed):
@@ -111,7 +116,7 @@ class Explainer:
             rest = [other for other in premises if other is not premise]
             if prover.check([*background, *(other.term for other in rest)], 0.3).unsat:
                 premises = rest
-        # Where it is the way here that rules them out, name that way too.
+        # If the conflict needed terms with no source text, name the last conditions on the way.
         hidden = [
             each for each in earlier[-2:] if background is not needed and each not in premises
         ]

@@ -62,7 +62,7 @@ class _Reducer:
         return [halves for halves, grade in zip(lacking, grades, strict=True) if grade == best]
 
     def _choose(self) -> bool:
-        """Did the pool now allow fewer rows?"""
+        """Choose rows from the pool again. True if they are fewer than before."""
         pool, before = self._pool, self.chosen
         self._needs: list[cover.Need] = [((pool.best(goal),),) for goal in self._goals]
         for pair in self._paired:
@@ -83,7 +83,10 @@ class _Reducer:
         return self.chosen.bit_count() < before.bit_count()
 
     def _completed(self, proposal: Sequence[Goal]) -> int:
-        """Choosing among all rows seldom finds a whole proposed suite again."""
+        """The rows of a suite that the criterion proposed, with any that are still needed.
+
+        A choice among all the pool's rows seldom finds such a suite by itself.
+        """
         chosen = 0
         for rows in map(self._pool.best, proposal):
             chosen |= rows & -rows
@@ -166,7 +169,8 @@ class _Reducer:
 
         for goals, pairs in [(goals, pairs), (self._fixed_goals(), [])][: 1 + bool(pairs)]:  # noqa: B020
             wanted = [
-                terms.and_(finder.term(a), self._ending(finder, pool.grade(a))) for a in goals
+                terms.and_(finder.term(goal), self._ending(finder, pool.grade(goal)))
+                for goal in goals
             ]
             formula = bounds.enough(rows, finder.trace, wanted, pairs, ending, finder.modest)
             if formula is not None:
@@ -176,7 +180,11 @@ class _Reducer:
         return False
 
     def _no_fewer(self) -> bool:
-        """Leaving a pair out only makes the proof harder."""
+        """Whether the prover shows that one row fewer cannot meet the goals.
+
+        A pair inside a summed-up loop is left out of the question. That is sound: if so few rows
+        cannot meet some of the goals, they cannot meet all.
+        """
         trace = self._search.proof_trace
         pairs = [
             pair
@@ -188,7 +196,8 @@ class _Reducer:
         return formula is not None and self._search.prover.check(formula, 0.99).unsat
 
     def simplified(self) -> list[Row]:
-        """Each row keeps the goals that no other row of a good enough grade meets."""
+        """The chosen rows, each shrunk as far as it can be without losing a goal that only it
+        meets."""
         pool, subject = self._pool, self._search.subject
         rows = {index: pool.rows[index] for index in members(self.chosen)}
         showing = {

@@ -36,7 +36,10 @@ class Depth(NamedTuple):
 
 
 class Finder:
-    """The function on inputs of one size. A model is only a proposal, which the pool then runs."""
+    """Asks the solver for rows, from one symbolic run on inputs of one size.
+
+    A solver's model is only a proposal. The pool runs it concretely before it counts as a row.
+    """
 
     def __init__(
         self, subject: Subject, pool: Pool, depth: Depth, fields: Sequence[Given] = ()
@@ -84,7 +87,7 @@ class Finder:
 
     @property
     def unhindered(self) -> BoolTerm:
-        """It passes nothing that has stopped a concrete run."""
+        """Holds for inputs that avoid every obstacle: a call that has stopped a concrete run."""
         passed = self.trace.passed
         guards = (guard for cause in self._pool.obstacles for guard in passed.get(cause, ()))
         return terms.not_(terms.any_of(guards))
@@ -94,7 +97,7 @@ class Finder:
         return terms.and_(self._ends_well, self.unhindered)
 
     def hindered(self, goal: Goal) -> bool:
-        """Whether every way to the goal that is in sight passes such a thing."""
+        """Whether every way to the goal that this run saw passes an obstacle."""
         term, clear = self.term(goal), self.unhindered
         if term is False:
             return bool(self.trace.stops) and (self.trace.gap is None or not self.trace.exits)
@@ -123,7 +126,10 @@ class Finder:
         return answer
 
     def solve(self, wanted: BoolTerm, may_crash: bool) -> tuple[Assignment, list[BoolTerm]] | None:
-        """The most pleasant model, and the terms that it satisfies."""
+        """A model of `wanted`, and the terms that it satisfies.
+
+        Small, printable inputs on which the function ends without a crash are preferred.
+        """
         if wanted is False:
             return None
         pleasant = [wanted, self.ends_well, self.modest]

@@ -25,6 +25,7 @@ _FIRST = Depth(Sizes(4, 3, fractions=False), 4, 25_000)
 _DEEPER = (Depth(Sizes(10, 5), 11, 35_000), Depth(Sizes(20, 9), 45, 50_000))
 # A function whose concrete runs take more steps is costly to run symbolically.
 _LIGHT = 40
+# The budget of a finder for side questions, such as what else a function can raise.
 _QUICK_STEPS = 3_000
 _MOST_EXAMPLES = 40
 # A row of these grades may give way to a better one for the same goal.
@@ -43,7 +44,7 @@ class Search:
         self.options = subject.options
         self.pool = Pool(subject)
         self.pool.observer = observer
-        # Under `--run`: searches on, until what it is given says that it is done.
+        # Under `--run`: fuzzes on the real runtime until the function passed to it gives true.
         self.last_resort: Callable[[Callable[[], bool]], None] | None = None
         self.prover = Prover(subject)
         self.fuzzer = Fuzzer(subject, self.pool)
@@ -97,7 +98,7 @@ class Search:
     def _all_settled(self, goals: list[Goal]) -> bool:
         lacking = self._hindered.intersection(goals)
         return all(map(self.pool.meeting, lacking)) and not any(
-            self._wanted(a, False) for a in goals
+            self._wanted(goal, False) for goal in goals
         )
 
     def status(self, goal: Goal) -> Status:
@@ -136,7 +137,11 @@ class Search:
         return improvable or (any_grade and grade != Grade.CLEAN)
 
     def _stages(self) -> Iterator[tuple[bool, _Stage]]:
-        """Each with whether it also tries to better the rows whose result is unknown."""
+        """The means of search in order, the cheapest first.
+
+        Each comes with a flag: true if it also works on goals that so far have only a poor row,
+        such as one whose result is unknown.
+        """
         if self.no_inputs:
             yield False, partial(self._prove, effort=1)
             return
@@ -164,9 +169,9 @@ class Search:
         yield False, partial(self._prove, effort=1)
         yield False, self._insist
         if self.last_resort and any(run.stopped for run in self.pool.novel):
-            # Every guess now costs a real run, so distances steer before blind guessing goes on.
-            pursue = self.last_resort
-            yield False, lambda goals: pursue(partial(self._all_settled, goals))
+            # Every guess now costs a real run, so fuzz by branch distance before guessing blindly.
+            fuzz = self.last_resort
+            yield False, lambda goals: fuzz(partial(self._all_settled, goals))
         yield False, partial(self._guess, int(900 * self.subject.scale))
 
     @property
@@ -175,7 +180,7 @@ class Search:
 
     @property
     def _stuck(self) -> bool:
-        """Every run has stopped on something unknown, and no input has changed how it got there."""
+        """Whether every run stopped at something unmodelled, and all by the same route."""
         pool = self.pool
         stopped = bool(pool.obstacles) and all(not row.route.whole for row in pool.rows)
         tested = {test for run in pool.novel for test, _ in run.explored}
@@ -185,7 +190,10 @@ class Search:
         self.fuzzer.run(patience, lambda: not any(self._wanted(goal, False) for goal in goals))
 
     def _avoid_skips(self, goals: list[Goal]) -> None:
-        """A short try only: where one test of a function is skipped, most often all are."""
+        """Guess briefly for rows whose tests run, where a goal has only rows that are skipped.
+
+        More is not worth it: where one test of a function is skipped, most often all are.
+        """
 
         def done() -> bool:
             return all(self.pool.grade(goal) != Grade.SKIPPED for goal in goals)
@@ -194,6 +202,7 @@ class Search:
             self.fuzzer.run(20, done)
 
     def _prove_plainly(self, goals: list[Goal]) -> None:
+        """Record the proofs that need no solver, because the goal's term folded to false."""
         for goal in goals:
             if not self.pool.meeting(goal) and goal.term(self.proof_trace) is False:
                 self.prover.refutes(goal)
@@ -232,9 +241,8 @@ class Search:
         return self._finders[depth, self._fields]
 
     def _new_finder(self, depth: Depth) -> Finder:
-        sparing = (
-            depth.steps <= _QUICK_STEPS and self._heavy
-        )  # or making arguments uses up a glance
+        # Trying every way to build the arguments could use up all of a quick finder's steps.
+        sparing = depth.steps <= _QUICK_STEPS and self._heavy
         sizes = depth.sizes._replace(variety=self._variety and not sparing)
         depth = Depth(sizes, max(depth.unroll, self.options.loop_bound), depth.steps)
         return Finder(self.subject, self.pool, depth, self._fields)
@@ -247,13 +255,13 @@ class Search:
 
     @property
     def quick_finder(self) -> Finder:
-        """For what is not worth the making of a larger one."""
+        """A finder for side questions: the usual one if it exists, else a cheap one."""
         built = any(depth.steps > _QUICK_STEPS for depth, _ in self._finders)
         return self.finder if built else self._finder_at(_FIRST._replace(steps=_QUICK_STEPS))
 
     @property
     def finders(self) -> Sequence[Finder]:
-        """That one, and the deeper ones that some goal has needed."""
+        """The usual finder, and those on larger inputs that some goal has needed."""
         deeper = [finder for (depth, _), finder in self._finders.items() if depth in _DEEPER]
         return [self.finder, *(finder for finder in deeper if finder.found.complete)]
 

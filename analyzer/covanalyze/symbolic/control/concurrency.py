@@ -34,7 +34,7 @@ def _waits(loop: ir.Loop) -> bool:
 
 
 def between_iterations(m: Machine, loop: ir.Loop, accesses: Sequence[Access]) -> None:
-    """Forget the shared state that an iteration read, unless it wrote that on every path."""
+    """Havoc the shared state that an iteration read, unless it wrote that on every path."""
     end, cause = m.state.path, Cause("thread", "", m.line)
     own = {
         (ref, field)

@@ -102,10 +102,10 @@ def _iterate(m: Machine, node: ir.Loop, exits: list[Arrival]) -> None:
 def _arbitrary_iteration(
     m: Machine, node: ir.Loop, head: State, cause: Cause, exits: list[Arrival]
 ) -> None:
-    """Forget what the loop writes, then run its test and body once.
+    """Havoc what the loop writes, then run its test and body once.
 
-    What it writes is found by trial: an iteration from the forgetful state must change nothing
-    that has not been forgotten. That state then includes the state before every later iteration.
+    What it writes is found by trial: an iteration from the havocked state must change nothing that
+    is not havocked already. That state then includes the state before every later iteration.
     """
     m.unknowns.name(cause)  # on record even if the loop writes nothing: it may never end
     widening = Widening(m, head, cause)

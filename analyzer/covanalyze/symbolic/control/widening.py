@@ -1,4 +1,4 @@
-"""The state at a loop's head, with all that the loop changes forgotten."""
+"""The state at a loop's head, with all that the loop changes havocked."""
 
 from covanalyze.ir.data import Cause
 from covanalyze.ir.types import ANY, Type, union
@@ -31,7 +31,7 @@ class Widening:
         self._m = m
         self._head = head
         self._cause = cause
-        # Externals first met in a trial are unconstrained already, so they need no forgetting.
+        # Externals first met in a trial are unconstrained already, so they need no havoc.
         self._existing = {**m.unknowns.escaped, **head.heap}
         self._locals: dict[str, dict[Type, None]] = {}
         # For an object, the fields that change; None when all of its contents may.
@@ -68,7 +68,7 @@ class Widening:
         )
 
     def include(self, start: State, end: State) -> bool:
-        """Forget whatever an iteration from `start` to `end` changed. Was any of it new?"""
+        """Havoc whatever an iteration from `start` to `end` changed. Was any of it new?"""
         size, escape = self._size(), self._m.unknowns.escape
         for name, after in end.locals.items():
             if after is not start.locals.get(name):

@@ -11,7 +11,7 @@ from covanalyze.symbolic.text.searching import unknown_between
 from covanalyze.symbolic.values import Str, Unmodelled
 
 DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
-# A search spells no number larger than this: each digit is a division for the solver.
+# A search writes no number larger than this: each digit is a division for the solver.
 _LARGEST_SEARCHED = 10**10
 _MOST_BITS = 14_000
 

@@ -1,4 +1,4 @@
-"""Describing a live value as a JSON tree (see `runtime/values.py`), running none of its code."""
+"""Describing a live value as a JSON tree (see `common/values.py`), running none of its code."""
 
 from __future__ import annotations
 
