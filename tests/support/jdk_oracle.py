@@ -126,7 +126,7 @@ class _Language:
 def _call(m, method, values):
     declared = method.erased if method.static else ("this", *method.erased)
     pairs = zip(values, declared, strict=True)
-    return method.call(m, *[_passed(m, value, name) for value, name in pairs])
+    return dispatch.caller(method)(m, *[_passed(m, value, name) for value, name in pairs])
 
 
 def _passed(m, value, name):
@@ -188,7 +188,7 @@ class Run:
         if kind == "null":
             return NULL
         if kind == "field":
-            return jdk(rest[0]).static_field(rest[1]).read(m)
+            return dispatch.read_field(m, jdk(rest[0]).static_field(rest[1]))
         if kind == "lambda":
             return Host(rest)
         if kind == "call":
@@ -378,7 +378,7 @@ def disagreement(run, real):
     return None if sure is True else ""
 
 
-def spelled(steps):
+def unparse(steps):
     """The chain, for a person to read."""
 
     def one(kind, *rest):

@@ -9,46 +9,51 @@ from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.types import Type
-from covanalyze.languages.language import Call, Inheritance, Script, SourceFile
-from covanalyze.symbolic.machine import Machine
-
-# isort: split
-from covanalyze.languages.java import (
-    dispatch,
-    inherited,
-    initialization,
-    library,
-    objects,
-    safety,
-    scripts,
-    sequences,
-    values,
-)
-from covanalyze.languages.java.classes import UserClass
+from covanalyze.languages.java import library
+from covanalyze.languages.java.emit import safety, scripts, sequences
+from covanalyze.languages.java.emit.unparsing import Unparser
+from covanalyze.languages.java.globals import initialization, variables
+from covanalyze.languages.java.inputs import examples, factories, inheritance, parsing
+from covanalyze.languages.java.inputs import types as input_types
 from covanalyze.languages.java.library import FieldAccess, JdkClass
-from covanalyze.languages.java.methods import Method
-from covanalyze.languages.java.project import Project, Unit, as_classes, snippet_class
-from covanalyze.languages.java.scripts import JavaScript
-from covanalyze.languages.java.spelling import Unparser
+from covanalyze.languages.java.lowering import bodies
+from covanalyze.languages.java.program import conventions, data_classes
+from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.functions import UserMethod
+from covanalyze.languages.java.program.hooks import Hooks
+from covanalyze.languages.java.program.units import CompilationUnit, JavaProgram
+from covanalyze.languages.java.semantics import calls
+from covanalyze.languages.java.semantics.fields import field_access
+from covanalyze.languages.language import Call, Inheritance, Script, SourceFile
 from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
 
-__all__ = ["Java", "JavaScript", "as_classes", "create", "snippet_class"]
+_HOOKS = Hooks(
+    implicit_members=data_classes,
+    conventions=conventions,
+    variables=variables,
+    bodies=bodies,
+    static_bodies=bodies,
+    factories=factories,
+    parameters=input_types,
+    examples=examples,
+)
 
 
-def _method(function: Function) -> Method:
-    assert isinstance(function, Method)
+def _method(function: Function) -> UserMethod:
+    assert isinstance(function, UserMethod)
     return function
 
 
-def _odd_space(method: Method) -> str:
+def _odd_space(method: UserMethod) -> str:
     """Web pages and Japanese keyboards give spaces that look right, and that Java rejects."""
     line = method.unit.text.split("\n")[(method.error_line or 1) - 1]
     found = re.search("[\u00a0\u3000]", line)
     return f" (this line has the space U+{ord(found[0]):04X})" if found else ""
 
 
-def _is_callable(method: Method) -> bool:
+def _is_callable(method: UserMethod) -> bool:
     return not (method.constructor and method.owner.enum)
 
 
@@ -58,12 +63,12 @@ class Java:
     longest = 2**31 - 1
 
     def __init__(self, encoding: str | None = None) -> None:
-        self.project = Project(self, encoding)
-        # Values are spelt for the package of the file read last.
+        self.program = JavaProgram(self, _HOOKS, encoding)
+        # Values are unparsed for the package of the file read last.
         self._package = ""
 
     def read(self, path: Path, text: str | None = None) -> SourceFile:
-        unit = self.project.read(path, text)
+        unit = self.program.project.read(path, text)
         self._package = unit.package
         written = [
             method
@@ -88,11 +93,11 @@ class Java:
             [method for method in written if not method.error_line and _is_callable(method)],
             errors,
             tuple(method.name for method in broken),
-            self.project.encoding,
+            self.program.project.encoding,
         )
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
-        return list(inherited.inheritances(self.project.read(source.path, None)))
+        return list(inheritance.inheritances(self.program.project.read(source.path, None)))
 
     def called_names(self, function: Function) -> set[str]:
         names = set()
@@ -107,13 +112,13 @@ class Java:
         return names
 
     def condition(self, function: Function, text: str) -> Expr:
-        return values.condition(_method(function), text)
+        return parsing.condition(_method(function), text)
 
     def parse_value(self, function: Function, parameter: str | None, text: str) -> Datum:
-        return values.parse_value(_method(function), parameter, text)
+        return parsing.parse_value(_method(function), parameter, text)
 
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
-        return values.parse_typed(_method(function), type, text)
+        return parsing.parse_typed(_method(function), type, text)
 
     def unparse(self, datum: Datum) -> str:
         return Unparser(self._package).value(datum)
@@ -132,7 +137,7 @@ class Java:
         return sequences.write(_method(method), calls, stubs)
 
     def exception(self, m: Machine, name: str, message: Str | str | None) -> Value:
-        own = self.project.exceptions.get(name)
+        own = self.program.exceptions.get(name)
         if own is None or own.cls is None:
             return library.exception(m, name, message)
         unknown = m.unknowns.name(Cause("stub", own.simple, m.line))
@@ -140,7 +145,7 @@ class Java:
 
     def describe(self, m: Machine, value: Value) -> Datum | None:
         cls = value.type.cls
-        if isinstance(value, dispatch.Closure):
+        if isinstance(value, calls.Closure):
             raise Unmodelled("a lambda")
         if (
             not (isinstance(value, Ref) and isinstance(cls, UserClass))
@@ -149,16 +154,16 @@ class Java:
             return library.describe(m, value)
         if cls.enum and isinstance(name := m.read(value, Fields).known.get("$name"), Str):
             return Datum(cls.enum.type, name.text)
-        if isinstance(m, values.Recorder) and value in m.made:
+        if isinstance(m, parsing.Recorder) and value in m.made:
             return m.made[value]
-        if value.shared and value in self.project.constants:
-            return Datum(Type("code", cls.name, cls=cls), self.project.constants[value])
+        if value.shared and value in self.program.named_objects:
+            return Datum(Type("code", cls.name, cls=cls), self.program.named_objects[value])
         return None
 
     def invoke(
         self, m: Machine, receiver: Value, name: str, arguments: Sequence[Value]
     ) -> Value | None:
-        return dispatch.invoke(m, receiver, name, arguments)
+        return calls.invoke(m, receiver, name, arguments)
 
     def jdk_supertypes(self, value: Value) -> Sequence[JdkClass] | None:
         cls = value.type.cls
@@ -170,10 +175,10 @@ class Java:
         return initialization.is_under_way(m)
 
     def field_access(self, caller: Function, cls: Class | None, name: str) -> FieldAccess | None:
-        return objects.field_access(caller, cls, name)
+        return field_access(caller, cls, name)
 
 
-def _stray(unit: Unit, broken: Sequence[Method]) -> list[int]:
+def _stray(unit: CompilationUnit, broken: Sequence[UserMethod]) -> list[int]:
     """The lines of the first few syntax errors that lie in no method."""
     inside = [(method.span.start, method.span.end) for method in broken]
     found = (

@@ -52,8 +52,7 @@ def pytest_file(design: Design) -> str:
 
 def junit_files(design: Design) -> dict[str, str]:
     """The one file's text, by its path under a source root."""
-    from covanalyze.languages.java.library.kinds import to_units
-    from covanalyze.languages.java.literals import readable_as, write_text
+    from covanalyze.languages.java.syntax.literals import readable_as, to_units, write_text
 
     origin = _origin(design, "java", "junit")
     source, scripts = origin.source, origin.scripts

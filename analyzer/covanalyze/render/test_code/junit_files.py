@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from covanalyze.languages.java.language import JavaScript, as_classes, snippet_class
-from covanalyze.languages.java.library.kinds import to_units
-from covanalyze.languages.java.literals import readable_as, write_text
+from covanalyze.languages.java.emit.scripts import JavaScript
+from covanalyze.languages.java.source.snippets import as_classes, snippet_class
+from covanalyze.languages.java.syntax.literals import readable_as, to_units, write_text
 from covanalyze.render.common.phrases import shorten
 from covanalyze.render.content.wording import Wording, heading
 from covanalyze.suite.results import Case, FunctionReport, Report

@@ -4,15 +4,14 @@ No line moves. Definite assignment, reachability, pattern bindings and constant 
 they were: where a probe would change one of them, the site is left blind.
 """
 
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from covanalyze.ir import nodes as ir
-from covanalyze.languages.java.methods import Method
-from covanalyze.languages.java.syntax import COMMENTS, Source, Syntax
+from covanalyze.languages.java.lowering.constant_expressions import may_be_constant
+from covanalyze.languages.java.program.functions import UserMethod
+from covanalyze.languages.java.syntax.tree import COMMENTS, Syntax
 from covanalyze.runtime.common.plan import SKIPS_IF_FALSE, SKIPS_IF_TRUE, Probes, Site
-from covanalyze.runtime.java.constants import Constants
 
 _CALL = "$call"
 # Stands for the declaration of `$call`, until the class and the method's id are known.
@@ -40,15 +39,10 @@ class Edit(NamedTuple):
 def instrument(probes: Probes) -> tuple[list[Edit], list[str]]:
     """The edits to the method's file, and its blind sites."""
     function = probes.function
-    assert isinstance(function, Method)
-    method = _Method(function.node, probes, _constants(function.unit.source))
+    assert isinstance(function, UserMethod)
+    method = _Method(function, probes)
     blind = method.instrument()
     return method.edits, blind
-
-
-@lru_cache(maxsize=1)
-def _constants(source: Source) -> Constants:
-    return Constants(source.root)
 
 
 def edited(text: str, methods: Mapping[int, Iterable[Edit]], probe: str) -> str:
@@ -105,10 +99,10 @@ def _note(event: str) -> str:
 
 
 class _Method:
-    def __init__(self, node: Syntax, probes: Probes, constants: Constants) -> None:
-        self.node = node
+    def __init__(self, method: UserMethod, probes: Probes) -> None:
+        self.node = node = method.node
         self.probes = probes
-        self.constants = constants
+        self.variable_names = method.variable_names
         self.edits: list[Edit] = []
         self.body = node["body"]
         delegation = self.body.child("explicit_constructor_invocation")
@@ -217,13 +211,30 @@ class _Method:
             return label is not None and self.switch(number, decision, _parent(label))
         sites = self.probes.sites[number]
         leaves = [leaf for site in sites if (leaf := self.leaf(site.condition.span))]
-        if len(leaves) < len(sites) or self.constants.must_stay(decision.kind, leaves):
+        if len(leaves) < len(sites) or self.must_stay_constant(decision.kind, leaves):
             return False
         unassigned = {name for leaf in leaves for name in _assigned(leaf)}
         for site, leaf in zip(sites, leaves, strict=True):
             readable = [name for name in site.names if name not in unassigned]
             self.condition(site, leaf, self.variables(readable, leaves[site.position :]))
         return True
+
+    def may_be_constant(self, node: Syntax) -> bool:
+        return may_be_constant(node, self.variable_names)
+
+    def must_stay_constant(self, kind: str, conditions: Sequence[Syntax]) -> bool:
+        """Whether the program may rely on this decision being a constant.
+
+        Reachability does for a loop's test. So may a label or a narrowing assignment, for a value.
+        """
+        if not all(map(self.may_be_constant, conditions)):
+            return False
+        node: Syntax | None = conditions[0]
+        while kind == "ternary" and node and node.kind != "ternary_expression":
+            node = node.parent
+        if kind == "ternary":
+            return node is not None and self.may_be_constant(node)
+        return kind in ("loop", "value")
 
     def leaf(self, span: ir.Span) -> Syntax | None:
         nodes = self.by_start.get(span.start, ()) if span.start >= self.start else ()
@@ -243,7 +254,7 @@ class _Method:
         if node.kind == "instanceof_expression" and (node.get("name") or node.get("pattern")):
             self.operand(node["left"], f"matching({where}", rest)
             around = "(", f" && ({_CALL}.matched() || true))"
-        elif node.kind in ("ternary_expression", "switch_expression") or self.constants.holds(node):
+        elif node.kind in ("ternary_expression", "switch_expression") or self.may_be_constant(node):
             # These can assign a variable "when true" only, which a plain call would hide.
             test = f"{_CALL}.test({where}"
             around = "((", f") ? {test}, true{close} || true : {test}, false{close} && false)"

@@ -6,7 +6,7 @@ compile throws a `LinkageError` instead, so it costs only the rows that come to 
 
 from collections.abc import Iterable
 
-from covanalyze.languages.java.syntax import METHODS, Source, Syntax
+from covanalyze.languages.java.syntax.tree import METHODS, Syntax, SyntaxTree
 
 _DROPPED = ("import_declaration", "annotation", "marker_annotation")
 _THROW = '{ throw new java.lang.LinkageError("%s does not compile without its libraries"); }'
@@ -33,7 +33,7 @@ def _part_at(root: Syntax, offset: int) -> tuple[Syntax, str] | None:
 
 def repaired(text: str, positions: Iterable[int]) -> str:
     """`positions` are the compiler's, in UTF-16 units. No line moves."""
-    source, units = Source(text), text.encode("utf-16-le", "surrogatepass")
+    source, units = SyntaxTree(text), text.encode("utf-16-le", "surrogatepass")
     edits = {}
     for position in positions:
         before = units[: 2 * max(position, 0)].decode("utf-16-le", "surrogatepass")

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Inputs
+from covanalyze.languages.java.emit.unparsing import Verbatim
 from covanalyze.languages.java.library import PRIMITIVES, UNBOXED
-from covanalyze.languages.java.spelling import Verbatim
 from covanalyze.languages.language import Script
 
 _LETTERS = {"boolean": "Z", "byte": "B", "short": "S", "char": "C", "int": "I", "long": "J"}

@@ -13,10 +13,11 @@ from covanalyze.base.files import read_text
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Inputs, Outcome
 from covanalyze.ir.program import Function
-from covanalyze.languages.java import safety, scripts
-from covanalyze.languages.java.methods import Method
-from covanalyze.languages.java.project import Unit, as_classes
-from covanalyze.languages.java.scripts import JavaScript
+from covanalyze.languages.java.emit import safety, scripts
+from covanalyze.languages.java.emit.scripts import JavaScript
+from covanalyze.languages.java.program.functions import UserMethod
+from covanalyze.languages.java.program.units import CompilationUnit
+from covanalyze.languages.java.source.snippets import as_classes
 from covanalyze.languages.language import Language, Script, SourceFile
 from covanalyze.runtime.common import replies
 from covanalyze.runtime.common.child import Gone
@@ -67,7 +68,7 @@ class JavaRuntime:
     def load(
         self, language: Language, source: SourceFile, function: Function, options: Options
     ) -> "_Bench":
-        assert isinstance(function, Method)
+        assert isinstance(function, UserMethod)
         for entry in self._named:
             if not os.path.exists(entry):
                 raise InputError(f"--classpath: {entry} does not exist")
@@ -85,14 +86,14 @@ class JavaRuntime:
         return _Bench(self, language, probes, function, decoder)
 
     @staticmethod
-    def _resources(unit: Unit) -> list[str]:
+    def _resources(unit: CompilationUnit) -> list[str]:
         return [str(unit.root), str(unit.root.with_name("resources"))] if unit.root.name else []
 
     def _write(self, path: Path, text: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, self._encoding or "utf-8", "replace", newline="\n")
 
-    def _build(self, source: SourceFile, probes: Probes, unit: Unit) -> list[str]:
+    def _build(self, source: SourceFile, probes: Probes, unit: CompilationUnit) -> list[str]:
         """Compile the instrumented file and all that it needs. Gives the blind sites."""
         edits, blind = instrument(probes)
         text = edited(source.text, {probes.id: edits}, "covanalyze.Probe")
@@ -224,7 +225,7 @@ class _Bench:
         runtime: JavaRuntime,
         language: Language,
         probes: Probes,
-        method: Method,
+        method: UserMethod,
         decoder: Decoder,
     ) -> None:
         self._runtime = runtime
@@ -268,13 +269,15 @@ class _Bench:
         for (inputs, _), row in zip(rows, classes, strict=True):
             found.append([seen := self._run(row, "fresh")])
             if isinstance(seen, Observation) and self._fenced and not seen.volatile:
-                method.unit.project.contained.add((method, inputs))
+                method.analysis(safety.ContainedRows).rows.add(inputs)
         ran = [at for at, runs in enumerate(found) if isinstance(runs[0], Observation)]
         unknown = [at for at in ran if rows[at][1].kind == "unknown"]
         for at in unknown:
-            first, upset = found[at][0], safety.Footprint(method, rows[at][0]).upset
-            if upset and isinstance(first, Observation) and not first.volatile:
-                found[at][0] = replace(first, volatile=f"{upset}, which an initializer may change")
+            first, polluted = found[at][0], safety.Footprint(method, rows[at][0]).polluted_field
+            if polluted and isinstance(first, Observation) and not first.volatile:
+                found[at][0] = replace(
+                    first, volatile=f"{polluted}, which an initializer may change"
+                )
             found[at].append(self._run(classes[at], "fresh"))
         for at in ran if unknown else ():
             self._run(classes[at], "guess")

@@ -9,9 +9,9 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from covanalyze.languages.java.classes import UserClass
-from covanalyze.languages.java.index import DECLARATION
-from covanalyze.languages.java.project import Unit
+from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.units import CompilationUnit
+from covanalyze.languages.java.source.index import DECLARATION
 
 _PRIVATE = "it may use a value from a git-ignored file"
 
@@ -19,7 +19,7 @@ _PRIVATE = "it may use a value from a git-ignored file"
 class Sources:
     """For the rows of `unit`, which have `folders` on their class path and work in `home`."""
 
-    def __init__(self, unit: Unit, folders: Sequence[Path], home: Path) -> None:
+    def __init__(self, unit: CompilationUnit, folders: Sequence[Path], home: Path) -> None:
         self.unit = unit
         self._folders = [folder for folder in folders if folder.is_dir()]
         self._home = home
@@ -48,7 +48,7 @@ class Sources:
     def _objection_to_class(self, binary_name: str) -> str | None:
         name = binary_name.partition("$")[0]
         package, _, simple = name.rpartition(".")
-        cls = self.unit.project.find_class(name, self.unit)
+        cls = self.unit.program.find_class(name, self.unit)
         if cls is None and package == self.unit.package and (found := self.unit.find_type(simple)):
             cls = found.cls
         if simple in self._carriers and not isinstance(cls, UserClass):

@@ -5,13 +5,14 @@ from typing import Any
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import ANY, Type
-from covanalyze.languages.java import inputs, library, statics
-from covanalyze.languages.java.classes import UserClass
+from covanalyze.languages.java import library
 from covanalyze.languages.java.library import JdkClass
-from covanalyze.languages.java.library.data import _factory as factory
-from covanalyze.languages.java.library.data import collection_type
-from covanalyze.languages.java.methods import Method
-from covanalyze.languages.java.statics import Static
+from covanalyze.languages.java.library.catalog import collection_type
+from covanalyze.languages.java.library.factories import factory_for
+from covanalyze.languages.java.program import ir_types, types, visibility
+from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.functions import UserMethod
+from covanalyze.languages.java.program.types import StaticType
 from covanalyze.runtime.common.values import Reader, Tree
 
 _COLLECTIONS = {"list": "List", "set": "Set", "dict": "Map"}
@@ -27,21 +28,21 @@ _BUILT_FROM_TEXT = {
 class JavaReader(Reader):
     def __init__(self, function: Function) -> None:
         super().__init__(function)
-        assert isinstance(function, Method)
+        assert isinstance(function, UserMethod)
         self._unit = function.unit
 
     def _class(self, name: str) -> UserClass | JdkClass | None:
-        found = self._unit.project.find_class(name, self._unit)
+        found = self._unit.program.find_class(name, self._unit)
         snippet = self._unit.classes.get("")
         found = snippet if snippet and snippet.qualified == name else found
         return found if isinstance(found, UserClass | JdkClass) else None
 
-    def _static(self, name: str) -> Static | None:
+    def _static(self, name: str) -> StaticType | None:
         if name.endswith("[]"):
             element = self._static(name[:-2])
-            return element and statics.array(element)
-        cls = None if name in statics.PRIMITIVES else self._class(name)
-        return statics.of_class(cls) if cls else statics.PRIMITIVES.get(name)
+            return element and types.array(element)
+        cls = None if name in types.PRIMITIVES else self._class(name)
+        return types.of_class(cls) if cls else types.PRIMITIVES.get(name)
 
     def result(self, tree: Tree) -> Datum:
         returns = self.function.returns
@@ -58,11 +59,11 @@ class JavaReader(Reader):
             return Datum(library.STRING, value)
         if kind == "array":
             static = self._static(tree["type"])
-            return Datum(inputs.array_type(static), items=items) if static else Datum(ANY)
+            return Datum(ir_types.array_type(static), items=items) if static else Datum(ANY)
         if kind in _COLLECTIONS:
             return Datum(collection_type(_COLLECTIONS[kind]), items=items)
         if kind == "text" and simple in _BUILT_FROM_TEXT and (cls := self._class(tree["type"])):
-            text_factory = factory(f"{simple}.{_BUILT_FROM_TEXT[simple]}", (ANY,))
+            text_factory = factory_for(f"{simple}.{_BUILT_FROM_TEXT[simple]}", (ANY,))
             return Datum(cls.type, items=(Datum(library.STRING, value),), factory=text_factory)
         # Enough to compare it with another that the JVM built, and nothing that a test can name.
         text = (Datum(library.STRING, value),) if kind == "text" else ()
@@ -75,7 +76,7 @@ class JavaReader(Reader):
 
     def error_type(self, module: str, name: str) -> Type | None:
         cls = self._class(name)
-        if isinstance(cls, UserClass) and not inputs.can_name(cls, self._unit.package):
+        if isinstance(cls, UserClass) and not visibility.can_name(cls, self._unit.package):
             return None
         return cls.type if cls else None
 

@@ -41,7 +41,7 @@ def test_models_agree_with_the_jvm(cases, mode, unbounded, every, least_known):
         found = jdk_oracle.disagreement(jdk_oracle.Run(chain, mode, draw, unbounded), real)
         known[found is None] += 1
         if found:
-            wrong.append(f"{found}: {jdk_oracle.spelled(chain)}")
+            wrong.append(f"{found}: {jdk_oracle.unparse(chain)}")
     assert not wrong
     assert known[True] / known.total() > least_known
 
@@ -58,6 +58,6 @@ def test_a_pure_method_throws_only_what_its_model_declares(cases):
         if found and found.raises is not None and "null" not in [values[at] for at in arguments]:
             checked += 1
             if error not in found.raises:
-                undeclared.append(f"{error}: {jdk_oracle.spelled(chain)}")
+                undeclared.append(f"{error}: {jdk_oracle.unparse(chain)}")
     assert not undeclared
     assert checked > 100

@@ -164,5 +164,5 @@ def test_agrees_with_the_jvm(cases, kind, mode, every):
         for make, chain, result in cases[::every]
         if make is kind
     ]
-    assert not [f"{wrong}: {jdk_oracle.spelled(chain)}" for wrong, chain in found if wrong]
+    assert not [f"{wrong}: {jdk_oracle.unparse(chain)}" for wrong, chain in found if wrong]
     assert sum(wrong is None for wrong, _ in found) > len(found) / 4

@@ -15,12 +15,12 @@ Static typing
     listed, whether modelled or not. Signatures are made of `TypeName`s.
 
 Calls
-    Pass every call that resolves to a JDK `Member` to `member.call(m, *arguments)`, an `Op` model:
+    Pass every call that resolves to a JDK `JdkMember` to `caller(member)`, an `Op` model. It takes
     the receiver first, each argument already converted to its parameter's type, variable arguments
     packed in an array. It checks the receiver for null, dispatches on its run-time class (to user
     code too), and falls back on a typed unknown. Stub the call instead if `member.outside`.
     `initialize` stands for `super(...)` in a class that extends a JDK class, and
-    `member.call_super` for `super.method(...)`. `field.read(m)` gives a static field.
+    `caller(member, virtual=False)` for `super.method(...)`. `read_field` gives a static field.
 
 Calling back
     `m.language` must implement `UserCode`.
@@ -30,18 +30,20 @@ Every function here takes unions and opaque values, and none raises `Unmodelled`
 
 from covanalyze.languages.java.library.catalog import (
     JdkClass,
-    Member,
+    JdkMember,
     StaticField,
     TypeName,
     find_class,
 )
-from covanalyze.languages.java.library.data import describe, input_type, observed, unparse
+from covanalyze.languages.java.library.data import describe, observed, unparse
 from covanalyze.languages.java.library.dispatch import (
     FieldAccess,
     UserCode,
-    initialize,
+    caller,
     is_instance,
+    read_field,
 )
+from covanalyze.languages.java.library.input_types import input_type
 from covanalyze.languages.java.library.kinds import (
     BOOLEAN,
     BOXES,
@@ -60,6 +62,7 @@ from covanalyze.languages.java.library.kinds import (
     string,
     unbox,
 )
+from covanalyze.languages.java.library.objects import initialize
 from covanalyze.languages.java.library.protocols import (
     VALUE_BASED,
     class_literal,
@@ -89,12 +92,13 @@ __all__ = [
     "VALUE_BASED",
     "FieldAccess",
     "JdkClass",
-    "Member",
+    "JdkMember",
     "StaticField",
     "TypeName",
     "UserCode",
     "array_of",
     "box",
+    "caller",
     "class_literal",
     "describe",
     "equals",
@@ -109,6 +113,7 @@ __all__ = [
     "iterator",
     "next_item",
     "observed",
+    "read_field",
     "string",
     "to_text",
     "unbox",

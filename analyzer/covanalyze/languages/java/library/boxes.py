@@ -2,7 +2,6 @@
 
 import struct
 
-from covanalyze.ir.types import Type
 from covanalyze.languages.java.library import protocols
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.dispatch import each_option, is_instance
@@ -26,18 +25,6 @@ INTEGERS = "Byte Short Integer Long"
 ALL = f"{INTEGERS} Float Double Character Boolean"
 NUMBER_FORMAT = "NumberFormatException"
 Scalar = Bool | Int | Float
-
-
-def converted(value: Int | Float, type: Type) -> Value:
-    """A widening or narrowing primitive conversion."""
-    if isinstance(value, Int):
-        if type.kind == "int":
-            return Int(wrapped(value.term, type), type)
-        return Float(floats.from_int(value.term, type.single), type)
-    if type.kind == "float":
-        return Float(floats.to_single(value.term) if type.single else value.term, type)
-    wide = LONG if bits_of(type) == 64 else INT
-    return Int(wrapped(floats.to_int(value.term, wide.low, wide.high), type), type)
 
 
 def _same_value(m: Machine, this: Value) -> Value:

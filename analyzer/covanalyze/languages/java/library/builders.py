@@ -11,7 +11,6 @@ from covanalyze.languages.java.library.kinds import (
     array_items,
     expect,
     string,
-    to_code_points,
     truth,
 )
 from covanalyze.languages.java.library.objects import check_index, check_range
@@ -23,6 +22,7 @@ from covanalyze.languages.java.library.strings import (
     from_chars,
     require_range,
 )
+from covanalyze.languages.java.syntax.literals import to_code_points
 from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine

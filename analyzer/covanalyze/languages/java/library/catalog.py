@@ -1,21 +1,23 @@
 """The JDK's classes and signatures, read from `jdk.txt` (written by `tools/JdkSignatures.java`)."""
 
+import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import NamedTuple
 
 from covanalyze.ir.program import Class, Field, Function, Global
-from covanalyze.ir.types import NONE, Type, union
+from covanalyze.ir.types import ANY, NONE, Type, union
+from covanalyze.languages.java.library import factories
 from covanalyze.languages.java.library.effects import OUTSIDE, READS, Effect, effect_of
-from covanalyze.languages.java.library.kinds import INT, STRING
-from covanalyze.symbolic.machine import Machine
+from covanalyze.languages.java.library.kinds import INT, PRIMITIVES, STRING
+from covanalyze.symbolic.unknowns import constant
 from covanalyze.symbolic.values import Value
 
 _TOKEN = re.compile(r"[\w.$]+|\[\]|[<>,]")
-# What a proof may still assume of a library object whose state it has forgotten.
+# What a proof may still assume of a library object whose state has been havocked.
 _INTERNAL_FIELDS = {
     "$text": Field(STRING, settable=False),
     "$index": Field(INT, settable=False),
@@ -42,7 +44,7 @@ class TypeName(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class JdkMember:
     """A method, or a constructor (named `new`, static, and returning its class).
 
     `key` is the name with the erased parameters, as in `indexOf(String,int)`. `bounds` gives the
@@ -62,7 +64,7 @@ class Member:
 
     @cached_property
     def erased(self) -> tuple[str, ...]:
-        """The parameter types as `key` spells them."""
+        """The parameter types as `key` has them."""
         return tuple(filter(None, self.key[len(self.name) + 1 : -1].split(",")))
 
     @property
@@ -78,18 +80,6 @@ class Member:
         """Whether it reads or changes the world: files, the network, the clock, random numbers."""
         return self.effect in (READS, OUTSIDE)
 
-    @cached_property
-    def call(self) -> Callable[..., Value]:
-        from covanalyze.languages.java.library.dispatch import caller
-
-        return caller(self, virtual=True)
-
-    @cached_property
-    def call_super(self) -> Callable[..., Value]:
-        from covanalyze.languages.java.library.dispatch import caller
-
-        return caller(self, virtual=False)
-
 
 @dataclass(frozen=True, eq=False)
 class StaticField:
@@ -99,11 +89,6 @@ class StaticField:
     name: str
     type: TypeName
     constant: Value | None
-
-    def read(self, m: Machine) -> Value:
-        from covanalyze.languages.java.library.dispatch import read_field
-
-        return self.constant or read_field(m, self)
 
 
 class JdkClass(Class):
@@ -143,14 +128,14 @@ class JdkClass(Class):
         return found
 
     @cache  # noqa: B019 (the classes live as long as the process)
-    def declared(self, name: str) -> tuple[Member, ...]:
+    def declared(self, name: str) -> tuple[JdkMember, ...]:
         lines = self._lines.get(name, ())
         return tuple(self._member(name, line) for line in lines if line[len(name)] == "(")
 
     @cache  # noqa: B019
-    def methods(self, name: str) -> tuple[Member, ...]:
+    def methods(self, name: str) -> tuple[JdkMember, ...]:
         """Every overload, inherited ones included. Each speaks of its `owner`'s type parameters."""
-        found: dict[str, Member] = {}
+        found: dict[str, JdkMember] = {}
         for each in self.ancestors.values():
             for member in each.declared(name):
                 inherited = each is self or not (member.static and each.kind == "interface")
@@ -158,7 +143,7 @@ class JdkClass(Class):
                     found.setdefault(member.key, member)
         return tuple(found.values())
 
-    def _overriding_key(self, member: Member) -> str:
+    def _overriding_key(self, member: JdkMember) -> str:
         """`compareTo(String)` for `Comparable.compareTo(T)`, as `String` sees it."""
         given = dict(
             zip(member.owner.type_parameters, self.arguments_of(member.owner), strict=False)
@@ -183,11 +168,11 @@ class JdkClass(Class):
         return ()
 
     @property
-    def constructors(self) -> tuple[Member, ...]:
+    def constructors(self) -> tuple[JdkMember, ...]:
         return self.declared("new")
 
     @cached_property
-    def functional(self) -> Member | None:
+    def functional(self) -> JdkMember | None:
         """The method that a lambda implements, if this is a functional interface."""
         names = dict.fromkeys(name for each in self.ancestors.values() for name in each._lines)
         abstract = [one for name in names for one in self.methods(name) if one.abstract]
@@ -196,23 +181,19 @@ class JdkClass(Class):
 
     @cache  # noqa: B019
     def static_field(self, name: str) -> StaticField | None:
-        from covanalyze.languages.java.library.data import parse_constant
-
         for each in self.ancestors.values():
             for line in each._lines.get(name, ()):
                 if line[len(name)] == " ":
                     _, type, *value = line.split(" ", 2)
-                    constant = parse_constant(type, value[0]) if value else None
-                    return StaticField(each, name, _type_names(type)[0], constant)
+                    known = constant(PRIMITIVES[type], json.loads(value[0])) if value else None
+                    return StaticField(each, name, _type_names(type)[0], known)
         return None
 
     @cached_property
     def members(self) -> Mapping[str, Global]:
-        from covanalyze.languages.java.library.data import enum_constant
-
         lines = self._members.splitlines() if self.kind == "enum" else []
         names = [line.split(" ")[0] for line in lines if line.split(" ")[1:] == [self.name]]
-        return {name: enum_constant(self, name, ordinal) for ordinal, name in enumerate(names)}
+        return {name: factories.JdkEnumConstant(self, name, at) for at, name in enumerate(names)}
 
     @cached_property
     def fields(self) -> Mapping[str, Field]:
@@ -220,14 +201,12 @@ class JdkClass(Class):
 
     @cached_property
     def factories(self) -> Sequence[Function]:
-        from covanalyze.languages.java.library.data import factories
+        return factories.of_class(self)
 
-        return factories(self.type)
-
-    def _member(self, name: str, line: str) -> Member:
+    def _member(self, name: str, line: str) -> JdkMember:
         key, flags, variables, returns, parameters = _columns(line)
         pairs = [each.split(":") for each in variables.split(",") if each]
-        return Member(
+        return JdkMember(
             self,
             name,
             key,
@@ -282,7 +261,7 @@ def find_class(qualified: str) -> JdkClass | None:
 
 
 @cache
-def member(signature: str) -> Member:
+def member(signature: str) -> JdkMember:
     """The member that a signature such as `List.get(int)` names."""
     owner, _, name = signature.partition("(")[0].rpartition(".")
     choices = jdk(owner).constructors if name == "new" else jdk(owner).methods(name)
@@ -291,3 +270,10 @@ def member(signature: str) -> Member:
 
 def _columns(line: str) -> list[str]:
     return [*line.split(" "), "", ""][:5]
+
+
+def collection_type(name: str, args: tuple[Type, ...] = ()) -> Type:
+    cls = jdk(name)
+    if "Map" in cls.ancestors:
+        return Type("dict", name, args or (ANY, ANY), cls=cls)
+    return Type("set" if "Set" in cls.ancestors else "list", name, args or (ANY,), cls=cls)

@@ -13,11 +13,11 @@ from covanalyze.languages.java.library.kinds import (
     number,
     plain_text,
     string,
-    to_code_points,
     wrapped,
 )
 from covanalyze.languages.java.library.objects import check_range
 from covanalyze.languages.java.library.registry import constant_field, model
+from covanalyze.languages.java.syntax.literals import to_code_points
 from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Items
 from covanalyze.symbolic.machine import Machine

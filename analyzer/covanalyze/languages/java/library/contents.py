@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from covanalyze.ir.data import Cause
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.java.library import protocols, sorting
-from covanalyze.languages.java.library.catalog import JdkClass, jdk
-from covanalyze.languages.java.library.data import collection_type
+from covanalyze.languages.java.library.catalog import JdkClass, collection_type, jdk
 from covanalyze.languages.java.library.dispatch import class_of, send
 from covanalyze.languages.java.library.kinds import (
     INT,

@@ -341,10 +341,10 @@ _FORMATS = {
 
 def _parse(name: str, m: Machine, source: Str) -> Value:
     pattern, sample = _FORMATS[name]
-    spelled = plain_text(source)
-    m.require(not (spelled.startswith(("+", "-")) or "." in spelled), "this date")
-    found = re.fullmatch(pattern, spelled, re.ASCII)
-    m.suggest(spelled or None, sample)
+    written = plain_text(source)
+    m.require(not (written.startswith(("+", "-")) or "." in written), "this date")
+    found = re.fullmatch(pattern, written, re.ASCII)
+    m.suggest(written or None, sample)
     fields = (
         [1970, 1, 1] * (name == "LocalTime") + [int(each) for each in found.groups("0")]
         if found

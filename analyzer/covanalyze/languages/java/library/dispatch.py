@@ -1,5 +1,7 @@
 """From a resolved JDK call to the model, user method or typed unknown that stands for it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
@@ -8,19 +10,9 @@ from typing import Any, NamedTuple, Protocol, cast
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.types import ANY, NONE, Type, union
-from covanalyze.languages.java.library import kinds
-from covanalyze.languages.java.library.catalog import (
-    JdkClass,
-    Member,
-    StaticField,
-    TypeName,
-    jdk,
-    member,
-    named,
-)
-from covanalyze.languages.java.library.effects import PURE
+from covanalyze.languages.java.library import catalog, kinds
 from covanalyze.languages.java.library.kinds import NULL_POINTER, STRING, Forwarder, Held, Native
-from covanalyze.languages.java.library.registry import FIELDS, MODELS, Model, Thrown
+from covanalyze.languages.java.library.registry import FIELDS, MODELS, MethodModel, Thrown
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
@@ -41,6 +33,7 @@ from covanalyze.symbolic.values import (
 )
 
 # The modules that model each package. They are imported when one of its classes is first called.
+# `objects.py` serves every package, and is imported with the library.
 MODULES = {
     "java.lang": "maths boxes numerals characters strings formatting builders system",
     "java.util": "arrays optionals functions containers removals iterators sequences mappings "
@@ -89,10 +82,12 @@ _CHECKS_LATE = (
     "end",
 )
 _NARROWED = {each.name: each for each in (STRING, kinds.BIG_INTEGER, *kinds.BOXES.values())}
+_Family = Callable[["catalog.JdkMember"], MethodModel | None]
+_STATIC_FAMILIES: list[_Family] = []
 
 
 class FieldAccess(NamedTuple):
-    """An instance field of a user's class. `type` is spelt as in a class literal."""
+    """An instance field of a user's class. `type` is written as in a class literal."""
 
     type: str
     is_in: Callable[[Machine, Value], BoolTerm]
@@ -112,7 +107,7 @@ class UserCode(Protocol):
         Gives None, with nothing run, if the method is inherited from the JDK.
         """
 
-    def jdk_supertypes(self, value: Value) -> Sequence[JdkClass] | None:
+    def jdk_supertypes(self, value: Value) -> Sequence[catalog.JdkClass] | None:
         """The JDK class and interfaces that a user value inherits. None if not all are known."""
 
     def is_initializing(self, m: Machine) -> bool:
@@ -126,13 +121,19 @@ def user_code(m: Machine) -> UserCode:
     return cast(UserCode, m.language)
 
 
-def class_of(value: Value) -> JdkClass | None:
+def class_of(value: Value) -> catalog.JdkClass | None:
     """The class of a value that the library made. None for a user's, or an opaque one."""
     if isinstance(value, Ref | Held):
         cls = value.type.cls
-        return cls if isinstance(cls, JdkClass) else jdk("Object") if _is_array(value) else None
+        return (
+            cls
+            if isinstance(cls, catalog.JdkClass)
+            else catalog.jdk("Object")
+            if _is_array(value)
+            else None
+        )
     if isinstance(value, Str | Int | Bool | Float):
-        return named(kinds.box(value).type.name)
+        return catalog.named(kinds.box(value).type.name)
     return None
 
 
@@ -140,7 +141,7 @@ def _is_array(value: Value) -> bool:
     return value.type.kind == "array"
 
 
-def is_instance(m: Machine, value: Value, cls: JdkClass) -> BoolTerm:
+def is_instance(m: Machine, value: Value, cls: catalog.JdkClass) -> BoolTerm:
     if isinstance(value, Union):
         each = (terms.and_(guard, is_instance(m, one, cls)) for guard, one in value.options)
         return terms.any_of(each)
@@ -181,7 +182,7 @@ _INCIDENTAL = (
 )
 
 
-def value_type(name: TypeName) -> Type:
+def value_type(name: catalog.TypeName) -> Type:
     """All that a proof may assume of a value with this declared type."""
     simple = name.name.removeprefix("java.lang.").removeprefix("java.math.")
     exact = kinds.PRIMITIVES.get(simple) or (
@@ -192,17 +193,17 @@ def value_type(name: TypeName) -> Type:
     return NONE if simple == "void" else ANY if name.dimensions or not exact else exact
 
 
-def _result_type(method: Member, trusted: bool) -> Type:
+def _result_type(method: catalog.JdkMember, trusted: bool) -> Type:
     """What is `trusted` to be pure never gives null, but for the few that are modelled in full."""
     type = value_type(method.returns)
     return type.args[0] if trusted and type.kind == "union" else type
 
 
-def _converter(method: Member) -> Callable[[Machine, Any], Value]:
+def _converter(method: catalog.JdkMember) -> Callable[[Machine, Any], Value]:
     """Gives what a model or a lambda returned the method's declared type."""
     name = method.returns.name.removeprefix("java.lang.").removeprefix("java.math.")
     primitive = None if method.returns.dimensions else kinds.PRIMITIVES.get(name)
-    type = primitive or _NARROWED.get(name) or (jdk("Object").type)
+    type = primitive or _NARROWED.get(name) or (catalog.jdk("Object").type)
 
     def convert(m: Machine, result: Any) -> Value:
         if result is None or name == "void":
@@ -223,34 +224,40 @@ def _converter(method: Member) -> Callable[[Machine, Any], Value]:
 
 
 def _primitive(m: Machine, value: Value, type: Type) -> Value:
-    from covanalyze.languages.java.library.boxes import converted
-
     if isinstance(value, Int | Float) and type.kind != "bool":
-        return converted(value, type)
+        return kinds.converted(value, type)
     return kinds.unbox(m, value, type)
+
+
+def static_family(find: _Family) -> _Family:
+    """Registers models that serve a whole kind of class, such as every exception's constructors.
+
+    `find` is asked about each static method and constructor, and gives None for those not its own.
+    """
+    _STATIC_FAMILIES.append(find)
+    return find
 
 
 @cache
 def _load(package: str) -> None:
-    for module in f"objects {MODULES.get(package, '')}".split():
+    for module in MODULES.get(package, "").split():
         import_module(f"{__package__}.{module}")
 
 
 @cache
-def find_model(classes: tuple[JdkClass, ...], method: Member) -> Model | None:
+def find_model(
+    classes: tuple[catalog.JdkClass, ...], method: catalog.JdkMember
+) -> MethodModel | None:
     ancestors = [
         each for cls in classes for each in cls.ancestors.values() if each.name != "Object"
     ]
     if method.static:
-        from covanalyze.languages.java.library import objects
-
-        if method.name == "new" and "Throwable" in method.owner.ancestors:
-            return objects.throwable_model(method)
-        if method.owner.kind == "enum" and (found := objects.enum_model(method)):
-            return found
+        for family in _STATIC_FAMILIES:
+            if found := family(method):
+                return found
         ancestors = [method.owner]
     elif not any(one.key == method.key for each in ancestors for one in each.declared(method.name)):
-        ancestors.append(jdk("Object"))
+        ancestors.append(catalog.jdk("Object"))
     for each in ancestors:
         _load(each.package)
         _load(_ELSEWHERE.get(each.name) or _ELSEWHERE.get(method.name, "java.lang"))
@@ -285,7 +292,9 @@ def _is_inert(value: Value) -> bool:
     return value is NULL or isinstance(value, Bool | Int | Float | Str)
 
 
-def caller(method: Member, virtual: bool) -> Callable[..., Value]:
+@cache
+def caller(method: catalog.JdkMember, virtual: bool = True) -> Callable[..., Value]:
+    """The `Op` model of a call. Unless `virtual`, it is `super.method(...)`."""
     owner, static = method.owner, method.static
     what = f"new {owner.name}()" if method.name == "new" else f"{owner.name}.{method.name}()"
     declared = method.erased if static else (owner.name, *method.erased)
@@ -294,7 +303,7 @@ def caller(method: Member, virtual: bool) -> Callable[..., Value]:
     ]
     convert = _converter(method)
 
-    def unknown(m: Machine, arguments: Sequence[Value], found: Model | None) -> Value:
+    def unknown(m: Machine, arguments: Sequence[Value], found: MethodModel | None) -> Value:
         raises = found.raises if found and all(map(_is_inert, arguments)) else None
         pure = raises is not None
         m.trace.reaches_outside |= not method.effect.harmless
@@ -312,7 +321,7 @@ def caller(method: Member, virtual: bool) -> Callable[..., Value]:
             if type(value) is Union or value is not arguments[at]:
                 before, after = arguments[:at], arguments[at + 1 :]
                 return m.split(value, lambda one: call(m, *before, one, *after))  # noqa: B023
-        classes: Sequence[JdkClass] | None = (owner,)
+        classes: Sequence[catalog.JdkClass] | None = (owner,)
         if not static:
             this = arguments[0]
             if this is NULL:
@@ -352,7 +361,7 @@ def caller(method: Member, virtual: bool) -> Callable[..., Value]:
     return call
 
 
-def _checks_late(method: Member) -> bool:
+def _checks_late(method: catalog.JdkMember) -> bool:
     lazy = method.owner.package == "java.util.stream"
     return (
         lazy
@@ -368,16 +377,18 @@ def _may_refuse(value: Value) -> bool:
     return collection and cls is not None and cls.kind == "interface"
 
 
-def _may_override(this: Value, method: Member) -> bool:
+def _may_override(this: Value, method: catalog.JdkMember) -> bool:
     return isinstance(this, Ref) and this.external and method.owner.name != "Enum"
 
 
 def send(m: Machine, signature: str, *arguments: Value) -> Value:
     """Call a JDK method by its signature, as the JDK's own code would."""
-    return member(signature).call(m, *arguments)
+    return caller(catalog.member(signature))(m, *arguments)
 
 
-def read_field(m: Machine, field: StaticField) -> Value:
+def read_field(m: Machine, field: catalog.StaticField) -> Value:
+    if field.constant:
+        return field.constant
     owner = field.owner
     _load(owner.package)
     if field.name in owner.members:
@@ -388,20 +399,6 @@ def read_field(m: Machine, field: StaticField) -> Value:
     type = value_type(field.type)
     type = type.args[0] if type.kind == "union" else type
     return m.unknowns.remembered(field, type, Cause("unmodelled", name, m.line))
-
-
-def initialize(m: Machine, constructor: Member, this: Value, *arguments: Value) -> Value:
-    """Run `super(...)` for an object whose class extends a JDK class."""
-    from covanalyze.languages.java.library.objects import initialize_throwable
-
-    owner = constructor.owner
-    m.trace.reaches_outside |= not constructor.effect.harmless
-    stateless = owner.kind == "abstract" and not arguments and constructor.effect is PURE
-    if stateless or owner.name in ("Object", "Number", "Record", "Enum"):
-        return NULL
-    if "Throwable" in owner.ancestors and isinstance(this, Ref):
-        return initialize_throwable(m, constructor, this, arguments)
-    return m.unknown(f"new {owner.name}()", [this, *arguments], NONE)
 
 
 def each_option(value: Value, test: Callable[[Value], BoolTerm]) -> BoolTerm:

@@ -46,10 +46,10 @@ def _make(name: str, m: Machine, nanos: IntTerm) -> Value:
 
 
 def _unit(m: Machine, unit: Value, name: str) -> str:
-    spelled = str(bare(m, unit)).title()
-    if unit.type.name != "ChronoUnit" or spelled not in _SUPPORTED.get(name, ()):
+    title = str(bare(m, unit)).title()
+    if unit.type.name != "ChronoUnit" or title not in _SUPPORTED.get(name, ()):
         raise Unmodelled("this unit of time")
-    return spelled
+    return title
 
 
 def _recipe(m: Machine, this: Value) -> Recipe:

@@ -6,7 +6,7 @@ from typing import Any
 
 from covanalyze.languages.java.library import protocols
 from covanalyze.languages.java.library.catalog import jdk
-from covanalyze.languages.java.library.dispatch import send
+from covanalyze.languages.java.library.dispatch import caller, send
 from covanalyze.languages.java.library.kinds import BOOLEAN, INT, Native, is_null, truth
 from covanalyze.languages.java.library.registry import model
 from covanalyze.symbolic import terms
@@ -23,7 +23,7 @@ def apply(m: Machine, interface: str, function: Value, *arguments: Value) -> Val
     """Call the one abstract method of a functional interface."""
     method = jdk(interface).functional
     assert method is not None
-    return method.call(m, function, *arguments)
+    return caller(method)(m, function, *arguments)
 
 
 @model("Comparator", "naturalOrder")

@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from covanalyze.ir.types import NONE, Type, union
-from covanalyze.symbolic.machine import MAX_LENGTH, Machine
-
-# isort: split
-from covanalyze.symbolic import terms
+from covanalyze.languages.java.syntax.literals import to_units
+from covanalyze.symbolic import floats, terms
 from covanalyze.symbolic.cells import Items
+from covanalyze.symbolic.machine import MAX_LENGTH, Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.values import (
     NULL,
@@ -58,7 +57,7 @@ ILLEGAL_ARGUMENT = "IllegalArgumentException"
 
 
 def array_of(element: Type, name: str | None = None) -> Type:
-    """`element` is what a slot may hold, null included. `name` spells it, if its own name won't."""
+    """`element` is what a slot may hold, null included. `name` replaces the element's name."""
     return Type("array", f"{name or element.name}[]", (element,))
 
 
@@ -66,19 +65,6 @@ STRINGS = array_of(union(STRING, NONE), "String")
 OBJECTS = array_of(Type("any", "Object"))
 CHARS = array_of(CHAR)
 BYTES = array_of(BYTE)
-
-
-def to_units(text: str) -> str:
-    """With each character past U+FFFF as a surrogate pair."""
-    if text.isascii() or max(text) <= "\uffff":
-        return text
-    return "".join(map(chr, memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]))
-
-
-def to_code_points(units: str) -> str:
-    if units.isascii():
-        return units
-    return units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
 
 
 def string(text: str) -> Str:
@@ -239,3 +225,15 @@ def array_items(m: Machine, array: Value) -> Items:
     if array is NULL:
         m.fail(NULL_POINTER)
     return m.read(expect(array, Ref), Items)
+
+
+def converted(value: Int | Float, type: Type) -> Value:
+    """A widening or narrowing primitive conversion."""
+    if isinstance(value, Int):
+        if type.kind == "int":
+            return Int(wrapped(value.term, type), type)
+        return Float(floats.from_int(value.term, type.single), type)
+    if type.kind == "float":
+        return Float(floats.to_single(value.term) if type.single else value.term, type)
+    wide = LONG if bits_of(type) == 64 else INT
+    return Int(wrapped(floats.to_int(value.term, wide.low, wide.high), type), type)

@@ -50,8 +50,10 @@ def shortest(value: float, single: bool = False) -> Decimal:
     """
     digits = Decimal(repr(value))
     if single:
-        spellings = (f"{value:.{count}e}" for count in range(9))
-        digits = Decimal(next(each for each in spellings if floats.to_single(float(each)) == value))
+        candidates = (f"{value:.{count}e}" for count in range(9))
+        digits = Decimal(
+            next(each for each in candidates if floats.to_single(float(each)) == value)
+        )
     exact = digits == Decimal(value)
     smallest, largest = (1e-5, 2.0**23) if single else (1e-9, 2.0**53)
     usual = smallest <= abs(value) < largest and abs(math.frexp(value)[0]) != 0.5
@@ -186,12 +188,12 @@ def searched_number(m: Machine, source: Str) -> IntTerm:
 def _parse_float(type: Type, m: Machine, source: Str) -> Value:
     if source.text is None and m.mode == "find":
         return Float(floats.from_int(searched_number(m, source), type.single), type)
-    spelled = plain_text(source).strip(CONTROLS)
-    if re.fullmatch(r"[+-]?(NaN|Infinity)", spelled):
-        return Float(float(spelled), type)
-    if _HEXADECIMAL.fullmatch(spelled):
+    written = plain_text(source).strip(CONTROLS)
+    if re.fullmatch(r"[+-]?(NaN|Infinity)", written):
+        return Float(float(written), type)
+    if _HEXADECIMAL.fullmatch(written):
         raise Unmodelled("a hexadecimal fraction")
-    decimal = _DECIMAL.fullmatch(spelled)
+    decimal = _DECIMAL.fullmatch(written)
     if decimal is None:
         for sample in ("1", "1.5", "-1", "0"):
             m.suggest(source.text or None, sample)

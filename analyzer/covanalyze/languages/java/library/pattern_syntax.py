@@ -155,11 +155,11 @@ class _Parser:
 
     def alternatives(self) -> tuple[str, bool]:
         """The translation, and whether it can match empty text."""
-        spelled, any_empty, empty = "", False, True
+        translated, any_empty, empty = "", False, True
         while self.at < len(self.text) and self.text[self.at] != ")":
             if self.take("|"):
                 self.atoms.append(None)
-                spelled, any_empty, empty = spelled + "|", any_empty or empty, True
+                translated, any_empty, empty = translated + "|", any_empty or empty, True
                 continue
             groups = self.groups
             atom, may_be_empty = self.atom()
@@ -167,7 +167,7 @@ class _Parser:
             self.atoms.append(
                 (atom, repeat[0] if repeat else "") if isinstance(atom, int) else None
             )
-            spelled += _unparse(atom) if isinstance(atom, int) else atom
+            translated += _unparse(atom) if isinstance(atom, int) else atom
             if repeat:
                 opening = atom[:2] if isinstance(atom, str) else ""
                 # The two keep different captures from repetitions that were given up.
@@ -181,10 +181,10 @@ class _Parser:
                 if repeat[2] and int(repeat[2]) < int(repeat[1]):
                     self.malformed()
                 self.unreliable = self.unreliable or (nested and loops)
-                spelled += repeat[0]
+                translated += repeat[0]
                 may_be_empty = may_be_empty or repeat[0][0] in "*?" or int(repeat[1] or 1) == 0
             empty = empty and may_be_empty
-        return spelled, any_empty or empty
+        return translated, any_empty or empty
 
     def atom(self) -> tuple[int | str, bool]:
         char = self.char()
@@ -341,13 +341,13 @@ def translate(source: str, flags: int, one_line: bool = True) -> Translation:
     if flags & LITERAL:
         source = "".join(rf"\u{ord(char):04x}" for char in source)
     parser = _Parser(source, flags, one_line)
-    spelled, _ = parser.alternatives()
+    translated, _ = parser.alternatives()
     if parser.at < len(parser.text):
         parser.malformed()
     if parser.unreliable and parser.captures_matter:
         raise Unmodelled("this back reference")
     try:
-        re.compile(spelled)
+        re.compile(translated)
     except (re.error, RecursionError, OverflowError):
         raise Unmodelled("this regular expression") from None
     atoms = [atom for atom in parser.atoms if atom]
@@ -359,7 +359,7 @@ def translate(source: str, flags: int, one_line: bool = True) -> Translation:
         and all(members.bit_count() == 1 and not repeat for members, repeat in atoms)
     )
     return Translation(
-        spelled,
+        translated,
         parser.groups,
         tuple(parser.names.items()),
         parser.needs_ascii,

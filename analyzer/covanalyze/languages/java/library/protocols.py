@@ -56,7 +56,7 @@ class ClassObject(Held):
 
 
 def class_literal(name: str, cls: Class | None = None) -> Value:
-    """`name` is the class as `Type.name` spells it. `cls` is that class, or an array's element."""
+    """`name` is the class as `Type.name` has it. `cls` is that class, or an array's element."""
     literal = ClassObject(jdk("Class").type, name)
     literal.cls = cls
     return literal
@@ -167,7 +167,7 @@ def to_text(m: Machine, value: Value) -> Value:
     if isinstance(value, Str):
         return value
 
-    def spelled(one: Value) -> Value:
+    def as_text(one: Value) -> Value:
         if isinstance(one, Opaque):
             return text.opened(m, Str(STRING, 0, name=one.name))
         return _NULL_TEXT if one is NULL else one
@@ -176,7 +176,7 @@ def to_text(m: Machine, value: Value) -> Value:
         return m.branch(
             is_null(m, one),
             lambda: _NULL_TEXT,
-            lambda: m.split(send(m, "Object.toString()", kinds.box(one)), spelled),
+            lambda: m.split(send(m, "Object.toString()", kinds.box(one)), as_text),
         )
 
     return m.split(value, convert)

@@ -9,6 +9,7 @@ from covanalyze.ir.types import ANY
 from covanalyze.languages.java.library import containers, protocols
 from covanalyze.languages.java.library.arrays import is_array, repeated
 from covanalyze.languages.java.library.catalog import jdk
+from covanalyze.languages.java.library.dispatch import read_field
 from covanalyze.languages.java.library.kinds import (
     BOXES,
     ILLEGAL_ARGUMENT,
@@ -140,7 +141,7 @@ model("Enum", "valueOf")(lambda m, cls, name: constant_named(m, name, [*_members
 def _has_flag(name: str, m: Machine, flags: Int) -> BoolTerm:
     field = jdk("Modifier").static_field(name.upper())
     assert field is not None
-    return terms.ne(terms.bit_and(flags.term, number(field.read(m))), 0)
+    return terms.ne(terms.bit_and(flags.term, number(read_field(m, field))), 0)
 
 
 for _flag in ("Public", "Private", "Protected", "Static", "Final", "Abstract", "Transient"):

@@ -20,7 +20,7 @@ from covanalyze.symbolic.values import NULL, Bool, Float, Int, Ref, Str, Unmodel
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 
-class Model(NamedTuple):
+class MethodModel(NamedTuple):
     """With `raises`, the method changes nothing and throws nothing else, whatever the values."""
 
     run: Callable[..., Any]
@@ -36,7 +36,7 @@ class Thrown(Exception):
         self.message = message
 
 
-MODELS: dict[str, Model] = {}
+MODELS: dict[str, MethodModel] = {}
 # Static fields that are no compile-time constants, by `Class.NAME`.
 FIELDS: dict[str, Callable[[Machine], Value]] = {}
 
@@ -54,7 +54,7 @@ def model(
         for owner in owners.split():
             for method in methods.split():
                 assert f"{owner}.{method}" not in MODELS, f"{owner}.{method}"
-                MODELS[f"{owner}.{method}"] = Model(run, raises, nulls)
+                MODELS[f"{owner}.{method}"] = MethodModel(run, raises, nulls)
         return run
 
     return register

@@ -16,7 +16,6 @@ from covanalyze.languages.java.library import (
     sorting,
     strings,
 )
-from covanalyze.languages.java.library.boxes import converted
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.functions import apply
 from covanalyze.languages.java.library.kinds import (
@@ -28,6 +27,7 @@ from covanalyze.languages.java.library.kinds import (
     Held,
     array_items,
     box,
+    converted,
     expect,
     is_null,
     number,

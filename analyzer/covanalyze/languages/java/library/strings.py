@@ -18,12 +18,12 @@ from covanalyze.languages.java.library.kinds import (
     expect,
     number,
     string,
-    to_code_points,
     truth,
     wrapped,
 )
 from covanalyze.languages.java.library.objects import check_index, check_range
 from covanalyze.languages.java.library.registry import FIELDS, model
+from covanalyze.languages.java.syntax.literals import to_code_points
 from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Items, Rest
 from covanalyze.symbolic.collections import lists

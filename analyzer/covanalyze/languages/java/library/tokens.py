@@ -4,9 +4,10 @@ import unicodedata
 
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.contents import NO_ELEMENT
-from covanalyze.languages.java.library.kinds import INT, expect, number, string, to_code_points
+from covanalyze.languages.java.library.kinds import INT, expect, number, string
 from covanalyze.languages.java.library.registry import bare, model
 from covanalyze.languages.java.library.strings import content
+from covanalyze.languages.java.syntax.literals import to_code_points
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.collections import lists

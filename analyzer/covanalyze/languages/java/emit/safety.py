@@ -1,0 +1,200 @@
+"""Why a row's test must not run: code that it would run for real is not shown to be harmless.
+
+The row's own run stubs what the method itself does outside. This looks at what that run does not
+show: static initializers, finalizers, and whatever library code may call back. To change an object
+that other rows start from is a harm too.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.ir.program import Function
+from covanalyze.ir.types import NONE
+from covanalyze.languages.java.globals import pollution
+from covanalyze.languages.java.globals.changes import Changes
+from covanalyze.languages.java.globals.initialization import initialization_of
+from covanalyze.languages.java.globals.pollution import is_unpolluted, pollution_of
+from covanalyze.languages.java.library.effects import UNLISTED
+from covanalyze.languages.java.program import ir_types
+from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.functions import Lowered, UserMethod
+from covanalyze.languages.java.program.initializers import initializers_of
+from covanalyze.languages.java.program.library_uses import LibraryUse
+from covanalyze.languages.java.program.reachability import ReachableCode
+from covanalyze.symbolic.control.interpreter import Interpreter
+from covanalyze.symbolic.machine import Limits, Machine
+from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
+from covanalyze.symbolic.values import NULL, Unmodelled, Value
+
+# More than the search allows any row.
+_STEPS = 200_000
+_UNSTUBBED = "the call may have outside effects that are not stubbed"
+# Throwing an exception, or wrapping one, calls its methods.
+_THROWABLE = ["java.lang.Throwable"]
+
+
+def _calls(use: LibraryUse) -> str:
+    unlisted = use.effect is UNLISTED
+    return f"{use.text}, which {'may have' if unlisted else 'has'} an outside effect"
+
+
+def _classes_in(data: Iterable[Datum]) -> Iterator[UserClass]:
+    for datum in data:
+        cls = ir_types.class_of(datum.type)
+        if isinstance(cls, UserClass) and datum.type.kind in ("object", "enum"):
+            yield cls
+        yield from _classes_in(datum.items)
+
+
+class _NoVariables:
+    """Answers for an environment in which no variable is set."""
+
+    def given(self, m: Machine, given: Given) -> Value:
+        if (
+            given.kind != "stub"
+            or given.target.name != "getenv"
+            or NONE not in given.type.candidates
+        ):
+            raise Unmodelled(given.name)
+        if not given.target.signature.parameters:
+            raise Unmodelled(given.name)
+        return NULL
+
+
+def _needs_environment(cls: UserClass) -> bool:
+    """Whether one of its initializers throws where an environment variable is not set."""
+    if not any(".getenv(" in use.name for use in initialization_of(cls).reach.library):
+        return False
+    for step in initializers_of(cls).steps:
+        m = Interpreter(cls.unit.program.semantics, "concrete", Limits(), _NoVariables())
+        try:
+            m.call(step, ())
+        except PathEnded:
+            return True
+        except (Unsure, Exhausted, Unmodelled):
+            continue
+    return False
+
+
+def _harm_of_initializing(classes: Iterable[UserClass]) -> str | None:
+    for cls in classes:
+        reach = initialization_of(cls).reach
+        if reach.harm:
+            return f"initializing {cls.name} runs {_calls(reach.harm)}"
+        if needy := next(filter(_needs_environment, reach.initialized), None):
+            return f"initializing {needy.name} needs an environment variable"
+        if harm := _harm_to_other_tests(reach.initialized):
+            return harm
+    return None
+
+
+def _harm_to_other_tests(initialized: Iterable[UserClass]) -> str | None:
+    for cls in initialized:
+        if victim := pollution_of(cls).unforeseen:
+            return f"initializing {cls.name} may change {victim.name}, which other tests read"
+    return None
+
+
+def _harm_of_objects(created: Sequence[UserClass]) -> str | None:
+    for cls in created:
+        reach = ReachableCode(cls.finalizers, [cls] if cls.finalizers else [], initializes=False)
+        if reach.harm:
+            return f"the finalizer of {cls.name} runs {_calls(reach.harm)}"
+        if any(field.static for field in reach.stored):
+            return f"the finalizer of {cls.name} assigns a static field, at a time of its own"
+        if _THROWABLE[0] in cls.ancestors and (
+            harm := ReachableCode((), [cls], handed=_THROWABLE).harm
+        ):
+            return f"a method of the exception {cls.name} runs {_calls(harm)}"
+    return None
+
+
+class ContainedRows:
+    """A method's rows that `--run` has seen to the end with no outside effect."""
+
+    def __init__(self, method: UserMethod) -> None:
+        self.rows: set[Inputs] = set()
+
+
+class Footprint:
+    """What one row's test runs."""
+
+    def __init__(self, method: UserMethod, row: Inputs) -> None:
+        self._method = method
+        self._row = row
+
+    @cached_property
+    def _run(self) -> concrete.Run:
+        semantics = self._method.unit.program.semantics
+        return concrete.run(semantics, self._method, self._row, Limits(_STEPS), add_givens=False)
+
+    @property
+    def _used(self) -> list[UserClass]:
+        return [cls for cls in self._run.initialized if isinstance(cls, UserClass)]
+
+    @property
+    def _is_followed(self) -> bool:
+        return self._run.outcome is not None and not self._run.stopped
+
+    def classes(self, named: Iterable[UserClass]) -> list[UserClass]:
+        """Those that the test initializes, given those that it names."""
+        return list(dict.fromkeys([self._method.owner, *named, *self._used]))
+
+    @cached_property
+    def _created(self) -> list[UserClass]:
+        data = [*self._row.arguments, *(datum for _, datum in self._row.given)]
+        made = [*self._used, *_classes_in(data)]
+        return list(dict.fromkeys([*made, *([self._method.owner] * self._method.constructor)]))
+
+    @cached_property
+    def reach(self) -> ReachableCode:
+        """All that the call may run, on any route."""
+        called = [each for each in self._run.called if isinstance(each, Lowered)]
+        lambdas = [each for function in called for each in function.uses.lambdas]
+        return ReachableCode([self._method], self._created, lambdas)
+
+    def _harm_within_the_jvm(self, named: Iterable[UserClass]) -> str | None:
+        """`--run` sees outside effects, but not what the test does to the others."""
+        classes = self.classes(named)
+        if not self._is_followed:
+            classes += self.reach.initialized
+            if victims := [
+                it for it in Changes([self._method], self.reach).victims if is_unpolluted(it)
+            ]:
+                return f"the call may change {victims[0].name}, which other tests read"
+        return _harm_to_other_tests(
+            each for cls in classes for each in initialization_of(cls).reach.initialized
+        )
+
+    @property
+    def polluted_field(self) -> str | None:
+        """A static field that the call may read, and that another test may have changed."""
+        found = pollution.first_polluted(self.reach.without_initializers([self._method]))
+        return found.name if found else None
+
+    def harm(self, named: Iterable[UserClass], outcome: Outcome) -> str | None:
+        if self._row in self._method.analysis(ContainedRows).rows:
+            return _harm_of_objects(self._created) or self._harm_within_the_jvm(named)
+        if outcome.kind == "unknown" and not outcome.harmless:
+            return _UNSTUBBED
+        harm = _harm_of_initializing(self.classes(named)) or _harm_of_objects(self._created)
+        if harm or self._is_followed:
+            return harm
+        reach = self.reach
+        if reach.harm:
+            return f"the call may run {_calls(reach.harm)}"
+        if any(use.name == "java.lang.System.in" for use in reach.library):
+            return "the call may wait for standard input"
+        harm = _harm_of_initializing(reach.initialized) or _harm_of_objects([*reach.created])
+        return harm or self._harm_within_the_jvm(named)
+
+
+def harm_of_sequence(
+    named: Iterable[UserClass], methods: Iterable[Function], made: Datum
+) -> str | None:
+    """For calls on one object, each of which was followed to its end."""
+    roots = [each for each in (made.factory, *methods) if isinstance(each, UserMethod)]
+    reach = ReachableCode(roots, [*_classes_in([made])])
+    return _harm_of_initializing([*named, *reach.initialized]) or _harm_of_objects([*reach.created])

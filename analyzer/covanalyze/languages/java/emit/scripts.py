@@ -1,0 +1,223 @@
+"""One row as Java statements: setting it up, making the call, and putting things back."""
+
+import re
+from dataclasses import dataclass, replace
+
+from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.languages.java.emit import mocks, safety
+from covanalyze.languages.java.emit.checks import Checks
+from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
+from covanalyze.languages.java.globals.initialization import initialization_of
+from covanalyze.languages.java.program import ir_types, types
+from covanalyze.languages.java.program.classes import UserClass, UserField
+from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
+from covanalyze.languages.java.program.types import OBJECT, StaticType
+from covanalyze.languages.language import Script
+
+
+@dataclass(frozen=True)
+class JavaScript(Script):
+    """`result_type` declares `result`; `parameters` declare what `arguments` are passed as.
+
+    Where no test can set the row up, it is `blocked` as well as `skipped`, and `arrange` throws.
+    `inline` is the whole test as one assertion, where it is that simple.
+    """
+
+    result_type: str = "Object"
+    parameters: tuple[str, ...] = ()
+    inline: str | None = None
+    blocked: bool = False
+
+
+def write(
+    method: UserMethod, row: Inputs, outcome: Outcome, footprint: safety.Footprint | None
+) -> JavaScript:
+    """With no `footprint`, the script is for `--run`, which guards against effects itself."""
+    try:
+        return _RowScript(method, row, outcome).script(footprint)
+    except Blocked as blocked:
+        refusal = 'if (true) throw new UnsupportedOperationException("no test can set this up");'
+        return JavaScript("new Object()", arrange=(refusal,), skipped=str(blocked), blocked=True)
+
+
+def set_global(out: ScriptWriter, given: Given, datum: Datum) -> str:
+    """Gives the statement that puts the old value back."""
+    field = given.target.field
+    current, type = out.read(field, None)
+    value = out.value(datum, given.name)
+    if not field.final:
+        saved = out.declare(type.erased, f"saved {field.name}", current)
+        out.statements.append(out.assign(field, None, value))
+        return out.assign(field, None, saved)
+    held = out.declare(field.declared.erased, field.name, out.cast(current, type, field.declared))
+    if field.declared.kind == "array":
+        saved = out.declare(field.declared, f"saved {field.name}", f"{held}.clone()")
+        refill = f"System.arraycopy({{}}, 0, {held}, 0, {held}.length);".format
+    else:
+        is_map = datum.type.kind == "dict"
+        copy = types.jdk("java.util.LinkedHashMap" if is_map else "java.util.ArrayList")
+        saved = out.declare(copy, f"saved {field.name}", f"new {out.type_name(copy)}({held})")
+        refill = f"{held}.clear(); {held}.{'put' if is_map else 'add'}All({{}});".format
+    out.statements.append(refill(value))
+    return refill(saved)
+
+
+class _RowScript:
+    def __init__(self, method: UserMethod, row: Inputs, outcome: Outcome) -> None:
+        self.method = method
+        self.row = row
+        self.outcome = outcome
+        self.out = mocks.MockingWriter(method.unit, row.given)
+        self.restore: list[str] = []
+        # The arguments that stand in a variable, with the type that it is declared of.
+        self.variables: dict[str, tuple[str, StaticType]] = {}
+
+    def script(self, footprint: safety.Footprint | None) -> JavaScript:
+        method, out, outcome = self.method, self.out, self.outcome
+        # An object may keep the stream that it finds, so that is replaced before any is made.
+        printed = self._capture_output()
+        self.restore += out.stub_static_methods()
+        for given, datum in self.row.given:
+            if given.kind == "global":
+                self.restore.append(set_global(out, given, datum))
+        texts = self._arguments()
+        for given, datum in self.row.given:
+            if given.kind == "field":
+                self._set_field(given, datum)
+        out.check_every_stub_is_set()
+        call = out.call(method, texts, self.row.arguments)
+        void = method.result.kind == "void"
+        result = out.nameable(method.result) if not void else OBJECT
+        checks = Checks(out)
+        if outcome.value is not None:
+            checks.holds("result", result, outcome.value)
+        whole = len(checks.lines) == 1 and result.erased == method.result and not method.variables
+        inline = re.sub(r"\bresult\);$", lambda _: f"{call});", checks.lines[0]) if whole else None
+        self._check_changes(checks)
+        if printed:
+            if out.statements[-1] != printed[1]:
+                out.statements.append(f"{printed[0]}.reset();")
+            checks.text(f'{printed[0]}.toString("UTF-8").replace("\\r\\n", "\\n")', outcome.printed)
+        raises = None
+        if outcome.error is not None:
+            raises = out.type_name(out.nameable(ir_types.static_of(outcome.error)))
+            if outcome.message is not None:
+                checks.message(outcome.message)
+            if outcome.error.name == "AssertionError":
+                out.need("assertions")
+        alone = len(checks.lines) == 1 and not printed and inline != checks.lines[0]
+        result_type = out.type_name(result)
+        skipped = footprint.harm(out.named, outcome) if footprint else None
+        for cls in (
+            footprint.classes(out.named) if footprint and (printed or self.row.given) else ()
+        ):
+            if initialization_of(cls).is_noticeable and not (cls.site or cls.base or cls.snippet):
+                out.initialize(cls, "its initializers are no part of the call")
+        script = JavaScript(
+            call,
+            void,
+            arrange=tuple(out.statements),
+            checks=tuple(checks.lines),
+            restore=tuple(self.restore[::-1]),
+            raises=raises,
+            skipped=skipped,
+            result_type=result_type,
+            inline=inline if alone else None,
+        )
+        return out.finished(self._shareable(script))
+
+    def _shareable(self, script: JavaScript) -> JavaScript:
+        """Rows of plain values can share a parameterized test."""
+        method, value, out = self.method, self.outcome.value, self.out
+        static_types = [*method.formal_types, method.result]
+        plain = all(
+            each.primitive
+            or each.name == types.STRING.name
+            or (each.cls and each.cls.kind == "enum")
+            for each in static_types
+        )
+        direct = method.static and method.formals and out.can_call(method) and not method.variables
+        if not (plain and direct and script.inline and value) or script.arrange or script.skipped:
+            return script
+        names = [out.variable(name) for name in (*method.formal_names, "expected")]
+        pairs = zip(static_types, names, strict=True)
+        return replace(
+            script,
+            callee=f"{out.type_name(types.of_class(method.owner))}.{method.simple}",
+            arguments=tuple(map(out.value, self.row.arguments)),
+            expected=out.value(value),
+            parameters=tuple(f"{out.type_name(type)} {name}" for type, name in pairs),
+        )
+
+    def _arguments(self) -> list[str]:
+        method, out = self.method, self.out
+        aliases = dict(given.target for given, _ in self.row.given if given.kind == "alias")
+        kept = {change.name for change in self.outcome.changes} | set(aliases.values())
+        kept |= {given.target[0] for given, _ in self.row.given if given.kind == "field"}
+        declared = dict(zip(method.formal_names, method.formal_types, strict=True))
+        pairs = list(zip(method.locals_in, self.row.arguments, strict=True))
+        # Arguments are built in order, since a constructor may count or print.
+        kept |= {name for name, datum in pairs if datum.type.kind not in (*SIMPLE, "array", "mock")}
+        kept |= {
+            name for name, datum in pairs if any(it.type.kind == "object" for it in datum.items)
+        }
+        texts: dict[str, str] = {}
+        for name, datum in pairs:
+            texts[name] = texts[aliases[name]] if name in aliases else out.value(datum, name)
+            if name in aliases:
+                self.variables[name] = self.variables[aliases[name]]
+            elif name in kept and datum.type.kind not in (*SIMPLE, "mock"):
+                type = self._variable_type(datum, declared.get(name))
+                hint = type.simple if name in (THIS, OUTER) else name
+                texts[name] = out.declare(type, hint, texts[name])
+                self.variables[name] = texts[name], type
+        return list(texts.values())
+
+    def _variable_type(self, datum: Datum, declared: StaticType | None) -> StaticType:
+        own = ir_types.static_of(datum.type)
+        if isinstance(own.cls, UserClass) or declared is None:
+            return self.out.nameable(own)
+        declared = ir_types.witness(declared)
+        if declared.args and declared.cls and self.out.is_untyped(datum):
+            return declared.erased
+        return declared if declared.args and declared.cls else self.out.nameable(own)
+
+    def _field_of(self, name: str, key: str) -> UserField | None:
+        cls = ir_types.class_of(self.row.arguments[self.method.locals_in.index(name)].type)
+        return cls.instance_fields.get(key) if isinstance(cls, UserClass) else None
+
+    def _set_field(self, given: Given, datum: Datum) -> None:
+        name, key = given.target
+        field = self._field_of(name, key)
+        if field is None or name not in self.variables:
+            raise Blocked(f"{given.name} cannot be assigned")
+        value = self.out.value(datum, given.name)
+        self.out.statements.append(self.out.assign(field, self.variables[name], value))
+
+    def _check_changes(self, checks: Checks) -> None:
+        for change in self.outcome.changes:
+            if change.target is not None:
+                checks.holds(*self.out.read(change.target.field, None), change.value)
+            elif change.name not in self.variables:
+                continue
+            elif change.field is None:
+                checks.holds(*self.variables[change.name], change.value)
+            elif field := self._field_of(change.name, change.field):
+                checks.holds(*self.out.read(field, self.variables[change.name]), change.value)
+
+    def _capture_output(self) -> tuple[str, str] | None:
+        """Gives the variable that collects the output, and the last statement that sets it up."""
+        text, out = self.outcome.printed, self.out
+        if not text or re.search("[\r\ud800-\udfff]", text):
+            return None
+        system = out.lang("System")
+        stream, sink = (
+            types.jdk(f"java.io.{it}") for it in ("PrintStream", "ByteArrayOutputStream")
+        )
+        saved = out.declare(stream, "saved out", f"{system}.out")
+        printed = out.declare(sink, "printed", f"new {out.type_name(sink)}()")
+        out.statements.append(
+            f'{system}.setOut(new {out.type_name(stream)}({printed}, true, "UTF-8"));'
+        )
+        self.restore.append(f"{system}.setOut({saved});")
+        return printed, out.statements[-1]

@@ -1,0 +1,330 @@
+"""Writing a test's statements: imports, variables, and reflection for what it cannot name."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+from typing import TypeVar
+
+from covanalyze.ir.data import Datum
+from covanalyze.languages.java import library
+from covanalyze.languages.java.emit.unparsing import Unparser
+from covanalyze.languages.java.globals.initialization import initialization_of
+from covanalyze.languages.java.inputs import unconstructed
+from covanalyze.languages.java.inputs.factories import PreparedFactory, SubclassFactory
+from covanalyze.languages.java.program import ir_types, overloads, signatures, types, visibility
+from covanalyze.languages.java.program.classes import UserClass, UserField
+from covanalyze.languages.java.program.functions import UserMethod
+from covanalyze.languages.java.program.types import OBJECT, StaticType
+from covanalyze.languages.java.program.units import CompilationUnit
+from covanalyze.languages.language import Script
+
+SIMPLE = ("bool", "int", "float", "str", "enum", "none")
+_Script = TypeVar("_Script", bound=Script)
+# A variable of one of these names would hide a package, or is no name at all.
+_RESERVED = """result error java javax org com net io abstract assert boolean break byte case catch
+char class const continue default do double else enum extends false final finally float for goto if
+implements import instanceof int interface long native new null package private protected public
+return short static strictfp super switch synchronized this throw throws transient true try void
+volatile while _"""
+
+
+class Blocked(Exception):
+    """No test can set the row up. The message says why."""
+
+
+@cache
+def _helpers() -> dict[str, str]:
+    text = files(__package__).joinpath("helpers.java").read_text("utf-8")
+    parts = re.split(r"(?m)^// helper: (\w+)\n", text)
+    return {name: body.strip() for name, body in zip(parts[1::2], parts[2::2], strict=True)}
+
+
+def as_statement(call: str) -> str:
+    """A cast is no statement."""
+    return f"{call};" if call[0] != "(" else f"{{ Object ignored = {call}; }}"
+
+
+class ScriptWriter(Unparser):
+    def __init__(self, unit: CompilationUnit) -> None:
+        super().__init__(unit.package)
+        self.unit = unit
+        self.statements: list[str] = []
+        self._imports: dict[str, None] = {}
+        self._helpers: dict[str, None] = {}
+        self._declared: set[str] = set()
+        # The project's classes that the test names.
+        self.named: dict[UserClass, None] = {}
+        self._taken = {*_RESERVED.split(), unit.package.partition(".")[0]}
+
+    def finished(self, script: _Script) -> _Script:
+        named = r"(?<![\w.\"])[A-Z][a-z]\w+(?=[.<\[(,]| \w+ ?[=;,):(]| \{|\)|$)"
+        helpers = tuple(re.sub(named, self._unhidden, _helpers()[it]) for it in self._helpers)
+        return replace(script, imports=tuple(self._imports), helpers=helpers)
+
+    def _unhidden(self, word: re.Match[str]) -> str:
+        """A class of the project may hide one of `java.lang`."""
+        return self.lang(word[0]) if library.find_class(f"java.lang.{word[0]}") else word[0]
+
+    def lang(self, name: str) -> str:
+        return self.jdk_name(f"java.lang.{name}")
+
+    def need(self, *helpers: str) -> None:
+        self._helpers |= dict.fromkeys(helpers)
+
+    def imported(self, name: str) -> None:
+        self._imports[f"import {name};"] = None
+
+    # Names
+
+    def _short(self, package: str, name: str) -> str:
+        """A class is imported only where its name can mean nothing else in the source."""
+        outer = name.partition(".")[0]
+        meant = self.unit.find_type(outer)
+        qualified = f"{package}.{outer}".lstrip(".")
+        if meant.name != qualified if meant else not self._is_free(qualified):
+            return f"{package}.{name}".lstrip(".")
+        if package not in (self.package, "java.lang"):
+            self.imported(qualified)
+        return name
+
+    def _is_free(self, qualified: str) -> bool:
+        """For a simple name that means no known class in the source. No two listed classes of the
+        JDK share one, but the source may use it for a class that is out of sight."""
+        simple = re.escape(qualified.rpartition(".")[2])
+        unresolved = self.unit.wildcards and re.search(rf"(?<![\w.]){simple}\b", self.unit.text)
+        return library.find_class(qualified) is not None and not unresolved
+
+    def jdk_name(self, qualified: str) -> str:
+        cls = library.find_class(qualified)
+        return self._short(cls.package, cls.name) if cls else qualified
+
+    def _initialize_above(self, type: StaticType) -> None:
+        if isinstance(type.cls, UserClass):
+            self.named[type.cls] = None
+            for above in initialization_of(type.cls).needed_before[::-1]:
+                self.initialize(above, "before its subclass")
+
+    def initialize(self, cls: UserClass, why: str) -> None:
+        """Has the test initialize the class before it does anything else."""
+        statement = f'{self.lang("Class")}.forName("{types.binary_name(cls)}");'
+        if not any(each.startswith(statement) for each in self.statements):
+            after = sum(each.endswith("// before its subclass") for each in self.statements)
+            self.statements.insert(after * (why != "before its subclass"), f"{statement} // {why}")
+
+    def class_name(self, type: StaticType) -> str:
+        if not self.can_name(type):
+            raise Blocked(f"{type.simple} is not visible to a test")
+        self._initialize_above(type)
+        if type.cls:
+            own = isinstance(type.cls, UserClass) and type.cls.snippet
+            return type.cls.name if own else self._short(type.cls.package, type.cls.name)
+        package, _, name = type.name.rpartition(".")
+        if package.islower():
+            return self._short(package, name)
+        for each in self.unit.wildcards:
+            self.imported(f"{each}.*")
+        return type.name
+
+    def can_name(self, type: StaticType) -> bool:
+        type = type.erased
+        while type.kind == "array":
+            type = type.element
+        if isinstance(type.cls, UserClass):
+            return visibility.can_name(type.cls, self.package)
+        if type.kind == "foreign" and not type.name.partition(".")[0].islower():
+            # Its package is not known, so only this file's own imports can bring it in.
+            return bool(re.search(rf"\b{re.escape(type.name.partition('.')[0])}\b", self.unit.text))
+        return type.kind != "unknown" and not type.name.endswith("&")
+
+    def nameable(self, type: StaticType) -> StaticType:
+        """The erased type, or the nearest superclass of it that a test can write."""
+        type = type.erased
+        while not self.can_name(type):
+            type = type.cls.supertypes[0].erased if isinstance(type.cls, UserClass) else OBJECT
+        return type
+
+    def class_literal(self, type: StaticType) -> str:
+        type = type.erased
+        if self.can_name(type):
+            return super().class_literal(type)
+        if type.kind == "array":
+            element = self.class_literal(type.element)
+            return f"java.lang.reflect.Array.newInstance({element}, 0).getClass()"
+        cls = type.cls
+        if not isinstance(cls, UserClass) or cls.site or cls.base:
+            raise Blocked(f"{type.simple} has no name")
+        self._initialize_above(type)
+        return f'{self.lang("Class")}.forName("{types.binary_name(cls)}")'
+
+    def _declared_name(self, type: StaticType) -> str:
+        """Raw, unless its arguments are plain classes: a wildcard inside one is not known here."""
+        plain = all(
+            it.cls and not types.variables_of(it.cls) and self.can_name(it) for it in type.args
+        )
+        if type.kind != "class" or not type.args or not plain:
+            return self.type_name(type)
+        return f"{self.type_name(type)}<{', '.join(map(self.type_name, type.args))}>"
+
+    def is_untyped(self, datum: Datum) -> bool:
+        if isinstance(ir_types.class_of(datum.type), UserClass) and datum.type.kind != "array":
+            return not self.can_name(ir_types.static_of(datum.type))
+        return datum.type.kind != "array" and any(map(self.is_untyped, datum.items))
+
+    def variable(self, hint: str) -> str:
+        first, *rest = re.findall(r"[\w$]+", hint.rpartition(".")[2]) or ["value"]
+        name = first.lower() if first.isupper() else first[0].lower() + first[1:]
+        name += "".join(word[0].upper() + word[1:] for word in rest)
+        numbered = (f"{name}{number}" for number in range(2, len(self._taken) + 3))
+        chosen = next(each for each in (name, *numbered) if each not in self._taken)
+        self._taken.add(chosen)
+        return chosen
+
+    def declare(self, type: StaticType, hint: str, value: str) -> str:
+        if value in self._declared:
+            return value
+        name = self.variable(hint)
+        self._declared.add(name)
+        self.statements.append(f"{self._declared_name(type)} {name} = {value};")
+        return name
+
+    def cast(self, text: str, known: StaticType, wanted: StaticType) -> str:
+        if types.is_subtype(known.erased, wanted.erased):
+            return text
+        return f"(({self.type_name(wanted)}) {text})"
+
+    # Members
+
+    def _is_visible(self, member: UserMethod | UserField) -> bool:
+        private = isinstance(member, UserMethod) and member.private
+        owner = member.owner
+        owner = owner.outer if owner.base and owner.outer and not owner.site else owner
+        return not private and visibility.is_visible(member.modifiers, owner, self.package)
+
+    def can_call(self, method: UserMethod) -> bool:
+        if method.owner.base and not any(each.name == method.simple for each in _inherited(method)):
+            return False
+        return self._is_visible(method) and all(map(self.can_name, method.formal_types))
+
+    def call(self, method: UserMethod, texts: Sequence[str], items: Sequence[Datum]) -> str:
+        owner = types.of_class(method.owner)
+        if method.constructor and (method.owner.abstract or method.owner.enum):
+            raise Blocked(f"{method.owner.name} cannot be instantiated")
+        receiver = ir_types.static_of(items[0].type) if method.has_receiver else None
+        hidden = receiver and not types.is_subtype(self.nameable(receiver), owner)
+        inherited = method.private and receiver and receiver.cls is not method.owner
+        if self.can_call(method) and not inherited and not (hidden and not method.owner.base):
+            return super().call(method, texts, items)
+        static_types = list(method.formal_types)
+        if method.constructor and len(texts) > len(static_types) and method.owner.outer:
+            static_types.insert(0, types.of_class(method.owner.outer))
+        where = f"{texts[0]}.getClass()" if method.owner.base else self.class_literal(owner)
+        listed = (
+            f"new {self.lang('Class')}<?>[] {{{', '.join(map(self.class_literal, static_types))}}}"
+        )
+        passed = list(texts[method.has_receiver :])
+        if len(passed) == 1 and items[-1].type.kind in ("array", "none"):
+            passed = [f"(Object) {passed[0]}"]
+        if method.constructor:
+            self.need("construct")
+            text = f"construct({', '.join([where, listed, *passed])})"
+        else:
+            self.need("invoke")
+            this = texts[0] if method.has_receiver else "null"
+            if not (method.has_receiver or method.static):
+                this = f"new {self.class_name(owner)}()"
+            name = f'"{method.simple}"'
+            text = f"invoke({', '.join([where, name, listed, this, *passed])})"
+        result = OBJECT if method.result.kind == "void" else self.nameable(method.result)
+        return text if result == OBJECT else f"(({self.type_name(result)}) {text})"
+
+    def prepared(
+        self, factory: PreparedFactory, texts: Sequence[str], items: Sequence[Datum]
+    ) -> str:
+        own = slice(factory.taken)
+        made = self.call(factory.constructor, texts[own], items[own])
+        name = self.declare(self.nameable(types.of_class(factory.cls)), factory.cls.simple, made)
+        for step, where in factory.slices():
+            this = Datum(factory.cls.type)
+            text = self.call(step, [name, *texts[where]], [this, *items[where]])
+            self.statements.append(as_statement(text))
+        return name
+
+    def extended(
+        self, factory: SubclassFactory, texts: Sequence[str], items: Sequence[Datum]
+    ) -> str:
+        """An object that a method gives is made once, so that it is the same each time."""
+        members = [factory.first, *(each.target for each in factory.abstract)]
+        for each in (it for it in members if isinstance(it, UserMethod)):
+            if not (self._is_visible(each) or "protected" in each.modifiers):
+                raise Blocked(f"{factory.cls.name} cannot be extended by a test")
+        texts = list(texts)
+        for at, signature in enumerate(factory.valued, factory.taken):
+            if items[at].type.kind not in SIMPLE:
+                type = self.nameable(ir_types.static_of(items[at].type))
+                texts[at] = self.declare(type, f"{signature.name} result", texts[at])
+        return super().extended(factory, texts, items)
+
+    def without_constructor(self, type: StaticType, fields: Sequence[str]) -> str:
+        self.need(unconstructed.NAME)
+        text = super().without_constructor(type, fields)
+        return text if self.can_name(type) else self.cast(text, OBJECT, self.nameable(type))
+
+    def static_field(self, field: UserField) -> str:
+        text, type = self.read(field, None)
+        return self.cast(text, type, self.nameable(field.declared))
+
+    def _holder(self, field: UserField, owner: tuple[str, StaticType] | None) -> str | None:
+        """What stands before the dot, if the test can use the field directly."""
+        if not self._is_visible(field) or field.owner.base:
+            return None
+        declaring = types.of_class(field.owner)
+        if owner is None:
+            return self.class_name(declaring)
+        cls = owner[1].cls
+        if isinstance(cls, UserClass) and cls.find_field(field.name, private=True) is field:
+            return owner[0]
+        return f"(({self.type_name(declaring)}) {owner[0]})"
+
+    def _reflected(self, field: UserField, owner: tuple[str, StaticType] | None) -> str:
+        self.need("field")
+        declaring = field.owner
+        if (declaring.site or declaring.base) and owner:
+            where = f"{owner[0]}.getClass()"
+        else:
+            where = self.class_literal(types.of_class(declaring))
+        return f'field({where}, "{field.name}")'
+
+    def read(
+        self, field: UserField, owner: tuple[str, StaticType] | None
+    ) -> tuple[str, StaticType]:
+        """An expression for the field, and the type that the compiler gives it."""
+        if holder := self._holder(field, owner):
+            return f"{holder}.{field.name}", self.nameable(field.declared)
+        if owner and (getter := self._getter(field, owner[1])):
+            return f"{owner[0]}.{getter.simple}()", self.nameable(getter.result)
+        return f"{self._reflected(field, owner)}.get({owner[0] if owner else 'null'})", OBJECT
+
+    def _getter(self, field: UserField, holder: StaticType) -> UserMethod | None:
+        cls = holder.cls
+        bodies = (f"{{return{field.name};}}", f"{{returnthis.{field.name};}}")
+        for method in field.owner.own_methods if isinstance(cls, UserClass) else ():
+            body = method.node.get("body")
+            if body and not method.formals and body.end - body.start < 200 and method.has_receiver:
+                plain = "".join(body.text.split()) in bodies and method.result == field.declared
+                if plain and self._is_visible(method) and cls is field.owner:
+                    return method
+        return None
+
+    def assign(self, field: UserField, owner: tuple[str, StaticType] | None, value: str) -> str:
+        holder = self._holder(field, owner)
+        if holder and self.can_name(field.declared):
+            if re.search(r"\b(construct|invoke|field)\(", value) and field.declared.reference:
+                value = f"({self.type_name(field.declared)}) {value}"
+            return f"{holder}.{field.name} = {value};"
+        return f"{self._reflected(field, owner)}.set({owner[0] if owner else 'null'}, {value});"
+
+
+def _inherited(method: UserMethod) -> list[signatures.Signature]:
+    return overloads.methods_of(method.owner.supertypes[0], method.simple)

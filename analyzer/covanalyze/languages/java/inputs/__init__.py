@@ -1,0 +1,1 @@
+"""What a row passes in: receivers and arguments, how they are built, and values given as text."""

@@ -1,0 +1,231 @@
+"""Reading what a user writes beside the source: values and preconditions."""
+
+from collections.abc import Sequence
+
+from covanalyze.base.errors import InputError
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.data import Datum
+from covanalyze.ir.program import Function, Unsupported
+from covanalyze.ir.types import Type
+from covanalyze.ir.walk import walk
+from covanalyze.languages.java import library
+from covanalyze.languages.java.inputs import factories, unconstructed
+from covanalyze.languages.java.lowering import bodies, conversions, expressions, places
+from covanalyze.languages.java.lowering.bodies import BodyFrame
+from covanalyze.languages.java.lowering.frame import Frame
+from covanalyze.languages.java.program import ir_types, overloads, types
+from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
+from covanalyze.languages.java.program.names import named_type
+from covanalyze.languages.java.program.types import StaticType
+from covanalyze.languages.java.syntax.literals import to_units
+from covanalyze.languages.java.syntax.tree import Syntax, SyntaxTree
+from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control.interpreter import Interpreter
+from covanalyze.symbolic.machine import Limits
+from covanalyze.symbolic.modes.snapshot import snapshot
+from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
+from covanalyze.symbolic.values import Ref, Unmodelled, Value
+
+FAILURES = (PathEnded, Unsure, Exhausted, Unmodelled, Unsupported)
+
+
+def parse_expression(text: str) -> Syntax | None:
+    root = SyntaxTree(f"class C {{ Object x = {text}\n; }}").root
+    if root.error_line or len(root.children) != 1:
+        return None
+    members = root.children[0]["body"].children
+    declarators = members[0].all("declarator") if len(members) == 1 else []
+    return declarators[0].get("value") if len(declarators) == 1 else None
+
+
+def undefined_name(f: Frame, node: Syntax) -> str | None:
+    """The first simple name in the expression that means nothing here."""
+    known = {"java", f.unit.package.partition(".")[0]}
+    for each in node.descendants("lambda_expression", "instanceof_expression"):
+        bound = each.get("parameters") or each.get("name")
+        known.update(name.text for name in (bound.descendants("identifier") if bound else ()))
+    members = {
+        (each.get("field") or each.get("name") or each.tokens[-1]).start
+        for each in node.descendants("field_access", "method_invocation", "method_reference")
+    }
+    free = (it.text for it in node.descendants("identifier") if it.start not in members)
+    names = (name for name in free if name not in known and not f.find_type(name))
+    return next((name for name in names if not places.find_variable(f, name, 0)), None)
+
+
+def condition(method: UserMethod, text: str) -> ir.Expr:
+    node = parse_expression(text)
+    if node is None:
+        raise InputError(f"--assume {text!r} is not a Java expression")
+    f = bodies.method_frame(method)
+    if name := undefined_name(f, node):
+        raise LookupError(name)
+    try:
+        value = expressions.lower(f, node, types.BOOLEAN)
+    except Unsupported as error:
+        raise InputError(f"--assume {text!r}: {error.what} is not supported") from None
+    if not method.has_receiver and _loads_this(value.expr):
+        raise LookupError("this")
+    if value.type.kind != "unknown" and value.type.primitive is not library.BOOLEAN:
+        raise InputError(f"--assume {text!r} is not a condition: its type is {value.type.simple}")
+    return conversions.convert(f, value, types.BOOLEAN, method.span.line).expr
+
+
+def _loads_this(expr: ir.Expr) -> bool:
+    return any(isinstance(it, ir.Load) and it.name == THIS for it, _ in walk((expr,)))
+
+
+class Recorder(Interpreter):
+    """Remembers the call that made each object, since that is how a row holds one."""
+
+    made: dict[Value, Datum]
+
+    def call(
+        self,
+        function: Function,
+        arguments: Sequence[Value],
+        captured: dict[str, Value] | None = None,
+    ) -> Value:
+        if self.stack or not isinstance(function, UserMethod) or function.has_receiver:
+            return super().call(function, arguments, captured)
+        items = tuple(snapshot(self, each) for each in arguments)
+        result = super().call(function, arguments, captured)
+        if isinstance(result, Ref) and result.type.kind == "object":
+            self.made[result] = Datum(result.type, items=items, factory=function)
+        return result
+
+
+def parse_value(method: UserMethod, parameter: str | None, text: str) -> Datum:
+    declared = dict(zip(method.formal_names, method.formal_types, strict=True))
+    declared[THIS] = types.of_class(method.owner)
+    if method.owner.outer:
+        declared[OUTER] = types.of_class(method.owner.outer)
+    if parameter is not None and parameter not in method.locals_in:
+        raise InputError(f"{method.name} has no parameter {parameter!r}")
+    type = method.result if parameter is None else declared[parameter]
+    return _parse_as(method, type, text, as_input=parameter is not None)
+
+
+def parse_typed(method: UserMethod, type: Type, text: str) -> Datum:
+    own = next((each for each in type.candidates if each.kind not in ("none", "raise")), type)
+    static = types.PRIMITIVES.get(own.name) or ir_types.static_of(own)
+    return _parse_as(method, static, text, as_input=True)
+
+
+def _parse_as(method: UserMethod, type: StaticType, text: str, as_input: bool) -> Datum:
+    f = BodyFrame(method.owner, method, static=True)
+    cls, word = type.upper.cls, text.strip()
+    if cls and word in cls.members:
+        return Datum(cls.type, word)
+    if type.primitive is library.BOOLEAN:
+        word = word.lower()  # as a spreadsheet writes it
+    node = parse_expression(word)
+    takes_text = type.name in (types.STRING.name, "java.lang.CharSequence")
+    if takes_text and not _is_expression(f, node):
+        return Datum(library.STRING, to_units(text))
+    if node is None:
+        raise InputError(f"{text!r} is not a Java expression")
+    try:
+        return to_datum(f, node, type, as_input)
+    except FAILURES:
+        raise InputError(f"cannot work out the value of {text!r}") from None
+
+
+def _is_expression(f: Frame, node: Syntax | None) -> bool:
+    """Whether a table's cell holds Java, and not just a text that was written with no quotes."""
+    if node is None or undefined_name(f, node):
+        return False
+    kinds = ("null_literal", "object_creation_expression", "method_invocation", "field_access")
+    return node.kind in kinds or node.text.startswith('"')
+
+
+def to_datum(f: Frame, node: Syntax, type: StaticType, as_input: bool) -> Datum:
+    if node.kind == "object_creation_expression" and (body := node.child("class_body")):
+        return _prepared(f, node, body, type)
+    if node.kind == "method_invocation" and not node.get("object"):
+        parts = node["arguments"].children
+        named = named_type(node["name"].text, f).cls
+        if isinstance(named, UserClass) and not as_input:
+            return _fields(f, named, parts)
+        if node["name"].text == unconstructed.NAME and as_input:
+            return _unconstructed(f, parts)
+        mocks = [each for each in ir_types.input_type(type).candidates if each.kind == "mock"]
+        if node["name"].text == "mock" and mocks:
+            return Datum(mocks[0])
+    value = expressions.lower(f, node, type)
+    source, wanted = value.type, type.primitive
+    widens = (
+        wanted
+        and source.primitive
+        and (
+            conversions.fits(value, wanted)
+            or types.is_subtype(
+                types.PRIMITIVES[source.primitive.name], types.PRIMITIVES[wanted.name]
+            )
+        )
+    )
+    if wanted and widens:
+        value = conversions.convert(f, value, types.PRIMITIVES[wanted.name], node.line)
+    elif types.is_subtype(source.boxed, type.erased) is False:
+        raise InputError(f"{node.text!r} is not of type {type.simple}")
+    m = Recorder(f.unit.program.semantics, "concrete", Limits())
+    m.made = {}
+    result = interpreter.evaluate(m, conversions.convert(f, value, type, node.line).expr)
+    if as_input:
+        for ref, field in f.unit.program.named_objects.items():
+            if isinstance(ref.type.cls, UserClass) and ref.type.kind == "object":
+                m.made.setdefault(ref, Datum(ref.type, factory=factories.ConstantFactory(field)))
+    else:
+        m.made.clear()
+    return snapshot(m, result)
+
+
+def _prepared(f: Frame, node: Syntax, body: Syntax, type: StaticType) -> Datum:
+    """`new C(...) {{ step(...); }}`, as a report writes an object that steps have changed."""
+    head = parse_expression(node.source.text(node.start, body.start))
+    first = to_datum(f, head, type, as_input=True) if head else None
+    lines = body.children[0].children if [it.kind for it in body.children] == ["block"] else []
+    calls = [it.children[0] for it in lines if it.kind == "expression_statement"]
+    if not (first and isinstance(first.factory, UserMethod) and calls and len(calls) == len(lines)):
+        raise Unmodelled
+    steps, items, own = [], list(first.items), first.factory.result
+    for call in calls:
+        if call.kind != "method_invocation" or call.get("object"):
+            raise Unmodelled
+        parts = call["arguments"].children
+        static_types = [expressions.lower(f, part).type for part in parts]
+        chosen = overloads.choose(overloads.methods_of(own, call["name"].text), own, static_types)
+        if not (chosen and not chosen[1] and isinstance(step := chosen[0].target, UserMethod)):
+            raise Unmodelled
+        steps.append(step)
+        items += [to_datum(f, *pair, True) for pair in zip(parts, step.formal_types, strict=True)]
+    return Datum(
+        first.type, items=tuple(items), factory=factories.PreparedFactory(first.factory, steps)
+    )
+
+
+def _unconstructed(f: Frame, parts: Sequence[Syntax]) -> Datum:
+    """`unconstructed(C.class, "field", value, ...)`."""
+    is_literal = len(parts) % 2 == 1 and parts[0].kind == "class_literal"
+    cls = f.resolve(parts[0].children[0]).cls if is_literal else None
+    names = [part.text.strip('"') for part in parts[1::2]]
+    if not (isinstance(cls, UserClass) and unconstructed.defies_construction(cls)):
+        raise Unmodelled
+    if not cls.instance_fields.keys() >= set(names):
+        raise Unmodelled
+    fields = [cls.instance_fields[name] for name in names]
+    pairs = zip(parts[2::2], fields, strict=True)
+    items = tuple(to_datum(f, part, field.declared, True) for part, field in pairs)
+    return Datum(cls.type, items=items, factory=unconstructed.UnconstructedFactory(cls, fields))
+
+
+def _fields(f: Frame, cls: UserClass, parts: Sequence[Syntax]) -> Datum:
+    """A result written as `Name(field=value)`."""
+    fields = []
+    for part in parts:
+        name = part["left"].text if part.kind == "assignment_expression" else ""
+        if name not in cls.instance_fields:
+            raise InputError(f"{part.text!r} does not give a field of {cls.name}")
+        fields.append((name, to_datum(f, part["right"], cls.instance_fields[name].declared, False)))
+    return Datum(cls.type, fields=tuple(fields))

@@ -1,0 +1,63 @@
+"""The types that rows try for a method's receiver and parameters."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from covanalyze.ir.program import Parameter
+from covanalyze.ir.types import Type
+from covanalyze.languages.java.inputs import factories, unconstructed
+from covanalyze.languages.java.program import types
+from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
+from covanalyze.languages.java.program.ir_types import guessed, input_type
+from covanalyze.languages.java.program.names import resolve
+from covanalyze.languages.java.program.types import StaticType
+
+
+def parameters(method: UserMethod) -> list[Parameter]:
+    pairs = zip(method.formal_names, method.formal_types, strict=True)
+    tested = _tested_types(method)
+    found = [Parameter(name, _with_subtypes(type, tested)) for name, type in pairs]
+    if method.has_receiver:
+        return [Parameter(THIS, receiver_type(method.owner, method), "receiver"), *found]
+    if OUTER in method.locals_in and method.owner.outer:
+        return [Parameter(OUTER, receiver_type(method.owner.outer)), *found]
+    return found
+
+
+def _tested_types(method: UserMethod) -> list[StaticType]:
+    """Those that the method tests for, or casts to."""
+    kinds = ("instanceof_expression", "cast_expression", "type_pattern", "record_pattern")
+    written = [
+        node.get("right") or node.get("type") or node.children[0]
+        for node in method.node.descendants(*kinds)
+        if not node.get("pattern")
+    ]
+    own = [types.of_class(method.owner)] if method.simple == "equals" else []
+    return list(dict.fromkeys([*own, *(resolve(each, method) for each in written)]))
+
+
+def receiver_type(cls: UserClass, method: UserMethod | None = None) -> Type:
+    if cls.enum:
+        return cls.enum.type
+    own = factories.concrete_types(cls) if cls.abstract else [cls.type]
+    if bare := unconstructed.receivers(own, method) if method else []:
+        options = [*bare, *own[:1]]
+    else:
+        options = [
+            *own,
+            *(factories.extended(cls) if cls.abstract else factories.prepared(cls, method)),
+        ]
+    return guessed(types.of_class(cls), options, None if cls.kind == "interface" else cls.type)
+
+
+def _with_subtypes(declared: StaticType, tested: Sequence[StaticType]) -> Type:
+    """For a parameter: rows also try the subtypes that the method tests for, or casts to."""
+    type = input_type(declared)
+    fitting = [it for it in tested if it.reference and types.is_subtype(it, declared)]
+    if type.kind != "any" or declared.kind != "class" or declared.args:
+        return type
+    more = [each for it in fitting if not it.variable for each in input_type(it).candidates]
+    known = {(each.kind, each.name) for each in type.candidates}
+    extra = [each for each in more if (each.kind, each.name) not in known or each.kind == "object"]
+    return replace(type, args=tuple(dict.fromkeys((*type.candidates, *extra))))

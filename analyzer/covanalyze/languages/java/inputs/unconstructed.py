@@ -1,0 +1,126 @@
+"""A receiver that no constructor has run on, for a class whose constructors cannot be followed."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.program import Parameter
+from covanalyze.ir.types import Type
+from covanalyze.languages.java.inputs import factories
+from covanalyze.languages.java.library.effects import LOGGERS
+from covanalyze.languages.java.program import ir_types, lombok, overrides, types
+from covanalyze.languages.java.program.classes import UserClass, UserField
+from covanalyze.languages.java.program.functions import Lowered, UserMethod
+from covanalyze.languages.java.program.initializers import reached_names
+from covanalyze.languages.java.semantics import objects
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.values import Value
+
+# What reports and tests call it.
+NAME = "unconstructed"
+_MOST_FIELDS = 8
+
+
+class UnconstructedFactory(Lowered):
+    """Takes a value for each of `assigned`. The other fields hold null or zero."""
+
+    def __init__(self, cls: UserClass, assigned: Sequence[UserField]) -> None:
+        super().__init__(cls.name, cls.node.line, [field.name for field in assigned])
+        self.cls = cls
+        self._assigned = assigned
+
+    @cached_property
+    def parameters(self) -> Sequence[Parameter]:
+        return [Parameter(it.name, ir_types.input_type(it.declared)) for it in self._assigned]
+
+    def _build(self, m: Machine, *values: Value) -> Value:
+        fields = self.cls.instance_fields.items()
+        known = {key: objects.default_value(field.declared) for key, field in fields}
+        given = zip(self.locals_in, values, strict=True)
+        return objects.allocate(m, self.cls, [*known.items(), *given])
+
+    def lower(self) -> ir.Body:
+        line = self.span.line
+        return (ir.Return(ir.Op(self._build, tuple(map(ir.Load, self.locals_in)), line), line),)
+
+
+def _is_possible(cls: UserClass) -> bool:
+    """The compiler copies a constant field's value into its readers, and a hidden field cannot be
+    told by its name from the one that hides it."""
+    if cls.kind != "class" or cls.abstract or cls.snippet or cls.enum:
+        return False
+    if any(each.inner or each.site or each.base for each in cls.superclasses):
+        return False
+    if any(
+        each.lombok.unmodelled or each.lombok.uses(*lombok.LOCKING) for each in cls.superclasses
+    ):
+        return False  # it has a field that is not listed, and that its methods need
+    fields = cls.instance_fields.items()
+    return not any(key != field.name or _may_be_constant(field) for key, field in fields)
+
+
+def _may_be_constant(field: UserField) -> bool:
+    """A constant expression calls no method (JLS 15.29)."""
+    if not (field.final and field.value):
+        return False
+    simple = field.declared.kind == "primitive" or field.declared.name == types.STRING.name
+    parts = [field.value, *field.value.descendants("method_invocation")]
+    return simple and not any(each.kind == "method_invocation" for each in parts)
+
+
+def _asks_own_logger(cls: UserClass) -> bool:
+    """Whether it makes a logger and asks for its level, which is known only of a mock."""
+    fields = cls.instance_fields.values()
+    made = any(it.value and LOGGERS.fullmatch(it.declared.name) for it in fields)
+    return made and bool(re.search(r"\.is(\w+Enabled|Loggable)\(", cls.node.text))
+
+
+class _Verdict:
+    def __init__(self, cls: UserClass) -> None:
+        self._cls = cls
+
+    @cached_property
+    def is_needed(self) -> bool:
+        self.is_needed = False  # what a constructor that needs an instance sees
+        return _is_needed(self._cls)
+
+
+def defies_construction(cls: UserClass) -> bool:
+    """Whether rows must make its instances without running a constructor."""
+    return cls.analysis(_Verdict).is_needed
+
+
+def _is_needed(cls: UserClass) -> bool:
+    """Whether no factory gives an object, because there is none, or because one runs into something
+    that is unknown or cannot be stubbed."""
+    if _is_possible(cls) and _asks_own_logger(cls):
+        return True
+    language, stopped = cls.unit.program.semantics, _is_possible(cls) and not cls.factories
+    for factory in cls.factories if _is_possible(cls) else ():
+        run = concrete.trial(language, cls.type, factory)
+        stubs = [given.target for given, _ in run.inputs.given if given.kind == "stub"]
+        if run.stopped or run.trace.gap or not all(stub.replaceable for stub in stubs):
+            stopped = True
+        elif run.outcome and not run.outcome.error:
+            return False
+    return stopped
+
+
+def receivers(options: Sequence[Type], reader: UserMethod) -> list[Type]:
+    """For a method of these classes, if it needs one. It is given the fields that it names."""
+    found = [each.cls for each in options if isinstance(each.cls, UserClass)]
+    usable = [
+        cls
+        for cls in found
+        if overrides.implementation(cls, reader.called) is reader or reader.private
+    ]
+    if not usable or not all(defies_construction(cls) for cls in usable):
+        return []
+    cls = usable[0]
+    direct = {each.text for each in reader.node.descendants("identifier")}
+    names = direct.union(*(reached_names(it, [reader.node]) for it in cls.superclasses))
+    fields = [field for field in cls.instance_fields.values() if field.name in names]
+    fields.sort(key=lambda field: field.name not in direct)
+    return factories.variant(cls, [UnconstructedFactory(cls, fields[:_MOST_FIELDS])])

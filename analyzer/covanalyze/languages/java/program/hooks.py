@@ -1,0 +1,89 @@
+"""What classes and methods need from later files. `language.py` says which module serves each.
+
+The evaluator asks a class for its `factories` and a method for its `body`. Those are worked out on
+demand, by code that itself needs classes and methods, and so cannot be imported here.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from covanalyze.ir import nodes as ir
+from covanalyze.ir.data import Datum
+from covanalyze.ir.program import Function, Global, Parameter
+from covanalyze.ir.types import Type
+from covanalyze.languages.java.program.classes import UserClass, UserField
+from covanalyze.languages.java.program.functions import UserMethod, Uses
+from covanalyze.languages.java.program.names import CompileTimeValue
+from covanalyze.languages.java.syntax.tree import Syntax
+
+
+class ImplicitMembers(Protocol):
+    def members(self, cls: UserClass, written: Sequence[UserMethod]) -> list[Syntax]:
+        """The methods and constructors that the compiler or a framework adds to those written."""
+
+
+class Conventions(Protocol):
+    def convention(self, method: UserMethod) -> str:
+        """See `Function.convention`."""
+
+
+class StaticVariables(Protocol):
+    def variable_of(self, field: UserField) -> Global:
+        """The one object that stands for a static field in the evaluator."""
+
+
+class BodyLowering(Protocol):
+    """Each method may raise `Unsupported`."""
+
+    def method_body(self, method: UserMethod) -> ir.Body: ...
+
+    def instance_initializers(self, cls: UserClass, uses: Uses) -> ir.Body:
+        """Runs the initializers of its instance fields and its initializer blocks, in order."""
+
+
+class StaticLowering(Protocol):
+    """Lowering the parts of a class's initialization. All but the last may raise `Unsupported`."""
+
+    def static_value(self, field: UserField, uses: Uses) -> ir.Body:
+        """Returns the value of the field's initializer."""
+
+    def enum_constant(self, field: UserField, uses: Uses) -> ir.Body:
+        """Returns the constant, built from the locals `$name` and `$ordinal`."""
+
+    def static_block(self, cls: UserClass, node: Syntax, uses: Uses) -> ir.Body: ...
+
+    def static_blocks(
+        self, cls: UserClass, nodes: Sequence[Syntax], fields: Sequence[UserField], uses: Uses
+    ) -> ir.Body:
+        """Runs the blocks with these fields as locals, and returns an array of their values."""
+
+    def compile_time_value(self, field: UserField, written: Syntax) -> CompileTimeValue: ...
+
+
+class Factories(Protocol):
+    def own_factories(self, cls: UserClass) -> Sequence[Function]:
+        """See `Class.factories`."""
+
+    def instance_types(self, cls: UserClass) -> Sequence[Type]:
+        """See `SourceClass.concrete_types`."""
+
+
+class Parameters(Protocol):
+    def parameters(self, method: UserMethod) -> Sequence[Parameter]:
+        """See `Function.parameters`."""
+
+
+class Examples(Protocol):
+    def examples(self, method: UserMethod) -> Sequence[tuple[Datum, ...]]:
+        """See `Function.examples`."""
+
+
+class Hooks(NamedTuple):
+    implicit_members: ImplicitMembers
+    conventions: Conventions
+    variables: StaticVariables
+    bodies: BodyLowering
+    static_bodies: StaticLowering
+    factories: Factories
+    parameters: Parameters
+    examples: Examples

@@ -1,0 +1,17 @@
+"""Which of the project's classes and members a test may name."""
+
+from covanalyze.languages.java.program.classes import UserClass
+
+
+def is_visible(modifiers: frozenset[str], owner: UserClass, package: str) -> bool:
+    """Whether a test in `package` may name this member of `owner`."""
+    allowed = "public" in modifiers or ("private" not in modifiers and owner.package == package)
+    return allowed and can_name(owner, package)
+
+
+def can_name(cls: UserClass, package: str) -> bool:
+    if cls.site or cls.base:
+        return False
+    if cls.outer:
+        return is_visible(cls.modifiers, cls.outer, package)
+    return "public" in cls.modifiers or cls.package == package

@@ -1,0 +1,262 @@
+"""Calls at run time: virtual dispatch, lambdas, and calls into and back from the JDK."""
+
+from collections.abc import Iterable, Sequence
+
+from covanalyze.ir.program import Function
+from covanalyze.ir.types import NONE, Type
+from covanalyze.languages.java import library
+from covanalyze.languages.java.globals import initialization
+from covanalyze.languages.java.library import JdkClass, JdkMember
+from covanalyze.languages.java.library.kinds import NULL_POINTER, is_null
+from covanalyze.languages.java.program import overloads, overrides, signatures, types
+from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.functions import THIS, UserMethod
+from covanalyze.languages.java.program.signatures import Signature
+from covanalyze.languages.java.program.types import StaticType
+from covanalyze.languages.java.semantics import objects, unknowns
+from covanalyze.languages.java.semantics.operators import OpModel, from_unknown
+from covanalyze.languages.java.semantics.stubs import Stub, on_mock, stub
+from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.signals import PathEnded
+from covanalyze.symbolic.values import NULL, Mock, Opaque, Ref, Union, Value
+
+_OF_OBJECT = ("equals", "hashCode", "toString", "getClass")
+
+
+class Closure(Value):
+    """A lambda or method reference. `takes` and `gives` are the types inside its body."""
+
+    __slots__ = ("captured", "function", "gives", "takes", "type")
+
+    def __init__(
+        self,
+        type: Type,
+        function: Function,
+        captured: dict[str, Value],
+        takes: Sequence[StaticType],
+        gives: StaticType,
+    ) -> None:
+        self.type = type
+        self.function = function
+        self.captured = captured
+        self.takes = takes
+        self.gives = gives
+
+    def parts(self) -> Iterable[Value]:
+        return self.captured.values()
+
+    def call(self, m: Machine, arguments: Sequence[Value]) -> Value:
+        return m.call(self.function, adapted(m, arguments, self.takes), self.captured)
+
+
+def adapted(m: Machine, values: Sequence[Value], static_types: Sequence[StaticType]) -> list[Value]:
+    """Values that come through an erased signature, boxed or not, as these types."""
+    return [
+        from_unknown(type.primitive)(m, value)
+        if type.kind == "primitive" and type.primitive
+        else library.box(value)
+        for value, type in zip(values, static_types, strict=True)
+    ]
+
+
+def direct(method: UserMethod) -> OpModel:
+    """A call that needs no dispatch and has no receiver to check."""
+    if "native" in method.modifiers and not method.generated:
+        return unknowns.unknown_call(f"{method.name}()", method.result)
+
+    def call(m: Machine, *arguments: Value) -> Value:
+        if method.initializes:
+            initialization.use(m, method.initializes)
+        return m.call(method, arguments)
+
+    return call
+
+
+def constructing(constructor: UserMethod) -> OpModel:
+    """Takes the new object, then the arguments."""
+    return lambda m, this, *arguments: m.call(constructor, arguments, {THIS: this})
+
+
+def jdk_super(constructor: JdkMember) -> OpModel:
+    def run(m: Machine, this: Value, *arguments: Value) -> Value:
+        library.initialize(m, constructor, this, *arguments)
+        cls = this.type.cls
+        own = cls.superclasses if isinstance(cls, UserClass) else ()
+        if isinstance(this, Ref) and any("getMessage" in each.by_name for each in own):
+            cell = m.read(this, Fields)  # what was passed up is then not its message
+            kept = {name: held for name, held in cell.known.items() if name != "$message"}
+            m.write(this, Fields(kept, cell.rest))
+        return NULL
+
+    return run
+
+
+def _may_be_overridden(method: UserMethod, cls: UserClass) -> bool:
+    if method.private or "final" in method.modifiers:
+        return False
+    return not cls.closed or bool(cls.constant_bodies)
+
+
+def _run(m: Machine, found: UserMethod | None, what: str, *arguments: Value) -> Value:
+    this = arguments[0]
+    if found and found.abstract and isinstance(this, Ref) and not this.external:
+        given = m.read(this, Fields).known.get(objects.fixed_result(found.called))
+        if given is not None:
+            return _result(m, given, found.result)
+    if found is None or found.abstract or ("native" in found.modifiers and not found.generated):
+        return unknowns.unknown_call(what)(m, *arguments)
+    return m.call(found, arguments)
+
+
+def virtual(method: UserMethod, result: StaticType) -> OpModel:
+    called, what = method.called, f"{method.name}()"
+    fixed = method.private or "final" in method.modifiers
+
+    def call(m: Machine, this: Value, *arguments: Value) -> Value:
+        if isinstance(this, Union):
+            return m.split(this, lambda one: call(m, one, *arguments))
+        cls = this.type.cls
+        if isinstance(this, Ref) and not this.external and isinstance(cls, UserClass):
+            return _run(
+                m,
+                method if fixed else overrides.implementation(cls, called),
+                what,
+                this,
+                *arguments,
+            )
+        m.raise_if(is_null(m, this), NULL_POINTER)
+        if isinstance(this, Mock) and not fixed and method.simple not in _OF_OBJECT:
+            return on_mock(m, this, called, arguments, result)
+        if isinstance(this, Closure) and isinstance(cls, UserClass):
+            found = overrides.implementation(cls, called)
+            if found and not found.abstract:
+                return m.call(found, (this, *arguments))
+            return _result(m, this.call(m, arguments), method.result)
+        if not (isinstance(cls, UserClass) and method.owner.qualified in cls.ancestors):
+            cls = method.owner
+        found = method if fixed else overrides.implementation(cls, called)
+        if isinstance(this, Ref | Opaque) and found and not _may_be_overridden(found, cls):
+            return _run(m, found, what, this, *arguments)
+        m.trace.reaches_outside = True
+        return m.unknown(what, (this, *arguments), method.returns or NONE)
+
+    return call
+
+
+def _result(m: Machine, value: Value, declared: StaticType) -> Value:
+    return NULL if declared.kind == "void" else adapted(m, [value], [declared])[0]
+
+
+def on_jdk(called: Signature, member: JdkMember, title: str, result: StaticType) -> OpModel:
+    """`title` is the call's source text without its arguments."""
+    real = library.caller(member)
+    if member.static and not member.outside:
+        return real
+
+    def call(m: Machine, *values: Value) -> Value:
+        if member.static:
+            return stub(m, title, Stub(None, member.name, called), values, result)
+        this = values[0]
+        if isinstance(this, Union) and (member.outside or any(map(_is_mock, this.parts()))):
+            return m.split(this, lambda one: call(m, one, *values[1:]))
+        if isinstance(this, Mock) and member.name not in _OF_OBJECT:
+            return on_mock(m, this, called, values[1:], result)
+        cls = this.type.cls
+        if member.name == "getClass" and isinstance(cls, UserClass) and cls.abstract:
+            return m.unknown("the class of a test's own subclass", values)
+        if member.outside and this is not NULL:
+            return stub(m, title, Stub(None, member.name, called), values, result)
+        return real(m, *values)
+
+    return call
+
+
+def _is_mock(value: Value) -> bool:
+    return isinstance(value, Mock)
+
+
+def on_foreign(name: str, unknown: OpModel, result: StaticType) -> OpModel:
+    """A method whose declaration is out of sight. Only its use tells what it gives."""
+
+    def one(m: Machine, this: Value, arguments: Sequence[Value]) -> Value:
+        if this is NULL:
+            m.fail(NULL_POINTER)
+        if isinstance(this, Mock) and result.kind != "unknown" and name not in _OF_OBJECT:
+            target = Stub(this.path, name, None)
+            return stub(m, f"{this.path}.{name}", target, arguments, result)
+        return unknown(m, this, *arguments)
+
+    return lambda m, this, *arguments: m.split(this, lambda held: one(m, held, arguments))
+
+
+def invoke(m: Machine, this: Value, name: str, arguments: Sequence[Value]) -> Value | None:
+    """The JDK calls back. None if the user's code does not implement the method."""
+    cls = this.type.cls
+    if isinstance(this, Closure):
+        method = overloads.functional_method(types.of_class(cls)) if cls else None  # type: ignore[arg-type]
+        if method and method.name == name and len(arguments) == len(this.takes):
+            return this.call(m, arguments)
+        if cls is None:
+            return m.unknown(f"{name}()", (this, *arguments))
+    if not isinstance(cls, UserClass):
+        return None
+    found = _overriding(cls, name, len(arguments))
+    fixed = cls.closed or (found and all(each and "final" in each.modifiers for each in found))
+    if isinstance(this, Ref) and this.external and not fixed:
+        return unknowns.unknown_call(f"{cls.name}.{name}()")(m, this, *arguments)
+    if len(found) > 1:
+        found = [each for each in found if each is None or _fits(each, arguments)]
+    if not any(found):
+        return None
+    if len(found) > 1 or found[0] is None:
+        return m.unknown(f"{cls.name}.{name}()", (this, *arguments))
+    passed = adapted(m, arguments, found[0].formal_types)
+    for index, type in enumerate(found[0].formal_types):
+        if type.reference and not m.proving:  # the bridge method's cast
+            passed[index] = objects.checked_cast(type)(m, passed[index])
+    return _run(m, found[0], f"{cls.name}.{name}()", this, *passed)
+
+
+def _overriding(cls: UserClass, name: str, count: int) -> list[UserMethod | None]:
+    """For each JDK method of this name and arity, the user's implementation if there is one."""
+    inherited = {
+        member.key: signatures.of_member(member)
+        for each in cls.ancestors.values()
+        if isinstance(each.cls, JdkClass)
+        for member in each.cls.declared(name)
+        if len(member.parameters) == count and not member.static
+    }
+    return list(dict.fromkeys(overrides.implementation(cls, each) for each in inherited.values()))
+
+
+def _fits(method: UserMethod, arguments: Sequence[Value]) -> bool:
+    pairs = zip(arguments, method.formal_types, strict=True)
+    return all(
+        isinstance(value, Opaque | Union)
+        or (value.type.name == type.name if type.kind == "primitive" else _is_object(value))
+        for value, type in pairs
+    )
+
+
+def _is_object(value: Value) -> bool:
+    return value.type.name not in library.PRIMITIVES
+
+
+def reaches(method: UserMethod) -> OpModel:
+    """Drops a row whose receiver would not run the method under analysis at all."""
+
+    def one(this: Value) -> Value:
+        cls = this.type.cls
+        if this is NULL or (
+            isinstance(cls, UserClass)
+            and not (isinstance(this, Ref) and this.external)
+            and overrides.implementation(cls, method.called) is not method
+        ):
+            raise PathEnded
+        return this
+
+    def check(m: Machine, this: Value) -> Value:
+        return m.split(this, one) if m.recording and not m.proving else this
+
+    return check

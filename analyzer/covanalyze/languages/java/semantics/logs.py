@@ -1,0 +1,127 @@
+"""Logging. What is logged is no part of a row, but a logger may run code and may throw.
+
+Whether it calls a supplier or an argument's `toString` depends on how logging is configured. A row
+goes on only if that makes no difference.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from covanalyze.ir.data import Cause
+from covanalyze.ir.types import Type
+from covanalyze.languages.java import library
+from covanalyze.languages.java.library.kinds import Held
+from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.reachability import ReachableCode
+from covanalyze.languages.java.program.types import OBJECT, StaticType
+from covanalyze.languages.java.semantics import calls, objects, unknowns
+from covanalyze.languages.java.semantics.operators import OpModel
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.signals import PathEnded, Unsure
+from covanalyze.symbolic.values import NULL, Bool, Float, Int, Opaque, Ref, Str, Value, options
+
+_WHAT = "what logging may call"
+
+
+def logger(type: StaticType) -> OpModel:
+    """A call that gives a logger. Making one loads the configuration, which may fail."""
+    made = Held(Type("object", type.simple, cls=type.cls))
+
+    def get(m: Machine, *arguments: Value) -> Value:
+        _may_raise(m)
+        return made
+
+    return get
+
+
+def message(logger_class: str) -> OpModel:
+    """A call that logs. It takes the logger, then the arguments."""
+    # The JDK's loggers write to standard error. Others may write to standard output.
+    may_print = not logger_class.startswith("java.")
+
+    def log(m: Machine, this: Value, *arguments: Value) -> Value:
+        if m.proving or not isinstance(this, Opaque):  # one that is injected may be missing
+            objects.non_null(m, this)
+        if isinstance(this.type.cls, UserClass):
+            return unknowns.unknown_call("a logger of the project's own")(m, this, *arguments)
+        if m.proving and not all(_is_plain(one) for it in arguments for _, one in options(it)):
+            m.unknown(_WHAT, arguments)
+        _may_raise(m)
+        if m.concrete:
+            _try_callbacks(m, arguments)
+            if may_print:
+                m.printed.append(Str(library.STRING, 0, name="what is logged"))
+        return NULL
+
+    return log
+
+
+def _may_raise(m: Machine) -> None:
+    """An exception that nothing here can catch leads to no goal."""
+    if m.proving and m.catching:
+        m.may_raise(m.unknowns.number(), Cause("unmodelled", "a failure of logging", m.line))
+
+
+def _is_plain(value: Value) -> bool:
+    level = isinstance(value, Held) and not value.values
+    return level or value is NULL or isinstance(value, Bool | Int | Float | Str)
+
+
+def _own_code(m: Machine, values: Sequence[Value], deep: bool) -> Iterator[Value]:
+    """The lambdas and the project's objects among the values and inside them. Unless `deep`, only
+    inside arrays and the library's objects."""
+    waiting, seen = list(values), set()
+    while waiting:
+        value = waiting.pop()
+        if value in seen:
+            continue
+        seen.add(value)
+        own = isinstance(value.type.cls, UserClass) and isinstance(value, Ref)
+        if own or isinstance(value, calls.Closure):
+            yield value
+        if deep or not (own or isinstance(value, calls.Closure)):
+            cell = m.state.cell(value) if isinstance(value, Ref) else None
+            waiting += (cell or value).parts()
+
+
+def _try_callbacks(m: Machine, arguments: Sequence[Value]) -> None:
+    """Loggers catch what the `toString` of a format's argument throws, and nothing else."""
+    for value in _own_code(m, arguments, deep=False):
+        supplier = isinstance(value, calls.Closure) and not value.takes
+        try:
+            harmless = _leaves_no_trace(
+                m, value, may_throw=not supplier and value is not arguments[0]
+            )
+        except Unsure:
+            harmless = not supplier and _is_quiet(m, value)
+        if not harmless:
+            raise Unsure(Cause("unmodelled", _WHAT, m.line))
+
+
+def _show(m: Machine, value: Value) -> None:
+    if not isinstance(value, calls.Closure):
+        library.to_text(m, value)
+    elif not value.takes:
+        _try_callbacks(m, [NULL, value.call(m, ())])
+
+
+def _leaves_no_trace(m: Machine, value: Value, may_throw: bool) -> bool:
+    """Tries it on a copy of the state. The evaluator leaves a trial at its first side effect."""
+    saved = m.state, m.throws, m.speculating, dict(m.trace.causes)
+    m.state, m.throws, m.speculating = m.state.fork(), [], m.unknowns.number()
+    try:
+        _show(m, value)
+    except PathEnded:
+        return may_throw and bool(m.throws)
+    finally:
+        m.state, m.throws, m.speculating, m.trace.causes = saved
+    return True
+
+
+def _is_quiet(m: Machine, value: Value) -> bool:
+    """Whether the source shows that its `toString` assigns no field and does no harm."""
+    held = [each.type.cls for each in _own_code(m, [value], deep=True)]
+    own = [cls for cls in held if isinstance(cls, UserClass)]
+    reach = ReachableCode(
+        created=own, handed=[OBJECT.name, "java.lang.Throwable"], initializes=False
+    )
+    return not (reach.harm or reach.stored)

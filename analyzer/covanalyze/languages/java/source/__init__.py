@@ -1,0 +1,1 @@
+"""The project's files, found, read and indexed: packages, imports, annotations and settings."""
