@@ -97,6 +97,8 @@ class UserField(Analyzed):
     def compile_time(self) -> CompileTimeValue:
         self.compile_time = _NOT_CONSTANT  # what a cycle of definitions sees
         simple = self.declared.kind == "primitive" or self.declared.name == types.STRING.name
+        if self.final and self.builder_default:  # a constant for `--run`, which runs no Lombok
+            return CompileTimeValue(None, possible=True)
         if not (self.final and self.value and simple):
             return _NOT_CONSTANT
         if self.owner.unit.private:  # its literals have been dropped
