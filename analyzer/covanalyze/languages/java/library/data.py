@@ -7,7 +7,6 @@ from covanalyze.ir.data import Datum
 from covanalyze.ir.types import ANY
 from covanalyze.languages.java.library import kinds
 from covanalyze.languages.java.library.catalog import JdkClass, collection_type
-from covanalyze.languages.java.library.contents import described
 from covanalyze.languages.java.library.dispatch import class_of
 from covanalyze.languages.java.library.factories import Factory, factory_for
 from covanalyze.languages.java.library.kinds import Held, Native
@@ -41,6 +40,8 @@ def describe(m: Machine, value: Value) -> Datum | None:
 def _describe(m: Machine, value: Value, cls: JdkClass) -> Datum:
     if isinstance(value, Ref | Held) and ("Collection" in cls.ancestors or "Map" in cls.ancestors):
         # Imported late, since most runs need no model of a collection.
+        from covanalyze.languages.java.library.contents import described
+
         type, parts = described(m, value, cls)
         return Datum(type, items=tuple(snapshot(m, part) for part in parts))
     recipe = RECIPES.get(cls.name)
