@@ -11,42 +11,47 @@ from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function, Unsupported
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.language import Call, Inheritance, Language, Script, SourceFile
-from covanalyze.languages.python import (
-    annotations,
+from covanalyze.languages.python import library
+from covanalyze.languages.python.emit import scripts, sequences
+from covanalyze.languages.python.emit.unparsing import Unparser
+from covanalyze.languages.python.globals.provider import GlobalsProvider
+from covanalyze.languages.python.inputs import annotations, entry_points, inherited, parsing
+from covanalyze.languages.python.inputs.provider import TypeProvider
+from covanalyze.languages.python.inputs.stubs import StubTypeProvider
+from covanalyze.languages.python.lowering.lowerer import Lowerer
+from covanalyze.languages.python.program import functions, names
+from covanalyze.languages.python.program.classes import ClassValue
+from covanalyze.languages.python.program.modules import Program
+from covanalyze.languages.python.program.routines import SourceFunction
+from covanalyze.languages.python.semantics import (
     calls,
-    entries,
     generators,
-    inherited,
-    library,
-    literals,
-    lowering,
-    names,
+    instances,
     objects,
-    reach,
-    scripts,
-    sequences,
+    operators,
     stubs,
-    syntax,
+    subtyping,
 )
-from covanalyze.languages.python.classes import UserClass
-from covanalyze.languages.python.project import Module, Project
-from covanalyze.languages.python.scopes import variable_of
-from covanalyze.languages.python.spelling import Unparser
-from covanalyze.languages.python.values import ClassValue
+from covanalyze.languages.python.semantics.exceptions import Exceptions
+from covanalyze.languages.python.semantics.generated import MemberGenerator
+from covanalyze.languages.python.source.project import Module
+from covanalyze.languages.python.syntax.nodes import Invalid
+from covanalyze.languages.python.syntax.parsing import parse_expression
+from covanalyze.languages.python.syntax.scopes import variable_of
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
 
 
-def _entry(function: Function) -> entries.Entry:
-    assert isinstance(function, entries.Entry)
+def _entry(function: Function) -> entry_points.EntryPoint:
+    assert isinstance(function, entry_points.EntryPoint)
     return function
 
 
 def _parsed(text: str) -> ast.expr:
     try:
-        return syntax.parse_expression(text)
-    except syntax.Invalid as error:
+        return parse_expression(text)
+    except Invalid as error:
         raise InputError(f"{text!r} is not a Python expression: {error.message}") from None
 
 
@@ -56,10 +61,17 @@ class Python:
     longest = sys.maxsize
 
     def __init__(self, encoding: str | None) -> None:
-        self._project = Project(self, encoding)
-        self._exceptions: dict[str, UserClass] = {}
-        # The module of the function that ran last, beside which values are spelled.
-        self.analysed: Module | None = None
+        self._exceptions = Exceptions()
+        self._stub_types = StubTypeProvider()
+        self._lowerer = Lowerer(self._stub_types, self._exceptions)
+        self._project = Program(
+            self,
+            encoding,
+            globals=GlobalsProvider(),
+            generated=MemberGenerator(),
+            lowering=self._lowerer,
+            types=TypeProvider(),
+        )
 
     def read(self, path: Path, text: str | None = None) -> SourceFile:
         module = self._project.read(path, text)
@@ -77,7 +89,7 @@ class Python:
             module.text,
             module.name,
             module.root,
-            entries.entries(module.scope),
+            entry_points.listed_in(module.scope),
             errors,
             broken,
         )
@@ -86,7 +98,7 @@ class Python:
         return list(inherited.inheritances(self._project.read(source.path, None)))
 
     def called_names(self, function: Function) -> set[str]:
-        return reach.called_names(_entry(function).function)
+        return functions.called_names(_entry(function).function)
 
     def condition(self, function: Function, text: str) -> Expr:
         home = _entry(function).module
@@ -98,7 +110,7 @@ class Python:
             if isinstance(node, ast.Name) and not (variable_of(node) or names.static(node)):
                 raise LookupError(node.id)
         try:
-            return lowering.test(own.scope.all(ast.Lambda)[0].body)
+            return self._lowerer.truth(own.scope.all(ast.Lambda)[0].body)
         except Unsupported as error:
             raise InputError(f"{error.what} cannot be used in a precondition") from None
 
@@ -110,34 +122,26 @@ class Python:
             if parameter
             else annotations.declared(entry.function.node.returns)
         )
-        return literals.datum(_parsed(text), expected, entry.module, is_result=parameter is None)
+        return parsing.datum(_parsed(text), expected, entry.module, is_result=parameter is None)
 
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
-        return literals.datum(_parsed(text), type, _entry(function).module)
+        return parsing.datum(_parsed(text), type, _entry(function).module)
 
     def unparse(self, datum: Datum) -> str:
-        return Unparser(self.analysed).unparse(datum)
+        return Unparser(self._project.analysed).unparse(datum)
 
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
-        return scripts.write(_entry(function), inputs, outcome, self._exceptions)
+        return scripts.write(_entry(function), inputs, outcome, self._exceptions.user_classes)
 
     def sequence(
         self, method: Function, calls: Sequence[Call], stubs: Sequence[tuple[Given, Datum]]
     ) -> Script:
-        return sequences.write(calls, stubs, _entry(method), self._exceptions)
+        return sequences.write(calls, stubs, _entry(method), self._exceptions.user_classes)
 
     # For the evaluator
 
-    def name_exception(self, cls: UserClass) -> str:
-        """The name by which `exception` makes an instance of one of the user's classes."""
-        name = f"{cls.name}@{cls.module.name}"
-        self._exceptions[name] = cls
-        return name
-
     def exception(self, m: Machine, name: str, message: Str | str | None) -> Value:
-        if name in self._exceptions:
-            return self._exceptions[name].unbuilt(m)
-        return library.exception(m, name, message)
+        return self._exceptions.new(m, name, message)
 
     def describe(self, m: Machine, value: Value) -> Datum | None:
         if isinstance(value, ClassValue):
@@ -148,7 +152,7 @@ class Python:
             raise Unmodelled(f"a {value.type.name} as a result")
         return library.describe(m, value)
 
-    # For the library: `hooks.Objects`
+    # For the library: `library.hooks.Objects`
 
     def call(
         self, m: Machine, callee: Value, args: Sequence[Value], keywords: Mapping[str, Value]
@@ -156,10 +160,10 @@ class Python:
         return calls.call(m, callee, args, keywords)
 
     def special(self, m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value | None:
-        return objects.special(m, value, name, args)
+        return operators.special(m, value, name, args)
 
     def underlying(self, m: Machine, value: Value) -> Value | None:
-        return objects.underlying(m, value)
+        return instances.underlying(m, value)
 
     def get_attribute(self, m: Machine, value: Value, name: str) -> Value:
         return objects.get_attribute(m, value, name)
@@ -168,18 +172,16 @@ class Python:
         objects.set_attribute(m, value, name, new)
 
     def instance_of(self, m: Machine, value: Value, cls: Value) -> BoolTerm:
-        return objects.instance_of(m, value, cls)
+        return subtyping.instance_of(m, value, cls)
 
     def class_of(self, m: Machine, value: Value) -> Value:
-        return objects.type_of(value)
+        return instances.type_of(value)
 
     def patched(self, m: Machine, effect: library.Effect, args: Sequence[Value]) -> Value:
-        stub = stubs.Stub("patch", effect.name)
-        return m.stub(effect.name, stub, args, stubs.result_of(effect, None))
+        return stubs.patched_method(m, effect, args, self._stub_types)
 
     def mentions(self, m: Machine, word: str) -> bool:
-        modules = (getattr(function, "module", None) for function in m.stack)
-        return any(module is not None and word in module.text for module in modules)
+        return any(word in it.module.text for it in m.stack if isinstance(it, SourceFunction))
 
 
 def create(encoding: str | None = None) -> Language:

@@ -15,9 +15,9 @@ from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Inputs, Outcome
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, Script, SourceFile
-from covanalyze.languages.python import reach
-from covanalyze.languages.python.entries import Entry
-from covanalyze.languages.python.index import project_folder
+from covanalyze.languages.python.globals import unknown_values
+from covanalyze.languages.python.inputs.entry_points import EntryPoint
+from covanalyze.languages.python.source.index import project_folder
 from covanalyze.runtime.common import replies
 from covanalyze.runtime.common.child import Child, Gone
 from covanalyze.runtime.common.plan import Probes
@@ -85,7 +85,7 @@ class PythonRuntime:
         probes = Probes(0, function, sides=True, skips=options.conditions == "logical")
         place = {"module": source.module, "root": str(source.root.absolute())}
         place |= {"path": str(source.path.absolute()), "text": source.text}
-        assert isinstance(function, Entry)
+        assert isinstance(function, EntryPoint)
         plan = function.module.import_plan
         importing = {"stubs": plan.stubs, "guarded": plan.refused is not None}
         self._source = source.path
@@ -106,7 +106,9 @@ class PythonRuntime:
             message = f"{function.name} cannot be run: {reply['lost']}"
             raise InputError(message, str(source.path), function.span.line)
         decoder = Decoder(probes, reply["blind"], PythonReader(function))
-        exposed = self._read_on_import and reach.reads_values_from_import(function.function)
+        exposed = self._read_on_import and unknown_values.reads_values_from_import(
+            function.function
+        )
         refusal = Lost(f"it may use what the import read from {self._read_on_import}")
         return _Bench(self, language, function, decoder, refusal if exposed else None)
 

@@ -11,10 +11,13 @@ from typing import Any
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.types import ANY, BOOL, Type
-from covanalyze.languages.python import library, names
-from covanalyze.languages.python.entries import Entry
+from covanalyze.languages.python import library
+from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.library import kinds
-from covanalyze.languages.python.values import CONTENT, ClassValue
+from covanalyze.languages.python.program import names
+from covanalyze.languages.python.program.classes import ClassValue
+from covanalyze.languages.python.program.modules import module_value
+from covanalyze.languages.python.program.types import CONTENT
 from covanalyze.runtime.common.values import Reader, Tree
 from covanalyze.symbolic.values import Unmodelled, Value
 
@@ -79,7 +82,7 @@ def _for_computing(tree: Tree) -> Tree:
 class PythonReader(Reader):
     def __init__(self, function: Function) -> None:
         super().__init__(function)
-        assert isinstance(function, Entry)
+        assert isinstance(function, EntryPoint)
         self._module = function.module
         variables = function.function.scope.variables
         self._cells = {name for name, each in variables.items() if each.in_cell}
@@ -102,7 +105,7 @@ class PythonReader(Reader):
     def user_class(self, tree: Tree) -> Type | None:
         own = self._module
         module = own if tree["module"] == own.name else own.find(tree["module"] or "builtins")
-        found: Any = module and module.value
+        found: Any = module and module_value(module)
         for part in tree["type"].split("."):
             found = found and names.member(found, part)
         return found.cls.type if isinstance(found, ClassValue) else None

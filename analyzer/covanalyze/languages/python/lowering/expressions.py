@@ -7,11 +7,20 @@ from typing import Any
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
-from covanalyze.languages.python import calls, functions, library, names
+from covanalyze.languages.python import library
 from covanalyze.languages.python.lowering import order
+from covanalyze.languages.python.lowering.call_models import CallModels
 from covanalyze.languages.python.lowering.decisions import Decisions, is_logic
-from covanalyze.languages.python.lowering.places import NONE, SOURCE, literal, spelled_out
-from covanalyze.languages.python.scopes import (
+from covanalyze.languages.python.lowering.places import NONE, dotted_path, literal
+from covanalyze.languages.python.program import functions, names
+from covanalyze.languages.python.program.classes import Super
+from covanalyze.languages.python.program.functions import SOURCE, Def
+from covanalyze.languages.python.program.routines import Closure
+from covanalyze.languages.python.program.values import Foreign
+from covanalyze.languages.python.semantics import calls
+from covanalyze.languages.python.syntax.expressions import BINARY, UNARY
+from covanalyze.languages.python.syntax.nodes import Template
+from covanalyze.languages.python.syntax.scopes import (
     SEARCHING,
     Comprehension,
     opened_by,
@@ -19,9 +28,7 @@ from covanalyze.languages.python.scopes import (
     place,
     scope_of,
 )
-from covanalyze.languages.python.syntax.expressions import BINARY, UNARY
-from covanalyze.languages.python.syntax.nodes import Template
-from covanalyze.languages.python.values import Closure, Foreign, Super, words
+from covanalyze.languages.python.syntax.words import words
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Unmodelled, Value
 
@@ -78,9 +85,7 @@ def _awaited(m: Machine, value: Value) -> Value:
     return value
 
 
-def _closure(
-    function: "functions.Def", locals_: Sequence[str], m: Machine, *values: Value
-) -> Value:
+def _closure(function: Def, locals_: Sequence[str], m: Machine, *values: Value) -> Value:
     defaults = dict(zip(function.default_nodes, values[len(locals_) :], strict=True))
     return Closure(function, dict(zip(locals_, values, strict=False)), defaults)
 
@@ -219,7 +224,7 @@ class Expressions(Decisions):
         return self.op(lambda m, held: m.split(held, lambda one: Super(owner, one)), node, receiver)
 
     def _call(self, node: ast.Call) -> ir.Expr:
-        name = names.dotted(node.func) or spelled_out(node.func)
+        name = names.dotted(node.func) or dotted_path(node.func)
         if name == "super" and not node.args:
             return self._super(node)
         first = node.args[0] if node.args else None
@@ -232,7 +237,7 @@ class Expressions(Decisions):
         return self._plain_call(node)
 
     def _plain_call(self, node: ast.Call) -> ir.Expr:
-        func, callee, site = node.func, names.static(node.func), calls.Site(node)
+        func, callee, site = node.func, names.static(node.func), CallModels(node, self.stub_types)
         given = [*(each.value if isinstance(each, ast.Starred) else each for each in node.args)]
         given += [each.value for each in node.keywords]
         args = [self.value(each) for each in given]

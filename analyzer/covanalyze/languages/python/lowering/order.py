@@ -3,8 +3,9 @@
 import ast
 from typing import Any
 
-from covanalyze.languages.python import library, names
-from covanalyze.languages.python.scopes import ancestors, parent, variable_of
+from covanalyze.languages.python import library
+from covanalyze.languages.python.program import names
+from covanalyze.languages.python.syntax.scopes import ancestors, parent, variable_of
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.values import Int, Value

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from covanalyze.ir import nodes as ir
-from covanalyze.languages.python import library, objects, records
+from covanalyze.languages.python import library
 from covanalyze.languages.python.lowering.decisions import holds
 from covanalyze.languages.python.lowering.expressions import Expressions
 from covanalyze.languages.python.lowering.places import literal
-from covanalyze.languages.python.values import ClassValue
+from covanalyze.languages.python.program.classes import ClassValue
+from covanalyze.languages.python.semantics import data_objects, objects
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Str, Tuple, Unmodelled, Value
 
@@ -39,7 +40,9 @@ def _positional(index: int, m: Machine, subject: Value, cls: Value) -> Value:
         fields = [each.text if isinstance(each, Str) else None for each in slots]
     elif isinstance(cls, ClassValue):
         fields = [
-            each.name for each in records.plain_parameters(cls.cls) if each.role == "positional"
+            each.name
+            for each in data_objects.plain_parameters(cls.cls)
+            if each.role == "positional"
         ]
     if index >= len(fields) or (name := fields[index]) is None:
         raise Unmodelled("a positional pattern")

@@ -5,21 +5,22 @@ import os
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.types import ANY
-from covanalyze.languages.python import (
-    library,
-    names,
-    objects,
-    routines,
-    stubs,
-    variables,
-)
-from covanalyze.languages.python.contents import mutability
-from covanalyze.languages.python.scopes import Scope, Variable, parent, scope_of, variable_of
-from covanalyze.languages.python.values import CELL, CONTENT
+from covanalyze.languages.python import library
+from covanalyze.languages.python.globals.contents import mutability
+from covanalyze.languages.python.globals.variables import GlobalVariable
+from covanalyze.languages.python.program import names
+from covanalyze.languages.python.program.bindings import has_placeholder
+from covanalyze.languages.python.program.names import Meaning
+from covanalyze.languages.python.program.types import CELL, CONTENT
+from covanalyze.languages.python.program.values import Readable
+from covanalyze.languages.python.semantics import mocks, objects, stubs
+from covanalyze.languages.python.semantics.hooks import StubTypes
+from covanalyze.languages.python.source.project import Module
+from covanalyze.languages.python.syntax.scopes import Scope, Variable, parent, scope_of, variable_of
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.control import interpreter
 from covanalyze.symbolic.machine import Machine
@@ -35,11 +36,6 @@ from covanalyze.symbolic.values import (
     options,
 )
 
-if TYPE_CHECKING:
-    from covanalyze.languages.python.project import Module
-
-# The parameter of a generator expression: an iterator over its first iterable.
-SOURCE = "$source"
 NONE = ir.Const(NULL)
 _STDOUT = "sys.stdout"
 _TESTS = (ast.BoolOp, ast.Compare, ast.If, ast.IfExp, ast.UnaryOp, ast.While)
@@ -84,14 +80,6 @@ def _write_cell(m: Machine, cell: Value, value: Value) -> Value:
     return m.split(cell, lambda one: m.set_field(_as_cell(one), CONTENT, value))
 
 
-def _attribute(node: ast.Attribute, m: Machine, value: Value) -> Value:
-    if isinstance(value, Union):
-        return m.split(value, partial(_attribute, node, m))
-    if isinstance(value, Mock):
-        return stubs.attribute(m, value, node.attr, node)
-    return objects.get_attribute(m, value, node.attr)
-
-
 def _set_attribute(name: str, m: Machine, new: Value, owner: Value) -> Value:
     return objects.set_attribute(m, owner, name, new)
 
@@ -104,11 +92,11 @@ def _unknown(what: str, m: Machine, *values: Value) -> Value:
     return m.unknown(what, values)
 
 
-def _denoted(meaning: "names.Meaning", m: Machine) -> Value:
+def _denoted(meaning: Meaning, m: Machine) -> Value:
     return objects.value_of(m, meaning, "")
 
 
-def _stdout(current: "names.Meaning", dotted: str, imported: bool, m: Machine) -> Value:
+def _stdout(current: Meaning, dotted: str, imported: bool, m: Machine) -> Value:
     """A test captures what is printed by replacing `sys.stdout` for the call. Code that took the
     stream earlier, on import or in a constructor, still writes to the one that it took."""
     early = library.kinds.Named(dotted.replace(_STDOUT, library.effects.EARLY_STDOUT))
@@ -126,16 +114,17 @@ def _library_table(table: Value, name: str, m: Machine) -> Value:
     return m.unknown(name, raises=(), pure=True) if m.proving else table
 
 
-def spelled_out(node: ast.expr) -> str:
+def dotted_path(node: ast.expr) -> str:
     """The dotted name of something in a library, whether or not it is modelled."""
     if isinstance(node, ast.Attribute):
-        return f"{spelled_out(node.value)}.{node.attr}"
+        return f"{dotted_path(node.value)}.{node.attr}"
     return names.dotted(node)
 
 
 class Places:
-    def __init__(self, module: "Module") -> None:
+    def __init__(self, module: Module, stub_types: StubTypes) -> None:
         self.module = module
+        self.stub_types = stub_types
         self._count = 0
 
     def value(self, node: ast.expr) -> ir.Expr:
@@ -168,7 +157,7 @@ class Places:
             return interpreter.evaluate(m, otherwise)
         return library.constant(_INTERPRETER[dotted])
 
-    def denote(self, meaning: "names.Meaning", node: Any) -> ir.Expr:
+    def denote(self, meaning: Meaning, node: Any) -> ir.Expr:
         dotted = library.dotted_name(meaning) if isinstance(meaning, Value) else None
         if dotted and dotted in _INTERPRETER:
             return self.op(partial(self._of_interpreter, dotted, self.unknown(dotted, node)), node)
@@ -179,7 +168,7 @@ class Places:
             return self.op(partial(_library_table, meaning, self.module.source(node)), node)
         if isinstance(meaning, Value):
             return ir.Const(meaning)
-        if isinstance(meaning, routines.Readable):
+        if isinstance(meaning, Readable):
             return self.op(meaning.read, node)
         return self.op(partial(_denoted, meaning), node)
 
@@ -193,10 +182,10 @@ class Places:
             return self.read(variable, node)
         meaning = names.static(node)
         tested = isinstance(parent(node), _TESTS)
-        unsettled = tested and variable and names.has_placeholder(variable)
+        unsettled = tested and variable and has_placeholder(variable)
         if isinstance(meaning, Value) and (unsettled or node.id in ("__debug__", "__name__")):
             return self.op(partial(self._of_launch, node.id, meaning), node)
-        if isinstance(meaning, variables.Stored) and meaning.scope.module is not self.module.home:
+        if isinstance(meaning, GlobalVariable) and meaning.module is not self.module.home:
             return self.op(partial(meaning.read_copy, holder=self.module.home), node)
         return self.unknown(node.id, node) if meaning is None else self.denote(meaning, node)
 
@@ -207,19 +196,26 @@ class Places:
         kind = under_test.type if name.startswith("__") else ANY
         return m.unknown(name, returns=kind, raises=(), pure=True)
 
+    def _read_attribute(self, node: ast.Attribute, m: Machine, value: Value) -> Value:
+        if isinstance(value, Union):
+            return m.split(value, partial(self._read_attribute, node, m))
+        if isinstance(value, Mock):
+            return mocks.attribute(m, value, node.attr, node, self.stub_types)
+        return objects.get_attribute(m, value, node.attr)
+
     def attribute(self, node: ast.Attribute) -> ir.Expr:
-        dotted = spelled_out(node)
+        dotted = dotted_path(node)
         if dotted == "sys.argv":
             return self.op(stubs.command_line, node)
         if dotted in _INTERPRETER:
-            read = self.op(partial(_attribute, node), node, self.value(node.value))
+            read = self.op(partial(self._read_attribute, node), node, self.value(node.value))
             return self.op(partial(self._of_interpreter, dotted, read), node)
         if dotted.startswith(f"{_STDOUT}.") and isinstance(node.value, ast.Name):
-            return self.op(partial(_attribute, node), node, self.value(node.value))
+            return self.op(partial(self._read_attribute, node), node, self.value(node.value))
         meaning = names.static(node)
-        if meaning and not isinstance(meaning, variables.Stored):
+        if meaning and not isinstance(meaning, GlobalVariable):
             return self.denote(meaning, node)
-        return self.op(partial(_attribute, node), node, self.value(node.value))
+        return self.op(partial(self._read_attribute, node), node, self.value(node.value))
 
     def bind(self, name: str, node: Any, value: ir.Expr) -> ir.Stmt:
         """Assign the variable that `name` is where `node` stands."""
@@ -228,7 +224,7 @@ class Places:
             return self.unknown(f"an assignment to {name}", node, value)
         if not variable.is_local:
             stored = names.meaning(variable)
-            own = isinstance(stored, variables.Stored) and stored.variable is variable
+            own = isinstance(stored, GlobalVariable) and stored.variable is variable
             return self.op(stored.write, node, value) if own else NONE  # type: ignore[union-attr]
         if variable.in_cell:
             return self.op(_write_cell, node, ir.Load(variable.local), value)
@@ -272,7 +268,10 @@ class Places:
         read: Callable[..., Any] = library.get_item
         write: Callable[..., Any] = _set_item
         if isinstance(target, ast.Attribute):
-            read, write = partial(_attribute, target), partial(_set_attribute, target.attr)
+            read, write = (
+                partial(self._read_attribute, target),
+                partial(_set_attribute, target.attr),
+            )
         new = self.op(model, target, self.op(read, target, *held), operand)
         return [*kept, self.op(write, target, new, *held)]
 

@@ -3,31 +3,31 @@
 import ast
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
-from covanalyze.languages.python import (
-    calls,
-    classes,
-    functions,
-    library,
-    names,
-    objects,
-    variables,
-)
+from covanalyze.languages.python import library
+from covanalyze.languages.python.globals import variables
 from covanalyze.languages.python.lowering import order
 from covanalyze.languages.python.lowering.expressions import SYMBOLS, YIELDED
 from covanalyze.languages.python.lowering.patterns import Patterns
 from covanalyze.languages.python.lowering.places import literal
-from covanalyze.languages.python.scopes import Definition, bound_name, parent, scope_of
-from covanalyze.languages.python.values import CELL, ClassValue, Foreign, ModuleValue, words
+from covanalyze.languages.python.program import classes, functions, names
+from covanalyze.languages.python.program.classes import ClassValue
+from covanalyze.languages.python.program.functions import Def
+from covanalyze.languages.python.program.modules import ModuleValue
+from covanalyze.languages.python.program.types import CELL
+from covanalyze.languages.python.program.values import Foreign
+from covanalyze.languages.python.semantics import calls, instances
+from covanalyze.languages.python.semantics.exceptions import Exceptions
+from covanalyze.languages.python.semantics.hooks import StubTypes
+from covanalyze.languages.python.source.project import Module
+from covanalyze.languages.python.syntax.scopes import Definition, bound_name, parent, scope_of
+from covanalyze.languages.python.syntax.words import words
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Ref, Unmodelled, Value
-
-if TYPE_CHECKING:
-    from covanalyze.languages.python.project import Module
 
 # Handlers of these catch what any statement may raise.
 _INTERRUPTS = words(
@@ -62,8 +62,8 @@ def _import(alias: ast.alias, m: Machine) -> None:
 
 def _enter(name: str, m: Machine, manager: Value) -> Value:
     def enter(one: Value) -> Value:
-        own, real = objects.class_of(one), library.kinds.class_of(one)
-        if own and not objects.may_be_subclass(one) and not own.lookup(name):
+        own, real = instances.class_of(one), library.kinds.class_of(one)
+        if own and not instances.may_be_subclass(one) and not own.lookup(name):
             m.fail("TypeError")
         if real and not library.dotted_name(one) and not hasattr(real, name):
             m.fail("TypeError")
@@ -86,7 +86,7 @@ def _decorate(m: Machine, decorator: Value, function: Value) -> Value:
     return calls.call(m, decorator, [function], {})
 
 
-def _may_stop(generator: "functions.Def") -> bool:
+def _may_stop(generator: Def) -> bool:
     """A `StopIteration` that leaves a generator becomes a `RuntimeError`."""
     return bool(generator.scope.all(ast.Call) or generator.scope.all(ast.Raise))
 
@@ -100,15 +100,16 @@ def _is_docstring(node: ast.stmt) -> bool:
 
 
 class Statements(Patterns):
-    def __init__(self, module: "Module") -> None:
-        super().__init__(module)
+    def __init__(self, module: Module, stub_types: StubTypes, exceptions: Exceptions) -> None:
+        super().__init__(module, stub_types)
+        self._exceptions = exceptions
         self._loops: list[str] = []
         # The temporaries that hold the exceptions being handled.
         self._handling: list[str] = []
         # What the function gives instead of the value of a `return`.
         self._result: ir.Expr | None = None
 
-    def function(self, function: "functions.Def") -> ir.Body:
+    def function(self, function: Def) -> ir.Body:
         node = function.node
         start = self.new_cells(function.scope)
         if function.is_generator:
@@ -259,7 +260,7 @@ class Statements(Patterns):
             return [name for each in node.elts for name in self._caught_names(each)]
         found = names.static(node)
         if isinstance(found, ClassValue) and found.cls.exception_bases and found.cls.is_understood:
-            return [self.module.project.language.name_exception(found.cls)]
+            return [self._exceptions.name(found.cls)]
         name = names.dotted(node) if node else "Exception"
         return [name if name and library.exception_class(name) else "?"]
 

@@ -1,0 +1,1 @@
+"""Values and rows as Python source text. The test file around them is made in `render/`."""

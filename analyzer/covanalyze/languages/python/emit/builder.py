@@ -1,0 +1,167 @@
+"""The imports, mocks, patches and globals that a generated test sets up."""
+
+import ast
+import builtins
+import keyword
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from covanalyze.ir.data import Datum, Given
+from covanalyze.languages.language import Script
+from covanalyze.languages.python import library
+from covanalyze.languages.python.emit.unparsing import Unparser, quoted
+from covanalyze.languages.python.globals.variables import GlobalVariable
+from covanalyze.languages.python.inputs.entry_points import EntryPoint
+from covanalyze.languages.python.program import names
+from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.program.modules import ModuleValue
+from covanalyze.languages.python.source.project import Module
+from covanalyze.languages.python.syntax.scopes import parent, statement_of
+from covanalyze.languages.python.syntax.words import words
+
+# Names that a generated test has a use of its own for.
+_RESERVED = words(
+    "asyncio collections contextlib datetime decimal except_library expected fractions "
+    "imported_from importlib inspect io "
+    "itertools math mock os output pathlib pkgutil pytest re result socket stand_in sys time types "
+    "undecorated "
+    "unittest uuid"
+)
+_COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")
+
+
+def _may_be_missing(module: Module, name: str) -> bool:
+    """Whether it is defined only under some condition, or deleted."""
+    variable = module.scope.variables.get(name)
+    bindings = variable.bindings if variable else ()
+    deleted = any(isinstance(getattr(each, "ctx", None), ast.Del) for each in bindings)
+    nested = [parent(statement_of(each)) is not module.tree for each in bindings]
+    return deleted or (bool(nested) and all(nested))
+
+
+class ScriptBuilder(Unparser):
+    """Spelling a value also records what the test needs for it. The lists are a `Script`'s."""
+
+    def __init__(self, entry: EntryPoint, exceptions: Mapping[str, UserClass]) -> None:
+        super().__init__()
+        self.entry = entry
+        self.exceptions = exceptions
+        self.imports: dict[str, None] = {}
+        self.helpers: list[str] = []
+        self.saving: list[str] = []
+        self.arrange: list[str] = []
+        self.contexts: list[str] = []
+        self.checks: list[str] = []
+        self.restore: list[str] = []
+        self._names: dict[object, str] = {}
+        self._modules = {entry.module: None}
+
+    def importing(self, script: Script) -> Script:
+        """The script, with what it takes to import its modules without an outside effect."""
+        plans = [each.import_plan for each in self._modules]
+        return replace(
+            script,
+            skipped=next((each.refused for each in plans if each.refused), None),
+            import_stubs=tuple(sorted({name for each in plans for name in each.stubs})),
+            modules=frozenset(name for each in plans for name in each.local_names),
+        )
+
+    def local(self, key: object, wanted: str) -> str:
+        """A name of its own for each key."""
+        if key not in self._names:
+            name = re.sub(r"\W+", "_", wanted).strip("_") or "value"
+            name = f"_{name}" if not name.isidentifier() else name
+            while (
+                name in _RESERVED
+                or name in self._names.values()
+                or keyword.iskeyword(name)
+                or hasattr(builtins, name)
+                or name in self.entry.module.scope.variables
+            ):
+                name += "_"
+            self._names[key] = name
+        return self._names[key]
+
+    def library_name(self, dotted: str) -> str:
+        module = dotted.rpartition(".")[0]
+        while module and isinstance(library.namespace.real_object(module), type):
+            module = module.rpartition(".")[0]
+        if module:
+            self.imports[f"import {module}"] = None
+        return dotted
+
+    def imported(self, module: Module, dotted: str) -> str:
+        name, dot, rest = dotted.partition(".")
+        self._modules[module] = None
+        if (module, name) not in self._names:
+            taken = name in _RESERVED or hasattr(builtins, name) or name in self._names.values()
+            alias = f"the_{name}" if name.startswith(_COLLECTED) else name
+            self._names[module, name] = (
+                self.local((module, name), alias + "_" * taken) if taken or alias != name else name
+            )
+        alias = self._names[module, name]
+        importable = all(
+            part.isidentifier() and not keyword.iskeyword(part) for part in module.name.split(".")
+        )
+        if _may_be_missing(module, name):
+            self.imports[f"{alias} = getattr({self._module(module)}, {quoted(name)}, None)"] = None
+            skip, reason = self.library_name("unittest.SkipTest"), f"{name} is not defined here"
+            guard = f"if {alias} is None: raise {skip}({quoted(reason)})"
+            self.saving += [] if guard in self.saving else [guard]
+        elif importable:
+            self.imports[f"from {module.name} import {name}" + f" as {alias}" * (alias != name)] = (
+                None
+            )
+        else:
+            self.imports[f"{alias} = {self._module(module)}.{name}"] = None
+        return alias + dot + rest
+
+    def _module(self, module: Module) -> str:
+        self._modules[module] = None
+        return f"{self.library_name('importlib.import_module')}({quoted(module.name)})"
+
+    def user_class(self, cls: UserClass) -> str:
+        return self.imported(cls.module, cls.name)
+
+    def mocking(self, name: str) -> str:
+        self.imports["from unittest import mock"] = None
+        return f"mock.{name}"
+
+    def mock(self, path: str) -> str:
+        is_new = ("mock", path) not in self._names
+        name = self.local(("mock", path), path.removeprefix("self.").replace("()", "_result"))
+        if is_new:
+            self.arrange.append(f"{name} = {self.mocking('MagicMock')}()")
+            for kind, method in ((ast.AsyncWith, "__aenter__"), (ast.With, "__enter__")):
+                if any(each.scope.all(kind) for each in self.entry.callees):
+                    self.arrange.append(f"{name}.{method}.return_value = {name}")
+        return name
+
+    def place_of(self, stored: GlobalVariable) -> str:
+        module = stored.module
+        if "." in stored.name:
+            return self.imported(module, stored.name)
+        if module not in self._names:
+            self.saving.append(f"{self.local(module, 'module')} = {self._module(module)}")
+        return f"{self._names[module]}.{stored.name}"
+
+    def _import_first(self, stored: GlobalVariable) -> None:
+        """A module that the call imports might change the variable, the first time only."""
+        marks = stored.variable.name, stored.module.name.rpartition(".")[2]
+        for alias in (it for each in self.entry.callees for it in each.scope.all(ast.alias)):
+            for found in (names.source_of(alias), names.imported(alias)):
+                module = found.module if isinstance(found, ModuleValue) else stored.module
+                near = module is not stored.module and any(it in module.text for it in marks)
+                if near and not module.import_plan.refused and not module.import_plan.stubs:
+                    self.saving += {self._module(module)}.difference(self.saving)
+
+    def set_global(self, given: Given, datum: Datum) -> None:
+        self._import_first(given.target)
+        place, saved = (
+            self.place_of(given.target),
+            self.local(given, f"saved_{given.name.lstrip('_')}"),
+        )
+        self.saving.append(f"{saved} = {place}")
+        self.arrange.append(f"{place} = {self.unparse(datum, given.name)}")
+        self.restore.append(f"{place} = {saved}")

@@ -1,0 +1,78 @@
+"""The assertions with which a test checks a result, and what the call has changed."""
+
+import keyword
+from collections.abc import Callable, Iterator, Mapping
+
+from covanalyze.ir.data import Change, Datum
+from covanalyze.languages.python.emit.builder import ScriptBuilder
+from covanalyze.languages.python.emit.unparsing import quoted, visible_fields
+from covanalyze.languages.python.program import data_classes
+from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.program.types import ITERATOR
+from covanalyze.languages.python.semantics import data_objects
+
+
+def contains(datum: Datum, test: Callable[[Datum], bool]) -> bool:
+    inner = [*datum.items, *(held for _, held in datum.fields)]
+    return test(datum) or any(contains(each, test) for each in inner)
+
+
+def needs_parts(datum: Datum) -> bool:
+    """Whether `==` with its spelling would not do."""
+    cls = datum.type.cls
+    if datum.type.kind != "object":
+        return datum.type is ITERATOR or (datum.type.kind == "float" and datum.value != datum.value)
+    if not isinstance(cls, UserClass) or not (
+        data_classes.option(cls, "eq") and data_classes.option(cls, "init")
+    ):
+        return True
+    custom = any(
+        cls.method(name)
+        for name in ("__init__", "__post_init__", "__eq__", "__new__", "__setattr__")
+    )
+    taken = [each.name for each in data_objects.plain_parameters(cls)]
+    return custom or not sorted(taken) == sorted(name for name, _ in datum.fields) == sorted(
+        data_classes.fields_of(cls, "compare")
+    )
+
+
+def assertions(builder: ScriptBuilder, actual: str, datum: Datum) -> Iterator[str]:
+    kind = datum.type.kind
+    if not contains(datum, needs_parts):
+        same = kind in ("none", "bool", "enum", "mock")
+        yield f"assert {actual} {'is' if same else '=='} {builder.unparse(datum)}"
+    elif datum.type is ITERATOR and not contains(datum.items[0], needs_parts):
+        yield from assertions(builder, f"list({actual})", datum.items[0])
+    elif datum.type is ITERATOR:
+        yield f"assert len(list({actual})) == {len(datum.items[0].items)}"
+    elif kind == "float":
+        yield f"assert {builder.library_name('math.isnan')}({actual})"
+    elif kind == "object":
+        yield f"assert isinstance({actual}, {builder.type_name(datum.type)})"
+        for held in (held for name, held in datum.fields if name == "$value"):
+            plain = f"{held.type.kind}.copy({actual})"  # whatever the subclass overrides
+            if isinstance(cls := datum.type.cls, UserClass) and not cls.method("__iter__"):
+                yield from assertions(builder, plain, held)
+        for name, held in visible_fields(datum):
+            reached = (
+                f"{actual}.{name}"
+                if name.isidentifier() and not keyword.iskeyword(name)
+                else f"getattr({actual}, {quoted(name)})"
+            )
+            yield from assertions(builder, reached, held)
+    else:
+        width = 2 if kind == "dict" else 1
+        yield f"assert len({actual}) == {len(datum.items) // width}"
+        for index in range(0, len(datum.items) * (kind != "set"), width):
+            key = datum.items[index]
+            if kind != "dict":
+                yield from assertions(builder, f"{actual}[{index}]", key)
+            elif not contains(key, needs_parts):
+                yield from assertions(
+                    builder, f"{actual}[{builder.unparse(key)}]", datum.items[index + 1]
+                )
+
+
+def changed(builder: ScriptBuilder, change: Change, texts: Mapping[str, str]) -> Iterator[str]:
+    place = builder.place_of(change.target) if change.target else texts[change.name]
+    return assertions(builder, place + (f".{change.field}" if change.field else ""), change.value)

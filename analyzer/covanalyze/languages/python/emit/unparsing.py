@@ -1,0 +1,193 @@
+"""Values as Python expressions."""
+
+import ast
+import keyword
+import math
+import re
+from collections.abc import Sequence
+
+from covanalyze.ir.data import Datum
+from covanalyze.ir.program import Parameter
+from covanalyze.ir.types import Type
+from covanalyze.languages.python import library
+from covanalyze.languages.python.inputs import factories, library_factories
+from covanalyze.languages.python.program import data_classes, names
+from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.program.types import ITERATOR
+from covanalyze.languages.python.source.project import Module
+from covanalyze.languages.python.syntax.scopes import bound_name
+from covanalyze.symbolic.values import Value
+
+# `int` refuses to read more decimal digits than a limit that can be set as low as 640.
+_MOST_DECIMAL_BITS = 2_000
+
+
+def quoted(text: str | bytes) -> str:
+    spelled = repr(text)
+    start = spelled.index(spelled[-1])
+    inner = spelled[start + 1 : -1]
+    return spelled if '"' in inner else f'{spelled[:start]}"{inner}"'
+
+
+def _number(value: int | float) -> str:
+    if isinstance(value, float):
+        return repr(value) if math.isfinite(value) else f'float("{value}")'
+    if value.bit_length() > 64:
+        for base, exponent in (
+            (10, round(math.log10(abs(value)))),
+            (2, value.bit_length() - 1),
+            (2, value.bit_length()),
+        ):
+            rest = value - (-1 if value < 0 else 1) * base**exponent
+            if abs(rest) < 10:
+                power = f"-({base}**{exponent})" if value < 0 else f"{base}**{exponent}"
+                return f"{power} {'-' if rest < 0 else '+'} {abs(rest)}" if rest else power
+    return hex(value) if value.bit_length() > _MOST_DECIMAL_BITS else str(value)
+
+
+def visible_fields(datum: Datum) -> list[tuple[str, Datum]]:
+    return [(name, held) for name, held in datum.fields if not name.startswith("$")]
+
+
+class Unparser:
+    """Names are written as the source's own module would. A test's unparser imports them."""
+
+    def __init__(self, home: Module | None = None) -> None:
+        self.home = home
+
+    def user_class(self, cls: UserClass) -> str:
+        return cls.name
+
+    def library_name(self, dotted: str) -> str:
+        """`Decimal` for `decimal.Decimal`, if that is what the module calls it."""
+        for alias in self.home.scope.all(ast.alias) if self.home and "." in dotted else ():
+            found = names.imported(alias) if alias.name != "*" else None
+            known = library.dotted_name(found) if isinstance(found, Value) else None
+            if known and f"{dotted}.".startswith(f"{known}."):
+                return f"{bound_name(alias)}{dotted.removeprefix(known)}"
+        return dotted
+
+    def mock(self, path: str) -> str:
+        return "Mock()"
+
+    def type_name(self, of: Type) -> str:
+        return (
+            self.user_class(of.cls) if isinstance(of.cls, UserClass) else self.library_name(of.name)
+        )
+
+    def arguments(
+        self,
+        parameters: Sequence[Parameter],
+        data: Sequence[Datum],
+        texts: Sequence[str],
+        positional_only: int = 0,
+        by_keyword: bool = False,
+    ) -> list[str]:
+        """`texts` spell the data; for an argument left out, they spell its default."""
+        rows = list(zip(parameters, data, texts, strict=True))
+        must_be_placed = [
+            index
+            for index, (each, datum, _) in enumerate(rows)
+            if datum.type.kind != "default"
+            and (index < positional_only or (each.role == "star" and datum.items))
+        ]
+        found = []
+        for index, (each, datum, text) in enumerate(rows):
+            placed = index <= max(must_be_placed, default=-1)
+            if each.role in ("star", "double_star"):
+                found += [("*" if each.role == "star" else "**") + text] if datum.items else []
+            elif datum.type.kind == "default" and not placed:
+                by_keyword = True
+            else:
+                named = each.role == "keyword" or (by_keyword and not placed)
+                found.append(f"{each.name}={text}" if named else text)
+        return found
+
+    def _made(self, datum: Datum, path: str) -> str:
+        factory = datum.factory
+        assert isinstance(factory, factories.Factory)
+        is_own = isinstance(factory.callee, UserClass)
+        if isinstance(factory, library_factories.DictLiteral):
+            entries = zip(factory.locals_in, datum.items, strict=True)
+            listed = (
+                f"{quoted(key)}: {self.unparse(held, f'{path}.{key}')}" for key, held in entries
+            )
+            return f"{{{', '.join(listed)}}}"
+        if isinstance(factory, library_factories.LibraryFactory) and not factory.is_call:
+            return factory.name if " " in factory.name else self.library_name(factory.name)
+        callee = (
+            self.user_class(factory.callee)
+            if isinstance(factory.callee, UserClass)
+            else self.library_name(factory.callee)
+        )
+        if isinstance(factory, factories.Bare):
+            return f"{callee}.__new__({callee})"
+        pairs = zip(factory.parameters, datum.items, strict=True)
+        texts = [
+            each.default_text
+            if item.type.kind == "default"
+            else self.unparse(item, f"{path}.{each.name}")
+            for each, item in pairs
+        ]
+        by_keyword = is_own and not getattr(factory.callee, "exception_bases", ())
+        args = self.arguments(
+            factory.parameters, datum.items, texts, factory.positional_only, by_keyword
+        )
+        return f"{callee}({', '.join(args)})"
+
+    def _collection(self, datum: Datum, path: str) -> str:
+        of = datum.type
+        items = [self.unparse(each, f"{path}[{index}]") for index, each in enumerate(datum.items)]
+        if isinstance(of.cls, UserClass):
+            named = zip(data_classes.fields_of(of.cls), items, strict=True)
+            return (
+                f"{self.user_class(of.cls)}({', '.join(f'{name}={item}' for name, item in named)})"
+            )
+        if of.kind == "dict":
+            return (
+                "{"
+                + ", ".join(
+                    f"{key}: {value}" for key, value in zip(items[::2], items[1::2], strict=True)
+                )
+                + "}"
+            )
+        listed = ", ".join(items)
+        if of.kind == "tuple":
+            return f"({listed},)" if len(items) == 1 else f"({listed})"
+        if of.kind == "list":
+            return f"[{listed}]"
+        if of.name.startswith("frozenset"):
+            return f"frozenset({{{listed}}})" if items else "frozenset()"
+        return f"{{{listed}}}" if items else "set()"
+
+    def unparse(self, datum: Datum, path: str = "") -> str:
+        """`path` is the expression that reaches it, as the evaluator names mocks."""
+        of, value = datum.type, datum.value
+        match of.kind:
+            case "none" | "bool":
+                return str(value if value is None else bool(value))
+            case "int" | "float":
+                return _number(float(value) if of.kind == "float" else value)
+            case "str":
+                return quoted(value.encode("latin-1") if of.name == "bytes" else value)
+            case "enum":
+                plain = value.isidentifier() and not keyword.iskeyword(value)
+                return self.type_name(of) + (f".{value}" if plain else f"[{quoted(value)}]")
+            case "mock":
+                return self.mock(value or path)
+            case "code" if of is ITERATOR:
+                return f"iter({self.unparse(datum.items[0])})"
+            case "code":
+                named = self.type_name(of)
+                return named if of.cls else re.sub(rf"^{re.escape(of.name)}(?=\()", named, value)
+            case "raise":
+                return f"raises {of.name.partition('@')[0]}"
+            case "default":
+                return "default"
+            case "object" if datum.factory:
+                return self._made(datum, path)
+            case "object":
+                fields = (f"{name}={self.unparse(held)}" for name, held in visible_fields(datum))
+                contents = [self.unparse(held) for name, held in datum.fields if name == "$value"]
+                return f"{self.type_name(of)}({', '.join([*contents, *fields])})"
+        return self._collection(datum, path)

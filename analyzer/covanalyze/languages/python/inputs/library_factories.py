@@ -1,0 +1,184 @@
+"""Expressions through which a test gets a value of a library's type, a function or a namespace."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from covanalyze.ir.program import Class, Field, Parameter
+from covanalyze.ir.types import Type, guess
+from covanalyze.languages.python import library
+from covanalyze.languages.python.inputs.factories import Factory
+from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import Unmodelled, Value
+
+
+class LibraryFactory(Factory):
+    """A call of a library's function, or, without `parameters`, an expression that stands alone."""
+
+    def __init__(
+        self,
+        callee: str,
+        parameters: Sequence[Parameter] | None,
+        model: Callable[..., Value] | None = None,
+    ) -> None:
+        self.callee = self.name = callee
+        self.is_call = parameters is not None
+        self._given_model = model
+        self.parameters = parameters or ()
+
+    def make(self, m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+        if self._given_model:
+            return self._given_model(m, args, keywords)
+        first, *rest = self.name.split(".")
+        found = library.module(first) if rest else library.builtin(first)
+        for name in rest:
+            found = found and library.member(found, name)
+        if found is None:
+            raise Unmodelled(self.name)
+        return library.call(m, found, args, keywords) if self.is_call else found
+
+
+class _Made(Class):
+    def __init__(self, name: str, factories: Sequence[LibraryFactory]) -> None:
+        self.name = name
+        self.factories = factories
+
+
+def made_by(name: str, *factories: LibraryFactory) -> Type:
+    """Only for rows: wrap it in a guess."""
+    return Type("object", name, cls=_Made(name, factories))
+
+
+def _one_of(name: str, *values: Any, role: Any = "positional") -> Parameter:
+    of = library.STR if isinstance(values[0], str) else library.INT
+    return Parameter(name, replace(of, only=values), role)
+
+
+def _function(run: Callable[..., Value]) -> Callable[..., Value]:
+    def checked(m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+        return m.fail("TypeError") if keywords or len(args) != 1 else run(args[0])
+
+    return lambda m, *_: library.calls.Closure(checked)
+
+
+IDENTITY = LibraryFactory("lambda x: x", None, _function(lambda value: value))
+CALLABLE = made_by(
+    "Callable",
+    IDENTITY,
+    LibraryFactory("lambda x: False", None, _function(lambda _: library.constant(False))),
+)
+CLASS = made_by(
+    "type",
+    LibraryFactory("int", None),
+    LibraryFactory("str", None),
+    LibraryFactory("ValueError", None),
+)
+_DATE = (
+    _one_of("year", 2024, 2023, 2025, 2000, 1900, 2100),
+    _one_of("month", *range(1, 13)),
+    _one_of("day", *range(1, 32)),
+)
+_TIME = _one_of("hour", *range(24)), _one_of("minute", 0, 1, 15, 30, 45, 59)
+_DECIMALS = "0 1 -1 0.5 0.01 10 100 1000 10000 100000 1000000"
+_PARAMETERS: dict[str, Sequence[Parameter]] = {
+    "datetime.date": _DATE,
+    "datetime.time": _TIME,
+    "datetime.timedelta": [Parameter(name, library.INT, "keyword") for name in ("days", "seconds")],
+    "fractions.Fraction": (
+        Parameter("numerator", library.INT),
+        _one_of("denominator", 1, 2, 3, 4, 10),
+    ),
+    "pathlib.Path": (_one_of("path", "a", "a.txt", "a/b.py", "/a", ".a", "."),),
+    "pathlib.PurePath": (_one_of("path", "a", "a.txt", "a/b.py", "/a", ".a", "."),),
+    "uuid.UUID": (_one_of("hex", "12345678-1234-4234-8234-123456789012", "0" * 32),),
+    "bytearray": (Parameter("data", library.BYTES),),
+    "complex": (Parameter("real", library.INT), Parameter("imag", library.INT)),
+    "range": (Parameter("stop", library.INT),),
+    "slice": (Parameter("start", library.INT), Parameter("stop", library.INT)),
+    "object": (),
+    "collections.deque": (Parameter("items", library.list_of(library.INT)),),
+    "collections.Counter": (Parameter("items", library.list_of(library.STR)),),
+}
+
+
+def speaks_of_zones(source: str) -> bool:
+    return re.search(r"timezone|tzinfo|UTC|ZoneInfo|pytz|utcoffset", source) is not None
+
+
+@cache
+def moment(offset: int | None) -> Type:
+    """The datetimes that are so many seconds ahead of UTC or, with None, the naive ones."""
+    return made_by("datetime.datetime", _moment(offset))
+
+
+@cache
+def _moment(offset: int | None) -> LibraryFactory:
+    taken = [*_DATE, *_TIME]
+    if offset is not None:
+        zone = LibraryFactory("datetime.timezone.utc", None)
+        if offset:
+            hours = offset % 3600 == 0
+            size = _one_of(
+                *(("hours", offset // 3600) if hours else ("seconds", offset)), role="keyword"
+            )
+            ahead = made_by("datetime.timedelta", LibraryFactory("datetime.timedelta", [size]))
+            zone = LibraryFactory("datetime.timezone", [Parameter("offset", ahead)])
+        taken.append(Parameter("tzinfo", made_by("datetime.timezone", zone), "keyword"))
+    return LibraryFactory("datetime.datetime", taken)
+
+
+@cache
+def library_type(dotted: str, zoned: bool = False) -> Type | None:
+    """The type whose values are instances of a library's class, if a test can build them.
+
+    Datetimes are naive, and with `zoned` also aware.
+    """
+    if dotted in ("re.Pattern", "typing.Pattern"):
+        pattern = _one_of("pattern", "a", ".*", r"\d+", "[a-z]+", r"(\w)(\w*)")
+        return made_by("re.Pattern", LibraryFactory("re.compile", [pattern]))
+    if dotted == "decimal.Decimal":
+        whole, text = Parameter("value", library.INT), _one_of("value", *_DECIMALS.split())
+        return made_by(dotted, LibraryFactory(dotted, [whole]), LibraryFactory(dotted, [text]))
+    if dotted == "datetime.datetime":
+        return made_by(dotted, _moment(None), _moment(0)) if zoned else moment(None)
+    if library.exception_class(dotted) and "Unicode" not in dotted and "." not in dotted:
+        return made_by(dotted, LibraryFactory(dotted, [Parameter("message", library.STR)]))
+    return (
+        made_by(dotted, LibraryFactory(dotted, _PARAMETERS[dotted]))
+        if dotted in _PARAMETERS
+        else None
+    )
+
+
+class Namespace(Class):
+    """An object of no known class, of which only data attributes are used."""
+
+    name = "types.SimpleNamespace"
+
+    def __init__(self, attributes: Mapping[str, Type]) -> None:
+        self.type = Type("object", self.name, cls=self)
+        taken = [
+            Parameter(name, guess(*of.candidates), "keyword") for name, of in attributes.items()
+        ]
+        factory = LibraryFactory(
+            self.name, taken, lambda m, _, named: m.allocate(self.type, Fields({**named}))
+        )
+        self.factories = [factory]
+        self.fields = {each.name: Field(each.type, settable=False) for each in taken}
+
+
+class DictLiteral(LibraryFactory):
+    """A dictionary with one key for each parameter."""
+
+    def make(self, m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+        pairs = [(library.constant(key), value) for key, value in keywords.items()]
+        return library.new_dict(m, *(one for pair in pairs for one in pair))
+
+
+def dict_with_keys(name: str, entries: Mapping[str, Type]) -> Type:
+    return made_by(
+        name, DictLiteral(name, [Parameter(key, of, "keyword") for key, of in entries.items()])
+    )

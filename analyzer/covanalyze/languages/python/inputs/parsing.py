@@ -1,0 +1,258 @@
+"""Reading a value back from the way that it is spelled. Nothing is evaluated."""
+
+import ast
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC
+from typing import Any, NoReturn
+
+from covanalyze.base.errors import InputError
+from covanalyze.ir.data import Datum
+from covanalyze.ir.program import Parameter
+from covanalyze.ir.types import ANY, BOOL, DEFAULT, NONE, Type
+from covanalyze.languages.python import library
+from covanalyze.languages.python.inputs import annotations, factories, library_factories
+from covanalyze.languages.python.library import BYTES, FLOAT, INT, STR
+from covanalyze.languages.python.program import names
+from covanalyze.languages.python.program.classes import ClassValue
+from covanalyze.languages.python.program.names import Meaning
+from covanalyze.languages.python.program.types import MOCK
+from covanalyze.languages.python.program.values import Readable
+from covanalyze.languages.python.semantics import data_objects
+from covanalyze.languages.python.source.project import Module
+from covanalyze.symbolic.values import Value
+
+_SCALARS = {bool: BOOL, int: INT, float: FLOAT, str: STR, bytes: BYTES, type(None): NONE}
+_DISPLAYS = {
+    ast.List: library.LIST,
+    ast.Tuple: library.TUPLE,
+    ast.Set: library.SET,
+    ast.Dict: library.DICT,
+}
+_EMPTY = {
+    "set": library.SET,
+    "frozenset": library.FROZENSET,
+    "list": library.LIST,
+    "dict": library.DICT,
+    "tuple": library.TUPLE,
+}
+
+
+def _refuse(node: ast.expr) -> NoReturn:
+    raise InputError(
+        f"cannot read {ast.unparse(node)} as a value: write a literal or a constructor call"
+    )
+
+
+def _large_integer(node: ast.expr) -> int | None:
+    """`10**30 + 1`, as large integers are spelled."""
+    found = re.fullmatch(r"(-?)(2|10) \*\* (\d{1,4})(?: ([-+]) (\d+))?", ast.unparse(node))
+    if found is None:
+        return None
+    sign, base, exponent, then, rest = found.groups("")
+    return int(f"{sign}1") * int(int(base) ** int(exponent)) + int(f"{then}{rest or 0}")
+
+
+class _ValueParser:
+    """`strictly` refuses what is not of the type expected. A result's objects are their fields."""
+
+    def __init__(self, module: Module, strictly: bool, is_result: bool) -> None:
+        self._module, self._strictly, self._is_result = module, strictly, is_result
+
+    def _meaning(self, node: ast.expr) -> Meaning:
+        if isinstance(node, ast.Attribute):
+            return names.member(self._meaning(node.value), node.attr)
+        if not isinstance(node, ast.Name):
+            return None
+        return names.global_meaning(self._module, node.id) or library.module(node.id)
+
+    def _fitting(self, node: ast.expr, natural: Type, expected: Type) -> Type:
+        for each in expected.candidates:
+            named = (
+                each.name.partition("[")[0] == natural.name or each.cls is natural.cls is not None
+            )
+            sized = not each.fixed or each.cls or len(each.args) == len(getattr(node, "elts", ()))
+            if each.kind == natural.kind and named and sized:
+                return each
+        return _refuse(node) if self._strictly else natural
+
+    def _scalar(self, node: ast.expr, value: Any, expected: Type) -> Datum:
+        kinds = {each.kind for each in expected.candidates}
+        if (
+            type(value) is int
+            and "float" in kinds
+            and "int" not in kinds
+            and self._strictly
+            and abs(value) < 2**53
+        ):
+            value = float(value)
+        of = self._fitting(node, _SCALARS.get(type(value)) or _refuse(node), expected)
+        value = value.decode("latin-1") if isinstance(value, bytes) else value
+        if of.only and value not in of.only:
+            free = self._strictly and of.plain not in expected.candidates
+            of = _refuse(node) if free else of.plain
+        return Datum(of, value)
+
+    def _collection(
+        self, node: ast.expr, natural: Type, items: Sequence[Any], expected: Type
+    ) -> Datum:
+        of = self._fitting(node, natural, expected)
+        inner = [of.args[index % len(of.args)] if of.args else ANY for index in range(len(items))]
+        return Datum(
+            of,
+            items=tuple(
+                self.read(item or _refuse(node), each)
+                for item, each in zip(items, inner, strict=True)
+            ),
+        )
+
+    def _arguments(self, call: ast.Call, parameters: Sequence[Parameter]) -> tuple[Datum, ...]:
+        left, named = list(call.args), {each.arg: each.value for each in call.keywords}
+        found = []
+        for each in parameters:
+            given: ast.expr | None
+            if each.role == "star":
+                given, left = ast.Tuple(left), []
+            elif each.role == "double_star":
+                given, named = ast.Dict([*map(ast.Constant, named)], [*named.values()]), {}
+            else:
+                given = (
+                    left.pop(0)
+                    if left and each.role == "positional"
+                    else named.pop(each.name, None)
+                )
+            if given is None and each.default is None:
+                _refuse(call)
+            found.append(self.read(given, each.type) if given else Datum(DEFAULT))
+        return _refuse(call) if left or named else tuple(found)
+
+    def _call(self, call: ast.Call, expected: Type) -> Datum:
+        callee, name = self._meaning(call.func), ast.unparse(call.func)
+        if name == "float" and len(call.args) == 1:
+            try:
+                return self._scalar(call, float(ast.literal_eval(call.args[0])), expected)
+            except (ValueError, TypeError, OverflowError):
+                _refuse(call)
+        if name in _EMPTY and len(call.args) < 2 and not call.keywords:
+            items = getattr(call.args[0], "elts", [None]) if call.args else []
+            return self._collection(call, _EMPTY[name], items, expected)
+        if name.endswith("Mock"):
+            return Datum(self._fitting(call, MOCK, expected))
+        options = [*expected.candidates]
+        if isinstance(callee, ClassValue) and callee.cls.is_tuple:
+            items = self._arguments(call, data_objects.parameters(callee.cls))
+            return (
+                Datum(self._fitting(call, annotations.of_class(callee.cls), expected), items=items)
+                if all(each.type is not DEFAULT for each in items)
+                else _refuse(call)
+            )
+        if isinstance(callee, ClassValue) and self._is_result:
+            order = [each.name for each in factories.Constructor(callee.cls).parameters]
+            fields = [
+                *zip(order, call.args, strict=False),
+                *((str(each.arg), each.value) for each in call.keywords),
+            ]
+            return Datum(
+                callee.cls.type,
+                fields=tuple((name, self.read(value, ANY)) for name, value in fields),
+            )
+        dotted = (library.dotted_name(callee) if isinstance(callee, Value) else None) or name
+        if self._is_result:
+            return Datum(Type("code", dotted), f"{dotted}({ast.unparse(call).partition('(')[2]}")
+        if not self._strictly:
+            options += (
+                [callee.cls.type]
+                if isinstance(callee, ClassValue)
+                else filter(None, [library_factories.library_type(dotted, zoned=True)])
+            )
+        named = {each.arg for each in call.keywords}
+        for of in options:
+            for factory in of.cls.factories if of.cls else ():
+                fits = "tzinfo" not in named or "tzinfo" in factory.locals_in
+                if fits and getattr(factory, "callee", None) in (
+                    getattr(callee, "cls", ""),
+                    dotted,
+                ):
+                    return Datum(
+                        of, items=self._arguments(call, factory.parameters), factory=factory
+                    )
+        _refuse(call)
+
+    def read(self, node: ast.expr, expected: Type) -> Datum:
+        match node:
+            case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                return self._collection(node, _DISPLAYS[type(node)], items, expected)
+            case ast.Dict(keys, values):
+                named = {
+                    getattr(key, "value", None): each
+                    for key, each in zip(keys, values, strict=True)
+                }
+                for of in expected.candidates:
+                    factory = of.cls.factories[0] if of.cls and of.cls.factories else None
+                    if isinstance(factory, library_factories.DictLiteral) and named.keys() == set(
+                        factory.locals_in
+                    ):
+                        held = (
+                            self.read(named[each.name], each.type) for each in factory.parameters
+                        )
+                        return Datum(of, items=tuple(held), factory=factory)
+                pairs = [one for pair in zip(keys, values, strict=True) for one in pair]
+                return self._collection(node, library.DICT, pairs, expected)
+            case ast.Constant(value):
+                return self._scalar(node, value, expected)
+            case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
+                inner = self.read(operand, expected)
+                if inner.type.kind in ("int", "float"):
+                    return (
+                        replace(inner, value=-inner.value) if isinstance(sign, ast.USub) else inner
+                    )
+            case ast.BinOp() if (number := _large_integer(node)) is not None:
+                return self._scalar(node, number, expected)
+            case ast.Call():
+                found = self._stands_alone(node, expected)
+                return found or self._call(node, expected)
+        return self._stands_alone(node, expected) or self._named(node, expected)
+
+    def _stands_alone(self, node: ast.expr, expected: Type) -> Datum | None:
+        text, found = ast.unparse(node), self._meaning(node)
+        if isinstance(found, library.kinds.Native) and found.payload is UTC:
+            text = "datetime.timezone.utc"
+        for of in expected.candidates:
+            for factory in of.cls.factories if of.cls else ():
+                bare = (
+                    isinstance(factory, factories.Bare)
+                    and text == f"{factory.name}.__new__({factory.name})"
+                )
+                if bare or (
+                    isinstance(factory, library_factories.LibraryFactory)
+                    and not factory.is_call
+                    and factory.name == text
+                ):
+                    return Datum(of, factory=factory)
+        return None
+
+    def _named(self, node: ast.expr, expected: Type) -> Datum:
+        last = getattr(node, "attr", None) or getattr(node, "id", "")
+        owner = self._meaning(node.value) if isinstance(node, ast.Attribute) else None
+        options = [owner.cls.type] if isinstance(owner, ClassValue) else expected.candidates
+        for of in options:
+            if of.kind == "enum" and of.cls and last in of.cls.members:
+                return Datum(self._fitting(node, of, expected), last)
+        found = self._meaning(node)
+        value = found.imported_value if isinstance(found, Readable) else found
+        known = library.kinds.scalar(value) if isinstance(value, Value) else library.kinds.MISSING
+        return (
+            _refuse(node) if known is library.kinds.MISSING else self._scalar(node, known, expected)
+        )
+
+
+def datum(
+    node: ast.expr,
+    expected: Type,
+    module: Module,
+    strictly: bool = False,
+    is_result: bool = False,
+) -> Datum:
+    """Raises `InputError`."""
+    return _ValueParser(module, strictly, is_result).read(node, expected)

@@ -1,0 +1,74 @@
+"""The operations that a call in the source is lowered to."""
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from covanalyze.languages.python import library
+from covanalyze.languages.python.program.routines import Selected
+from covanalyze.languages.python.semantics import calls, objects, stubs
+from covanalyze.languages.python.semantics.hooks import StubTypes
+from covanalyze.languages.python.semantics.sites import CallSite
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import Mock, Union, Value
+
+
+class CallModels(CallSite):
+    """Each public method is the model of an `Op`, and gets the arguments' values as written."""
+
+    def __init__(self, node: ast.Call, stub_types: StubTypes) -> None:
+        super().__init__(node, stub_types)
+        self.name: str = getattr(node.func, "attr", "")
+        # For `f(a, *b, c=1, **d)` this is "", "*", "c", "**".
+        self._shape = [
+            *("*" if isinstance(each, ast.Starred) else "" for each in node.args),
+            *(each.arg or "**" for each in node.keywords),
+        ]
+        self._is_simple = not any(self._shape)
+
+    def _spread(self, m: Machine, values: Sequence[Value], then: Callable[..., Value]) -> Value:
+        """Expand `*` and `**`, and go on with `then(args, keywords)`."""
+        for index, value in enumerate(values):
+            if isinstance(value, Union) and self._shape[index][:1] == "*":
+                before, after = values[:index], values[index + 1 :]
+                return m.split(value, lambda one: self._spread(m, [*before, one, *after], then))  # noqa: B023
+        args: list[Value] = []
+        keywords: dict[str, Value] = {}
+        for shape, value in zip(self._shape, values, strict=True):
+            if shape in ("", "*"):
+                args += library.spread(m, value) if shape else [value]
+                continue
+            more = library.spread_keywords(m, value) if shape == "**" else {shape: value}
+            if more.keys() & keywords.keys():
+                m.fail("TypeError")
+            keywords |= more
+        return then(args, keywords)
+
+    def call(self, m: Machine, callee: Value, *values: Value) -> Value:
+        if self._is_simple:
+            return calls.call(m, callee, values, {}, self)
+        return self._spread(m, values, lambda args, named: calls.call(m, callee, args, named, self))
+
+    def method(self, m: Machine, receiver: Value, *values: Value) -> Value:
+        if self._is_simple:
+            return calls.call_method(m, receiver, self.name, values, {}, self)
+        return self._spread(
+            m, values, partial(calls.call_method, m, receiver, self.name, site=self)
+        )
+
+    def select(self, m: Machine, receiver: Value) -> Value:
+        """The first half of `method`, for when the arguments may raise or have an effect."""
+
+        def one(value: Value) -> Value:
+            cls = library.kinds.class_of(value)
+            lacks = cls in library.kinds.CORE_CLASSES and not hasattr(cls, self.name)
+            if isinstance(value, Mock) or (library.owns(value) and not lacks):
+                return Selected(value, self.name)
+            return objects.get_attribute(m, value, self.name)
+
+        return m.split(receiver, one)
+
+    def foreign(self, dotted: str, m: Machine, *values: Value) -> Value:
+        if library.effects.is_outside_package(dotted):
+            return stubs.patched(m, self, dotted, values, self.returns)
+        return m.unknown(f"{dotted}()", values)

@@ -1,0 +1,482 @@
+"""The user's classes: their bases, members and fields."""
+
+import ast
+import builtins
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from covanalyze.ir.program import Class, Field, Function, Global
+from covanalyze.ir.types import NONE, Type, guess
+from covanalyze.languages.python import library
+from covanalyze.languages.python.program import data_classes, functions, names
+from covanalyze.languages.python.program.bindings import is_only_for_typing
+from covanalyze.languages.python.program.modules import program_of
+from covanalyze.languages.python.program.routines import Closure, Routine
+from covanalyze.languages.python.program.values import DeclaredVariable, Readable
+from covanalyze.languages.python.source.project import Module, module_of, per_module
+from covanalyze.languages.python.source.stores import AttributeStore
+from covanalyze.languages.python.syntax.scopes import (
+    Definition,
+    Variable,
+    ancestors,
+    opened_by,
+    parent,
+    scope_of,
+)
+from covanalyze.symbolic.values import Unmodelled, Value
+
+_EMPTY_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol", "typing.NamedTuple")
+_ENUM_BASES = ("enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag")
+# Assigning one of these changes an object's class, or all its fields at once.
+SWAPPABLE = ("__class__", "__dict__")
+_CONTAINERS = ("dict", "list")
+_INERT_BASES = ("django.db.models.Model", "django.views.", "torch.nn.Module")
+_REWRITING_BASES = ("ctypes.", "enum.", "string.Template", "typing.TypedDict")
+
+
+class ClassMember(NamedTuple):
+    """What a class body binds to a name. `kind` is "data" unless a `def` made it."""
+
+    kind: str
+    meaning: "names.Meaning"
+    owner: "UserClass"
+    setter: "names.Meaning" = None
+
+
+class UserClass(Class):
+    """A `class` statement, or a call of `namedtuple`."""
+
+    def __init__(self, node: Any, name: str) -> None:
+        self.node = node
+        self.module = module_of(node)
+        self.simple_name = name
+        self.name = ".".join([*functions.enclosing_classes(scope_of(node)), name])
+        self.is_statement = isinstance(node, ast.ClassDef)
+        self.value = ClassValue(self)
+        self._found: dict[str, ClassMember | None] = {}
+        self._field_types: dict[str, Type] = {}
+        # Later rooms work these out on first use: `semantics/instances.py`,
+        # `semantics/data_objects.py` and `inputs/receivers.py`, in that order.
+        self.has_harmless_finalizer: bool | None = None
+        self.tuple_constructor: Routine | None = None
+        self.receiver_types: dict[str, Type] = {}
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        if not self.is_statement:
+            return {}
+        scope = opened_by(self.node)
+        return {
+            scope.mangled(name): each
+            for name, each in scope.variables.items()
+            if not is_only_for_typing(each)
+        }
+
+    @cached_property
+    def _bases(self) -> list["UserClass | str"]:
+        """A base that is not the user's is its dotted name, or "?"."""
+        self._bases = ["?"]  # the answer for a class that inherits from itself
+        found: list[UserClass | str] = []
+        for base in self.node.bases if self.is_statement else ():
+            base = base.value if isinstance(base, ast.Subscript) else base
+            value = names.settled(base)
+            if isinstance(value, ClassValue):
+                found.append(value.cls)
+            elif data_classes.is_named_tuple_call(base):
+                found.append(UserClass(base, self.simple_name))
+            else:
+                known = library.dotted_name(value) if isinstance(value, Value) else None
+                found.append(known or names.dotted(base) or "?")
+        return found
+
+    @cached_property
+    def order(self) -> list["UserClass | str"]:
+        """The method resolution order (C3)."""
+        self.order = [self, "?"]
+        lines = [
+            list(base.order) if isinstance(base, UserClass) else [base] for base in self._bases
+        ]
+        lines.append(list(self._bases))
+        merged: list[UserClass | str] = [self]
+        while lines := [line for line in lines if line]:
+            heads = (line[0] for line in lines)
+            head = next(
+                (each for each in heads if not any(each in line[1:] for line in lines)), None
+            )
+            if head is None:
+                return [self, "?"]
+            merged.append(head)
+            lines = [[each for each in line if each != head] for line in lines]
+        return [*merged, "?"] if self._is_altered else merged
+
+    @property
+    def _is_altered(self) -> bool:
+        """Whether a metaclass or a decorator may have done anything to it."""
+        if not self.is_statement:
+            return False
+        metaclasses = [each.value for each in self.node.keywords if each.arg == "metaclass"]
+        return any(names.dotted(each) != "abc.ABCMeta" for each in metaclasses) or not all(
+            map(data_classes.is_plain_decorator, self.node.decorator_list)
+        )
+
+    @cached_property
+    def lineage(self) -> list["UserClass"]:
+        return [each for each in self.order if isinstance(each, UserClass)]
+
+    @cached_property
+    def outside_bases(self) -> list[str]:
+        return [each for each in self.order if isinstance(each, str)]
+
+    def decorator(self, name: str) -> ast.expr | None:
+        decorators = self.node.decorator_list if self.is_statement else ()
+        return next((each for each in decorators if functions.decorator_name(each) == name), None)
+
+    @cached_property
+    def exception_bases(self) -> list[type]:
+        return [real for name in self.outside_bases if (real := library.exception_class(name))]
+
+    @cached_property
+    def is_enum(self) -> bool:
+        return any(name in _ENUM_BASES for name in self.outside_bases)
+
+    @property
+    def _extends_tuple(self) -> bool:
+        return "typing.NamedTuple" in self.outside_bases or not all(
+            each.is_statement for each in self.lineage
+        )
+
+    @cached_property
+    def is_tuple(self) -> bool:
+        return self._extends_tuple and not self.is_enum
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether no metaclass or decorator can have replaced what its body says."""
+        return all(self._is_understood(base) or _is_inert(base) for base in self.outside_bases)
+
+    @cached_property
+    def container(self) -> str | None:
+        """The built-in collection that it extends. An instance holds one in its field `$value`."""
+        return next((name for name in self.outside_bases if name in _CONTAINERS), None)
+
+    @cached_property
+    def is_frozen(self) -> bool:
+        return self.is_enum or any(data_classes.option(each, "frozen") for each in self.lineage)
+
+    def _is_understood(self, base: str) -> bool:
+        if base in _EMPTY_BASES or base in _CONTAINERS or library.exception_class(base):
+            return True
+        plain_enum = self.is_enum and not self._extends_tuple
+        return plain_enum and (base in _ENUM_BASES or base in ("int", "str", "float"))
+
+    @cached_property
+    def is_understood(self) -> bool:
+        """Whether all that it inherits is known."""
+        return all(map(self._is_understood, self.outside_bases))
+
+    @cached_property
+    def is_exact(self) -> bool:
+        """Whether a proof may rely on the state and the class of its instances. A finalizer, or a
+        store to `__class__` or `__dict__`, changes them in ways that are not modelled."""
+        if not self.is_understood or self.method("__del__"):
+            return False
+        own = {each.attr for each in self.accesses() if not isinstance(each.ctx, ast.Load)}
+        swaps = (it for name in SWAPPABLE for it in self.module.stores_to(name))
+        return own.isdisjoint(SWAPPABLE) and all(each.target == "self" for each in swaps)
+
+    @cached_property
+    def is_forced_open(self) -> bool:
+        """Whether code may get past a frozen class to a field, as `object.__setattr__` does."""
+        if self.is_enum:
+            return False
+        forced = (it for name in self.fields for it in self.module.stores_to(name) if it.forced)
+        return not all(each.target == "self" and _is_in_constructor(each) for each in forced)
+
+    @cached_property
+    def is_abstract(self) -> bool:
+        if "typing.Protocol" in self._bases:
+            return True
+        checked = "abc.ABC" in self.outside_bases or any(
+            each.is_statement and each.node.keywords for each in self.lineage
+        )
+        methods = (self.method(name) for each in self.lineage for name in each.variables)
+        marks = "abc.abstractmethod", "abc.abstractproperty"
+        return checked and any(each and each.has_decorator(*marks) for each in methods)
+
+    @cached_property
+    def type(self) -> Type:
+        if self.is_tuple:  # only inputs need the types of its items
+            return Type("tuple", self.name, fixed=True, cls=self)
+        return Type("enum" if self.is_enum else "object", self.name, cls=self)
+
+    @cached_property
+    def subclasses(self) -> list["UserClass"]:
+        """Those in its own module."""
+        found = (defined_by(node) for node in self.module.scope.all(ast.ClassDef))
+        return [each for each in found if each and self in each.lineage[1:]]
+
+    def _own(self, name: str) -> ClassMember | None:
+        variable = self.variables.get(name)
+        if variable is None or not variable.bindings or data_classes.is_only_a_field(self, name):
+            return None
+        if name in self.all_members:
+            return ClassMember("data", self.all_members[name], self)
+        defs = [
+            functions.defined_by(each) for each in variable.bindings if isinstance(each, Definition)
+        ]
+        if defs and defs[-1].kind in ("setter", "deleter"):
+            getter, setter = (
+                [each for each in defs if each.kind == kind] for kind in ("property", "setter")
+            )
+            plain = getter and not any(each.wrappers for each in defs)
+            if plain:
+                return ClassMember(
+                    "property", getter[-1].value, self, setter[-1].value if setter else None
+                )
+            return ClassMember("property", None, self)
+        meaning = names.meaning(variable)
+        if isinstance(variable.bindings[-1], Definition):
+            return ClassMember(defs[-1].kind, meaning, self)
+        return self._property_call(meaning) or ClassMember("data", meaning, self)
+
+    def _generated(self, name: str) -> ClassMember | None:
+        kind = data_classes.generated_method(self, name)
+        if kind is None:
+            return None
+        method = program_of(self.module).generated.method(self, name, kind)
+        return ClassMember("method", method.value, self)
+
+    def _property_call(self, meaning: "names.Meaning") -> ClassMember | None:
+        """`name = property(getter, setter)`, of functions that are defined by `def`."""
+        if not isinstance(meaning, DeclaredVariable) or len(meaning.assignments) != 1:
+            return None
+        match parent(meaning.assignments[0]):
+            case ast.Assign(value=ast.Call(factory, given, keywords)) as assign if (
+                parent(assign) is self.node
+                and names.dotted(factory) == "property"
+                and self.is_plain
+            ):
+                parts = dict(zip(("fget", "fset"), given, strict=False))
+                parts |= {each.arg or "fset": each.value for each in keywords}
+                getter, setter = (names.static(parts.get(role)) for role in ("fget", "fset"))
+                unset = "fset" not in parts or getattr(parts["fset"], "value", ...) is None
+                if isinstance(getter, Closure) and (unset or isinstance(setter, Closure)):
+                    return ClassMember("property", getter, self, setter)
+        return None
+
+    def lookup(self, name: str, after: "UserClass | None" = None) -> ClassMember | None:
+        """None if no class of the user's has it. `Unmodelled` if an unknown base might."""
+        if after is None and name in self._found:
+            return self._found[name]
+        found = None
+        for each in self.order[self.order.index(after) + 1 if after else 0 :]:
+            if isinstance(each, str):
+                if (
+                    each in _CONTAINERS
+                    and name != "__new__"
+                    and name in vars(getattr(builtins, each))
+                ):
+                    break
+                if not self._is_understood(each):
+                    raise Unmodelled(f"{self.name}.{name}, which may be inherited from outside")
+            elif found := each._own(name) or each._generated(name):
+                break
+        if found and found.kind == "data" and not self.is_plain:
+            found = found if _is_definition(found.meaning) else found._replace(meaning=None)
+        if after is None:
+            self._found[name] = found
+        return found
+
+    def method(self, name: str) -> "functions.Def | None":
+        """The nearest `def` of that name, whatever its decorators."""
+        for each in self.lineage:
+            if variable := each.variables.get(name):
+                defs = [node for node in variable.bindings if isinstance(node, Definition)]
+                return functions.defined_by(defs[-1]) if defs else None
+        return None
+
+    def has_property(self, name: str) -> bool:
+        """Whether the nearest binding of that name is a property, which outranks a field."""
+        owner = next((each for each in self.lineage if name in each.variables), None)
+        member = owner._own(name) if owner else None
+        return member is not None and member.kind == "property"
+
+    def static_member(self, name: str) -> "names.Meaning":
+        """`Class.name`, where no descriptor gets in the way."""
+        try:
+            member = self.lookup(name)
+        except Unmodelled:
+            return None
+        if member is None or member.kind not in ("data", "static", "method"):
+            return None
+        return member.meaning if _is_definition(member.meaning) else None
+
+    @cached_property
+    def all_members(self) -> Mapping[str, Readable]:
+        """An enum's constants, aliases included."""
+        return program_of(self.module).generated.enum_members(self) if self.is_enum else {}
+
+    @cached_property
+    def members(self) -> Mapping[str, Global]:
+        first = {each: name for name, each in reversed([*self.all_members.items()])}
+        return {name: each for name, each in self.all_members.items() if first[each] == name}
+
+    @cached_property
+    def _slots(self) -> set[str] | None:
+        """None if its instances have a dictionary."""
+        if self.exception_bases or any("__slots__" not in each.variables for each in self.lineage):
+            return None
+        found: set[str] = set()
+        for each in self.lineage:
+            bindings = each.variables["__slots__"].bindings
+            written = getattr(parent(bindings[-1]), "value", None) if bindings else None
+            try:
+                listed = ast.literal_eval(written or "()")
+                listed = [listed] if isinstance(listed, str) else listed
+                found.update(map(opened_by(each.node).mangled, listed))
+            except (ValueError, TypeError, AttributeError):
+                found.update(each.field_uses)
+        return None if "__dict__" in found else found
+
+    def has_room_for(self, name: str) -> bool:
+        """Whether `__slots__` lets an instance hold this attribute."""
+        slots = self._slots
+        return slots is None or name in (slots if self.is_understood else self.field_uses)
+
+    def accesses(self) -> Iterator[ast.Attribute]:
+        """Every `self.name` in its methods, inherited ones too."""
+        for cls in reversed(self.lineage):
+            for variable in cls.variables.values():
+                for node in variable.bindings:
+                    method = functions.defined_by(node) if isinstance(node, Definition) else None
+                    if method and method.receiver and method.kind != "class":
+                        uses = map(parent, method.scope.variables[method.receiver].uses)
+                        yield from (each for each in uses if isinstance(each, ast.Attribute))
+
+    @cached_property
+    def declared_fields(self) -> Mapping[str, "data_classes.DeclaredField"]:
+        """The fields that class bodies declare, inherited ones first."""
+        found = [data_classes.own_fields(each) for each in reversed(self.lineage)]
+        return {name: field for each in found for name, field in each.items()}
+
+    @cached_property
+    def field_uses(self) -> Mapping[str, list[ast.Attribute]]:
+        """For each instance field, where its methods use it."""
+        found: dict[str, list[ast.Attribute]] = {name: [] for name in self.declared_fields}
+        for access in self.accesses():
+            found.setdefault(access.attr, []).append(access)
+        return {
+            name: uses
+            for name, uses in found.items()
+            if not self.method(name)
+            and name not in SWAPPABLE
+            and (
+                name in self.declared_fields
+                or any(isinstance(each.ctx, ast.Store) for each in uses)
+            )
+        }
+
+    def attribute_names(self) -> set[str]:
+        """Of its fields, and of all that its own body and its bases' bodies bind."""
+        return {*self.field_uses, *(name for each in self.lineage for name in each.variables)}
+
+    def field_type(self, name: str) -> Type:
+        if name not in self._field_types:
+            self._field_types[name] = guess(NONE)  # the answer for a tuple that holds itself
+            self._field_types[name] = program_of(self.module).types.of_field(self, name)
+        return self._field_types[name]
+
+    @cached_property
+    def fields(self) -> Mapping[str, Field]:
+        if self.is_enum or self.is_tuple:
+            return {}
+        guarded = self.is_frozen or self.method("__setattr__") is not None
+        return {
+            name: Field(self.field_type(name), self.is_frozen, not guarded)
+            for name in self.field_uses
+        }
+
+    @cached_property
+    def factories(self) -> Sequence[Function]:
+        return program_of(self.module).types.factories(self)
+
+
+def _is_inert(base: str) -> bool:
+    """Whether this class from outside leaves the constants of its subclasses as they are."""
+    top = base.partition(".")[0]
+    standard = top in sys.stdlib_module_names or hasattr(builtins, top)
+    return base.startswith(_INERT_BASES) or (standard and not base.startswith(_REWRITING_BASES))
+
+
+def _is_definition(meaning: "names.Meaning") -> bool:
+    """Whether it is a function, a class or an enum's member, and not what some variable holds."""
+    is_enum_member = isinstance(meaning, Readable) and not isinstance(meaning, DeclaredVariable)
+    return is_enum_member or isinstance(meaning, Closure | ClassValue)
+
+
+def _is_in_constructor(store: AttributeStore) -> bool:
+    around = (getattr(each, "name", "") for each in ancestors(store.node))
+    return any(name in ("__init__", "__new__", "__post_init__") for name in around)
+
+
+@per_module
+def _classes(module: Module) -> dict[ast.AST, UserClass | None]:
+    return {}
+
+
+def defined_by(node: ast.AST) -> UserClass | None:
+    """The class that a binding outside any function makes."""
+    known = _classes(module_of(node))
+    if node not in known:
+        made, above = None, parent(node)
+        if isinstance(node, ast.ClassDef):
+            made = UserClass(node, node.name)
+        elif (
+            isinstance(node, ast.Name)
+            and isinstance(above, ast.Assign)
+            and data_classes.is_named_tuple_call(above.value)
+        ):
+            made = UserClass(above.value, node.id)
+        known[node] = made
+    return known[node]
+
+
+def as_user_class(cls: Class) -> UserClass:
+    assert isinstance(cls, UserClass)
+    return cls
+
+
+class ClassValue(Value):
+    __slots__ = ("cls",)
+    type = Type("code", "class")
+
+    def __init__(self, cls: "UserClass") -> None:
+        self.cls = cls
+
+
+class Super(Value):
+    """What `super()` gives in a method of `after`."""
+
+    __slots__ = ("after", "receiver")
+    type = Type("code", "super()")
+
+    def __init__(self, after: "UserClass", receiver: Value) -> None:
+        self.after = after
+        self.receiver = receiver
+
+    def parts(self) -> Iterable[Value]:
+        return [self.receiver]
+
+
+@per_module
+def _visible_classes(module: Module) -> list[UserClass]:
+    variables = module.scope.variables.values()
+    meanings = (names.meaning(each) for each in variables if each.name.lstrip("_")[:1].isupper())
+    return [each.cls for each in meanings if isinstance(each, ClassValue)]
+
+
+def methods_named(name: str, module: Module) -> Iterator["functions.Def"]:
+    """In the classes that the module defines or imports."""
+    return (method for cls in _visible_classes(module) if (method := cls.method(name)))

@@ -1,0 +1,258 @@
+"""Calling any value: following the user's code, stubbing outside effects, or asking the library."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from covanalyze.languages.python import library
+from covanalyze.languages.python.globals.contents import mutability
+from covanalyze.languages.python.program.classes import ClassValue, Super, UserClass
+from covanalyze.languages.python.program.routines import Bound, Closure, Selected
+from covanalyze.languages.python.program.types import CELL
+from covanalyze.languages.python.semantics import (
+    data_objects,
+    enums,
+    generators,
+    instances,
+    mocks,
+    objects,
+    stubs,
+    subtyping,
+)
+from covanalyze.languages.python.semantics.sites import CallSite
+from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import NULL, Mock, Ref, Tuple, Union, Unmodelled, Value
+
+Keywords = Mapping[str, Value]
+
+
+def _follow(
+    m: Machine, callee: Closure, args: Sequence[Value], keywords: Keywords, site: CallSite | None
+) -> Value:
+    function = callee.function
+    bound = function.bind(m, args, keywords, callee.defaults)
+    if function.is_async and (function.is_generator or not (site and site.awaited)):
+        raise Unmodelled(f"{function.name}(), which is not awaited here")
+    if function.is_generator:
+        return generators.start(m, callee, bound)
+    if function.is_cached:
+        for each in bound:
+            library.keys.check_hashable(m, each)
+        if m.proving:  # an earlier caller may have changed the result, or passed 1.0 for 1
+            raise Unmodelled(f"{function.name}(), which is cached")
+        if m.concrete:
+            return _through_cache(m, callee, bound)
+    return m.call(function, bound, callee.captured)
+
+
+def _through_cache(m: Machine, callee: Closure, bound: Sequence[Value]) -> Value:
+    """A test starts with the cache empty. Running the function again stands for a hit as long as
+    it has no effect and its result cannot change."""
+    function = callee.function
+    key = function, *(getattr(each, "text", getattr(each, "term", None)) for each in bound)
+    if earlier := m.variables.get(key):
+        if bound:  # whether the entry is still there depends on the cache's size
+            raise Unmodelled(f"{function.name}(), which is cached")
+        return m.field(earlier, "result")
+    before, m.trace.has_effects = m.trace.has_effects, False
+    try:
+        result = m.call(function, bound, callee.captured)
+        if m.speculating is None and (m.trace.has_effects or mutability(result)):
+            m.variables[key] = m.allocate(CELL, Fields({"result": result}))
+        return result
+    finally:
+        m.trace.has_effects |= before
+
+
+def _allocate(m: Machine, cls: UserClass, args: Sequence[Value]) -> Value:
+    if cls.is_abstract:
+        m.fail("TypeError")
+    instance = instances.allocate(m, cls)
+    _set_exception_arguments(m, instance, cls, args)
+    return instance
+
+
+def _set_exception_arguments(
+    m: Machine, instance: Ref, cls: UserClass, args: Sequence[Value]
+) -> None:
+    if cls.exception_bases:
+        known = {**m.read(instance, Fields).known}
+        known.pop("$message", None)
+        known |= library.exception_fields(m, cls.exception_bases[0], args)
+        if cls.method("__str__") or len(cls.exception_bases) > 1:
+            known.pop("$message", None)
+        m.write(instance, Fields(known))
+
+
+def inherited(
+    cls: UserClass, name: str, m: Machine, args: Sequence[Value], keywords: Keywords
+) -> Value:
+    """A method of `object` or of a built-in exception. `args` start with the receiver."""
+    if cls.container and name != "__new__" and args and (held := instances.underlying(m, args[0])):
+        if name == "__init__":
+            made = library.call(m, library.builtin(cls.container) or NULL, args[1:], keywords)
+            if cls.container == "list":
+                library.call_method(m, held, "clear", (), {})
+            return library.call_method(
+                m, held, "extend" if cls.container == "list" else "update", [made], {}
+            )
+        if not (name == "__getitem__" and cls.method("__missing__")) and name != "__setattr__":
+            return library.call_method(m, held, name, args[1:], keywords)
+    if args and not keywords:
+        receiver, *rest = args
+        if name == "__new__" and isinstance(receiver, ClassValue) and not cls.is_tuple:
+            return _allocate(m, receiver.cls, rest)
+        if name == "__init__" and cls.exception_bases and isinstance(receiver, Ref):
+            base = cls.exception_bases[0]
+            choosy = issubclass(base, OSError | SyntaxError) and len(rest) > 1
+            choosy |= issubclass(base, UnicodeError) and base is not UnicodeError
+            if base.__module__ == "builtins" and not choosy:
+                _set_exception_arguments(m, receiver, cls, rest)
+                return NULL
+        elif name == "__init__":
+            return m.fail("TypeError") if rest else NULL
+        elif name == "__setattr__":
+            return _object_setattr(m, *args)
+    raise Unmodelled(f"{cls.name}.{name}")
+
+
+def instantiate(m: Machine, cls: UserClass, args: Sequence[Value], keywords: Keywords) -> Value:
+    if not cls.is_understood or (cls.is_enum and (keywords or len(args) != 1)):
+        raise Unmodelled(f"{cls.name}()")
+    if m.proving and not (cls.is_enum or cls.is_exact):
+        m.finalizable += [cls.value] if cls.method("__del__") else []
+        raise Unmodelled(f"{cls.name}()")
+    if cls.is_enum:
+        return m.split(args[0], partial(enums.with_value, m, cls))
+    if cls.lookup("__new__"):
+        made = call_method(m, cls.value, "__new__", [cls.value, *args], keywords)
+    elif cls.is_tuple:
+        return data_objects.new_tuple(m, cls, args, keywords)
+    else:
+        made = _allocate(m, cls, args)
+
+    def initialize(instance: Value) -> Value:
+        actual = instances.class_of(instance)
+        if library.kinds.is_opaque(instance):
+            return m.unknown(f"{cls.name}()", [instance, *args, *keywords.values()])
+        if actual and cls in actual.lineage and actual.lookup("__init__"):
+            call_method(m, instance, "__init__", args, keywords)
+        elif not cls.lookup("__new__"):
+            if keywords and not cls.exception_bases and not cls.container:
+                m.fail("TypeError")
+            inherited(cls, "__init__", m, [instance, *args], keywords)
+        return instance
+
+    return m.split(made, initialize)
+
+
+def _object_setattr(m: Machine, *args: Value) -> Value:
+    if len(args) != 3 or not (name := getattr(args[1], "text", None) or "").isidentifier():
+        raise Unmodelled("object.__setattr__")
+    return objects.set_attribute(m, args[0], name, args[2], frozen_too=True)
+
+
+def _about_own_values(
+    m: Machine, name: str | None, args: Sequence[Value], keywords: Keywords
+) -> Value | None:
+    """The library's functions that only make sense of the user's classes."""
+    first = args[0]
+    cls = instances.class_of(first)
+    if name == "super" and isinstance(first, ClassValue) and len(args) == 2:
+        return m.split(args[1], lambda receiver: Super(first.cls, receiver))
+    if name == "dataclasses.replace" and len(args) == 1:
+        return data_objects.replaced(m, first, keywords)
+    if name == "callable" and len(args) == 1 and not instances.may_be_subclass(first):
+        return library.constant(
+            cls.lookup("__call__") is not None
+            if cls
+            else isinstance(first, Closure | Bound | ClassValue | Mock)
+        )
+    if name == "issubclass" and isinstance(first, ClassValue) and len(args) == 2:
+        bases = args[1].items.slots if isinstance(args[1], Tuple) else [args[1]]
+        return library.constant(any(subtyping.is_subclass(first.cls, base) for base in bases))
+    if name == "copy.copy" and cls and isinstance(first, Ref) and not first.external:
+        custom = any(
+            cls.lookup(each) for each in ("__copy__", "__reduce__", "__getstate__", "__new__")
+        )
+        if not (custom or cls.is_enum or cls.exception_bases or cls.container):
+            return m.allocate(first.type, m.read(first, Fields))
+    return None
+
+
+def call(
+    m: Machine,
+    callee: Value,
+    args: Sequence[Value],
+    keywords: Keywords,
+    site: CallSite | None = None,
+) -> Value:
+    if isinstance(callee, Closure):
+        return _follow(m, callee, args, keywords, site)
+    if isinstance(callee, Bound):
+        return call(m, callee.function, [callee.receiver, *args], keywords, site)
+    if isinstance(callee, Selected):
+        return call_method(m, callee.receiver, callee.name, args, keywords, site)
+    if isinstance(callee, ClassValue):
+        return instantiate(m, callee.cls, args, keywords)
+    if isinstance(callee, Union):
+        return m.split(callee, lambda one: call(m, one, args, keywords, site))
+    if isinstance(callee, Mock):
+        return mocks.call(m, callee, site, [*args, *keywords.values()])
+    if not library.owns(callee):
+        cls = instances.class_of(callee)
+        if cls and not instances.may_be_subclass(callee) and not cls.lookup("__call__"):
+            m.fail("TypeError")
+        return call_method(m, callee, "__call__", args, keywords)
+    if site and (effect := library.effect_of(callee)):
+        return stubs.call_library(m, site, effect, args, keywords)
+    if site and len(args) > 1 and isinstance(args[0], Mock) and not keywords:
+        own = mocks.inspected(m, args[0], library.dotted_name(callee), args[1], site)
+        if own is not None:
+            return own
+    if args and not library.owns(args[0]):
+        own = _about_own_values(m, library.dotted_name(callee), args, keywords)
+        if own is not None:
+            return own
+    return library.call(m, callee, args, keywords)
+
+
+def call_method(
+    m: Machine,
+    receiver: Value,
+    name: str,
+    args: Sequence[Value],
+    keywords: Keywords,
+    site: CallSite | None = None,
+) -> Value:
+    if isinstance(receiver, Union) and not all(map(library.owns, receiver.parts())):
+        return m.split(receiver, lambda one: call_method(m, one, name, args, keywords, site))
+    if isinstance(receiver, Mock):
+        return mocks.call_method(m, receiver, name, site, [*args, *keywords.values()])
+    if not library.owns(receiver):
+        return call(m, objects.get_attribute(m, receiver, name), args, keywords, site)
+    if dotted := library.dotted_name(receiver):
+        if (dotted, name) == ("object", "__setattr__"):
+            return _object_setattr(m, *args)
+        first = args[0] if args else NULL
+        cls = first.cls if isinstance(first, ClassValue) else instances.class_of(first)
+        if (
+            cls
+            and (name in ("__init__", "__new__") or dotted == cls.container)
+            and dotted in ("object", *cls.outside_bases)
+            and cls.is_understood
+        ):
+            return inherited(cls, name, m, args, keywords)
+        return call(m, library.get_attribute(m, receiver, name), args, keywords, site)
+    return library.call_method(m, receiver, name, args, keywords)
+
+
+def as_raised(m: Machine, value: Value) -> Value:
+    def one(each: Value) -> Value:
+        each = instantiate(m, each.cls, (), {}) if isinstance(each, ClassValue) else each
+        cls = instances.class_of(each)
+        if library.owns(each) or (cls and cls.exception_bases):
+            return library.as_raised(m, each) if cls is None else each
+        raise Unmodelled(f"raising a {each.type.name}")
+
+    return m.split(value, one)

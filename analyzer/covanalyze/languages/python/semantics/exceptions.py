@@ -1,0 +1,25 @@
+"""Making an exception by its name, as the evaluator and stubs do."""
+
+from covanalyze.languages.python import library
+from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.semantics import instances
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.values import Str, Value
+
+
+class Exceptions:
+    """The library's classes have their dotted names. One of the user's is `Class@module`."""
+
+    def __init__(self) -> None:
+        self.user_classes: dict[str, UserClass] = {}
+
+    def name(self, cls: UserClass) -> str:
+        """The name by which `new` makes an instance of this class from now on."""
+        name = f"{cls.name}@{cls.module.name}"
+        self.user_classes[name] = cls
+        return name
+
+    def new(self, m: Machine, name: str, message: Str | str | None) -> Value:
+        if name in self.user_classes:
+            return instances.unbuilt(m, self.user_classes[name])
+        return library.exception(m, name, message)
