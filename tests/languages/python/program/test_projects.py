@@ -123,7 +123,7 @@ def test_doctests_give_types_and_rows(tmp_path):
         "datetime.date(2024, 2, 29)",
     ],
 )
-def test_a_value_reads_back_as_it_is_spelled(text):
+def test_a_value_reads_back_as_it_is_unparsed(text):
     language, source = read(FIXTURES / "verdicts" / "python" / "objects.py")
     function = next(each for each in source.functions if each.name == "discounted")
     assert language.unparse(language.parse_value(function, "order", text)) == text

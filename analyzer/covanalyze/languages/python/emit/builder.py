@@ -1,4 +1,4 @@
-"""The imports, mocks, patches and globals that a generated test sets up."""
+"""A script as it is being written: its imports, its local names and the globals that it sets."""
 
 import ast
 import builtins
@@ -28,6 +28,7 @@ _RESERVED = words(
     "undecorated "
     "unittest uuid"
 )
+# pytest would take an imported name that starts so for a test or a fixture of its own.
 _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")
 
 
@@ -41,7 +42,11 @@ def _may_be_missing(module: Module, name: str) -> bool:
 
 
 class ScriptBuilder(Unparser):
-    """Spelling a value also records what the test needs for it. The lists are a `Script`'s."""
+    """Unparsing a value also adds the imports and mocks that its text needs.
+
+    The lists are those of a `Script`. `saving` runs before `arrange`, and keeps what `restore`
+    puts back.
+    """
 
     def __init__(self, entry: EntryPoint, exceptions: Mapping[str, UserClass]) -> None:
         super().__init__()
@@ -92,6 +97,7 @@ class ScriptBuilder(Unparser):
         return dotted
 
     def imported(self, module: Module, dotted: str) -> str:
+        """The test's name for `Class.member` or `function` of the user's module."""
         name, dot, rest = dotted.partition(".")
         self._modules[module] = None
         if (module, name) not in self._names:
@@ -125,6 +131,7 @@ class ScriptBuilder(Unparser):
         return self.imported(cls.module, cls.name)
 
     def mocking(self, name: str) -> str:
+        """`mock.name`, with the import that it needs."""
         self.imports["from unittest import mock"] = None
         return f"mock.{name}"
 
@@ -139,6 +146,7 @@ class ScriptBuilder(Unparser):
         return name
 
     def place_of(self, stored: GlobalVariable) -> str:
+        """The expression through which the test reads and assigns the variable."""
         module = stored.module
         if "." in stored.name:
             return self.imported(module, stored.name)
@@ -147,7 +155,10 @@ class ScriptBuilder(Unparser):
         return f"{self._names[module]}.{stored.name}"
 
     def _import_first(self, stored: GlobalVariable) -> None:
-        """A module that the call imports might change the variable, the first time only."""
+        """Import beforehand each module that the call imports and that might change the variable.
+
+        Otherwise that import would overwrite what the test has set, in the first test only.
+        """
         marks = stored.variable.name, stored.module.name.rpartition(".")[2]
         for alias in (it for each in self.entry.callees for it in each.scope.all(ast.alias)):
             for found in (names.source_of(alias), names.imported(alias)):

@@ -18,7 +18,7 @@ def contains(datum: Datum, test: Callable[[Datum], bool]) -> bool:
 
 
 def needs_parts(datum: Datum) -> bool:
-    """Whether `==` with its spelling would not do."""
+    """Whether a test must check it part by part, because `==` with its text would not do."""
     cls = datum.type.cls
     if datum.type.kind != "object":
         return datum.type is ITERATOR or (datum.type.kind == "float" and datum.value != datum.value)

@@ -4,13 +4,15 @@ import ast
 from collections.abc import Iterable, Sequence
 
 from covanalyze.ir.data import Datum, Given
-from covanalyze.languages.python import library
 from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.library import effects
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.semantics.stubs import Stub
 from covanalyze.symbolic.outside import STUB_RESULTS
+
+# What one stub gives, call after call.
+_Results = Sequence[tuple[Given, Datum]]
 
 _STAND_IN = '''def stand_in(real, **methods):
     """A built-in class, with these methods replaced."""
@@ -53,7 +55,7 @@ def _stub_result(builder: ScriptBuilder, given: Given, datum: Datum) -> str:
     return f"{name}()" if simple else f"{name}.__new__({name})"
 
 
-def _behaviour(builder: ScriptBuilder, results: Sequence[tuple[Given, Datum]]) -> tuple[str, str]:
+def _behaviour(builder: ScriptBuilder, results: _Results) -> tuple[str, str]:
     """The attribute of a mock that makes it give these results in turn, and its value."""
     texts = [_stub_result(builder, *each) for each in results]
     if len(texts) == 1:
@@ -72,49 +74,51 @@ def _patch(builder: ScriptBuilder, patch: str, early: bool) -> None:
     builder.restore[:] = dict.fromkeys(["mock.patch.stopall()", *builder.restore])
 
 
-def install(
-    builder: ScriptBuilder, stub: Stub, results: Sequence[tuple[Given, Datum]], early: bool
-) -> None:
+def _configure_mock(builder: ScriptBuilder, stub: Stub, results: _Results) -> str:
+    """Makes a collaborator's method give the results. Returns the expression for that method."""
+    setting, value = _behaviour(builder, results)
+    target = ".".join(filter(None, [builder.mock(stub.path), stub.member]))
+    if stub.awaited:
+        target += "" if stub.member else ".side_effect"
+        builder.arrange.append(f"{target} = {builder.mocking('AsyncMock')}()")
+    builder.arrange.append(f"{target}.{setting} = {value}")
+    return target
+
+
+def _patch_function(builder: ScriptBuilder, stub: Stub, results: _Results, early: bool) -> str:
+    """Replaces a function by a fake that gives the results. Returns the fake's name."""
+    setting, value = _behaviour(builder, results)
+    target = builder.local(stub, f"fake_{results[0][0].name}")
+    made = f"{builder.mocking('AsyncMock' if stub.awaited else 'Mock')}({setting}={value})"
+    builder.arrange.append(f"{target} = {made}")
+    replacement = target
+    shared = stub.path.startswith(effects.SHARED_WITH_THE_LIBRARY)
+    if shared and "._" not in stub.path and _runs_library_machinery(builder.entry.callees):
+        builder.imports["import sys"] = None
+        builder.helpers += [_EXCEPT_LIBRARY] * (_EXCEPT_LIBRARY not in builder.helpers)
+        builder.imports[f"import {stub.path.partition('.')[0]}"] = None
+        replacement = f"except_library({stub.path}, {target})"
+    if stub.member:  # a built-in class takes no patch
+        real = f"{builder.library_name('pkgutil.resolve_name')}({quoted(stub.path)})"
+        builder.helpers += [_STAND_IN] * (_STAND_IN not in builder.helpers)
+        replacement = f"stand_in({real}, {stub.member}={target})"
+    _patch(builder, f"{builder.mocking('patch')}({quoted(stub.path)}, {replacement})", early)
+    return target
+
+
+def install(builder: ScriptBuilder, stub: Stub, results: _Results, early: bool) -> None:
     """`early` patches are in place while the arguments are built, too."""
     if stub.kind == "attribute":
-        builder.arrange.append(
-            f"{builder.mock(stub.path)}.{stub.member} = {_stub_result(builder, *results[0])}"
-        )
+        place = f"{builder.mock(stub.path)}.{stub.member}"
+        builder.arrange.append(f"{place} = {_stub_result(builder, *results[0])}")
         return
     if stub.kind == "value":
-        _patch(
-            builder,
-            f"{builder.mocking('patch')}({quoted(stub.path)}, {_stub_result(builder, *results[0])})",
-            early,
-        )
+        patch, value = builder.mocking("patch"), _stub_result(builder, *results[0])
+        _patch(builder, f"{patch}({quoted(stub.path)}, {value})", early)
         return
-    setting, value = _behaviour(builder, results)
     if stub.kind == "call":
-        target = ".".join(filter(None, [builder.mock(stub.path), stub.member]))
-        if stub.awaited:
-            builder.arrange.append(
-                f"{target} = {builder.mocking('AsyncMock')}()"
-                if stub.member
-                else f"{target}.side_effect = {builder.mocking('AsyncMock')}()"
-            )
-            target += "" if stub.member else ".side_effect"
-        builder.arrange.append(f"{target}.{setting} = {value}")
+        target = _configure_mock(builder, stub, results)
     else:
-        target = builder.local(stub, f"fake_{results[0][0].name}")
-        made = f"{builder.mocking('AsyncMock' if stub.awaited else 'Mock')}({setting}={value})"
-        builder.arrange.append(f"{target} = {made}")
-        patch = f"{builder.mocking('patch')}({quoted(stub.path)}, {target})"
-        shared = stub.path.startswith(library.effects.SHARED_WITH_THE_LIBRARY)
-        if shared and "._" not in stub.path and _runs_library_machinery(builder.entry.callees):
-            builder.imports["import sys"] = None
-            builder.helpers += [_EXCEPT_LIBRARY] * (_EXCEPT_LIBRARY not in builder.helpers)
-            builder.imports[f"import {stub.path.partition('.')[0]}"] = None
-            patch = f"mock.patch({quoted(stub.path)}, except_library({stub.path}, {target}))"
-        if stub.member:  # a built-in class takes no patch
-            real = f"{builder.library_name('pkgutil.resolve_name')}({quoted(stub.path)})"
-            builder.helpers += [_STAND_IN] * (_STAND_IN not in builder.helpers)
-            stand_in = f"stand_in({real}, {stub.member}={target})"
-            patch = f"mock.patch({quoted(stub.path)}, {stand_in})"
-        _patch(builder, patch, early)
+        target = _patch_function(builder, stub, results, early)
     if all(datum.type.kind == "none" for _, datum in results):
         builder.checks.append(f"{target}.assert_called()")

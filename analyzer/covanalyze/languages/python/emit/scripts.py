@@ -1,4 +1,4 @@
-"""One row as Python code that sets the scene, makes the call and checks what comes of it."""
+"""One row as a script: its set-up, its call, and the checks of what comes of it."""
 
 import re
 from collections.abc import Mapping
@@ -52,7 +52,7 @@ def _clear_caches(builder: ScriptBuilder, stubbed: bool) -> None:
 def callee_of(
     builder: ScriptBuilder, receiver: str | None, made: Datum | None
 ) -> tuple[str, list[str], bool]:
-    """What to call, the arguments that come first, and whether it is only read."""
+    """What to call, the arguments that come first, and whether it is read as a property is."""
     entry, function = builder.entry, builder.entry.function
     owner, first = function.owner, [receiver] if receiver else []
     if function.is_initializer and entry.direct and (cls := entry.made_class or owner):

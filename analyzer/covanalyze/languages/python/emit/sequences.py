@@ -20,7 +20,7 @@ def write(
     any_method: EntryPoint,
     exceptions: Mapping[str, UserClass],
 ) -> Script:
-    """What `restore` needs comes first, in `contexts`."""
+    """The lines that save globals go in `contexts`, so that they run before any of `arrange`."""
     entries = [call.method for call in calls if isinstance(call.method, EntryPoint)] or [any_method]
     # The builder readies its mocks for `with` if its entry has one.
     sources = {each: each.module.source(each.function.node) for each in entries}

@@ -23,10 +23,10 @@ _MOST_DECIMAL_BITS = 2_000
 
 
 def quoted(text: str | bytes) -> str:
-    spelled = repr(text)
-    start = spelled.index(spelled[-1])
-    inner = spelled[start + 1 : -1]
-    return spelled if '"' in inner else f'{spelled[:start]}"{inner}"'
+    written = repr(text)
+    start = written.index(written[-1])
+    inner = written[start + 1 : -1]
+    return written if '"' in inner else f'{written[:start]}"{inner}"'
 
 
 def _number(value: int | float) -> str:
@@ -83,7 +83,7 @@ class Unparser:
         positional_only: int = 0,
         by_keyword: bool = False,
     ) -> list[str]:
-        """`texts` spell the data; for an argument left out, they spell its default."""
+        """`texts` are the data unparsed. For an argument left out, that is its default's text."""
         rows = list(zip(parameters, data, texts, strict=True))
         must_be_placed = [
             index

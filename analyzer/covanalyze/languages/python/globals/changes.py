@@ -57,8 +57,12 @@ BINDING = ast.For | ast.Match | ast.With
 
 
 class Touch(NamedTuple):
-    """At `node`, what lies `depth` items or fields inside the value is changed, has a method of its
-    own called, or is kept somewhere."""
+    """One use of a variable, at `node`, that may affect its contents.
+
+    `depth` counts the items or fields from the variable to the part concerned: in
+    `TABLE["a"].append(1)`, depth 1 is "changed". A part is "called" if a method of unknown effect
+    is called on it, and "kept" if it is stored or passed to where it cannot be followed.
+    """
 
     kind: Literal["changed", "called", "kept"]
     depth: int
@@ -66,12 +70,19 @@ class Touch(NamedTuple):
 
     @property
     def may_act(self) -> bool:
-        """Not if it is only kept, or only passed to a call that is made for its result."""
+        """Whether the use may itself change the value. Storing it does not, nor does passing it
+        to a call that is made for its result.
+        """
         return self.kind != "kept" or isinstance(statement_of(self.node), ast.Expr | BINDING)
 
 
 class _Follower:
-    """An expression at `depth` is a fresh copy as long as `depth < floor`."""
+    """Follows a variable's value from each use, through aliases and calls, and notes each touch.
+
+    `depth` says how far inside the value an expression lies. The parts less deep than `floor` are
+    fresh copies: after `copy = list(TABLE)` the floor is 1, so `copy.append(1)` is no touch and
+    `copy[0].append(1)` is one.
+    """
 
     def __init__(self, fills: bool) -> None:
         # Whether the value is or holds a `defaultdict`, which a look-up changes.

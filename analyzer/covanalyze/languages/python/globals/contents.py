@@ -16,7 +16,7 @@ def _inner(value: Value) -> Iterable[Value]:
 
 
 def mutability(value: Value, depth: int = 0) -> int:
-    """One more than the depth of the deepest mutable part of a constant; 0 if it has none."""
+    """How many levels of the value can change: 0 for `(1, 2)`, 1 for `[1]`, 2 for `([1],)`."""
     if depth >= UNBOUNDED:
         return 1
     cls = value.type.cls
@@ -35,6 +35,7 @@ def holds_defaultdict(value: Value, depth: int = 0) -> bool:
 
 
 def is_plain_data(value: Value) -> bool:
+    """Whether it is small, and a test can write it out."""
     pending, count = [value], 0
     while pending and count <= _LARGEST_GIVEN:
         each = pending.pop()

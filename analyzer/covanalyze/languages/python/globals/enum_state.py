@@ -15,7 +15,7 @@ def has_state(cls: UserClass, name: str) -> bool:
 
 
 def may_have_changed(m: Machine, cls: UserClass, name: str) -> bool:
-    """For a proof, at any time. For a row, during an import."""
+    """Whether the attribute may have changed: for a proof at any time, for a row during import."""
     if not (m.proving or m.supplier) or not has_state(cls, name):
         return False
     variable = scope_of(cls.node).variables.get(cls.simple_name)

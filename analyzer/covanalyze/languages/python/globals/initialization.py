@@ -1,4 +1,4 @@
-"""Following just those statements of a module or a class body that give a variable its value."""
+"""A variable's value after import, from running just the statements that give it that value."""
 
 import ast
 from collections.abc import Hashable, Iterable, Sequence
@@ -38,8 +38,10 @@ from covanalyze.symbolic.values import UNBOUND, Tuple, Value
 
 
 def _mentioned(statement: ast.stmt) -> Iterable[tuple[Variable, bool]]:
-    """The variables that a statement may use, also through the module's functions, each with
-    whether the statement is a loop that brings it its value."""
+    """The variables that a statement may use, also through the module's functions.
+
+    Each comes with whether it is the target of a `for` there, which gives it its value.
+    """
     pending: list[Any] = [statement]
     seen: set[Variable] = set()
     while pending:
@@ -62,7 +64,7 @@ def _mentioned(statement: ast.stmt) -> Iterable[tuple[Variable, bool]]:
 
 
 class _Slice(Global):
-    """Its value is a tuple of the values of `kept`."""
+    """Some of an import's statements. Its value is a tuple of what they leave in `kept`."""
 
     name = "import"
 

@@ -43,6 +43,7 @@ def may_run_later(node: ast.AST) -> bool:
 
 
 def statement_in(scope: Scope, node: ast.AST) -> ast.stmt | None:
+    """The statement of the scope's own body that holds the node."""
     line: list[Any] = [node, *ancestors(node)]
     return next((each for each in line if parent(each) is scope.node), None)
 
@@ -67,7 +68,7 @@ def triggers(scope: Scope, node: ast.AST, seen: set[ast.AST]) -> Iterable[ast.st
     calls: list[ast.AST] = [use for use in variable.uses if may_call(use)]
     if runs_on_subclassing(node):
         calls += [use for use in variable.uses if use in getattr(parent(use), "bases", ())]
-    elif owner is function and len(calls) < len(variable.uses):  # it is kept, as a hook is
+    elif owner is function and len(calls) < len(variable.uses):  # it is stored, as a callback is
         calls += module_of(scope).indirect_calls
     return [statement for use in calls for statement in triggers(scope, use, seen)]
 
@@ -84,6 +85,7 @@ def runs_after(node: ast.AST, earlier: ast.AST) -> bool:
 
 
 def may_call(use: ast.AST) -> bool:
+    """Whether this use of a function may call it at once, as `f()`, `@f` and `map(f, x)` may."""
     above = parent(use)
     if isinstance(above, ast.Attribute):
         return may_call(above)
@@ -95,7 +97,7 @@ def may_call(use: ast.AST) -> bool:
 
 
 def entry_names(nodes: Iterable[ast.AST]) -> set[str]:
-    """Of the functions, methods and classes whose call may run one of these nodes."""
+    """The names of the functions, methods and classes whose call may run one of these nodes."""
     found: set[str] = set()
     pending = list(nodes)
     while pending:

@@ -64,6 +64,8 @@ def _goes_into_changed_variable(node: ast.AST) -> bool:
 
 
 class GlobalVariable(DeclaredVariable):
+    """A variable that is not just the name of one function, class or import."""
+
     fixed_in_rows = False
 
     def __init__(self, variable: Variable) -> None:
@@ -286,8 +288,11 @@ class GlobalVariable(DeclaredVariable):
         ]
 
     def _value_after_import(self, m: Machine) -> Value | None:
-        """A call that gets it and cannot be followed is taken to leave it as it is, if that call
-        is made for its result, as `click.Choice(NAMES)` is."""
+        """Its value, after as many of the calls in `handed_on` as can be followed.
+
+        A call that cannot be followed is taken to leave the value as it is, if that call is made
+        for its result, as `click.Choice(NAMES)` is.
+        """
         handed = list(dict.fromkeys(each.node for each in self.handed_on if each in self._touches))
         self.followed = list(filter(_goes_into_changed_variable, handed))
         value = initialization.value_after(m, self, [*self.changed_at, *self.followed])
@@ -330,7 +335,10 @@ class GlobalVariable(DeclaredVariable):
         return found
 
     def read_copy(self, m: Machine, holder: Module) -> Value:
-        """What that module got by importing it, which is the same while neither is rebound."""
+        """Read the name that `holder` got by `from module import name`.
+
+        That is this variable's value only while neither name has been rebound.
+        """
         if holder is self.module:
             return self.read(m)
         if m.proving:

@@ -48,7 +48,7 @@ def is_set_by_name(scope: Scope, name: str) -> bool:
 
 
 def _other_files(variable: Variable, word: str) -> Iterator[tuple[Path, str]]:
-    """The path and text of those that have the word, tests aside."""
+    """The path and text of the project's other files that have the word, tests aside."""
     module = module_of(variable.scope)
     for path, text in module.index.mentioning(word).items():
         if path != module.path and not module.index.is_test(path):
@@ -56,7 +56,7 @@ def _other_files(variable: Variable, word: str) -> Iterator[tuple[Path, str]]:
 
 
 def _importers(variable: Variable, words: Sequence[str]) -> dict[Path, str]:
-    """Those that have one of the words, and seem to import from its module or package."""
+    """The other files that have one of the words, and seem to import from its module or package."""
     parts = [*module_of(variable.scope).name.split(".")[-2:], "from . "]
     found = (each for word in words for each in _other_files(variable, word))
     return {path: text for path, text in found if any(part in text for part in parts)}
@@ -64,7 +64,7 @@ def _importers(variable: Variable, words: Sequence[str]) -> dict[Path, str]:
 
 @clock.stopped()
 def is_rebound_elsewhere(variable: Variable) -> bool:
-    """By another file, or by a function that did not parse."""
+    """Whether another file, or a function that did not parse, seems to assign it."""
     scope, module, name = variable.scope, module_of(variable.scope), variable.name
     own, index = owner_name(scope), module.index
     if any(
@@ -83,7 +83,10 @@ def is_rebound_elsewhere(variable: Variable) -> bool:
 
 @clock.stopped()
 def is_changed_elsewhere(variable: Variable) -> bool:
-    """Whether such code seems to change its contents. It is searched as text."""
+    """Whether another file, or a function that did not parse, seems to change its contents.
+
+    Those are searched as text.
+    """
     module, mutators = module_of(variable.scope), "|".join(sorted(changes.MUTATORS))
     altered = rf"(?:(?:\[[^\n]*\]|\.\w+)+{_ASSIGNED}|(?:\[[^\n]*\]|\.\w+)*\.(?:{mutators})\()"
     if any(re.search(rf"\b{variable.name}{altered}", each.text) for each in module.broken):

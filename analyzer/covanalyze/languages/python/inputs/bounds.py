@@ -111,7 +111,10 @@ def _runs_first(use: ast.AST, variable: Variable) -> bool:
 
 
 def _also_admits(use: ast.AST, seen: frozenset[Variable]) -> tuple[Type, ...] | None:
-    """The values that this use could tell from every number; None if there is no saying."""
+    """The types besides numbers that this use could tell from every number.
+
+    `x is None` admits None, and `x < 1` nothing more. The result is None if there is no saying.
+    """
     above = parent(use)
     match above:
         case ast.Compare(left, operators, comparators):
@@ -226,6 +229,7 @@ def _sees_only_scalars(use: ast.AST, is_text: bool) -> bool:
 
 
 def of_unannotated(variable: Variable, tried: Sequence[Type]) -> Type | None:
+    """The built-in types that a proof need consider for it, or None for any value at all."""
     extra = _extra_types(variable, frozenset())
     if extra is None:
         is_text = any(_is_text_method(parent(use)) for use in variable.uses)

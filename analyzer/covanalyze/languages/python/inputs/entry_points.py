@@ -35,9 +35,11 @@ _NO_DECORATOR = library_factories.made_by("decorator", library_factories.IDENTIT
 
 
 class EntryPoint(SourceFunction):
-    """`__init__` is called through its class, and a class method on it, so neither has a receiver.
+    """A function as a test calls it.
 
-    Unless `direct`, its name denotes some wrapper, which rows bypass: a given says so.
+    `__init__` is called through its class, and a class method on it, so rows give neither a
+    receiver: that parameter is `implied`. Unless `direct`, its name denotes a decorator's wrapper.
+    Rows then call the function behind the wrapper, and a given says so.
     """
 
     def __init__(self, function: Def, direct: bool) -> None:
@@ -221,6 +223,7 @@ def _only_passes_on(value: Meaning, function: Def) -> bool:
 
 
 def _has_rival(defs: Sequence[Def]) -> bool:
+    """Whether it is one of several definitions, as under `if` and `else`."""
     conditional = parent(defs[-1].node) is not scope_of(defs[-1].node).node
     return conditional and sum(not each.has_decorator("typing.overload") for each in defs) > 1
 

@@ -17,8 +17,12 @@ BY_CLASS = {bool: BOOL, int: INT, float: FLOAT, str: STR, bytes: BYTES, type(Non
 
 @dataclass(frozen=True, eq=False)
 class Hint:
-    """need: the use fails for other types. like: a value that it is known to have. test: the code
-    asks whether it is one. weak: a mere leaning.
+    """One piece of evidence that a value has one of `types`. Its `strength` is one of:
+
+    - need: the use fails for other types, as `x.upper()` does.
+    - like: it is known to have such a value, as after `x = 0`.
+    - test: the code asks whether it is one, as in `isinstance(x, str)`.
+    - weak: a mere leaning, as from `if x:`.
 
     `items` and `keys` describe its contents, and `parts` each item of a tuple. `attribute` is one
     that is read from it and that no built-in type has. `key` is a constant that it is indexed by.

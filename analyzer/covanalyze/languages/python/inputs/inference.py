@@ -1,4 +1,4 @@
-"""Choosing the types that rows try for a parameter, a field, a global or a stub's result."""
+"""The type of a parameter, a field, a global or a stub's result, from its annotation and hints."""
 
 import ast
 import re

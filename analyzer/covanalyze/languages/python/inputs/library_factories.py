@@ -1,4 +1,4 @@
-"""Expressions through which a test gets a value of a library's type, a function or a namespace."""
+"""The factories through which a test gets a value of a library's type, or a function."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -10,6 +10,7 @@ from covanalyze.ir.program import Class, Field, Parameter
 from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python import library
 from covanalyze.languages.python.inputs.factories import Factory
+from covanalyze.languages.python.program.routines import dict_of_names
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Unmodelled, Value
@@ -48,7 +49,7 @@ class _Made(Class):
 
 
 def made_by(name: str, *factories: LibraryFactory) -> Type:
-    """Only for rows: wrap it in a guess."""
+    """The type of what these factories give. Wrap it in a `guess`: no proof may assume it."""
     return Type("object", name, cls=_Made(name, factories))
 
 
@@ -174,8 +175,7 @@ class DictLiteral(LibraryFactory):
     """A dictionary with one key for each parameter."""
 
     def make(self, m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
-        pairs = [(library.constant(key), value) for key, value in keywords.items()]
-        return library.new_dict(m, *(one for pair in pairs for one in pair))
+        return dict_of_names(m, keywords)
 
 
 def dict_with_keys(name: str, entries: Mapping[str, Type]) -> Type:

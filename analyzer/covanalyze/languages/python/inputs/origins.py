@@ -1,4 +1,4 @@
-"""What an expression seems to give, judging by how it is made."""
+"""Hints about an expression's type, from how its value is made."""
 
 import ast
 from collections.abc import Callable, Hashable, Sequence
@@ -18,7 +18,7 @@ _MOST_HINTS = 40
 
 
 class OriginReader:
-    """One question's walk through the source. It goes at most `deepest` variables deep."""
+    """Make one for each question. It follows at most `deepest` variables, one from another."""
 
     def __init__(self, deepest: int = 6) -> None:
         self._room = deepest
@@ -33,6 +33,7 @@ class OriginReader:
         return list(self._found.get(key, ()))
 
     def made(self, node: ast.AST | None) -> list[Hint]:
+        """From the expression itself: `[1]` is a list of ints, and `len(x)` an int."""
         types: tuple[Type, ...] = ()
         match node:
             case ast.Constant(value):

@@ -1,4 +1,4 @@
-"""Reading a value back from the way that it is spelled. Nothing is evaluated."""
+"""Reading a value that the user wrote as an expression. Nothing is evaluated."""
 
 import ast
 import re
@@ -10,10 +10,10 @@ from typing import Any, NoReturn
 from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Parameter
-from covanalyze.ir.types import ANY, BOOL, DEFAULT, NONE, Type
+from covanalyze.ir.types import ANY, DEFAULT, Type
 from covanalyze.languages.python import library
 from covanalyze.languages.python.inputs import annotations, factories, library_factories
-from covanalyze.languages.python.library import BYTES, FLOAT, INT, STR
+from covanalyze.languages.python.inputs.hints import BY_CLASS
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.classes import ClassValue
 from covanalyze.languages.python.program.names import Meaning
@@ -23,7 +23,6 @@ from covanalyze.languages.python.semantics import data_objects
 from covanalyze.languages.python.source.project import Module
 from covanalyze.symbolic.values import Value
 
-_SCALARS = {bool: BOOL, int: INT, float: FLOAT, str: STR, bytes: BYTES, type(None): NONE}
 _DISPLAYS = {
     ast.List: library.LIST,
     ast.Tuple: library.TUPLE,
@@ -46,7 +45,7 @@ def _refuse(node: ast.expr) -> NoReturn:
 
 
 def _large_integer(node: ast.expr) -> int | None:
-    """`10**30 + 1`, as large integers are spelled."""
+    """`10**30 + 1`, the form in which large integers are unparsed."""
     found = re.fullmatch(r"(-?)(2|10) \*\* (\d{1,4})(?: ([-+]) (\d+))?", ast.unparse(node))
     if found is None:
         return None
@@ -55,7 +54,10 @@ def _large_integer(node: ast.expr) -> int | None:
 
 
 class _ValueParser:
-    """`strictly` refuses what is not of the type expected. A result's objects are their fields."""
+    """`strictly` refuses what is not of the type expected.
+
+    With `is_result`, `Point(x=1)` lists an object's fields and is no call of its constructor.
+    """
 
     def __init__(self, module: Module, strictly: bool, is_result: bool) -> None:
         self._module, self._strictly, self._is_result = module, strictly, is_result
@@ -87,7 +89,7 @@ class _ValueParser:
             and abs(value) < 2**53
         ):
             value = float(value)
-        of = self._fitting(node, _SCALARS.get(type(value)) or _refuse(node), expected)
+        of = self._fitting(node, BY_CLASS.get(type(value)) or _refuse(node), expected)
         value = value.decode("latin-1") if isinstance(value, bytes) else value
         if of.only and value not in of.only:
             free = self._strictly and of.plain not in expected.candidates
@@ -215,6 +217,7 @@ class _ValueParser:
         return self._stands_alone(node, expected) or self._named(node, expected)
 
     def _stands_alone(self, node: ast.expr, expected: Type) -> Datum | None:
+        """A value whose factory takes no arguments, such as `datetime.timezone.utc`."""
         text, found = ast.unparse(node), self._meaning(node)
         if isinstance(found, library.kinds.Native) and found.payload is UTC:
             text = "datetime.timezone.utc"

@@ -1,4 +1,4 @@
-"""What the way that a value is used suggests about its type."""
+"""Hints about a value's type, from how the code uses it."""
 
 import ast
 from dataclasses import replace
@@ -127,6 +127,7 @@ class UseReader(OriginReader):
         return hints
 
     def wanted(self, node: ast.AST) -> list[Hint]:
+        """From what stands around the expression: in `x + 1`, `x` should be a number."""
         above = parent(node)
         match above:
             case ast.Attribute():

@@ -93,7 +93,7 @@ class Decisions(Places):
         return ir.Do((self.decide("value", node, keep),), ir.Load(keep))
 
     def found(self, label: str, node: Any) -> ir.Stmt:
-        """The unordered loop of this label stops early."""
+        """The step at which the unordered loop of this label stops early. See `order.found`."""
         return self.op(order.found, node, ir.Load(f"{label}.iterable"), ir.Load(f"{label}.count"))
 
     def for_each(

@@ -57,8 +57,11 @@ def begin(m: Machine, iterable: Value) -> Value:
 
 
 def found(m: Machine, iterable: Value, count: Value) -> None:
-    """A search stops at item number `count`. How many items of a set it passes first is a matter
-    of chance, so a row is kept only if it claims to pass none."""
+    """A search of a set stops at item number `count`.
+
+    How many items it passes first depends on their hashes, so a row is kept only if the first
+    item is the one found.
+    """
     passed = isinstance(count, Int) and count.term != 1
     if m.concrete and m.recording and iterable.type.kind == "set" and passed:
         raise PathEnded

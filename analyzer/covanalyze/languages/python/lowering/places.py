@@ -150,7 +150,11 @@ class Places:
         return made
 
     def _of_interpreter(self, dotted: str, otherwise: ir.Expr, m: Machine) -> Value:
-        """An import takes the way that it would take here. No function's row or proof does."""
+        """Reads `sys.platform` or the like.
+
+        While an import is followed, that is this interpreter's value. A function's rows and proofs
+        must hold on any interpreter, so for them it is a given or unknown.
+        """
         if dotted == "sys.platform" and m.supplier and not m.proving:
             return stubs.platform(m)
         if not m.concrete or m.supplier:
@@ -190,7 +194,11 @@ class Places:
         return self.unknown(node.id, node) if meaning is None else self.denote(meaning, node)
 
     def _of_launch(self, name: str, under_test: Value, m: Machine) -> Value:
-        """The code may also run as a script, with `-O`, or in the middle of its import."""
+        """Reads `__name__`, `__debug__` or a name with a placeholder.
+
+        A row gets the value that it has under test. A proof must allow for the code to run as a
+        script, with `-O`, or in the middle of its import.
+        """
         if not m.proving:
             return under_test
         kind = under_test.type if name.startswith("__") else ANY

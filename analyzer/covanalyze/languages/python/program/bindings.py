@@ -55,6 +55,7 @@ def has_placeholder(variable: Variable) -> bool:
 
 
 def owner_name(scope: Scope) -> str:
+    """The last name of the class or the module, by which a store would reach its variables."""
     return getattr(scope.node, "name", module_of(scope).name.rpartition(".")[2])
 
 

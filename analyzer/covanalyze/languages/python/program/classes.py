@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,6 +10,13 @@ from covanalyze.ir.program import Class, Field, Function, Global
 from covanalyze.ir.types import NONE, Type, guess
 from covanalyze.languages.python import library
 from covanalyze.languages.python.program import data_classes, functions, names
+from covanalyze.languages.python.program.bases import (
+    CONTAINERS,
+    EMPTY_BASES,
+    ENUM_BASES,
+    is_inert,
+    linearize,
+)
 from covanalyze.languages.python.program.bindings import is_only_for_typing
 from covanalyze.languages.python.program.modules import program_of
 from covanalyze.languages.python.program.routines import Closure, Routine
@@ -27,13 +33,8 @@ from covanalyze.languages.python.syntax.scopes import (
 )
 from covanalyze.symbolic.values import Unmodelled, Value
 
-_EMPTY_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol", "typing.NamedTuple")
-_ENUM_BASES = ("enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag")
 # Assigning one of these changes an object's class, or all its fields at once.
 SWAPPABLE = ("__class__", "__dict__")
-_CONTAINERS = ("dict", "list")
-_INERT_BASES = ("django.db.models.Model", "django.views.", "torch.nn.Module")
-_REWRITING_BASES = ("ctypes.", "enum.", "string.Template", "typing.TypedDict")
 
 
 class ClassMember(NamedTuple):
@@ -93,23 +94,13 @@ class UserClass(Class):
 
     @cached_property
     def order(self) -> list["UserClass | str"]:
-        """The method resolution order (C3)."""
-        self.order = [self, "?"]
-        lines = [
-            list(base.order) if isinstance(base, UserClass) else [base] for base in self._bases
-        ]
-        lines.append(list(self._bases))
-        merged: list[UserClass | str] = [self]
-        while lines := [line for line in lines if line]:
-            heads = (line[0] for line in lines)
-            head = next(
-                (each for each in heads if not any(each in line[1:] for line in lines)), None
-            )
-            if head is None:
-                return [self, "?"]
-            merged.append(head)
-            lines = [[each for each in line if each != head] for line in lines]
-        return [*merged, "?"] if self._is_altered else merged
+        """The method resolution order."""
+        self.order = [self, "?"]  # the answer for a class that inherits from itself
+        lines = [base.order if isinstance(base, UserClass) else [base] for base in self._bases]
+        merged = linearize([*lines, self._bases])
+        if merged is None:
+            return [self, "?"]
+        return [self, *merged, "?"] if self._is_altered else [self, *merged]
 
     @property
     def _is_altered(self) -> bool:
@@ -123,10 +114,12 @@ class UserClass(Class):
 
     @cached_property
     def lineage(self) -> list["UserClass"]:
+        """The user's classes that it is or extends, in resolution order."""
         return [each for each in self.order if isinstance(each, UserClass)]
 
     @cached_property
     def outside_bases(self) -> list[str]:
+        """The dotted names of its other bases. "?" stands for one that may do anything."""
         return [each for each in self.order if isinstance(each, str)]
 
     def decorator(self, name: str) -> ast.expr | None:
@@ -139,7 +132,7 @@ class UserClass(Class):
 
     @cached_property
     def is_enum(self) -> bool:
-        return any(name in _ENUM_BASES for name in self.outside_bases)
+        return any(name in ENUM_BASES for name in self.outside_bases)
 
     @property
     def _extends_tuple(self) -> bool:
@@ -154,22 +147,22 @@ class UserClass(Class):
     @cached_property
     def is_plain(self) -> bool:
         """Whether no metaclass or decorator can have replaced what its body says."""
-        return all(self._is_understood(base) or _is_inert(base) for base in self.outside_bases)
+        return all(self._is_understood(base) or is_inert(base) for base in self.outside_bases)
 
     @cached_property
     def container(self) -> str | None:
         """The built-in collection that it extends. An instance holds one in its field `$value`."""
-        return next((name for name in self.outside_bases if name in _CONTAINERS), None)
+        return next((name for name in self.outside_bases if name in CONTAINERS), None)
 
     @cached_property
     def is_frozen(self) -> bool:
         return self.is_enum or any(data_classes.option(each, "frozen") for each in self.lineage)
 
     def _is_understood(self, base: str) -> bool:
-        if base in _EMPTY_BASES or base in _CONTAINERS or library.exception_class(base):
+        if base in EMPTY_BASES or base in CONTAINERS or library.exception_class(base):
             return True
         plain_enum = self.is_enum and not self._extends_tuple
-        return plain_enum and (base in _ENUM_BASES or base in ("int", "str", "float"))
+        return plain_enum and (base in ENUM_BASES or base in ("int", "str", "float"))
 
     @cached_property
     def is_understood(self) -> bool:
@@ -213,7 +206,7 @@ class UserClass(Class):
 
     @cached_property
     def subclasses(self) -> list["UserClass"]:
-        """Those in its own module."""
+        """Its subclasses in its own module."""
         found = (defined_by(node) for node in self.module.scope.all(ast.ClassDef))
         return [each for each in found if each and self in each.lineage[1:]]
 
@@ -274,7 +267,7 @@ class UserClass(Class):
         for each in self.order[self.order.index(after) + 1 if after else 0 :]:
             if isinstance(each, str):
                 if (
-                    each in _CONTAINERS
+                    each in CONTAINERS
                     and name != "__new__"
                     and name in vars(getattr(builtins, each))
                 ):
@@ -403,11 +396,26 @@ class UserClass(Class):
         return program_of(self.module).types.factories(self)
 
 
-def _is_inert(base: str) -> bool:
-    """Whether this class from outside leaves the constants of its subclasses as they are."""
-    top = base.partition(".")[0]
-    standard = top in sys.stdlib_module_names or hasattr(builtins, top)
-    return base.startswith(_INERT_BASES) or (standard and not base.startswith(_REWRITING_BASES))
+class ClassValue(Value):
+    __slots__ = ("cls",)
+    type = Type("code", "class")
+
+    def __init__(self, cls: UserClass) -> None:
+        self.cls = cls
+
+
+class Super(Value):
+    """What `super()` gives in a method of `after`."""
+
+    __slots__ = ("after", "receiver")
+    type = Type("code", "super()")
+
+    def __init__(self, after: UserClass, receiver: Value) -> None:
+        self.after = after
+        self.receiver = receiver
+
+    def parts(self) -> Iterable[Value]:
+        return [self.receiver]
 
 
 def _is_definition(meaning: "names.Meaning") -> bool:
@@ -446,28 +454,6 @@ def defined_by(node: ast.AST) -> UserClass | None:
 def as_user_class(cls: Class) -> UserClass:
     assert isinstance(cls, UserClass)
     return cls
-
-
-class ClassValue(Value):
-    __slots__ = ("cls",)
-    type = Type("code", "class")
-
-    def __init__(self, cls: "UserClass") -> None:
-        self.cls = cls
-
-
-class Super(Value):
-    """What `super()` gives in a method of `after`."""
-
-    __slots__ = ("after", "receiver")
-    type = Type("code", "super()")
-
-    def __init__(self, after: "UserClass", receiver: Value) -> None:
-        self.after = after
-        self.receiver = receiver
-
-    def parts(self) -> Iterable[Value]:
-        return [self.receiver]
 
 
 @per_module

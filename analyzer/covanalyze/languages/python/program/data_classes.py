@@ -1,8 +1,8 @@
 """Recognising dataclasses and named tuples, and finding their fields and generated methods.
 
 Another framework's data class starts here: `own_fields` reads its fields, `option` says which
-methods it asks for, and `is_plain_decorator` lets it count as understood. What a generated method
-does when it runs is in `semantics/generated.py`.
+methods it asks for, and `is_plain_decorator` accepts its decorator. A base class that it needs goes
+in `bases.py`. What the methods do when they are called is in `semantics/generated.py`.
 """
 
 import ast
@@ -35,6 +35,7 @@ class DeclaredField(NamedTuple):
     in_data_class: bool = True
 
     def has(self, option: str) -> bool:
+        """Whether an option of `field(...)`, such as `init` or `compare`, is left on."""
         return getattr(self.options.get(option), "value", True) is not False
 
 
@@ -78,6 +79,7 @@ def _marker(annotation: ast.expr | None) -> str:
 
 
 def own_fields(cls: "classes.UserClass") -> dict[str, DeclaredField]:
+    """The fields that its own body declares, in order."""
     if not cls.is_statement:
         return _listed_fields(cls.node) or {}
     found = {}

@@ -139,11 +139,12 @@ def _later_stars(variable: Variable) -> list[Meaning]:
 
 
 def may_be_overridden(variable: Variable) -> bool:
+    """Whether a later `import *` from outside the project may replace it."""
     return any(not isinstance(each, ModuleValue) for each in _later_stars(variable))
 
 
 def may_be_overridden_unseen(variable: Variable) -> bool:
-    """As by `from local_settings import *`, where that file is not in the project."""
+    """Whether a later `from local_settings import *` may replace it, that file being unseen."""
     foreign = (each for each in _later_stars(variable) if isinstance(each, Foreign))
     return variable.name[0] != "_" and any(foreign)
 
@@ -173,6 +174,7 @@ def global_meaning(module: "Module", name: str) -> Meaning:
 
 
 def static(node: ast.AST | None) -> Meaning:
+    """What a name or a dotted name denotes. None if only a run can tell."""
     if isinstance(node, ast.Attribute):
         return member(static(node.value), node.attr)
     if not isinstance(node, ast.Name):

@@ -75,8 +75,7 @@ class Routine(Function):
             if each.role == "star":
                 value, extra = library.new_tuple(m, *extra), ()
             elif each.role == "double_star":
-                named = [(library.constant(name), held) for name, held in left.items()]
-                value, left = library.new_dict(m, *(one for pair in named for one in pair)), {}
+                value, left = dict_of_names(m, left), {}
             elif each.role == "positional" and index < len(args):
                 if each.name in left and index >= self.positional_only:
                     m.fail("TypeError")
@@ -91,6 +90,19 @@ class Routine(Function):
         if left or extra:
             m.fail("TypeError")
         return bound
+
+
+class GeneratedRoutine(Routine):
+    """A method that has no source. `model` gets one value for each parameter."""
+
+    def __init__(self, name: str, model: Callable[..., Any], plain: Sequence[Parameter]) -> None:
+        self.name = name
+        self._model = model
+        self.plain = plain
+
+    @cached_property
+    def body(self) -> ir.Body:
+        return (ir.Return(ir.Op(self._model, tuple(map(ir.Load, self.locals_in)), 0), 0),)
 
 
 class Closure(Value):
@@ -113,19 +125,6 @@ class Closure(Value):
         return [*self.captured.values(), *self.defaults.values()]
 
 
-class GeneratedRoutine(Routine):
-    """A method that has no source. `model` gets one value for each parameter."""
-
-    def __init__(self, name: str, model: Callable[..., Any], plain: Sequence[Parameter]) -> None:
-        self.name = name
-        self._model = model
-        self.plain = plain
-
-    @cached_property
-    def body(self) -> ir.Body:
-        return (ir.Return(ir.Op(self._model, tuple(map(ir.Load, self.locals_in)), 0), 0),)
-
-
 class Bound(Value):
     __slots__ = ("function", "receiver")
     type = Type("code", "method")
@@ -139,7 +138,7 @@ class Bound(Value):
 
 
 class Selected(Value):
-    """A method of a library value or a collaborator, while its arguments are evaluated."""
+    """`receiver.name` of a library value or a mock, while a call's arguments are evaluated."""
 
     __slots__ = ("name", "receiver")
     type = Type("code", "method")
@@ -150,3 +149,9 @@ class Selected(Value):
 
     def parts(self) -> Iterable[Value]:
         return [self.receiver]
+
+
+def dict_of_names(m: Machine, values: Mapping[str, Value]) -> Value:
+    """A new dictionary whose keys are these texts, as `**keywords` holds."""
+    pairs = [(library.constant(name), value) for name, value in values.items()]
+    return library.new_dict(m, *(one for pair in pairs for one in pair))

@@ -1,14 +1,20 @@
-"""The types that the front end adds to the library's. Annotations are read in `inputs/`."""
+"""The types that the front end adds to the library's.
+
+Annotations become types in `inputs/annotations.py`, since that chooses what rows try.
+"""
 
 from dataclasses import dataclass
 
 from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python.library import INT, STR
 
+MOCK = Type("mock", "Mock")
+# What rows try for a value of which nothing is known.
+ANYTHING = guess(INT, STR)
 # Holds a variable that a nested function shares, in the field `CONTENT`.
 CELL = Type("code", "variable")
 CONTENT = "$content"
-# Of a result. Its one item is the list of what the iterator gives.
+# A result that is an iterator. Its datum has one item: the list of what the iterator gives.
 ITERATOR = Type("code", "iterator")
 
 
@@ -18,9 +24,3 @@ class Unbuilt(Type):
     nothing. If it is the argument of `parameter`, the row gives each field that is read."""
 
     parameter: str = ""
-
-
-MOCK = Type("mock", "Mock")
-
-
-ANYTHING = guess(INT, STR)

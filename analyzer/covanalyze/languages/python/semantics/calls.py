@@ -46,8 +46,11 @@ def _follow(
 
 
 def _through_cache(m: Machine, callee: Closure, bound: Sequence[Value]) -> Value:
-    """A test starts with the cache empty. Running the function again stands for a hit as long as
-    it has no effect and its result cannot change."""
+    """Calls a function that has `functools.cache`. A test starts with that cache empty.
+
+    If the function has no effect and its result is immutable, a hit is the same as running it
+    again. Only for any other is the result remembered.
+    """
     function = callee.function
     key = function, *(getattr(each, "text", getattr(each, "term", None)) for each in bound)
     if earlier := m.variables.get(key):

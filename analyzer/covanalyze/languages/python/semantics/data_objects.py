@@ -10,7 +10,7 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.data_classes import DeclaredField, data_fields, fields_of
 from covanalyze.languages.python.program.modules import program_of
-from covanalyze.languages.python.program.routines import GeneratedRoutine
+from covanalyze.languages.python.program.routines import GeneratedRoutine, dict_of_names
 from covanalyze.languages.python.semantics import calls, objects
 from covanalyze.languages.python.source.project import module_of
 from covanalyze.symbolic.cells import Items
@@ -71,8 +71,5 @@ def replaced(m: Machine, instance: Value, changes: Mapping[str, Value]) -> Value
 
 
 def as_dict(m: Machine, instance: Value, cls: UserClass) -> Value:
-    pairs = [
-        (library.constant(name), objects.get_attribute(m, instance, name))
-        for name in fields_of(cls)
-    ]
-    return library.new_dict(m, *(one for pair in pairs for one in pair))
+    held = {name: objects.get_attribute(m, instance, name) for name in fields_of(cls)}
+    return dict_of_names(m, held)

@@ -10,6 +10,7 @@ from covanalyze.languages.python.program.enum_classes import (
     is_flag,
     mixed_in,
 )
+from covanalyze.languages.python.program.routines import dict_of_names
 from covanalyze.languages.python.semantics import objects
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Bool, Ref, Str, Unmodelled, Value
@@ -40,8 +41,7 @@ def with_value(m: Machine, cls: UserClass, wanted: Value) -> Value:
 
 def by_name(m: Machine, cls: UserClass) -> Value:
     _listed(m, cls)
-    pairs = [(library.constant(name), each.read(m)) for name, each in cls.all_members.items()]
-    return library.new_dict(m, *(one for pair in pairs for one in pair))
+    return dict_of_names(m, {name: each.read(m) for name, each in cls.all_members.items()})
 
 
 def class_special(m: Machine, cls: UserClass, name: str, args: Sequence[Value]) -> Value | None:

@@ -24,7 +24,11 @@ _MOST_ITEMS = 100
 
 
 class _Yielded(cursors.Cursor):
-    """`read` has each collection that the generator could reach, and each field that it used."""
+    """Iterates over the items that a generator has already been run for.
+
+    `read` has each collection that the generator could reach, and each field that it used, as they
+    were then. A real generator would see a change to one of them.
+    """
 
     def __init__(self, items: Value, read: Mapping[tuple[Ref, str | None], object]) -> None:
         self.held = [items]

@@ -17,6 +17,7 @@ def class_of(value: Value) -> UserClass | None:
 
 
 def may_be_subclass(value: Value) -> bool:
+    """In a proof, an object that comes from outside may be of any subclass of its type."""
     cls = class_of(value)
     return isinstance(value, Ref) and value.external and not (cls and cls.decorator("typing.final"))
 

@@ -174,7 +174,7 @@ class Index:
                 yield path, AttributeStore(None, "", "other", forced=True)
 
     def _files_using(self, name: str, besides: Path) -> Iterator[Path]:
-        """Those that may use a module or a class of this name as a value."""
+        """The files that may use a module or a class of this name as a value."""
         bare = re.compile(rf"{name}(?<!\w{name})(?![\w(]|\.[^\W_]|\s+import\b)")
         in_scope = re.compile(
             rf"""import\b.*(\*|\b{name}\b)|^\s*{name}\b,?\s*(as\b|\)|$)|[."']{name}\b|, {name}\b""",
@@ -205,8 +205,10 @@ class Index:
 
     @clock.stopped()
     def is_set_by_name(self, name: str, besides: Path) -> bool:
-        """Whether a file that is no test stores computed names into it, or has it as a value and
-        stores them into something."""
+        """Whether a file, tests aside, may do something like `setattr(name, key, value)`.
+
+        It need only have the module or class as a value, and store a computed name into anything.
+        """
         paths = (path for path in self._files_using(name, besides) if not self.is_test(path))
         setting = (path for path in paths if _may_store_computed_name(self._texts[path]))
         return any(

@@ -41,7 +41,7 @@ def _is_indirect_call(node: ast.AST) -> TypeGuard[ast.Call]:
 
 
 class Module(SourceText):
-    """`name` is what a test imports, with `root` on its path."""
+    """One file of the user's, parsed. `name` is what a test imports, with `root` on its path."""
 
     def __init__(self, project: "Project", path: Path, text: str, root: Path) -> None:
         super().__init__(text)

@@ -99,7 +99,7 @@ class Variable:
     scope: "Scope"
     bindings: list[Any] = field(default_factory=list)
     uses: list[ast.Name] = field(default_factory=list)
-    # The nested functions that use it, each at its outermost.
+    # For each use in a nested function, the outermost function between that use and `scope`.
     captors: list[ast.AST] = field(default_factory=list)
 
     @property
@@ -114,7 +114,7 @@ class Variable:
 
     @cached_property
     def in_cell(self) -> bool:
-        """Whether it may change after a nested function has captured it."""
+        """Whether it may change after a nested function has captured it, so they share a cell."""
         if not self.captors:
             return False
         if len(self.bindings) != 1:

@@ -1,0 +1,34 @@
+"""Base classes: what is known of those from outside the project, and the order of them all."""
+
+import builtins
+import sys
+from typing import TypeVar
+
+_Base = TypeVar("_Base")
+
+# These give an instance nothing that needs a model.
+EMPTY_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol", "typing.NamedTuple")
+ENUM_BASES = ("enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag")
+CONTAINERS = ("dict", "list")
+_INERT_BASES = ("django.db.models.Model", "django.views.", "torch.nn.Module")
+_REWRITING_BASES = ("ctypes.", "enum.", "string.Template", "typing.TypedDict")
+
+
+def is_inert(base: str) -> bool:
+    """Whether this class from outside leaves the constants of its subclasses as they are."""
+    top = base.partition(".")[0]
+    standard = top in sys.stdlib_module_names or hasattr(builtins, top)
+    return base.startswith(_INERT_BASES) or (standard and not base.startswith(_REWRITING_BASES))
+
+
+def linearize(lines: list[list[_Base]]) -> list[_Base] | None:
+    """Python's C3 merge of these orders of classes. None if they contradict one another."""
+    merged = []
+    while lines := [line for line in lines if line]:
+        heads = (line[0] for line in lines)
+        head = next((each for each in heads if not any(each in line[1:] for line in lines)), None)
+        if head is None:
+            return None
+        merged.append(head)
+        lines = [[each for each in line if each != head] for line in lines]
+    return merged
