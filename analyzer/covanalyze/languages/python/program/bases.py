@@ -2,6 +2,7 @@
 
 import builtins
 import sys
+from collections.abc import Sequence
 from typing import TypeVar
 
 _Base = TypeVar("_Base")
@@ -21,7 +22,7 @@ def is_inert(base: str) -> bool:
     return base.startswith(_INERT_BASES) or (standard and not base.startswith(_REWRITING_BASES))
 
 
-def linearize(lines: list[list[_Base]]) -> list[_Base] | None:
+def linearize(lines: Sequence[Sequence[_Base]]) -> list[_Base] | None:
     """Python's C3 merge of these orders of classes. None if they contradict one another."""
     merged = []
     while lines := [line for line in lines if line]:

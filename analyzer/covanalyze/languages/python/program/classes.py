@@ -96,7 +96,9 @@ class UserClass(Class):
     def order(self) -> list["UserClass | str"]:
         """The method resolution order."""
         self.order = [self, "?"]  # the answer for a class that inherits from itself
-        lines = [base.order if isinstance(base, UserClass) else [base] for base in self._bases]
+        lines: list[list[UserClass | str]] = [
+            base.order if isinstance(base, UserClass) else [base] for base in self._bases
+        ]
         merged = linearize([*lines, self._bases])
         if merged is None:
             return [self, "?"]
