@@ -26,7 +26,7 @@ from pathlib import Path
 
 from covanalyze.criteria.options import CRITERIA, Options
 from covanalyze.project.analysis import analyze
-from covanalyze.project.scope import Scope
+from covanalyze.project.scope import AnalysisScope
 from covanalyze.suite.design.pipeline import design
 from covanalyze.suite.results import FunctionReport, Report
 
@@ -122,7 +122,7 @@ def main() -> int:
         else:
             paths = list(Path(sysconfig.get_path("stdlib")).glob("*.py"))
         sample = [path for path in sorted(paths) if is_drawn(path, options)]
-        scope = Scope(tuple(sample), jobs=options.jobs)
+        scope = AnalysisScope(tuple(sample), jobs=options.jobs)
         report = analyze(scope, Options(options.criterion, timeout=options.timeout), step)
     return summarize(report, options)
 

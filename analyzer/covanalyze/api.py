@@ -9,7 +9,7 @@ from covanalyze.base.charsets import python_codec
 from covanalyze.base.digests import stamped
 from covanalyze.base.errors import InputError
 from covanalyze.criteria.options import ALIASES, CRITERIA, Options, Reading
-from covanalyze.project.scope import Scope
+from covanalyze.project.scope import AnalysisScope
 from covanalyze.render.common.style import LANGUAGES, LAYOUTS, Style
 from covanalyze.render.formats import FORMATS, render
 
@@ -92,7 +92,7 @@ def analyze(
     if loop_bound < 0 or min(max_paths, order) < 1 or not 0 < timeout <= 86_400 or (jobs or 1) < 1:
         raise InputError("loop_bound, max_paths, order, timeout or jobs is out of range")
     named = [paths] if isinstance(paths, str | os.PathLike) else paths
-    scope = Scope(
+    scope = AnalysisScope(
         paths=tuple(map(Path, named)),
         functions=_several(functions),
         exclude=_several(exclude),
@@ -134,10 +134,12 @@ def design_states(
 ) -> dict[str, Any]:
     """State-transition tests for a diagram, a state table or a class, as the JSON report's data."""
     from covanalyze.render.states.report import as_json
-    from covanalyze.states.entry import Request, design_file
+    from covanalyze.states.entry import StatesRequest, design_file
 
     table = None if cases is None else Path(cases)
-    request = Request(cover=cover, max_steps=max_steps, split=split, cases=table, encoding=encoding)
+    request = StatesRequest(
+        cover=cover, max_steps=max_steps, split=split, cases=table, encoding=encoding
+    )
     return as_json(design_file(Path(path), request), "en")
 
 

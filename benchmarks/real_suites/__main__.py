@@ -24,7 +24,7 @@ from suites import Project, measure, outcomes
 from covanalyze.criteria import branch, statement
 from covanalyze.criteria.options import Options
 from covanalyze.project.analysis import analyze
-from covanalyze.project.scope import Scope
+from covanalyze.project.scope import AnalysisScope
 from covanalyze.suite.design.pipeline import design, outline_report
 from covanalyze.suite.results import FunctionReport, GoalResult
 from covanalyze.suite.search.prover import Prover
@@ -96,7 +96,7 @@ def judge(project: Project, options: argparse.Namespace) -> Counter[str]:
     folder = project.folder(options.folder.resolve())
     measure(project, folder)
     start, coverage = time.monotonic(), coverage_of(project, folder)
-    scope = Scope(tuple(sorted(coverage)), jobs=options.jobs)
+    scope = AnalysisScope(tuple(sorted(coverage)), jobs=options.jobs)
     step = partial(design_if_refutable, coverage)
     report = analyze(scope, Options("branch", timeout=options.timeout), step)
     passed, failed = outcomes(folder)

@@ -9,7 +9,7 @@ import pytest
 from covanalyze.arrays.builder import build_array
 from covanalyze.arrays.constructions import constructions
 from covanalyze.arrays.hash_families import hash_family_array
-from covanalyze.arrays.oracle import Conflict, Oracle
+from covanalyze.arrays.oracle import Conflict, ValidityOracle
 from covanalyze.arrays.symmetric import symmetric_array
 
 
@@ -97,7 +97,7 @@ def test_weights_steer_only_the_free_cells():
     assert sum(row[2] for row in rows) >= 26
 
 
-class Listed(Oracle):
+class Listed(ValidityOracle):
     """Lists no checks, so the builder has to learn them."""
 
     def __init__(self, valid):

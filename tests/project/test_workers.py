@@ -13,7 +13,7 @@ from covanalyze.base import clock
 from covanalyze.criteria.options import Options
 from covanalyze.project import batches, workers
 from covanalyze.project.analysis import analyze
-from covanalyze.project.scope import Scope
+from covanalyze.project.scope import AnalysisScope
 from support.command import run, write
 
 THREE = "".join(f"def {name}(a: int):\n    return a\n" for name in ("before", "bad", "after"))
@@ -30,7 +30,7 @@ def analyse_with(fault, tmp_path, monkeypatch):
     write(tmp_path, {"m.py": THREE})
     monkeypatch.setattr(batches, "GRACE_SECONDS", 0.4)
     step = partial(step_that_fails, fault)
-    return analyze(Scope((tmp_path,)), Options(timeout=0.1), step)
+    return analyze(AnalysisScope((tmp_path,)), Options(timeout=0.1), step)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from covanalyze.criteria.options import Options
 from covanalyze.project.analysis import analyze
-from covanalyze.project.scope import Scope
+from covanalyze.project.scope import AnalysisScope
 
 # What must have been compared for a run to count.
 EVIDENCE = ("rows", "proofs", "proofs on constants", "outcomes that need a sequence")
@@ -63,7 +63,7 @@ def analyse(project, folder, timeout):
     for name, text in project.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
-    scope = Scope(tuple(folder / name for name in project.analysed), jobs=1)
+    scope = AnalysisScope(tuple(folder / name for name in project.analysed), jobs=1)
     return analyze(scope, Options("branch", timeout=timeout, scripts=True))
 
 

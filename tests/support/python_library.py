@@ -244,7 +244,7 @@ class _Evaluator:
             given = {each.arg: arg for each, arg in zip(node.args.args, args, strict=True)}
             return _Evaluator(m, self.names | given)(node.body)
 
-        return calls.Closure(run, *self.names.values())
+        return calls.LibraryClosure(run, *self.names.values())
 
     def Call(self, node):
         callee = self(node.func)

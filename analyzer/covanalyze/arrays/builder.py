@@ -11,7 +11,7 @@ from covanalyze.arrays.constructions import Construction, constructions
 from covanalyze.arrays.draft import Draft
 from covanalyze.arrays.greedy import add_pattern, add_seed, cover_the_rest
 from covanalyze.arrays.hash_families import hash_family_array
-from covanalyze.arrays.oracle import Cells, Group, Oracle, Row
+from covanalyze.arrays.oracle import Cells, Group, Row, ValidityOracle
 from covanalyze.arrays.search import shrink
 from covanalyze.arrays.survey import survey
 from covanalyze.arrays.symmetric import symmetric_array
@@ -42,7 +42,7 @@ class Array:
 def build_array(
     sizes: Sequence[int],
     groups: Iterable[Group],
-    oracle: Oracle | None = None,
+    oracle: ValidityOracle | None = None,
     *,
     only: Iterable[Cells] | None = None,
     unwanted: Iterable[Cells] = (),

@@ -11,7 +11,7 @@ from math import comb
 
 import numpy as np
 
-from covanalyze.arrays.fields import Field, field_of_at_least, prime_powers
+from covanalyze.arrays.fields import FiniteField, field_of_at_least, prime_powers
 from covanalyze.arrays.tuples import Numbers
 
 
@@ -45,7 +45,7 @@ def binary_rows(columns: int) -> int:
     return next(rows for rows in count(4) if comb(rows - 1, (rows + 1) // 2) >= columns)
 
 
-def linear_array(field: Field, vectors: Numbers) -> Numbers:
+def linear_array(field: FiniteField, vectors: Numbers) -> Numbers:
     """For each block of `vectors[block, column]`, a row for each linear form on those vectors.
 
     Columns whose vectors are independent in some block are covered there. The forms that read
@@ -102,7 +102,7 @@ def _binary(columns: int) -> Numbers:
     return array
 
 
-def _polynomial(field: Field, strength: int, columns: int) -> Numbers:
+def _polynomial(field: FiniteField, strength: int, columns: int) -> Numbers:
     """Bush's orthogonal array: a row for each polynomial, and a column for each argument."""
     powers = [np.ones(field.order, np.intp)]
     while len(powers) < strength:
@@ -112,7 +112,7 @@ def _polynomial(field: Field, strength: int, columns: int) -> Numbers:
     return linear_array(field, vectors[None, :columns])
 
 
-def _product(field: Field, blocks: int, columns: int) -> Numbers:
+def _product(field: FiniteField, blocks: int, columns: int) -> Numbers:
     """Strength 2: each column is a word of points on the projective line, at most one infinite."""
     points = [(1, element) for element in range(field.order)] + [(0, 1)]
     words = (word for word in product(points, repeat=blocks) if word.count((0, 1)) <= 1)

@@ -10,7 +10,7 @@ from covanalyze.arrays.tuples import Numbers
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
+class FiniteField:
     """The elements are 0..order-1; 0 and 1 are the field's own."""
 
     order: int
@@ -33,7 +33,7 @@ def prime_powers(number: int) -> list[tuple[int, int]]:
 
 
 @cache
-def field_of_at_least(size: int) -> Field:
+def field_of_at_least(size: int) -> FiniteField:
     order = next(order for order in count(size) if len(prime_powers(order)) == 1)
     [(prime, degree)] = prime_powers(order)
     # An element is a polynomial whose coefficients are its digits in base `prime`.
@@ -48,5 +48,5 @@ def field_of_at_least(size: int) -> Field:
             shifted = (np.pad(shifted[:, :-1], ((0, 0), (1, 0))) + carry) % prime
         times = total % prime @ places
         if times[1:, 1:].all():  # no zero divisors: the modulus is irreducible
-            return Field(order, plus, times, plus.argmin(axis=1))
+            return FiniteField(order, plus, times, plus.argmin(axis=1))
     raise AssertionError("every degree has an irreducible polynomial")

@@ -12,7 +12,7 @@ from random import Random
 import numpy as np
 
 from covanalyze.arrays.constructions import linear_array, linear_rows
-from covanalyze.arrays.fields import Field, field_of_at_least
+from covanalyze.arrays.fields import FiniteField, field_of_at_least
 from covanalyze.arrays.oracle import Group
 from covanalyze.arrays.tuples import Numbers
 
@@ -41,7 +41,7 @@ def hash_family_array(
 
 class _Family:
     def __init__(
-        self, field: Field, strength: int, columns: int, blocks: int, random: Random
+        self, field: FiniteField, strength: int, columns: int, blocks: int, random: Random
     ) -> None:
         self.field = field
         self.random = random

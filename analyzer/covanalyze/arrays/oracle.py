@@ -25,7 +25,7 @@ class Check:
     allows: Callable[[tuple[int, ...]], bool]
 
 
-class Oracle(ABC):
+class ValidityOracle(ABC):
     """Decides which rows are valid.
 
     An oracle that can list `checks`, which a row passes exactly when it is valid, is seldom asked

@@ -8,7 +8,7 @@ from math import prod
 from operator import and_
 from random import Random
 
-from covanalyze.arrays.oracle import Cells, Conflict, Oracle
+from covanalyze.arrays.oracle import Cells, Conflict, ValidityOracle
 from covanalyze.arrays.validity import Validity
 
 MAX_COUNTED = 20_000
@@ -16,7 +16,7 @@ SAMPLE_SIZE = 4_000
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class IncidentalCoverage:
     """The share of the possible tuples of `order` that are covered. A sample only estimates it."""
 
     order: int
@@ -25,8 +25,12 @@ class Reach:
 
 
 def reach(
-    sizes: Sequence[int], columns: Sequence[int], order: int, rows: Sequence[Cells], oracle: Oracle
-) -> Reach | None:
+    sizes: Sequence[int],
+    columns: Sequence[int],
+    order: int,
+    rows: Sequence[Cells],
+    oracle: ValidityOracle,
+) -> IncidentalCoverage | None:
     """Among `columns`. None if no tuple of this order is possible. Rows may be partial."""
     totals = [1] + [0] * order  # how many tuples there are of each length
     for column in columns:
@@ -43,7 +47,7 @@ def reach(
         if held or not isinstance(validity.witness(cells), Conflict):
             possible += weight
             covered += weight if held else 0
-    return Reach(order, covered / possible, sampled) if possible else None
+    return IncidentalCoverage(order, covered / possible, sampled) if possible else None
 
 
 def _every(sizes: Sequence[int], columns: Sequence[int], order: int) -> Iterator[tuple[Cells, int]]:

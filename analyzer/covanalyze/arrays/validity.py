@@ -6,7 +6,7 @@ from operator import itemgetter
 from random import Random
 from typing import Any
 
-from covanalyze.arrays.oracle import Cells, Check, Conflict, Group, Oracle, Row
+from covanalyze.arrays.oracle import Cells, Check, Conflict, Group, Row, ValidityOracle
 
 _MAX_REMEMBERED = 100_000
 _MAX_CELLS_LOOKED_UP = 6  # every subset of them is looked up
@@ -34,7 +34,7 @@ class Validity:
     The two are the same where the oracle lists its checks.
     """
 
-    def __init__(self, sizes: Sequence[int], oracle: Oracle | None, random: Random) -> None:
+    def __init__(self, sizes: Sequence[int], oracle: ValidityOracle | None, random: Random) -> None:
         self.sizes = sizes
         self.random = random
         self.conflicts: dict[Cells, Conflict] = {}  # proved, and with no cell to spare

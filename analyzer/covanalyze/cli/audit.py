@@ -126,9 +126,9 @@ def _writer(request: Request, cases: Path | None) -> str:
 
 
 def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":
-    from covanalyze.project.audit import Surveyed, Target, audit_table, survey
+    from covanalyze.project.audit import FunctionClues, Surveyed, audit_table, survey
     from covanalyze.render.spreadsheets.case_tables import read_cases
-    from covanalyze.suite.audit.case_table import Written
+    from covanalyze.suite.audit.case_table import TableCase
 
     surveyed = survey(request.scope, request.options)
     functions = [each for each in surveyed.functions if isinstance(each, Surveyed)]
@@ -142,8 +142,8 @@ def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":
         returns, raises = (value if kind == each else None for each in ("returns", "raises"))
         void = kind == "returns" and value is None
         place = table.as_posix(), case.line, case.id
-        written = Written(*place, case.inputs, case.given, returns, raises, void, case.stored)
-        cases.append((written, Target(case.function, case.function_line, case.file)))
+        written = TableCase(*place, case.inputs, case.given, returns, raises, void, case.stored)
+        cases.append((written, FunctionClues(case.function, case.function_line, case.file)))
     with progress_bar() as watcher:
         report, unused = audit_table(request.scope, request.options, surveyed, cases, watcher)
     if unused:

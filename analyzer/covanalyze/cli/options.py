@@ -16,7 +16,7 @@ from covanalyze.base.files import read_bytes
 from covanalyze.cli.destination import Destination, real
 from covanalyze.cli.output import choose_format, implied_format
 from covanalyze.criteria.options import ALIASES, Options
-from covanalyze.project.scope import Scope
+from covanalyze.project.scope import AnalysisScope
 from covanalyze.render.common.style import LANGUAGES, LAYOUTS, Style
 from covanalyze.render.formats import FORMATS
 
@@ -196,7 +196,7 @@ source_options = _group(
 
 @dataclass(frozen=True)
 class Request:
-    scope: Scope
+    scope: AnalysisScope
     options: Options
     style: Style
     destination: Destination
@@ -208,12 +208,14 @@ def _known(kind: Any, values: dict[str, Any]) -> dict[str, Any]:
     return {field.name: values[field.name] for field in fields(kind) if field.name in values}
 
 
-def read_scope(values: dict[str, Any]) -> Scope:
+def read_scope(values: dict[str, Any]) -> AnalysisScope:
     ctx = click.get_current_context()
     configured = ctx.get_parameter_source("exclude") is ParameterSource.DEFAULT_MAP
     base = ctx.meta["covanalyze.config"].parent if configured else None
     encoding = values["encoding"] and python_codec(values["encoding"])
-    return Scope(exclude_base=base, **_known(Scope, values | {"encoding": encoding}))
+    return AnalysisScope(
+        exclude_base=base, **_known(AnalysisScope, values | {"encoding": encoding})
+    )
 
 
 def read_destination(

@@ -63,7 +63,7 @@ def command(
     """Design state-transition tests from a diagram, a state table or a class."""
     from covanalyze.render.common import notices
     from covanalyze.render.states.report import render
-    from covanalyze.states.entry import Request, design_file, is_source
+    from covanalyze.states.entry import StatesRequest, design_file, is_source
 
     checks = set(filter(None, map(str.strip, fail_on.split(","))))
     if checks - {"dead", "unknown"}:
@@ -74,7 +74,7 @@ def command(
     destination.check(_likely_files(model, destination, rest["encoding"]))
     if click.get_current_context().get_parameter_source("functions") is ParameterSource.DEFAULT_MAP:
         rest["functions"] = rest["functions"] if is_source(model) else ()
-    result = design_file(model, Request(**rest))
+    result = design_file(model, StatesRequest(**rest))
     report = render(result, destination.format, lang)
     if destination.folder and isinstance(report, str):
         report = {_pytest_name(model): report}

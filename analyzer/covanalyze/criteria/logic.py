@@ -8,7 +8,7 @@ from covanalyze.criteria.route import Step
 from covanalyze.ir import nodes as ir
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.nodes import BoolTerm
-from covanalyze.symbolic.trace import Evaluation, Reading
+from covanalyze.symbolic.trace import ConditionValue, Evaluation
 
 _SHOWN = {"t": "(T)", "f": "(F)", "-": "–"}
 
@@ -58,7 +58,7 @@ def step_of(decision: ir.Decision, values: str) -> Step:
     return Step(decision, None if result is None else int(not result), marks.rstrip("."))
 
 
-def has_value(reading: Reading, value: bool) -> BoolTerm:
+def has_value(reading: ConditionValue, value: bool) -> BoolTerm:
     """Where the decision comes to an outcome."""
     return terms.and_(reading.defined, reading.value if value else terms.not_(reading.value))
 

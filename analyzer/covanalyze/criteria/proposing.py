@@ -21,7 +21,7 @@ _ROUNDS = 4
 _MOST_QUESTIONS = 150  # spent on finding why rows have no input
 
 
-class _Known(arrays.Oracle):
+class _Known(arrays.ValidityOracle):
     """Rows that hold none of the conflicts. A factor in a conflict has one more value, last, which
     asks nothing of it: a row need not reach every condition."""
 

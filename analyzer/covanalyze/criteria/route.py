@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from covanalyze.ir.nodes import Decision, Statement
-from covanalyze.symbolic.trace import Context, Reading, Trace
+from covanalyze.symbolic.trace import ConditionValue, Context, Trace
 from covanalyze.symbolic.values import Float, Int, Value
 
 # Sides further apart than this are on no boundary.
@@ -78,7 +78,7 @@ class Route:
         return self._views[scope, marks]
 
 
-def _mark(reading: Reading, finished: bool) -> str:
+def _mark(reading: ConditionValue, finished: bool) -> str:
     if reading.ran is True:
         return "T" if reading.value is True else "F" if reading.value is False else "?"
     if reading.defined is False or not finished:

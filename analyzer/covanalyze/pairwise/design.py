@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 from covanalyze.arrays.oracle import Cells, Conflict, Row
-from covanalyze.arrays.reach import Reach, reach
+from covanalyze.arrays.reach import IncidentalCoverage, reach
 from covanalyze.arrays.validity import Validity
 from covanalyze.base.errors import InputError
 from covanalyze.base.files import read_text
@@ -214,7 +214,7 @@ class Designer:
                 if not all(isinstance(answer, Conflict) and answer.proved for answer in answers):
                     yield column
 
-    def _next_order(self, rows: Sequence[Cells]) -> Reach | None:
+    def _next_order(self, rows: Sequence[Cells]) -> IncidentalCoverage | None:
         space = positive_space(self._constraints)
         if 0 in space.sizes:
             return None

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from covanalyze.base.errors import InputError
 from covanalyze.pairwise.factor_layout import find_factor_header, runs_across
-from covanalyze.pairwise.model import MAX_PARAMETERS, MAX_VALUES, Dialect, Model, Parameter, Value
+from covanalyze.pairwise.model import (
+    MAX_PARAMETERS,
+    MAX_VALUES,
+    Dialect,
+    Model,
+    Parameter,
+    ParameterValue,
+)
 from covanalyze.tables import Cell, Row, Table, conventions, read_tables
 from covanalyze.tables.header import Header, find_header
 from covanalyze.tables.reading import Reading, listed
@@ -72,7 +79,7 @@ def _parameter(factor: _Factor, model: Model) -> Parameter:
         if first.origin != cell.origin:
             message = f"the level {cell.value!r} of {factor.name!r} is repeated, and counts once"
             model.warn(message, cell.line)
-    return Parameter(factor.name, tuple(Value((level,)) for level in levels))
+    return Parameter(factor.name, tuple(ParameterValue((level,)) for level in levels))
 
 
 def _likeness(table: Table) -> tuple[bool, bool, bool]:

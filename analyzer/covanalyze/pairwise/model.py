@@ -58,7 +58,7 @@ class Dialect:
 
 
 @dataclass(frozen=True, slots=True)
-class Value:
+class ParameterValue:
     """Rules see only the first name. No name includes the negative prefix."""
 
     names: tuple[str, ...]
@@ -69,7 +69,7 @@ class Value:
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    values: tuple[Value, ...]
+    values: tuple[ParameterValue, ...]
     order: int | None = None
     # PICT's `$Name`: an expected result, which the rules derive and which is not combined.
     result: bool = False

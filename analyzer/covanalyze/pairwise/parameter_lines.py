@@ -5,7 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from covanalyze.base.errors import InputError, first_few
-from covanalyze.pairwise.model import MAX_VALUES, Model, Parameter, Value, as_number, suggestion
+from covanalyze.pairwise.model import (
+    MAX_VALUES,
+    Model,
+    Parameter,
+    ParameterValue,
+    as_number,
+    suggestion,
+)
 
 _THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}(,\d{3})+(?![\d]|,\d)")
 
@@ -31,7 +38,7 @@ def _read_parameter(model: Model, number: int, line: str) -> None:
     if not found:
         message = "expected a parameter on one line, as `Name: value, value`, a sub-model or a rule"
         raise InputError(message, model.file, number, start)
-    values: list[Value] = []
+    values: list[ParameterValue] = []
     column = len(name) + len(found) + 1
     for piece in rest.split(separator) if strict or rest.strip() else ():
         if piece or strict or not separator.isspace():
@@ -55,7 +62,7 @@ def _name_and_order(name: str, strict: bool) -> tuple[str, int | None]:
     return bare, int(order) if order >= 1 else None
 
 
-def _read_values(model: Model, text: str, line: int, column: int) -> tuple[Value, ...]:
+def _read_values(model: Model, text: str, line: int, column: int) -> tuple[ParameterValue, ...]:
     """One value, or all those of the parameter that `<Name>` refers to."""
     if text.startswith("<") and text.endswith(">"):
         reused = model.find(text[1:-1])
@@ -75,7 +82,7 @@ def _read_values(model: Model, text: str, line: int, column: int) -> tuple[Value
         text, weight = bare, min(int(amount), 10**9)
     first, *aliases = map(str.strip, text.split(model.dialect.alias_separator))
     negative = first.startswith(model.dialect.negative_prefix)
-    return (Value((first[1:].strip() if negative else first, *aliases), negative, weight),)
+    return (ParameterValue((first[1:].strip() if negative else first, *aliases), negative, weight),)
 
 
 def _likely_slip(model: Model, written: str) -> str | None:

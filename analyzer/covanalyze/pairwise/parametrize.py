@@ -30,7 +30,7 @@ def pairwise_rows(
     """
     # Importing the package must not load numpy.
     from covanalyze.pairwise.design import Designer, Settings, read_model
-    from covanalyze.pairwise.model import Dialect, Model, Parameter, Value
+    from covanalyze.pairwise.model import Dialect, Model, Parameter, ParameterValue
 
     if (order is not None and order < 1) or not 0 <= effort < float("inf"):
         raise InputError("the order must be at least 1, and the effort at least 0")
@@ -42,7 +42,7 @@ def pairwise_rows(
         parsed = Model("<model>", Dialect(case_sensitive=True))
         for name, values in zip(model, objects, strict=True):
             names = [value.name if isinstance(value, Enum) else str(value) for value in values]
-            parsed.add(Parameter(name, tuple(Value((each,)) for each in names)), None)
+            parsed.add(Parameter(name, tuple(ParameterValue((each,)) for each in names)), None)
     else:
         parsed = read_model(Path(model))
     if rules:

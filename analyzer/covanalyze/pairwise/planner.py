@@ -18,7 +18,7 @@ _BUNDLING_CELLS = 12_000
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class ArrayPlan:
     array: Array
     # What no row without a negative value can hold. Elsewhere, such a row must do the covering.
     needs_a_negative: list[Cells]
@@ -50,11 +50,11 @@ class Planner:
     effort: float
     random_seed: int
 
-    def plan(self, seeds: Sequence[Cells]) -> Plan:
+    def plan(self, seeds: Sequence[Cells]) -> ArrayPlan:
         """Each seed fits a valid row: one with no negative value, unless the seed names one."""
         negatives = self.constraints.model.negatives
         if not negatives:
-            return Plan(self._positive_rows(seeds), [])
+            return ArrayPlan(self._positive_rows(seeds), [])
         places: dict[tuple[int, int] | None, list[int]] = {key: [] for key in (None, *negatives)}
         for place, seed in enumerate(seeds):
             places[next((cell for cell in seed if cell in places), None)].append(place)
@@ -79,7 +79,7 @@ class Planner:
             if not positive.undecided:
                 bound = max(bound, shared.lower_bound - len(positive.rows))
         whole = replace(whole, lower_bound=positive.lower_bound + bound)
-        return Plan(whole, positive.impossible + positive.undecided)
+        return ArrayPlan(whole, positive.impossible + positive.undecided)
 
     def _share_negative_rows(self, rows: list[Row], seeds: Sequence[Cells]) -> Array:
         """Search all the negative rows at once, so that they share out what only they can hold.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from covanalyze.arrays.reach import Reach
+from covanalyze.arrays.reach import IncidentalCoverage
 from covanalyze.base.notices import Notice
 
 Combination = tuple[tuple[str, str], ...]  # (factor, level)
@@ -61,7 +61,7 @@ class Design:
     impossible: int
     exclusions: Sequence[Exclusion] = ()  # every impossible tuple holds one of them
     undecided: Sequence[Combination] = ()  # the solver gave up: neither covered nor ruled out
-    next_order: Reach | None = None
+    next_order: IncidentalCoverage | None = None
     mixed_orders: bool = False  # some factors have an order other than `order`
     suite: Suite | None = None
     measured: bool = False

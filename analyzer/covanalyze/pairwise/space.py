@@ -8,7 +8,7 @@ from math import prod
 from random import Random
 
 from covanalyze.arrays.builder import Array, build_array
-from covanalyze.arrays.oracle import Cells, Check, Conflict, Group, Oracle, Row
+from covanalyze.arrays.oracle import Cells, Check, Conflict, Group, Row, ValidityOracle
 from covanalyze.pairwise.constraints import Constraints
 from covanalyze.pairwise.formulas import Formula, columns_of, conjuncts, evaluate
 from covanalyze.symbolic import terms
@@ -30,7 +30,7 @@ class Unit:
         return zip(self.columns, self.choices[choice], strict=True)
 
 
-class Space(Oracle):
+class Space(ValidityOracle):
     """The valid rows in which each unit takes one of its choices. Every parameter is in a unit.
 
     As an oracle it speaks of units and choices. `cover` speaks of the model's columns and values.

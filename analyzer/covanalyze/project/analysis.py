@@ -13,10 +13,10 @@ from covanalyze.base.errors import InputError, first_few
 from covanalyze.criteria.options import CRITERIA, Options
 from covanalyze.ir.data import Cause
 from covanalyze.languages.language import language_name
-from covanalyze.project.batches import Batch, Finding, Listing, Step, split
+from covanalyze.project.batches import Batch, FileListing, FunctionResult, Step, split
 from covanalyze.project.discovery import find_sources
-from covanalyze.project.scope import Scope, matches
-from covanalyze.project.workers import Lost, run_jobs
+from covanalyze.project.scope import AnalysisScope, matches
+from covanalyze.project.workers import WorkerLost, run_jobs
 from covanalyze.runtime.common.processes import scratch_folder
 from covanalyze.suite.results import WHOLE_FUNCTION, FunctionReport, GoalResult, Report, Table
 
@@ -33,7 +33,10 @@ Watcher: TypeAlias = Callable[[Progress], None]
 
 
 def analyze(
-    scope: Scope, options: Options, step: Step | None = None, progress: Watcher | None = None
+    scope: AnalysisScope,
+    options: Options,
+    step: Step | None = None,
+    progress: Watcher | None = None,
 ) -> Report:
     """Analyse every function in scope. What cannot be read or analysed is among the errors."""
     files, errors = find_sources(scope.paths, scope.exclude, scope.exclude_base)
@@ -98,14 +101,14 @@ class _Tally:
 
     def __init__(self, waiting: deque[Batch], watcher: Watcher | None) -> None:
         self.waiting = waiting
-        self.listings: dict[Path, Listing] = {}
+        self.listings: dict[Path, FileListing] = {}
         self.results: dict[tuple[Path, int], FunctionReport | InputError] = {}
         self.provisional: dict[tuple[Path, int], FunctionReport | InputError] = {}
         self.watcher = watcher
         self.progress = Progress(0, len(waiting), "")
 
     def take(self, batch: Batch, message: object) -> None:
-        if isinstance(message, Listing):
+        if isinstance(message, FileListing):
             self.listings.setdefault(batch.path, message)
             later = split(list(message.chosen), batch.scope)[1:]
             if later:
@@ -114,27 +117,27 @@ class _Tally:
             if batch.indexes is not None:  # the file has become unreadable since it was listed
                 self.results |= {(batch.path, index): message.errors[0] for index in batch.indexes}
             self.advance(batch, 0 if message.chosen else 1)
-        elif isinstance(message, Finding) and not message.final:
+        elif isinstance(message, FunctionResult) and not message.final:
             self.provisional[batch.path, message.function] = message.result
-        elif isinstance(message, Finding):
+        elif isinstance(message, FunctionResult):
             self.results[batch.path, message.function] = message.result
             self.advance(batch, 1 / len(self.listings[batch.path].chosen))
-        elif isinstance(message, Lost):
+        elif isinstance(message, WorkerLost):
             self.recover(batch, message)
 
-    def recover(self, batch: Batch, lost: Lost) -> None:
+    def recover(self, batch: Batch, lost: WorkerLost) -> None:
         """After a worker is lost: report the function that it was on, and queue the rest again."""
         listing = self.listings.get(batch.path)
         if listing is None:
             error = InputError(f"cannot be parsed: {lost.reason}", batch.label)
-            self.take(batch, Listing("", (), {}, (error,)))
+            self.take(batch, FileListing("", (), {}, (error,)))
             return
         indexes = batch.indexes or split(list(listing.chosen), batch.scope)[0]
         left = [index for index in indexes if (batch.path, index) not in self.results]
         if left:
             result = self.provisional.get((batch.path, left[0]))
             result = result or _lost(listing.chosen[left[0]], batch.options, lost)
-            self.take(batch, Finding(left[0], result))
+            self.take(batch, FunctionResult(left[0], result))
         if left[1:]:
             self.waiting.appendleft(replace(batch, indexes=tuple(left[1:])))
 
@@ -154,7 +157,9 @@ def _run_failures(functions: list[FunctionReport]) -> list[InputError]:
     return [one.not_run for one in functions if one.not_run]
 
 
-def _lost(function: FunctionReport, options: Options, lost: Lost) -> FunctionReport | InputError:
+def _lost(
+    function: FunctionReport, options: Options, lost: WorkerLost
+) -> FunctionReport | InputError:
     line = function.span.line
     if lost.limit is None:
         return InputError(f"{function.name}: {lost.reason}", function.file, line)

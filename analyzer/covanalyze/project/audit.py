@@ -12,13 +12,13 @@ from covanalyze.criteria.options import Options
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.project.analysis import Watcher, analyze
-from covanalyze.project.scope import Scope, matches
+from covanalyze.project.scope import AnalysisScope, matches
 from covanalyze.project.seeds import public_text, seeds
 from covanalyze.runtime import recording
 from covanalyze.runtime.common.workspace import project_root
-from covanalyze.suite.audit.case_table import Written, audit_cases
+from covanalyze.suite.audit.case_table import TableCase, audit_cases
 from covanalyze.suite.audit.measuring import Audited, Auditor, audited
-from covanalyze.suite.confirm.confirming import call_witness
+from covanalyze.suite.confirm.confirming import open_confirmer
 from covanalyze.suite.confirm.skipped import Skipped
 from covanalyze.suite.design.pipeline import design, outline_report
 from covanalyze.suite.results import FunctionReport, Report
@@ -38,7 +38,7 @@ class Surveyed(FunctionReport):
     prepared: recording.Prepared | None = None
 
 
-class Target(NamedTuple):
+class FunctionClues(NamedTuple):
     """Which function a row is for, as far as its table says."""
 
     function: str | None
@@ -75,7 +75,7 @@ def _survey(
     return replace(report, prepared=recording.prepare(language.name, function, options))
 
 
-def survey(scope: Scope, options: Options, instrumenting: bool = False) -> Report:
+def survey(scope: AnalysisScope, options: Options, instrumenting: bool = False) -> Report:
     """Its functions are `Surveyed`."""
     quick = replace(options, assume=())
     report = analyze(replace(scope, run=False), quick, partial(_survey, instrumenting))
@@ -92,7 +92,9 @@ def _finished(report: Report, errors: Sequence[InputError] = ()) -> Report:
 # A table of cases
 
 
-def _candidates(case: Written, target: Target, functions: Sequence[Surveyed]) -> list[Surveyed]:
+def _candidates(
+    case: TableCase, target: FunctionClues, functions: Sequence[Surveyed]
+) -> list[Surveyed]:
     """The functions that a row of the table may be for.
 
     Each clue (name, file, line) narrows the choice, unless it would leave none: files move, and
@@ -123,7 +125,7 @@ def _candidates(case: Written, target: Target, functions: Sequence[Surveyed]) ->
     return [each for each in found if fit(each) == best]
 
 
-def _unplaced(case: Written, target: Target, found: Sequence[Surveyed]) -> InputError:
+def _unplaced(case: TableCase, target: FunctionClues, found: Sequence[Surveyed]) -> InputError:
     if not found and target.function:
         return case.fault(f"no function is named {target.function!r}")
     if not found:
@@ -134,7 +136,7 @@ def _unplaced(case: Written, target: Target, found: Sequence[Surveyed]) -> Input
 
 
 def _table_step(
-    by_function: Mapping[Key, Sequence[Written]],
+    by_function: Mapping[Key, Sequence[TableCase]],
     everything: bool,
     language: Language,
     source: SourceFile,
@@ -150,10 +152,10 @@ def _table_step(
 
 
 def audit_table(
-    scope: Scope,
+    scope: AnalysisScope,
     options: Options,
     surveyed: Report,
-    cases: Sequence[tuple[Written, Target]],
+    cases: Sequence[tuple[TableCase, FunctionClues]],
     progress: Watcher | None = None,
 ) -> tuple[Report, list[str]]:
     """The report, and the columns that were not used.
@@ -161,7 +163,7 @@ def audit_table(
     A table that names no function is about one function, and the others are left out.
     """
     functions = [each for each in surveyed.functions if isinstance(each, Surveyed)]
-    by_function: dict[Key, list[Written]] = defaultdict(list)
+    by_function: dict[Key, list[TableCase]] = defaultdict(list)
     errors: dict[str, InputError] = {}
     unused: dict[str, None] = {}
     narrowed = bool(scope.functions or scope.diff or surveyed.errors)
@@ -206,13 +208,13 @@ def _command_step(
     calls, unprobed = recording.sightings(language.name, function, options, recorded)
     routes = list(dict.fromkeys(map(Skipped(subject).route, calls)))
     starts = seeds(function, (call.arguments for call in calls), public)
-    witness, not_run = call_witness(runtime, source, subject)
+    witness, not_run = open_confirmer(runtime, source, subject)
     report: Audited = Auditor(subject, witness, routes, starts).report(outline)
     return replace(report, unprobed=tuple(unprobed), not_run=not_run)
 
 
 def run_command(
-    scope: Scope, surveyed: Report, command: Sequence[str]
+    scope: AnalysisScope, surveyed: Report, command: Sequence[str]
 ) -> tuple[int, dict[Key, recording.Recorded]]:
     """Run the test command. Gives its exit status, and what it did with each function.
 
@@ -228,7 +230,7 @@ def run_command(
 
 
 def audit_records(
-    scope: Scope,
+    scope: AnalysisScope,
     options: Options,
     records: Mapping[Key, recording.Recorded],
     progress: Watcher | None = None,

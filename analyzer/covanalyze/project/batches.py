@@ -13,9 +13,9 @@ from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile, language_name, open_language
 from covanalyze.project.guards import with_guards
 from covanalyze.project.nested_code import with_nested_code
-from covanalyze.project.scope import Scope, matches
+from covanalyze.project.scope import AnalysisScope, matches
 from covanalyze.project.workers import SECONDS_TO_READ, Allowance, describe_crash
-from covanalyze.suite.results import Change, Comparison, FunctionReport
+from covanalyze.suite.results import Comparison, FunctionChange, FunctionReport
 
 if TYPE_CHECKING:
     from covanalyze.project.history import Past
@@ -30,7 +30,7 @@ GRACE_SECONDS = 1.5
 _RUN_FACTOR, _SECONDS_TO_START_RUNTIME = 3, 60
 
 
-class Listing(NamedTuple):
+class FileListing(NamedTuple):
     """The first message about a file. `chosen` has a report with no tables for each function to
     analyse, by its index in the file."""
 
@@ -40,7 +40,7 @@ class Listing(NamedTuple):
     errors: tuple[InputError, ...]
 
 
-class Finding(NamedTuple):
+class FunctionResult(NamedTuple):
     """A result that is not `final` stands if the worker is lost before it sends a better one."""
 
     function: int
@@ -65,7 +65,7 @@ def heading(
     return FunctionReport(label, language.name, source.module, name, signature, span, (), (), ())
 
 
-def split(indexes: list[int], scope: Scope) -> list[tuple[int, ...]]:
+def split(indexes: list[int], scope: AnalysisScope) -> list[tuple[int, ...]]:
     """Under `--run` a file is one batch, so that its runtime starts only once."""
     size = max(len(indexes), 1) if scope.run else BATCH_SIZE
     return [tuple(indexes[at : at + size]) for at in range(0, max(len(indexes), 1), size)]
@@ -76,7 +76,7 @@ class Batch:
     """With no `indexes`, it lists the file's functions and analyses the first batch of them."""
 
     path: Path
-    scope: Scope
+    scope: AnalysisScope
     options: Options
     step: Step
     scratch: Path | None = None
@@ -93,7 +93,7 @@ class Batch:
         try:
             source = language.read(self.path)
         except InputError as error:
-            yield Listing("", (), {}, (self._placed(error),))
+            yield FileListing("", (), {}, (self._placed(error),))
             return
         diff = _Diff(self.past, language, source, self.scope.encoding) if self.past else None
         indexes = self.indexes
@@ -119,10 +119,12 @@ class Batch:
             yield Allowance(self._seconds())
             result = self._analyse(language, source, function, runtime)
             if diff and isinstance(result, FunctionReport):
-                yield Finding(index, replace(result, change=diff.change(function)), final=False)
+                yield FunctionResult(
+                    index, replace(result, change=diff.change(function)), final=False
+                )
                 yield Allowance(self.options.timeout + GRACE_SECONDS)
                 result = replace(result, change=diff.compared(function, self.options))
-            yield Finding(index, result)
+            yield FunctionResult(index, result)
 
     def _seconds(self) -> float:
         seconds = self.options.timeout
@@ -135,7 +137,7 @@ class Batch:
     def _wanted(self, name: str) -> bool:
         return not self.scope.functions or any(matches(name, one) for one in self.scope.functions)
 
-    def _listing(self, language: Language, source: SourceFile, diff: "_Diff | None") -> Listing:
+    def _listing(self, language: Language, source: SourceFile, diff: "_Diff | None") -> FileListing:
         chosen = {
             index: replace(
                 heading(language, source, one, self.options, self.label, None),
@@ -148,7 +150,7 @@ class Batch:
         # Broken syntax matters to whoever asks for the whole file, or for what is broken.
         matters = not self.scope.functions or not chosen or any(map(self._wanted, source.broken))
         errors = tuple(map(self._placed, source.errors)) if matters else ()
-        return Listing(source.text, names, chosen, errors)
+        return FileListing(source.text, names, chosen, errors)
 
     def _analyse(
         self, language: Language, source: SourceFile, function: Function, runtime: Any
@@ -181,13 +183,13 @@ class _Diff:
         self.old = read_version(past.old, encoding)
         self.changes = changes(self.old, Version(language, source), past.names)
 
-    def change(self, function: Function) -> Change:
+    def change(self, function: Function) -> FunctionChange:
         """What to report if the time runs out before the versions are compared."""
         change, before = self.changes[function]
         late = Comparison("unknown", cause=Cause("time"))
         return replace(change, comparison=late) if before else change
 
-    def compared(self, function: Function, options: Options) -> Change:
+    def compared(self, function: Function, options: Options) -> FunctionChange:
         from covanalyze.suite.compare.comparing import compare
 
         change, before = self.changes[function]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from covanalyze.base.errors import InputError
 from covanalyze.base.files import read_bytes
 from covanalyze.project.git import Revision, repository_root
-from covanalyze.project.scope import Scope
+from covanalyze.project.scope import AnalysisScope
 from covanalyze.project.versions import ChangedName, changed_names, counterparts, read_version
 from covanalyze.project.workers import SECONDS_TO_READ, Allowance, run_jobs
 
@@ -56,7 +56,7 @@ class _Survey:
 class History:
     """The old sources are written under `scratch`, which must outlive the analysis."""
 
-    def __init__(self, scope: Scope, files: Sequence[Path], scratch: Path) -> None:
+    def __init__(self, scope: AnalysisScope, files: Sequence[Path], scratch: Path) -> None:
         assert scope.diff is not None
         self.scope = scope
         self.old: dict[Path, Path | None] = {}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Scope:
+class AnalysisScope:
     paths: tuple[Path, ...]
     functions: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()

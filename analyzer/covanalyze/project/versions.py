@@ -12,7 +12,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile, language_name, open_language
 from covanalyze.project.definitions import Definition, Kind, definitions
-from covanalyze.suite.results import Change
+from covanalyze.suite.results import FunctionChange
 
 
 class ChangedName(NamedTuple):
@@ -119,21 +119,21 @@ def counterparts(old: Version, new: Version) -> dict[Function, Function]:
 
 def changes(
     old: Version | None, new: Version, names: Iterable[ChangedName]
-) -> dict[Function, tuple[Change, Function | None]]:
+) -> dict[Function, tuple[FunctionChange, Function | None]]:
     """The functions to report, each with its old version."""
     pairs = counterparts(old, new) if old else {}
     meant = new.names_that_use(names)
     called = {one.name for one in meant if one.kind != "variable"}
     read = {one.name for one in meant if one.kind == "variable"}
-    found: dict[Function, tuple[Change, Function | None]] = {}
+    found: dict[Function, tuple[FunctionChange, Function | None]] = {}
     for function in new.source.functions:
         before, definition = pairs.get(function), new.definition(function)
         if old is None or before is None:
-            found[function] = Change("new"), None
+            found[function] = FunctionChange("new"), None
         elif old.digest(before) != new.digest(function) or before.convention != function.convention:
-            found[function] = Change("changed"), before
+            found[function] = FunctionChange("changed"), before
         elif definition and definition.mentions & (called | read):
             uses = (new.language.called_names(function) & called) | (definition.mentions & read)
             if uses:
-                found[function] = Change("caller", tuple(sorted(uses))), before
+                found[function] = FunctionChange("caller", tuple(sorted(uses))), before
     return found

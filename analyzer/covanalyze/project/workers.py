@@ -50,7 +50,7 @@ class Allowance(NamedTuple):
     seconds: float
 
 
-class Lost(NamedTuple):
+class WorkerLost(NamedTuple):
     """The last message of a job that did not finish."""
 
     reason: str
@@ -123,7 +123,7 @@ def run_jobs(
                 tick()
             for receiver, worker in list(running.items()):
                 message = _receive(receiver, worker) if receiver in ready else _overdue(worker)
-                if isinstance(message, _Finished | Lost):
+                if isinstance(message, _Finished | WorkerLost):
                     worker.stop(finished=isinstance(message, _Finished))
                     del running[receiver]
                     receiver.close()
@@ -137,8 +137,8 @@ def run_jobs(
             worker.stop()
 
 
-def _overdue(worker: _Worker[J]) -> Lost | None:
-    return Lost("took too long", "time") if time.monotonic() > worker.deadline else None
+def _overdue(worker: _Worker[J]) -> WorkerLost | None:
+    return WorkerLost("took too long", "time") if time.monotonic() > worker.deadline else None
 
 
 def _receive(receiver: Connection, worker: _Worker[J]) -> object:
@@ -148,11 +148,11 @@ def _receive(receiver: Connection, worker: _Worker[J]) -> object:
         worker.process.join(_SECONDS_TO_CLEAN_UP)
     code = worker.process.exitcode or 0
     if code == _OUT_OF_TIME or (hasattr(signal, "SIGPROF") and code == -signal.SIGPROF):
-        return Lost("took too long", "time")
+        return WorkerLost("took too long", "time")
     if code == _OUT_OF_MEMORY:
-        return Lost("needed too much memory", "size")
+        return WorkerLost("needed too much memory", "size")
     how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-    return Lost(f"the analysis process died ({how})")
+    return WorkerLost(f"the analysis process died ({how})")
 
 
 def _serve(job: Job, sender: Connection) -> None:
@@ -197,7 +197,7 @@ def _relay(job: Job, resources: ExitStack, sender: Connection, meter: "_Meter") 
     except BrokenPipeError:
         pass
     except Exception as error:
-        sender.send(Lost(describe_crash(error)))
+        sender.send(WorkerLost(describe_crash(error)))
 
 
 class _Meter:

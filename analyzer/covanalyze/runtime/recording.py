@@ -22,7 +22,7 @@ from covanalyze.runtime.common.workspace import Workspace, project_root
 from covanalyze.runtime.java.jvm import JVM_SOURCES
 from covanalyze.runtime.java.probes import Edit, edited, instrument
 from covanalyze.runtime.python.agent_copy import AGENT, copy_agent
-from covanalyze.suite.confirm.observed import Sighting
+from covanalyze.suite.confirm.observed import ObservedCall
 
 # Python imports this at start-up. The one that it hides still runs.
 _START_UP = f"""import os, sys
@@ -76,7 +76,7 @@ def prepare(language: str, function: Function, options: Options) -> Prepared:
 
 def sightings(
     language: str, function: Function, options: Options, recorded: Recorded
-) -> tuple[list[Sighting], list[int]]:
+) -> tuple[list[ObservedCall], list[int]]:
     """The calls, and the lines of the blind sites."""
     reader = import_module(f"covanalyze.runtime.{language}.values").READER(function)
     decoder = Decoder(_probes(function, options), list(recorded.blind), reader)

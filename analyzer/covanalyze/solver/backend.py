@@ -9,7 +9,7 @@ from typing import Literal
 import z3
 
 from covanalyze.solver.bitvectors import BitVectors
-from covanalyze.solver.encoding import Encoding, Script, Theory, parse
+from covanalyze.solver.encoding import Encoding, SmtScript, Theory, parse
 from covanalyze.solver.ieee import Doubles
 from covanalyze.solver.integers import Integers
 from covanalyze.solver.reals import Reals
@@ -39,7 +39,7 @@ _keep_freed_memory()
 
 
 def _encoding(kind: Kind) -> Encoding:
-    script = Script()
+    script = SmtScript()
     if kind in ("real", "sound-real"):
         integers = Integers(script)
         return Encoding(script, integers, Reals(script, integers, sound=kind == "sound-real"))

@@ -14,7 +14,7 @@ from covanalyze.symbolic.nodes import BOOL, FLOAT, INT, Node, Term, bottom_up
 Expression = str | list["Expression"]
 
 
-class Script:
+class SmtScript:
     """The commands not yet sent to the solver, and the names of the nodes defined so far."""
 
     def __init__(self) -> None:
@@ -47,7 +47,7 @@ class Script:
 class Theory(ABC):
     """How one sort is written. It also writes the comparisons between values of that sort."""
 
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: SmtScript) -> None:
         self.script = script
 
     @abstractmethod
@@ -78,7 +78,7 @@ class _Booleans(Theory):
 
 
 class Encoding:
-    def __init__(self, script: Script, integers: Theory, floats: Theory) -> None:
+    def __init__(self, script: SmtScript, integers: Theory, floats: Theory) -> None:
         self.script = script
         self.theories = {BOOL: _Booleans(script), INT: integers, FLOAT: floats}
 

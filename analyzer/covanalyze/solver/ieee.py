@@ -8,7 +8,7 @@ import math
 import struct
 
 from covanalyze.solver.bitvectors import BitVectors, bits, width
-from covanalyze.solver.encoding import Expression, Script, Theory
+from covanalyze.solver.encoding import Expression, SmtScript, Theory
 from covanalyze.symbolic.nodes import BOOL, FloatTerm, Node, Term
 
 _DOUBLE = "(_ FloatingPoint 11 53)"
@@ -33,7 +33,7 @@ _NAMED = {"+zero": 0.0, "-zero": -0.0, "+oo": math.inf, "-oo": -math.inf, "NaN":
 
 
 class Doubles(Theory):
-    def __init__(self, script: Script, integers: Theory) -> None:
+    def __init__(self, script: SmtScript, integers: Theory) -> None:
         super().__init__(script)
         self._integers = integers
 

@@ -7,7 +7,7 @@ proposes values, or as having nearly any result, which is sound for proofs.
 import math
 from fractions import Fraction
 
-from covanalyze.solver.encoding import Expression, Script, Theory
+from covanalyze.solver.encoding import Expression, SmtScript, Theory
 from covanalyze.solver.integers import Integers, clamped
 from covanalyze.symbolic.nodes import FloatTerm, Node, Term
 
@@ -41,7 +41,7 @@ def _whole(a: str, mode: str) -> str:
 
 
 class Reals(Theory):
-    def __init__(self, script: Script, integers: Integers, sound: bool) -> None:
+    def __init__(self, script: SmtScript, integers: Integers, sound: bool) -> None:
         super().__init__(script)
         self._integers = integers
         self._sound = sound

@@ -13,14 +13,14 @@ from covanalyze.states.design.goals import (
 )
 from covanalyze.states.design.pipeline import Options, design, design_routes
 from covanalyze.states.design.results import Design
-from covanalyze.states.design.subject import Subject
+from covanalyze.states.design.subject import MachineSubject
 from covanalyze.states.model.subject import ModelSubject
 from covanalyze.states.readers.cases import read_cases
 from covanalyze.states.readers.model_file import read_machine
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class StatesRequest:
     """The options of `covanalyze states`. `source` and `target` are `--from` and `--to`."""
 
     cover: str | None = None
@@ -38,7 +38,7 @@ class Request:
     functions: Sequence[str] = ()
 
 
-def design_file(path: Path, request: Request) -> Design:
+def design_file(path: Path, request: StatesRequest) -> Design:
     if request.source is not None and request.target is None:
         raise InputError("--from needs --to")
     if request.cover and request.target is not None:
@@ -68,7 +68,7 @@ def is_source(path: Path) -> bool:
     return path.suffix.lower() in (".py", ".java")
 
 
-def _subject(path: Path, request: Request) -> Subject:
+def _subject(path: Path, request: StatesRequest) -> MachineSubject:
     if is_source(path):
         from covanalyze.states.classes.discovery import extract
         from covanalyze.states.classes.subject import ClassSubject

@@ -251,7 +251,7 @@ class FunctionReport:
     cut_short: Cause | None = None
     # Why `--run` could not run it. Its rows are then the analysis's alone.
     not_run: InputError | None = None
-    change: "Change | None" = None
+    change: "FunctionChange | None" = None
 
     def span_of(self, goal: GoalResult) -> Span:
         if goal.statement is not None:
@@ -294,7 +294,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Change:
+class FunctionChange:
     """Why `--diff` reports a function. A caller `uses` these changed names."""
 
     kind: Literal["new", "changed", "caller"]

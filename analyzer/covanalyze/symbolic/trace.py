@@ -23,7 +23,7 @@ Context: TypeAlias = tuple[tuple[str, int], ...]
 INEXACT_PREFIX = "~"
 
 
-class Reading(NamedTuple):
+class ConditionValue(NamedTuple):
     """One condition in one evaluation.
 
     `ran` holds where it really ran to its end. Where the decision came to an outcome and `defined`
@@ -48,7 +48,7 @@ class Evaluation(NamedTuple):
     context: Context
     reached: BoolTerm
     outcomes: Sequence[BoolTerm]
-    readings: Sequence[Reading] = ()
+    readings: Sequence[ConditionValue] = ()
     summary: BoolTerm | None = None
     constants: Sequence[str] = ()
 

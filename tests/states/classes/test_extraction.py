@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from covanalyze.render.states.report import as_json, render
-from covanalyze.states.entry import Request, design_file
+from covanalyze.states.entry import StatesRequest, design_file
 from support.junit import needs_junit, run_junit
 from support.machines import FIXTURES, ROUNDS, found, refusal, report, run, size, statuses, write
 
@@ -446,7 +446,9 @@ def test_random_classes_against_cpython(tmp_path, monkeypatch, switches):
         real = {steps for steps in really_taken(source, 4) if len(steps) == switches + 1}
         if not real:
             continue
-        design = design_file(write(tmp_path, source, "m.py"), Request(cover=f"{switches}-switch"))
+        design = design_file(
+            write(tmp_path, source, "m.py"), StatesRequest(cover=f"{switches}-switch")
+        )
         verdicts = {steps_in(label): it for label, it in statuses(as_json(design, "en")).items()}
         assert {steps: verdicts.get(steps) for steps in real} == dict.fromkeys(real, "covered"), (
             source

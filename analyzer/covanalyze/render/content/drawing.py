@@ -14,13 +14,13 @@ _MOST_LINES = 6
 _HEADED = ("if", "loop", "each", "switch", "try", "assert")
 
 
-class Node(NamedTuple):
+class FlowNode(NamedTuple):
     kind: Literal["entry", "exit", "statements", "decision"]
     lines: tuple[str, ...]
     dead: bool = False
 
 
-class Arrow(NamedTuple):
+class FlowArrow(NamedTuple):
     source: int
     target: int
     outcome: int | None
@@ -28,7 +28,7 @@ class Arrow(NamedTuple):
     dead: bool = False
 
 
-class Drawing:
+class FlowDrawing:
     """Nodes keep the numbers of the graph's blocks."""
 
     def __init__(self, wording: Wording, graph: Graph) -> None:
@@ -48,24 +48,24 @@ class Drawing:
             dict.fromkeys(self._arrow(*edge) for edge in graph.edges if edge.source in self.nodes)
         )
 
-    def _node(self, index: int, block: Block) -> Node:
+    def _node(self, index: int, block: Block) -> FlowNode:
         say = self.wording.say
         if block.kind == "entry":
-            return Node("entry", (shorten(self.function.name, _LINE_LIMIT),))
+            return FlowNode("entry", (shorten(self.function.name, _LINE_LIMIT),))
         if block.kind == "exit":
-            return Node("exit", (say.text("graph_exit"),))
+            return FlowNode("exit", (say.text("graph_exit"),))
         if block.decision is not None:
             decision = self.function.decisions[block.decision]
             name = self.wording.marks.name(block.decision)
             text = shorten(decision.text or decision.kind, _LINE_LIMIT)
             ways = [edge.outcome for edge in self.graph.edges if edge.source == index]
             dead = all((block.decision, way) in self.dead_outcomes for way in ways)
-            return Node("decision", (f"{name}: {text}",), dead)
+            return FlowNode("decision", (f"{name}: {text}",), dead)
         shown = block.statements[:-1] if self._is_header(index, block) else block.statements
         lines = [shorten(self.function.statements[one].text, _LINE_LIMIT) for one in shown]
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES - 2 : -1] = ["…"]
-        return Node("statements", tuple(lines), self.dead_statements.issuperset(shown))
+        return FlowNode("statements", tuple(lines), self.dead_statements.issuperset(shown))
 
     def _is_header(self, index: int, block: Block) -> bool:
         """Whether the block's last statement only introduces the decision that follows it."""
@@ -79,15 +79,15 @@ class Drawing:
         keywords = ("if", "elif", "else", "while", "for", "switch", "match", "try", "assert")
         return decision.kind in _HEADED and starts_alike and header in keywords
 
-    def _arrow(self, source: int, target: int, outcome: int | None) -> Arrow:
+    def _arrow(self, source: int, target: int, outcome: int | None) -> FlowArrow:
         while target not in self.nodes:
             target = self.following[target]
         dead = self.nodes[source].dead or self.nodes[target].dead
         decision = self.graph.blocks[source].decision
         if decision is None or outcome is None:
-            return Arrow(source, target, None, "", dead)
+            return FlowArrow(source, target, None, "", dead)
         label = self.wording.marks.outcome(StepInfo(decision, outcome)).plain
-        return Arrow(
+        return FlowArrow(
             source, target, outcome, label, dead or (decision, outcome) in self.dead_outcomes
         )
 
@@ -114,6 +114,6 @@ class Drawing:
         return sorted(nodes), arrows
 
 
-def draw(wording: Wording) -> Drawing | None:
+def draw(wording: Wording) -> FlowDrawing | None:
     graph = wording.function.graph
-    return Drawing(wording, graph) if graph else None
+    return FlowDrawing(wording, graph) if graph else None

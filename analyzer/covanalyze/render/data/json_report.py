@@ -8,8 +8,8 @@ from covanalyze.render.content.findings import dead_code, describe
 from covanalyze.render.content.wording import Wording
 from covanalyze.suite.results import (
     Case,
-    Change,
     Expected,
+    FunctionChange,
     FunctionReport,
     GoalResult,
     Report,
@@ -66,7 +66,7 @@ def _function(function: FunctionReport, report: Report, lang: str) -> dict[str, 
     return entry | ({"change": _change(function.change, wording)} if function.change else {})
 
 
-def _change(change: Change, wording: Wording) -> dict[str, Any]:
+def _change(change: FunctionChange, wording: Wording) -> dict[str, Any]:
     comparison = change.comparison
     return {
         "kind": change.kind,

@@ -7,7 +7,7 @@ from unicodedata import east_asian_width
 
 from covanalyze.base.errors import InputError
 from covanalyze.render.common.escape import one_line
-from covanalyze.render.content.drawing import Drawing, Node
+from covanalyze.render.content.drawing import FlowDrawing, FlowNode
 
 # Mermaid's defaults, which GitHub keeps: maxTextSize and maxEdges.
 MERMAID_CHARACTERS = 50_000
@@ -29,7 +29,7 @@ _DEAD_COLOUR = "#cf222e"
 _FONT_POINTS = 11
 
 
-def mermaid(drawings: Sequence[Drawing]) -> str:
+def mermaid(drawings: Sequence[FlowDrawing]) -> str:
     lines = ["flowchart TD"]
     dead_nodes = []
     for number, drawing in enumerate(drawings):
@@ -54,7 +54,7 @@ def _mermaid_text(text: str) -> str:
     return _MERMAID_SYNTAX.sub(lambda found: f"#{ord(found[0])};", one_line(text))
 
 
-def fits_mermaid(drawings: Sequence[Drawing], text: str) -> bool:
+def fits_mermaid(drawings: Sequence[FlowDrawing], text: str) -> bool:
     edges = sum(len(drawing.arrows) for drawing in drawings)
     return (
         edges <= MERMAID_EDGES
@@ -62,7 +62,7 @@ def fits_mermaid(drawings: Sequence[Drawing], text: str) -> bool:
     )
 
 
-def dot(drawings: Sequence[Drawing], prefix: str = "") -> str:
+def dot(drawings: Sequence[FlowDrawing], prefix: str = "") -> str:
     """Node `n3` and edge `e3` have those ids in the SVG, after the prefix."""
     font = f'fontname="monospace", fontsize={_FONT_POINTS}'
     lines = [
@@ -83,7 +83,7 @@ def dot(drawings: Sequence[Drawing], prefix: str = "") -> str:
     return "\n".join(lines) + "\n}\n"
 
 
-def _dot_node(node: Node) -> str:
+def _dot_node(node: FlowNode) -> str:
     ending = "\\l" if node.kind == "statements" else ""
     label = "".join(_dot_text(line) + ending for line in node.lines)
     # Graphviz measures text in the fonts that it finds, which need not be the reader's.
@@ -112,7 +112,7 @@ def can_draw() -> bool:
     return find_spec("pygraphviz") is not None
 
 
-def svg(drawings: Sequence[Drawing], prefix: str = "") -> str:
+def svg(drawings: Sequence[FlowDrawing], prefix: str = "") -> str:
     """The `<svg>` element alone."""
     if not can_draw():
         raise InputError(f"SVG needs the drawing extra: {INSTALL_DRAWING}, or use --format dot")

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from covanalyze.render.common.phrases import code
 from covanalyze.render.common.style import Style
 from covanalyze.render.common.templating import TEMPLATES, fill
-from covanalyze.render.content.drawing import Drawing, draw
+from covanalyze.render.content.drawing import FlowDrawing, draw
 from covanalyze.render.content.marks import Column
 from covanalyze.render.content.overview import Overview
 from covanalyze.render.content.sections import Section
@@ -59,7 +59,7 @@ def _function(number: int, section: Section, can_draw: bool) -> dict[str, Any]:
     }
 
 
-def _route(section: Section, case: Case, drawing: Drawing | None) -> str:
+def _route(section: Section, case: Case, drawing: FlowDrawing | None) -> str:
     """What the script lights up for a row."""
     nodes, arrows = drawing.route(case) if drawing else ([], [])
     marks = section.marks

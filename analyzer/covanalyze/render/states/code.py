@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from covanalyze.base.errors import InputError
 from covanalyze.render.common.escape import one_line
 from covanalyze.render.common.templating import fill
-from covanalyze.states.design.results import Case, Design, Origin
+from covanalyze.states.design.results import Case, Design, ExtractedClass
 
 _LONGEST_TITLE = 160
 
@@ -23,7 +23,7 @@ def _title(design: Design, case: Case) -> str:
     return textwrap.shorten(f"Test {case.id}: {' -> '.join(states)}", _LONGEST_TITLE)
 
 
-def _origin(design: Design, language: str, format_name: str) -> Origin:
+def _origin(design: Design, language: str, format_name: str) -> ExtractedClass:
     if design.origin is None or design.origin.language != language:
         message = f"--format {format_name} needs a class written in {language.title()}"
         raise InputError(message, design.machine.file)

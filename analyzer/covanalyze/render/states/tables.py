@@ -7,7 +7,14 @@ from covanalyze.render.common.sheets import Cell, Sheet
 from covanalyze.render.common.templating import Messages
 from covanalyze.states.design.results import Case, Design, Goal, Remark, Step
 from covanalyze.states.machines.expressions import Value, show
-from covanalyze.states.machines.machine import END, Datum, Kind, Run, StateMachine, Transition
+from covanalyze.states.machines.machine import (
+    END,
+    EventParameter,
+    Kind,
+    Run,
+    StateMachine,
+    Transition,
+)
 
 _WIDEST_MATRIX = 20
 
@@ -34,7 +41,7 @@ def signatures(machine: StateMachine) -> dict[str, str]:
     }
 
 
-def _declaration(datum: Datum) -> str:
+def _declaration(datum: EventParameter) -> str:
     bounded = datum.low is not None and datum.high is not None
     return f"{datum.name}: {datum.low}..{datum.high}" if bounded else datum.name
 

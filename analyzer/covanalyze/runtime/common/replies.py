@@ -8,7 +8,7 @@ from covanalyze.ir.data import Cause, Change, Datum, Outcome
 from covanalyze.ir.program import Function
 from covanalyze.runtime.common.routes import Decoder
 from covanalyze.runtime.common.values import assertable
-from covanalyze.suite.confirm.observed import Lost, Observation
+from covanalyze.suite.confirm.observed import FailedRun, Observation
 
 # CPU time for one run: of a guess, and of a row that was chosen.
 GUESS_SECONDS, ROW_SECONDS = 0.25, 3.0
@@ -41,9 +41,11 @@ def _changes(
             yield Change(parameter.name, None, new)
 
 
-def observation(reply: dict[str, Any], decoder: Decoder, fresh: bool = True) -> Observation | Lost:
+def observation(
+    reply: dict[str, Any], decoder: Decoder, fresh: bool = True
+) -> Observation | FailedRun:
     if "lost" in reply:
-        return Lost(reply["lost"], reply.get("slow", False))
+        return FailedRun(reply["lost"], reply.get("slow", False))
     reader, sighting = decoder.reader, decoder.sighting(reply["call"])
     function, line = reader.function, sighting.line
     after = tuple(map(reader.datum, reply.get("after", ())))

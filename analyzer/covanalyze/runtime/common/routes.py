@@ -10,7 +10,7 @@ from covanalyze.ir.data import Datum
 from covanalyze.ir.walk import parts
 from covanalyze.runtime.common.plan import Probes
 from covanalyze.runtime.common.values import Reader
-from covanalyze.suite.confirm.observed import Comparison, Sighting, Skip
+from covanalyze.suite.confirm.observed import ObservedCall, Operands, Skip
 from covanalyze.symbolic.trace import Context
 from covanalyze.symbolic.unknowns import constant
 from covanalyze.symbolic.values import NULL, Value
@@ -129,7 +129,7 @@ class Decoder:
                 self._steps[event] = Step(decision, *_marks(decision.logic, values))
         return self._steps[event]
 
-    def sighting(self, record: dict[str, Any]) -> Sighting:
+    def sighting(self, record: dict[str, Any]) -> ObservedCall:
         statements, steps, counter = set(), [], _Counter()
         blind, positions = set(self.blind), list[int]()
         for position, event in enumerate(record["events"] + record["later"]):
@@ -169,11 +169,9 @@ class Decoder:
             if step is not None and positions[step] < len(record["events"]):
                 variables = {name: self.reader.variable(name, tree) for name, tree in trees.items()}
                 skips.append(Skip(step, site.position, variables))
-        return Sighting(route, frozenset(blind), tuple(comparisons), tuple(skips), before, line)
+        return ObservedCall(route, frozenset(blind), tuple(comparisons), tuple(skips), before, line)
 
-    def _comparison(self, number: int, left: Any, right: Any) -> Comparison:
+    def _comparison(self, number: int, left: Any, right: Any) -> Operands:
         site = self._sites[number]
         decision = self._outline.decisions[site.decision]
-        return Comparison(
-            decision, site.position, self.reader.datum(left), self.reader.datum(right)
-        )
+        return Operands(decision, site.position, self.reader.datum(left), self.reader.datum(right))

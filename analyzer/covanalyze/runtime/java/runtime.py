@@ -29,7 +29,7 @@ from covanalyze.runtime.java.repair import repaired
 from covanalyze.runtime.java.rows import row_class, split, word
 from covanalyze.runtime.java.sources import Sources
 from covanalyze.runtime.java.values import JavaReader
-from covanalyze.suite.confirm.observed import CLASSPATH_ADVICE, Lost, Observation
+from covanalyze.suite.confirm.observed import CLASSPATH_ADVICE, FailedRun, Observation
 
 _REPAIR_ROUNDS = 12
 # Each shape costs a compilation, so a search gets only so many for one function.
@@ -164,7 +164,7 @@ class JavaRuntime:
 
     def compile_rows(
         self, package: str, rows: Sequence[tuple[Script, str | None]]
-    ) -> list[str | Lost]:
+    ) -> list[str | FailedRun]:
         """The class for each script and reference."""
         names = [f"Row${next(self._numbers)}" for _ in rows]
         files = [self._rows / f"{name}.java" for name in names]
@@ -190,7 +190,7 @@ class JavaRuntime:
                     for file, error in blamed.items()
                 }
         return [
-            Lost(failed[file]) if file in failed else f"{package}.{name}".lstrip(".")
+            FailedRun(failed[file]) if file in failed else f"{package}.{name}".lstrip(".")
             for file, name in zip(files, names, strict=True)
         ]
 
@@ -235,25 +235,29 @@ class _Bench:
         self._package = method.unit.package
         self._fenced = False
         self._decoder = decoder
-        self._shapes: dict[Inputs, str | Lost] = {}
+        self._shapes: dict[Inputs, str | FailedRun] = {}
 
-    def _run(self, row: str | Lost, mode: Mode, values: Sequence[str] = ()) -> Observation | Lost:
-        if isinstance(row, Lost):
+    def _run(
+        self, row: str | FailedRun, mode: Mode, values: Sequence[str] = ()
+    ) -> Observation | FailedRun:
+        if isinstance(row, FailedRun):
             return row
         reply = self._runtime.run(row, self._probes.id, mode, values)
         self._fenced = reply.get("fenced", False)
         return replies.observation(reply, self._decoder, fresh=mode == "fresh")
 
-    def attempt(self, inputs: Inputs) -> Observation | Lost:
+    def attempt(self, inputs: Inputs) -> Observation | FailedRun:
         shape, values = split(inputs)
         if shape not in self._shapes:
             if len(self._shapes) >= _MOST_SHAPES:
-                return Lost("too many rows needed compiling")
+                return FailedRun("too many rows needed compiling")
             script = scripts.write(self._method, shape, Outcome("unknown"), None)
             self._shapes[shape] = self._runtime.compile_rows(self._package, [(script, None)])[0]
         return self._run(self._shapes[shape], "guess", values)
 
-    def confirm(self, rows: Sequence[tuple[Inputs, Outcome]]) -> list[list[Observation | Lost]]:
+    def confirm(
+        self, rows: Sequence[tuple[Inputs, Outcome]]
+    ) -> list[list[Observation | FailedRun]]:
         language, method = self._language, self._method
         written = [
             (

@@ -24,7 +24,7 @@ from covanalyze.runtime.common.plan import Probes
 from covanalyze.runtime.common.routes import Decoder
 from covanalyze.runtime.python.agent_copy import AGENT, copy_agent
 from covanalyze.runtime.python.values import PythonReader
-from covanalyze.suite.confirm.observed import Lost, Observation
+from covanalyze.suite.confirm.observed import FailedRun, Observation
 
 _SECONDS_TO_IMPORT = 60
 _MOST_EARLIER = 12
@@ -109,7 +109,7 @@ class PythonRuntime:
         exposed = self._read_on_import and unknown_values.reads_values_from_import(
             function.function
         )
-        refusal = Lost(f"it may use what the import read from {self._read_on_import}")
+        refusal = FailedRun(f"it may use what the import read from {self._read_on_import}")
         return _Bench(self, language, function, decoder, refusal if exposed else None)
 
     def _private(self, reply: dict[str, Any]) -> str | None:
@@ -181,7 +181,7 @@ class _Bench:
         language: Language,
         function: Function,
         decoder: Decoder,
-        refusal: Lost | None,
+        refusal: FailedRun | None,
     ) -> None:
         self._refusal = refusal
         self._runtime = runtime
@@ -200,14 +200,16 @@ class _Bench:
             "reference": expected and self._language.unparse(expected),
         }
 
-    def _run(self, request: dict[str, Any], variant: int = 0) -> Observation | Lost:
+    def _run(self, request: dict[str, Any], variant: int = 0) -> Observation | FailedRun:
         reply = self._runtime.ask(variant, request)
         return replies.observation(reply, self._decoder, fresh=not request["earlier"])
 
-    def attempt(self, inputs: Inputs) -> Observation | Lost:
+    def attempt(self, inputs: Inputs) -> Observation | FailedRun:
         return self._refusal or self._run(self._request(inputs, None))
 
-    def confirm(self, rows: Sequence[tuple[Inputs, Outcome]]) -> list[list[Observation | Lost]]:
+    def confirm(
+        self, rows: Sequence[tuple[Inputs, Outcome]]
+    ) -> list[list[Observation | FailedRun]]:
         requests = [self._request(*row) for row in rows]
         refusals = [self._refusal if outcome.kind == "unknown" else None for _, outcome in rows]
         found = [[no or self._run(each)] for no, each in zip(refusals, requests, strict=True)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from covanalyze.base.notices import Notice
-from covanalyze.states.charts.labels import Label
+from covanalyze.states.charts.labels import TransitionLabel
 from covanalyze.states.machines.machine import Kind
 
 
@@ -22,43 +22,43 @@ HISTORIES = (Role.HISTORY, Role.DEEP_HISTORY)
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class ChartNode:
     identifier: str
     line: int
-    parent: "Node | None" = None
+    parent: "ChartNode | None" = None
     role: Role = Role.STATE
     title: str = ""
     entry: tuple[str, ...] = ()
     exit: tuple[str, ...] = ()
 
     @property
-    def lineage(self) -> list["Node"]:
+    def lineage(self) -> list["ChartNode"]:
         """The node and the states around it, innermost first."""
         return [self, *self.parent.lineage] if self.parent else [self]
 
 
 @dataclass(frozen=True, slots=True)
 class Arrow:
-    source: Node
+    source: ChartNode
     # None where the state handles the event without being left: no exit or entry action runs.
-    target: Node | None
-    label: Label
+    target: ChartNode | None
+    label: TransitionLabel
     line: int
     kind: Kind = Kind.VALID
 
 
 @dataclass
 class Chart:
-    nodes: dict[str, Node] = field(default_factory=dict)
+    nodes: dict[str, ChartNode] = field(default_factory=dict)
     arrows: list[Arrow] = field(default_factory=list)
     # A table's events, which keep their order and exist even where every cell is blank.
     events: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
 
-    def node(self, identifier: str, line: int, parent: Node | None = None) -> Node:
-        return self.nodes.setdefault(identifier, Node(identifier, line, parent))
+    def node(self, identifier: str, line: int, parent: ChartNode | None = None) -> ChartNode:
+        return self.nodes.setdefault(identifier, ChartNode(identifier, line, parent))
 
-    def terminal(self, role: Role, line: int, parent: Node | None = None) -> Node:
+    def terminal(self, role: Role, line: int, parent: ChartNode | None = None) -> ChartNode:
         # No identifier holds a line break, so these clash with none.
         node = self.node(f"{parent.identifier if parent else ''}\n{role.name}", line, parent)
         node.role = role

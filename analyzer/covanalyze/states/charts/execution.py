@@ -8,18 +8,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from covanalyze.base.errors import InputError
-from covanalyze.states.charts.chart import HISTORIES, Arrow, Node, Role
+from covanalyze.states.charts.chart import HISTORIES, Arrow, ChartNode, Role
 from covanalyze.states.charts.hierarchy import Configuration, Hierarchy
 from covanalyze.states.charts.history import Memories, Memory, memories, remembered
-from covanalyze.states.charts.labels import Label
+from covanalyze.states.charts.labels import TransitionLabel
 from covanalyze.states.charts.selection import Firing, Guarded, guarded
-from covanalyze.states.charts.variables import Vocabulary
+from covanalyze.states.charts.variables import ChartNames
 from covanalyze.states.machines.expressions import Expression, conjunction, show, substitute
 from covanalyze.states.machines.machine import END
 
 
 @dataclass(slots=True)
-class Way:
+class CompoundTransition:
     """What has happened so far on the way from one configuration to the next."""
 
     # May hold pseudo-states, and composite states or regions that have yet to start.
@@ -28,7 +28,7 @@ class Way:
     guards: tuple[str, ...] = ()
     actions: tuple[str, ...] = ()
     updates: Mapping[str, Expression] = field(default_factory=dict)
-    passed: tuple[Node, ...] = ()
+    passed: tuple[ChartNode, ...] = ()
     lines: tuple[int, ...] = ()  # of the arrows taken
     # What each history state must hold before the step, and what it holds now.
     recalled: Memories = field(default_factory=dict)
@@ -38,27 +38,29 @@ class Way:
 class Executor:
     """A way is changed in place, and copied wherever it branches."""
 
-    def __init__(self, hierarchy: Hierarchy, vocabulary: Vocabulary) -> None:
+    def __init__(self, hierarchy: Hierarchy, vocabulary: ChartNames) -> None:
         self._hierarchy = hierarchy
         self._vocabulary = vocabulary
         self._memories = {each: memories(hierarchy, each) for each in hierarchy.histories}
 
-    def start(self, arrow: Guarded) -> Iterator[Way]:
+    def start(self, arrow: Guarded) -> Iterator[CompoundTransition]:
         """The ways into the chart by one of its initial arrows."""
-        way = Way((arrow.arrow.source,), stored=dict.fromkeys(self._memories, ()))
+        way = CompoundTransition((arrow.arrow.source,), stored=dict.fromkeys(self._memories, ()))
         self._require(way, arrow)
         self._take(way, arrow.arrow)
         return self._settle(way, arrow.arrow.line)
 
-    def fire(self, active: Configuration, firing: Firing) -> Iterator[Way]:
+    def fire(self, active: Configuration, firing: Firing) -> Iterator[CompoundTransition]:
         provisos = firing.provisos
-        way = Way(active, conjunction(provisos), tuple(map(show, provisos)))
+        way = CompoundTransition(active, conjunction(provisos), tuple(map(show, provisos)))
         for each in firing.arrows:  # every guard is read before any action runs
             self._require(way, each, alone=len(firing.arrows) == 1)
         self._remember(way)
         return self._in_turn(way, [each.arrow for each in firing.arrows])
 
-    def _in_turn(self, way: Way, arrows: list[Arrow]) -> Iterator[Way]:
+    def _in_turn(
+        self, way: CompoundTransition, arrows: list[Arrow]
+    ) -> Iterator[CompoundTransition]:
         arrow, *later = arrows
         # An earlier region's choice may have led out of the composite state.
         if self._hierarchy.inside(arrow.source, way.active):
@@ -67,7 +69,7 @@ class Executor:
         for each in self._settle(way, arrow.line, completing=not later):
             yield from self._in_turn(each, later) if later else [each]
 
-    def _require(self, way: Way, guarded: Guarded, alone: bool = True) -> None:
+    def _require(self, way: CompoundTransition, guarded: Guarded, alone: bool = True) -> None:
         arrow, condition = guarded
         if not arrow.label.guard:
             return
@@ -79,7 +81,7 @@ class Executor:
         way.condition = conjunction([way.condition, now])
         way.guards += (show(now) if reworded else arrow.label.guard,)
 
-    def _take(self, way: Way, arrow: Arrow) -> None:
+    def _take(self, way: CompoundTransition, arrow: Arrow) -> None:
         way.lines += (arrow.line,)
         if arrow.target is None:
             self._act(way, arrow.label.actions)
@@ -94,7 +96,9 @@ class Executor:
         self._act(way, arrow.label.actions)
         self._enter(way, left, domain, (arrow.target,))
 
-    def _enter(self, way: Way, left: Configuration, scope: Node | None, targets: Memory) -> None:
+    def _enter(
+        self, way: CompoundTransition, left: Configuration, scope: ChartNode | None, targets: Memory
+    ) -> None:
         """Go down from the scope to the targets, which become active in place of `left`."""
         hierarchy = self._hierarchy
         entered = dict.fromkeys(it for each in targets for it in self._below(scope, each)[::-1])
@@ -105,11 +109,13 @@ class Executor:
                 active += [region for region in hierarchy.children[node] if region not in entered]
         way.active = tuple(sorted(active, key=hierarchy.order.__getitem__))
 
-    def _below(self, scope: Node | None, node: Node) -> tuple[Node, ...]:
+    def _below(self, scope: ChartNode | None, node: ChartNode) -> tuple[ChartNode, ...]:
         lineage = self._hierarchy.lineage[node]
         return lineage[: lineage.index(scope)] if scope else lineage
 
-    def _settle(self, way: Way, line: int, completing: bool = True) -> Iterator[Way]:
+    def _settle(
+        self, way: CompoundTransition, line: int, completing: bool = True
+    ) -> Iterator[CompoundTransition]:
         """Every way on to a configuration in which the machine can wait for the next event."""
         hierarchy = self._hierarchy
         node = next((it for it in way.active if not self._waits(it)), None)
@@ -125,15 +131,17 @@ class Executor:
         else:
             yield way
 
-    def _waits(self, node: Node) -> bool:
+    def _waits(self, node: ChartNode) -> bool:
         return node.role is Role.END or self._hierarchy.rests(node)
 
-    def _pass_through(self, way: Way, node: Node, line: int) -> None:
+    def _pass_through(self, way: CompoundTransition, node: ChartNode, line: int) -> None:
         if node in way.passed:
             raise InputError("these arrows go round without reaching a state", line=line)
         way.passed += (node,)
 
-    def _go_on(self, way: Way, node: Node, line: int) -> Iterator[Way]:
+    def _go_on(
+        self, way: CompoundTransition, node: ChartNode, line: int
+    ) -> Iterator[CompoundTransition]:
         hierarchy = self._hierarchy
         if node in hierarchy.concurrent:
             self._enter(way, (node,), node, tuple(hierarchy.children[node]))
@@ -148,7 +156,7 @@ class Executor:
             message = f"no arrow leaves {node.identifier!r}, where the machine cannot stay"
             raise InputError(message, line=line)
 
-    def _initial_arrows(self, scope: Node, line: int) -> list[Arrow]:
+    def _initial_arrows(self, scope: ChartNode, line: int) -> list[Arrow]:
         if scope in self._hierarchy.starts:
             return self._hierarchy.starts[scope]
         if scope.role is Role.REGION:
@@ -160,14 +168,16 @@ class Executor:
             line=line,
         )
 
-    def _branch(self, way: Way, arrows: list[Arrow]) -> Iterator[Way]:
+    def _branch(self, way: CompoundTransition, arrows: list[Arrow]) -> Iterator[CompoundTransition]:
         for each in guarded([_as_branch(it) for it in arrows] if len(arrows) > 1 else arrows):
             branch = replace(way)
             self._require(branch, each)
             self._take(branch, each.arrow)
             yield branch
 
-    def _recall(self, way: Way, history: Node, line: int) -> Iterator[Way]:
+    def _recall(
+        self, way: CompoundTransition, history: ChartNode, line: int
+    ) -> Iterator[CompoundTransition]:
         """Enter what is remembered; failing that, take the history's arrow or the initial one."""
         known = way.stored.get(history, way.recalled.get(history))
         scope = history.parent
@@ -183,13 +193,13 @@ class Executor:
                 arrows = self._hierarchy.leaving[history] or self._initial_arrows(scope, line)
                 yield from self._branch(branch, arrows)
 
-    def _remember(self, way: Way) -> None:
+    def _remember(self, way: CompoundTransition) -> None:
         """Let each history state note what is active around it, as that may now be left."""
         for history in self._memories:
             if inside := self._hierarchy.inside(history.parent, way.active):
                 way.stored = {**way.stored, history: remembered(self._hierarchy, history, inside)}
 
-    def _act(self, way: Way, actions: tuple[str, ...]) -> None:
+    def _act(self, way: CompoundTransition, actions: tuple[str, ...]) -> None:
         way.actions += actions
         for text in actions:
             if assignment := self._vocabulary.assigns(text):
@@ -202,4 +212,6 @@ def _as_branch(arrow: Arrow) -> Arrow:
     if arrow.label.guard or arrow.target is None:
         return arrow
     name = END if arrow.target.role is Role.END else arrow.target.title or arrow.target.identifier
-    return replace(arrow, label=Label("", arrow.label.event or f"→ {name}", arrow.label.actions))
+    return replace(
+        arrow, label=TransitionLabel("", arrow.label.event or f"→ {name}", arrow.label.actions)
+    )

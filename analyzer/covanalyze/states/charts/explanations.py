@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from covanalyze.base.notices import Notice
-from covanalyze.states.charts.chart import Node, Role
+from covanalyze.states.charts.chart import ChartNode, Role
 from covanalyze.states.charts.hierarchy import Configuration, Hierarchy, shown
 
 
@@ -18,7 +18,7 @@ def explanations(hierarchy: Hierarchy, states: Mapping[str, Configuration]) -> I
 
 
 def _of_regions(
-    hierarchy: Hierarchy, composite: Node, states: Mapping[str, Configuration]
+    hierarchy: Hierarchy, composite: ChartNode, states: Mapping[str, Configuration]
 ) -> Iterator[Notice]:
     combined = (name for name, it in states.items() if len(hierarchy.inside(composite, it)) > 1)
     if example := next(combined, None):

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
 from covanalyze.base.errors import InputError
-from covanalyze.states.charts.chart import Arrow, Chart, Node, Role
-from covanalyze.states.charts.execution import Executor, Way
+from covanalyze.states.charts.chart import Arrow, Chart, ChartNode, Role
+from covanalyze.states.charts.execution import CompoundTransition, Executor
 from covanalyze.states.charts.explanations import explanations
 from covanalyze.states.charts.hierarchy import Configuration, Hierarchy, shown
-from covanalyze.states.charts.history import Memory, Step, possible_steps, with_variables
+from covanalyze.states.charts.history import HistoryStep, Memory, possible_steps, with_variables
 from covanalyze.states.charts.limits import check_cells, check_transitions
 from covanalyze.states.charts.selection import Selector, guarded
 from covanalyze.states.charts.size import count_plain_arrows, count_transitions
-from covanalyze.states.charts.variables import Vocabulary
+from covanalyze.states.charts.variables import ChartNames
 from covanalyze.states.machines.expressions import Expression
 from covanalyze.states.machines.machine import (
     END,
@@ -56,7 +56,7 @@ def flatten(
     check_cells(len(states), len(set(events)))
     variables, constants, typed = vocabulary.settle(transitions, updates, flattener.start_line)
     typed, memories = with_variables(
-        Step(transition, *step[1:]) for transition, step in zip(typed, steps, strict=True)
+        HistoryStep(transition, *step[1:]) for transition, step in zip(typed, steps, strict=True)
     )
     notices = [*chart.notices, *explanations(flattener.hierarchy, named)]
     return StateMachine(
@@ -88,7 +88,7 @@ class _Flattener:
             raise InputError("the model has no states")
         groups = (hierarchy.leaving, hierarchy.completions, hierarchy.starts)
         arrows = [arrow for group in groups for each in group.values() for arrow in each]
-        self.vocabulary = vocabulary = Vocabulary(arrows, hierarchy.nodes, chart.events)
+        self.vocabulary = vocabulary = ChartNames(arrows, hierarchy.nodes, chart.events)
         sent = (arrow.label.event for each in hierarchy.leaving.values() for arrow in each)
         if not hierarchy.concurrent:  # or else most combinations may turn out not to be reached
             check_cells(hierarchy.sizes[None], len({*map(vocabulary.event, sent)} - {""}))
@@ -113,7 +113,9 @@ class _Flattener:
     def _name(self, active: Configuration) -> str:
         return _AND.join([self.names.get(node, END) for node in active])
 
-    def start(self, steps: list[Step], required: bool) -> tuple[str, Mapping[str, Expression]]:
+    def start(
+        self, steps: list[HistoryStep], required: bool
+    ) -> tuple[str, Mapping[str, Expression]]:
         """The initial state and the variables' first values. May add to `steps`."""
         arrows = guarded(self.hierarchy.starts.get(None, []))
         if not arrows and required:
@@ -130,9 +132,9 @@ class _Flattener:
             steps += self._steps(START, (), event, [each.arrow], self.executor.start(each))
         return START, {}
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[HistoryStep]:
         selector = Selector(self.hierarchy, self.vocabulary.event)
-        made: list[Step] = []
+        made: list[HistoryStep] = []
         for state, active in self.configurations.items():
             for event, firing in selector.firings(active):
                 arrows = [each.arrow for each in firing.arrows]
@@ -147,8 +149,8 @@ class _Flattener:
         active: Configuration,
         event: str,
         arrows: list[Arrow],
-        ways: Iterator[Way],
-    ) -> Iterator[Step]:
+        ways: Iterator[CompoundTransition],
+    ) -> Iterator[HistoryStep]:
         hierarchy = self.hierarchy
         for way in ways:
             target = self._name(way.active)
@@ -174,13 +176,13 @@ class _Flattener:
                 line=arrows[0].line,
                 combines=frozenset(way.lines if combines else ()),
             )
-            yield Step(
+            yield HistoryStep(
                 transition, way.recalled, self._stored(active, way) if hierarchy.histories else {}
             )
 
-    def _stored(self, active: Configuration, way: Way) -> dict[Node, Memory]:
+    def _stored(self, active: Configuration, way: CompoundTransition) -> dict[ChartNode, Memory]:
         """A memory is of no use while its composite state is active, so it is kept empty then."""
-        stored: dict[Node, Memory] = {}
+        stored: dict[ChartNode, Memory] = {}
         for history in self.hierarchy.histories:
             if not self.hierarchy.inside(history.parent, way.active):
                 stored |= {history: way.stored[history]} if history in way.stored else {}
@@ -192,13 +194,13 @@ class _Flattener:
         names = (self.names.get(node) or shown(node) for node in memory)
         return f"history: {_AND.join(names)}" if memory else "no history"
 
-    def _unlabelled(self, active: Configuration, arrow: Arrow, way: Way) -> str:
+    def _unlabelled(self, active: Configuration, arrow: Arrow, way: CompoundTransition) -> str:
         """It is named by where it leads, whatever the other regions are doing."""
         others = set(active) - set(self.hierarchy.inside(arrow.source, active))
         reached = tuple(node for node in way.active if node not in others)
         return unlabelled(self._name(reached or way.active))
 
-    def prune(self, steps: list[Step], start: str) -> list[Step]:
+    def prune(self, steps: list[HistoryStep], start: str) -> list[HistoryStep]:
         """Drop the combinations of states, and the memories, that no arrows lead to.
 
         A state that is in no combination stays, by itself, to be reported as unreachable.
@@ -221,7 +223,7 @@ class _Flattener:
         return [step for step in steps if step.transition.source not in dropped]
 
 
-def _names(leaves: list[Node]) -> dict[Node, str]:
+def _names(leaves: list[ChartNode]) -> dict[ChartNode, str]:
     """What the diagram shows for each state, or its identifier where that is not unique."""
     uses = Counter([*map(shown, leaves), *(node.identifier for node in leaves if node.title)])
     return {

@@ -6,13 +6,13 @@ from itertools import chain, product
 from math import prod
 
 from covanalyze.base.errors import InputError
-from covanalyze.states.charts.chart import HISTORIES, Arrow, Chart, Node, Role
-from covanalyze.states.charts.labels import Label
+from covanalyze.states.charts.chart import HISTORIES, Arrow, Chart, ChartNode, Role
+from covanalyze.states.charts.labels import TransitionLabel
 from covanalyze.states.charts.limits import MAX_COMBINATIONS, check_depth
 from covanalyze.states.machines.machine import END
 
 # The innermost active nodes, in the order of their regions. Without regions there is one.
-Configuration = tuple[Node, ...]
+Configuration = tuple[ChartNode, ...]
 
 
 class Hierarchy:
@@ -20,16 +20,16 @@ class Hierarchy:
 
     def __init__(self, chart: Chart) -> None:
         self.nodes = list(chart.nodes.values())
-        self.children: dict[Node | None, list[Node]] = {None: []}
+        self.children: dict[ChartNode | None, list[ChartNode]] = {None: []}
         for node in self.nodes:
             self.children.setdefault(node.parent, []).append(node)
         # Each node and those around it, innermost first. The keys come in reading order.
-        self.lineage: dict[Node, tuple[Node, ...]] = {}
+        self.lineage: dict[ChartNode, tuple[ChartNode, ...]] = {}
         self._trace(None, (), 0)
         self.order = {node: number for number, node in enumerate(self.lineage)}
         self.concurrent = {node.parent for node in self.nodes if node.role is Role.REGION}
-        self.leaving: dict[Node, list[Arrow]] = {node: [] for node in self.nodes}
-        self.starts: dict[Node | None, list[Arrow]] = {}
+        self.leaving: dict[ChartNode, list[Arrow]] = {node: [] for node in self.nodes}
+        self.starts: dict[ChartNode | None, list[Arrow]] = {}
         for arrow in map(_as_meant, chart.arrows):
             self._check(arrow)
             if arrow.source.role is Role.START:
@@ -39,17 +39,17 @@ class Hierarchy:
         entered = {arrow.target for arrow in chart.arrows}
         self.histories = [it for it in self.nodes if it.role in HISTORIES and it in entered]
         # The unlabelled arrows that are taken as soon as the inside of a composite state has ended.
-        self.completions: dict[Node, list[Arrow]] = {}
+        self.completions: dict[ChartNode, list[Arrow]] = {}
         ending = {node.parent for node in self.nodes if node.role is Role.END}
         for node in filter(None, self.children):
             unlabelled = [arrow for arrow in self.leaving[node] if not arrow.label.event]
             if unlabelled and ending.issuperset(self.scopes(node)):
                 self.completions[node] = unlabelled
                 self.leaving[node] = [arrow for arrow in self.leaving[node] if arrow.label.event]
-        self.sizes: dict[Node | None, int] = {}
+        self.sizes: dict[ChartNode | None, int] = {}
         self._count(None)
 
-    def _trace(self, parent: Node | None, around: tuple[Node, ...], depth: int) -> None:
+    def _trace(self, parent: ChartNode | None, around: tuple[ChartNode, ...], depth: int) -> None:
         for node in self.children.get(parent, ()):
             self.lineage[node] = (node, *around)
             if node in self.children:
@@ -80,7 +80,7 @@ class Hierarchy:
                 line=arrow.line,
             )
 
-    def _count(self, node: Node | None) -> int:
+    def _count(self, node: ChartNode | None) -> int:
         """How many configurations lie in the node, at the most."""
         if node is not None and node not in self.children:
             size = int(self.rests(node))
@@ -97,29 +97,29 @@ class Hierarchy:
         self.sizes[node] = size
         return size
 
-    def scopes(self, composite: Node) -> list[Node]:
+    def scopes(self, composite: ChartNode) -> list[ChartNode]:
         """The parts of a composite state that each have one active state."""
         return self.children[composite] if composite in self.concurrent else [composite]
 
-    def states_in(self, scope: Node) -> list[Node]:
+    def states_in(self, scope: ChartNode) -> list[ChartNode]:
         return [node for node in self.children[scope] if node.role is Role.STATE]
 
-    def rests(self, node: Node) -> bool:
+    def rests(self, node: ChartNode) -> bool:
         """Whether the node can be an innermost active one between two events."""
         if node.role is Role.END:
             return node.parent is not None and node.parent not in self.completions
         return node.role is Role.STATE and node not in self.children
 
-    def domain(self, source: Node, target: Node) -> Node | None:
+    def domain(self, source: ChartNode, target: ChartNode) -> ChartNode | None:
         """The innermost scope that an arrow between the two does not leave."""
         if source.parent is target.parent:
             return source.parent
         return next((it for it in self.lineage[source][1:] if it in self.lineage[target][1:]), None)
 
-    def inside(self, scope: Node | None, nodes: Iterable[Node]) -> Configuration:
+    def inside(self, scope: ChartNode | None, nodes: Iterable[ChartNode]) -> Configuration:
         return tuple(node for node in nodes if scope is None or scope in self.lineage[node])
 
-    def completed(self, active: Configuration) -> Node | None:
+    def completed(self, active: Configuration) -> ChartNode | None:
         """A composite state whose inside has ended, and that an unlabelled arrow now leaves."""
         ended = {node.parent for node in active if node.role is Role.END}
         for owner in self.completions if ended else ():
@@ -127,7 +127,9 @@ class Hierarchy:
                 return owner
         return None
 
-    def configurations(self, node: Node | None = None, ended: bool = False) -> list[Configuration]:
+    def configurations(
+        self, node: ChartNode | None = None, ended: bool = False
+    ) -> list[Configuration]:
         """Every one that lies in the node, whether or not arrows lead to it.
 
         With `ended`, also those that an unlabelled arrow leaves at once.
@@ -141,7 +143,7 @@ class Hierarchy:
         return [each for each in combined if ended or self.completed(each) is None]
 
 
-def shown(node: Node) -> str:
+def shown(node: ChartNode) -> str:
     """What the diagram calls the node. A composite state's `[*]` is called after that state."""
     if node.role in (Role.END, Role.REGION) and node.parent:
         return f"{shown(node.parent)} {END if node.role is Role.END else ''}".strip()
@@ -153,4 +155,4 @@ def _as_meant(arrow: Arrow) -> Arrow:
     label = arrow.label
     if arrow.source.role is not Role.CHOICE or label.guard:
         return arrow
-    return replace(arrow, label=Label("", label.event.removeprefix("if "), label.actions))
+    return replace(arrow, label=TransitionLabel("", label.event.removeprefix("if "), label.actions))

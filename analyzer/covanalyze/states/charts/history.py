@@ -9,17 +9,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from covanalyze.states.charts.chart import Node, Role
+from covanalyze.states.charts.chart import ChartNode, Role
 from covanalyze.states.charts.hierarchy import Configuration, Hierarchy
 from covanalyze.states.machines.expressions import Name, Operation, conjunction
 from covanalyze.states.machines.machine import Transition
 
 # The states to go back to. Empty before the first visit, and after one that reached `[*]`.
-Memory = tuple[Node, ...]
-Memories = Mapping[Node, Memory]
+Memory = tuple[ChartNode, ...]
+Memories = Mapping[ChartNode, Memory]
 
 
-class Step(NamedTuple):
+class HistoryStep(NamedTuple):
     """A transition, with what it needs the history states to hold and what it leaves in them."""
 
     transition: Transition
@@ -27,7 +27,7 @@ class Step(NamedTuple):
     stored: Memories
 
 
-def remembered(hierarchy: Hierarchy, history: Node, inside: Configuration) -> Memory:
+def remembered(hierarchy: Hierarchy, history: ChartNode, inside: Configuration) -> Memory:
     """What the history state keeps of the active states inside its own composite state."""
     if history.role is Role.HISTORY:
         child = next(it for it in hierarchy.lineage[inside[0]] if it.parent is history.parent)
@@ -37,24 +37,24 @@ def remembered(hierarchy: Hierarchy, history: Node, inside: Configuration) -> Me
     return tuple(node for node in kept if node and node is not history.parent)
 
 
-def memories(hierarchy: Hierarchy, history: Node) -> list[Memory]:
+def memories(hierarchy: Hierarchy, history: ChartNode) -> list[Memory]:
     """Everything that the history state could hold, with the empty memory first."""
     inside = hierarchy.configurations(history.parent, ended=True)
     return list(dict.fromkeys([(), *(remembered(hierarchy, history, each) for each in inside)]))
 
 
-def possible_steps(steps: Sequence[Step], start: str) -> tuple[list[Step], set[str]]:
+def possible_steps(steps: Sequence[HistoryStep], start: str) -> tuple[list[HistoryStep], set[str]]:
     """Without the steps that recall what cannot be remembered there; and the states reached.
 
     Guards are taken to allow everything. In a state that is not reached, nothing is remembered.
     """
-    leaving: dict[str, list[Step]] = {}
+    leaving: dict[str, list[HistoryStep]] = {}
     for step in steps:
         leaving.setdefault(step.transition.source, []).append(step)
     blank = {history: frozenset[Memory]([()]) for step in steps for history in step.recalled}
     held = {start: blank}
 
-    def allowed(step: Step) -> bool:
+    def allowed(step: HistoryStep) -> bool:
         before = held.get(step.transition.source, blank)
         return all(memory in before[history] for history, memory in step.recalled.items())
 
@@ -78,17 +78,19 @@ def possible_steps(steps: Sequence[Step], start: str) -> tuple[list[Step], set[s
     return list(filter(allowed, steps)), set(held)
 
 
-def with_variables(steps: Iterable[Step]) -> tuple[tuple[Transition, ...], list[str]]:
+def with_variables(steps: Iterable[HistoryStep]) -> tuple[tuple[Transition, ...], list[str]]:
     """The transitions with a variable for each history state, and those variables' names.
 
     Each starts as 0, the empty memory.
     """
     steps = list(steps)
-    numbers: dict[Node, dict[Memory, int]] = {it: {(): 0} for step in steps for it in step.recalled}
+    numbers: dict[ChartNode, dict[Memory, int]] = {
+        it: {(): 0} for step in steps for it in step.recalled
+    }
     # A guard's full-width letters are read as ordinary ones, so these clash with no name.
     names = {history: f"Ｈ{index}" for index, history in enumerate(numbers)}
 
-    def number(history: Node, memory: Memory) -> int:
+    def number(history: ChartNode, memory: Memory) -> int:
         return numbers[history].setdefault(memory, len(numbers[history]))
 
     transitions = []

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from covanalyze.base.errors import InputError
 from covanalyze.states.charts.labels import (
-    Label,
+    TransitionLabel,
     read_assignment,
     read_label,
     split_outside_brackets,
@@ -26,18 +26,18 @@ _OPERATOR = re.compile(r"[<>=!≤≥≦≧≠&|]")
 _BUTTON = re.compile(r"(?i:press|click|tap|push|hit|select|choose|type)\w*( \w+)? ?\[[^a-z\W]")
 
 
-class Reading(NamedTuple):
-    label: Label
+class LabelReading(NamedTuple):
+    label: TransitionLabel
     # The kinds of notice that say where the text could be read another way.
     doubts: tuple[str, ...] = ()
 
 
-def read_diagram_label(text: str, line: int, whole: bool = False) -> Reading:
+def read_diagram_label(text: str, line: int, whole: bool = False) -> LabelReading:
     """With `whole`, a slash that could be part of the event's name is taken to be."""
     check_label(text, line)
     text = tidy(text)
     if _PLAIN.fullmatch(text):
-        return Reading(Label(text))
+        return LabelReading(TransitionLabel(text))
     text = text.translate(_BRACKETS)
     slash, doubts = _separator(text, whole)
     actions = read_label(text[slash:], line).actions
@@ -47,7 +47,7 @@ def read_diagram_label(text: str, line: int, whole: bool = False) -> Reading:
         doubts.append("late_guard")
     if re.search(r"\D,|,\D", event) and len(split_outside_brackets(event, ",")) > 1:
         doubts.append("event_list")
-    return Reading(Label(event, guard, actions), tuple(doubts))
+    return LabelReading(TransitionLabel(event, guard, actions), tuple(doubts))
 
 
 def _separator(text: str, whole: bool) -> tuple[int, list[str]]:

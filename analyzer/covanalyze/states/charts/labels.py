@@ -12,7 +12,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.states.charts.grammar import parser
 from covanalyze.states.charts.limits import check_label
 from covanalyze.states.machines.expressions import Expression, Name, Operation, conjunction
-from covanalyze.states.machines.machine import Datum, Kind
+from covanalyze.states.machines.machine import EventParameter, Kind
 from covanalyze.states.machines.naming import folded, tidy
 
 _PUNCTUATION = str.maketrans("［］／；", "[]/;")
@@ -35,7 +35,7 @@ _DATUM = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Label:
+class TransitionLabel:
     event: str = ""
     guard: str = ""
     actions: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ class Label:
         return folded(self.guard) in _OTHERWISE
 
 
-def read_label(text: str, line: int | None) -> Label:
+def read_label(text: str, line: int | None) -> TransitionLabel:
     check_label(text, line)
     trigger, *effects = split_outside_brackets(tidy(text).translate(_PUNCTUATION), "/")
     actions = split_outside_brackets("/".join(effects), ";,、")
@@ -54,7 +54,7 @@ def read_label(text: str, line: int | None) -> Label:
         message = f"cannot read {tidy(text)!r}: write a label as `event [guard] / action`"
         raise InputError(message, line=line)
     guard = rest.rstrip()[:-1].strip()
-    return Label(event.strip(), guard, tuple(filter(None, map(str.strip, actions))))
+    return TransitionLabel(event.strip(), guard, tuple(filter(None, map(str.strip, actions))))
 
 
 def split_outside_brackets(text: str, separators: str) -> list[str]:
@@ -75,7 +75,7 @@ def marked_kind(text: str) -> Kind | None:
     return _KINDS.get(folded(text).strip("()*_`"))
 
 
-def read_signature(event: str) -> tuple[str, list[Datum]] | None:
+def read_signature(event: str) -> tuple[str, list[EventParameter]] | None:
     """`enter(pin, amount: 1..100, urgent: bool)` as its name and its data."""
     found = re.fullmatch(r"(.+?)\s*[(（](.*)[)）]", event)
     if not found:
@@ -86,7 +86,9 @@ def read_signature(event: str) -> tuple[str, list[Datum]] | None:
         if not datum:
             return None
         low, high = (int(datum[end]) if datum[end] else None for end in ("low", "high"))
-        data.append(Datum(datum["name"], folded(datum["type"] or "")[:4] == "bool", low, high))
+        data.append(
+            EventParameter(datum["name"], folded(datum["type"] or "")[:4] == "bool", low, high)
+        )
     return found[1], data
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import NamedTuple
 
-from covanalyze.states.charts.chart import Arrow, Node
+from covanalyze.states.charts.chart import Arrow, ChartNode
 from covanalyze.states.charts.hierarchy import Configuration, Hierarchy
 from covanalyze.states.charts.labels import read_guard
 from covanalyze.states.charts.limits import check_transitions
@@ -73,7 +73,7 @@ def guarded(arrows: list[Arrow]) -> list[Guarded]:
 class Selector:
     def __init__(self, hierarchy: Hierarchy, event_of: Callable[[str], str]) -> None:
         self._hierarchy = hierarchy
-        self._own: dict[Node, dict[str, list[Guarded]]] = {}
+        self._own: dict[ChartNode, dict[str, list[Guarded]]] = {}
         for node, arrows in hierarchy.leaving.items():
             by_event: dict[str, list[Arrow]] = {}
             for arrow in arrows:
@@ -110,7 +110,7 @@ class Selector:
                 response.taken.append(True)
         return responses
 
-    def _together(self, composite: Node, event: str, regions: list[_Response]) -> _Response:
+    def _together(self, composite: ChartNode, event: str, regions: list[_Response]) -> _Response:
         taken = [condition for region in regions for condition in region.taken]
         if len(regions) == 1 or not event:
             return _Response([firing for each in regions for firing in each.firings], taken)
@@ -141,7 +141,7 @@ class Selector:
             check_transitions(len(combined))
         return _Response([*firings, *(each for each in combined if each.arrows)], taken)
 
-    def _leaves(self, composite: Node, firing: Firing) -> bool:
+    def _leaves(self, composite: ChartNode, firing: Firing) -> bool:
         targets = (each.arrow.target for each in firing.arrows)
         return any(it and composite not in self._hierarchy.lineage[it][1:] for it in targets)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import prod
 
-from covanalyze.states.charts.chart import HISTORIES, Arrow, Chart, Node, Role
+from covanalyze.states.charts.chart import HISTORIES, Arrow, Chart, ChartNode, Role
 from covanalyze.states.charts.hierarchy import Hierarchy
 
 # For one event, over all the configurations in a node: how many transitions take it, and in how
@@ -32,9 +32,9 @@ class _Counter:
     def __init__(self, hierarchy: Hierarchy, event_of: Callable[[str], str]) -> None:
         self._hierarchy = hierarchy
         self._event_of = event_of
-        self._ways: dict[Node | None, int] = {None: 1}
+        self._ways: dict[ChartNode | None, int] = {None: 1}
 
-    def by_event(self, node: Node) -> dict[str, _Count]:
+    def by_event(self, node: ChartNode) -> dict[str, _Count]:
         size, counts = self._hierarchy.sizes[node], self._inner(node)
         own: dict[str, list[Arrow]] = {}
         for arrow in self._hierarchy.leaving[node]:
@@ -48,7 +48,7 @@ class _Counter:
             counts[event] = taking, 0 if stops else passing
         return counts
 
-    def _inner(self, node: Node) -> dict[str, _Count]:
+    def _inner(self, node: ChartNode) -> dict[str, _Count]:
         sizes, size = self._hierarchy.sizes, self._hierarchy.sizes[node]
         parts: dict[str, list[tuple[int, int, int]]] = {}
         for child in self._hierarchy.children.get(node, ()):
@@ -66,7 +66,7 @@ class _Counter:
                 counts[event] = others * (prod(a + b for a, b, _ in each) - idle), others * idle
         return counts
 
-    def _ways_on(self, node: Node | None) -> int:
+    def _ways_on(self, node: ChartNode | None) -> int:
         """In how many ways the machine can come to rest after an arrow into the node."""
         if node in self._ways or node is None:
             return self._ways[node]

@@ -11,7 +11,7 @@ from dataclasses import replace
 from networkx.utils import UnionFind
 
 from covanalyze.base.errors import InputError
-from covanalyze.states.charts.chart import Arrow, Node
+from covanalyze.states.charts.chart import Arrow, ChartNode
 from covanalyze.states.charts.labels import read_assignment, read_guard, read_signature
 from covanalyze.states.machines import expressions
 from covanalyze.states.machines.expressions import (
@@ -22,14 +22,14 @@ from covanalyze.states.machines.expressions import (
     evaluate,
     names,
 )
-from covanalyze.states.machines.machine import Datum, Transition
+from covanalyze.states.machines.machine import EventParameter, Transition
 from covanalyze.states.machines.naming import WORD, in_words
 
 _ASSIGNMENT = re.compile(r"([^\W\d][\w.]*)\s*(\+\+|--|[-+*/%:|&^]?=(?!=))")
 
 
-class Vocabulary:
-    def __init__(self, arrows: list[Arrow], nodes: list[Node], events: list[str]) -> None:
+class ChartNames:
+    def __init__(self, arrows: list[Arrow], nodes: list[ChartNode], events: list[str]) -> None:
         actions = [(text, arrow.line) for arrow in arrows for text in arrow.label.actions]
         actions += [(text, node.line) for node in nodes for text in (*node.entry, *node.exit)]
         parsed = {text: found for text, _ in actions if (found := read_assignment(text))}
@@ -37,7 +37,7 @@ class Vocabulary:
         used = read | names(*(value for _, value in parsed.values()))
 
         self._events: dict[str, str] = {}
-        self._declared: dict[str, dict[str, Datum]] = {}
+        self._declared: dict[str, dict[str, EventParameter]] = {}
         for text in [*events, *(arrow.label.event for arrow in arrows)]:
             event, data = read_signature(text) or (text, [])
             # `press(A)` and `press(B)` are two events, unless something reads A or B.
@@ -45,7 +45,7 @@ class Vocabulary:
                 self._events[text] = event
                 known = self._declared.setdefault(event, {})
                 for datum in data:
-                    if datum != Datum(datum.name) or datum.name not in known:
+                    if datum != EventParameter(datum.name) or datum.name not in known:
                         known[datum.name] = datum
 
         self._variables = self._tracked(read, list(parsed.values()))
@@ -143,7 +143,7 @@ class Vocabulary:
         }
         declared = self._declared.get(transition.event, {})
         data = tuple(
-            replace(declared.get(name, Datum(name)), boolean=types.boolean(name))
+            replace(declared.get(name, EventParameter(name)), boolean=types.boolean(name))
             for name in sorted({*declared, *names(condition, *updates.values())} - self._variables)
         )
         for datum in data:

@@ -20,8 +20,8 @@ from covanalyze.languages.language import (
 )
 from covanalyze.states.classes.exploration import Exploration
 from covanalyze.states.classes.extraction import Extraction
-from covanalyze.states.classes.instances import Effect
-from covanalyze.states.classes.target import Target, own_type, simple_name
+from covanalyze.states.classes.instances import CallResult
+from covanalyze.states.classes.target import ClassUnderTest, own_type, simple_name
 from covanalyze.states.machines.naming import Names
 from covanalyze.suite.search.listing import likely_inputs
 
@@ -43,7 +43,7 @@ def extract(
     source = language.read(path)
     if source.errors:  # a machine without one of its events would be a wrong one
         raise source.errors[0]
-    ranks: dict[int, list[Target]] = {}
+    ranks: dict[int, list[ClassUnderTest]] = {}
     for rank, target in _candidates(language, source, field, functions):
         ranks.setdefault(rank, []).append(target)
     faults = []
@@ -67,7 +67,7 @@ def extract(
 
 def _candidates(
     language: Language, source: SourceFile, field: str | None, functions: Sequence[str]
-) -> Iterator[tuple[int, Target]]:
+) -> Iterator[tuple[int, ClassUnderTest]]:
     """Each field that may be the state. The likeliest have the lowest rank."""
     classes = list(_classes(language, source))
     names = Names(
@@ -88,9 +88,9 @@ def _candidates(
             ranks = (_STATE_NAME.search(attribute), "enum" in kinds, "str" in kinds)
             rank = next((index for index, fits in enumerate(ranks) if fits), None)
             if field in (attribute, known[-1]):
-                yield 0, Target(language, source, owner, events, attribute)
+                yield 0, ClassUnderTest(language, source, owner, events, attribute)
             elif field is None and rank is not None and not declared.final:
-                yield rank, Target(language, source, owner, events, attribute)
+                yield rank, ClassUnderTest(language, source, owner, events, attribute)
     if field is not None:
         Names([*known, *(name.rpartition(".")[2] for name in known)]).get(field, "--field", "field")
 
@@ -157,7 +157,7 @@ def _choice(extraction: Extraction) -> str:
 
 
 def _extracted(
-    target: Target, chosen: bool, initial: str | None, ignore_as_valid: bool
+    target: ClassUnderTest, chosen: bool, initial: str | None, ignore_as_valid: bool
 ) -> Extraction:
     exploration = Exploration(target)
     first = _construct(exploration, initial)
@@ -175,7 +175,7 @@ def _extracted(
     return extraction
 
 
-def _construct(exploration: Exploration, initial: str | None) -> Effect:
+def _construct(exploration: Exploration, initial: str | None) -> CallResult:
     """The most natural new object, or the most natural that is in the state asked for."""
     target = exploration.target
     guesser = exploration.guesser([target.receiver])
@@ -203,7 +203,7 @@ def _construct(exploration: Exploration, initial: str | None) -> Effect:
     )
 
 
-def _sets(exploration: Exploration, first: Effect, event: str) -> bool:
+def _sets(exploration: Exploration, first: CallResult, event: str) -> bool:
     """Whether the method just stores the state that it is given, and so leads everywhere."""
     target = exploration.target
     method = target.methods[event]
@@ -213,7 +213,8 @@ def _sets(exploration: Exploration, first: Effect, event: str) -> bool:
     effects = [
         each
         for each in calls
-        if isinstance(each, Effect) and each.inputs.arguments[0].type.kind == first.state.type.kind
+        if isinstance(each, CallResult)
+        and each.inputs.arguments[0].type.kind == first.state.type.kind
     ]
     stored = [e for e in effects if not e.error and e.state.value == e.inputs.arguments[0].value]
     checks = len(stored) < len(effects) and any(target.field in each.read for each in effects)

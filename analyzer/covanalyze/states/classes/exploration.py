@@ -7,8 +7,8 @@ from typing import NamedTuple
 from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Cause, Inputs
 from covanalyze.ir.program import Parameter
-from covanalyze.states.classes.instances import Effect, Instance
-from covanalyze.states.classes.target import MAX_STATES, Target, Turn
+from covanalyze.states.classes.instances import CallResult, Instance
+from covanalyze.states.classes.target import MAX_STATES, ClassUnderTest, Turn
 from covanalyze.states.classes.walks import solve
 from covanalyze.suite.places import scalar
 from covanalyze.suite.search.guessing import Guesser
@@ -27,31 +27,31 @@ _SOLVING_OVERHEAD = 1_000
 _DETOUR_OBJECTS = 60
 
 
-class Edge(NamedTuple):
+class ExploredCall(NamedTuple):
     tail: int
     turn: Turn
-    effect: Effect
+    effect: CallResult
     head: int
 
 
 class Exploration:
     """Objects are numbered as they are found. `starts` are those that come from a constructor."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: ClassUnderTest) -> None:
         self.target = target
         self.instances: list[Instance] = []
         self.states: list[str] = []
         self.starts: dict[int, Inputs] = {}
         # What was tried on each object: None where the call gave no usable result.
-        self.tried: list[dict[tuple[str, Inputs], Edge | None]] = []
+        self.tried: list[dict[tuple[str, Inputs], ExploredCall | None]] = []
         # The calls seen to take each turn, one for each route through the code.
-        self.turns: dict[Turn, dict[Hashable, Effect]] = {}
+        self.turns: dict[Turn, dict[Hashable, CallResult]] = {}
         self.obstacles: dict[tuple[str, str], Cause] = {}
         # The events for which some call, or some result of a call, may be missing.
         self.sampled: set[str] = set()
         self.expanded: set[int] = set()
         self._numbers: dict[Hashable, int] = {}
-        self._arrivals: list[Edge | None] = []
+        self._arrivals: list[ExploredCall | None] = []
         self._by_state: dict[str, list[int]] = {}
         # For each cell, the inputs worth trying, each with the object that it was chosen for.
         self._kept: dict[tuple[str, str], dict[Inputs, int]] = {}
@@ -71,7 +71,7 @@ class Exploration:
         states = [datum.value for datum in self.target.states.values() if datum.type.kind == "str"]
         return Guesser(parameters, Vocabulary([*own, *self._words, *states]))
 
-    def _number(self, effect: Effect, arrival: Edge | None) -> int:
+    def _number(self, effect: CallResult, arrival: ExploredCall | None) -> int:
         state = self.target.named(effect.state)
         if effect.after.key not in self._numbers:
             self._numbers[effect.after.key] = len(self.instances)
@@ -87,7 +87,7 @@ class Exploration:
             )
         return self._numbers[effect.after.key]
 
-    def start(self, effect: Effect) -> int:
+    def start(self, effect: CallResult) -> int:
         number = self._number(effect, None)
         self.starts.setdefault(number, effect.inputs)
         self._arrivals[number] = None
@@ -96,14 +96,16 @@ class Exploration:
     def in_state(self, state: str) -> Sequence[int]:
         return self._by_state.get(state, ())
 
-    def way_to(self, number: int) -> list[Edge]:
+    def way_to(self, number: int) -> list[ExploredCall]:
         edges = []
         while (edge := self._arrivals[number]) is not None:
             edges.append(edge)
             number = edge.tail
         return edges[::-1]
 
-    def call(self, tail: int, event: str, inputs: Inputs, keep: bool = False) -> Edge | None:
+    def call(
+        self, tail: int, event: str, inputs: Inputs, keep: bool = False
+    ) -> ExploredCall | None:
         """`keep` has the inputs tried on other objects in this state too."""
         if (event, inputs) not in self.tried[tail]:
             self.tried[tail][event, inputs] = self._call(tail, event, inputs)
@@ -112,7 +114,7 @@ class Exploration:
             self._kept.setdefault(edge.turn[:2], {}).setdefault(inputs, tail)
         return edge
 
-    def _call(self, tail: int, event: str, inputs: Inputs) -> Edge | None:
+    def _call(self, tail: int, event: str, inputs: Inputs) -> ExploredCall | None:
         target, state = self.target, self.states[tail]
         effect = target.evaluator.call(self.instances[tail], target.methods[event], inputs)
         if isinstance(effect, Cause) or effect.inputs.given:
@@ -126,10 +128,10 @@ class Exploration:
             return None
         turn = Turn(state, event, target.named(effect.state), effect.raised)
         self.turns.setdefault(turn, {}).setdefault((effect.route, effect.wrote), effect)
-        edge = Edge(tail, turn, effect, len(self.instances))
+        edge = ExploredCall(tail, turn, effect, len(self.instances))
         return edge._replace(head=self._number(effect, edge))
 
-    def calls(self, tail: int, event: str, thoroughly: bool = False) -> list[Edge]:
+    def calls(self, tail: int, event: str, thoroughly: bool = False) -> list[ExploredCall]:
         state = self.states[tail]
         thoroughly = thoroughly or tail in self._by_state[state][:_SURVEYED]
         if thoroughly and (tail, event) not in self._surveyed:
@@ -172,7 +174,7 @@ class Exploration:
                     kept.setdefault(inputs, tail)
                 routes.add(route)
                 outcomes.add(outcome)
-                if isinstance(effect, Effect) and len(guesses) < _MOST_GUESSES:
+                if isinstance(effect, CallResult) and len(guesses) < _MOST_GUESSES:
                     guesses += neighbours(guesser, effect.inputs, effect.hints)
         if not kept:
             self.obstacles[state, event] = Cause("inputs", "", self.target.line_of(method) or 0)
@@ -197,9 +199,9 @@ class Exploration:
             for event in self.target.methods:
                 self.calls(number, event)
 
-    def follow(self, tail: int, turns: Sequence[Turn]) -> list[Edge] | None:
+    def follow(self, tail: int, turns: Sequence[Turn]) -> list[ExploredCall] | None:
         """These turns from the object on, with inputs that are known. Backtracks a little."""
-        pending: list[list[Edge]] = [[]]
+        pending: list[list[ExploredCall]] = [[]]
         for _ in range(3 * len(turns) + 20):
             if not pending:
                 break
@@ -211,9 +213,9 @@ class Exploration:
             pending += [[*edges, edge] for edge in reversed(onward) if edge.turn == turn]
         return None
 
-    def follow_loosely(self, tail: int, turns: Sequence[Turn]) -> list[Edge] | None:
+    def follow_loosely(self, tail: int, turns: Sequence[Turn]) -> list[ExploredCall] | None:
         """With a detour wherever the next turn cannot be taken yet."""
-        edges: list[Edge] = []
+        edges: list[ExploredCall] = []
         for turn in turns:
             way = self._nearest(edges[-1].head if edges else tail, turn)
             if way is None:
@@ -221,8 +223,8 @@ class Exploration:
             edges += way
         return edges
 
-    def _nearest(self, start: int, turn: Turn) -> list[Edge] | None:
-        ways: dict[int, list[Edge]] = {start: []}
+    def _nearest(self, start: int, turn: Turn) -> list[ExploredCall] | None:
+        ways: dict[int, list[ExploredCall]] = {start: []}
         queue = [start]
         for number in queue:  # which grows meanwhile
             if self.states[number] == turn.source and (last := self.follow(number, [turn])):
@@ -234,7 +236,7 @@ class Exploration:
                         queue.append(edge.head)
         return None
 
-    def solve(self, turns: Sequence[Turn]) -> list[Edge] | None:
+    def solve(self, turns: Sequence[Turn]) -> list[ExploredCall] | None:
         """These turns from a constructor on, with inputs that the solver finds."""
         spent = self._solving > _SOLVING_BUDGET or len(turns) > _LONGEST_SOLVED
         if spent or tuple(turns) in self._solved:
@@ -243,7 +245,7 @@ class Exploration:
         plan, steps = solve(self.target, self.states[0], turns)
         self._solving += steps + _SOLVING_OVERHEAD
         made = plan and self.target.evaluator.construct(plan.start)
-        if not plan or not isinstance(made, Effect):
+        if not plan or not isinstance(made, CallResult):
             return None
         # The usual object is preferred, so that tests can be joined.
         for number in (0, None):
@@ -254,7 +256,7 @@ class Exploration:
 
     def _carry_out(
         self, number: int, turns: Sequence[Turn], calls: Sequence[Inputs]
-    ) -> list[Edge] | None:
+    ) -> list[ExploredCall] | None:
         edges = []
         for turn, inputs in zip(turns, calls, strict=True):
             edge = self.call(

@@ -8,8 +8,8 @@ from covanalyze.ir.data import Cause, Inputs
 from covanalyze.ir.program import Function
 from covanalyze.states.classes.exploration import Exploration
 from covanalyze.states.classes.guards import Route, guard_text, inputs_text, route_of
-from covanalyze.states.classes.instances import Effect
-from covanalyze.states.classes.proofs import ELSEWHERE, Proofs, Way
+from covanalyze.states.classes.instances import CallResult
+from covanalyze.states.classes.proofs import ELSEWHERE, MethodPath, Proofs
 from covanalyze.states.classes.target import Turn
 from covanalyze.states.machines.machine import Kind, StateMachine, Transition
 
@@ -86,7 +86,7 @@ class Extraction:
             return self.complete
         return self._sound and self.proofs.never_takes(tuple(turns), first)
 
-    def _seen(self, event: str, state: str | None = None) -> dict[Turn, list[Effect]]:
+    def _seen(self, event: str, state: str | None = None) -> dict[Turn, list[CallResult]]:
         """An exception that the language raises counts only where nothing else was seen."""
         seen = {
             turn: list(effects.values())
@@ -126,9 +126,9 @@ class Extraction:
             each.inputs != Inputs(()) or each.read & others for each in effects
         )
 
-    def _unseen(self) -> dict[Turn, Way]:
+    def _unseen(self) -> dict[Turn, MethodPath]:
         """The turns that were not seen, but that some values of the fields allow."""
-        unseen: dict[Turn, Way] = {}
+        unseen: dict[Turn, MethodPath] = {}
         for way in self.proofs.ways:
             turn = way.turn
             new = turn.event and turn not in unseen and turn not in self.exploration.turns
@@ -136,7 +136,7 @@ class Extraction:
                 unseen[turn] = way
         return unseen
 
-    def _is_suspect(self, way: Way) -> bool:
+    def _is_suspect(self, way: MethodPath) -> bool:
         """Whether the table would say something false without this unseen way."""
         turn = way.turn
         if turn.target == ELSEWHERE:
@@ -218,7 +218,7 @@ class Extraction:
         method = self.target.methods[turn.event]
         return inputs_text(method, own, others, self.target.language.unparse, not turn.error)
 
-    def _kind(self, turn: Turn, effects: list[Effect]) -> Kind:
+    def _kind(self, turn: Turn, effects: list[CallResult]) -> Kind:
         if turn.target != turn.source:
             return Kind.VALID
         if turn.error:

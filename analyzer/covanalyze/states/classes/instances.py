@@ -85,7 +85,7 @@ class Instance:
 
 
 @dataclass(frozen=True)
-class Effect:
+class CallResult:
     """What a call did. `inputs` has just the givens that it used.
 
     It raised `error`, or else returned `value`, which is None if there is none or it is not known.
@@ -152,17 +152,17 @@ class Evaluator:
         self._count = 0
         self._causes: dict[str, Cause] = {}
 
-    def construct(self, inputs: Inputs) -> Effect | Cause:
+    def construct(self, inputs: Inputs) -> CallResult | Cause:
         """The one argument is the object, as a call of its constructor."""
         return self._evaluate(None, None, inputs)
 
-    def call(self, instance: Instance, method: Function, inputs: Inputs) -> Effect | Cause:
+    def call(self, instance: Instance, method: Function, inputs: Inputs) -> CallResult | Cause:
         """The arguments come without the receiver."""
         return self._evaluate(instance, method, inputs)
 
     def _evaluate(
         self, instance: Instance | None, method: Function | None, inputs: Inputs
-    ) -> Effect | Cause:
+    ) -> CallResult | Cause:
         supplier = _Supplier(inputs, self.real_clock)
         m = Interpreter(self.language, "concrete", _LIMITS, supplier)
         m.unknowns, m.trace.causes = _Onward(m, self._count), self._causes
@@ -174,7 +174,7 @@ class Evaluator:
                 raise Unmodelled(inputs.arguments[0].type.name)
             used = Inputs(inputs.arguments, tuple(supplier.used.items()))
             instance = Instance(made, m.state.heap)
-            return Effect(used, instance, self._state(m, made), answers=supplier.answers)
+            return CallResult(used, instance, self._state(m, made), answers=supplier.answers)
         except Unsure as stop:
             return stop.cause
         except Unsupported as stop:
@@ -196,7 +196,7 @@ class Evaluator:
         method: Function,
         inputs: Inputs,
         supplier: _Supplier,
-    ) -> Effect:
+    ) -> CallResult:
         m.state.heap.update(before.heap)
         receiver, *parameters = method.parameters
         arguments: dict[str, Value] = {receiver.name: before.ref}
@@ -210,7 +210,7 @@ class Evaluator:
         if origin and not isinstance(value, Ref):
             raise Unmodelled("the exception raised")
         read = frozenset(name for ref, name in m.fields_used if ref is before.ref)
-        return Effect(
+        return CallResult(
             Inputs(inputs.arguments, tuple(supplier.used.items())),
             Instance(before.ref, m.state.heap),
             self._state(m, before.ref),

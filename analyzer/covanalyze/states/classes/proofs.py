@@ -13,9 +13,9 @@ from covanalyze.ir.types import Type
 from covanalyze.ir.walk import conditions
 from covanalyze.solver.session import Answer, Solver
 from covanalyze.states.classes.instances import Contents, Instance
-from covanalyze.states.classes.target import MAX_STATES, Target, Turn
+from covanalyze.states.classes.target import MAX_STATES, ClassUnderTest, Turn
 from covanalyze.states.machines.expressions import Name, Operation, Symbolic
-from covanalyze.states.machines.invariants import Change, Invariants, Scope
+from covanalyze.states.machines.invariants import Invariants, Scope, SymbolicTransition
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.control import interpreter
@@ -38,7 +38,7 @@ _MOST_CONSTANTS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Way:
+class MethodPath:
     """`guard` and `after` are terms over the tracked fields as they were before the call.
 
     It is `written` unless it ends in an exception that no statement of the user's raises.
@@ -111,7 +111,7 @@ class _Misjudged(Exception):
 
 
 class Proofs:
-    def __init__(self, target: Target, samples: Mapping[str, Sequence[Instance]]) -> None:
+    def __init__(self, target: ClassUnderTest, samples: Mapping[str, Sequence[Instance]]) -> None:
         """`samples` are real objects by state, the first of them fresh from its constructor."""
         self._target, self._samples = target, samples
         self._initial = next(iter(samples))
@@ -187,13 +187,13 @@ class Proofs:
         held = {name: fields.get(name) for name in self._numbers}
         return {name: it.term for name, it in held.items() if isinstance(it, Bool | Int)}
 
-    def _unproved(self, turn: Turn) -> list[Way]:
+    def _unproved(self, turn: Turn) -> list[MethodPath]:
         """For a call that could not be followed to its end, and so may have done anything."""
         if taken := [*self._numbers, *self._fixed, *self._collaborators]:
             raise _Misjudged(*taken)
-        return [Way(turn, True, {})]
+        return [MethodPath(turn, True, {})]
 
-    def _constructed(self) -> list[Way]:
+    def _constructed(self) -> list[MethodPath]:
         cls, turn = self._first.ref.type.cls, Turn("", "", self._initial)
         ways = []
         for factory in cls.factories if cls else ():
@@ -208,10 +208,10 @@ class Proofs:
                 return self._unproved(turn)
             if m.trace.gap or not isinstance(made, Ref):
                 return self._unproved(turn)
-            ways.append(Way(turn, m.state.path.guard, self._after(m, made)))
+            ways.append(MethodPath(turn, m.state.path.guard, self._after(m, made)))
         return ways or self._unproved(turn)
 
-    def _all_ways(self) -> list[Way]:
+    def _all_ways(self) -> list[MethodPath]:
         ways, states = [], list(self._samples)
         for state in states:  # which grows meanwhile
             for event, method in self._target.methods.items():
@@ -223,14 +223,14 @@ class Proofs:
                 return ways + self._unproved(Turn(self._initial, "", ELSEWHERE))
         return ways
 
-    def _cell(self, state: str, event: str, method: Function) -> list[Way]:
+    def _cell(self, state: str, event: str, method: Function) -> list[MethodPath]:
         m, ref = self._machine(), self._first.ref
         m.state.heap.update(self._first.heap)
         known = {name: self._before(m, name) for name in self.fields}
         known[self._target.field] = load(m, self._target.states[state], self._target.field)
         m.state.heap[ref] = Fields(known)
         m.unknowns.escape([ref] if self._cyclic else [])
-        ways: list[Way] = []
+        ways: list[MethodPath] = []
         try:
             receiver, *parameters = method.parameters
             arguments = {receiver.name: ref, **{it.name: m.argument(it) for it in parameters}}
@@ -250,7 +250,7 @@ class Proofs:
                                 changed - {self._target.field} if target == state else changed
                             )
                             ways.append(
-                                Way(turn, guard, after, written, wrote, m.trace.evaluations)
+                                MethodPath(turn, guard, after, written, wrote, m.trace.evaluations)
                             )
         except PathEnded:  # no arguments can be built
             pass
@@ -309,7 +309,9 @@ class Proofs:
         ]
         return Invariants(self._variables, samples, changes, tests)
 
-    def _change(self, source: str | None, target: str, ways: Sequence[Way]) -> Change:
+    def _change(
+        self, source: str | None, target: str, ways: Sequence[MethodPath]
+    ) -> SymbolicTransition:
         """The ways of one call exclude each other, so they merge into one."""
         fields = {term: name for name, term in self._variables.items()}
         after = dict(ways[0].after)
@@ -328,16 +330,16 @@ class Proofs:
             rewrite = Rewriter(replace)
             return rewrite(guard), {name: rewrite(term) for name, term in after.items()}
 
-        return Change(source, target, apply)
+        return SymbolicTransition(source, target, apply)
 
     @cached_property
-    def _groups(self) -> dict[tuple[str, str, str], list[Way]]:
-        groups: dict[tuple[str, str, str], list[Way]] = {}
+    def _groups(self) -> dict[tuple[str, str, str], list[MethodPath]]:
+        groups: dict[tuple[str, str, str], list[MethodPath]] = {}
         for way in self.ways:
             groups.setdefault(way.turn[:3], []).append(way)
         return groups
 
-    def matching(self, turn: Turn) -> list[Way]:
+    def matching(self, turn: Turn) -> list[MethodPath]:
         """The ways that a real turn could be. An exception's type is not relied on."""
         ways = self._groups.get(turn[:3], ())
         return [way for way in ways if (way.turn.error is None) == (turn.error is None)]

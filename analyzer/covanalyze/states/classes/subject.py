@@ -10,23 +10,23 @@ from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import NONE
 from covanalyze.languages.language import Call, Script
 from covanalyze.states.charts.labels import split_outside_brackets
-from covanalyze.states.classes.exploration import Edge
+from covanalyze.states.classes.exploration import ExploredCall
 from covanalyze.states.classes.extraction import UNKNOWN, Extraction
-from covanalyze.states.classes.instances import Effect, is_clock
+from covanalyze.states.classes.instances import CallResult, is_clock
 from covanalyze.states.classes.target import Turn
 from covanalyze.states.design.product import build_product
 from covanalyze.states.design.results import (
     Case,
+    ExtractedClass,
     Goal,
     Link,
     Move,
-    Origin,
     Remark,
     Status,
     Step,
     Written,
 )
-from covanalyze.states.design.subject import Reach
+from covanalyze.states.design.subject import Reachability
 from covanalyze.states.machines.machine import Run, Transition
 from covanalyze.states.machines.naming import Names
 from covanalyze.states.readers.cases import fitting, unclear
@@ -52,10 +52,10 @@ class ClassSubject:
         self._exploration = extraction.exploration
         self._target = extraction.target
 
-    def reach(self, goals: Mapping[int, Goal]) -> Reach:
+    def reach(self, goals: Mapping[int, Goal]) -> Reachability:
         return _ClassReach(self._extraction, goals)
 
-    def _evaluate(self, moves: Sequence[Move]) -> tuple[Effect, list[Effect]]:
+    def _evaluate(self, moves: Sequence[Move]) -> tuple[CallResult, list[CallResult]]:
         """What the constructor and each call do, evaluated afresh.
 
         The clock is left real if the test comes out the same whatever the time is.
@@ -72,18 +72,18 @@ class ClassSubject:
                 evaluator.real_clock = False
         return effects[0], effects[1:]
 
-    def _effects(self, moves: Sequence[Move]) -> list[Effect] | None:
+    def _effects(self, moves: Sequence[Move]) -> list[CallResult] | None:
         target, calls = self._target, [move for move in moves if isinstance(move, _Call)]
         start = calls[0].start if calls else None
         made = target.evaluator.construct(start or self._exploration.starts[0])
-        if not isinstance(made, Effect) or target.named(made.state) != self.machine.initial:
+        if not isinstance(made, CallResult) or target.named(made.state) != self.machine.initial:
             return None
         effects = [made]
         for call in calls:
             turn = self._extraction.turns[call.transition]
             before = effects[-1]
             effect = target.evaluator.call(before.after, target.methods[turn.event], call.inputs)
-            if not isinstance(effect, Effect):
+            if not isinstance(effect, CallResult):
                 return None
             source, reached = target.named(before.state), target.named(effect.state)
             if Turn(source, turn.event, reached, effect.raised) != turn:
@@ -109,20 +109,20 @@ class ClassSubject:
             number, tuple(steps), start=", ".join([unparse(made.inputs.arguments[0]), *given])
         )
 
-    def _data(self, parameters: Sequence[Parameter], effect: Effect) -> dict[str, str]:
+    def _data(self, parameters: Sequence[Parameter], effect: CallResult) -> dict[str, str]:
         arguments = zip(parameters, effect.inputs.arguments, strict=False)
         data = {each.name: datum for each, datum in arguments if datum.type.kind != "default"}
         data |= {given.name: datum for given, datum in effect.inputs.given if given.type != NONE}
         return {name: self._target.language.unparse(datum) for name, datum in data.items()}
 
-    def origin(self, walks: Sequence[Sequence[Move]]) -> Origin:
+    def origin(self, walks: Sequence[Sequence[Move]]) -> ExtractedClass:
         target, scripts = self._target, [self._script(moves) for moves in walks]
-        return Origin(target.language.name, target.source, target.field, scripts)
+        return ExtractedClass(target.language.name, target.source, target.field, scripts)
 
     def _script(self, moves: Sequence[Move]) -> Script:
         target, (made, effects) = self._target, self._evaluate(moves)
 
-        def outcome(effect: Effect) -> Outcome:
+        def outcome(effect: CallResult) -> Outcome:
             return Outcome(
                 "raises" if effect.error else "returns",
                 _checked(effect),
@@ -141,7 +141,7 @@ class ClassSubject:
         )
 
     def follow(self, steps: Sequence[Written]) -> list[Move]:
-        edges: list[Edge] = []
+        edges: list[ExploredCall] = []
         for step in steps:
             tail = edges[-1].head if edges else 0
             fits = fitting(self.machine, self._exploration.states[tail], step)
@@ -165,7 +165,7 @@ class ClassSubject:
                 raise InputError(message, line=step.line)
         return _moves(self._extraction, edges)
 
-    def _options(self, tail: int, step: Written) -> list[Edge]:
+    def _options(self, tail: int, step: Written) -> list[ExploredCall]:
         """The known calls, with the arguments that the step gives in place of their own."""
         known = self._exploration.calls(tail, step.event, thoroughly=True)
         method, language = self._target.methods[step.event], self._target.language
@@ -207,13 +207,13 @@ def _in_order(answers: Sequence[tuple[Given, Datum]]) -> list[tuple[Given, Datum
     return [answer for own in results.values() for answer in own]
 
 
-def _checked(effect: Effect) -> Datum | None:
+def _checked(effect: CallResult) -> Datum | None:
     """A result is checked if it is a plain value. Objects are not the point here."""
     plain = effect.value and effect.value.type.kind in ("bool", "int", "float", "str", "enum")
     return effect.value if plain else None
 
 
-def _moves(extraction: Extraction, edges: Sequence[Edge]) -> list[Move]:
+def _moves(extraction: Extraction, edges: Sequence[ExploredCall]) -> list[Move]:
     starts = extraction.exploration.starts
     return [
         _Call(extraction.transitions[e.turn], {}, e.effect.inputs, None if at else starts[e.tail])
@@ -221,7 +221,7 @@ def _moves(extraction: Extraction, edges: Sequence[Edge]) -> list[Move]:
     ]
 
 
-class _ClassReach(Reach):
+class _ClassReach(Reachability):
     def __init__(self, extraction: Extraction, goals: Mapping[int, Goal]) -> None:
         super().__init__(extraction.machine, goals)
         self._extraction = extraction
@@ -269,7 +269,7 @@ class _ClassReach(Reach):
         shift, extra = int(len(found.starts) > 1), set(self.extra)
         links: list[list[Link]] = [[] for _ in range(shift)]
         for tail, tried in enumerate(found.tried):
-            edges: dict[tuple[Turn, int], Edge] = {}
+            edges: dict[tuple[Turn, int], ExploredCall] = {}
             for edge in filter(None, tried.values()):
                 transition = transitions.get(edge.turn)
                 if transition and (transition.valid or transition in extra or edge.head != tail):

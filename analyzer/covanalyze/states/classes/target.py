@@ -10,7 +10,7 @@ from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import Type
 from covanalyze.languages.language import Inheritance, Language, SourceFile
-from covanalyze.states.classes.instances import Effect, Evaluator, state_datum
+from covanalyze.states.classes.instances import CallResult, Evaluator, state_datum
 from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.concrete import load
@@ -30,7 +30,7 @@ class Turn(NamedTuple):
     error: str | None = None
 
 
-class Target:
+class ClassUnderTest:
     """`states` grows as values of the field are met. `methods` are named as events are."""
 
     def __init__(
@@ -63,7 +63,7 @@ class Target:
         """None for an inherited method that is written in another file."""
         return None if method in self.inheritance.in_other_files else method.span.line
 
-    def learn(self, first: Effect) -> None:
+    def learn(self, first: CallResult) -> None:
         """Take the states that there are from the field's value in a new object, or its type."""
         declared = declared_field(first.after.ref, self.field).type.candidates
         for type in (first.state.type, *declared):

@@ -12,7 +12,7 @@ from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.solver.session import Solver
-from covanalyze.states.classes.target import Target, Turn
+from covanalyze.states.classes.target import ClassUnderTest, Turn
 from covanalyze.suite.pool import Grade, Pool
 from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.subject import Subject
@@ -30,7 +30,7 @@ _NO_HURRY = Options(timeout=86_400)  # work is budgeted in steps, so that result
 _STEP_MARK = re.compile("\0([0-9]+)\0")
 
 
-class Plan(NamedTuple):
+class SolvedWalk(NamedTuple):
     """The inputs of the constructor, and of each call."""
 
     start: Inputs
@@ -63,7 +63,7 @@ class _StepSupplier:
 class _Walk(Function):
     """A function that returns just for the inputs with which the object takes these turns."""
 
-    def __init__(self, target: Target, initial: str, turns: Sequence[Turn]) -> None:
+    def __init__(self, target: ClassUnderTest, initial: str, turns: Sequence[Turn]) -> None:
         self.name = target.name
         self._target, self._initial, self._turns = target, initial, turns
         self._own = [target.methods[turn.event].parameters[1:] for turn in turns]
@@ -101,7 +101,7 @@ class _Walk(Function):
                 kept.append((state.fork(fits), arguments[0]))
         m.resume(kept)
 
-    def plan(self, inputs: Inputs) -> Plan:
+    def plan(self, inputs: Inputs) -> SolvedWalk:
         givens: dict[int | None, list[tuple[Given, Datum]]] = {}
         for given, datum in inputs.given:
             marks = _STEP_MARK.findall(given.name)
@@ -112,10 +112,12 @@ class _Walk(Function):
             Inputs(tuple(islice(rest, len(own))), tuple(givens.get(step, ())))
             for step, own in enumerate(self._own)
         ]
-        return Plan(Inputs(inputs.arguments[:1], tuple(givens.get(None, ()))), calls)
+        return SolvedWalk(Inputs(inputs.arguments[:1], tuple(givens.get(None, ()))), calls)
 
 
-def solve(target: Target, initial: str, turns: Sequence[Turn]) -> tuple[Plan | None, int]:
+def solve(
+    target: ClassUnderTest, initial: str, turns: Sequence[Turn]
+) -> tuple[SolvedWalk | None, int]:
     """Simple inputs for the walk, and the steps that it took. Finding none proves nothing."""
     walk = _Walk(target, initial, turns)
     try:
@@ -125,7 +127,7 @@ def solve(target: Target, initial: str, turns: Sequence[Turn]) -> tuple[Plan | N
         return None, _LIMITS.steps
 
 
-def _solved(walk: _Walk, target: Target, found: finding.Finding) -> Plan | None:
+def _solved(walk: _Walk, target: ClassUnderTest, found: finding.BoundedRun) -> SolvedWalk | None:
     solver, wanted = Solver(), found.trace.finished
     answer = solver.check([wanted, terms.all_of(found.modest)], want="model")
     if answer.unsat:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from covanalyze.states.design.results import Goal, Remark
-from covanalyze.states.design.subject import Reach
+from covanalyze.states.design.subject import Reachability
 from covanalyze.states.machines.machine import StateMachine, describe
 from covanalyze.states.machines.naming import folded
 
 
-def findings(reach: Reach) -> list[Remark]:
+def findings(reach: Reachability) -> list[Remark]:
     machine = reach.machine
     found = []
     # A combination that cannot occur is no fault, as long as each of its parts occurs in another.
@@ -33,7 +33,7 @@ def findings(reach: Reach) -> list[Remark]:
     return [*found, *_look_alikes(machine), *reach.remarks()]
 
 
-def left_out(reach: Reach, goals: Sequence[Goal], criterion: str) -> list[Remark]:
+def left_out(reach: Reachability, goals: Sequence[Goal], criterion: str) -> list[Remark]:
     """The transitions that lie on no run as long as an N-switch criterion asks for."""
     included = {transition for goal in goals for run in goal.runs for transition in run}
     return [

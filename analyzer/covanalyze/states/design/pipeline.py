@@ -20,7 +20,7 @@ from covanalyze.states.design.results import (
     RouteQuery,
     Verdict,
 )
-from covanalyze.states.design.subject import Reach, Subject
+from covanalyze.states.design.subject import MachineSubject, Reachability
 from covanalyze.states.machines.machine import Run, StateMachine
 from covanalyze.states.machines.naming import Names
 from covanalyze.states.tours.cover import shortest_cover
@@ -38,12 +38,12 @@ class Options:
     existing: Mapping[str, Sequence[Move]] | None = None
 
 
-def design(subject: Subject, criterion: str, options: Options) -> Design:
+def design(subject: MachineSubject, criterion: str, options: Options) -> Design:
     return _design(subject, criterion, goals_for(subject.machine, criterion), options)
 
 
 def design_routes(
-    subject: Subject, source: str, target: str, most: int, options: Options
+    subject: MachineSubject, source: str, target: str, most: int, options: Options
 ) -> Design:
     """The loop-free routes between two states, each with a test that takes it."""
     machine, options = subject.machine, replace(options, split=True)
@@ -60,7 +60,7 @@ def design_routes(
     return replace(result, routes=query)
 
 
-def _with_loops(subject: Subject, source: str, target: str) -> Run | None:
+def _with_loops(subject: MachineSubject, source: str, target: str) -> Run | None:
     """The shortest real run found between the states, for where a guard needs some repetition."""
     entering = tuple((each,) for each in subject.machine.valid if each.target == target)
     links = subject.reach({0: Goal(target, entering)}).links
@@ -80,7 +80,7 @@ def _with_loops(subject: Subject, source: str, target: str) -> Run | None:
     return None
 
 
-def _design(subject: Subject, criterion: str, goals: list[Goal], options: Options) -> Design:
+def _design(subject: MachineSubject, criterion: str, goals: list[Goal], options: Options) -> Design:
     machine = subject.machine
     existing = [
         replace(subject.replay(number, moves), existing=name)
@@ -159,7 +159,9 @@ def _met(goals: list[Goal], cases: list[Case]) -> dict[int, list[int]]:
     return met
 
 
-def _usable(reach: Reach, goals: Mapping[int, Goal], max_steps: int | None) -> tuple[Product, bool]:
+def _usable(
+    reach: Reachability, goals: Mapping[int, Goal], max_steps: int | None
+) -> tuple[Product, bool]:
     """The graph to tour, and whether it has every link.
 
     Where guards overlap, a step has no single expected result. Such steps are left out if the
@@ -188,7 +190,7 @@ def _one_each(machine: StateMachine, product: Product) -> list[list[Move]]:
 
 
 def _shortest(
-    reach: Reach, wanted: Mapping[int, Goal], reachable: Product, max_steps: int | None
+    reach: Reachability, wanted: Mapping[int, Goal], reachable: Product, max_steps: int | None
 ) -> tuple[list[list[Move]], Minimum]:
     graph = reachable.graph
     goals = {
@@ -213,7 +215,7 @@ def _shortest(
 
 
 def _relaxed(
-    reach: Reach, goals: Mapping[int, Goal], max_steps: int | None
+    reach: Reachability, goals: Mapping[int, Goal], max_steps: int | None
 ) -> tuple[Cost, list[list[Move]] | None]:
     """A lower bound: the cost if most guards held. Also those tests, if they can be made real."""
     product = build_product(relaxed_links(reach), goals, max_steps)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from covanalyze.states.design.matching import FRESH, Matcher
 from covanalyze.states.design.results import Goal, Link, Move
-from covanalyze.states.tours.graph import Edge, Graph, Walk
+from covanalyze.states.tours.graph import TourEdge, TourGraph, Walk
 
 
 @dataclass(frozen=True, slots=True)
 class Product:
-    graph: Graph
+    graph: TourGraph
     # What each edge of the graph stands for.
     moves: list[Move]
 
@@ -38,6 +38,6 @@ def build_product(
             head = numbers.setdefault((link.head, onward), len(nodes))
             if head == len(nodes):
                 nodes.append((link.head, onward, depth + 1))
-            edges.append(Edge(tail, head, met))
+            edges.append(TourEdge(tail, head, met))
             moves.append(link.move)
-    return Product(Graph(edges), moves)
+    return Product(TourGraph(edges), moves)

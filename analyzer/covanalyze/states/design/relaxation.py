@@ -1,14 +1,14 @@
 """A graph with every real walk of a machine and some unreal ones. It gives lower bounds."""
 
 from covanalyze.states.design.results import Link, Move
-from covanalyze.states.design.subject import Reach
+from covanalyze.states.design.subject import Reachability
 from covanalyze.states.machines.machine import Run, Transition
 
 # Beyond this many pairs of transitions, proving which cannot follow each other takes too long.
 _MOST_PAIRS = 250
 
 
-def relaxed_links(reach: Reach) -> list[list[Link]]:
+def relaxed_links(reach: Reachability) -> list[list[Link]]:
     """Any transition may follow any other, unless it is proved that it cannot."""
     machine, needed = reach.machine, {*reach.extra, *reach.taken}
     leaving: dict[str, list[Transition]] = {state: [] for state in machine.states}
@@ -44,7 +44,7 @@ def relaxed_links(reach: Reach) -> list[list[Link]]:
     return links
 
 
-def _pairs_seen(reach: Reach) -> set[tuple[Transition, Transition]]:
+def _pairs_seen(reach: Reachability) -> set[tuple[Transition, Transition]]:
     links = reach.links
     onward = [frozenset(link.move.transition for link in leaving) for leaving in links]
     groups = {(link.move.transition, onward[link.head]) for leaving in links for link in leaving}

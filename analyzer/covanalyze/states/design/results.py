@@ -119,7 +119,7 @@ class RouteQuery:
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class ExtractedClass:
     """The class that a machine was extracted from. `scripts` has each case as a test's code."""
 
     language: str
@@ -141,7 +141,7 @@ class Design:
     scores: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     routes: RouteQuery | None = None
     max_steps: int | None = None
-    origin: Origin | None = None
+    origin: ExtractedClass | None = None
     # About the table of the user's own tests.
     case_notices: tuple[Notice, ...] = ()
 

@@ -6,11 +6,20 @@ from functools import cached_property
 from typing import Protocol
 
 from covanalyze.states.design.product import build_product
-from covanalyze.states.design.results import Case, Goal, Link, Move, Origin, Remark, Status, Written
+from covanalyze.states.design.results import (
+    Case,
+    ExtractedClass,
+    Goal,
+    Link,
+    Move,
+    Remark,
+    Status,
+    Written,
+)
 from covanalyze.states.machines.machine import Run, StateMachine, Transition
 
 
-class Reach(ABC):
+class Reachability(ABC):
     """Which goals a machine can reach, and why it cannot reach the others.
 
     `links` holds the real steps that leave each configuration found, 0 being the start. It has a
@@ -102,15 +111,15 @@ class Reach(ABC):
         return list(filter(self.never_fires, guarded))[:1] or guarded
 
 
-class Subject(Protocol):
+class MachineSubject(Protocol):
     machine: StateMachine
 
-    def reach(self, goals: Mapping[int, Goal]) -> Reach: ...
+    def reach(self, goals: Mapping[int, Goal]) -> Reachability: ...
 
     def replay(self, number: int, moves: Sequence[Move]) -> Case:
         """Run a test from the start. Every test is printed from this run, however it was found."""
 
-    def origin(self, walks: Sequence[Sequence[Move]]) -> Origin | None:
+    def origin(self, walks: Sequence[Sequence[Move]]) -> ExtractedClass | None:
         """For a class: where it stands, and these tests as code."""
 
     def follow(self, steps: Sequence[Written]) -> list[Move]:

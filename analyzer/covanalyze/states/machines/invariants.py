@@ -34,7 +34,7 @@ Values = Mapping[str, Value]
 
 
 @dataclass(frozen=True, eq=False)
-class Change:
+class SymbolicTransition:
     """A way from one state to another. Without a `source`, it is a way to begin.
 
     `apply(variables, suffix)` gives where it can be taken, and the variables after it. Its own
@@ -51,7 +51,7 @@ class Invariants:
         self,
         variables: Scope,
         samples: Mapping[str, Sequence[Values]],
-        changes: Sequence[Change],
+        changes: Sequence[SymbolicTransition],
         tests: Sequence[Expression],
     ) -> None:
         """`samples` has every state, and begins with the start unless `changes` has the ways to
@@ -72,7 +72,7 @@ class Invariants:
         facts = [] if state is None else self._facts[state]
         return terms.all_of(evaluate(fact, self.variables) for fact in facts)
 
-    def refute(self, run: Sequence[Change]) -> bool:
+    def refute(self, run: Sequence[SymbolicTransition]) -> bool:
         facts, values = [self.at(run[0].source)], self.variables
         for position, change in enumerate(run):
             enabled, values = change.apply(values, str(position))
@@ -111,7 +111,7 @@ class Invariants:
             for modulus in sorted({period, 2} - {0, 1}):
                 yield Operation("==", (Operation("%", (measure, modulus)), seen[0] % modulus))
 
-    def _weaken(self, changes: Sequence[Change]) -> bool:
+    def _weaken(self, changes: Sequence[SymbolicTransition]) -> bool:
         """Whether the facts became inductive within the budget."""
         pending = dict.fromkeys(changes)
         for _ in range(_MOST_CHECKS + len(pending)):
@@ -124,7 +124,7 @@ class Invariants:
                 del pending[change]
         return not pending
 
-    def _drop_broken(self, change: Change) -> bool:
+    def _drop_broken(self, change: SymbolicTransition) -> bool:
         enabled, after = change.apply(self.variables, "step")
         facts = self._facts[change.target]
         claims = [evaluate(fact, after) for fact in facts]

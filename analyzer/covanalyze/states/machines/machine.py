@@ -24,7 +24,7 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Datum:
+class EventParameter:
     """A value that the tester chooses each time the event is sent."""
 
     name: str
@@ -50,7 +50,7 @@ class Transition:
     actions: tuple[str, ...] = ()
     condition: Expression = True
     updates: Mapping[str, Expression] = field(default_factory=dict)
-    data: tuple[Datum, ...] = ()
+    data: tuple[EventParameter, ...] = ()
     # The actions that assign nothing, which are those that a test can observe.
     outputs: tuple[str, ...] = ()
     line: int | None = None
@@ -144,9 +144,9 @@ class StateMachine:
         }
 
     @cached_property
-    def event_data(self) -> dict[str, dict[str, Datum]]:
+    def event_data(self) -> dict[str, dict[str, EventParameter]]:
         """The data that each event carries in some state, by name."""
-        data: dict[str, dict[str, Datum]] = {event: {} for event in self.events}
+        data: dict[str, dict[str, EventParameter]] = {event: {} for event in self.events}
         for transition in self.transitions:
             data[transition.event] |= {datum.name: datum for datum in transition.data}
         return {event: dict(sorted(each.items())) for event, each in data.items()}

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from covanalyze.base.errors import InputError
 from covanalyze.states.design.results import Move, Written
 from covanalyze.states.machines.expressions import Value, evaluate
-from covanalyze.states.machines.machine import Datum, StateMachine, Transition
+from covanalyze.states.machines.machine import EventParameter, StateMachine, Transition
 from covanalyze.states.machines.naming import Names
 from covanalyze.states.model.stepping import Chooser, admits, data_of, updated
 from covanalyze.states.model.unrolling import data_for, may_take
@@ -66,7 +66,7 @@ def _options(
     return fitting(machine, state, step), _data(machine.event_data[step.event], step)
 
 
-def _data(known: Mapping[str, Datum], step: Written) -> dict[str, Value]:
+def _data(known: Mapping[str, EventParameter], step: Written) -> dict[str, Value]:
     names, line = Names(known), step.line
     text = unicodedata.normalize("NFKC", step.data).strip()
     if len(known) == 1 and text and not re.search("[=:]", text):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations
 
 from covanalyze.states.design.results import Remark
-from covanalyze.states.design.subject import Reach
+from covanalyze.states.design.subject import Reachability
 from covanalyze.states.machines.expressions import (
     Expression,
     conjunction,
@@ -22,7 +22,9 @@ from covanalyze.states.model.stepping import Chooser, Values, data_of, unknowns
 _MOST_TRIED = 200  # distinct values of the variables, before the solver is asked instead
 
 
-def guard_findings(reach: Reach, space: Space, proved: Callable[[], Invariants]) -> list[Remark]:
+def guard_findings(
+    reach: Reachability, space: Space, proved: Callable[[], Invariants]
+) -> list[Remark]:
     machine = reach.machine
     found = [*_overlaps(reach, space, proved), *_gaps(reach, space)]
     worded = {name: t.line for t in machine.transitions for name in sorted(names(t.condition))}
@@ -39,7 +41,7 @@ def guard_findings(reach: Reach, space: Space, proved: Callable[[], Invariants])
     return found
 
 
-def _gaps(reach: Reach, space: Space) -> Iterator[Remark]:
+def _gaps(reach: Reachability, space: Space) -> Iterator[Remark]:
     """Cells whose guards leave some case open, which is then as good as blank."""
     chooser = Chooser()
     for (state, event), cell in reach.machine.cells.items():
@@ -51,7 +53,9 @@ def _gaps(reach: Reach, space: Space) -> Iterator[Remark]:
             yield Remark("gap", details, cell[0].line)
 
 
-def _overlaps(reach: Reach, space: Space, proved: Callable[[], Invariants]) -> Iterator[Remark]:
+def _overlaps(
+    reach: Reachability, space: Space, proved: Callable[[], Invariants]
+) -> Iterator[Remark]:
     chooser = Chooser()
     for (state, _), cell in reach.machine.cells.items():
         if len(cell) < 2 or reach.never_in(state):

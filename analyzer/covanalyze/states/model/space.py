@@ -15,7 +15,7 @@ from covanalyze.states.machines.expressions import (
     names,
     substitute,
 )
-from covanalyze.states.machines.machine import Datum, StateMachine, Transition
+from covanalyze.states.machines.machine import EventParameter, StateMachine, Transition
 from covanalyze.states.model.abstraction import ceilings, relevant_variables
 from covanalyze.states.model.stepping import Chooser, Values, alone, data_of, updated
 
@@ -180,7 +180,7 @@ class Space:
                     yield {datum.name: found[datum.name] for datum in data}
 
 
-def _domains(data: Iterable[Datum]) -> list[list[Value]] | None:
+def _domains(data: Iterable[EventParameter]) -> list[list[Value]] | None:
     """Every value of each datum, unless that makes too many combinations."""
     domains: list[list[Value]] = []
     for datum in data:

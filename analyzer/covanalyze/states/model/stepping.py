@@ -16,7 +16,7 @@ from covanalyze.states.machines.expressions import (
     names,
     negation,
 )
-from covanalyze.states.machines.machine import Datum, StateMachine, Transition
+from covanalyze.states.machines.machine import EventParameter, StateMachine, Transition
 from covanalyze.states.machines.naming import in_words
 from covanalyze.symbolic import terms
 
@@ -37,7 +37,7 @@ def alone(machine: StateMachine, transition: Transition) -> Expression:
     return conjunction([transition.condition, *others])
 
 
-def data_of(machine: StateMachine, transition: Transition) -> tuple[Datum, ...]:
+def data_of(machine: StateMachine, transition: Transition) -> tuple[EventParameter, ...]:
     """The data that the event needs in this state, whichever alternative it then takes."""
     cell = machine.cell(transition.source, transition.event)
     data = {datum.name: datum for each in cell for datum in each.data}
@@ -53,7 +53,7 @@ def updated(transition: Transition, values: Values, data: Values) -> dict[str, S
     }
 
 
-def unknowns(data: Iterable[Datum], suffix: str = "") -> dict[str, Symbolic]:
+def unknowns(data: Iterable[EventParameter], suffix: str = "") -> dict[str, Symbolic]:
     """A variable of the solver for each datum. Names are unique to the suffix."""
     return {
         datum.name: terms.bool_var(f"{datum.name}@{suffix}")
@@ -89,7 +89,9 @@ class Chooser:
         # Set once the solver has given no answer: from then on, None proves nothing.
         self.gave_up = False
 
-    def choose(self, condition: Expression, data: Sequence[Datum], values: Values) -> Values | None:
+    def choose(
+        self, condition: Expression, data: Sequence[EventParameter], values: Values
+    ) -> Values | None:
         self.work += 1
         free = unknowns(data)
         term = evaluate(condition, {**values, **free})
@@ -132,7 +134,7 @@ class Chooser:
         return [answer.model.value(unknown) for unknown in wanted]
 
 
-def guesses(datum: Datum, near: Iterable[int] = ()) -> list[Value]:
+def guesses(datum: EventParameter, near: Iterable[int] = ()) -> list[Value]:
     """Likely values, simplest first. 1 comes before 0, which as an amount does nothing."""
     if datum.boolean:
         return [False, True]
@@ -142,7 +144,7 @@ def guesses(datum: Datum, near: Iterable[int] = ()) -> list[Value]:
     return sorted(allowed, key=lambda value: (value != 1, value < 0, abs(value)))
 
 
-def admits(datum: Datum, value: Value) -> bool:
+def admits(datum: EventParameter, value: Value) -> bool:
     if datum.boolean or isinstance(value, bool):
         return datum.boolean and isinstance(value, bool)
     return (datum.low is None or datum.low <= value) and (datum.high is None or value <= datum.high)

@@ -5,10 +5,10 @@ from functools import cached_property
 
 from covanalyze.states.design.product import build_product
 from covanalyze.states.design.results import Case, Goal, Link, Move, Remark, Written
-from covanalyze.states.design.subject import Reach
+from covanalyze.states.design.subject import Reachability
 from covanalyze.states.machines.expressions import atoms, evaluate
-from covanalyze.states.machines.invariants import Change, Invariants, Scope
-from covanalyze.states.machines.machine import Datum, Run, StateMachine, Transition
+from covanalyze.states.machines.invariants import Invariants, Scope, SymbolicTransition
+from covanalyze.states.machines.machine import EventParameter, Run, StateMachine, Transition
 from covanalyze.states.model.following import follow
 from covanalyze.states.model.guard_findings import guard_findings
 from covanalyze.states.model.space import Space
@@ -26,7 +26,7 @@ class ModelSubject:
     def __init__(self, machine: StateMachine) -> None:
         self.machine = machine
 
-    def reach(self, goals: Mapping[int, Goal]) -> Reach:
+    def reach(self, goals: Mapping[int, Goal]) -> Reachability:
         return _ModelReach(self.machine, goals)
 
     def replay(self, number: int, moves: Sequence[Move]) -> Case:
@@ -39,7 +39,7 @@ class ModelSubject:
         return follow(self.machine, steps)
 
 
-class _ModelReach(Reach):
+class _ModelReach(Reachability):
     def __init__(self, machine: StateMachine, goals: Mapping[int, Goal]) -> None:
         super().__init__(machine, goals)
         self.space = Space(machine, self.extra)
@@ -97,7 +97,9 @@ class _ModelReach(Reach):
         for number, configuration in enumerate(space.configurations):
             samples[configuration.state].append(space.values(number))
         return Invariants(
-            unknowns(Datum(name, isinstance(value, bool)) for name, value in first.items()),
+            unknowns(
+                EventParameter(name, isinstance(value, bool)) for name, value in first.items()
+            ),
             samples,
             list(map(_change, machine.valid)),
             [atom for each in machine.transitions for atom in atoms(each.condition)],
@@ -129,10 +131,10 @@ class _ModelReach(Reach):
         return all(run[0].source not in self.drawn or self._refuted.get(run) for run in goal.runs)
 
 
-def _change(transition: Transition) -> Change:
+def _change(transition: Transition) -> SymbolicTransition:
     def apply(values: Scope, suffix: str) -> tuple[object, Scope]:
         data = unknowns(transition.data, suffix)
         enabled = evaluate(transition.condition, {**values, **data})
         return enabled, updated(transition, values, data)
 
-    return Change(transition.source, transition.target, apply)
+    return SymbolicTransition(transition.source, transition.target, apply)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from covanalyze.solver.session import Solver
 from covanalyze.states.design.results import Goal, Move
 from covanalyze.states.machines.expressions import Symbolic, equal, evaluate
-from covanalyze.states.machines.machine import Datum, StateMachine, Transition
+from covanalyze.states.machines.machine import EventParameter, StateMachine, Transition
 from covanalyze.states.model.space import Space
 from covanalyze.states.model.stepping import (
     SOLVER_WORK,
@@ -74,7 +74,9 @@ def shortest_witnesses(space: Space, goals: Mapping[int, Goal]) -> Iterator[list
     if len(transitions) > _MOST_TRANSITIONS:
         return
     number = {transition: index for index, transition in enumerate(transitions)}
-    kinds = [Datum(name, isinstance(machine.variables[name], bool)) for name in space.relevant]
+    kinds = [
+        EventParameter(name, isinstance(machine.variables[name], bool)) for name in space.relevant
+    ]
     solver, chooser, missing = Solver(), Chooser(), dict(goals)
     values: Mapping[str, Symbolic] = {name: machine.variables[name] for name in space.relevant}
     at: Mapping[str, Symbolic] = {machine.initial: True}

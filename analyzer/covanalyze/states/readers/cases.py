@@ -11,7 +11,7 @@ from covanalyze.base.files import read_text
 from covanalyze.base.notices import Notice
 from covanalyze.states.charts.labels import split_outside_brackets
 from covanalyze.states.design.results import Move, Written
-from covanalyze.states.design.subject import Subject
+from covanalyze.states.design.subject import MachineSubject
 from covanalyze.states.machines.machine import StateMachine, Transition
 from covanalyze.states.machines.naming import folded, tidy
 from covanalyze.states.readers.markdown import MARKDOWN_SUFFIXES, read_markdown
@@ -28,7 +28,7 @@ _Test = tuple[str, list[Written]]
 
 
 def read_cases(
-    path: Path, subject: Subject, encoding: str | None = None
+    path: Path, subject: MachineSubject, encoding: str | None = None
 ) -> tuple[dict[str, list[Move]], tuple[Notice, ...]]:
     """The tests by name, and the notices on how their table was read."""
     if path.suffix.lower() in MARKDOWN_SUFFIXES:

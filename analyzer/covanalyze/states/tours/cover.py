@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from covanalyze.states.tours.flow import cheapest_flow, joined_up
-from covanalyze.states.tours.graph import Cost, Graph, Walk, cost
+from covanalyze.states.tours.graph import Cost, TourGraph, Walk, cost
 from covanalyze.states.tours.heuristics import cut, greedy, needed
 from covanalyze.states.tours.search import branch_on_flows, search_positions
 
@@ -20,7 +20,7 @@ class Cover:
     bound: Cost
 
 
-def shortest_cover(graph: Graph, max_steps: int | None = None) -> Cover:
+def shortest_cover(graph: TourGraph, max_steps: int | None = None) -> Cover:
     """No edge may lie further from the root than `max_steps`."""
     if not graph.meeting:
         return Cover([], (0, 0))
@@ -52,7 +52,7 @@ def shortest_cover(graph: Graph, max_steps: int | None = None) -> Cover:
     return Cover(sorted(best), bound)
 
 
-def _obligations(graph: Graph) -> tuple[list[int], set[int], bool]:
+def _obligations(graph: TourGraph) -> tuple[list[int], set[int], bool]:
     """The edges that must be used, the nodes that must be entered, and whether that is all."""
     required = {edges[0] for edges in graph.meeting.values() if len(edges) == 1}
     met = graph.goals_of(required)
@@ -67,7 +67,7 @@ def _obligations(graph: Graph) -> tuple[list[int], set[int], bool]:
     return sorted(required), entered, settled
 
 
-def _reordered(graph: Graph, walks: list[Walk], rounds: int) -> list[Walk]:
+def _reordered(graph: TourGraph, walks: list[Walk], rounds: int) -> list[Walk]:
     """Keep the edges by which these walks meet their goals, and join them up afresh."""
     stops = zip(walks, needed(graph, walks), strict=True)
     chosen = sorted({walk[at] for walk, positions in stops for at in positions})

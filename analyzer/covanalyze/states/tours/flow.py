@@ -12,14 +12,14 @@ from functools import cached_property
 
 import networkx as nx
 
-from covanalyze.states.tours.graph import ROOT, Cost, Graph, Walk
+from covanalyze.states.tours.graph import ROOT, Cost, TourGraph, Walk
 
 _RESET = -1  # a node that ends one walk and begins the next, and the edge that leads to it
 
 
 @dataclass(frozen=True)
 class Flow:
-    graph: Graph
+    graph: TourGraph
     uses: Counter[int]
     # How many walks end at each node.
     endings: Counter[int]
@@ -59,7 +59,7 @@ class Flow:
         return walks
 
 
-def cheapest_flow(graph: Graph, required: Collection[int], entered: Collection[int]) -> Flow:
+def cheapest_flow(graph: TourGraph, required: Collection[int], entered: Collection[int]) -> Flow:
     """The flow that uses each required edge, and some edge into each of the entered nodes."""
 
     def door(node: int) -> int:
@@ -112,7 +112,7 @@ def joined_up(flow: Flow, required: Iterable[int], entered: Collection[int], rou
     return flow
 
 
-def entrances(graph: Graph, island: set[int]) -> list[int]:
+def entrances(graph: TourGraph, island: set[int]) -> list[int]:
     """The edges that lead into the island, nearest to the root first."""
     edges = (index for node in sorted(island) for index in graph.entering[node])
     return sorted(

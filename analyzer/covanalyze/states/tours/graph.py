@@ -12,7 +12,7 @@ Walk = list[int]
 Cost = tuple[int, int]
 
 
-class Edge(NamedTuple):
+class TourEdge(NamedTuple):
     tail: int
     head: int
     goals: tuple[int, ...]
@@ -22,8 +22,8 @@ def cost(walks: Sequence[Sized]) -> Cost:
     return sum(map(len, walks)), len(walks)
 
 
-class Graph:
-    def __init__(self, edges: list[Edge]) -> None:
+class TourGraph:
+    def __init__(self, edges: list[TourEdge]) -> None:
         self.edges = edges
         self.size = 1 + max((edge.head for edge in edges), default=ROOT)
         self.leaving: list[list[int]] = [[] for _ in range(self.size)]

@@ -3,10 +3,10 @@
 import math
 from collections import Counter
 
-from covanalyze.states.tours.graph import Graph, Walk
+from covanalyze.states.tours.graph import TourGraph, Walk
 
 
-def greedy(graph: Graph, limit: float) -> list[Walk]:
+def greedy(graph: TourGraph, limit: float) -> list[Walk]:
     """Go on to the nearest goal, unless starting again reaches one sooner."""
     missing = set(graph.meeting)
     walks: list[Walk] = []
@@ -28,7 +28,7 @@ def greedy(graph: Graph, limit: float) -> list[Walk]:
     return walks
 
 
-def needed(graph: Graph, walks: list[Walk]) -> list[list[int]]:
+def needed(graph: TourGraph, walks: list[Walk]) -> list[list[int]]:
     """Positions in each walk that together meet every goal, and of which none is spare."""
     spare = Counter(goal for walk in walks for index in walk for goal in graph.edges[index].goals)
     kept: list[list[int]] = [[] for _ in walks]
@@ -43,7 +43,7 @@ def needed(graph: Graph, walks: list[Walk]) -> list[list[int]]:
     return [sorted(positions) for positions in kept]
 
 
-def cut(graph: Graph, walks: list[Walk], limit: float) -> list[Walk]:
+def cut(graph: TourGraph, walks: list[Walk], limit: float) -> list[Walk]:
     """The walks without their idle ends, in the cheapest pieces that fit the limit.
 
     A piece keeps a stretch of its walk and reaches that stretch by the shortest way.

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from itertools import count
 
 from covanalyze.states.tours.flow import cheapest_flow, entrances
-from covanalyze.states.tours.graph import ROOT, Cost, Graph, Walk, cost
+from covanalyze.states.tours.graph import ROOT, Cost, TourGraph, Walk, cost
 
 _FLOW_BUDGET = 40_000  # edges, over all the flows solved
 _FLOW_OVERHEAD = 25
@@ -23,7 +23,7 @@ _Trail = tuple[int, "_Trail"] | None
 
 
 def branch_on_flows(
-    graph: Graph, required: list[int], entered: Collection[int], best: list[Walk], bound: Cost
+    graph: TourGraph, required: list[int], entered: Collection[int], best: list[Walk], bound: Cost
 ) -> tuple[list[Walk], Cost]:
     """Some edge must enter an island, or meet a goal that the flow misses: try each."""
     pending = [(bound, required)]
@@ -47,7 +47,7 @@ def branch_on_flows(
 
 
 def search_positions(
-    graph: Graph, limit: float, best: list[Walk], bound: Cost
+    graph: TourGraph, limit: float, best: list[Walk], bound: Cost
 ) -> tuple[list[Walk], Cost]:
     """A* over where we are and which goals are still missing."""
     goals = list(graph.meeting)
@@ -93,7 +93,7 @@ def search_positions(
     return best, ceiling
 
 
-def _distances(graph: Graph, edges: list[int]) -> list[int]:
+def _distances(graph: TourGraph, edges: list[int]) -> list[int]:
     """From each node, the fewest steps that take one of the edges, starting again if need be."""
     afresh = graph.reach(edges[0])
     distance = [afresh] * graph.size

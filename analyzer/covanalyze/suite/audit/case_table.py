@@ -17,7 +17,7 @@ from covanalyze.ir.types import DEFAULT, Type
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.suite.audit.measuring import Auditor, Existing, Verdict
 from covanalyze.suite.confirm.agreement import last_name
-from covanalyze.suite.confirm.confirming import call_witness
+from covanalyze.suite.confirm.confirming import open_confirmer
 from covanalyze.suite.confirm.observed import Runtime
 from covanalyze.suite.design.pipeline import design, outline_report
 from covanalyze.suite.places import scalar
@@ -45,7 +45,7 @@ _NOT_FINITE = re.compile(r"\s*[-+]?(nan|inf|infinity)\s*", re.I)
 _SEQUENCES = ("tuple", "list", "array")
 
 
-class Written(NamedTuple):
+class TableCase(NamedTuple):
     """A row of the table `file`, as text. At most one of `returns` and `raises` is set; `void`
     expects the call to return nothing. `stored` has a workbook's own number for a cell that shows
     it as `8%` or `007`: by parameter, and under None for the result."""
@@ -199,7 +199,7 @@ class _Reader:
                 inputs = inputs._replace(given=(*inputs.given, (given, self._given(given, text))))
         return inputs
 
-    def row(self, case: Written) -> Row:
+    def row(self, case: TableCase) -> Row:
         """Which stubs and globals a row needs shows only as it runs, so they are met one by one."""
         parameters = self._function.parameters
         arguments = tuple(
@@ -224,7 +224,7 @@ class _Reader:
             )
         return Row(run.inputs, run.outcome, route_of(run.trace, not run.stopped), Grade.CLEAN, run)
 
-    def verdict(self, case: Written, outcome: Outcome) -> Verdict:
+    def verdict(self, case: TableCase, outcome: Outcome) -> Verdict:
         if not (case.void or case.raises or case.returns is not None):
             return "no expectation"
         wanted = None
@@ -250,7 +250,7 @@ class _Reader:
 
 
 def audit_cases(
-    cases: Sequence[Written],
+    cases: Sequence[TableCase],
     language: Language,
     source: SourceFile,
     function: Function,
@@ -263,18 +263,18 @@ def audit_cases(
     if outline.cut_short:
         return design(language, source, function, options, label)
     subject = Subject(language, function, options)
-    witness, not_run = call_witness(runtime, source, subject)
+    confirmer, not_run = open_confirmer(runtime, source, subject)
     reader, faults = _Reader(subject), []
-    read: list[tuple[Written, Row]] = []
+    read: list[tuple[TableCase, Row]] = []
     for case in cases:
         try:
             read.append((case, reader.row(case)))
         except InputError as error:
             faults.append(case.fault(error.message))
     rows = [row for _, row in read]
-    rows = witness.judge(rows) if witness else rows
+    rows = confirmer.judge(rows) if confirmer else rows
     auditor = Auditor(
-        subject, witness, [row.route for row in rows], [row.inputs for row in rows][:_MOST_SEEDS]
+        subject, confirmer, [row.route for row in rows], [row.inputs for row in rows][:_MOST_SEEDS]
     )
     existing = []
     for (case, _), row in zip(read, rows, strict=True):

@@ -10,7 +10,7 @@ from covanalyze.criteria.independence import Pair
 from covanalyze.criteria.plan import Plan
 from covanalyze.criteria.route import Route
 from covanalyze.ir.data import Cause, Inputs
-from covanalyze.suite.confirm.confirming import Witness
+from covanalyze.suite.confirm.confirming import Confirmer
 from covanalyze.suite.design.pipeline import assumptions, settled_plan, start_search
 from covanalyze.suite.design.tabulating import Tabulator, in_reading_order
 from covanalyze.suite.pool import members
@@ -105,12 +105,12 @@ class Auditor:
     def __init__(
         self,
         subject: Subject,
-        witness: Witness | None,
+        confirmer: Confirmer | None,
         routes: Sequence[Route],
         seeds: Sequence[Inputs] = (),
     ) -> None:
         self._routes = routes
-        self._search = search = start_search(subject, witness)
+        self._search = search = start_search(subject, confirmer)
         search.existing = routes
         for inputs in seeds:
             search.pool.offer(inputs, guess=True)
@@ -118,7 +118,7 @@ class Auditor:
         self._plan = settled_plan(search, self._pairs, subject.options.criterion)
         self.tabulator = Tabulator(search, self._pairs)
         rows, self._lower_bound = fewest(search, self._pairs, self._plan, routes)
-        self._added = in_reading_order(witness.confirm(rows) if witness else rows)
+        self._added = in_reading_order(confirmer.confirm(rows) if confirmer else rows)
 
     def report(self, outline: FunctionReport) -> Audited:
         search, plan, have = self._search, self._plan, self._routes

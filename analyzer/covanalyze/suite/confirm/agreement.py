@@ -8,7 +8,7 @@ from covanalyze.criteria.route import Route, Step
 from covanalyze.ir.data import Datum, Outcome
 from covanalyze.ir.nodes import Decision
 from covanalyze.ir.program import Function
-from covanalyze.suite.confirm.observed import Observation, Sighting
+from covanalyze.suite.confirm.observed import Observation, ObservedCall
 
 _SEQUENCES = ("tuple", "list", "array")
 _SHOWN_STEPS = 6
@@ -107,7 +107,7 @@ def _listed(steps: Sequence[Step]) -> str:
     return ", ".join(labels + ["…"] * (len(steps) > _SHOWN_STEPS)) or "not reached"
 
 
-def wrong_route(said: Route, seen: Sighting) -> str | None:
+def wrong_route(said: Route, seen: ObservedCall) -> str | None:
     """What the analysis said at the first place where the real route was otherwise."""
     ours, theirs = _finished(said), _finished(seen.route)
     for decision in dict.fromkeys([*ours, *theirs]):

@@ -14,7 +14,13 @@ from covanalyze.criteria.route import Route, route_of
 from covanalyze.ir.data import Cause, Inputs, Outcome
 from covanalyze.languages.language import SourceFile
 from covanalyze.suite.confirm import agreement
-from covanalyze.suite.confirm.observed import CLASSPATH_ADVICE, Bench, Lost, Observation, Runtime
+from covanalyze.suite.confirm.observed import (
+    CLASSPATH_ADVICE,
+    FailedRun,
+    LoadedFunction,
+    Observation,
+    Runtime,
+)
 from covanalyze.suite.confirm.skipped import Skipped
 from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.subject import Subject
@@ -44,18 +50,18 @@ def _grade(outcome: Outcome, route: Route, own_line: bool) -> Grade:
     return Grade.CALLEE_RAISES if outcome.kind == "raises" and not own_line else Grade.CLEAN
 
 
-class Witness:
+class Confirmer:
     """Runs one function's rows on the real runtime, and corrects them by what it sees.
 
     `misled` is set once a chosen row has really taken another route than the analysis said. The
     search is then made again with `wary` set, under which every row that it finds is run.
     """
 
-    def __init__(self, subject: Subject, bench: Bench) -> None:
+    def __init__(self, subject: Subject, bench: LoadedFunction) -> None:
         self._subject = subject
         self._bench = bench
         self._skipped = Skipped(subject)
-        self._seen: dict[Inputs, Observation | Lost] = {}
+        self._seen: dict[Inputs, Observation | FailedRun] = {}
         self._slow = 0
         self._waited = 0.0
         self._fault: Row | None = None
@@ -73,18 +79,18 @@ class Witness:
         )
         return 0 if self._slow >= _MOST_SLOW_RUNS else 1 - self._waited / allowed
 
-    def attempt(self, inputs: Inputs) -> Observation | Lost:
+    def attempt(self, inputs: Inputs) -> Observation | FailedRun:
         if inputs not in self._seen:
             if self.patience <= 0:
-                return Lost("the time for running guesses is over")
+                return FailedRun("the time for running guesses is over")
             start = time.monotonic()
             self._seen[inputs] = seen = self._bench.attempt(inputs)
             self._waited += time.monotonic() - start
-            self._slow += isinstance(seen, Lost) and seen.slow
+            self._slow += isinstance(seen, FailedRun) and seen.slow
         return self._seen[inputs]
 
-    def known(self, inputs: Inputs) -> Observation | Lost:
-        return self._seen.get(inputs, Lost("it was not run"))
+    def known(self, inputs: Inputs) -> Observation | FailedRun:
+        return self._seen.get(inputs, FailedRun("it was not run"))
 
     def observe(self, row: Row) -> Row | None:
         """Called for each row that the search finds. Runs it if the analysis has no result for it.
@@ -94,7 +100,7 @@ class Witness:
         if row.outcome.kind != "unknown" and not self.wary:
             return row
         seen = self.attempt(row.inputs)
-        if isinstance(seen, Lost):
+        if isinstance(seen, FailedRun):
             return (
                 None
                 if seen.slow or row.run.wants_global
@@ -151,11 +157,11 @@ class Witness:
         runs = self._bench.confirm(asked)
         return [self._judged(row, seen) for row, seen in zip(rows, runs, strict=True)]
 
-    def _judged(self, row: Row, runs: Sequence[Observation | Lost]) -> Row:
+    def _judged(self, row: Row, runs: Sequence[Observation | FailedRun]) -> Row:
         said, route = _predicted(row)
         static = replace(row, outcome=said, route=route, disagreement=None)
         seen = [run for run in runs if isinstance(run, Observation)]
-        if lost := next((run for run in runs if isinstance(run, Lost)), None):
+        if lost := next((run for run in runs if isinstance(run, FailedRun)), None):
             self._losses.append(lost.reason)
             if said.kind == "unknown":
                 static = replace(static, outcome=replace(said, harmless=False))
@@ -185,9 +191,9 @@ class Witness:
         return InputError(f"{function.name}: {wanting[0]}", str(source.path), function.span.line)
 
 
-def call_witness(
+def open_confirmer(
     runtime: Runtime | None, source: SourceFile, subject: Subject
-) -> tuple[Witness | None, InputError | None]:
+) -> tuple[Confirmer | None, InputError | None]:
     """What runs the function's rows, or else why it cannot be run. Neither without `--run`."""
     if runtime is None:
         return None, None
@@ -195,7 +201,7 @@ def call_witness(
         bench = runtime.load(subject.language, source, subject.function, subject.options)
     except InputError as error:
         return None, error
-    return Witness(subject, bench), None
+    return Confirmer(subject, bench), None
 
 
 def _predicted(row: Row) -> tuple[Outcome, Route]:

@@ -19,7 +19,7 @@ from covanalyze.languages.language import Language, SourceFile
 CLASSPATH_ADVICE = "If it needs a library, give that with --classpath"
 
 
-class Comparison(NamedTuple):
+class Operands(NamedTuple):
     """The operands with which a condition ran."""
 
     decision: ir.Decision
@@ -37,7 +37,7 @@ class Skip(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ObservedCall:
     """One real call. The route marks each skipped condition `?`, and lacks whatever is `blind`.
 
     `arguments` are as they were on entry, or empty if they were not kept. `line` is that of the
@@ -46,7 +46,7 @@ class Sighting:
 
     route: Route
     blind: frozenset[ir.Statement | ir.Decision]
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[Operands, ...]
     skips: tuple[Skip, ...]
     arguments: tuple[Datum, ...]
     line: int
@@ -62,7 +62,7 @@ class Observation:
     clock or the like. Unless `fresh`, it ran after other rows, in the state that they left.
     """
 
-    sighting: Sighting
+    sighting: ObservedCall
     outcome: Outcome
     result: Datum | None
     error: str | None
@@ -73,20 +73,22 @@ class Observation:
     fresh: bool = True
 
 
-class Lost(NamedTuple):
+class FailedRun(NamedTuple):
     """A run that showed nothing. `reason` is an English clause; `slow` if it cost a time limit."""
 
     reason: str
     slow: bool = False
 
 
-class Bench(Protocol):
+class LoadedFunction(Protocol):
     """One function, instrumented and ready to run."""
 
-    def attempt(self, inputs: Inputs) -> Observation | Lost:
+    def attempt(self, inputs: Inputs) -> Observation | FailedRun:
         """A quick run for the search, which may share static state with earlier ones."""
 
-    def confirm(self, rows: Sequence[tuple[Inputs, Outcome]]) -> list[list[Observation | Lost]]:
+    def confirm(
+        self, rows: Sequence[tuple[Inputs, Outcome]]
+    ) -> list[list[Observation | FailedRun]]:
         """Each row as its test would run it, from a fresh state. One whose outcome is not known
         runs several times, with whatever can differ between runs made to differ."""
 
@@ -94,7 +96,7 @@ class Bench(Protocol):
 class Runtime(Protocol):
     def load(
         self, language: Language, source: SourceFile, function: Function, options: Options
-    ) -> Bench:
+    ) -> LoadedFunction:
         """Raises `InputError` if the function cannot be run. Ends the use of any earlier bench."""
 
 

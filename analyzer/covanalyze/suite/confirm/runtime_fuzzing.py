@@ -12,8 +12,8 @@ from itertools import islice
 
 from covanalyze.ir.data import Datum, Inputs, Outcome
 from covanalyze.ir.nodes import Decision
-from covanalyze.suite.confirm.confirming import Witness, hints_of
-from covanalyze.suite.confirm.observed import Lost, Observation
+from covanalyze.suite.confirm.confirming import Confirmer, hints_of
+from covanalyze.suite.confirm.observed import FailedRun, Observation
 from covanalyze.suite.places import Place, places, put, scalar
 from covanalyze.suite.pool import Grade, Pool, bare_row
 from covanalyze.suite.search.guessing import Guesser
@@ -49,11 +49,11 @@ def _gap(left: Datum, right: Datum) -> float | None:
         return None
 
 
-def _gaps(seen: Observation | Lost) -> dict[Condition, float]:
+def _gaps(seen: Observation | FailedRun) -> dict[Condition, float]:
     """For each comparison, its smallest gap in this run."""
     found: dict[Condition, float] = {}
     for decision, position, left, right in (
-        () if isinstance(seen, Lost) else seen.sighting.comparisons
+        () if isinstance(seen, FailedRun) else seen.sighting.comparisons
     ):
         gap = _gap(left, right)
         if gap is not None and abs(gap) < abs(found.get((decision, position), math.inf)):
@@ -62,10 +62,12 @@ def _gaps(seen: Observation | Lost) -> dict[Condition, float]:
 
 
 class RuntimeFuzzer:
-    def __init__(self, subject: Subject, pool: Pool, witness: Witness, guesser: Guesser) -> None:
+    def __init__(
+        self, subject: Subject, pool: Pool, confirmer: Confirmer, guesser: Guesser
+    ) -> None:
         self._subject = subject
         self._pool = pool
-        self._witness = witness
+        self._confirmer = confirmer
         self._guesser = guesser
         self._random = random.Random(2)
         self._runs = int(_RUNS * subject.scale)
@@ -84,7 +86,7 @@ class RuntimeFuzzer:
             self._try(inputs)
         self._idle = 0 if self._idle < _PATIENCE * subject.scale else self._idle // 2
         while self._runs > 0 and self._idle < _PATIENCE * subject.scale:
-            if subject.late or self._witness.patience < _PATIENCE_KEPT:
+            if subject.late or self._confirmer.patience < _PATIENCE_KEPT:
                 break
             rows = len(pool.rows)
             try:
@@ -145,8 +147,8 @@ class RuntimeFuzzer:
             if row is None:
                 return
             inputs = row.inputs
-        seen = self._witness.attempt(inputs)
-        if isinstance(seen, Lost):
+        seen = self._confirmer.attempt(inputs)
+        if isinstance(seen, FailedRun):
             return
         if self._is_new(seen):
             self._idle = 0
@@ -164,7 +166,7 @@ class RuntimeFuzzer:
         route, outcome, known = seen.sighting.route, seen.outcome, len(self._features)
         ending = outcome.kind, outcome.implicit
         self._features.update((ending, statement) for statement in route.statements)
-        for decision, ways in self._witness.route(seen).seen.items():
+        for decision, ways in self._confirmer.route(seen).seen.items():
             self._features.update((ending, decision, *way) for way in ways)
             for position, mark in (pair for _, marks in ways for pair in enumerate(marks)):
                 if mark in "TF":
@@ -189,7 +191,7 @@ class RuntimeFuzzer:
         if row is None and self._direct:
             row = bare_row(inputs, Outcome("unknown"), seen.sighting.route, Grade.ROUTE_UNKNOWN)
         if row is not None:
-            pool.add(self._witness.merged(row, seen))
+            pool.add(self._confirmer.merged(row, seen))
 
     def _secants(self, inputs: Inputs, condition: Condition, gap: float) -> Iterator[Inputs]:
         found = places(self._subject.function.parameters, inputs)
@@ -215,7 +217,7 @@ class RuntimeFuzzer:
                 return
             moved = put(function.parameters, inputs, place.address, datum)
             yield moved
-            new = _gaps(self._witness.known(moved)).get(condition)
+            new = _gaps(self._confirmer.known(moved)).get(condition)
             if new is None:
                 return
             if new == gap:  # a plateau

@@ -11,7 +11,7 @@ from covanalyze.criteria.route import Route
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Datum
 from covanalyze.ir.walk import walk
-from covanalyze.suite.confirm.observed import Sighting, Skip, variables_read
+from covanalyze.suite.confirm.observed import ObservedCall, Skip, variables_read
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.cells import Entries, Entry, Fields, Items
 from covanalyze.symbolic.control.decisions import speculate
@@ -57,7 +57,7 @@ class Skipped:
         self._subject = subject
         self._known: dict[object, str] = {}
 
-    def route(self, sighting: Sighting) -> Route:
+    def route(self, sighting: ObservedCall) -> Route:
         """With the marks that the reading asks for."""
         steps = list(sighting.route.steps)
         if not self._subject.options.speculates:

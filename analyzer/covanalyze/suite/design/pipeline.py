@@ -14,7 +14,7 @@ from covanalyze.ir.data import Cause
 from covanalyze.ir.graph import flow_graph
 from covanalyze.ir.program import Function, Unsupported
 from covanalyze.languages.language import Language, SourceFile
-from covanalyze.suite.confirm.confirming import Witness, call_witness
+from covanalyze.suite.confirm.confirming import Confirmer, open_confirmer
 from covanalyze.suite.confirm.observed import Runtime
 from covanalyze.suite.confirm.runtime_fuzzing import RuntimeFuzzer
 from covanalyze.suite.design.tabulating import Tabulator, in_reading_order
@@ -89,16 +89,18 @@ def outline_report(
     )
 
 
-def start_search(subject: Subject, witness: Witness | None) -> Search:
+def start_search(subject: Subject, confirmer: Confirmer | None) -> Search:
     subject.restart_clock()
-    if witness is None:
+    if confirmer is None:
         return Search(subject)
-    search = Search(subject, witness.observe)
-    search.last_resort = RuntimeFuzzer(subject, search.pool, witness, search.fuzzer.guesser).run
+    search = Search(subject, confirmer.observe)
+    search.last_resort = RuntimeFuzzer(subject, search.pool, confirmer, search.fuzzer.guesser).run
     return search
 
 
-def _tables(search: Search, criteria: Sequence[str], witness: Witness | None) -> tuple[Table, ...]:
+def _tables(
+    search: Search, criteria: Sequence[str], confirmer: Confirmer | None
+) -> tuple[Table, ...]:
     pairs = Pairs(search)
     tabulator = Tabulator(search, pairs)
     tables: tuple[Table, ...] = ()
@@ -107,7 +109,7 @@ def _tables(search: Search, criteria: Sequence[str], witness: Witness | None) ->
             search.subject.restart_clock()
         plan = settled_plan(search, pairs, criterion)
         rows, lower_bound = fewest(search, pairs, plan)
-        rows = witness.confirm(rows) if witness else rows
+        rows = confirmer.confirm(rows) if confirmer else rows
         tables += (tabulator.table(criterion, plan, in_reading_order(rows), lower_bound),)
     return tables
 
@@ -126,16 +128,16 @@ def design(
         goal = GoalResult("function", WHOLE_FUNCTION, cause.line, "unknown", cause=cause)
         return replace(report, tables=tuple(Table(name, (), (goal,), 0) for name in criteria))
     subject = Subject(language, function, options)
-    witness, not_run = call_witness(runtime, source, subject)
-    search = start_search(subject, witness)
-    tables = _tables(search, criteria, witness)
-    if witness and witness.misled:
-        witness.wary = True
-        search = start_search(subject, witness)
-        tables = _tables(search, criteria, witness)
+    confirmer, not_run = open_confirmer(runtime, source, subject)
+    search = start_search(subject, confirmer)
+    tables = _tables(search, criteria, confirmer)
+    if confirmer and confirmer.misled:
+        confirmer.wary = True
+        search = start_search(subject, confirmer)
+        tables = _tables(search, criteria, confirmer)
     return replace(
         report,
-        not_run=witness.problem(source) if witness else not_run,
+        not_run=confirmer.problem(source) if confirmer else not_run,
         tables=tables,
         assumptions=tuple(assumptions(search, tables)),
         cut_short=Cause("time", "", function.span.line) if search.timed_out else None,

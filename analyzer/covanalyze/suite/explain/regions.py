@@ -11,7 +11,7 @@ from covanalyze.suite.search.strategy import Search
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import finding
-from covanalyze.symbolic.modes.finding import Finding, Sizes
+from covanalyze.symbolic.modes.finding import BoundedRun, Sizes
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node, Term, bottom_up
 from covanalyze.symbolic.rewrite import Assignment, Rewriter
 from covanalyze.symbolic.state import conjuncts
@@ -71,9 +71,9 @@ class Regions:
     def __init__(self, search: Search) -> None:
         self._search = search
         self._subject = search.subject
-        self._findings: dict[tuple[Type, ...], Finding] = {}
+        self._findings: dict[tuple[Type, ...], BoundedRun] = {}
 
-    def _finding(self, types: tuple[Type, ...]) -> Finding:
+    def _finding(self, types: tuple[Type, ...]) -> BoundedRun:
         if types not in self._findings:
             subject, options = self._subject, self._subject.options
             unroll = options.loop_bound
@@ -98,7 +98,7 @@ class Regions:
         except Unprintable:
             return None, None
 
-    def _describe(self, found: Finding, row: Row) -> tuple[str | None, str | None]:
+    def _describe(self, found: BoundedRun, row: Row) -> tuple[str | None, str | None]:
         trace, ignores = found.trace, self._subject.options.conditions == "ignore"
         model = Assignment(
             {v: d.value for v, d in zip(found.names, row.inputs.arguments, strict=True)}

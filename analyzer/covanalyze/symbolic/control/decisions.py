@@ -12,7 +12,7 @@ from covanalyze.symbolic.merge import Arrival
 from covanalyze.symbolic.nodes import BoolTerm, Node
 from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.state import PathCondition
-from covanalyze.symbolic.trace import Evaluation, Reading
+from covanalyze.symbolic.trace import ConditionValue, Evaluation
 from covanalyze.symbolic.values import FALSE, NULL, TRUE, UNBOUND, Bool, Float, Int, Value
 
 
@@ -22,16 +22,18 @@ class _Recorder:
     def __init__(self, m: Machine) -> None:
         self.m = m
         self.start = m.state.path
-        self.readings: dict[ir.Condition, Reading] = {}
+        self.readings: dict[ir.Condition, ConditionValue] = {}
         self.undefined: dict[ir.Condition, BoolTerm] = {}
 
     def ran(self, condition: ir.Condition, value: BoolTerm) -> None:
         path = self.m.state.path
-        self._add(condition, Reading(path.guard, False, value, _sides(self.m, condition)), path)
+        self._add(
+            condition, ConditionValue(path.guard, False, value, _sides(self.m, condition)), path
+        )
 
-    def _add(self, condition: ir.Condition, reading: Reading, where: PathCondition) -> None:
+    def _add(self, condition: ir.Condition, reading: ConditionValue, where: PathCondition) -> None:
         if earlier := self.readings.get(condition):
-            reading = Reading(
+            reading = ConditionValue(
                 terms.or_(earlier.ran, reading.ran),
                 False,
                 terms.choose(where.since(self.start), reading.value, earlier.value),
@@ -49,15 +51,15 @@ class _Recorder:
             if m.limits.speculate:
                 defined, value = speculate(m, condition, temporaries)
                 if defined is not False:
-                    self._add(condition, Reading(False, False, value), m.state.path)
+                    self._add(condition, ConditionValue(False, False, value), m.state.path)
             missing = terms.and_(here, terms.not_(defined))
             self.undefined[condition] = terms.or_(self.undefined.get(condition, False), missing)
 
-    def finish(self, logic: ir.Logic) -> list[Reading]:
+    def finish(self, logic: ir.Logic) -> list[ConditionValue]:
         return [
             self.readings[leaf]._replace(defined=terms.not_(self.undefined.get(leaf, False)))
             if leaf in self.readings
-            else Reading()
+            else ConditionValue()
             for leaf in conditions(logic)
         ]
 
@@ -137,7 +139,7 @@ def _sides(m: Machine, condition: ir.Condition) -> tuple[Value, Value] | None:
 def _decide_simply(m: Machine, decision: ir.Decision, condition: ir.Condition) -> Value:
     """One condition in a concrete run, which is where a search spends its time."""
     value = _logic(m, condition, None)
-    readings = (Reading(True, True, value, _sides(m, condition)),)
+    readings = (ConditionValue(True, True, value, _sides(m, condition)),)
     outcomes = value, terms.not_(value)
     m.trace.evaluations.append(Evaluation(decision, m.context, True, outcomes, readings))
     return TRUE if value is True else FALSE if value is False else Bool(value)

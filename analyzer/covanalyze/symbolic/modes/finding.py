@@ -61,7 +61,7 @@ class Sizes(NamedTuple):
 
 
 @dataclass
-class Finding:
+class BoundedRun:
     """`modest` holds where the inputs are small and printable. Without `complete`, the run gave
     up part of the way. `sized` says that larger `Sizes` would allow more inputs. `names` gives
     the source text for each variable that is a whole number, Boolean or float input."""
@@ -85,7 +85,9 @@ class Finding:
 class _Builder:
     """A variable that the solver leaves unset is zero or false, which gives the simplest input."""
 
-    def __init__(self, found: Finding, sizes: Sizes, stubs: bool, shunned: Set[Function]) -> None:
+    def __init__(
+        self, found: BoundedRun, sizes: Sizes, stubs: bool, shunned: Set[Function]
+    ) -> None:
         self.found = found
         self.sizes = sizes
         self._stubs = stubs
@@ -298,10 +300,10 @@ def run(
     fields: Sequence[Given] = (),
     types: Sequence[Type] | None = None,
     shunned: Set[Function] = frozenset(),
-) -> Finding:
+) -> BoundedRun:
     """`fields` are assigned once the arguments are built. `types` fixes each argument's type.
     A `shunned` factory is used only for want of another."""
-    found = Finding(Trace())
+    found = BoundedRun(Trace())
     builder = _Builder(found, sizes, stubs, shunned)
     m = Interpreter(language, "find", limits, builder)
     found.trace = m.trace

@@ -45,7 +45,7 @@ class Instruction(NamedTuple):
 END, FAIL = 0, 1
 
 
-class Program(NamedTuple):
+class MatcherProgram(NamedTuple):
     instructions: list[Instruction]
     start: int
 
@@ -57,7 +57,7 @@ def combined_flags(flags: int, added: int, removed: int) -> int:
 class Pattern:
     def __init__(self, real: re.Pattern[Any]) -> None:
         self.real = real
-        self._programs: dict[int, Program] = {}
+        self._programs: dict[int, MatcherProgram] = {}
         self._tests: dict[tuple[str, int], CharTest] = {}
 
     @cached_property
@@ -69,13 +69,13 @@ class Pattern:
     def repeats_group_possessively(self) -> bool:
         return self.real.groups > 0 and _has_group(self.tree, possessed=False)
 
-    def program(self, length: int) -> Program:
+    def program(self, length: int) -> MatcherProgram:
         """A program that is right for texts no longer than this."""
         room = 1 << max(length, 31).bit_length()
         if room not in self._programs:
             builder = _Builder(self, room)
             start = builder.sequence(self.tree, self.real.flags, END)
-            self._programs[room] = Program(builder.instructions, start)
+            self._programs[room] = MatcherProgram(builder.instructions, start)
         return self._programs[room]
 
     def test(self, op: Any, arg: Any, flags: int) -> CharTest:

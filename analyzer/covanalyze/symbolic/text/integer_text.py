@@ -16,7 +16,7 @@ _LARGEST_SEARCHED = 10**10
 _MOST_BITS = 14_000
 
 
-def spelled(value: int, radix: int = 10) -> str:
+def written(value: int, radix: int = 10) -> str:
     if value.bit_length() > _MOST_BITS:
         raise Unmodelled("a very large number")
     if radix in (2, 8, 10, 16):
@@ -46,14 +46,14 @@ def digit_value(char: IntTerm, radix: int = 10) -> IntTerm:
 def from_int(m: Machine, value: IntTerm, type: Type, radix: int = 10) -> Str:
     """With a minus sign if negative. A proof learns only the length."""
     if not isinstance(value, Node):
-        return Str.of(spelled(value, radix), type)
+        return Str.of(written(value, radix), type)
     size = terms.absolute(value)
     largest = terms.bounds(size)[1]
     if m.mode == "find" and (largest is None or largest > _LARGEST_SEARCHED):
         m.require(terms.le(size, _LARGEST_SEARCHED), "a very large number")
         size, largest = terms.clamp(size, 0, _LARGEST_SEARCHED), _LARGEST_SEARCHED
     negative = terms.lt(value, 0)
-    most = len(spelled(min(largest or 1 << 64, 1 << 64), radix))
+    most = len(written(min(largest or 1 << 64, 1 << 64), radix))
     count: IntTerm = most
     if largest is None or largest > 1 << 64:
         count = unknown_between(m, ("digits", value, radix), None, most, m.language.longest)

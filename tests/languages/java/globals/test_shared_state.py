@@ -8,7 +8,7 @@ import pytest
 
 from covanalyze.criteria.options import Options
 from covanalyze.project.analysis import analyze
-from covanalyze.project.scope import Scope
+from covanalyze.project.scope import AnalysisScope
 from covanalyze.render.test_code import junit_files
 from support.junit import needs_junit, run_junit
 
@@ -212,7 +212,9 @@ def analyse(folder, packages, run=False):
     for package in packages:
         write(folder, package, ALL[package])
     paths = [folder / each / f"{name}.java" for each in packages for name in ("Loader", "Reader")]
-    return folder, analyze(Scope(tuple(paths), jobs=1, run=run), Options("branch", scripts=True))
+    return folder, analyze(
+        AnalysisScope(tuple(paths), jobs=1, run=run), Options("branch", scripts=True)
+    )
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from covanalyze.ir.data import Datum, Given
+from covanalyze.languages.common.stubs import StubResults, results_by_stub
 from covanalyze.languages.java.emit.writer import Blocked, ScriptWriter
 from covanalyze.languages.java.library import JdkMember
 from covanalyze.languages.java.program import ir_types, overloads, types
@@ -12,8 +13,6 @@ from covanalyze.languages.java.program.types import StaticType
 from covanalyze.languages.java.program.units import CompilationUnit
 from covanalyze.languages.java.semantics.stubs import Stub
 from covanalyze.symbolic.modes.simplest import NoValue, simplest
-
-_Results = list[tuple[Given, Datum]]
 
 
 def thrown(error: StaticType) -> Datum | str | None:
@@ -30,16 +29,14 @@ def thrown(error: StaticType) -> Datum | str | None:
 class MockingWriter(ScriptWriter):
     def __init__(self, unit: CompilationUnit, given: Sequence[tuple[Given, Datum]]) -> None:
         super().__init__(unit)
-        self._waiting: dict[Stub, _Results] = {}
+        self._waiting: dict[Stub, StubResults] = results_by_stub(given)
         self._mocks: dict[str, str] = {}
-        for pair in sorted((it for it in given if it[0].kind == "stub"), key=lambda it: it[0].call):
-            self._waiting.setdefault(pair[0].target, []).append(pair)
 
     def _mockito(self, name: str) -> str:
         self.imported(f"static org.mockito.Mockito.{name}")
         return name
 
-    def _take(self, mock: str | None) -> dict[Stub, _Results]:
+    def _take(self, mock: str | None) -> dict[Stub, StubResults]:
         return {it: self._waiting.pop(it) for it in list(self._waiting) if it.mock == mock}
 
     def check_every_stub_is_set(self) -> None:
@@ -55,7 +52,7 @@ class MockingWriter(ScriptWriter):
             raise Blocked(f"{error.simple} cannot be made by a test")
         return self.value(way) if isinstance(way, Datum) else f"new {self.type_name(error)}({way})"
 
-    def _by_name(self, stubs: dict[Stub, _Results], otherwise: str) -> str:
+    def _by_name(self, stubs: dict[Stub, StubResults], otherwise: str) -> str:
         """An answer that needs no signature, and calls no real method while it is set up."""
         self.need("stubs")
         calls = [
@@ -68,7 +65,7 @@ class MockingWriter(ScriptWriter):
 
     def stub_static_methods(self) -> list[str]:
         """Gives the statements that undo it."""
-        by_class: dict[StaticType, dict[Stub, _Results]] = {}
+        by_class: dict[StaticType, dict[Stub, StubResults]] = {}
         for stub, results in self._take(None).items():
             called = stub.signature
             assert called is not None
@@ -112,7 +109,7 @@ class MockingWriter(ScriptWriter):
             self.statements.append(f"{'.'.join(steps)}.when({name}).{stub.name}({matchers});")
         return name
 
-    def _can_verify(self, stub: Stub, results: _Results) -> bool:
+    def _can_verify(self, stub: Stub, results: StubResults) -> bool:
         """Whether the usual `doReturn(...).when(...)` form will compile and be accepted."""
         target = stub.signature and stub.signature.target
         if not stub.signature or stub.signature.varargs:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from covanalyze.ir.data import Datum, Given
+from covanalyze.ir.data import Change, Datum, Given
+from covanalyze.languages.common.sequences import SequenceWriter
 from covanalyze.languages.java.emit import mocks, safety
 from covanalyze.languages.java.emit.checks import Checks
 from covanalyze.languages.java.emit.scripts import JavaScript, set_global
@@ -22,7 +23,7 @@ def write(
         return JavaScript("", skipped=str(blocked), blocked=True)
 
 
-class _SequenceScript:
+class _SequenceScript(SequenceWriter):
     def __init__(
         self, method: UserMethod, made: Datum, stubs: Sequence[tuple[Given, Datum]]
     ) -> None:
@@ -31,37 +32,26 @@ class _SequenceScript:
         self.out = mocks.MockingWriter(self.cls.unit, stubs)
         self.type = self.out.nameable(ir_types.static_of(made.type))
         self.name = ""
+        # The globals that the start of the test has set to their first values.
+        self.preset: dict[Given, Datum] = {}
 
     def script(self, calls: Sequence[Call]) -> JavaScript:
         """What `restore` needs is declared first, in `contexts`."""
         out = self.out
         restore = out.stub_static_methods()
-        firsts = {
+        self.preset = {
             given: datum
             for call in reversed(calls)
             for given, datum in call.inputs.given
             if given.kind == "global"
         }
-        restore += [set_global(out, given, datum) for given, datum in firsts.items()]
+        restore += [set_global(out, given, datum) for given, datum in self.preset.items()]
         opening, out.statements = out.statements, []
-        for call in calls:
-            for given, datum in call.inputs.given:
-                if given.kind == "global" and firsts.pop(given, None) is None:
-                    set_global(out, given, datum)
-            if isinstance(call.method, UserMethod):
-                self._call(call.method, call)
-            else:
-                made = out.value(self.made, THIS)
-                self.name = out.declare(self.type, self.type.simple, made)
-            checks = Checks(out)
-            for change in call.outcome.changes:
-                field = self.cls.instance_fields[change.field or ""]
-                checks.holds(*out.read(field, (self.name, self.type)), change.value)
-            out.statements += [*checks.lines, ""]
+        self.write_calls(calls, out.statements)
         out.check_every_stub_is_set()
         if any(self.cls.unit.source.root.descendants("assert_statement")):
             out.need("assertions")
-        body, undo = tuple(out.statements[:-1]), tuple(restore[::-1])
+        body, undo = tuple(out.statements), tuple(restore[::-1])
         skipped = safety.harm_of_sequence(
             out.named, [it.method for it in calls if it.method], self.made
         )
@@ -70,7 +60,18 @@ class _SequenceScript:
         )
         return out.finished(script)
 
-    def _call(self, method: UserMethod, call: Call) -> None:
+    def give(self, given: Given, datum: Datum) -> None:
+        if given.kind == "global" and self.preset.pop(given, None) is None:
+            set_global(self.out, given, datum)
+
+    def construct(self, call: Call) -> list[str]:
+        made = self.out.value(self.made, THIS)
+        self.name = self.out.declare(self.type, self.type.simple, made)
+        return []
+
+    def checked_call(self, call: Call) -> list[str]:
+        method = call.method
+        assert isinstance(method, UserMethod)
         out, outcome, arguments = self.out, call.outcome, call.inputs.arguments
         texts = map(out.value, arguments, method.formal_names)
         text = out.call(method, [self.name, *texts], [self.made, *arguments])
@@ -82,4 +83,11 @@ class _SequenceScript:
             statement = f"assertThrows({error}.class, () -> {statement.removesuffix(';')});"
         elif outcome.value is not None:
             checks.holds(text, out.nameable(method.result), outcome.value)
-        out.statements += checks.lines or [statement]
+        return checks.lines or [statement]
+
+    def check_changes(self, changes: Sequence[Change]) -> list[str]:
+        checks = Checks(self.out)
+        for change in changes:
+            field = self.cls.instance_fields[change.field or ""]
+            checks.holds(*self.out.read(field, (self.name, self.type)), change.value)
+        return checks.lines

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from covanalyze.languages.common.constants import is_deeply_immutable
 from covanalyze.languages.java import library
 from covanalyze.languages.java.library.effects import LOGGERS
 from covanalyze.languages.java.library.kinds import Held
@@ -28,20 +29,12 @@ def is_immutable_type(type: StaticType) -> bool:
 
 def is_immutable(value: Value) -> bool:
     """Whether no code can change this initial value, or anything that it holds."""
-    waiting, seen = [value], set()
-    while waiting:
-        value = waiting.pop()
-        if value in seen or value.type.kind == "enum":
-            continue
-        seen.add(value)
-        parts = _parts_if_immutable(value)
-        if parts is None:
-            return False
-        waiting += parts
-    return True
+    return is_deeply_immutable(value, _parts_if_immutable)
 
 
 def _parts_if_immutable(value: Value) -> Iterable[Value] | None:
+    if value.type.kind == "enum":
+        return ()
     if isinstance(value, Held) and value.payload == "fixed":  # it alone refers to its collection
         held = value.values[0]
         return held.initial.parts() if isinstance(held, Ref) and held.initial else None

@@ -57,7 +57,7 @@ def _parts(value: Value) -> tuple[IntTerm, int]:
 
 
 def _digits(unscaled: IntTerm) -> str:
-    return integer_text.spelled(abs(plain_int(unscaled)))
+    return integer_text.written(abs(plain_int(unscaled)))
 
 
 for _name, _value in {"ZERO": 0, "ONE": 1, "TEN": 10}.items():
@@ -299,7 +299,7 @@ model(_BIG, "floatValue", ())(partial(_real, True))
 
 def _exact(this: Value) -> Decimal:
     unscaled, scale = _parts(this)
-    return Decimal(f"{integer_text.spelled(plain_int(unscaled))}E{-scale}")
+    return Decimal(f"{integer_text.written(plain_int(unscaled))}E{-scale}")
 
 
 @model(_BIG, "toString", ())

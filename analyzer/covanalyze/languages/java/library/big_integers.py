@@ -45,7 +45,7 @@ def _recipe(m: Machine, this: Value) -> Recipe:
     value = plain_int(this)
     if value.bit_length() < 63:
         return "BigInteger.valueOf(long)", [Int(value, LONG)]
-    return "BigInteger.new(String)", [string(integer_text.spelled(value))]
+    return "BigInteger.new(String)", [string(integer_text.written(value))]
 
 
 RECIPES[_BIG] = _recipe

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from covanalyze.ir.data import Cause
 from covanalyze.ir.types import Type
+from covanalyze.languages.common.logs import reachable, trial
 from covanalyze.languages.java import library
 from covanalyze.languages.java.library.kinds import Held
 from covanalyze.languages.java.program.classes import UserClass
@@ -69,18 +70,12 @@ def _is_plain(value: Value) -> bool:
 def _own_code(m: Machine, values: Sequence[Value], deep: bool) -> Iterator[Value]:
     """The lambdas and the project's objects among the values and inside them. Unless `deep`, only
     inside arrays and the library's objects."""
-    waiting, seen = list(values), set()
-    while waiting:
-        value = waiting.pop()
-        if value in seen:
-            continue
-        seen.add(value)
-        own = isinstance(value.type.cls, UserClass) and isinstance(value, Ref)
-        if own or isinstance(value, calls.Closure):
-            yield value
-        if deep or not (own or isinstance(value, calls.Closure)):
-            cell = m.state.cell(value) if isinstance(value, Ref) else None
-            waiting += (cell or value).parts()
+    return filter(_is_own, reachable(m, values, lambda value: deep or not _is_own(value)))
+
+
+def _is_own(value: Value) -> bool:
+    instance = isinstance(value.type.cls, UserClass) and isinstance(value, Ref)
+    return instance or isinstance(value, calls.Closure)
 
 
 def _try_callbacks(m: Machine, arguments: Sequence[Value]) -> None:
@@ -105,15 +100,15 @@ def _show(m: Machine, value: Value) -> None:
 
 
 def _leaves_no_trace(m: Machine, value: Value, may_throw: bool) -> bool:
-    """Tries it on a copy of the state. The evaluator leaves a trial at its first side effect."""
-    saved = m.state, m.throws, m.speculating, dict(m.trace.causes)
-    m.state, m.throws, m.speculating = m.state.fork(), [], m.unknowns.number()
-    try:
-        _show(m, value)
-    except PathEnded:
-        return may_throw and bool(m.throws)
-    finally:
-        m.state, m.throws, m.speculating, m.trace.causes = saved
+    """Whether turning it into text has no side effect."""
+    causes = dict(m.trace.causes)
+    with trial(m):
+        try:
+            _show(m, value)
+        except PathEnded:
+            return may_throw and bool(m.throws)
+        finally:
+            m.trace.causes = causes
     return True
 
 

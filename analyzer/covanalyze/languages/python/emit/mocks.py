@@ -1,18 +1,16 @@
 """The statements with which a test puts a row's stubs in place."""
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from covanalyze.ir.data import Datum, Given
+from covanalyze.languages.common.stubs import StubResults
 from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.library import effects
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.semantics.stubs import Stub
 from covanalyze.symbolic.outside import STUB_RESULTS
-
-# What one stub gives, call after call.
-_Results = Sequence[tuple[Given, Datum]]
 
 _STAND_IN = '''def stand_in(real, **methods):
     """A built-in class, with these methods replaced."""
@@ -55,7 +53,7 @@ def _stub_result(builder: ScriptBuilder, given: Given, datum: Datum) -> str:
     return f"{name}()" if simple else f"{name}.__new__({name})"
 
 
-def _behaviour(builder: ScriptBuilder, results: _Results) -> tuple[str, str]:
+def _behaviour(builder: ScriptBuilder, results: StubResults) -> tuple[str, str]:
     """The attribute of a mock that makes it give these results in turn, and its value."""
     texts = [_stub_result(builder, *each) for each in results]
     if len(texts) == 1:
@@ -74,7 +72,7 @@ def _patch(builder: ScriptBuilder, patch: str, early: bool) -> None:
     builder.restore[:] = dict.fromkeys(["mock.patch.stopall()", *builder.restore])
 
 
-def _configure_mock(builder: ScriptBuilder, stub: Stub, results: _Results) -> str:
+def _configure_mock(builder: ScriptBuilder, stub: Stub, results: StubResults) -> str:
     """Makes a collaborator's method give the results. Returns the expression for that method."""
     setting, value = _behaviour(builder, results)
     target = ".".join(filter(None, [builder.mock(stub.path), stub.member]))
@@ -85,7 +83,7 @@ def _configure_mock(builder: ScriptBuilder, stub: Stub, results: _Results) -> st
     return target
 
 
-def _patch_function(builder: ScriptBuilder, stub: Stub, results: _Results, early: bool) -> str:
+def _patch_function(builder: ScriptBuilder, stub: Stub, results: StubResults, early: bool) -> str:
     """Replaces a function by a fake that gives the results. Returns the fake's name."""
     setting, value = _behaviour(builder, results)
     target = builder.local(stub, f"fake_{results[0][0].name}")
@@ -106,7 +104,7 @@ def _patch_function(builder: ScriptBuilder, stub: Stub, results: _Results, early
     return target
 
 
-def install(builder: ScriptBuilder, stub: Stub, results: _Results, early: bool) -> None:
+def install(builder: ScriptBuilder, stub: Stub, results: StubResults, early: bool) -> None:
     """`early` patches are in place while the arguments are built, too."""
     if stub.kind == "attribute":
         place = f"{builder.mock(stub.path)}.{stub.member}"

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.ir.data import Datum, Inputs, Outcome
+from covanalyze.languages.common.stubs import results_by_stub
 from covanalyze.languages.language import Script
 from covanalyze.languages.python.emit import mocks
 from covanalyze.languages.python.emit.builder import ScriptBuilder
@@ -13,7 +14,6 @@ from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.types import ITERATOR
-from covanalyze.languages.python.semantics.stubs import Stub
 
 _UNDECORATED = '''def undecorated(wrapper, name):
     """The function of this name that its decorators have wrapped."""
@@ -129,16 +129,14 @@ def write(
     builder, function = ScriptBuilder(entry, exceptions), entry.function
     if function.owner or entry.direct:  # the name that matters most is the first to be taken
         builder.imported(entry.module, function.name)
-    stubs: dict[Stub, list[tuple[Given, Datum]]] = {}
-    for given, datum in sorted(inputs.given, key=lambda pair: pair[0].call):
+    for given, datum in inputs.given:
         if given.kind == "global":
             builder.set_global(given, datum)
-        elif given.kind == "stub" and given.target.kind != "decorator":
-            stubs.setdefault(given.target, []).append((given, datum))
     _clear_caches(builder, stubbed=bool(inputs.given))
     early = any(_is_constructed(each) for each in inputs.arguments)
-    for stub, results in stubs.items():
-        mocks.install(builder, stub, results, early)
+    for stub, results in results_by_stub(inputs.given).items():
+        if stub.kind != "decorator":
+            mocks.install(builder, stub, results, early)
     texts = _arguments_of(builder, inputs, outcome)
     parameters, data = list(entry.parameters), list(inputs.arguments)
     receiver = parameters.pop(0).name if parameters and parameters[0].role == "receiver" else None

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from covanalyze.ir.data import Datum, Given
+from covanalyze.ir.data import Change, Datum, Given
+from covanalyze.languages.common.sequences import SequenceWriter
+from covanalyze.languages.common.stubs import results_by_stub
 from covanalyze.languages.language import Call, Script
 from covanalyze.languages.python.emit import mocks
 from covanalyze.languages.python.emit.builder import ScriptBuilder
@@ -11,7 +13,6 @@ from covanalyze.languages.python.emit.checks import assertions
 from covanalyze.languages.python.emit.scripts import callee_of, completed, snake_case
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program.classes import UserClass
-from covanalyze.languages.python.semantics.stubs import Stub
 
 
 def write(
@@ -32,55 +33,63 @@ def write(
             builder.set_global(given, datum)
     opening = [line for line in builder.arrange if line.startswith(("saved_", "module"))]
     builder.arrange = []
-    results: dict[Stub, list[tuple[Given, Datum]]] = {}
-    for given, datum in stubs:
-        if given.target.kind != "attribute":
-            results.setdefault(given.target, []).append((given, datum))
-    for stub, each in results.items():
-        mocks.install(builder, stub, each, early=True)
-    name = builder.local("object", snake_case(made.type.name))
-    for call in calls:
-        for given, datum in call.inputs.given:
-            if given.kind == "global":
-                value = builder.unparse(datum, given.name)
-                builder.arrange.append(f"{builder.place_of(given.target)} = {value}")
-            elif given.target.kind == "attribute":
-                mocks.install(builder, given.target, [(given, datum)], early=True)
-        if isinstance(call.method, EntryPoint):
-            lines = _checked_call(builder, call.method, name, made, call)
-        else:
-            lines = [f"{name} = {builder.unparse(made, any_method.parameters[0].name)}"]
-        for change in call.outcome.changes:
-            lines += assertions(builder, f"{name}.{_shown(made, change.field or '')}", change.value)
-        builder.arrange += [*lines, ""]
+    for stub, results in results_by_stub(stubs).items():
+        if stub.kind != "attribute":
+            mocks.install(builder, stub, results, early=True)
+    _Steps(builder, made, any_method.parameters[0].name).write_calls(calls, builder.arrange)
     script = Script(
         "",
         imports=tuple(builder.imports),
         helpers=tuple(builder.helpers),
         contexts=tuple(opening),
-        arrange=tuple(builder.arrange[:-1]),
+        arrange=tuple(builder.arrange),
         restore=tuple(builder.restore),
     )
     return builder.importing(script)
 
 
-def _checked_call(
-    builder: ScriptBuilder, entry: EntryPoint, name: str, made: Datum, call: Call
-) -> list[str]:
-    function, parameters, data = entry.function, entry.parameters[1:], call.inputs.arguments
-    texts = [
-        each.default_text if datum.type.kind == "default" else builder.unparse(datum, each.name)
-        for each, datum in zip(parameters, data, strict=True)
-    ]
-    usual, builder.entry = builder.entry, entry
-    callee, first, is_read = callee_of(builder, name, made)
-    builder.entry = usual
-    arguments = first + builder.arguments(parameters, data, texts, function.positional_only - 1)
-    text = callee if is_read else f"{callee}({', '.join(arguments)})"
-    text = completed(builder, function, text)
-    if call.outcome.error:
-        return [f"with pytest.raises({builder.type_name(call.outcome.error)}):", f"    {text}"]
-    return list(assertions(builder, text, call.outcome.value)) if call.outcome.value else [text]
+class _Steps(SequenceWriter):
+    """`receiver` is the name of the methods' first parameter."""
+
+    def __init__(self, builder: ScriptBuilder, made: Datum, receiver: str) -> None:
+        self.builder, self.made, self.receiver = builder, made, receiver
+        self.name = builder.local("object", snake_case(made.type.name))
+
+    def give(self, given: Given, datum: Datum) -> None:
+        builder = self.builder
+        if given.kind == "global":
+            value = builder.unparse(datum, given.name)
+            builder.arrange.append(f"{builder.place_of(given.target)} = {value}")
+        elif given.target.kind == "attribute":
+            mocks.install(builder, given.target, [(given, datum)], early=True)
+
+    def construct(self, call: Call) -> list[str]:
+        return [f"{self.name} = {self.builder.unparse(self.made, self.receiver)}"]
+
+    def checked_call(self, call: Call) -> list[str]:
+        builder, entry, outcome = self.builder, call.method, call.outcome
+        assert isinstance(entry, EntryPoint)
+        function, parameters, data = entry.function, entry.parameters[1:], call.inputs.arguments
+        texts = [
+            each.default_text if datum.type.kind == "default" else builder.unparse(datum, each.name)
+            for each, datum in zip(parameters, data, strict=True)
+        ]
+        usual, builder.entry = builder.entry, entry
+        callee, first, is_read = callee_of(builder, self.name, self.made)
+        builder.entry = usual
+        arguments = first + builder.arguments(parameters, data, texts, function.positional_only - 1)
+        text = callee if is_read else f"{callee}({', '.join(arguments)})"
+        text = completed(builder, function, text)
+        if outcome.error:
+            return [f"with pytest.raises({builder.type_name(outcome.error)}):", f"    {text}"]
+        return list(assertions(builder, text, outcome.value)) if outcome.value else [text]
+
+    def check_changes(self, changes: Sequence[Change]) -> list[str]:
+        lines: list[str] = []
+        for change in changes:
+            field = _shown(self.made, change.field or "")
+            lines += assertions(self.builder, f"{self.name}.{field}", change.value)
+        return lines
 
 
 def _shown(made: Datum, field: str) -> str:

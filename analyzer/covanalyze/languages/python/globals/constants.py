@@ -10,8 +10,11 @@ A variable is a constant if all of this is shown:
 """
 
 import ast
+from collections.abc import Iterable
+from functools import partial
 
 from covanalyze.ir.program import Function
+from covanalyze.languages.common.constants import is_deeply_immutable
 from covanalyze.languages.python.library.kinds import Range
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.source.project import Module, module_of
@@ -93,25 +96,18 @@ def _is_known(value: Value) -> bool:
     return not isinstance(getattr(value, "term", None), Node)
 
 
-def _is_fixed(m: Machine, value: Value) -> bool:
-    found = {value: None}
-    pending = [value]
-    while pending:
-        each = pending.pop()
-        if not _is_known(each) or each.type.name.startswith(_ASSIGNABLE):
-            return False
-        if isinstance(each, Ref) and each.type.kind == "enum" and each.shared:
-            continue  # a constant already, whose fields are judged where they are read
-        if isinstance(each, Ref) and not _is_frozen(each):
-            return False
-        cell = m.state.cell(each) if isinstance(each, Ref) else getattr(each, "items", None)
-        size = cell.size if isinstance(cell, Entries) else getattr(cell, "length", 0)
-        if getattr(cell, "rest", None) is not None or isinstance(size, Node):
-            return False
-        inner = [part for part in (cell or each).parts() if part not in found]
-        found.update(dict.fromkeys(inner))
-        pending += inner
-    return True
+def _parts_if_immutable(m: Machine, value: Value) -> Iterable[Value] | None:
+    if not _is_known(value) or value.type.name.startswith(_ASSIGNABLE):
+        return None
+    if isinstance(value, Ref) and value.type.kind == "enum" and value.shared:
+        return ()  # a constant already, whose fields are judged where they are read
+    if isinstance(value, Ref) and not _is_frozen(value):
+        return None
+    cell = m.state.cell(value) if isinstance(value, Ref) else getattr(value, "items", None)
+    size = cell.size if isinstance(cell, Entries) else getattr(cell, "length", 0)
+    if getattr(cell, "rest", None) is not None or isinstance(size, Node):
+        return None
+    return (cell or value).parts()
 
 
 def gives_fixed_value(module: Module, initializer: Function) -> bool:
@@ -125,4 +121,4 @@ def gives_fixed_value(module: Module, initializer: Function) -> bool:
         value = m.call(initializer, ())
     except (PathEnded, Exhausted, Unmodelled):
         return False
-    return m.trace.gap is None and _is_fixed(m, value)
+    return m.trace.gap is None and is_deeply_immutable(value, partial(_parts_if_immutable, m))

@@ -62,7 +62,7 @@ def _function(run: Callable[..., Value]) -> Callable[..., Value]:
     def checked(m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
         return m.fail("TypeError") if keywords or len(args) != 1 else run(args[0])
 
-    return lambda m, *_: library.calls.Closure(checked)
+    return lambda m, *_: library.calls.LibraryClosure(checked)
 
 
 IDENTITY = LibraryFactory("lambda x: x", None, _function(lambda value: value))

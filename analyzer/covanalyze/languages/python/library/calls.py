@@ -46,7 +46,7 @@ Keywords = Mapping[str, Value]
 _FEW_VALUES = 13
 
 
-class Closure(Made):
+class LibraryClosure(Made):
     """A function that the library has made, such as a `functools.partial`."""
 
     type = ANY
@@ -210,7 +210,7 @@ def call(m: Machine, callee: Value, args: Sequence[Value], keywords: Keywords) -
         return m.split(callee, lambda one: call(m, one, args, keywords))
     if isinstance(callee, Method):
         return call_method(m, callee.receiver, callee.name, args, keywords)
-    if isinstance(callee, Closure):
+    if isinstance(callee, LibraryClosure):
         return callee.run(m, args, keywords)
     if not owns(callee):
         return objects(m).call(m, callee, args, keywords)

@@ -26,7 +26,7 @@ from covanalyze.symbolic.values import Value
 EARLY_STDOUT = "sys.__stdout__"
 
 
-class Reach(Enum):
+class Extent(Enum):
     """How far a call's effect goes. A test may make the first three kinds, an import five."""
 
     PURE = auto()
@@ -46,8 +46,8 @@ _NOT_STUBBED = Type("code", "not stubbed")
 _COLLABORATOR = Type("mock", "object")
 _LEVELS = "critical debug error exception fatal info log warn warning"
 
-_TABLE: dict[Reach, dict[Type | None, dict[str, str]]] = {
-    Reach.PURE: {
+_TABLE: dict[Extent, dict[Type | None, dict[str, str]]] = {
+    Extent.PURE: {
         _NOT_STUBBED: {
             "": "__future__ abc array ast base64 binascii bisect calendar cmath collections "
             "colorsys contextlib contextvars copy csv dataclasses datetime decimal difflib email "
@@ -65,7 +65,7 @@ _TABLE: dict[Reach, dict[Type | None, dict[str, str]]] = {
             "urllib": "error parse",
         },
     },
-    Reach.LOGS: {
+    Extent.LOGS: {
         None: {"traceback": "print_exc print_stack"},
         _NOT_STUBBED: {
             "": "print",
@@ -74,7 +74,7 @@ _TABLE: dict[Reach, dict[Type | None, dict[str, str]]] = {
             "warnings": "catch_warnings deprecated warn",
         },
     },
-    Reach.READS: {
+    Extent.READS: {
         BOOL: {
             "os": "access isatty",
             "os.path": "exists isdir isfile islink ismount lexists samefile",
@@ -143,7 +143,7 @@ _TABLE: dict[Reach, dict[Type | None, dict[str, str]]] = {
             "os": "altsep curdir devnull extsep getenvb linesep name pardir path pathsep sep",
         },
     },
-    Reach.PROCESS: {
+    Extent.PROCESS: {
         None: {
             "json": "dump",
             "logging": "basicConfig",
@@ -182,7 +182,7 @@ _TABLE: dict[Reach, dict[Type | None, dict[str, str]]] = {
             "weakref": "finalize",
         },
     },
-    Reach.HANDLE: {
+    Extent.HANDLE: {
         Type("code", "pathlib.Path"): {"pathlib.Path": "absolute cwd expanduser home resolve"},
         _COLLABORATOR: {"http.client": "HTTPConnection HTTPSConnection"},
         _NOT_STUBBED: {
@@ -190,7 +190,7 @@ _TABLE: dict[Reach, dict[Type | None, dict[str, str]]] = {
             "urllib.request": "Request build_opener getproxies install_opener pathname2url",
         },
     },
-    Reach.OUTSIDE: {
+    Extent.OUTSIDE: {
         None: {
             "os": "chmod chown close fsync kill link makedirs mkdir remove removedirs rename "
             "renames replace rmdir symlink truncate unlink utime",
@@ -306,7 +306,7 @@ _DECLARING = re.compile(
 )
 
 
-def _entry(dotted: str) -> tuple[str, Reach, Type | None] | None:
+def _entry(dotted: str) -> tuple[str, Extent, Type | None] | None:
     name = dotted
     while name and name not in _LISTED:
         name = name.rpartition(".")[0]
@@ -318,18 +318,18 @@ def is_standard(dotted: str) -> bool:
     return first in sys.stdlib_module_names or (bool(first) and builtin(first) is not None)
 
 
-def reach_of(dotted: str) -> Reach | None:
+def extent_of(dotted: str) -> Extent | None:
     """None for a package that the table does not know."""
     if found := _entry(dotted):
         return found[1]
     if not is_standard(dotted):
         return None
-    return Reach.PURE if builtin(dotted.partition(".")[0]) is not None else Reach.OUTSIDE
+    return Extent.PURE if builtin(dotted.partition(".")[0]) is not None else Extent.OUTSIDE
 
 
 def is_harmless(dotted: str) -> bool:
     """Whether a test may make the call for real."""
-    return reach_of(dotted) in (Reach.PURE, Reach.LOGS, Reach.READS)
+    return extent_of(dotted) in (Extent.PURE, Extent.LOGS, Extent.READS)
 
 
 def is_logging(method: str) -> bool:
@@ -339,7 +339,7 @@ def is_logging(method: str) -> bool:
 def is_outside_package(dotted: str) -> bool:
     """Whether it is a function or class of a package that exists to reach outside."""
     is_error = dotted.endswith(("Error", "Exception", "Timeout"))
-    return not is_standard(dotted) and reach_of(dotted) is Reach.OUTSIDE and not is_error
+    return not is_standard(dotted) and extent_of(dotted) is Extent.OUTSIDE and not is_error
 
 
 def acts_by_its_name(dotted: str, result_is_used: bool) -> bool:
@@ -352,7 +352,7 @@ def acts_by_its_name(dotted: str, result_is_used: bool) -> bool:
     last = dotted.rpartition(".")[2]
     if _DECLARING.fullmatch(last):
         return False
-    if reach_of(dotted.partition("(")[0]) is Reach.OUTSIDE:
+    if extent_of(dotted.partition("(")[0]) is Extent.OUTSIDE:
         makes_client = last[:1].isupper() or last in ("client", "resource", "session")
         return not makes_client or not result_is_used or "Connection" in last
     return not result_is_used or _ACTING.fullmatch(last) is not None
@@ -376,7 +376,7 @@ def is_path_method(name: str) -> bool:
 
 def changes_a_path(method: str) -> bool:
     """Whether `Path` has a method of this name that changes the disk."""
-    return reach_of(f"pathlib.Path.{method}") is Reach.OUTSIDE
+    return extent_of(f"pathlib.Path.{method}") is Extent.OUTSIDE
 
 
 def is_environment(value: Value) -> bool:

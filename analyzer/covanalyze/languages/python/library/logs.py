@@ -10,6 +10,7 @@ from functools import partial
 
 from covanalyze.ir.data import Cause
 from covanalyze.ir.types import NONE
+from covanalyze.languages.common.logs import reachable, trial
 from covanalyze.languages.python.library import comparing, formatting
 from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import Named, class_of, owns, scalar, tuple_from
@@ -34,16 +35,7 @@ def _get_logger(m: Machine, name: Value = NULL) -> Value:
 
 def _holds_own_object(m: Machine, values: Sequence[Value]) -> bool:
     """Whether turning them into text may run the user's code."""
-    pending, seen = list(values), set()
-    while pending:
-        value = pending.pop()
-        if not owns(value) and not isinstance(value, Mock):
-            return True
-        if value not in seen:
-            seen.add(value)
-            cell = m.state.cell(value) if isinstance(value, Ref) else None
-            pending += (cell or value).parts()
-    return False
+    return any(not owns(each) and not isinstance(each, Mock) for each in reachable(m, values))
 
 
 def _has_usable_extra(m: Machine, extra: Value) -> bool:
@@ -73,16 +65,16 @@ def _check_record(
         args = args[1:] if args and class_of(args[0]) is int else ()
     usable = named.keys() <= _KEYWORDS and _has_usable_extra(m, named.get("extra", NULL))
     fails, is_own = not usable, _holds_own_object(m, args)
-    saved = m.state, m.throws, m.speculating, m.catching
-    m.state, m.throws, m.speculating, m.catching = m.state.fork(), [], m.unknowns.number(), []
-    try:
-        changes = not args or not _format(m, args[0], args[1:])
-    except PathEnded:  # it raised, or came to a side effect
-        fails, changes = True, not m.throws
-    except (Unsure, Unmodelled):
-        changes = is_own
-    finally:
-        m.state, m.throws, m.speculating, m.catching = saved
+    catching, m.catching = m.catching, []
+    with trial(m):
+        try:
+            changes = not args or not _format(m, args[0], args[1:])
+        except PathEnded:  # it raised, or came to a side effect
+            fails, changes = True, not m.throws
+        except (Unsure, Unmodelled):
+            changes = is_own
+        finally:
+            m.catching = catching
     if changes or (fails and may_be_on):
         what = "a log message whose text has a side effect" if args and changes else ""
         raise Unsure(Cause("unmodelled", what or "a log call that may fail", m.line))

@@ -76,7 +76,7 @@ def _itemgetter(m: Machine, first: Value, /, *others: Value) -> Value:
         found = [subscripts.get_item(m, source, key) for key in (first, *others)]
         return tuple_from(*found) if others else found[0]
 
-    return calls.Closure(get, first, *others)
+    return calls.LibraryClosure(get, first, *others)
 
 
 @model("operator.attrgetter")
@@ -88,7 +88,7 @@ def _attrgetter(m: Machine, first: Value, /, *others: Value) -> Value:
         found = [reduce(partial(attributes.get_attribute, m), path, source) for path in paths]
         return tuple_from(*found) if others else found[0]
 
-    return calls.Closure(get)
+    return calls.LibraryClosure(get)
 
 
 @model("operator.methodcaller")
@@ -98,7 +98,7 @@ def _methodcaller(m: Machine, name: Value, /, *given: Value, **named: Value) -> 
     def run(m: Machine, args: Sequence[Value], keywords: Keywords) -> Value:
         return calls.call_method(m, _only_argument(m, args, keywords), method, given, named)
 
-    return calls.Closure(run, *given, *named.values())
+    return calls.LibraryClosure(run, *given, *named.values())
 
 
 @model("functools.partial", split=1)
@@ -109,7 +109,7 @@ def _partial(m: Machine, function: Value, /, *given: Value, **named: Value) -> V
     def run(m: Machine, args: Sequence[Value], keywords: Keywords) -> Value:
         return calls.call(m, function, [*given, *args], {**named, **keywords})
 
-    return calls.Closure(run, function, *given, *named.values())
+    return calls.LibraryClosure(run, function, *given, *named.values())
 
 
 @model("typing.cast", split=0)

@@ -99,7 +99,7 @@ def _missing(m: Machine, instance: Value, cls: UserClass, name: str) -> Value:
         and hasattr(dict if cls.container == "dict" else list, name)
         and name != "fromkeys"
     ):
-        return Bound(library.calls.Closure(partial(calls.inherited, cls, name)), instance)
+        return Bound(library.calls.LibraryClosure(partial(calls.inherited, cls, name)), instance)
     inherited = any(hasattr(base, name) for base in (object, *cls.exception_bases))
     if inherited or name[:2] == "__" or cls.is_enum or isinstance(instance.type, Unbuilt):
         raise Unmodelled(f"{cls.name}.{name}")
@@ -117,11 +117,13 @@ def _of_tuple(m: Machine, instance: Tuple, cls: UserClass, name: str) -> Value:
     if name == "_fields":
         return library.constant(tuple(fields))
     if name == "_replace":
-        return library.calls.Closure(
+        return library.calls.LibraryClosure(
             lambda m, _, named: data_objects.replaced(m, instance, named), instance
         )
     if name == "_asdict":
-        return library.calls.Closure(lambda m, *_: data_objects.as_dict(m, instance, cls), instance)
+        return library.calls.LibraryClosure(
+            lambda m, *_: data_objects.as_dict(m, instance, cls), instance
+        )
     if name in ("_make", "_field_defaults") or name[:2] == "__":
         raise Unmodelled(f"{cls.name}.{name}")
     return library.get_attribute(m, Tuple(instance.items, library.TUPLE), name)
@@ -200,9 +202,9 @@ def _of_class(m: Machine, cls: UserClass, name: str) -> Value:
     if cls.is_tuple and name == "_fields":
         return library.constant(tuple(data_classes.fields_of(cls)))
     if cls.is_tuple and name == "_make":
-        return library.calls.Closure(partial(_from_items, cls))
+        return library.calls.LibraryClosure(partial(_from_items, cls))
     if name in ("__init__", "__new__"):
-        return library.calls.Closure(partial(calls.inherited, cls, name))
+        return library.calls.LibraryClosure(partial(calls.inherited, cls, name))
     raise Unmodelled(f"{cls.name}.{name}")
 
 
@@ -223,7 +225,7 @@ def _of_super(m: Machine, proxy: Super, name: str) -> Value:
     instance = None if isinstance(receiver, ClassValue) else receiver
     if member := cls.lookup(name, proxy.after):
         return bound_member(m, member, instance, cls.value, name)
-    inherited = library.calls.Closure(partial(calls.inherited, cls, name))
+    inherited = library.calls.LibraryClosure(partial(calls.inherited, cls, name))
     return inherited if name == "__new__" else Bound(inherited, receiver)
 
 

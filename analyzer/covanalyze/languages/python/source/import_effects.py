@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from covanalyze.languages.python.library import effects
-from covanalyze.languages.python.library.effects import Reach
+from covanalyze.languages.python.library.effects import Extent
 from covanalyze.languages.python.source.import_outline import (
     Denoted,
     ImportOutline,
@@ -59,7 +59,7 @@ def _reaches_outside(dotted: str, call: ast.Call) -> bool:
         texts = (str(getattr(each, "value", "")) for each in written)
         handlers = {each.rpartition(".")[2] for each in texts if each.endswith("Handler")}
         return not (literal and handlers <= {"StreamHandler", "NullHandler"})
-    return effects.reach_of(dotted) is Reach.OUTSIDE
+    return effects.extent_of(dotted) is Extent.OUTSIDE
 
 
 class Importer:
@@ -161,7 +161,7 @@ class Importer:
                         entered += self._invoke(method, given, later or name == "__del__")
                     elif name == "__init__" and effects.is_standard(method):
                         base = method.partition("(")[0]
-                        if effects.reach_of(base) is Reach.OUTSIDE:
+                        if effects.extent_of(base) is Extent.OUTSIDE:
                             self._note(base, callee.node, callee.block, None)
             return entered
         if callee.node is None:
@@ -239,7 +239,7 @@ class Importer:
             for each in given:
                 if isinstance(each, OwnDefinition):
                     self._invoke(each, later=dotted in effects.CALLING_LATER)
-                elif "(" not in each and effects.reach_of(each) is Reach.OUTSIDE:
+                elif "(" not in each and effects.extent_of(each) is Extent.OUTSIDE:
                     self._note(each, call, block, None)
         elif dotted in effects.ENDING:
             unconditional = any(

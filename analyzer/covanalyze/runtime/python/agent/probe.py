@@ -50,7 +50,7 @@ class _Tested:
 class _Attempt:
     """Surrounds the body of a `try`."""
 
-    def __init__(self, call: Call, nothing_caught: str) -> None:
+    def __init__(self, call: Activation, nothing_caught: str) -> None:
         self.call = call
         self.nothing_caught = nothing_caught
 
@@ -64,10 +64,12 @@ class _Attempt:
             self.call.abandon()
 
 
-class Call:
+class Activation:
     """One activation of an instrumented function. `finish` gets it when it ends."""
 
-    def __init__(self, function: int, arguments: tuple[Any, ...], finish: Callable[[Call], None]):
+    def __init__(
+        self, function: int, arguments: tuple[Any, ...], finish: Callable[[Activation], None]
+    ):
         self.function = function
         self.arguments = arguments
         self.before: list[Tree] | None = None
@@ -83,7 +85,7 @@ class Call:
         self._held: dict[int, Any] = {}
         self._ended = False
 
-    def __enter__(self) -> Call:
+    def __enter__(self) -> Activation:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
@@ -216,5 +218,5 @@ class Call:
         return right
 
 
-def install(enter: Callable[[int, tuple[Any, ...]], Call]) -> None:
+def install(enter: Callable[[int, tuple[Any, ...]], Activation]) -> None:
     setattr(builtins, ENTER, enter)

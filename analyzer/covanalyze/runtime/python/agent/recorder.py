@@ -47,14 +47,14 @@ class _Recorder:
         finally:
             close(file)
 
-    def enter(self, function: int, arguments: tuple[Any, ...]) -> probe.Call:
-        call, seen = probe.Call(function, arguments, self.finish), self.functions[function]
+    def enter(self, function: int, arguments: tuple[Any, ...]) -> probe.Activation:
+        call, seen = probe.Activation(function, arguments, self.finish), self.functions[function]
         seen.calls += 1
         if seen.calls <= _DESCRIBED_CALLS:
             call.before = [describe(each, _PARTS) for each in arguments]
         return call
 
-    def finish(self, call: probe.Call) -> None:
+    def finish(self, call: probe.Activation) -> None:
         seen = self.functions[call.function]
         events = {*call.events, *call.later, *call.sides}
         route = hash((tuple(call.events), tuple(call.later), call.raised))

@@ -41,7 +41,7 @@ class _Stopped(BaseException):
 
 class _Server:
     def __init__(self) -> None:
-        self.calls: list[probe.Call] = []
+        self.calls: list[probe.Activation] = []
         self.home = os.getcwd()
         self.package = ""
         self.depth = 0
@@ -51,8 +51,8 @@ class _Server:
         self.reads = Reads()
         probe.install(self.enter)
 
-    def enter(self, function: int, arguments: tuple[Any, ...]) -> probe.Call:
-        call = probe.Call(function, arguments, self.leave)
+    def enter(self, function: int, arguments: tuple[Any, ...]) -> probe.Activation:
+        call = probe.Activation(function, arguments, self.leave)
         if self.depth == 0:  # a route leaves out the calls that a function makes to itself
             self.calls.append(call)
             self.arguments[id(call)] = arguments
@@ -61,7 +61,7 @@ class _Server:
         self.depth += 1
         return call
 
-    def leave(self, call: probe.Call) -> None:
+    def leave(self, call: probe.Activation) -> None:
         self.depth = max(self.depth - 1, 0)
 
     def load(self, request: Message) -> Message:

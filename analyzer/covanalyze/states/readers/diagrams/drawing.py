@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
-from covanalyze.states.charts.chart import Node, Role
+from covanalyze.states.charts.chart import ChartNode, Role
 
 # A state's name with `[H]` or `[H*]` after it.
 WITH_HISTORY = re.compile(r"(.*)(\[H\*?\])", re.I)
@@ -31,15 +31,15 @@ _UNSUPPORTED_STEREOTYPES = {
 }
 
 
-class Edge(NamedTuple):
-    source: Node
-    target: Node
+class DrawnArrow(NamedTuple):
+    source: ChartNode
+    target: ChartNode
     text: str
     line: int
 
 
-class Description(NamedTuple):
-    node: Node
+class StateDescription(NamedTuple):
+    node: ChartNode
     text: str
     line: int
     # Whether it is the quoted text of `state "Long name" as id`.
@@ -50,18 +50,20 @@ class Description(NamedTuple):
 class Drawing:
     """Text has lost its markup, and has a line feed wherever it is drawn on a new line."""
 
-    nodes: list[Node] = field(default_factory=list)
-    edges: list[Edge] = field(default_factory=list)
-    descriptions: list[Description] = field(default_factory=list)
+    nodes: list[ChartNode] = field(default_factory=list)
+    edges: list[DrawnArrow] = field(default_factory=list)
+    descriptions: list[StateDescription] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     # Mermaid draws a state's first description in place of its identifier.
     descriptions_name_states: bool = False
 
-    def add(self, identifier: str, line: int, parent: Node | None, role: Role = Role.STATE) -> Node:
-        self.nodes.append(Node(identifier, line, parent, role))
+    def add(
+        self, identifier: str, line: int, parent: ChartNode | None, role: Role = Role.STATE
+    ) -> ChartNode:
+        self.nodes.append(ChartNode(identifier, line, parent, role))
         return self.nodes[-1]
 
-    def add_region(self, line: int, scope: Node | None) -> Node:
+    def add_region(self, line: int, scope: ChartNode | None) -> ChartNode:
         """The region that a separator opens in this composite state, or after this region."""
         owner = scope.parent if scope and scope.role is Role.REGION else scope
         return self.add("", line, owner, Role.REGION)
@@ -77,10 +79,10 @@ class Drawing:
         filled = {node.parent for node in self.nodes}
         self.nodes = [it for it in self.nodes if it.role is not Role.REGION or it in filled]
         divided = {node.parent for node in self.nodes if node.role is Role.REGION}
-        first: dict[Node | None, Node] = {}
+        first: dict[ChartNode | None, ChartNode] = {}
         for node in self.nodes:
             if node.parent in divided and node.role is not Role.REGION:
-                region = Node("", node.line, node.parent, Role.REGION)
+                region = ChartNode("", node.line, node.parent, Role.REGION)
                 node.parent = first.setdefault(node.parent, region)
         self.nodes[:0] = first.values()
 

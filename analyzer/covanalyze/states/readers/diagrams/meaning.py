@@ -7,11 +7,16 @@ from dataclasses import replace
 
 from covanalyze.base.errors import InputError, first_few
 from covanalyze.base.notices import Notice
-from covanalyze.states.charts.chart import Arrow, Chart, Node, Role
-from covanalyze.states.charts.label_parts import Reading, read_diagram_label
-from covanalyze.states.charts.labels import Label, marked_kind, read_assignment, read_label
+from covanalyze.states.charts.chart import Arrow, Chart, ChartNode, Role
+from covanalyze.states.charts.label_parts import LabelReading, read_diagram_label
+from covanalyze.states.charts.labels import (
+    TransitionLabel,
+    marked_kind,
+    read_assignment,
+    read_label,
+)
 from covanalyze.states.machines.naming import folded, tidy
-from covanalyze.states.readers.diagrams.drawing import Description, Drawing, Edge
+from covanalyze.states.readers.diagrams.drawing import Drawing, DrawnArrow, StateDescription
 from covanalyze.states.readers.diagrams.mermaid import read_mermaid
 from covanalyze.states.readers.diagrams.plantuml import read_plantuml
 
@@ -63,12 +68,12 @@ class _Interpreter:
         nodes = {str(number): node for number, node in enumerate(drawing.nodes)}
         return Chart(nodes, self.arrows, notices=_shortened(drawing.notices))
 
-    def _readings(self) -> list[Reading]:
+    def _readings(self) -> list[LabelReading]:
         """`mode/on` and `mode/off` out of one state are two events, not one with two outcomes."""
         edges = self.drawing.edges
         lines = {edge.text: edge.line for edge in reversed(edges)}
         by_text = {text: read_diagram_label(text, line) for text, line in reversed(lines.items())}
-        cells: dict[tuple[Node, str, str], set[str]] = {}
+        cells: dict[tuple[ChartNode, str, str], set[str]] = {}
         for edge in edges:
             label, doubts = by_text[edge.text]
             if "slash_before_action" in doubts:
@@ -77,11 +82,11 @@ class _Interpreter:
             by_text[text] = read_diagram_label(text, lines[text], whole=True)
         return [by_text[edge.text] for edge in edges]
 
-    def _doubt(self, kind: str, text: str, label: Label, line: int) -> None:
+    def _doubt(self, kind: str, text: str, label: TransitionLabel, line: int) -> None:
         parts = {"event": label.event, "guard": label.guard, "action": ", ".join(label.actions)}
         self.drawing.note(kind, line, text=tidy(text), **parts)
 
-    def _check_nesting(self, edge: Edge) -> None:
+    def _check_nesting(self, edge: DrawnArrow) -> None:
         """Note the arrows that suggest a state is not drawn where its author meant it to be."""
         source, target = edge.source, edge.target
         if source.role is Role.START and source.parent and source.parent not in target.lineage[1:]:
@@ -90,7 +95,9 @@ class _Interpreter:
             names = {"outer": source.identifier, "state": target.identifier}
             self.drawing.note("into_own_state", edge.line, **names)
 
-    def _add(self, source: Node, target: Node | None, label: Label, line: int) -> None:
+    def _add(
+        self, source: ChartNode, target: ChartNode | None, label: TransitionLabel, line: int
+    ) -> None:
         action = ";".join(label.actions)
         if action.lower() == "defer":
             raise InputError("a deferred event is not supported", line=line)
@@ -104,7 +111,7 @@ class _Interpreter:
         else:
             self.arrows.append(Arrow(source, target, label, line))
 
-    def _describe(self, description: Description) -> None:
+    def _describe(self, description: StateDescription) -> None:
         node, text, line, names = description
         words = []
         for number, piece in enumerate(_pieces(text)):
@@ -113,7 +120,7 @@ class _Interpreter:
         if names or self.drawing.descriptions_name_states:
             node.title = node.title or tidy(" ".join(words))
 
-    def _behaves(self, node: Node, text: str, line: int) -> bool:
+    def _behaves(self, node: ChartNode, text: str, line: int) -> bool:
         """Give the state the behaviour that this piece of its description states, if any."""
         if keyword := _STATE_ACTION.match(text):
             actions = read_label(f"/{text[keyword.end() :]}", line).actions
@@ -140,7 +147,7 @@ class _Interpreter:
         self._add(node, None, label, line)
         return True
 
-    def _is_surely_behaviour(self, label: Label) -> bool:
+    def _is_surely_behaviour(self, label: TransitionLabel) -> bool:
         computes = any(read_assignment(it) or it.endswith("()") for it in label.actions)
         return bool(label.guard) or computes or label.event in self.events
 
@@ -154,10 +161,12 @@ class _Interpreter:
         whole = drawing.add("", line, None)
         for region in regions:
             region.parent = whole
-        self.arrows.append(Arrow(drawing.add("[*]", line, None, Role.START), whole, Label(), line))
+        self.arrows.append(
+            Arrow(drawing.add("[*]", line, None, Role.START), whole, TransitionLabel(), line)
+        )
         if {node.parent for node in drawing.nodes if node.role is Role.END} >= set(regions):
             self.arrows.append(
-                Arrow(whole, drawing.add("[*]", line, None, Role.END), Label(), line)
+                Arrow(whole, drawing.add("[*]", line, None, Role.END), TransitionLabel(), line)
             )
 
 

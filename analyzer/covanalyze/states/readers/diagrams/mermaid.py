@@ -7,18 +7,23 @@ state that names it, and at the top level only if none does.
 import re
 
 from covanalyze.base.errors import InputError
-from covanalyze.states.charts.chart import HISTORIES, Node, Role
+from covanalyze.states.charts.chart import HISTORIES, ChartNode, Role
 from covanalyze.states.charts.limits import check_depth
 from covanalyze.states.readers.diagrams.drawing import (
     WITH_HISTORY,
-    Description,
     Drawing,
-    Edge,
+    DrawnArrow,
+    StateDescription,
     history_role,
     stereotype_role,
 )
 from covanalyze.states.readers.diagrams.markup import mermaid_text
-from covanalyze.states.readers.diagrams.statements import Statement, Syntax, unclosed, unopened
+from covanalyze.states.readers.diagrams.statements import (
+    DiagramStatement,
+    DiagramSyntax,
+    unclosed,
+    unopened,
+)
 
 _ID = r"""(?:[^\s:：;{}"%<\#-]++ | \#\w+; | (?<=\S)\# | %(?!%) | <(?!<) | (?<=\w)-(?=\w))++"""
 _CLASS = r"(?:~*+:::~*+[\w-]*\w)?"
@@ -29,7 +34,7 @@ _END = r"~*+(?P<end>$ | ; | (?=%%|\#|\}))"
 # Mermaid needs no separator between two arrows on a line.
 _NEXT_ARROW = rf"~++(?={_ID}{_CLASS}~*+-->)"
 
-_SYNTAX = Syntax(
+_SYNTAX = DiagramSyntax(
     {
         "arrow": rf"""(?P<left>{_ID}){_CLASS} ~*+-->~*+ (?P<right>{_ID}){_CLASS}
             {_LABEL} (?:{_END}|{_NEXT_ARROW})""",
@@ -74,24 +79,26 @@ def read_mermaid(text: str) -> Drawing:
 class _Reader:
     def __init__(self) -> None:
         self.drawing = Drawing(descriptions_name_states=True)
-        self.named: dict[str, Node] = {}
-        self.terminals: dict[tuple[Node | None, Role], Node] = {}
+        self.named: dict[str, ChartNode] = {}
+        self.terminals: dict[tuple[ChartNode | None, Role], ChartNode] = {}
         # The composite states or regions that are open, each with the line of its `{`.
-        self.open: list[tuple[Node, int]] = []
+        self.open: list[tuple[ChartNode, int]] = []
         self.undrawn: dict[str, int] = {}
         self.headed = False
 
     @property
-    def scope(self) -> Node | None:
+    def scope(self) -> ChartNode | None:
         return self.open[-1][0] if self.open else None
 
-    def read(self, statement: Statement) -> None:
+    def read(self, statement: DiagramStatement) -> None:
         kind, parts, line = statement
         match kind:
             case "arrow":
                 source = self._end(parts["left"], line, Role.START)
                 target = self._end(parts["right"], line, Role.END)
-                self.drawing.edges.append(Edge(source, target, self._label(parts, line), line))
+                self.drawing.edges.append(
+                    DrawnArrow(source, target, self._label(parts, line), line)
+                )
             case "description":
                 self._describe(self._end(parts["id"], line, Role.START), parts, line)
             case "state":
@@ -128,7 +135,7 @@ class _Reader:
         node = self._state(identifier, line)
         if parts["title"]:
             title = mermaid_text(parts["title"], line)
-            self.drawing.descriptions.append(Description(node, title, line, names=True))
+            self.drawing.descriptions.append(StateDescription(node, title, line, names=True))
         if stereotype and (role := stereotype_role(stereotype, line)) is not Role.STATE:
             node.role = role
             if role in HISTORIES:
@@ -148,7 +155,7 @@ class _Reader:
         scope, opened = self.open[-1]
         self.open[-1] = self.drawing.add_region(line, scope), opened
 
-    def _end(self, identifier: str, line: int, terminal: Role) -> Node:
+    def _end(self, identifier: str, line: int, terminal: Role) -> ChartNode:
         if identifier != "[*]":
             return self._state(identifier, line)
         key = self.scope, terminal
@@ -156,7 +163,7 @@ class _Reader:
             self.terminals[key] = self.drawing.add(identifier, line, self.scope, terminal)
         return self.terminals[key]
 
-    def _state(self, identifier: str, line: int) -> Node:
+    def _state(self, identifier: str, line: int) -> ChartNode:
         node, scope = self.named.get(identifier), self.scope
         if node is None:
             node = self.named[identifier] = self.drawing.add(identifier, line, scope)
@@ -169,10 +176,10 @@ class _Reader:
             self._move(node, scope, line)
         return node
 
-    def _top_state(self, identifier: str, line: int) -> Node:
+    def _top_state(self, identifier: str, line: int) -> ChartNode:
         return self.named.setdefault(identifier, self.drawing.add(identifier, line, None))
 
-    def _move(self, node: Node, scope: Node, line: int) -> None:
+    def _move(self, node: ChartNode, scope: ChartNode, line: int) -> None:
         if node.role in HISTORIES and node.identifier.find("[") > 0:
             return  # `On[H]` says where it belongs
         if node.parent and node.parent not in scope.lineage:
@@ -181,9 +188,9 @@ class _Reader:
         node.parent = scope
         check_depth(len(node.lineage) - 1, line)
 
-    def _describe(self, node: Node, parts: re.Match[str], line: int) -> None:
+    def _describe(self, node: ChartNode, parts: re.Match[str], line: int) -> None:
         if text := self._label(parts, line):
-            self.drawing.descriptions.append(Description(node, text, line))
+            self.drawing.descriptions.append(StateDescription(node, text, line))
 
     def _label(self, parts: re.Match[str], line: int) -> str:
         """Also notes where the line is read as it was surely meant, and not as Mermaid draws it."""
@@ -197,5 +204,5 @@ class _Reader:
         return mermaid_text(label, line)
 
 
-def _composite(scope: Node) -> str:
+def _composite(scope: ChartNode) -> str:
     return (scope.parent if scope.role is Role.REGION and scope.parent else scope).identifier

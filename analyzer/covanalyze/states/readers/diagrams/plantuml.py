@@ -10,20 +10,20 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from covanalyze.base.errors import InputError
-from covanalyze.states.charts.chart import Node, Role
+from covanalyze.states.charts.chart import ChartNode, Role
 from covanalyze.states.charts.limits import check_depth
 from covanalyze.states.readers.diagrams.drawing import (
     WITH_HISTORY,
-    Description,
     Drawing,
-    Edge,
+    DrawnArrow,
+    StateDescription,
     history_role,
     stereotype_role,
     unsupported,
 )
 from covanalyze.states.readers.diagrams.markup import plantuml_text
 from covanalyze.states.readers.diagrams.plantuml_syntax import statements
-from covanalyze.states.readers.diagrams.statements import Statement, unclosed, unopened
+from covanalyze.states.readers.diagrams.statements import DiagramStatement, unclosed, unopened
 
 _STEREOTYPE = re.compile(r"<<([^<>]+)>>")
 _MARK = re.compile(r"<<[^<>]+>>|\$\w+")
@@ -44,24 +44,24 @@ def read_plantuml(text: str) -> Drawing:
 class _Reader:
     def __init__(self) -> None:
         self.drawing = Drawing()
-        self.scope: Node | None = None
+        self.scope: ChartNode | None = None
         self.separator: str | None = "."
         # By the scope and the name. `[*]` and `[H]` are filed under their roles.
-        self.members: dict[tuple[Node | None, str | Role], Node] = {}
-        self.named: dict[str, list[Node]] = {}
+        self.members: dict[tuple[ChartNode | None, str | Role], ChartNode] = {}
+        self.named: dict[str, list[ChartNode]] = {}
         # The composite state, frame or region that each line opens.
-        self.opened: dict[int, Node] = {}
-        self.declared: dict[Node, int] = {}
-        self.frames: set[Node] = set()
-        self.notes: set[Node] = set()  # and boxes of data, which are no states either
-        self.marks: dict[Node, list[str]] = {}  # stereotypes and tags
+        self.opened: dict[int, ChartNode] = {}
+        self.declared: dict[ChartNode, int] = {}
+        self.frames: set[ChartNode] = set()
+        self.notes: set[ChartNode] = set()  # and boxes of data, which are no states either
+        self.marks: dict[ChartNode, list[str]] = {}  # stereotypes and tags
         self.edge_marks: dict[int, list[str]] = {}
         self.switches: list[tuple[str, str, int]] = []  # `remove` and its like, on what, the line
 
-    def in_scope(self, found: list[Statement]) -> Iterator[Statement]:
+    def in_scope(self, found: list[DiagramStatement]) -> Iterator[DiagramStatement]:
         """Each statement, with `scope` and `separator` as they are when PlantUML reads it."""
         self.scope = None
-        outer: list[tuple[Node | None, int]] = []
+        outer: list[tuple[ChartNode | None, int]] = []
         for statement in found:
             yield statement
             kind, parts, line = statement
@@ -79,7 +79,7 @@ class _Reader:
         if outer:
             raise unclosed(outer[-1][1])
 
-    def declare(self, statement: Statement) -> None:
+    def declare(self, statement: DiagramStatement) -> None:
         kind, parts, line = statement
         match kind:
             case "state":
@@ -103,7 +103,7 @@ class _Reader:
         self.declared.setdefault(node, line)
         if title := parts["title"] or parts["title_after"]:
             self.drawing.descriptions.append(
-                Description(node, plantuml_text(title, line), line, True)
+                StateDescription(node, plantuml_text(title, line), line, True)
             )
         tags = [mark for mark in self.marks.get(node, []) if mark[0] == "$"]
         self.marks[node] = tags + _MARK.findall(parts["trimmings"])  # earlier stereotypes are lost
@@ -114,7 +114,7 @@ class _Reader:
         if parts["open"]:
             self.opened[line] = node
 
-    def _stereotype(self, node: Node, trimmings: str, line: int, drawn: bool) -> None:
+    def _stereotype(self, node: ChartNode, trimmings: str, line: int, drawn: bool) -> None:
         """PlantUML heeds a stereotype such as `<<choice>>` only where it first declares a state."""
         for stereotype in _STEREOTYPE.findall(trimmings):
             if (role := stereotype_role(stereotype, line)) not in (Role.STATE, node.role):
@@ -123,16 +123,16 @@ class _Reader:
                     details = {"state": node.identifier, "stereotype": stereotype}
                     self.drawing.note("plain_box", line, **details)
 
-    def _describe(self, node: Node, parts: re.Match[str], line: int) -> None:
+    def _describe(self, node: ChartNode, parts: re.Match[str], line: int) -> None:
         if text := self._label(parts, line):
-            self.drawing.descriptions.append(Description(node, text, line))
+            self.drawing.descriptions.append(StateDescription(node, text, line))
 
     def _label(self, parts: re.Match[str], line: int) -> str:
         if parts["colon"] == "：":
             self.drawing.note("wide_colon", line)
         return plantuml_text(parts["label"] or "", line)
 
-    def link(self, statement: Statement) -> None:
+    def link(self, statement: DiagramStatement) -> None:
         _, parts, line = statement
         sides = ("right", "left") if parts["back"] else ("left", "right")
         source = self._end(parts[sides[0]], line, Role.START)
@@ -144,9 +144,9 @@ class _Reader:
         if parts.end("right") == parts.start("colon") and re.fullmatch(r":[\w.:]+", parts["tail"]):
             self.drawing.note("tight_colon", line, text=parts["right"] + parts["tail"])
         if "hidden" not in parts["shaft"].lower():  # a hidden arrow only steers the layout
-            self.drawing.edges.append(Edge(source, target, self._label(parts, line), line))
+            self.drawing.edges.append(DrawnArrow(source, target, self._label(parts, line), line))
 
-    def _end(self, written: str, line: int, terminal: Role) -> Node:
+    def _end(self, written: str, line: int, terminal: Role) -> ChartNode:
         if written == "[*]":
             return self._pseudo_state(self.scope, terminal, written, line)
         if written[-1] == "]" and (history := WITH_HISTORY.fullmatch(written)):
@@ -160,18 +160,20 @@ class _Reader:
         node.line = min(node.line, line)
         return node
 
-    def _pseudo_state(self, scope: Node | None, role: Role, written: str, line: int) -> Node:
+    def _pseudo_state(
+        self, scope: ChartNode | None, role: Role, written: str, line: int
+    ) -> ChartNode:
         if (scope, role) not in self.members:
             self.members[scope, role] = self.drawing.add(written, line, scope, role)
         return self.members[scope, role]
 
-    def _own_or_state(self, name: str, line: int) -> Node:
+    def _own_or_state(self, name: str, line: int) -> ChartNode:
         """Inside a composite state, its own name means that state."""
         if self.scope and self.scope.identifier == name:
             return self.scope
         return self._state(name, line)
 
-    def _state(self, name: str, line: int) -> Node:
+    def _state(self, name: str, line: int) -> ChartNode:
         """The only state of this name, wherever it is, or else one in the present scope."""
         quoted = name[0] in _QUOTES
         name = name[1:-1].strip() if quoted else name
@@ -182,7 +184,7 @@ class _Reader:
             return known[0]
         return self._member(self.scope, name, line)
 
-    def _qualified(self, name: str, separator: str, line: int) -> Node:
+    def _qualified(self, name: str, separator: str, line: int) -> ChartNode:
         """`Outer.Inner` starts at the top level if `Outer` is there, and else in this scope."""
         first, *rest = path = name.split(separator)
         node = None if not first or (None, first) in self.members else self.scope
@@ -196,7 +198,7 @@ class _Reader:
             node = self._member(node, part, line)
         return self._member(node, path[-1], line)
 
-    def _member(self, scope: Node | None, name: str, line: int) -> Node:
+    def _member(self, scope: ChartNode | None, name: str, line: int) -> ChartNode:
         if not name:
             raise InputError("a state has no name", line=line)
         if (scope, name) not in self.members:
@@ -225,9 +227,9 @@ class _Reader:
         drawing.complete_regions()
         return drawing
 
-    def _switched(self, off: str, on: str, notice: str) -> set[Node]:
+    def _switched(self, off: str, on: str, notice: str) -> set[ChartNode]:
         """The states that `remove` or `hide` applies to, after any `restore` or `show`."""
-        lines: dict[Node, int] = {}
+        lines: dict[ChartNode, int] = {}
         for verb, what, line in self.switches:
             for node in self._matching(what) if verb in (off, on) else ():
                 if verb == off:
@@ -239,7 +241,7 @@ class _Reader:
             self.drawing.note(notice, line, states=", ".join(states))
         return set(lines)
 
-    def _matching(self, what: str) -> list[Node]:
+    def _matching(self, what: str) -> list[ChartNode]:
         nodes = [node for node in self.drawing.nodes if node.role is not Role.REGION]
         if what.lower() == "@unlinked":
             ends = {end for edge in self.drawing.edges for end in (edge.source, edge.target)}
@@ -249,7 +251,7 @@ class _Reader:
             return [node for node in nodes if _fits(self.marks.get(node, []), what)]
         return [it for it in nodes if _fits([_path(it) if self.separator else it.identifier], what)]
 
-    def _remove(self, gone: set[Node]) -> None:
+    def _remove(self, gone: set[ChartNode]) -> None:
         drawing = self.drawing
         drawing.nodes = [node for node in drawing.nodes if gone.isdisjoint(node.lineage)]
         kept = set(drawing.nodes)
@@ -269,7 +271,7 @@ class _Reader:
         if not self.frames:
             return
         nodes = self.drawing.nodes = [it for it in self.drawing.nodes if it not in self.frames]
-        starts: Counter[Node | None] = Counter()
+        starts: Counter[ChartNode | None] = Counter()
         for node in nodes:
             if node.role is Role.REGION and node.parent in self.frames:
                 raise unsupported("a concurrent region in a frame", "--", node.line)
@@ -284,5 +286,5 @@ def _fits(names: list[str], pattern: str) -> bool:
     return any(fnmatchcase(name, pattern) for name in names)
 
 
-def _path(node: Node) -> str:
+def _path(node: ChartNode) -> str:
     return ".".join(each.identifier for each in reversed(node.lineage) if each.identifier)

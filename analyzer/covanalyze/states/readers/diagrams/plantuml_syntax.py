@@ -2,7 +2,7 @@
 
 import re
 
-from covanalyze.states.readers.diagrams.statements import Statement, Syntax
+from covanalyze.states.readers.diagrams.statements import DiagramStatement, DiagramSyntax
 
 _ID = r"[\w.・]++"
 _TEXT = r"""[^"“”\n]+"""
@@ -21,7 +21,7 @@ _BLOCK = r"[\s\S]*?^~*"  # the lines up to a closing word
 # JSON's braces with what they hold, nested up to 20 deep.
 _BRACES = r"""\{(?:"(?:[^"\\\n]|\\.)*+"|[^{}]|""" * 20 + "(?!)" + r")*+\}" * 20
 
-_SYNTAX = Syntax(
+_SYNTAX = DiagramSyntax(
     {
         "arrow": rf"""(?P<left>{_END})(?P<left_trimmings>{_TRIMMINGS}) ~*+(?P<shaft>{_SHAFT})~*+
             (?P<right>{_END})(?P<right_trimmings>{_TRIMMINGS}) ~*+(?:{_LABEL}|'.*)?$""",
@@ -76,7 +76,7 @@ _COMMENT = re.compile(r"^[^\S\n]*/'[\s\S]*?'/|/'(?:(?!/').)*'/[^\S\n]*$", re.M)
 _CONTINUED = re.compile(r"^(?![^\S\n]*')(?:.*(?<!\\)\\\n(?:[^\S\n]*'.*\n)*)+.*", re.M)
 
 
-def statements(text: str) -> list[Statement]:
+def statements(text: str) -> list[DiagramStatement]:
     """Comments are taken out, and continued lines joined, so that no line changes its number."""
     if "/'" in text:
         text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)

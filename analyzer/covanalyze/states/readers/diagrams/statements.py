@@ -14,13 +14,13 @@ from covanalyze.states.charts.limits import check_transitions
 _SPACE = re.compile(r"\s*")
 
 
-class Statement(NamedTuple):
+class DiagramStatement(NamedTuple):
     kind: str
     parts: re.Match[str]
     line: int
 
 
-class Syntax:
+class DiagramSyntax:
     """Patterns are verbose and ignore case. In them, `~` is a space other than a line break.
 
     `statements` has a pattern for each kind. That of `arrow` has the groups `left`, `right` and
@@ -31,7 +31,7 @@ class Syntax:
         self._statements = [(kind, _compiled(pattern)) for kind, pattern in statements.items()]
         self._faults = faults
 
-    def read(self, text: str) -> list[Statement]:
+    def read(self, text: str) -> list[DiagramStatement]:
         """All but the statements of the kind `decoration`."""
         found = []
         line, counted, transitions = 1, 0, 0
@@ -48,7 +48,7 @@ class Syntax:
                 transitions += 1
                 check_transitions(transitions)
             if kind != "decoration":
-                found.append(Statement(kind, parts, line))
+                found.append(DiagramStatement(kind, parts, line))
             space = _SPACE.match(text, parts.end())
             at = space.end() if space else len(text)
         return found

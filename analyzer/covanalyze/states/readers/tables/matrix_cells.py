@@ -3,8 +3,8 @@
 import re
 
 from covanalyze.base.errors import InputError
-from covanalyze.states.charts.chart import Arrow, Chart, Node, Role
-from covanalyze.states.charts.labels import Label, marked_kind
+from covanalyze.states.charts.chart import Arrow, Chart, ChartNode, Role
+from covanalyze.states.charts.labels import TransitionLabel, marked_kind
 from covanalyze.states.machines.machine import END, Kind
 from covanalyze.states.machines.naming import tidy
 from covanalyze.states.readers.tables.table_names import POINTER, names_with_ids, read_actions
@@ -22,7 +22,7 @@ class Outcomes:
         names = (name for name, node in chart.nodes.items() if node.role is Role.STATE)
         self.states = names_with_ids(names, ids)
 
-    def arrows(self, source: Node, trigger: Label, cell: Cell) -> list[Arrow]:
+    def arrows(self, source: ChartNode, trigger: TransitionLabel, cell: Cell) -> list[Arrow]:
         texts = filter(None, map(tidy, self._alternatives(cell.value)))
         return [self._arrow(source, trigger, text, cell) for text in texts]
 
@@ -46,7 +46,7 @@ class Outcomes:
         names_state = self.states.find(piece) or self.states.find(target)
         return bool(re.search(r"[\[［]", piece) or names_state or marked_kind(piece))
 
-    def _arrow(self, source: Node, trigger: Label, text: str, cell: Cell) -> Arrow:
+    def _arrow(self, source: ChartNode, trigger: TransitionLabel, text: str, cell: Cell) -> Arrow:
         chart, states, line, guard = self.chart, self.states, cell.line, ""
         if not states.find(text) and not states.find(text.partition(" / ")[0]):
             if found := re.fullmatch(r"([^/]*?|N/A\s*)[\[［](?!\*\])(.*?)[\]］](.*)", text):
@@ -57,19 +57,19 @@ class Outcomes:
         guard = guard or trigger.guard
         kind = Kind.UNSPECIFIED if conventions.is_dash(text) else marked_kind(text)
         if kind and not states.find(text):
-            return Arrow(source, None, Label(trigger.event, guard), line, kind)
+            return Arrow(source, None, TransitionLabel(trigger.event, guard), line, kind)
         name, actions = text, ""
         for slash in reversed([*re.finditer("[/／]", text)]):  # a state's name may hold one too
             if not states.find(name) and marked_kind(name) is not Kind.REFUSED:
                 name, actions = text[: slash.start()].strip(), text[slash.end() :]
         actions = "" if conventions.is_dash(actions) else actions
-        label = Label(trigger.event, guard, read_actions(actions, line))
+        label = TransitionLabel(trigger.event, guard, read_actions(actions, line))
         if not name and source.role is Role.STATE:
             return Arrow(source, None, label, line)
         if state := states.find(name):
             return Arrow(source, chart.nodes[state], label, line)
         if marked_kind(name) is Kind.REFUSED:  # what follows says how, such as the error
-            return Arrow(source, None, Label(trigger.event, guard), line, Kind.REFUSED)
+            return Arrow(source, None, TransitionLabel(trigger.event, guard), line, Kind.REFUSED)
         if name == END:
             return Arrow(source, chart.terminal(Role.END, line), label, line)
         raise InputError(

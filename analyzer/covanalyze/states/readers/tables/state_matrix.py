@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from covanalyze.states.charts.chart import Chart, Node, Role
-from covanalyze.states.charts.labels import Label, marked_kind
+from covanalyze.states.charts.chart import Chart, ChartNode, Role
+from covanalyze.states.charts.labels import TransitionLabel, marked_kind
 from covanalyze.states.charts.limits import check_cells, check_transitions
 from covanalyze.states.machines.machine import Kind
 from covanalyze.states.machines.naming import tidy
@@ -193,7 +193,7 @@ class _Matrix:
         key = self._name_columns()[-1]
         sources = [states.add(n, self._cell(row, key)) for n, row in zip(names, rows, strict=True)]
         outcomes = Outcomes(chart, ids)
-        seen: set[tuple[Node, Label, tuple[int, int]]] = set()
+        seen: set[tuple[ChartNode, TransitionLabel, tuple[int, int]]] = set()
         for source, row in zip(sources, rows, strict=True):
             for trigger, column in zip(triggers, self.events, strict=True):
                 if not self.layout.grid[row][column].strip():
@@ -204,7 +204,7 @@ class _Matrix:
                     raise self.reading.refusal(message, cell.line)
                 if (source, trigger, cell.origin) not in seen:  # once for a whole merged range
                     seen.add((source, trigger, cell.origin))
-                    event = Label() if source.role is Role.START else trigger
+                    event = TransitionLabel() if source.role is Role.START else trigger
                     chart.arrows += outcomes.arrows(source, event, cell)
         self.reading.tell("states_on_top" if self.layout.turned else "states_down_the_side")
         return states.started()
@@ -239,24 +239,24 @@ class _Matrix:
             message = f"the state {name!r} in {cell.address} stands in two groups"
             raise self.reading.refusal(f"{message}: give each its own name", cell.line)
 
-    def _triggers(self) -> list[Label]:
+    def _triggers(self) -> list[TransitionLabel]:
         """Each column's event, taken whole. Under an event, a second row may hold its guards."""
         cells = [self._cell(self.layout.header, column) for column in self.events]
         lower = [self.reading.without_reference(whole_text(cell)) for cell in cells]
         triggers, group = [], ""
-        origins: dict[Label, tuple[int, int]] = {}
+        origins: dict[TransitionLabel, tuple[int, int]] = {}
         for cell, text, column in zip(cells, lower, self.events, strict=True):
             above = "" if self.upper is None else whole_text(self._cell(self.upper, column))
             group = above or group
             is_named = group not in ("", text) and meaning(group) != "event"
             if not text or (is_named and conventions.is_dash(text)):
-                trigger = Label(above)
+                trigger = TransitionLabel(above)
             elif is_named and _GUARD.fullmatch(text):
-                trigger = Label(group, table_names.unbracketed(text))
+                trigger = TransitionLabel(group, table_names.unbracketed(text))
             elif is_named and lower.count(text) > 1:
-                trigger = Label(f"{group} {text}")
+                trigger = TransitionLabel(f"{group} {text}")
             else:
-                trigger = Label(text)
+                trigger = TransitionLabel(text)
             if trigger.event and origins.setdefault(trigger, cell.origin) != cell.origin:
                 raise self.reading.refusal(f"the event {text!r} is listed twice", cell.line)
             triggers.append(trigger)

@@ -7,8 +7,8 @@ from functools import lru_cache
 from unicodedata import normalize
 
 from covanalyze.base.errors import InputError
-from covanalyze.states.charts.chart import Arrow, Chart, Node, Role
-from covanalyze.states.charts.labels import Label, read_label
+from covanalyze.states.charts.chart import Arrow, Chart, ChartNode, Role
+from covanalyze.states.charts.labels import TransitionLabel, read_label
 from covanalyze.states.charts.limits import check_label
 from covanalyze.states.machines.machine import END
 from covanalyze.states.machines.naming import Names, folded, tidy
@@ -108,13 +108,13 @@ class States:
         self.aliases = aliases(map(bare, headings), spaced_ids)
         self._full = {folded(short): name for short, name in self.aliases.items()}
         self._ids = {name: short for short, name in self.aliases.items() if is_id(short)}
-        self._initial: list[Node] = []
-        self._final: set[Node] = set()
+        self._initial: list[ChartNode] = []
+        self._final: set[ChartNode] = set()
 
     def full_name(self, text: str) -> str:
         return self._full.get(folded(text), text) if self._full else text
 
-    def add(self, name: str, cell: Cell, terminal: Role = Role.START) -> Node:
+    def add(self, name: str, cell: Cell, terminal: Role = Role.START) -> ChartNode:
         """The state of that name. `cell` may mark it, and `terminal` is what `[*]` is here."""
         chart = self.chart
         if folded(name) == END:
@@ -130,7 +130,7 @@ class States:
         if _FINAL.search(cell.text) and node not in self._final:
             self._final.add(node)
             end = chart.terminal(Role.END, cell.line)
-            chart.arrows.append(Arrow(node, end, Label(), cell.line))
+            chart.arrows.append(Arrow(node, end, TransitionLabel(), cell.line))
         return node
 
     def started(self) -> Chart:
@@ -141,5 +141,5 @@ class States:
         states = initial or [node for node in chart.nodes.values() if node.role is Role.STATE]
         if states and not any(arrow.source.role is Role.START for arrow in chart.arrows):
             start = chart.terminal(Role.START, states[0].line)
-            chart.arrows.append(Arrow(start, states[0], Label(), start.line))
+            chart.arrows.append(Arrow(start, states[0], TransitionLabel(), start.line))
         return chart

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from covanalyze.states.charts.chart import Arrow, Chart, Node, Role
+from covanalyze.states.charts.chart import Arrow, Chart, ChartNode, Role
 from covanalyze.states.charts.label_parts import read_diagram_label
-from covanalyze.states.charts.labels import Label, marked_kind
+from covanalyze.states.charts.labels import TransitionLabel, marked_kind
 from covanalyze.states.charts.limits import check_cells
 from covanalyze.states.machines.machine import Kind
 from covanalyze.states.machines.naming import folded, tidy
@@ -124,10 +124,10 @@ class _List:
         if (kind := marked_kind(target.value)) and bare(target.text) not in self.sources:
             if folded(target.value) in _PERHAPS_STATES:
                 self.told["target_refuses"].append(target)
-            return Arrow(origin, None, Label(label.event, label.guard), line, kind)
+            return Arrow(origin, None, TransitionLabel(label.event, label.guard), line, kind)
         return Arrow(origin, self._state(target, Role.END), label, line)
 
-    def _state(self, cell: Cell, terminal: Role) -> Node:
+    def _state(self, cell: Cell, terminal: Role) -> ChartNode:
         written = bare(cell.text) or tidy(cell.text)
         if written in self.shared_ids:
             message = f"{written!r} in {cell.address} is the ID of more than one state"
@@ -137,7 +137,7 @@ class _List:
             self.told["short_names"].append(cell)
         return self.states.add(name, cell, terminal)
 
-    def _label(self, cells: dict[str, Cell], line: int) -> Label:
+    def _label(self, cells: dict[str, Cell], line: int) -> TransitionLabel:
         event = whole_text(cells["event"])
         if conventions.is_dash(event) and not self.has_symbols:
             event = ""
@@ -153,7 +153,9 @@ class _List:
         if table_names.looks_like_label(event):
             self.told["whole_events"].append(cells["event"])
         guard, action = (self._optional(cells.get(name)) for name in ("guard", "action"))
-        return Label(event, table_names.unbracketed(guard), table_names.read_actions(action, line))
+        return TransitionLabel(
+            event, table_names.unbracketed(guard), table_names.read_actions(action, line)
+        )
 
     def _optional(self, cell: Cell | None) -> str:
         """A guard or an action. Each line of the cell holds an action of its own."""

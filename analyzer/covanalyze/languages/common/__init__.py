@@ -1,0 +1,1 @@
+"""Logic that is the same in every front end. Each supplies the facts about its language."""
