@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 
 class Span(NamedTuple):
-    """`start` and `end` are byte offsets into the file's text (as `files.read_text` gives it)
+    """`start` and `end` are byte offsets into the file's text (as `read_text` gives it)
     encoded as UTF-8. Lines count from 1."""
 
     line: int

@@ -247,7 +247,7 @@ def _require_same_hash(m: Machine, ref: Ref, key: Value, held: bool) -> None:
 
 
 def keyed(m: Machine, ref: Ref, key: Value) -> tuple[Entries, Value, maps.Equality]:
-    """The map's cell, and the key and equality with which to use `symbolic.maps` on it."""
+    """The map's cell, and the key and equality with which to use `collections.maps` on it."""
     cell, key, name = m.read(ref, Entries), box(key), ref.type.name
     plain = _is_plain_key(key) and all(
         _is_plain_key(held) for held in ([] if cell.rest else [each.key for each in cell.entries])
