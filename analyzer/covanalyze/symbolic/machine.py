@@ -9,9 +9,9 @@ One machine does one run, in one of three modes:
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NoReturn, Protocol, TypeVar
+from typing import Any, ClassVar, Literal, NoReturn, Protocol, TypeVar
 
 from covanalyze.base import clock
 from covanalyze.ir.data import Cause, Datum, Given
@@ -86,6 +86,9 @@ class Limits:
 
 class Machine(ABC):
     """`control.interpreter.Interpreter` adds the one thing that it lacks: running a body."""
+
+    # How each kind of node in the intermediate form is run.
+    rules: ClassVar[Mapping[type, Callable[["Machine", Any], Value]]]
 
     def __init__(
         self, language: Semantics, mode: Mode, limits: Limits, supplier: Supplier | None = None

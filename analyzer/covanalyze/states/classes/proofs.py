@@ -18,7 +18,7 @@ from covanalyze.states.machines.expressions import Name, Operation, Symbolic
 from covanalyze.states.machines.invariants import Invariants, Scope, SymbolicTransition
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields
-from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control import interpreter, running
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.merge import select
@@ -102,7 +102,7 @@ class _Prover(Interpreter):
         value = self.anything(parameter.type, parameter.name)
         if parameter.default is None:
             return value
-        default = partial(interpreter.evaluate, self, parameter.default)
+        default = partial(running.evaluate, self, parameter.default)
         return self.branch(terms.bool_var(self.unknowns.name()), default, lambda: value)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.walk import conditions
 from covanalyze.symbolic import terms
-from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control import running
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import Arrival
 from covanalyze.symbolic.nodes import BoolTerm, Node
@@ -74,7 +74,7 @@ def speculate(
     m.state.locals |= temporaries
     m.recording, m.speculating = False, m.unknowns.number()
     try:
-        value = interpreter.truth(m, condition.test)
+        value = running.truth(m, condition.test)
         temporaries |= {name: held for name, held in m.state.locals.items() if name[0] == "$"}
         return m.state.path.since(start), value
     except PathEnded:
@@ -100,7 +100,7 @@ def _first_seen(m: Machine, condition: ir.Condition, value: BoolTerm) -> None:
 
 def _logic(m: Machine, logic: ir.Logic, recorder: _Recorder | None) -> BoolTerm:
     if isinstance(logic, ir.Condition):
-        value = interpreter.truth(m, logic.test)
+        value = running.truth(m, logic.test)
         if m.concrete and (logic, value) not in m.explored:
             _first_seen(m, logic, value)
         if recorder:
@@ -178,7 +178,7 @@ def first_match(m: Machine, tests: Sequence[ir.Expr]) -> list[list[Arrival]]:
     found: list[list[Arrival]] = [[] for _ in range(len(tests) + 1)]
     for index, test in enumerate(tests):
         try:
-            matches = m.settle(interpreter.truth(m, test))
+            matches = m.settle(running.truth(m, test))
         except PathEnded:
             return found
         if matches is True:
@@ -219,5 +219,5 @@ def switch(m: Machine, node: ir.Switch) -> Value:
             arrivals, finished = finished + arrivals, []
         if arrivals:
             m.resume(arrivals)
-            m.arrive(partial(interpreter.execute, m, arm), finished)
+            m.arrive(partial(running.execute, m, arm), finished)
     return m.resume(finished + ends)

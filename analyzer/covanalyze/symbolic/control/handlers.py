@@ -4,7 +4,7 @@ from functools import partial
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Cause
-from covanalyze.symbolic.control import decisions, interpreter
+from covanalyze.symbolic.control import decisions, running
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import Arrival
 from covanalyze.symbolic.values import NULL, Value
@@ -36,19 +36,19 @@ def _clean_up(m: Machine, node: ir.Try, arrivals: list[Arrival], way: str) -> li
     carried = m.resume(arrivals)
     outer, m.context = m.context, (*m.context, (way, 0))
     ends: list[Arrival] = []
-    m.arrive(partial(interpreter.execute, m, node.cleanup), ends)
+    m.arrive(partial(running.execute, m, node.cleanup), ends)
     m.context = outer
     return [(state, carried) for state, _ in ends]
 
 
 def _attempt(m: Machine, node: ir.Try) -> None:
     if not (node.interruptible and m.proving):
-        interpreter.execute(m, node.body)
+        running.execute(m, node.body)
         return
     outer, m.interruptible = m.interruptible, len(m.stack)
     try:
         interrupt(m)
-        interpreter.execute(m, node.body)
+        running.execute(m, node.body)
         interrupt(m)
     finally:
         m.interruptible = outer
@@ -91,5 +91,5 @@ def _handled(m: Machine, node: ir.Try) -> list[Arrival]:
     for arrivals, body in zip([passed, *caught], bodies, strict=True):
         if arrivals:
             m.resume(arrivals)
-            m.arrive(partial(interpreter.execute, m, body), ends)
+            m.arrive(partial(running.execute, m, body), ends)
     return [(state, NULL) for state, _ in ends[::-1]]

@@ -14,49 +14,15 @@ from covanalyze.ir.program import Function, Unsupported
 from covanalyze.ir.types import NONE
 from covanalyze.symbolic import inexact
 from covanalyze.symbolic.control import decisions, handlers, loops
+from covanalyze.symbolic.control.running import evaluate, execute, truth
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import Arrival
-from covanalyze.symbolic.nodes import BoolTerm, Node
+from covanalyze.symbolic.nodes import Node
 from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.trace import Visit
-from covanalyze.symbolic.values import NULL, UNBOUND, Bool, Union, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, UNBOUND, Union, Unmodelled, Value
 
 RETURN = ("return", "")
-
-
-class Interpreter(Machine):
-    """A machine that can run the intermediate form. Models see only the `Machine`."""
-
-    def call(
-        self,
-        function: Function,
-        arguments: Sequence[Value],
-        captured: dict[str, Value] | None = None,
-    ) -> Value:
-        return _call(self, function, arguments, captured or {})
-
-
-def evaluate(m: Machine, node: ir.Stmt) -> Value:
-    return _RULES[type(node)](m, node)
-
-
-def execute(m: Machine, body: ir.Body) -> None:
-    for node in body:
-        _RULES[type(node)](m, node)
-
-
-def truth(m: Machine, test: ir.Expr) -> BoolTerm:
-    value = _RULES[type(test)](m, test)
-    if not isinstance(value, Bool):  # what an unmodelled operation gives
-        value = m.split(value, partial(_as_bool, m))
-        assert isinstance(value, Bool)
-    return value.term
-
-
-def _as_bool(m: Machine, value: Value) -> Value:
-    if isinstance(value, Bool):
-        return Bool(value.term)
-    return Bool(m.unknown_truth(m.unknowns.number(), getattr(value, "name", None)))
 
 
 def enter(m: Machine, body: ir.Body) -> list[Arrival]:
@@ -131,7 +97,7 @@ def _bound(m: Machine, value: Value) -> Value:
 
 
 def _store(m: Machine, node: ir.Store) -> Value:
-    value = _RULES[type(node.value)](m, node.value)
+    value = m.rules[type(node.value)](m, node.value)
     if m.speculating is not None and len(m.stack) == 1 and node.name[0] != "$":
         raise PathEnded
     m.state.locals[node.name] = value
@@ -139,7 +105,7 @@ def _store(m: Machine, node: ir.Store) -> Value:
 
 
 def _op(m: Machine, node: ir.Op) -> Value:
-    values = [_RULES[type(arg)](m, arg) for arg in node.args]
+    values = [m.rules[type(arg)](m, arg) for arg in node.args]
     if m.recording:
         m.line = node.line
     m.steps += 1
@@ -227,3 +193,17 @@ _RULES: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Throw: _throw,
     ir.Try: handlers.run,
 }
+
+
+class Interpreter(Machine):
+    """A machine that can run the intermediate form. Models see only the `Machine`."""
+
+    rules = _RULES
+
+    def call(
+        self,
+        function: Function,
+        arguments: Sequence[Value],
+        captured: dict[str, Value] | None = None,
+    ) -> Value:
+        return _call(self, function, arguments, captured or {})

@@ -5,7 +5,7 @@ from functools import partial
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Cause
 from covanalyze.symbolic import terms
-from covanalyze.symbolic.control import concurrency, handlers, interpreter
+from covanalyze.symbolic.control import concurrency, handlers, running
 from covanalyze.symbolic.control.widening import Widening
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import Arrival
@@ -32,7 +32,7 @@ def run(m: Machine, node: ir.Loop) -> Value:
     if exits and node.orelse:
         m.resume(exits)
         exits = []
-        m.arrive(partial(interpreter.execute, m, node.orelse), exits)
+        m.arrive(partial(running.execute, m, node.orelse), exits)
     return m.resume(sorted(exits + ends, key=lambda arrival: arrival[0].path.depth))
 
 
@@ -40,7 +40,7 @@ def _test(m: Machine, node: ir.Loop, exits: list[Arrival]) -> BoolTerm:
     """Park the paths that leave, and go on with those that stay. Gives the test's value."""
     if node.test is None:
         return True
-    value = interpreter.truth(m, node.test)
+    value = running.truth(m, node.test)
     stays = m.settle(value)
     if stays is False:
         exits.append((m.state, NULL))
@@ -57,9 +57,9 @@ def _body(m: Machine, node: ir.Loop, begun: int) -> None:
     if m.recording:
         m.trace.iterations[m.context] = m.state.path.guard
     ends: list[Arrival] = []
-    m.arrive(partial(interpreter.execute, m, node.body), ends)
+    m.arrive(partial(running.execute, m, node.body), ends)
     m.resume(m.jumps.pop(("continue", node.label), []) + ends)
-    interpreter.execute(m, node.step)
+    running.execute(m, node.step)
     if m.interruptible:
         handlers.interrupt(m)
     if m.proving:

@@ -8,7 +8,7 @@ from covanalyze.ir.program import Class, Function, Global, Parameter
 from covanalyze.ir.types import Type
 from covanalyze.symbolic import outside
 from covanalyze.symbolic.cells import Entries, Entry, Fields, Items
-from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control import running
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine, Semantics
 from covanalyze.symbolic.modes.entry import Precondition, run_body, start
@@ -62,7 +62,7 @@ def load(m: Machine, datum: Datum, path: str, parameter: Parameter | None = None
         return NULL
     if kind == "default":
         assert parameter is not None and parameter.default is not None
-        return interpreter.evaluate(m, parameter.default)
+        return running.evaluate(m, parameter.default)
     if kind == "enum":
         assert type.cls is not None
         return m.read_global(type.cls.members[datum.value])

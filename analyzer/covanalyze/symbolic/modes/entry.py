@@ -6,7 +6,7 @@ from typing import NamedTuple
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function
 from covanalyze.symbolic import terms
-from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control import interpreter, running
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.trace import Exit, Origin
 from covanalyze.symbolic.values import Value, options
@@ -30,7 +30,7 @@ def start(
     m.state.locals = dict(arguments)
     m.trace.arguments = list(arguments.values())
     for text, test in preconditions:
-        holds = interpreter.truth(m, test)
+        holds = running.truth(m, test)
         m.trace.assumed.append((text, holds))
         m.assume(holds)
     m.throws.clear()

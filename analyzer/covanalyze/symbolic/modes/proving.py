@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.symbolic import terms
-from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control import running
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine, Semantics
 from covanalyze.symbolic.modes.entry import Precondition, run_body, start
@@ -43,6 +43,6 @@ def _any(m: Machine, parameter: Parameter) -> Value:
     if default is None:
         return value
     left_out = terms.bool_var(f"{parameter.name}.default")
-    value = m.branch(left_out, lambda: interpreter.evaluate(m, default), lambda: value)
+    value = m.branch(left_out, lambda: running.evaluate(m, default), lambda: value)
     m.unknowns.escape([value])
     return value

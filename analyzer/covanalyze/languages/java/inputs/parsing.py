@@ -20,7 +20,7 @@ from covanalyze.languages.java.program.names import named_type
 from covanalyze.languages.java.program.types import StaticType
 from covanalyze.languages.java.syntax.literals import to_units
 from covanalyze.languages.java.syntax.tree import Syntax, SyntaxTree
-from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control import running
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes.snapshot import snapshot
@@ -171,7 +171,7 @@ def to_datum(f: Frame, node: Syntax, type: StaticType, as_input: bool) -> Datum:
         raise InputError(f"{node.text!r} is not of type {type.simple}")
     m = Recorder(f.unit.program.semantics, "concrete", Limits())
     m.made = {}
-    result = interpreter.evaluate(m, conversions.convert(f, value, type, node.line).expr)
+    result = running.evaluate(m, conversions.convert(f, value, type, node.line).expr)
     if as_input:
         for ref, field in f.unit.program.named_objects.items():
             if isinstance(ref.type.cls, UserClass) and ref.type.kind == "object":

@@ -22,7 +22,7 @@ from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import Scope, Variable, parent, scope_of, variable_of
 from covanalyze.symbolic.cells import Fields
-from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control import running
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import (
     NULL,
@@ -158,7 +158,7 @@ class Places:
         if dotted == "sys.platform" and m.supplier and not m.proving:
             return stubs.platform(m)
         if not m.concrete or m.supplier:
-            return interpreter.evaluate(m, otherwise)
+            return running.evaluate(m, otherwise)
         return library.constant(_INTERPRETER[dotted])
 
     def denote(self, meaning: Meaning, node: Any) -> ir.Expr:

@@ -9,7 +9,7 @@ from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import Type
 from covanalyze.languages.python import library
 from covanalyze.languages.python.source.project import Module
-from covanalyze.symbolic.control import interpreter
+from covanalyze.symbolic.control import running
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Value
 
@@ -85,7 +85,7 @@ class Routine(Function):
             elif each.default is None:
                 m.fail("TypeError")
             else:
-                value = defaults.get(each.name) or interpreter.evaluate(m, each.default)
+                value = defaults.get(each.name) or running.evaluate(m, each.default)
             bound.append(value)
         if left or extra:
             m.fail("TypeError")
