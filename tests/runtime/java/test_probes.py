@@ -46,6 +46,23 @@ def test_a_loop_is_probed_only_if_its_test_is_surely_no_constant(test):
     assert blind == (["d0"] if test in CONSTANT else [])
 
 
+@pytest.mark.parametrize(
+    "statement, blind",
+    [
+        ("return count > 0;", []),
+        ("return !(count > 0) && open;", []),
+        ("log(count > 0); return true;", []),
+        ("boolean any = count > 0; return any;", []),
+        ("final boolean any = count > 0; return any;", ["d0"]),
+        ('log("any: " + (count > 0)); return true;', ["d0"]),
+    ],
+)
+def test_a_value_from_an_unseen_field_is_probed_unless_it_may_have_to_be_constant(statement, blind):
+    text = f"class Own extends lib.Base {{ boolean f() {{ {statement} }} }}"
+    (method,) = open_language("java").read(Path("Own.java"), text).functions
+    assert instrument(Probes(0, method, sides=True, skips=False))[1] == blind
+
+
 @needs_jdk
 def test_a_loop_on_a_constant_that_is_out_of_sight_still_compiles(tmp_path):
     """The method has no `return` after the loop, which only a constant test allows."""

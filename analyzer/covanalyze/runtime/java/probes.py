@@ -18,6 +18,8 @@ _CALL = "$call"
 _ENTER = "\0"
 _LISTS = ("block", "constructor_body", "switch_block_statement_group")
 _LOOPS = ("for_statement", "enhanced_for_statement", "while_statement", "do_statement")
+_OPERATORS = ("binary_expression", "parenthesized_expression", "unary_expression")
+_PASSING = ("argument_list", "assignment_expression", "return_statement")
 _TRIES = ("try_statement", "try_with_resources_statement")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _TEXT_TESTS = ("equals", "equalsIgnoreCase", "startsWith", "endsWith", "contains")
@@ -234,7 +236,7 @@ class _Method:
             node = node.parent
         if kind == "ternary":
             return node is not None and self.may_be_constant(node)
-        return kind in ("loop", "value")
+        return kind == "loop" or (kind == "value" and not _is_only_passed_on(conditions[0]))
 
     def leaf(self, span: ir.Span) -> Syntax | None:
         nodes = self.by_start.get(span.start, ()) if span.start >= self.start else ()
@@ -393,3 +395,16 @@ def _is_tested_by_type(node: Syntax) -> bool:
 
 def _choices(label: Syntax) -> list[Syntax]:
     return [each for each in label.children if each.kind != "guard"]
+
+
+def _is_only_passed_on(condition: Syntax) -> bool:
+    """Whether its Boolean is returned, passed or put in a variable that is not final."""
+    use = condition.parent
+    while use is not None and use.kind in _OPERATORS:
+        if use.kind == "binary_expression" and use["operator"].text == "+":
+            return False  # a constant text is interned, which `==` can tell
+        use = use.parent
+    if use is not None and use.kind == "variable_declarator" and use.parent is not None:
+        local = use.parent.kind == "local_variable_declaration"
+        return local and "final" not in use.parent.modifiers
+    return use is not None and use.kind in _PASSING
