@@ -208,8 +208,8 @@ def _command_step(
     calls, unprobed = recording.sightings(language.name, function, options, recorded)
     routes = list(dict.fromkeys(map(Skipped(subject).route, calls)))
     starts = seeds(function, (call.arguments for call in calls), public)
-    witness, not_run = open_confirmer(runtime, source, subject)
-    report: Audited = Auditor(subject, witness, routes, starts).report(outline)
+    confirmer, not_run = open_confirmer(runtime, source, subject)
+    report: Audited = Auditor(subject, confirmer, routes, starts).report(outline)
     return replace(report, unprobed=tuple(unprobed), not_run=not_run)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from covanalyze.criteria.branch import outcomes
 from covanalyze.criteria.independence import Pair
@@ -14,9 +14,6 @@ from covanalyze.ir.data import Cause
 from covanalyze.ir.graph import flow_graph
 from covanalyze.ir.program import Function, Unsupported
 from covanalyze.languages.language import Language, SourceFile
-from covanalyze.suite.confirm.confirming import Confirmer, open_confirmer
-from covanalyze.suite.confirm.observed import Runtime
-from covanalyze.suite.confirm.runtime_fuzzing import RuntimeFuzzer
 from covanalyze.suite.design.tabulating import Tabulator, in_reading_order
 from covanalyze.suite.reduce.fewest import fewest
 from covanalyze.suite.results import (
@@ -31,6 +28,10 @@ from covanalyze.suite.results import (
 from covanalyze.suite.search.pairs import Pairs
 from covanalyze.suite.search.strategy import Search
 from covanalyze.suite.subject import Subject
+
+if TYPE_CHECKING:  # only `--run` loads these
+    from covanalyze.suite.confirm.confirming import Confirmer
+    from covanalyze.suite.confirm.observed import Runtime
 
 
 def settled_plan(search: Search, pairs: Pairs, criterion: str) -> Plan:
@@ -89,17 +90,19 @@ def outline_report(
     )
 
 
-def start_search(subject: Subject, confirmer: Confirmer | None) -> Search:
+def start_search(subject: Subject, confirmer: "Confirmer | None") -> Search:
     subject.restart_clock()
     if confirmer is None:
         return Search(subject)
+    from covanalyze.suite.confirm.runtime_fuzzing import RuntimeFuzzer
+
     search = Search(subject, confirmer.observe)
     search.last_resort = RuntimeFuzzer(subject, search.pool, confirmer, search.fuzzer.guesser).run
     return search
 
 
 def _tables(
-    search: Search, criteria: Sequence[str], confirmer: Confirmer | None
+    search: Search, criteria: Sequence[str], confirmer: "Confirmer | None"
 ) -> tuple[Table, ...]:
     pairs = Pairs(search)
     tabulator = Tabulator(search, pairs)
@@ -120,7 +123,7 @@ def design(
     function: Function,
     options: Options,
     file_label: str,
-    runtime: Runtime | None = None,
+    runtime: "Runtime | None" = None,
 ) -> FunctionReport:
     report = outline_report(language, source, function, file_label)
     criteria = CRITERIA if options.criterion == "summary" else (options.criterion,)
@@ -128,7 +131,11 @@ def design(
         goal = GoalResult("function", WHOLE_FUNCTION, cause.line, "unknown", cause=cause)
         return replace(report, tables=tuple(Table(name, (), (goal,), 0) for name in criteria))
     subject = Subject(language, function, options)
-    confirmer, not_run = open_confirmer(runtime, source, subject)
+    confirmer = not_run = None
+    if runtime is not None:
+        from covanalyze.suite.confirm.confirming import open_confirmer
+
+        confirmer, not_run = open_confirmer(runtime, source, subject)
     search = start_search(subject, confirmer)
     tables = _tables(search, criteria, confirmer)
     if confirmer and confirmer.misled:
