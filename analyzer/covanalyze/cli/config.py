@@ -1,6 +1,5 @@
 """Defaults from `covanalyze.toml`, or from `[tool.covanalyze]` in `pyproject.toml`."""
 
-import difflib
 import os
 import stat
 import tomllib
@@ -99,6 +98,8 @@ def _options(command: click.Command) -> dict[str, click.Option]:
 
 
 def _near(name: str, known: Collection[str]) -> str:
+    import difflib
+
     return "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(name, known, 1))
 
 

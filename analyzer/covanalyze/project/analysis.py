@@ -1,6 +1,5 @@
 """From the paths that the user names to one report."""
 
-import difflib
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
@@ -175,6 +174,8 @@ def _missing_functions(wanted: Iterable[str], names: list[str]) -> list[InputErr
     for one in wanted:
         if any(matches(name, one) for name in names):
             continue
+        import difflib
+
         # Compare like with like: a bare name with bare names.
         ends = {name: ".".join(name.lower().split(".")[-1 - one.count(".") :]) for name in names}
         close = difflib.get_close_matches(one.lower(), sorted(set(ends.values())), 5, 0.5)

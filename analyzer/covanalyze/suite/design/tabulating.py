@@ -16,7 +16,6 @@ from covanalyze.ir.data import Datum, Outcome
 from covanalyze.suite.explain.causes import why_open
 from covanalyze.suite.explain.crashes import can_also_raise
 from covanalyze.suite.explain.proofs import Explainer
-from covanalyze.suite.explain.regions import Regions
 from covanalyze.suite.pool import Row
 from covanalyze.suite.results import (
     WHOLE_FUNCTION,
@@ -211,6 +210,8 @@ class Tabulator:
         checked = [case.checked for case in cases]
         alone = self._subject.options.criterion != "summary"
         if alone and criterion in ("path", "basis") and not search.options.interacting:
+            from covanalyze.suite.explain.regions import Regions
+
             regions = Regions(search)
             described = zip(cases, map(regions.of, rows), strict=True)
             cases = [replace(case, region=where, formula=what) for case, (where, what) in described]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import TypeVar
 
 from covanalyze.ir.data import Datum
@@ -36,7 +36,7 @@ class Blocked(Exception):
 
 @cache
 def _helpers() -> dict[str, str]:
-    text = files(__package__).joinpath("helpers.java").read_text("utf-8")
+    text = Path(__file__).with_name("helpers.java").read_text("utf-8")
     parts = re.split(r"(?m)^// helper: (\w+)\n", text)
     return {name: body.strip() for name, body in zip(parts[1::2], parts[2::2], strict=True)}
 

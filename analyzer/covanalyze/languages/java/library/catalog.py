@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from covanalyze.ir.program import Class, Field, Function, Global
@@ -222,7 +222,7 @@ class JdkClass(Class):
 
 @cache
 def _sections() -> dict[str, str]:
-    text = files(__package__).joinpath("jdk.txt").read_text("utf-8")
+    text = Path(__file__).with_name("jdk.txt").read_text("utf-8")
     return {section.split(maxsplit=3)[2]: section for section in text.split("\n\n")[1:]}
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -19,7 +18,7 @@ _File = TypeVar("_File")
 @cache
 def _utilities() -> dict[str, str]:
     """The source that stands in for a few library classes, by qualified name."""
-    text = files(__package__).joinpath("utilities.java").read_text("utf-8")
+    text = Path(__file__).with_name("utilities.java").read_text("utf-8")
     found = re.finditer(r"(?ms)^package (\S+);.*? class (\w+).*?^\}", text)
     return {f"{each[1]}.{each[2]}": each[0] for each in found}
 

@@ -4,7 +4,6 @@ Whether a record is formatted depends on how logging is set up, and pytest fails
 cannot be formatted. So a row goes on past a call only if it makes no difference.
 """
 
-import logging
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -24,8 +23,6 @@ _LOGGER = Named("logging.Logger()")
 _OFF_BY_DEFAULT = ("debug", "info")
 _LEVELS = ("critical", "error", "exception", "log", "warn", "warning", *_OFF_BY_DEFAULT)
 _KEYWORDS = {"exc_info", "extra", "stack_info", "stacklevel"}
-# `extra` may not replace these. Python 3.12 added `taskName`.
-_RECORD_FIELDS = {*vars(logging.makeLogRecord({})), "asctime", "message", "taskName"}
 
 
 @model("logging.getLogger", split=0)
@@ -42,7 +39,11 @@ def _has_usable_extra(m: Machine, extra: Value) -> bool:
     cell = m.state.cell(extra) if isinstance(extra, Ref) else None
     if not isinstance(cell, Entries):
         return extra is NULL
-    return all(scalar(each.key) not in _RECORD_FIELDS for each in cell.entries)
+    import logging
+
+    # `extra` may not replace these. Python 3.12 added `taskName`.
+    reserved = {*vars(logging.makeLogRecord({})), "asctime", "message", "taskName"}
+    return all(scalar(each.key) not in reserved for each in cell.entries)
 
 
 def _format(m: Machine, message: Value, args: Sequence[Value]) -> Value:
