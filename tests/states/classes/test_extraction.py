@@ -457,3 +457,38 @@ def test_random_classes_against_cpython(tmp_path, monkeypatch, switches):
         for status in verdicts.values():
             tally[status] += 1
     assert tally["covered"] > 2 * tally["unknown"]
+
+
+DOOR = """LOCKDOWN = "never"
+
+
+def lock_down(when: str) -> None:
+    global LOCKDOWN
+    LOCKDOWN = when
+
+
+class Door:
+    armed = False
+
+    def __init__(self):
+        self.state = "closed"
+
+    def open(self):
+        self.state = "alarm" if {test} else "open"
+
+
+def arm(on: bool) -> None:
+    Door.armed = on
+"""
+
+
+@pytest.mark.parametrize("test", ['LOCKDOWN == "now"', "Door.armed"])
+def test_a_sequence_sets_a_global_and_puts_it_back(tmp_path, monkeypatch, test):
+    source = DOOR.format(test=test)
+    path = tmp_path / "door.py"
+    path.write_text(source, "utf-8")
+    tests = generated(path)
+    assert '== "alarm"' in tests
+    assert passes(tests, "door", source, monkeypatch)
+    assert (sys.modules["door"].LOCKDOWN, sys.modules["door"].Door.armed) == ("never", False)
+    assert not passes(tests, "door", DOOR.format(test="False"), monkeypatch)

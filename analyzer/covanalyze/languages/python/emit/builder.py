@@ -167,12 +167,15 @@ class ScriptBuilder(Unparser):
                 if near and not module.import_plan.refused and not module.import_plan.stubs:
                     self.saving += {self._module(module)}.difference(self.saving)
 
-    def set_global(self, given: Given, datum: Datum) -> None:
+    def save_global(self, given: Given) -> None:
+        """Have the test put the variable back as it found it."""
         self._import_first(given.target)
         place, saved = (
             self.place_of(given.target),
             self.local(given, f"saved_{given.name.lstrip('_')}"),
         )
         self.saving.append(f"{saved} = {place}")
-        self.arrange.append(f"{place} = {self.unparse(datum, given.name)}")
         self.restore.append(f"{place} = {saved}")
+
+    def set_global(self, given: Given, datum: Datum) -> None:
+        self.arrange.append(f"{self.place_of(given.target)} = {self.unparse(datum, given.name)}")

@@ -131,6 +131,7 @@ def write(
         builder.imported(entry.module, function.name)
     for given, datum in inputs.given:
         if given.kind == "global":
+            builder.save_global(given)
             builder.set_global(given, datum)
     _clear_caches(builder, stubbed=bool(inputs.given))
     early = any(_is_constructed(each) for each in inputs.arguments)

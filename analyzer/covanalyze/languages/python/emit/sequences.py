@@ -28,11 +28,9 @@ def write(
     builder = ScriptBuilder(max(entries, key=lambda it: sources[it].count("with ")), exceptions)
     made = calls[0].inputs.arguments[0]
     builder.type_name(made.type)
-    for given, datum in {g: d for call in calls for g, d in call.inputs.given}.items():
+    for given in dict.fromkeys(given for call in calls for given, _ in call.inputs.given):
         if given.kind == "global":
-            builder.set_global(given, datum)
-    opening = [line for line in builder.arrange if line.startswith(("saved_", "module"))]
-    builder.arrange = []
+            builder.save_global(given)
     for stub, results in results_by_stub(stubs).items():
         if stub.kind != "attribute":
             mocks.install(builder, stub, results, early=True)
@@ -41,7 +39,7 @@ def write(
         "",
         imports=tuple(builder.imports),
         helpers=tuple(builder.helpers),
-        contexts=tuple(opening),
+        contexts=tuple(builder.saving),
         arrange=tuple(builder.arrange),
         restore=tuple(builder.restore),
     )
@@ -58,8 +56,7 @@ class _Steps(SequenceWriter):
     def give(self, given: Given, datum: Datum) -> None:
         builder = self.builder
         if given.kind == "global":
-            value = builder.unparse(datum, given.name)
-            builder.arrange.append(f"{builder.place_of(given.target)} = {value}")
+            builder.set_global(given, datum)
         elif given.target.kind == "attribute":
             mocks.install(builder, given.target, [(given, datum)], early=True)
 
