@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from covanalyze.ir.program import Field, Function, Global
 from covanalyze.ir.types import Type
+from covanalyze.languages.common.analyses import Analyzed
 from covanalyze.languages.java.library import JdkClass, StaticField
 from covanalyze.languages.java.program import ir_types, lombok, types
-from covanalyze.languages.java.program.analyses import Analyzed
 from covanalyze.languages.java.program.functions import InstanceInitializers, UserMethod
 from covanalyze.languages.java.program.names import (
     CompileTimeValue,

@@ -9,9 +9,9 @@ from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function, Parameter, Unsupported
 from covanalyze.ir.types import ANY, Type
+from covanalyze.languages.common.analyses import Analyzed
 from covanalyze.languages.java.library.effects import PURE, UNLISTED, stores_by_handle
 from covanalyze.languages.java.program import ir_types, lombok, signatures, types
-from covanalyze.languages.java.program.analyses import Analyzed
 from covanalyze.languages.java.program.library_uses import (
     EVERY_TYPE,
     PROTOCOLS,

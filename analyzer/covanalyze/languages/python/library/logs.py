@@ -5,7 +5,7 @@ cannot be formatted. So a row goes on past a call only if it makes no difference
 """
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
 from covanalyze.ir.data import Cause
 from covanalyze.ir.types import NONE
@@ -35,15 +35,19 @@ def _holds_own_object(m: Machine, values: Sequence[Value]) -> bool:
     return any(not owns(each) and not isinstance(each, Mock) for each in reachable(m, values))
 
 
+@cache
+def _record_fields() -> set[str]:
+    """`extra` may not replace these. Python 3.12 added `taskName`."""
+    import logging
+
+    return {*vars(logging.makeLogRecord({})), "asctime", "message", "taskName"}
+
+
 def _has_usable_extra(m: Machine, extra: Value) -> bool:
     cell = m.state.cell(extra) if isinstance(extra, Ref) else None
     if not isinstance(cell, Entries):
         return extra is NULL
-    import logging
-
-    # `extra` may not replace these. Python 3.12 added `taskName`.
-    reserved = {*vars(logging.makeLogRecord({})), "asctime", "message", "taskName"}
-    return all(scalar(each.key) not in reserved for each in cell.entries)
+    return all(scalar(each.key) not in _record_fields() for each in cell.entries)
 
 
 def _format(m: Machine, message: Value, args: Sequence[Value]) -> Value:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from covanalyze.ir.program import Class, Field, Function, Global
 from covanalyze.ir.types import NONE, Type, guess
+from covanalyze.languages.common.analyses import Analyzed
 from covanalyze.languages.python import library
 from covanalyze.languages.python.program import data_classes, functions, names
 from covanalyze.languages.python.program.bases import (
@@ -46,7 +47,7 @@ class ClassMember(NamedTuple):
     setter: "names.Meaning" = None
 
 
-class UserClass(Class):
+class UserClass(Class, Analyzed):
     """A `class` statement, or a call of `namedtuple`."""
 
     def __init__(self, node: Any, name: str) -> None:
@@ -58,9 +59,8 @@ class UserClass(Class):
         self.value = ClassValue(self)
         self._found: dict[str, ClassMember | None] = {}
         self._field_types: dict[str, Type] = {}
-        # Later rooms work these out on first use: `semantics/instances.py`,
-        # `semantics/data_objects.py` and `inputs/receivers.py`, in that order.
-        self.has_harmless_finalizer: bool | None = None
+        # Later rooms work these out on first use: `semantics/data_objects.py` and
+        # `inputs/receivers.py`, in that order.
         self.tuple_constructor: Routine | None = None
         self.receiver_types: dict[str, Type] = {}
 

@@ -42,7 +42,7 @@ def allocate(m: Machine, cls: UserClass, of: Type | None = None) -> Ref:
     new = library.new_dict if cls.container == "dict" else library.new_list
     made = m.allocate(of or cls.type, Fields({"$value": new(m)} if cls.container else {}))
     if cls.method("__del__"):
-        if not m.proving and not _has_harmless_finalizer(cls):
+        if not m.proving and not cls.analysis(safety.has_harmless_finalizer):
             raise Unmodelled(f"{cls.name}.__del__, which may have an outside effect")
         m.finalizable.append(made)
     return made
@@ -51,9 +51,3 @@ def allocate(m: Machine, cls: UserClass, of: Type | None = None) -> Ref:
 def unbuilt(m: Machine, cls: UserClass, parameter: str = "") -> Value:
     """An instance that no constructor will run on. See `Unbuilt`."""
     return allocate(m, cls, Unbuilt("object", cls.name, cls=cls, parameter=parameter))
-
-
-def _has_harmless_finalizer(cls: UserClass) -> bool:
-    if cls.has_harmless_finalizer is None:
-        cls.has_harmless_finalizer = safety.has_harmless_finalizer(cls)
-    return cls.has_harmless_finalizer

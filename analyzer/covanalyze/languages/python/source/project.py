@@ -6,11 +6,12 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import TypeGuard, TypeVar, cast
+from typing import TypeGuard, TypeVar
 
 from covanalyze.base import clock, files
 from covanalyze.base.errors import InputError
 from covanalyze.base.gitignore import PrivateFiles
+from covanalyze.languages.common.analyses import Analyzed
 from covanalyze.languages.python.source import import_effects
 from covanalyze.languages.python.source.index import PROJECT_MARKERS, Index, indexed_folder
 from covanalyze.languages.python.source.stores import AttributeStore, FileStores
@@ -40,7 +41,7 @@ def _is_indirect_call(node: ast.AST) -> TypeGuard[ast.Call]:
     )
 
 
-class Module(SourceText):
+class Module(SourceText, Analyzed):
     """One file of the user's, parsed. `name` is what a test imports, with `root` on its path."""
 
     def __init__(self, project: "Project", path: Path, text: str, root: Path) -> None:
@@ -55,8 +56,6 @@ class Module(SourceText):
         self.attributes = scopes.link(self.tree, self.scope)
         # Whose globals it sees: for a precondition, those of the function's module.
         self.home = self
-        # The results of the functions marked `per_module`.
-        self.derived: dict[Callable[[Module], object], object] = {}
 
     @cached_property
     def stores(self) -> FileStores:
@@ -144,14 +143,7 @@ def module_of(where: ast.AST | scopes.Scope) -> Module:
 
 def per_module(compute: Callable[[Module], _Result]) -> Callable[[Module], _Result]:
     """Decorates a function of a module so that it runs once. Its result lives with the module."""
-
-    @wraps(compute)
-    def cached(module: Module) -> _Result:
-        if compute not in module.derived:
-            module.derived[compute] = compute(module)
-        return cast(_Result, module.derived[compute])
-
-    return cached
+    return wraps(compute)(lambda module: module.analysis(compute))
 
 
 class Project:

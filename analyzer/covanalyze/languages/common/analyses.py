@@ -1,4 +1,4 @@
-"""Keeping what later rooms work out about a class, a field or a method."""
+"""Keeping what later rooms work out about a module, a class, a field or a method."""
 
 from collections.abc import Callable
 from functools import cached_property
