@@ -108,6 +108,8 @@ class Machine(ABC):
         # The line being run in the function under analysis, however deep the calls go.
         self.line = 0
         self.stack: list[Function] = []
+        # Those of the operation that began last, which a crash or an unknown is blamed on.
+        self.operands: Sequence[Value] = ()
         # Whether the running code is that function's own, and really runs.
         self.recording = False
         # Whether that function has been entered, so that its arguments have all been built.

@@ -108,6 +108,7 @@ def _op(m: Machine, node: ir.Op) -> Value:
     values = [m.rules[type(arg)](m, arg) for arg in node.args]
     if m.recording:
         m.line = node.line
+    m.operands = values
     m.steps += 1
     if m.steps > m.next_check:
         m.spend(0)

@@ -8,24 +8,12 @@ from covanalyze.languages.common.stubs import results_by_stub
 from covanalyze.languages.language import Script
 from covanalyze.languages.python.emit import mocks
 from covanalyze.languages.python.emit.builder import ScriptBuilder
+from covanalyze.languages.python.emit.callees import call_of
 from covanalyze.languages.python.emit.checks import assertions, changed, contains, needs_parts
 from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program.classes import UserClass
-from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.types import ITERATOR
-
-_UNDECORATED = '''def undecorated(wrapper, name):
-    """The function of this name that its decorators have wrapped."""
-    found = [wrapper]
-    for each in found:
-        if inspect.isfunction(each) and each.__code__.co_name == name:
-            return each
-        inner = [cell.cell_contents for cell in getattr(each, "__closure__", None) or ()]
-        for attribute in ("__wrapped__", "__func__", "fget", "func", "callback"):
-            inner.append(getattr(each, attribute, None))
-        found += [one for one in inner if callable(one) and len(found) < 100]
-    raise unittest.SkipTest(f"{name} cannot be reached behind its decorators")'''
 
 
 def _is_constructed(datum: Datum) -> bool:
@@ -47,42 +35,6 @@ def _clear_caches(builder: ScriptBuilder, stubbed: bool) -> None:
             )
             builder.arrange.append(f"{held}.cache_clear()")
             builder.restore += [f"{held}.cache_clear()"] * stubbed
-
-
-def callee_of(
-    builder: ScriptBuilder, receiver: str | None, made: Datum | None
-) -> tuple[str, list[str], bool]:
-    """What to call, the arguments that come first, and whether it is read as a property is."""
-    entry, function = builder.entry, builder.entry.function
-    owner, first = function.owner, [receiver] if receiver else []
-    if function.is_initializer and entry.direct and (cls := entry.made_class or owner):
-        return builder.user_class(cls), [], False
-    name = function.scope.mangled(function.simple_name)
-    home = builder.user_class(owner) if owner else ""
-    plain = f"{home}.{name}" if owner else builder.imported(entry.module, name)
-    if entry.implied and (not entry.direct or function.kind != "class"):
-        first = [f"{home}.__new__({home})" if function.is_initializer else home]
-    if entry.signature:
-        return f"{plain}.f{entry.signature[:3]}", first, False
-    if not entry.direct:
-        builder.imports |= {"import inspect": None, "import unittest": None}
-        builder.helpers.append(_UNDECORATED)
-        held = f"vars({home})[{quoted(name)}]" if owner else plain
-        return f"undecorated({held}, {quoted(function.simple_name)})", first, False
-    actual = getattr(made.factory, "callee", owner) if made else owner
-    overridden = (
-        isinstance(actual, UserClass)
-        and actual is not owner
-        and actual.method(name) is not function
-    )
-    if function.kind in ("property", "cached"):
-        inner = "fget" if function.kind == "property" else "func"
-        return (
-            (f"{plain}.{inner}", first, False) if overridden else (f"{receiver}.{name}", [], True)
-        )
-    return (
-        (f"{receiver}.{name}", [], False) if receiver and not overridden else (plain, first, False)
-    )
 
 
 def _arguments_of(builder: ScriptBuilder, inputs: Inputs, outcome: Outcome) -> dict[str, str]:
@@ -112,13 +64,6 @@ def _arguments_of(builder: ScriptBuilder, inputs: Inputs, outcome: Outcome) -> d
     return texts
 
 
-def completed(builder: ScriptBuilder, function: Def, call: str) -> str:
-    """The call, with what it takes to run a generator or a coroutine to its end."""
-    if function.is_generator:
-        return f"list({call})"
-    return f"{builder.library_name('asyncio.run')}({call})" if function.is_async else call
-
-
 def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
 
@@ -139,33 +84,17 @@ def write(
         if stub.kind != "decorator":
             mocks.install(builder, stub, results, early)
     texts = _arguments_of(builder, inputs, outcome)
-    parameters, data = list(entry.parameters), list(inputs.arguments)
-    receiver = parameters.pop(0).name if parameters and parameters[0].role == "receiver" else None
-    callee, first, is_read = callee_of(
-        builder, receiver and texts[receiver], data.pop(0) if receiver else None
-    )
-    skipped = len(function.plain) - len(parameters)
-    args = first + builder.arguments(
-        parameters,
-        data,
-        [texts[each.name] for each in parameters],
-        function.positional_only - skipped,
-    )
-    call = callee if is_read else f"{callee}({', '.join(args)})"
-    call = completed(builder, function, call)
-    plain_call = call == f"{callee}({', '.join(args)})" and not any(
-        re.match(r"\*|\w+=", each) for each in args
-    )
+    call = call_of(builder, inputs, texts)
     known = outcome.kind == "returns" and outcome.value is not None
     checks = [*assertions(builder, "result", outcome.value)] if known and outcome.value else []
     if function.is_initializer and not entry.direct:
         checks = []
     defaulted = {
         each.name
-        for each, datum in zip(parameters, data, strict=True)
+        for each, datum in zip(entry.parameters, inputs.arguments, strict=True)
         if datum.type.kind == "default"
     }
-    starred = {each.name for each in parameters if each.role in ("star", "double_star")}
+    starred = {each.name for each in entry.parameters if each.role in ("star", "double_star")}
     changes = [
         each
         for each in outcome.changes
@@ -179,7 +108,7 @@ def write(
         checks.append(f"assert output.getvalue() == {quoted(outcome.printed)}")
     checks += builder.checks if outcome.kind != "unknown" else []
     simple = (
-        plain_call
+        call.is_plain
         and known
         and not (builder.saving or builder.arrange or builder.contexts)
         and len(checks) == 1
@@ -188,7 +117,7 @@ def write(
     raises = builder.type_name(outcome.error) if outcome.error else None
     expected = builder.unparse(outcome.value) if simple and outcome.value else None
     script = Script(
-        call,
+        call.text,
         entry.returns is None,
         tuple(builder.imports),
         tuple(builder.helpers),
@@ -197,8 +126,8 @@ def write(
         tuple(checks),
         tuple(builder.restore),
         raises,
-        callee if simple else None,
-        tuple(args) if simple else (),
+        call.callee if simple else None,
+        call.arguments if simple else (),
         expected,
     )
     return builder.importing(script)

@@ -9,8 +9,9 @@ from covanalyze.languages.common.stubs import results_by_stub
 from covanalyze.languages.language import Call, Script
 from covanalyze.languages.python.emit import mocks
 from covanalyze.languages.python.emit.builder import ScriptBuilder
+from covanalyze.languages.python.emit.callees import callee_of, completed
 from covanalyze.languages.python.emit.checks import assertions
-from covanalyze.languages.python.emit.scripts import callee_of, completed, snake_case
+from covanalyze.languages.python.emit.scripts import snake_case
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program.classes import UserClass
 

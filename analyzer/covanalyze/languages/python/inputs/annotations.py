@@ -7,7 +7,7 @@ from dataclasses import replace
 from covanalyze.ir.types import ANY, BOOL, NONE, Type, guess, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.variables import GlobalVariable
-from covanalyze.languages.python.inputs import library_factories
+from covanalyze.languages.python.inputs import library_factories, typed_dicts
 from covanalyze.languages.python.library import BYTES, FLOAT, INT, STR
 from covanalyze.languages.python.program import classes, data_classes, enum_classes, names
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
@@ -98,15 +98,8 @@ def of_class(cls: UserClass) -> Type:
         return replace(cls.type, args=items)
     if cls.is_enum:
         return cls.type if enum_classes.is_closed(cls) and cls.members else guess(cls.type)
-    if "typing.TypedDict" in cls.outside_bases:
-        keys = {name: cls.field_type(name) for name in cls.declared_fields}
-        whole = library_factories.dict_with_keys(cls.name, keys)
-        partial = any(
-            each.arg == "total" for each in cls.node.keywords
-        ) or "NotRequired" in ast.unparse(cls.node)
-        held = guess(*dict.fromkeys(each for of in keys.values() for each in of.candidates))
-        some = [library.dict_of(replace(STR, only=tuple(keys)), held)] if partial and keys else []
-        return guess(whole, *some)
+    if typed_dicts.is_typed_dict(cls):
+        return typed_dicts.of_class(cls)
     if "typing.Protocol" in cls.outside_bases and cls.is_abstract:
         return replace(guess(MOCK), name=cls.name)
     options = [

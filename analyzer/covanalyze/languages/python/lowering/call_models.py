@@ -4,8 +4,12 @@ import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from covanalyze.ir import nodes as ir
 from covanalyze.languages.python import library
+from covanalyze.languages.python.lowering.places import Places
+from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.routines import Selected
+from covanalyze.languages.python.program.values import Foreign
 from covanalyze.languages.python.semantics import calls, objects, stubs
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.semantics.sites import CallSite
@@ -72,3 +76,23 @@ class CallModels(CallSite):
         if library.effects.is_outside_package(dotted):
             return stubs.patched(m, self, dotted, values, self.returns)
         return m.unknown(f"{dotted}()", values)
+
+
+def _is_simple(node: ast.AST) -> bool:
+    """Whether evaluating it surely decides nothing and calls nothing."""
+    return isinstance(node, ast.Constant | ast.Name)
+
+
+def lower_call(places: Places, node: ast.Call) -> ir.Expr:
+    func, callee, site = node.func, names.static(node.func), CallModels(node, places.stub_types)
+    given = [*(each.value if isinstance(each, ast.Starred) else each for each in node.args)]
+    given += [each.value for each in node.keywords]
+    args = [places.value(each) for each in given]
+    if isinstance(callee, Foreign):
+        return places.op(partial(site.foreign, callee.dotted), node, *args)
+    if callee or not isinstance(func, ast.Attribute):
+        return places.op(site.call, node, places.value(func), *args)
+    receiver = places.value(func.value)
+    if all(map(_is_simple, given)):
+        return places.op(site.method, node, receiver, *args)
+    return places.op(site.call, node, places.op(site.select, node, receiver), *args)

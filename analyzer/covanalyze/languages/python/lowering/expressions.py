@@ -9,14 +9,13 @@ from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
 from covanalyze.languages.python import library
 from covanalyze.languages.python.lowering import order
-from covanalyze.languages.python.lowering.call_models import CallModels
+from covanalyze.languages.python.lowering.call_models import lower_call
 from covanalyze.languages.python.lowering.decisions import Decisions, is_logic
 from covanalyze.languages.python.lowering.places import NONE, dotted_path, literal
 from covanalyze.languages.python.program import functions, names
 from covanalyze.languages.python.program.classes import Super
 from covanalyze.languages.python.program.functions import SOURCE, Def
 from covanalyze.languages.python.program.routines import Closure
-from covanalyze.languages.python.program.values import Foreign
 from covanalyze.languages.python.semantics import calls
 from covanalyze.languages.python.syntax.expressions import BINARY, UNARY
 from covanalyze.languages.python.syntax.nodes import Template
@@ -96,11 +95,6 @@ def _start(m: Machine, function: Value, source: Value) -> Value:
 
 def _label(clause: ast.comprehension) -> str:
     return "$for:{}:{}".format(*place(clause.target))
-
-
-def _is_simple(node: ast.AST) -> bool:
-    """Whether evaluating it surely decides nothing and calls nothing."""
-    return isinstance(node, ast.Constant | ast.Name)
 
 
 class Expressions(Decisions):
@@ -233,21 +227,8 @@ class Expressions(Decisions):
         if name == "typing.cast" and len(node.args) == 2:
             return self.value(node.args[1])
         if name in _SEEING_LOCALS or (name == "vars" and not node.args):
-            return ir.Do((self.op(_expose_locals, node),), self._plain_call(node))
-        return self._plain_call(node)
-
-    def _plain_call(self, node: ast.Call) -> ir.Expr:
-        func, callee, site = node.func, names.static(node.func), CallModels(node, self.stub_types)
-        given = [*(each.value if isinstance(each, ast.Starred) else each for each in node.args)]
-        given += [each.value for each in node.keywords]
-        args = [self.value(each) for each in given]
-        if isinstance(callee, Foreign):
-            return self.op(partial(site.foreign, callee.dotted), node, *args)
-        if callee or not isinstance(func, ast.Attribute):
-            return self.op(site.call, node, self.value(func), *args)
-        if all(map(_is_simple, given)):
-            return self.op(site.method, node, self.value(func.value), *args)
-        return self.op(site.call, node, self.op(site.select, node, self.value(func.value)), *args)
+            return ir.Do((self.op(_expose_locals, node),), lower_call(self, node))
+        return lower_call(self, node)
 
     def clauses(self, node: Comprehension, innermost: list[ir.Stmt]) -> list[ir.Stmt]:
         if any(clause.is_async for clause in node.generators):

@@ -8,26 +8,21 @@ from typing import Any
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
 from covanalyze.languages.python import library
-from covanalyze.languages.python.globals import variables
 from covanalyze.languages.python.lowering import order
 from covanalyze.languages.python.lowering.expressions import SYMBOLS, YIELDED
+from covanalyze.languages.python.lowering.imports import lower_import
 from covanalyze.languages.python.lowering.patterns import Patterns
 from covanalyze.languages.python.lowering.places import literal
 from covanalyze.languages.python.program import classes, functions, names
-from covanalyze.languages.python.program.classes import ClassValue
 from covanalyze.languages.python.program.functions import Def
-from covanalyze.languages.python.program.modules import ModuleValue
-from covanalyze.languages.python.program.types import CELL
-from covanalyze.languages.python.program.values import Foreign
 from covanalyze.languages.python.semantics import calls, instances
 from covanalyze.languages.python.semantics.exceptions import Exceptions
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.source.project import Module
-from covanalyze.languages.python.syntax.scopes import Definition, bound_name, parent, scope_of
+from covanalyze.languages.python.syntax.scopes import Definition, scope_of
 from covanalyze.languages.python.syntax.words import words
-from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Ref, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Value
 
 # Handlers of these catch what any statement may raise.
 _INTERRUPTS = words(
@@ -38,26 +33,6 @@ _PROBES = words("AttributeError NameError")
 _SUPPRESS = "contextlib.suppress"
 _ASSERTION = library.builtin("AssertionError") or NULL
 _STOP = library.builtin("StopIteration")
-# Standard modules that some installations lack.
-_OPTIONAL_MODULES = words("fcntl grp msvcrt nt posix pwd readline resource termios tkinter winreg")
-
-
-def _import(alias: ast.alias, m: Machine) -> None:
-    """The module under analysis imports its dependencies, or no test could run."""
-    source = names.source_of(alias)
-    name = alias.name if isinstance(parent(alias), ast.Import) else parent(alias).module or ""
-    unsure = isinstance(source, Foreign) or name in _OPTIONAL_MODULES
-    unsure |= name.startswith("_") and not isinstance(source, ModuleValue) and name != "__future__"
-    if scope_of(alias).outer and not library.effects.is_standard(name):
-        m.interfere(f"import {name or alias.name}")
-    if m.supplier and not m.proving and not names.is_plain_import(alias):
-        raise Unmodelled(f"import {name or alias.name}, which has an outside effect")
-    if m.supplier and not m.proving and names.loads_a_file(alias):
-        m.variables[variables.LATE_IMPORT] = Ref(CELL, -1, Fields({}))
-    if m.catching and (unsure or m.proving):
-        m.unknown(f"import {name}", raises=("ImportError",), pure=True)
-    elif unsure and not m.proving and scope_of(alias).outer:
-        raise Unmodelled(f"import {name}")
 
 
 def _enter(name: str, m: Machine, manager: Value) -> Value:
@@ -191,7 +166,7 @@ class Statements(Patterns):
             case ast.Match(cases=cases):
                 return self.switch(node, [self.block(case.body) for case in cases])
             case ast.Import(aliases) | ast.ImportFrom(names=aliases):
-                return [step for each in aliases for step in self._import(each)]
+                return [step for each in aliases for step in lower_import(self, each)]
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 return [self._define(node)]
             case ast.ClassDef(name):
@@ -222,21 +197,6 @@ class Statements(Patterns):
         test = None if endless else self.decide("loop", node.test)
         return [ir.Loop(label, node.lineno, test, body, orelse=orelse)]
 
-    def _import(self, alias: ast.alias) -> list[ir.Stmt]:
-        check, name = self.op(partial(_import, alias), alias), bound_name(alias)
-        if name in (None, "*"):
-            return [check]
-        assert name is not None
-        meaning = names.imported(alias)
-        value = (
-            self.denote(meaning, alias)
-            if meaning
-            else self.op(lambda m: m.unknown(alias.name, raises=(), pure=True), alias)
-        )
-        if meaning is None and not isinstance(parent(parent(alias)), ast.Module):
-            value = self.unknown(f"import {alias.name}", alias)
-        return [check, self.bind(name, alias, value)]
-
     def _define(self, node: Definition) -> ir.Stmt:
         function = functions.defined_by(node)
         local = isinstance(scope_of(node).node, Definition)
@@ -254,16 +214,6 @@ class Statements(Patterns):
             self.op(lambda m, error, *_: calls.as_raised(m, error), node, *operands), node.lineno
         )
 
-    def _caught_names(self, node: ast.expr | None) -> list[str]:
-        """The exceptions that a stub can raise for this handler; "?" for one that is not known."""
-        if isinstance(node, ast.Tuple):
-            return [name for each in node.elts for name in self._caught_names(each)]
-        found = names.static(node)
-        if isinstance(found, ClassValue) and found.cls.exception_bases and found.cls.is_understood:
-            return [self._exceptions.name(found.cls)]
-        name = names.dotted(node) if node else "Exception"
-        return [name if name and library.exception_class(name) else "?"]
-
     def _handler(self, node: ast.ExceptHandler, caught: str) -> ir.Handler:
         test: ir.Expr = literal(True)
         if node.type:
@@ -280,7 +230,7 @@ class Statements(Patterns):
             body = (ir.Try(body, cleanup=(unbind,)),) if leaves else (*body, unbind)
             body = self.bind(node.name, node, ir.Load(caught)), *body
         return ir.Handler(
-            test, body, tuple(name for name in self._caught_names(node.type) if name != "?")
+            test, body, tuple(name for name in self._exceptions.caught_by(node.type) if name != "?")
         )
 
     def _try(self, node: ast.Try) -> ir.Stmt:
@@ -302,7 +252,7 @@ class Statements(Patterns):
         )
 
     def _catches_the_unforeseen(self, classes: Sequence[ast.expr | None]) -> bool:
-        caught = {name for each in classes for name in self._caught_names(each)}
+        caught = {name for each in classes for name in self._exceptions.caught_by(each)}
         return bool(caught & {"?", *_INTERRUPTS, *_PROBES})
 
     def _with(self, node: ast.With | ast.AsyncWith, items: Sequence[ast.withitem]) -> list[ir.Stmt]:

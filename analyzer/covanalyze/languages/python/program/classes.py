@@ -47,6 +47,14 @@ class ClassMember(NamedTuple):
     setter: "names.Meaning" = None
 
 
+class FromOutside(Unmodelled):
+    """Looking up `name` in `cls` came to `base`, a class from outside that may have it."""
+
+    def __init__(self, cls: "UserClass", name: str, base: str) -> None:
+        super().__init__(f"{cls.name}.{name}, which may be inherited from outside")
+        self.cls, self.name, self.base = cls, name, base
+
+
 class UserClass(Class, Analyzed):
     """A `class` statement, or a call of `namedtuple`."""
 
@@ -262,7 +270,7 @@ class UserClass(Class, Analyzed):
         return None
 
     def lookup(self, name: str, after: "UserClass | None" = None) -> ClassMember | None:
-        """None if no class of the user's has it. `Unmodelled` if an unknown base might."""
+        """None if no class of the user's has it. `FromOutside` if an unknown base might."""
         if after is None and name in self._found:
             return self._found[name]
         found = None
@@ -275,7 +283,7 @@ class UserClass(Class, Analyzed):
                 ):
                     break
                 if not self._is_understood(each):
-                    raise Unmodelled(f"{self.name}.{name}, which may be inherited from outside")
+                    raise FromOutside(self, name, each)
             elif found := each._own(name) or each._generated(name):
                 break
         if found and found.kind == "data" and not self.is_plain:

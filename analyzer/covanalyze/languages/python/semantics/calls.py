@@ -4,67 +4,24 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from covanalyze.languages.python import library
-from covanalyze.languages.python.globals.contents import mutability
 from covanalyze.languages.python.program.classes import ClassValue, Super, UserClass
 from covanalyze.languages.python.program.routines import Bound, Closure, Selected
-from covanalyze.languages.python.program.types import CELL
 from covanalyze.languages.python.semantics import (
     data_objects,
     enums,
-    generators,
     instances,
     mocks,
     objects,
     stubs,
     subtyping,
 )
+from covanalyze.languages.python.semantics.following import follow
 from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import NULL, Mock, Ref, Tuple, Union, Unmodelled, Value
 
 Keywords = Mapping[str, Value]
-
-
-def _follow(
-    m: Machine, callee: Closure, args: Sequence[Value], keywords: Keywords, site: CallSite | None
-) -> Value:
-    function = callee.function
-    bound = function.bind(m, args, keywords, callee.defaults)
-    if function.is_async and (function.is_generator or not (site and site.awaited)):
-        raise Unmodelled(f"{function.name}(), which is not awaited here")
-    if function.is_generator:
-        return generators.start(m, callee, bound)
-    if function.is_cached:
-        for each in bound:
-            library.keys.check_hashable(m, each)
-        if m.proving:  # an earlier caller may have changed the result, or passed 1.0 for 1
-            raise Unmodelled(f"{function.name}(), which is cached")
-        if m.concrete:
-            return _through_cache(m, callee, bound)
-    return m.call(function, bound, callee.captured)
-
-
-def _through_cache(m: Machine, callee: Closure, bound: Sequence[Value]) -> Value:
-    """Calls a function that has `functools.cache`. A test starts with that cache empty.
-
-    If the function has no effect and its result is immutable, a hit is the same as running it
-    again. Only for any other is the result remembered.
-    """
-    function = callee.function
-    key = function, *(getattr(each, "text", getattr(each, "term", None)) for each in bound)
-    if earlier := m.variables.get(key):
-        if bound:  # whether the entry is still there depends on the cache's size
-            raise Unmodelled(f"{function.name}(), which is cached")
-        return m.field(earlier, "result")
-    before, m.trace.has_effects = m.trace.has_effects, False
-    try:
-        result = m.call(function, bound, callee.captured)
-        if m.speculating is None and (m.trace.has_effects or mutability(result)):
-            m.variables[key] = m.allocate(CELL, Fields({"result": result}))
-        return result
-    finally:
-        m.trace.has_effects |= before
 
 
 def _allocate(m: Machine, cls: UserClass, args: Sequence[Value]) -> Value:
@@ -191,7 +148,7 @@ def call(
     site: CallSite | None = None,
 ) -> Value:
     if isinstance(callee, Closure):
-        return _follow(m, callee, args, keywords, site)
+        return follow(m, callee, args, keywords, site)
     if isinstance(callee, Bound):
         return call(m, callee.function, [callee.receiver, *args], keywords, site)
     if isinstance(callee, Selected):
