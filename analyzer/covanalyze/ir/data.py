@@ -51,6 +51,8 @@ class Given:
     type: Type = field(compare=False)
     target: Any = field(compare=False)
     call: int = field(default=0, compare=False)
+    # The first arguments of the calls that this result is for, as in `settings.get("debug")`.
+    key: tuple[str, ...] = field(default=(), compare=False)
 
 
 class Inputs(NamedTuple):
@@ -61,12 +63,28 @@ class Inputs(NamedTuple):
 
 
 class Change(NamedTuple):
-    """After the call, a parameter, one `field` of it, or a global (`target`) holds `value`."""
+    """After the call, an input, one `field` of it, or a global (`target`) holds `value`.
+
+    `name` is a parameter's, a global's, or the path of a mock or of what a stub returned.
+    """
 
     name: str
     field: str | None
     value: Datum
     target: Any = None
+
+
+class StubCall(NamedTuple):
+    """A call that the function made on a stub. `target` is that of the stub's givens.
+
+    The arguments are as they stand when the function ends, which is when a test sees them. One that
+    is not known has the type `ANY`.
+    """
+
+    name: str
+    target: Any
+    arguments: tuple[Datum, ...]
+    keywords: tuple[tuple[str, Datum], ...] = ()
 
 
 class Cause(NamedTuple):
@@ -109,3 +127,10 @@ class Outcome:
     printed: str = ""
     cause: Cause | None = None
     harmless: bool = True
+    # The exception's fields, such as `status_code`.
+    error_fields: tuple[tuple[str, Datum], ...] = ()
+    calls: tuple[StubCall, ...] = ()
+    # Those made while the arguments were built. None unless it is known that they are all.
+    set_up_calls: tuple[StubCall, ...] | None = None
+    # Stubs that this row leaves alone, and that another row of its table calls.
+    not_called: tuple[StubCall, ...] = ()

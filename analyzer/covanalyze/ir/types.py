@@ -22,11 +22,12 @@ Kind = Literal[
     "enum",  # one of `cls.members`
     "union",  # exactly one of `args`, the simplest first
     "any",  # rows try the guesses in `args`, the likeliest first; proofs assume only `bound`
-    "mock",  # a collaborator, every call on which is stubbed
+    "mock",  # a collaborator, every call on which is stubbed; or `args[0]`, if the code needs that
     # The kinds below describe one datum rather than a set of values.
     "default",  # the argument is left out
     "raise",  # a stubbed call raises the exception `name`
     "code",  # a value known only by the source text that denotes it
+    "input",  # the very object that the row has at the path in `value`
 ]
 
 
@@ -40,6 +41,8 @@ class Type:
     low: int | None = None
     high: int | None = None
     single: bool = False
+    # A tuple has just the items of `args`. Of a guess or a mock: the source code declares it, so a
+    # run never exchanges the value for one of another type.
     fixed: bool = False
     cls: "Class | None" = None
     # What a proof assumes in its place, where rows try less than that.
@@ -61,6 +64,13 @@ class Type:
             return (self,)
         return tuple(dict.fromkeys(each for option in self.args for each in option.candidates))
 
+    @cached_property
+    def is_guess(self) -> bool:
+        """Whether nothing in the source code says what the value must be."""
+        if self.kind == "union":
+            return any(option.is_guess for option in self.args)
+        return self.kind == "any" and self.bound is None and not self.fixed
+
     def __hash__(self) -> int:
         return hash((self.kind, self.name))
 
@@ -72,6 +82,7 @@ ANY = Type("any", "any")
 NONE = Type("none", "none")
 BOOL = Type("bool", "bool")
 DEFAULT = Type("default", "default")
+INPUT = Type("input", "input")
 
 
 def union(*options: Type) -> Type:

@@ -11,14 +11,18 @@ from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.route import Route, route_of
 from covanalyze.ir.data import Cause, Inputs, Outcome
 from covanalyze.ir.program import Function
+from covanalyze.suite.repairing import Repairer
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.refinement import Lessons
 from covanalyze.symbolic.trace import Trace
 
 MOST_STEPS = 60_000
 # Past this many rows, a guess is kept only if it does something that no row does.
 _ROOMY = 150
+# One guess is repaired at most this often.
+_MOST_REPAIRS = 60
 
 
 class Grade(IntEnum):
@@ -80,6 +84,7 @@ class Pool:
         self.rows: list[Row] = []
         # Runs that went somewhere new, here or in a callee: the ones worth mutating.
         self.novel: list[concrete.Run] = []
+        self.lessons = Lessons()
         self.steps = 0
         self.runs = 0
         # Why runs made no row, or only part of one.
@@ -94,11 +99,13 @@ class Pool:
         self._graded = [0] * len(Grade)
         self._masks: dict[Goal, tuple[int, int]] = {}
 
-    def _run(self, inputs: Inputs, steps: int, speculate: bool, add: bool) -> concrete.Run:
+    def _run(
+        self, inputs: Inputs, steps: int, speculate: bool, add: bool, lessons: Lessons | None = None
+    ) -> concrete.Run:
         subject = self._subject
         limits = Limits(steps=steps, speculate=speculate, deadline=subject.deadline + 0.5)
         run = concrete.run(
-            subject.language, subject.function, inputs, limits, subject.preconditions, add
+            subject.language, subject.function, inputs, limits, subject.preconditions, add, lessons
         )
         self.steps += run.steps + len(run.trace.evaluations) + 10
         self.runs += 1
@@ -119,19 +126,19 @@ class Pool:
         refused = not self._subject.options.stubs and (
             run.inputs.given or (cause and cause.code == "stub")
         )
-        if run.outcome is None or refused:
+        if run.outcome is None or refused or run.findings.is_ill_typed:
             return None
         route = route_of(run.trace, not run.stopped)
         row = Row(run.inputs, run.outcome, route, _grade(run, run.outcome), run)
         return self.observer(row) if self.observer else row
 
-    def _usual_run(self, inputs: Inputs, steps: int) -> concrete.Run:
+    def _usual_run(self, inputs: Inputs, steps: int, lessons: Lessons) -> concrete.Run:
         options = self._subject.options
-        return self._run(inputs, steps, options.speculates, options.stubs)
+        return self._run(inputs, steps, options.speculates, options.stubs, lessons)
 
     def evaluate(self, inputs: Inputs, steps: int = MOST_STEPS) -> Row | None:
-        """The row that these inputs make, which is not added."""
-        return self._row(self._usual_run(inputs, steps))
+        """The row that these inputs make, which is not added. It stubs just what they stub."""
+        return self._row(self._usual_run(inputs, steps, Lessons(self.lessons.types)))
 
     def for_display(self, row: Row) -> Row:
         """The row with the values that its skipped conditions would have had.
@@ -148,7 +155,7 @@ class Pool:
         return replace(row, route=replace(row.route, steps=steps)) if alike else row
 
     def offer(self, inputs: Inputs, steps: int = MOST_STEPS, guess: bool = False) -> bool:
-        """Run the inputs, and keep the row if its route is new.
+        """Run the inputs, repaired as far as they need it, and keep the row if its route is new.
 
         True if the run did something that none has done before, in the function or in a callee.
         """
@@ -156,7 +163,18 @@ class Pool:
             self.steps += 5
             return False
         self._tried.add(inputs)
-        run = self._usual_run(inputs, steps)
+        repairer, novel = Repairer(self._subject.function.parameters, self.lessons), False
+        for left in reversed(range(_MOST_REPAIRS)):
+            run = self._usual_run(inputs, steps, self.lessons)
+            repaired = repairer.next(run, inputs) if left and not self._subject.late else None
+            if repaired is None or (run.outcome and not (run.stopped or run.findings.is_ill_typed)):
+                novel |= self._keep(run, guess)
+            if repaired is None:
+                break
+            inputs = repaired
+        return novel
+
+    def _keep(self, run: concrete.Run, guess: bool) -> bool:
         row = self._row(run)
         known = len(self._features)
         self._features |= run.explored

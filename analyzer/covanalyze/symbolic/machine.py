@@ -21,6 +21,7 @@ from covanalyze.symbolic import nodes, outside, terms
 from covanalyze.symbolic.cells import Cell, Entries, Fields, Items
 from covanalyze.symbolic.merge import Arrival, join
 from covanalyze.symbolic.nodes import BoolTerm, Node
+from covanalyze.symbolic.refinement import Findings
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.state import Access, PathCondition, State
 from covanalyze.symbolic.trace import Context, Origin, Trace
@@ -68,6 +69,13 @@ class Semantics(Protocol):
 class Supplier(Protocol):
     def given(self, m: "Machine", given: Given) -> Value:
         """The value that the row gives to something outside the arguments."""
+
+    def stubs(self, name: str) -> bool:
+        """Whether the row stubs this, although other rows may use the real thing."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the row may take on givens that it does not have yet."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +142,13 @@ class Machine(ABC):
         # In a concrete run, the classes that it has used, where that runs their initializers.
         self.initialized: dict[Class, None] = {}
         self.printed: list[Str] = []
+        self.stub_calls: list[outside.MadeCall] = []
+        self.findings = Findings()
+        # How many of the running calls could be stubbed as a whole. While there is one, nothing
+        # further in is stubbed.
+        self.stubbable = 0
+        # The objects that stand for what has been assigned to each mock, by the mock's path.
+        self.mock_fields: dict[str, Ref] = {}
         self.fields_used: dict[tuple[Ref, str], None] = {}
         self.hints: dict[tuple[object, object], None] = {}
         # What steers the search: the functions called, and how any condition or case came out.
@@ -319,12 +334,19 @@ class Machine(ABC):
     def write_global(self, variable: Global, value: Value) -> None:
         outside.write_global(self, variable, value)
 
-    def stub(self, name: str, target: object, args: Sequence[Value], returns: Type | None) -> Value:
+    def stub(
+        self,
+        name: str,
+        target: object,
+        args: Sequence[Value],
+        returns: Type | None,
+        key: tuple[str, ...] = (),
+    ) -> Value:
         """A call with an outside effect, or on a collaborator. The row says what it gives.
 
-        `name` is its source text without arguments. `target` goes into the row's `Given`.
+        `name` is its source text without arguments. `target` and `key` go into the row's `Given`.
         """
-        return outside.stub(self, name, target, args, returns)
+        return outside.stub(self, name, target, args, returns, key)
 
     def interfere(self, other: str = "") -> None:
         """Another thread or task may run here: at a volatile read, a lock, a wait or a yield.

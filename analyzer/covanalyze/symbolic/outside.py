@@ -1,7 +1,8 @@
 """Globals and stubbed calls: what a function depends on besides its arguments."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import json
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from covanalyze.ir.data import Cause, Given
 from covanalyze.ir.program import Global
@@ -90,8 +91,30 @@ def write_global(m: "Machine", variable: Global, value: Value) -> None:
     m.set_field(_holder(m, variable), variable.name, value)
 
 
+class MadeCall(NamedTuple):
+    """A call on a stub, which the row then expects. See `ir.data.StubCall`."""
+
+    name: str
+    target: object
+    args: Sequence[Value]
+    keywords: Mapping[str, Value]
+    is_set_up: bool
+
+
+def expect_call(
+    m: "Machine", name: str, target: object, args: Sequence[Value], keywords: Mapping[str, Value]
+) -> None:
+    if m.concrete and m.speculating is None:
+        m.stub_calls.append(MadeCall(name, target, args, keywords, not m.started))
+
+
 def stub(
-    m: "Machine", name: str, target: object, args: Sequence[Value], returns: Type | None
+    m: "Machine",
+    name: str,
+    target: object,
+    args: Sequence[Value],
+    returns: Type | None,
+    key: tuple[str, ...],
 ) -> Value:
     m.effect()
     m.trace.reaches_outside = True
@@ -101,6 +124,15 @@ def stub(
         return m.unknown(f"{name}()", args, ANY if returns is None else returns)
     failures = [Type("raise", error) for names in m.catching for error in names]
     results = union(returns or NONE, *failures)
+
+    def act(value: Value) -> Value:
+        if value.type.kind == "raise":
+            m.throw(m.language.exception(m, value.type.name, None), implicit=False)
+        return value
+
+    if key:
+        label = f"{name}({', '.join(json.dumps(each, ensure_ascii=False) for each in key)})"
+        return m.split(supplier.given(m, Given(label, "stub", results, target, key=key)), act)
     counter = m.variables.setdefault(name, Ref(_GLOBAL, -1, Fields({"calls": Int(0, _COUNT)})))
     calls = m.field(counter, "calls")
     assert isinstance(calls, Int)
@@ -118,10 +150,5 @@ def stub(
         if call == STUB_RESULTS - 1:
             return deliver()
         return m.branch(terms.eq(made, call), deliver, lambda: result(call + 1))
-
-    def act(value: Value) -> Value:
-        if value.type.kind == "raise":
-            m.throw(m.language.exception(m, value.type.name, None), implicit=False)
-        return value
 
     return result(0)

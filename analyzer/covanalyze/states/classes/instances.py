@@ -12,7 +12,7 @@ from covanalyze.languages.language import Language
 from covanalyze.symbolic.cells import Cell, Entries, Fields, Items
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
-from covanalyze.symbolic.modes import concrete, entry
+from covanalyze.symbolic.modes import entry, loading
 from covanalyze.symbolic.modes.snapshot import snapshot
 from covanalyze.symbolic.nodes import Node
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
@@ -116,9 +116,9 @@ def is_clock(given: Given) -> bool:
     return given.kind == "stub" and bool(_CLOCK.fullmatch(given.name))
 
 
-class _Supplier(concrete.RowSupplier):
+class _Supplier(loading.RowSupplier):
     def __init__(self, inputs: Inputs, real_clock: bool) -> None:
-        super().__init__(dict(inputs.given), add_more=True)
+        super().__init__(dict(inputs.given), is_open=True)
         self._real_clock = real_clock
         self.answers: list[tuple[Given, Datum]] = []
 
@@ -169,7 +169,7 @@ class Evaluator:
         try:
             if instance and method:
                 return self._called(m, instance, method, inputs, supplier)
-            made = concrete.load(m, inputs.arguments[0], self.receiver)
+            made = loading.load(m, inputs.arguments[0], self.receiver)
             if not isinstance(made, Ref):
                 raise Unmodelled(inputs.arguments[0].type.name)
             used = Inputs(inputs.arguments, tuple(supplier.used.items()))
@@ -201,7 +201,7 @@ class Evaluator:
         receiver, *parameters = method.parameters
         arguments: dict[str, Value] = {receiver.name: before.ref}
         for each, datum in zip(parameters, inputs.arguments, strict=True):
-            arguments[each.name] = concrete.load(m, datum, each.name, each)
+            arguments[each.name] = loading.load(m, datum, each.name, each)
         entry.start(m, method, arguments, ())
         entry.run_body(m, method)
         if len(m.trace.exits) != 1:

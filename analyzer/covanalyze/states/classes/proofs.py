@@ -23,7 +23,7 @@ from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.modes import entry
-from covanalyze.symbolic.modes.concrete import load
+from covanalyze.symbolic.modes.loading import load
 from covanalyze.symbolic.nodes import BOOL, BoolTerm, Node, bottom_up
 from covanalyze.symbolic.rewrite import Rewriter, renamed
 from covanalyze.symbolic.signals import Exhausted, PathEnded
@@ -87,9 +87,16 @@ class _Prover(Interpreter):
             self.assigned += tuple((name, each) for _, each in options(value))
         super().set_field(ref, name, value)
 
-    def stub(self, name: str, target: object, args: Sequence[Value], returns: Type | None) -> Value:
+    def stub(
+        self,
+        name: str,
+        target: object,
+        args: Sequence[Value],
+        returns: Type | None,
+        key: tuple[str, ...] = (),
+    ) -> Value:
         others = [arg for arg in args if not (isinstance(arg, Ref) and arg.type == self.subject)]
-        return super().stub(name, target, others, returns)
+        return super().stub(name, target, others, returns, key)
 
     def anything(self, type: Type, name: str, collaborator: bool = False) -> Value:
         mocked = [each for each in type.candidates[:1] if each.kind == "mock"]

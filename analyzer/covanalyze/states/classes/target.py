@@ -13,7 +13,7 @@ from covanalyze.languages.language import Inheritance, Language, SourceFile
 from covanalyze.states.classes.instances import CallResult, Evaluator, state_datum
 from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.modes.concrete import load
+from covanalyze.symbolic.modes.loading import load
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.unknowns import declared_field
 from covanalyze.symbolic.values import Bool, Int, Ref, Str, Unmodelled, Value, options

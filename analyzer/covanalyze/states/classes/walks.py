@@ -59,6 +59,13 @@ class _StepSupplier:
     def given(self, m: Machine, given: Given) -> Value:
         return self._supplier.given(m, replace(given, name=f"{given.name}\0{self._step}\0"))
 
+    def stubs(self, name: str) -> bool:
+        return self._supplier.stubs(name)
+
+    @property
+    def is_open(self) -> bool:
+        return self._supplier.is_open
+
 
 class _Walk(Function):
     """A function that returns just for the inputs with which the object takes these turns."""

@@ -17,7 +17,7 @@ from covanalyze.symbolic.cells import Entries, Entry, Fields, Items
 from covanalyze.symbolic.control.decisions import speculate
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
-from covanalyze.symbolic.modes.concrete import load
+from covanalyze.symbolic.modes.loading import load
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.values import NULL, Opaque, Tuple, Unmodelled, Value
 

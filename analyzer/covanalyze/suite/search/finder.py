@@ -65,6 +65,7 @@ class Finder:
             options.stubs,
             fields,
             shunned=pool.failing_factories(1),
+            lessons=pool.lessons,
         )
         self.trace = self.found.trace
         self.modest = terms.all_of(self.found.modest)

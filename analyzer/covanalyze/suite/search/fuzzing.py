@@ -2,13 +2,15 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.suite.pool import Pool
 from covanalyze.suite.search.guessing import Guesser
+from covanalyze.suite.search.neighbours import neighbours
 from covanalyze.suite.search.vocabulary import Vocabulary
 from covanalyze.suite.subject import Subject
+from covanalyze.symbolic.modes.concrete import Run
 from covanalyze.symbolic.modes.simplest import NoValue
 
 # A guess that runs much longer than the rows found so far is most likely endless.
@@ -34,7 +36,9 @@ class Fuzzer:
         self._budget = _BUDGET * subject.scale
         # Givens that no run asks for, which a guess may take on.
         self.extra_givens: Sequence[tuple[Given, Datum]] = ()
-        self._followed = 0
+        self._followed = self._walked = 0
+        self._walks: list[tuple[Run, Iterator[Inputs]]] = []
+        self._walking_budget = _BUDGET * subject.scale
         self._hinted: list[Iterator[Inputs]] = []
 
     def run(self, patience: int, done: Callable[[], bool]) -> None:
@@ -49,6 +53,30 @@ class Fuzzer:
                 novel = False
             self._budget -= pool.steps - steps
             idle = 0 if novel else idle + 1 + (pool.steps - steps) // _STEPS_PER_GUESS
+            if len(pool.rows) > rows and done():
+                return
+
+    def walk(self, is_promising: Callable[[Run], bool], done: Callable[[], bool]) -> None:
+        """Try the neighbours of each run that went somewhere new, the latest run first.
+
+        A run is left as soon as it is no longer promising: nothing is wanted near its route.
+        """
+        pool, parameters = self._pool, self._subject.function.parameters
+        while self._walking_budget > 0 and not self._subject.late:
+            for run in pool.novel[self._walked :]:
+                hinted = islice(self.guesser.hinted(run.inputs, run.hints), _HINTS_PER_RUN)
+                self._walks.append((run, _interleaved(neighbours(parameters, run), hinted)))
+            self._walked = len(pool.novel)
+            if not self._walks:
+                return
+            run, rest = self._walks[-1]
+            inputs = next(rest, None) if is_promising(run) else None
+            if inputs is None:
+                self._walks.pop()
+                continue
+            steps, rows = pool.steps, len(pool.rows)
+            pool.offer(inputs, max(_LEAST_STEPS, 4 * run.steps), guess=True)
+            self._walking_budget -= pool.steps - steps
             if len(pool.rows) > rows and done():
                 return
 
@@ -73,6 +101,10 @@ class Fuzzer:
         if len(parent.arguments) > 1 and rng.random() < 0.1:
             return _crossed(parent, rng.choice(novel).inputs, rng)
         return self.guesser.mutate(parent)
+
+
+def _interleaved(*sources: Iterator[Inputs]) -> Iterator[Inputs]:
+    return (each for group in zip_longest(*sources) for each in group if each is not None)
 
 
 def _crossed(a: Inputs, b: Inputs, rng: random.Random) -> Inputs:

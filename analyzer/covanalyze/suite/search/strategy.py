@@ -10,12 +10,14 @@ from functools import partial
 from covanalyze.criteria.goals import Goal, Status
 from covanalyze.criteria.route import Route
 from covanalyze.ir.data import Cause, Given, Inputs
+from covanalyze.ir.nodes import Decision
 from covanalyze.suite.pool import Grade, Pool, Row
 from covanalyze.suite.search import overrides
 from covanalyze.suite.search.finder import Depth, Finder
 from covanalyze.suite.search.fuzzing import Fuzzer
 from covanalyze.suite.search.prover import Prover
 from covanalyze.suite.subject import Subject
+from covanalyze.symbolic.modes.concrete import Run
 from covanalyze.symbolic.modes.finding import Sizes
 from covanalyze.symbolic.modes.simplest import NoValue, buildable, choices, first_possible, simplest
 from covanalyze.symbolic.trace import Trace
@@ -32,6 +34,11 @@ _MOST_EXAMPLES = 40
 _IMPROVABLE = (Grade.CALLEE_RAISES, Grade.CRASHES)
 
 _Stage = Callable[[list[Goal]], None]
+
+
+def _decision_of(goal: Goal) -> Decision | None:
+    described = goal.describe()
+    return described.steps[-1].decision if described.steps else described.decision
 
 
 class Search:
@@ -145,7 +152,9 @@ class Search:
         if self.no_inputs:
             yield False, partial(self._prove, effort=1)
             return
+        yield True, self._walk
         yield True, partial(self._guess, 8)
+        yield True, self._walk
         heavy = self._heavy
         if self._stuck:
             yield True, partial(self._guess, 20)
@@ -158,7 +167,9 @@ class Search:
         yield not heavy, self._prove_plainly
         yield not heavy, self._find
         yield False, self._prove
+        yield False, self._walk
         yield False, partial(self._guess, 60)
+        yield False, self._walk
         yield False, self._alias
         yield False, self._assign_fields
         yield False, self._give_up_on_hindered
@@ -166,6 +177,7 @@ class Search:
             yield False, partial(self._find_at, depth)
             self._unimprovable.update(goal for goal in self._thorough if self.pool.meeting(goal))
             yield False, partial(self._guess, 150)
+            yield False, self._walk
         yield False, partial(self._prove, effort=1)
         yield False, self._insist
         if self.last_resort and any(run.stopped for run in self.pool.novel):
@@ -188,6 +200,26 @@ class Search:
 
     def _guess(self, patience: int, goals: list[Goal]) -> None:
         self.fuzzer.run(patience, lambda: not any(self._wanted(goal, False) for goal in goals))
+
+    def _walk(self, goals: list[Goal]) -> None:
+        """For a function that has stubs, or inputs that needed repair: see `neighbours.py`."""
+        pool = self.pool
+        if not (pool.lessons or any(run.inputs.given for run in pool.novel)):
+            return
+        decisions = {goal: _decision_of(goal) for goal in goals}
+        lacking: dict[int, set[Decision | None]] = {}
+
+        def wanted_decisions() -> set[Decision | None]:
+            if len(pool.rows) not in lacking:
+                lacking[len(pool.rows)] = {decisions[it] for it in goals if self._wanted(it, True)}
+            return lacking[len(pool.rows)]
+
+        def is_promising(run: Run) -> bool:
+            ended_early = run.stopped or run.outcome is None or run.outcome.kind != "returns"
+            near = wanted_decisions()
+            return ended_early or any(each.decision in near for each in run.trace.evaluations)
+
+        self.fuzzer.walk(is_promising, lambda: not wanted_decisions())
 
     def _avoid_skips(self, goals: list[Goal]) -> None:
         """Guess briefly for rows whose tests run, where a goal has only rows that are skipped.
@@ -301,3 +333,4 @@ class Search:
             self.fuzzer.extra_givens = assigned
             self._find(goals)
             self._guess(40, goals)
+            self._walk(goals)

@@ -14,10 +14,11 @@ from covanalyze.symbolic.cells import Entries, Entry, Items
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine, Semantics
 from covanalyze.symbolic.merge import select
-from covanalyze.symbolic.modes.concrete import keep_for_all_paths, load
 from covanalyze.symbolic.modes.entry import Precondition, run_body, start
+from covanalyze.symbolic.modes.loading import keep_for_all_paths, load
 from covanalyze.symbolic.modes.simplest import DEEPEST, buildable, choices, preferred
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
+from covanalyze.symbolic.refinement import Lessons
 from covanalyze.symbolic.rewrite import Assignment
 from covanalyze.symbolic.signals import Exhausted, PathEnded
 from covanalyze.symbolic.trace import Trace
@@ -86,17 +87,21 @@ class _Builder:
     """A variable that the solver leaves unset is zero or false, which gives the simplest input."""
 
     def __init__(
-        self, found: BoundedRun, sizes: Sizes, stubs: bool, shunned: Set[Function]
+        self, found: BoundedRun, sizes: Sizes, stubs: bool, shunned: Set[Function], lessons: Lessons
     ) -> None:
         self.found = found
         self.sizes = sizes
-        self._stubs = stubs
+        self.is_open = stubs
+        self._lessons = lessons
         self._shunned = shunned
         self._count = 0
         self._given: dict[Given, Value] = {}
 
+    def stubs(self, name: str) -> bool:
+        return name in self._lessons.stubbed or any(each.name == name for each in self._given)
+
     def given(self, m: Machine, given: Given) -> Value:
-        if not self._stubs:
+        if not self.is_open:
             raise PathEnded
         if given not in self._given:
             before, throws, m.throws = set(m.state.heap), m.throws, []
@@ -137,6 +142,7 @@ class _Builder:
         depth: int,
         parameter: Parameter | None = None,
     ) -> _Built:
+        types = self._lessons.candidates(path, tuple(types))
         kinds = [type.kind for type in types]
         if not sizes.fractions and "int" in kinds and "float" in kinds[kinds.index("int") :]:
             types, self.found.sized = [type for type in types if type.kind != "float"], True
@@ -300,11 +306,12 @@ def run(
     fields: Sequence[Given] = (),
     types: Sequence[Type] | None = None,
     shunned: Set[Function] = frozenset(),
+    lessons: Lessons | None = None,
 ) -> BoundedRun:
     """`fields` are assigned once the arguments are built. `types` fixes each argument's type.
     A `shunned` factory is used only for want of another."""
     found = BoundedRun(Trace())
-    builder = _Builder(found, sizes, stubs, shunned)
+    builder = _Builder(found, sizes, stubs, shunned, Lessons() if lessons is None else lessons)
     m = Interpreter(language, "find", limits, builder)
     found.trace = m.trace
     try:

@@ -1,6 +1,9 @@
 """A concrete value as a datum."""
 
+from collections.abc import Callable
+
 from covanalyze.ir.data import Datum
+from covanalyze.ir.types import ANY
 from covanalyze.symbolic.cells import Entries, Fields, Items
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import Node
@@ -23,11 +26,33 @@ _MOST_PARTS = 2_000
 _DEEPEST = 12
 
 
-def snapshot(m: Machine, value: Value) -> Datum:
-    """Raises `Unmodelled` if any part is unknown, or the value is cyclic or very large."""
+def _is_whole(datum: Datum) -> bool:
+    """A key must be: nothing can be looked up by a part of one."""
+    inner = [*datum.items, *(held for _, held in datum.fields)]
+    return datum.type is not ANY and all(map(_is_whole, inner))
+
+
+def snapshot(
+    m: Machine,
+    value: Value,
+    special: Callable[[Value], Datum | None] = lambda _: None,
+    partly: bool = False,
+) -> Datum:
+    """Raises `Unmodelled` if any part is unknown, or the value is cyclic or very large.
+
+    With `partly`, such a part has the type `ANY` instead. `special` is asked first about each part.
+    """
     parts = 0
 
     def visit(value: Value, depth: int) -> Datum:
+        try:
+            return special(value) or whole(value, depth)
+        except Unmodelled:
+            if partly and (parts <= _MOST_PARTS or not depth):
+                return Datum(ANY)
+            raise
+
+    def whole(value: Value, depth: int) -> Datum:
         nonlocal parts
         parts += 1
         if depth > _DEEPEST or parts > _MOST_PARTS:
@@ -55,7 +80,9 @@ def snapshot(m: Machine, value: Value) -> Datum:
             held = (
                 [entry.key for entry in cell.entries] if value.type.kind == "set" else cell.parts()
             )
-            return Datum(value.type, items=tuple(visit(part, inside) for part in held))
+            items = tuple(visit(part, inside) for part in held)
+            if all(map(_is_whole, items[:: 1 if value.type.kind == "set" else 2])):
+                return Datum(value.type, items=items)
         if isinstance(cell, Fields) and cell.rest is None:
             if value.type.kind == "enum":
                 return Datum(value.type, visit(cell.known["$name"], inside).value)

@@ -1,0 +1,79 @@
+"""Changing a row's inputs to what its run showed that the code wants.
+
+See `symbolic/refinement.py` for what a run finds.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from covanalyze.ir.data import Datum, Given, Inputs
+from covanalyze.ir.program import Parameter
+from covanalyze.ir.types import Type, guess
+from covanalyze.suite.places import put
+from covanalyze.symbolic.modes.concrete import Run
+from covanalyze.symbolic.modes.simplest import NoValue, simplest
+from covanalyze.symbolic.refinement import Lessons, Replacement, Source
+
+# A value that has been given several types in turn, none of which suited, stays a mock.
+_LAST_RESORT = Type("mock", "Mock", fixed=True)
+
+
+def replaced(parameters: Sequence[Parameter], inputs: Inputs, change: Replacement) -> Inputs | None:
+    """None if no such value can be built. `inputs` are those of the run that asked for it."""
+    root, steps, *_ = change.source
+    try:
+        datum = change.wanted
+        datum = simplest(datum, min(len(steps), 2)) if isinstance(datum, Type) else datum
+    except NoValue:
+        return None
+    givens = [given for given, _ in inputs.given]
+    if isinstance(root, Given) and root not in givens:
+        return None
+    index = len(parameters) + givens.index(root) if isinstance(root, Given) else root
+    inputs = put(parameters, inputs, (index, *steps), datum)
+    return _admitting(inputs, root, datum) if isinstance(root, Given) and not steps else inputs
+
+
+def _admitting(inputs: Inputs, root: Given, datum: Datum) -> Inputs:
+    """The inputs with the datum's type among those that the given may have."""
+
+    def widened(given: Given) -> Given:
+        options = given.type.candidates
+        if given != root or datum.type in options:
+            return given
+        return replace(given, type=guess(datum.type, *options))
+
+    return inputs._replace(given=tuple((widened(given), held) for given, held in inputs.given))
+
+
+class Repairer:
+    """Repairs one guess, step by step, until its run asks for nothing more."""
+
+    def __init__(self, parameters: Sequence[Parameter], lessons: Lessons) -> None:
+        self._parameters = parameters
+        self._lessons = lessons
+        self._tried: set[tuple[str, Type]] = set()
+
+    def _settled(self, source: Source, wanted: Type) -> Type | None:
+        self._tried.add((source.path, source.datum.type))
+        for type in (wanted, _LAST_RESORT):
+            if (source.path, type) not in self._tried:
+                self._tried.add((source.path, type))
+                self._lessons.types[source.path] = type
+                return type
+        return None
+
+    def next(self, run: Run, offered: Inputs) -> Inputs | None:
+        """The inputs to try next, or None. The run was of `offered`."""
+        # Givens that this run did not come to may be needed once it gets further.
+        used = dict(run.inputs.given)
+        kept = [pair for pair in offered.given if pair[0] not in used]
+        inputs = run.inputs._replace(given=(*run.inputs.given, *kept))
+        for source, wanted in run.findings.repairs:
+            suited = self._settled(source, wanted) if isinstance(wanted, Type) else wanted
+            change = suited and Replacement(source, suited)
+            if change and (repaired := replaced(self._parameters, inputs, change)):
+                return repaired
+        new = [name for name in run.findings.to_stub if name not in self._lessons.stubbed]
+        self._lessons.stubbed.update(new[:1])
+        return inputs if new else None

@@ -1,0 +1,131 @@
+"""All that a concrete run did which a test can check: its result, its writes and its calls."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeAlias
+
+from covanalyze.ir.data import Cause, Change, Datum, Outcome, StubCall
+from covanalyze.ir.program import Function, Global
+from covanalyze.ir.types import ANY, INPUT
+from covanalyze.symbolic.cells import Cell, Fields
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.modes.loading import RowSupplier
+from covanalyze.symbolic.modes.snapshot import snapshot
+from covanalyze.symbolic.outside import MadeCall
+from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
+
+# Each field of an object, or under the key None a collection whole. A part that is unknown is None.
+Parts: TypeAlias = dict[str | None, Datum | None]
+
+
+def _known(m: Machine, value: Value) -> Datum | None:
+    try:
+        datum = snapshot(m, value)
+    except Unmodelled:
+        return None
+    return None if datum.type is ANY else datum
+
+
+def parts(m: Machine, value: Value, cell: Cell | None = None) -> Parts:
+    """What a test could check of the value afterwards. `cell` stands in for its present one."""
+    if not isinstance(value, Ref) or value.shared:
+        return {}
+    cell = cell or m.state.cell(value)
+    if isinstance(cell, Fields) and "$value" not in cell.known:
+        return {name: _known(m, held) for name, held in cell.known.items() if name[0] != "$"}
+    return {} if cell is None else {None: _known(m, value)}
+
+
+def _argument(m: Machine, value: Value) -> Datum:
+    """An object of the row's own is named, since a test compares it by identity."""
+
+    def own(part: Value) -> Datum | None:
+        source = m.findings.sources.get(part)
+        is_object = source and source.datum.factory and part.type.kind == "object"
+        return Datum(INPUT, source.path) if source and is_object else None
+
+    return snapshot(m, value, own, partly=True)
+
+
+def _call(m: Machine, made: MadeCall) -> StubCall:
+    keywords = tuple((name, _argument(m, value)) for name, value in made.keywords.items())
+    return StubCall(made.name, made.target, tuple(_argument(m, it) for it in made.args), keywords)
+
+
+def _written(m: Machine, supplier: RowSupplier) -> list[Change]:
+    """Writes to globals, to mocks, and to the objects that stubs gave."""
+    changes = []
+    for given, datum in supplier.used.items():
+        if isinstance(given.target, Global) and given.target in m.variables:
+            after = _known(m, m.field(m.variables[given.target], given.target.name))
+            comparable = not datum.factory and datum.type.kind != "mock"
+            if after is not None and after != datum and comparable:
+                changes.append(Change(given.name, None, after, given.target))
+    for value, source in m.findings.sources.items():
+        from_stub = not isinstance(source.root, int) and source.root.kind == "stub"
+        if from_stub and isinstance(value, Ref) and value in m.state.heap:
+            before = parts(m, value, value.initial) if isinstance(value.initial, Fields) else {}
+            changes += _differences(source.path, before, parts(m, value))
+    for path, holder in m.mock_fields.items():
+        changes += _differences(path, {}, parts(m, holder))
+    return changes
+
+
+def _is_checked(field: str) -> bool:
+    """Whether a test checks this field of an exception. Python's `args` repeat the message."""
+    return field[0] not in "$_" and field != "args"
+
+
+def _differences(name: str, before: Parts, after: Parts) -> list[Change]:
+    return [
+        Change(name, field, datum)
+        for field, datum in after.items()
+        if datum is not None and datum != before.get(field)
+    ]
+
+
+def outcome(
+    m: Machine,
+    function: Function,
+    arguments: Mapping[str, Value],
+    before: Mapping[str, Parts],
+    supplier: RowSupplier,
+) -> Outcome | None:
+    """`before` has the parts of each argument as they were on entry."""
+    if len(m.trace.exits) != 1:
+        return None
+    _, value, origin = m.trace.exits[0]
+    changes = [
+        change
+        for name, argument in arguments.items()
+        for change in _differences(name, before[name], parts(m, argument))
+    ]
+    texts = [part.text for part in m.printed if part.text is not None]
+    ending = Outcome(
+        "returns",
+        changes=(*changes, *_written(m, supplier)),
+        printed="".join(texts) if len(texts) == len(m.printed) else "",
+        calls=tuple(_call(m, each) for each in m.stub_calls if not each.is_set_up),
+        set_up_calls=tuple(_call(m, each) for each in m.stub_calls if each.is_set_up),
+    )
+    if origin is not None and isinstance(value, Ref):
+        cell = m.state.cell(value)
+        held = cell.known if isinstance(cell, Fields) else {}
+        message = held.get("$message")
+        fields = {name: _known(m, it) for name, it in held.items() if _is_checked(name)}
+        return replace(
+            ending,
+            kind="raises",
+            error=value.type,
+            message=message.text if isinstance(message, Str) else None,
+            implicit=origin.implicit,
+            line=origin.line,
+            error_fields=tuple((name, datum) for name, datum in fields.items() if datum),
+        )
+    if origin is None and function.returns is None:
+        return ending
+    if origin is None and (result := _known(m, value)) is not None:
+        return replace(ending, value=result)
+    causes = list(m.trace.causes.values())
+    cause = causes[-1] if causes else Cause("unmodelled", value.type.name, m.line)
+    return Outcome("unknown", cause=cause)
