@@ -76,6 +76,8 @@ def analyze(
     run: bool = False,
     python: str | None = None,
     classpath: str | None = None,
+    mock: str | Iterable[str] = (),
+    real: str | Iterable[str] = (),
 ) -> Analysis:
     """Design tests for the functions in these files and folders.
 
@@ -102,6 +104,8 @@ def analyze(
         run=run,
         python=python,
         classpath=classpath,
+        mock=_several(mock),
+        real=_several(real),
     )
     options = Options(
         criterion=criterion,
@@ -131,6 +135,9 @@ def design_states(
     split: bool = False,
     cases: _Path | None = None,
     encoding: str | None = None,
+    python: str | None = None,
+    mock: str | Iterable[str] = (),
+    real: str | Iterable[str] = (),
 ) -> dict[str, Any]:
     """State-transition tests for a diagram, a state table or a class, as the JSON report's data."""
     from covanalyze.render.states.report import as_json
@@ -138,7 +145,14 @@ def design_states(
 
     table = None if cases is None else Path(cases)
     request = StatesRequest(
-        cover=cover, max_steps=max_steps, split=split, cases=table, encoding=encoding
+        cover=cover,
+        max_steps=max_steps,
+        split=split,
+        cases=table,
+        encoding=encoding,
+        python=python,
+        mock=_several(mock),
+        real=_several(real),
     )
     return as_json(design_file(Path(path), request), "en")
 

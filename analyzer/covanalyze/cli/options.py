@@ -102,6 +102,22 @@ output_options = _group(
     ),
 )
 
+dependency_options = _group(
+    click.option(
+        "--python",
+        metavar="PATH",
+        help="The environment with your dependencies, or its interpreter. Only --run starts it.  "
+        "[default: the project's, or the active one]",
+    ),
+    click.option("--classpath", metavar="PATH", help="--run: what your Java code depends on."),
+    click.option(
+        "--mock", metavar="TYPE", multiple=True, help="Always mock this class. Repeatable."
+    ),
+    click.option(
+        "--real", metavar="TYPE", multiple=True, help="Never mock this class. Repeatable."
+    ),
+)
+
 source_options = _group(
     scope_options,
     click.option(
@@ -158,8 +174,7 @@ source_options = _group(
     ),
     click.option("--no-stubs", is_flag=True, help="Leave out rows that need a stub or a global."),
     click.option("--run", is_flag=True, help="Execute your code, to confirm rows and find more."),
-    click.option("--python", metavar="PATH", help="--run: the interpreter that runs your code."),
-    click.option("--classpath", metavar="PATH", help="--run: what your Java code depends on."),
+    dependency_options,
     click.option(
         "--format",
         "format_name",

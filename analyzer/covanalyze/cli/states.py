@@ -8,8 +8,9 @@ import click
 from click.core import ParameterSource
 
 from covanalyze.base.charsets import python_codec
+from covanalyze.base.settings import Settings
 from covanalyze.cli.destination import Destination
-from covanalyze.cli.options import output_options, read_destination
+from covanalyze.cli.options import dependency_options, output_options, read_destination
 
 _FORMATS = ("markdown", "json", "pytest", "junit", "xlsx", "csv", "tsv")
 _PATH = click.Path(path_type=Path)
@@ -42,6 +43,7 @@ _COUNT = click.IntRange(min=1)
     multiple=True,
     help="Only this method of a class is an event. Repeatable.",
 )
+@dependency_options
 @click.option("--format", "format_name", type=click.Choice(_FORMATS), help="[default: markdown]")
 @output_options
 @click.option("--encoding", metavar="NAME", help="Of the model and the cases. [default: utf-8]")
@@ -100,5 +102,6 @@ def _likely_files(model: Path, destination: Destination, encoding: str | None) -
         return [_pytest_name(model)]
     if model.suffix.lower() != ".java":
         return []
-    package = open_language("java", encoding and python_codec(encoding)).read(model).module
+    settings = Settings(encoding and python_codec(encoding))
+    package = open_language("java", settings).read(model).module
     return [Path(*package.split("."), f"{model.stem}StatesTest.java").as_posix()]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from covanalyze.base.errors import InputError
+from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function
@@ -146,6 +147,8 @@ def language_name(path: Path) -> str:
     return _BY_SUFFIX[path.suffix.lower()]
 
 
-def open_language(name: str, encoding: str | None = None) -> Language:
-    language: Language = import_module(f"covanalyze.languages.{name}.language").create(encoding)
+def open_language(name: str, settings: Settings | None = None) -> Language:
+    """Raises `InputError` if the settings name dependencies that are not there."""
+    front_end = import_module(f"covanalyze.languages.{name}.language")
+    language: Language = front_end.create(settings or Settings())
     return language

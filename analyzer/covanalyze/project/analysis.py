@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 from covanalyze.base.errors import InputError, first_few
 from covanalyze.criteria.options import CRITERIA, Options
 from covanalyze.ir.data import Cause
-from covanalyze.languages.language import language_name
+from covanalyze.languages.language import language_name, open_language
 from covanalyze.project.batches import Batch, FileListing, FunctionResult, Step, split
 from covanalyze.project.discovery import find_sources
 from covanalyze.project.scope import AnalysisScope, matches
@@ -46,7 +46,7 @@ def analyze(
 
         step = design
     for name in sorted({language_name(file) for file in files}):
-        import_module(f"covanalyze.languages.{name}.language")
+        open_language(name, scope.settings)  # loaded and checked before the workers fork
 
     if len(files) > 1:
         _load_solver()

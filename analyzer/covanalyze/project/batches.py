@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from covanalyze.base.errors import InputError
+from covanalyze.base.settings import Settings
 from covanalyze.criteria.options import CRITERIA, Options
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Function
@@ -89,13 +90,13 @@ class Batch:
 
     def messages(self, resources: ExitStack) -> Iterator[object]:
         yield Allowance(SECONDS_TO_READ)
-        language = open_language(language_name(self.path), self.scope.encoding)
+        language = open_language(language_name(self.path), self.scope.settings)
         try:
             source = language.read(self.path)
         except InputError as error:
             yield FileListing("", (), {}, (self._placed(error),))
             return
-        diff = _Diff(self.past, language, source, self.scope.encoding) if self.past else None
+        diff = _Diff(self.past, language, source, self.scope.settings) if self.past else None
         indexes = self.indexes
         if indexes is None:
             listing = self._listing(language, source, diff)
@@ -175,12 +176,12 @@ class _Diff:
     """The file beside its old version."""
 
     def __init__(
-        self, past: "Past", language: Language, source: SourceFile, encoding: str | None
+        self, past: "Past", language: Language, source: SourceFile, settings: Settings
     ) -> None:
         from covanalyze.project.versions import Version, changes, read_version
 
         self.language = language
-        self.old = read_version(past.old, encoding)
+        self.old = read_version(past.old, replace(settings, original=source.path))
         self.changes = changes(self.old, Version(language, source), past.names)
 
     def change(self, function: Function) -> FunctionChange:

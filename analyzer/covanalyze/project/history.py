@@ -4,12 +4,13 @@ import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from covanalyze.base.errors import InputError
 from covanalyze.base.files import read_bytes
+from covanalyze.base.settings import Settings
 from covanalyze.project.git import Revision, repository_root
 from covanalyze.project.scope import AnalysisScope
 from covanalyze.project.versions import ChangedName, changed_names, counterparts, read_version
@@ -38,12 +39,12 @@ class _Survey:
     old: Path
     file: Path
     deleted: bool
-    encoding: str | None
+    settings: Settings
 
     def messages(self, resources: ExitStack) -> Iterator[object]:
         yield Allowance(SECONDS_TO_READ)
-        old = read_version(self.old, self.encoding)
-        new = None if self.deleted else read_version(self.file, self.encoding)
+        old = read_version(self.old, replace(self.settings, original=self.file))
+        new = None if self.deleted else read_version(self.file, self.settings)
         if old and (new or self.deleted):
             kept = set(counterparts(old, new).values()) if new else set()
             broken = new.source.broken if new else ()
@@ -77,7 +78,7 @@ class History:
                         self.old[root / new] = copy / old if old else None
                     if old:
                         surveys.append(
-                            _Survey(copy / old, root / (new or old), not new, scope.encoding)
+                            _Survey(copy / old, root / (new or old), not new, scope.settings)
                         )
         self._survey(surveys, {file.resolve() for file in files})
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from covanalyze.base.settings import Settings
+
 
 @dataclass(frozen=True)
 class AnalysisScope:
@@ -18,8 +20,15 @@ class AnalysisScope:
     run: bool = False
     python: str | None = None
     classpath: str | None = None
+    mock: tuple[str, ...] = ()
+    real: tuple[str, ...] = ()
     # The files that the report will replace, which are no part of its input.
     outputs: tuple[Path, ...] = ()
+
+    @property
+    def settings(self) -> Settings:
+        mocked, real = frozenset(self.mock), frozenset(self.real)
+        return Settings(self.encoding, self.python, self.classpath, mocked, real, self.run)
 
 
 def matches(name: str, wanted: str) -> bool:

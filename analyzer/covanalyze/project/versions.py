@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covanalyze.base.errors import InputError
+from covanalyze.base.settings import Settings
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile, language_name, open_language
 from covanalyze.project.definitions import Definition, Kind, definitions
@@ -66,11 +67,11 @@ class Version:
         return changed.kind == "method" and all(d.name != changed.name for d in self.definitions)
 
 
-def read_version(path: Path | None, encoding: str | None) -> Version | None:
+def read_version(path: Path | None, settings: Settings) -> Version | None:
     """None if there is no such version, or it cannot be read."""
     with suppress(InputError):
         if path is not None:
-            language = open_language(language_name(path), encoding)
+            language = open_language(language_name(path), settings)
             return Version(language, language.read(path))
     return None
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from covanalyze.base.charsets import python_codec
 from covanalyze.base.errors import InputError
+from covanalyze.base.settings import Settings
 from covanalyze.states.design.goals import (
     DEFAULT_CRITERION,
     check_transition_goals,
@@ -36,6 +38,16 @@ class StatesRequest:
     encoding: str | None = None
     field: str | None = None
     functions: Sequence[str] = ()
+    python: str | None = None
+    classpath: str | None = None
+    mock: Sequence[str] = ()
+    real: Sequence[str] = ()
+
+    @property
+    def settings(self) -> Settings:
+        encoding = self.encoding and python_codec(self.encoding)
+        mocked, real = frozenset(self.mock), frozenset(self.real)
+        return Settings(encoding, self.python, self.classpath, mocked, real)
 
 
 def design_file(path: Path, request: StatesRequest) -> Design:
@@ -78,7 +90,7 @@ def _subject(path: Path, request: StatesRequest) -> MachineSubject:
         return ClassSubject(
             extract(
                 path,
-                request.encoding,
+                request.settings,
                 request.field,
                 request.functions,
                 request.initial,

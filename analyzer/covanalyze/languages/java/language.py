@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
+from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
@@ -189,5 +190,5 @@ def _stray(unit: CompilationUnit, broken: Sequence[UserMethod]) -> list[int]:
     return list(dict.fromkeys(found))[:3]
 
 
-def create(encoding: str | None = None) -> Java:
-    return Java(encoding)
+def create(settings: Settings) -> Java:
+    return Java(settings.encoding)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
+from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function, Unsupported
@@ -61,13 +62,13 @@ class Python:
     unbound_error: str | None = "UnboundLocalError"
     longest = sys.maxsize
 
-    def __init__(self, encoding: str | None) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._exceptions = Exceptions()
         self._stub_types = StubTypeProvider()
         self._lowerer = Lowerer(self._stub_types, self._exceptions)
         self._project = Program(
             self,
-            encoding,
+            settings,
             globals=GlobalsProvider(),
             generated=MemberGenerator(),
             lowering=self._lowerer,
@@ -185,5 +186,5 @@ class Python:
         return any(word in it.module.text for it in m.stack if isinstance(it, SourceFunction))
 
 
-def create(encoding: str | None = None) -> Language:
-    return Python(encoding)
+def create(settings: Settings) -> Language:
+    return Python(settings)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from covanalyze.base.charsets import python_codec
 from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
+from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Cause, Inputs
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import ANY
@@ -32,14 +32,14 @@ _NO_EVENT = re.compile(r"_.*|toString|equals|hashCode|compareTo|clone|finalize")
 
 def extract(
     path: Path,
-    encoding: str | None,
+    settings: Settings,
     field: str | None,
     functions: Sequence[str],
     initial: str | None,
     ignore_as_valid: bool,
 ) -> Extraction:
     """`field` is `name` or `Class.name`; `functions` name the events in the same way."""
-    language = open_language(language_name(path), encoding and python_codec(encoding))
+    language = open_language(language_name(path), settings)
     source = language.read(path)
     if source.errors:  # a machine without one of its events would be a wrong one
         raise source.errors[0]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from covanalyze.base.settings import Settings
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Inputs
 from covanalyze.languages.language import open_language
@@ -161,7 +162,7 @@ def test_files_as_people_save_them(tmp_path, encoding, newline):
     text += '\t\treturn 年齢 < 20 ? "子供" : "大人";\n\t}\n}\n'
     path = tmp_path / "料金.java"
     path.write_bytes(text.replace("\n", newline).encode(encoding))
-    language = open_language("java", "cp932" if encoding == "cp932" else None)
+    language = open_language("java", Settings("cp932" if encoding == "cp932" else None))
     report = table_of(language, language.read(path), "料金.区分")
     assert (report.decisions[0].text, report.decisions[0].span.line) == ("年齢 < 20", 4)
     assert '年齢=20 -> returns "大人"' in shown(report)

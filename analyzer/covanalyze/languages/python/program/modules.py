@@ -1,5 +1,6 @@
 """The project as a program: its modules as values, and the hooks to the later rooms."""
 
+from covanalyze.base.settings import Settings
 from covanalyze.ir.program import Global
 from covanalyze.ir.types import Type
 from covanalyze.languages.python.program import hooks
@@ -16,14 +17,14 @@ class Program(Project):
     def __init__(
         self,
         language: Semantics,
-        encoding: str | None,
+        settings: Settings,
         *,
         globals: hooks.Globals,
         generated: hooks.GeneratedMembers,
         lowering: hooks.Lowering,
         types: hooks.InputTypes,
     ) -> None:
-        super().__init__(language, encoding)
+        super().__init__(language, settings)
         self.globals = globals
         self.generated = generated
         self.lowering = lowering

@@ -14,6 +14,7 @@ from covanalyze.languages.python.syntax.scopes import (
     Definition,
     Variable,
     parent,
+    scope_of,
     variable_of,
 )
 from covanalyze.symbolic.values import Value
@@ -50,7 +51,7 @@ def loads_a_file(alias: ast.alias) -> bool:
     home = module_of(alias)
     loaded = (home.project.analysed or home).import_plan.loaded
     named = (each for each in (source_of(alias), imported(alias)) if isinstance(each, ModuleValue))
-    return any(each.module.path not in loaded for each in named)
+    return any(not each.module.is_dependency and each.module.path not in loaded for each in named)
 
 
 def imported(alias: ast.alias) -> Meaning:
@@ -186,6 +187,15 @@ def static(node: ast.AST | None) -> Meaning:
     if variable and variable.scope.outer and any(b.lineno < node.lineno for b in variable.bindings):
         return meaning(variable)
     return global_meaning(module_of(node).home, node.id)
+
+
+def aliased(declared: DeclaredVariable) -> Meaning:
+    """What the variable is another name for, if all that binds it is one `name = other.name`."""
+    first, *others = declared.variable.bindings
+    statement = parent(first)
+    is_plain = isinstance(statement, ast.Assign) and scope_of(first) is declared.scope
+    found = static(statement.value) if is_plain and not others and declared.is_steady else None
+    return None if isinstance(found, Readable) else found
 
 
 def settled(node: ast.AST | None) -> Value | Foreign | None:

@@ -244,6 +244,14 @@ class Index:
         )
 
 
+class NoIndex(Index):
+    """For an installed package, whose files are not gone through: nothing in it is a constant."""
+
+    def _paths(self) -> Iterator[Path]:
+        self._gap = "it is in an installed package"
+        return iter(())
+
+
 def quick_parse(text: str) -> ast.Module | None:
     """With this Python's own parser, which is fast but knows no newer syntax."""
     try:

@@ -11,9 +11,17 @@ from typing import TypeGuard, TypeVar
 from covanalyze.base import clock, files
 from covanalyze.base.errors import InputError
 from covanalyze.base.gitignore import PrivateFiles
+from covanalyze.base.settings import Settings
 from covanalyze.languages.common.analyses import Analyzed
-from covanalyze.languages.python.source import import_effects
-from covanalyze.languages.python.source.index import PROJECT_MARKERS, Index, indexed_folder
+from covanalyze.languages.python.source import environment, import_effects, type_stubs
+from covanalyze.languages.python.source.environment import Environment, Location
+from covanalyze.languages.python.source.index import (
+    INSTALLED,
+    PROJECT_MARKERS,
+    Index,
+    NoIndex,
+    indexed_folder,
+)
 from covanalyze.languages.python.source.stores import AttributeStore, FileStores
 from covanalyze.languages.python.syntax import parsing, scopes
 from covanalyze.languages.python.syntax.nodes import Invalid
@@ -44,6 +52,8 @@ def _is_indirect_call(node: ast.AST) -> TypeGuard[ast.Call]:
 class Module(SourceText, Analyzed):
     """One file of the user's, parsed. `name` is what a test imports, with `root` on its path."""
 
+    is_dependency = False
+
     def __init__(self, project: "Project", path: Path, text: str, root: Path) -> None:
         super().__init__(text)
         self.project, self.path, self.root = project, path, root
@@ -51,6 +61,10 @@ class Module(SourceText, Analyzed):
         parts = path.relative_to(root).with_suffix("").parts
         self.name = ".".join(parts[:-1] if self.is_package else parts)
         self.tree, self.broken = parsing.parse_leniently(self.data)
+        # A `.pyi` file: its functions and classes have signatures, but cannot be followed.
+        self.is_type_stub = path.suffix == ".pyi"
+        if self.is_type_stub:
+            type_stubs.hide_behaviour(self.tree)
         self.scope = scopes.Scope(self.tree, None, self)
         # Every `x.name` in the file, by that name.
         self.attributes = scopes.link(self.tree, self.scope)
@@ -82,6 +96,11 @@ class Module(SourceText, Analyzed):
     @clock.stopped()
     def import_plan(self) -> import_effects.ImportPlan:
         return import_effects.plan(self)
+
+    @cached_property
+    def environment(self) -> Environment | None:
+        """Where its dependencies are installed, if that is known."""
+        return self.project.environment_of(self.path)
 
     @cached_property
     def in_standard_library(self) -> bool:
@@ -134,6 +153,48 @@ class Module(SourceText, Analyzed):
         return self._at(self.path.parent / name, self.root) if self.is_package else None
 
 
+class Dependency(Module):
+    """A file of an installed package, or of the standard library.
+
+    Only imports from its own package are followed. Any other stays a name, as in the user's files.
+    """
+
+    is_dependency = True
+
+    def __init__(self, location: Location, text: str, user: Module) -> None:
+        super().__init__(user.project, location.path, text, location.root)
+        # A module of the user's that depends on it.
+        self._user: Module = user._user if isinstance(user, Dependency) else user
+
+    @cached_property
+    def environment(self) -> Environment | None:
+        return self._user.environment
+
+    @cached_property
+    def index(self) -> Index:
+        return NoIndex(self.root, None)
+
+    @cached_property
+    def import_plan(self) -> import_effects.ImportPlan:
+        """Importing an installed package is taken to be harmless."""
+        return import_effects.ImportPlan((), None, frozenset(), {})
+
+    def find(self, dotted: str, level: int = 0) -> Module | None:
+        if level:
+            around = self.name.split(".")[: self.is_package - level or None]
+            dotted = ".".join(filter(None, [*around, dotted])) if around else ""
+        elif environment.is_standard(dotted):
+            return None
+        is_own = dotted.partition(".")[0] == self.name.partition(".")[0]
+        return self.project.installed(dotted, self) if is_own else None
+
+    def is_private(self, dotted: str, level: int = 0) -> bool:
+        return False
+
+    def submodule(self, name: str) -> Module | None:
+        return self.find(name, 1) if self.is_package else None
+
+
 def module_of(where: ast.AST | scopes.Scope) -> Module:
     """The module in which a node or a scope stands."""
     file = (where if isinstance(where, scopes.Scope) else scopes.scope_of(where)).file
@@ -149,19 +210,60 @@ def per_module(compute: Callable[[Module], _Result]) -> Callable[[Module], _Resu
 class Project:
     """The modules read so far. `language` is what an interpreter needs to run their code."""
 
-    def __init__(self, language: Semantics, encoding: str | None) -> None:
+    def __init__(self, language: Semantics, settings: Settings) -> None:
         self.language = language
         # The module of the function that ran last. Names in rows are written as it would.
         self.analysed: Module | None = None
-        self._encoding = encoding
+        # The classes that `--mock` and `--real` name, as typed.
+        self.mocked, self.real = settings.mocked, settings.real
+        self._settings = settings
+        self._encoding = settings.encoding
+        named = settings.python and environment.named_environment(settings.python, settings.run)
+        self._named_environment = named or None
+        self._environments: dict[Path, Environment] = {}
+        self._dependencies: dict[tuple[Environment | None, str], Module | None] = {}
+        # The files of dependencies that were needed and could not be read, by module name.
+        self.unreadable: dict[str, InputError] = {}
         self.private_files = PrivateFiles()
         self._modules: dict[Path, Module | None] = {}
         self._indexes: dict[Path, Index] = {}
 
-    def text(self, path: Path) -> str:
+    def environment_of(self, source: Path) -> Environment | None:
+        if self._settings.python:
+            return self._named_environment
+        original = self._settings.original
+        folder = environment.find_environment(original.resolve() if original else source)
+        return self._environments.setdefault(folder, Environment(folder)) if folder else None
+
+    def installed(self, dotted: str, importer: Module) -> Module | None:
+        """The module of this name in the importer's environment, or in the standard library."""
+        key = importer.environment, dotted
+        if key not in self._dependencies:
+            location = _locate(dotted, importer.environment)
+            self._dependencies[key] = location and self._dependency(dotted, location, importer)
+        return self._dependencies[key]
+
+    @clock.stopped()
+    def _dependency(self, dotted: str, location: Location, importer: Module) -> Module | None:
+        path, root = location
+        is_editable = root.name not in INSTALLED and not environment.is_standard(dotted)
+        if path.suffix not in (".py", ".pyi") or (
+            is_editable and self.private_files.is_private(path, root)
+        ):
+            return None
+        try:
+            return Dependency(location, self.text(path, "utf-8") if path.exists() else "", importer)
+        except Invalid as error:
+            self.unreadable[dotted] = InputError(error.message, str(path), error.line)
+        except InputError as error:
+            self.unreadable[dotted] = error
+        return None
+
+    def text(self, path: Path, encoding: str | None = None) -> str:
         declared = _CODING.match(files.read_bytes(path))
         try:
-            return files.read_text(path, declared[1].decode() if declared else self._encoding)
+            default = encoding or self._encoding
+            return files.read_text(path, declared[1].decode() if declared else default)
         except InputError as error:
             raise InputError(error.message, str(path), error.line) from None
 
@@ -199,6 +301,13 @@ class Project:
 
     def index(self, folder: Path) -> Index:
         return self._indexes.setdefault(folder, Index(folder, self._encoding))
+
+
+def _locate(dotted: str, found: Environment | None) -> Location | None:
+    if environment.is_standard(dotted):
+        library = found.standard_library if found else None
+        return environment.locate(dotted, [library or environment.own_standard_library()])
+    return found.locate(dotted) if found else None
 
 
 def _root_of(path: Path, text: str) -> Path:
