@@ -130,7 +130,9 @@ class Outcome:
     # The exception's fields, such as `status_code`.
     error_fields: tuple[tuple[str, Datum], ...] = ()
     calls: tuple[StubCall, ...] = ()
-    # Those made while the arguments were built. None unless it is known that they are all.
-    set_up_calls: tuple[StubCall, ...] | None = None
+    # Those made while the arguments were built.
+    set_up_calls: tuple[StubCall, ...] = ()
+    # Whether building the arguments used any stub. None if that is not known.
+    is_set_up_stubbed: bool | None = None
     # Stubs that this row leaves alone, and that another row of its table calls.
     not_called: tuple[StubCall, ...] = ()

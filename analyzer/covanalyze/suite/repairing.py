@@ -3,7 +3,7 @@
 See `symbolic/refinement.py` for what a run finds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Given, Inputs
@@ -11,8 +11,8 @@ from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type, guess
 from covanalyze.suite.places import put
 from covanalyze.symbolic.modes.concrete import Run
-from covanalyze.symbolic.modes.simplest import NoValue, simplest
-from covanalyze.symbolic.refinement import Lessons, Replacement, Source
+from covanalyze.symbolic.modes.simplest import NoValue, buildable, simplest
+from covanalyze.symbolic.refinement import Lessons, Replacement
 
 # A value that has been given several types in turn, none of which suited, stays a mock.
 _LAST_RESORT = Type("mock", "Mock", fixed=True)
@@ -54,14 +54,16 @@ class Repairer:
         self._lessons = lessons
         self._tried: set[tuple[str, Type]] = set()
 
-    def _settled(self, source: Source, wanted: Type) -> Type | None:
-        self._tried.add((source.path, source.datum.type))
-        for type in (wanted, _LAST_RESORT):
-            if (source.path, type) not in self._tried:
-                self._tried.add((source.path, type))
-                self._lessons.types[source.path] = type
-                return type
-        return None
+    def _untried(self, repairs: Sequence[Replacement]) -> Iterator[Replacement]:
+        self._tried.update((each.source.path, each.source.datum.type) for each in repairs)
+        retyped = [each.source for each in repairs if isinstance(each.wanted, Type)]
+        for source, wanted in [*repairs, *(Replacement(each, _LAST_RESORT) for each in retyped)]:
+            if isinstance(wanted, Datum):
+                yield Replacement(source, wanted)
+            elif (source.path, wanted) not in self._tried and buildable(wanted, 2):
+                self._tried.add((source.path, wanted))
+                self._lessons.types[source.path] = wanted
+                yield Replacement(source, wanted)
 
     def next(self, run: Run, offered: Inputs) -> Inputs | None:
         """The inputs to try next, or None. The run was of `offered`."""
@@ -69,10 +71,8 @@ class Repairer:
         used = dict(run.inputs.given)
         kept = [pair for pair in offered.given if pair[0] not in used]
         inputs = run.inputs._replace(given=(*run.inputs.given, *kept))
-        for source, wanted in run.findings.repairs:
-            suited = self._settled(source, wanted) if isinstance(wanted, Type) else wanted
-            change = suited and Replacement(source, suited)
-            if change and (repaired := replaced(self._parameters, inputs, change)):
+        for change in self._untried(run.findings.repairs):
+            if repaired := replaced(self._parameters, inputs, change):
                 return repaired
         new = [name for name in run.findings.to_stub if name not in self._lessons.stubbed]
         self._lessons.stubbed.update(new[:1])

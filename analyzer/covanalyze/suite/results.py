@@ -71,6 +71,10 @@ class Expected:
     printed: str = ""
     cause: Cause | None = None
     harmless: bool = True
+    # The exception's fields, each with its value.
+    error_fields: tuple[tuple[str, str], ...] = ()
+    # The calls made on stubs, in order, each as source text.
+    calls: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,14 @@ The run then shows what the code wants. It adds text to the mock, or asks the di
 """
 
 from collections.abc import Sequence
-from covanalyze.symbolic.cells import Fields
-from covanalyze.symbolic.state import State
-from covanalyze.symbolic.values import Mock, Ref
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import Type
-from covanalyze.symbolic.values import Value
+from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.state import State
+from covanalyze.symbolic.values import Mock, Ref, Value
 
 
 class Source(NamedTuple):
@@ -97,7 +95,6 @@ class Findings:
         if source := self.guessed(value):
             self.alternatives.append(Replacement(source, wanted))
 
-
     def blame_unknown(self, operands: Sequence[Value], state: State) -> None:
         """An operation on these has stopped the run. Find what might get the next one further."""
         if self.repairs or self.to_stub:
@@ -105,7 +102,7 @@ class Findings:
         for value in with_contents(operands, state):
             if isinstance(value, Mock) and value.type.args:
                 self.needs(value, value.type.args[0])
-        self.to_stub += [self.patchable[each] for each in operands if each in self.patchable]
+        self.to_stub += [self.patchable[each] for each in operands[:1] if each in self.patchable]
 
 
 def with_contents(values: Sequence[Value], state: State) -> list[Value]:

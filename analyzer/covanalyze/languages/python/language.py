@@ -22,12 +22,15 @@ from covanalyze.languages.python.inputs.stubs import StubTypeProvider
 from covanalyze.languages.python.lowering.lowerer import Lowerer
 from covanalyze.languages.python.program import functions, names
 from covanalyze.languages.python.program.classes import ClassValue
+from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.modules import Program
-from covanalyze.languages.python.program.routines import SourceFunction
+from covanalyze.languages.python.program.routines import Closure, SourceFunction
+from covanalyze.languages.python.program.types import FUNCTION
 from covanalyze.languages.python.semantics import (
     calls,
     generators,
     instances,
+    misfits,
     objects,
     operators,
     stubs,
@@ -41,12 +44,21 @@ from covanalyze.languages.python.syntax.parsing import parse_expression
 from covanalyze.languages.python.syntax.scopes import variable_of
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
-from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
+from covanalyze.symbolic.values import Ref, Str, Value
 
 
 def _entry(function: Function) -> entry_points.EntryPoint:
     assert isinstance(function, entry_points.EntryPoint)
     return function
+
+
+def _named_function(value: Closure) -> Def | None:
+    """The function, if a test can import it by its name."""
+    function = value.function
+    if not isinstance(function, Def) or function.module.is_dependency:
+        return None
+    variable = function.module.scope.variables.get(function.name)
+    return function if variable and names.meaning(variable) is value else None
 
 
 def _parsed(text: str) -> ast.expr:
@@ -64,9 +76,9 @@ class Python:
 
     def __init__(self, settings: Settings) -> None:
         self._exceptions = Exceptions()
-        self._stub_types = StubTypeProvider()
-        self._lowerer = Lowerer(self._stub_types, self._exceptions)
-        self._project = Program(
+        self.stub_types = StubTypeProvider()
+        self._lowerer = Lowerer(self.stub_types, self._exceptions)
+        self.project = Program(
             self,
             settings,
             globals=GlobalsProvider(),
@@ -76,7 +88,7 @@ class Python:
         )
 
     def read(self, path: Path, text: str | None = None) -> SourceFile:
-        module = self._project.read(path, text)
+        module = self.project.analysed = self.project.read(path, text)
         errors = [
             InputError(
                 f"syntax error{f' in {each.name}' if each.name else ''}: {each.message}",
@@ -97,7 +109,7 @@ class Python:
         )
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
-        return list(inherited.inheritances(self._project.read(source.path, None)))
+        return list(inherited.inheritances(self.project.read(source.path, None)))
 
     def called_names(self, function: Function) -> set[str]:
         return functions.called_names(_entry(function).function)
@@ -130,15 +142,15 @@ class Python:
         return parsing.datum(_parsed(text), type, _entry(function).module)
 
     def unparse(self, datum: Datum) -> str:
-        return Unparser(self._project.analysed).unparse(datum)
+        return Unparser(self.project.analysed).unparse(datum)
 
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
-        return scripts.write(_entry(function), inputs, outcome, self._exceptions.user_classes)
+        return scripts.write(_entry(function), inputs, outcome, self._exceptions)
 
     def sequence(
         self, method: Function, calls: Sequence[Call], stubs: Sequence[tuple[Given, Datum]]
     ) -> Script:
-        return sequences.write(calls, stubs, _entry(method), self._exceptions.user_classes)
+        return sequences.write(calls, stubs, _entry(method), self._exceptions)
 
     # For the evaluator
 
@@ -150,8 +162,10 @@ class Python:
             return Datum(Type("code", value.cls.name, cls=value.cls), value.cls.name)
         if isinstance(value, Ref) and library.iteration.is_iterator(value) and m.trace.exits:
             return generators.remaining(m, value)
+        if isinstance(value, Closure) and (function := _named_function(value)):
+            return Datum(FUNCTION, function)
         if value.type.kind == "code" and not library.owns(value):
-            raise Unmodelled(f"a {value.type.name} as a result")
+            return Datum(ANY)
         return library.describe(m, value)
 
     # For the library: `library.hooks.Objects`
@@ -176,11 +190,20 @@ class Python:
     def instance_of(self, m: Machine, value: Value, cls: Value) -> BoolTerm:
         return subtyping.instance_of(m, value, cls)
 
+    def tested_for(self, m: Machine, value: Value, cls: Value) -> None:
+        misfits.tested_for(m, value, cls)
+
+    def lacks(self, m: Machine, mapping: Value, key: Value, is_needed: bool) -> None:
+        misfits.lacks(m, mapping, key, is_needed)
+
+    def ill_typed(self, m: Machine, error: str) -> None:
+        misfits.ill_typed(m, error)
+
     def class_of(self, m: Machine, value: Value) -> Value:
         return instances.type_of(value)
 
     def patched(self, m: Machine, effect: library.Effect, args: Sequence[Value]) -> Value:
-        return stubs.patched_method(m, effect, args, self._stub_types)
+        return stubs.patched_method(m, effect, args, self.stub_types)
 
     def mentions(self, m: Machine, word: str) -> bool:
         return any(word in it.module.text for it in m.stack if isinstance(it, SourceFunction))

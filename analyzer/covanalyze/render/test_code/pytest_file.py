@@ -76,7 +76,12 @@ def _act(case: Case, script: Script) -> list[str]:
     if script.raises:
         message = case.expected.message
         match = f", match={_pattern(message)}" if message else ""
-        return [f"with pytest.raises({script.raises}{match}):", f"    {script.call}", *checks]
+        named = " as raised" if any("raised.value" in line for line in checks) else ""
+        return [
+            f"with pytest.raises({script.raises}{match}){named}:",
+            f"    {script.call}",
+            *checks,
+        ]
     on_result = [line for line in checks if re.match(r"assert ([\w.]+\()*result\b", line)]
     if len(on_result) == 1 and checks[0].startswith("assert result "):
         return [checks[0].replace("result", script.call, 1), *checks[1:]]

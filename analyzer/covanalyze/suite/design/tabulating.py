@@ -1,6 +1,6 @@
 """Rows and verdicts as the plain data of a report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -12,7 +12,8 @@ from covanalyze.criteria.independence import Pair
 from covanalyze.criteria.plan import Plan
 from covanalyze.criteria.route import Route, Step
 from covanalyze.criteria.statement import Runs, statements
-from covanalyze.ir.data import Datum, Outcome
+from covanalyze.ir.data import Datum, Given, Inputs, Outcome, StubCall
+from covanalyze.ir.types import NONE
 from covanalyze.suite.explain.causes import why_open
 from covanalyze.suite.explain.crashes import can_also_raise
 from covanalyze.suite.explain.proofs import Explainer
@@ -54,6 +55,33 @@ def _is_lacking(goal: GoalResult) -> bool:
     return goal.state in ("unknown", "unchecked")
 
 
+def _not_called(row: Row, others: Sequence[Row]) -> tuple[StubCall, ...]:
+    """One call for each stub that another row calls and this row does not."""
+    outcome = row.outcome
+    if outcome.kind == "unknown" or outcome.is_set_up_stubbed is None:
+        return ()
+    made = {call.name for call in (*outcome.calls, *outcome.set_up_calls)} | {*row.run.followed}
+    calls = (call for other in others for call in other.outcome.calls if call.name not in made)
+    return tuple({call.name: call for call in calls}.values())
+
+
+def _shown(inputs: Inputs) -> Iterator[tuple[Given, Datum]]:
+    """The givens, but for those that say nothing.
+
+    Such are a mock that the name of another given implies, as `client.get()` implies `client`, and
+    the later results of a call whose result is not used.
+    """
+    names = [given.name for given, _ in inputs.given]
+    for given, datum in inputs.given:
+        prefixes = f"{given.name}.", f"{given.name}("
+        is_implied = any(name.startswith(prefixes) for name in names) or given.name.endswith(
+            "enter__()"
+        )
+        is_plain_mock = datum.type.kind == "mock" and datum.type.cls is None
+        if not (is_plain_mock and is_implied) and not (given.call and given.type == NONE):
+            yield given, datum
+
+
 class Tabulator:
     def __init__(self, search: Search, pairs: Pairs) -> None:
         self._search = search
@@ -84,10 +112,21 @@ class Tabulator:
             outcome.printed,
             outcome.cause,
             outcome.harmless,
+            tuple((name, unparse(datum)) for name, datum in outcome.error_fields),
+            tuple(map(self._call, outcome.calls)),
         )
 
+    def _call(self, call: StubCall) -> str:
+        unparse = self._subject.language.unparse
+        named = (f"{name}={unparse(datum)}" for name, datum in call.keywords)
+        return f"{call.name}({', '.join([*map(unparse, call.arguments), *named])})"
+
     def _unparsed(self, datum: Datum) -> str:
-        return datum.value if datum.type.kind == "code" else self._subject.language.unparse(datum)
+        return (
+            datum.value
+            if isinstance(datum.value, str) and datum.type.kind == "code"
+            else self._subject.language.unparse(datum)
+        )
 
     @cached_property
     def _receiver_matters(self) -> bool:
@@ -109,10 +148,11 @@ class Tabulator:
         contained = trace.gap is None and not trace.reaches_outside
         return replace(row.outcome, harmless=contained or self._subject.function.harmless)
 
-    def _test(self, number: int, row: Row) -> Case:
-        """A case with the script that runs it, as a test or to check it."""
+    def _test(self, number: int, row: Row, others: Sequence[Row] = ()) -> Case:
+        """A case with the script that runs it. `others` are the rows of its table."""
         subject, options = self._subject, self._subject.options
-        script = subject.language.script(subject.function, row.inputs, self._outcome(row))
+        outcome = replace(self._outcome(row), not_called=_not_called(row, others))
+        script = subject.language.script(subject.function, row.inputs, outcome)
         skipped = script.skipped
         if not options.stubs and any("mockito" in each for each in script.imports):
             skipped = "it needs a mock, and stubs were turned off"
@@ -132,7 +172,7 @@ class Tabulator:
                 for each, datum in arguments
                 if each.role != "receiver" or self._receiver_matters
             },
-            given={given.name: self._unparsed(datum) for given, datum in row.inputs.given},
+            given={given.name: self._unparsed(datum) for given, datum in _shown(row.inputs)},
             expected=self.expected(self._outcome(row)),
             steps=tuple(dict.fromkeys(steps) if len(steps) > _LONG_ROUTE else steps),
             statements=frozenset(self._statements[each] for each in row.route.statements),
@@ -206,7 +246,7 @@ class Tabulator:
 
     def table(self, criterion: str, plan: Plan, rows: Sequence[Row], lower_bound: int) -> Table:
         search, routes = self._search, [row.route for row in rows]
-        cases = [self._test(number, row) for number, row in enumerate(rows, 1)]
+        cases = [self._test(number, row, rows) for number, row in enumerate(rows, 1)]
         checked = [case.checked for case in cases]
         alone = self._subject.options.criterion != "summary"
         if alone and criterion in ("path", "basis") and not search.options.interacting:

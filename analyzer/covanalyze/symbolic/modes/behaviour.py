@@ -12,7 +12,7 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.loading import RowSupplier
 from covanalyze.symbolic.modes.snapshot import snapshot
 from covanalyze.symbolic.outside import MadeCall
-from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
+from covanalyze.symbolic.values import Mock, Ref, Str, Unmodelled, Value
 
 # Each field of an object, or under the key None a collection whole. A part that is unknown is None.
 Parts: TypeAlias = dict[str | None, Datum | None]
@@ -32,7 +32,9 @@ def parts(m: Machine, value: Value, cell: Cell | None = None) -> Parts:
         return {}
     cell = cell or m.state.cell(value)
     if isinstance(cell, Fields) and "$value" not in cell.known:
-        return {name: _known(m, held) for name, held in cell.known.items() if name[0] != "$"}
+        fields = {name: held for name, held in cell.known.items() if name[0] != "$"}
+        if fields or not cell.known:
+            return {name: _known(m, held) for name, held in fields.items()}
     return {} if cell is None else {None: _known(m, value)}
 
 
@@ -41,6 +43,8 @@ def _argument(m: Machine, value: Value) -> Datum:
 
     def own(part: Value) -> Datum | None:
         source = m.findings.sources.get(part)
+        if isinstance(part, Mock):
+            return Datum(INPUT, part.path)
         is_object = source and source.datum.factory and part.type.kind == "object"
         return Datum(INPUT, source.path) if source and is_object else None
 
@@ -65,7 +69,9 @@ def _written(m: Machine, supplier: RowSupplier) -> list[Change]:
         from_stub = not isinstance(source.root, int) and source.root.kind == "stub"
         if from_stub and isinstance(value, Ref) and value in m.state.heap:
             before = parts(m, value, value.initial) if isinstance(value.initial, Fields) else {}
-            changes += _differences(source.path, before, parts(m, value))
+            written = _differences(source.path, before, parts(m, value))
+            # Merely using an iterator changes it.
+            changes += [each for each in written if each.field or each.value.type.kind != "code"]
     for path, holder in m.mock_fields.items():
         changes += _differences(path, {}, parts(m, holder))
     return changes
@@ -107,6 +113,7 @@ def outcome(
         printed="".join(texts) if len(texts) == len(m.printed) else "",
         calls=tuple(_call(m, each) for each in m.stub_calls if not each.is_set_up),
         set_up_calls=tuple(_call(m, each) for each in m.stub_calls if each.is_set_up),
+        is_set_up_stubbed=supplier.is_set_up_stubbed,
     )
     if origin is not None and isinstance(value, Ref):
         cell = m.state.cell(value)

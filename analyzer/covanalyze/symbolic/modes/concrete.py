@@ -41,6 +41,7 @@ class Run:
     # Whether it stopped at a global that the row may not set. A real run can read that as it is.
     wants_global: bool = False
     initialized: Sequence[Class] = ()
+    followed: Set[str] = frozenset()
     findings: Findings = field(default_factory=Findings)
 
 
@@ -84,7 +85,7 @@ def run(
     result.wants_global = supplier.wants_global and result.stopped
     result.steps, result.hints = m.steps, list(m.hints)
     result.called, result.explored = list(m.called), m.explored
-    result.initialized = list(m.initialized)
+    result.initialized, result.followed = list(m.initialized), m.followed
     return result
 
 

@@ -98,7 +98,9 @@ class _Builder:
         self._given: dict[Given, Value] = {}
 
     def stubs(self, name: str) -> bool:
-        return name in self._lessons.stubbed or any(each.name == name for each in self._given)
+        return name in self._lessons.stubbed or any(
+            each.name == name and each.kind == "stub" for each in self._given
+        )
 
     def given(self, m: Machine, given: Given) -> Value:
         if not self.is_open:

@@ -51,6 +51,11 @@ def _classes_in(data: Iterable[Datum]) -> Iterator[UserClass]:
 class _NoVariables:
     """Answers for an environment in which no variable is set."""
 
+    is_open = False
+
+    def stubs(self, name: str) -> bool:
+        return False
+
     def given(self, m: Machine, given: Given) -> Value:
         if (
             given.kind != "stub"

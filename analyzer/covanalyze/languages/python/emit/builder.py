@@ -4,29 +4,32 @@ import ast
 import builtins
 import keyword
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Given
+from covanalyze.ir.types import Type
 from covanalyze.languages.language import Script
 from covanalyze.languages.python import library
+from covanalyze.languages.python.emit.mock_objects import MockObjects
 from covanalyze.languages.python.emit.unparsing import Unparser, quoted
 from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.modules import ModuleValue
+from covanalyze.languages.python.program.outside_classes import OutsideClass
+from covanalyze.languages.python.semantics.exceptions import Exceptions
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import parent, statement_of
 from covanalyze.languages.python.syntax.words import words
 
 # Names that a generated test has a use of its own for.
 _RESERVED = words(
-    "asyncio collections contextlib datetime decimal except_library expected fractions "
+    "asyncio by_key collections contextlib datetime decimal except_library expected fractions "
     "imported_from importlib inspect io "
-    "itertools math mock os output pathlib pkgutil pytest re result socket stand_in sys time types "
-    "undecorated "
-    "unittest uuid"
+    "itertools json math mock os output pathlib pkgutil pytest raised re result socket stand_in "
+    "sys time types undecorated unittest uuid"
 )
 # pytest would take an imported name that starts so for a test or a fixture of its own.
 _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")
@@ -41,6 +44,10 @@ def _may_be_missing(module: Module, name: str) -> bool:
     return deleted or (bool(nested) and all(nested))
 
 
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+
+
 class ScriptBuilder(Unparser):
     """Unparsing a value also adds the imports and mocks that its text needs.
 
@@ -48,7 +55,7 @@ class ScriptBuilder(Unparser):
     puts back.
     """
 
-    def __init__(self, entry: EntryPoint, exceptions: Mapping[str, UserClass]) -> None:
+    def __init__(self, entry: EntryPoint, exceptions: Exceptions) -> None:
         super().__init__()
         self.entry = entry
         self.exceptions = exceptions
@@ -57,8 +64,10 @@ class ScriptBuilder(Unparser):
         self.saving: list[str] = []
         self.arrange: list[str] = []
         self.contexts: list[str] = []
-        self.checks: list[str] = []
         self.restore: list[str] = []
+        self.mocks = MockObjects(self)
+        # The paths of the inputs that a test refers to again, and that so need a variable.
+        self.referred: set[str] = set()
         self._names: dict[object, str] = {}
         self._modules = {entry.module: None}
 
@@ -82,11 +91,16 @@ class ScriptBuilder(Unparser):
                 or name in self._names.values()
                 or keyword.iskeyword(name)
                 or hasattr(builtins, name)
-                or name in self.entry.module.scope.variables
+                or self._may_be_imported(name)
             ):
                 name += "_"
             self._names[key] = name
         return self._names[key]
+
+    def _may_be_imported(self, name: str) -> bool:
+        """Whether a test may come to import it. It never imports a function that it patches."""
+        variable = self.entry.module.scope.variables.get(name)
+        return variable is not None and name not in self.mocks.patched
 
     def library_name(self, dotted: str) -> str:
         module = dotted.rpartition(".")[0]
@@ -135,15 +149,43 @@ class ScriptBuilder(Unparser):
         self.imports["from unittest import mock"] = None
         return f"mock.{name}"
 
-    def mock(self, path: str) -> str:
-        is_new = ("mock", path) not in self._names
-        name = self.local(("mock", path), path.removeprefix("self.").replace("()", "_result"))
-        if is_new:
-            self.arrange.append(f"{name} = {self.mocking('MagicMock')}()")
-            for kind, method in ((ast.AsyncWith, "__aenter__"), (ast.With, "__enter__")):
-                if any(each.scope.all(kind) for each in self.entry.callees):
-                    self.arrange.append(f"{name}.{method}.return_value = {name}")
-        return name
+    def outside_class(self, cls: OutsideClass) -> str:
+        module, qualified = cls.location
+        name, dot, rest = qualified.partition(".")
+        if (own := self.entry.module.find(module)) is not None:
+            return self.imported(own, qualified)
+        if (module, name) not in self._names:
+            taken = name in _RESERVED or hasattr(builtins, name) or name in self._names.values()
+            if taken or name.startswith(_COLLECTED) or name[0].islower():
+                self.imports[f"import {module}"] = None
+                return cls.dotted
+            self._names[module, name] = name
+        self.imports[f"from {module} import {name}"] = None
+        return name + dot + rest
+
+    def function(self, function: Def) -> str:
+        return self.imported(function.module, function.name)
+
+    def mock(self, path: str, of: Type) -> str:
+        return self.mocks.expression(path, of)
+
+    def input(self, path: str) -> str:
+        return self._names.get(("input", path)) or self.mocks.expression(path)
+
+    def anything(self) -> str:
+        return self.mocking("ANY")
+
+    def unparse(self, datum: Datum, path: str = "") -> str:
+        if path not in self.referred or datum.type.kind == "mock":
+            return super().unparse(datum, path)
+        if ("input", path) not in self._names:
+            text = super().unparse(datum, path)
+            is_receiver = any(
+                it.name == path and it.role == "receiver" for it in self.entry.parameters
+            )
+            wanted = snake_case(datum.type.name) if is_receiver else self.mocks.variable_for(path)
+            self.arrange.append(f"{self.local(('input', path), wanted)} = {text}")
+        return self._names["input", path]
 
     def place_of(self, stored: GlobalVariable) -> str:
         """The expression through which the test reads and assigns the variable."""

@@ -1,15 +1,21 @@
 """The statements with which a test puts a row's stubs in place."""
 
 import ast
+import re
 from collections.abc import Iterable
 
 from covanalyze.ir.data import Datum, Given
+from covanalyze.ir.types import NONE
 from covanalyze.languages.common.stubs import StubResults
 from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.library import effects
+from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
+from covanalyze.languages.python.program.types import ITSELF
+from covanalyze.languages.python.semantics.exceptions import example_of
 from covanalyze.languages.python.semantics.stubs import Stub
+from covanalyze.languages.python.syntax.scopes import parent
 from covanalyze.symbolic.outside import STUB_RESULTS
 
 _STAND_IN = '''def stand_in(real, **methods):
@@ -32,6 +38,21 @@ _EXCEPT_LIBRARY = '''def except_library(real, fake):
     return call'''
 
 
+_BY_KEY = '''def by_key(results, otherwise=None):
+    """A side effect that looks its result up by the call's first two arguments, or its first."""
+
+    def answer(*args, **kwargs):
+        for key in (args[:2], *args[:1]):
+            if key in list(results):
+                if isinstance(results[key], BaseException):
+                    raise results[key]
+                return results[key]
+        assert otherwise, f"unexpected call with {args}"
+        return otherwise(*args, **kwargs)
+
+    return answer'''
+
+
 def _runs_library_machinery(found: Iterable[Def]) -> bool:
     """Whether any of these functions seems to log, or needs an event loop."""
     return any(
@@ -41,82 +62,145 @@ def _runs_library_machinery(found: Iterable[Def]) -> bool:
     )
 
 
+def _raised(builder: ScriptBuilder, name: str) -> str:
+    cls = builder.exceptions.named(name)
+    shown = builder.library_name(name) if isinstance(cls, type) else builder.type_name(cls.type)
+    example = example_of(cls)
+    if example is None:
+        return f"{shown}.__new__({shown})"
+    return f"{shown}({', '.join(quoted(it) if isinstance(it, str) else str(it) for it in example)})"
+
+
 def _stub_result(builder: ScriptBuilder, given: Given, datum: Datum) -> str:
-    if datum.type.kind != "raise":
-        text = builder.unparse(datum, given.name)
-        return f"iter({text})" if given.target.member == "__iter__" else text
-    own = builder.exceptions.get(datum.type.name)
-    name = builder.user_class(own) if own else builder.library_name(datum.type.name)
-    simple = (
-        own is None and "." not in name and not name.startswith("Unicode") and "Group" not in name
-    )
-    return f"{name}()" if simple else f"{name}.__new__({name})"
+    if datum.type.kind == "raise":
+        return _raised(builder, datum.type.name)
+    if datum.type == ITSELF:
+        return builder.mocks.expression(given.target.holder.path)
+    return builder.unparse(datum, given.name)
 
 
-def _behaviour(builder: ScriptBuilder, results: StubResults) -> tuple[str, str]:
+def _in_turn(builder: ScriptBuilder, results: StubResults, calls: int | None) -> tuple[str, str]:
     """The attribute of a mock that makes it give these results in turn, and its value."""
     texts = [_stub_result(builder, *each) for each in results]
-    if len(texts) == 1:
-        return "side_effect" if results[0][1].type.kind == "raise" else "return_value", texts[0]
-    if len(texts) < STUB_RESULTS:
+    kind = results[0][1].type.kind
+    if len(texts) == 1 or (len(set(texts)) == 1 and kind in ("none", "bool", "int", "str")):
+        return "side_effect" if kind == "raise" else "return_value", texts[0]
+    if len(texts) < STUB_RESULTS or calls == len(texts):
         return "side_effect", f"[{', '.join(texts)}]"
     chain, repeat = map(builder.library_name, ("itertools.chain", "itertools.repeat"))
     return "side_effect", f"{chain}([{', '.join(texts[:-1])}], {repeat}({texts[-1]}))"
 
 
-def _patch(builder: ScriptBuilder, patch: str, early: bool) -> None:
-    if not early:
-        builder.contexts.append(patch)
-        return
-    builder.arrange.append(f"{patch}.start()")
-    builder.restore[:] = dict.fromkeys(["mock.patch.stopall()", *builder.restore])
+def is_looked_up(results: StubResults) -> bool:
+    """Whether the test picks the stub's result by the call's arguments."""
+    return len(results) > 1 and any(given.key for given, _ in results)
 
 
-def _configure_mock(builder: ScriptBuilder, stub: Stub, results: StubResults) -> str:
-    """Makes a collaborator's method give the results. Returns the expression for that method."""
-    setting, value = _behaviour(builder, results)
-    target = ".".join(filter(None, [builder.mock(stub.path), stub.member]))
-    if stub.awaited:
-        target += "" if stub.member else ".side_effect"
-        builder.arrange.append(f"{target} = {builder.mocking('AsyncMock')}()")
-    builder.arrange.append(f"{target}.{setting} = {value}")
-    return target
+def _behaviour(builder: ScriptBuilder, results: StubResults, calls: int | None) -> tuple[str, str]:
+    if not is_looked_up(results):
+        return _in_turn(builder, results, calls)
+    entries = []
+    for given, datum in results:
+        if given.key:
+            key = ", ".join(map(quoted, given.key))
+            entries.append(
+                f"{f'({key})' if given.key[1:] else key}: {_stub_result(builder, given, datum)}"
+            )
+    arguments = [f"{{{', '.join(entries)}}}"]
+    if others := [each for each in results if not each[0].key]:
+        arguments.append(
+            "{}({}={})".format(builder.mocking("Mock"), *_in_turn(builder, others, None))
+        )
+    builder.helpers += [_BY_KEY] * (_BY_KEY not in builder.helpers)
+    return "side_effect", f"by_key({', '.join(arguments)})"
 
 
-def _patch_function(builder: ScriptBuilder, stub: Stub, results: StubResults, early: bool) -> str:
-    """Replaces a function by a fake that gives the results. Returns the fake's name."""
-    setting, value = _behaviour(builder, results)
-    target = builder.local(stub, f"fake_{results[0][0].name}")
-    made = f"{builder.mocking('AsyncMock' if stub.awaited else 'Mock')}({setting}={value})"
-    builder.arrange.append(f"{target} = {made}")
-    replacement = target
-    shared = stub.path.startswith(effects.SHARED_WITH_THE_LIBRARY)
-    if shared and "._" not in stub.path and _runs_library_machinery(builder.entry.callees):
-        builder.imports["import sys"] = None
-        builder.helpers += [_EXCEPT_LIBRARY] * (_EXCEPT_LIBRARY not in builder.helpers)
-        builder.imports[f"import {stub.path.partition('.')[0]}"] = None
-        replacement = f"except_library({stub.path}, {target})"
-    if stub.member:  # a built-in class takes no patch
-        real = f"{builder.library_name('pkgutil.resolve_name')}({quoted(stub.path)})"
-        builder.helpers += [_STAND_IN] * (_STAND_IN not in builder.helpers)
-        replacement = f"stand_in({real}, {stub.member}={target})"
-    _patch(builder, f"{builder.mocking('patch')}({quoted(stub.path)}, {replacement})", early)
-    return target
+class StubWriter:
+    """Puts one test's stubs in place. `early` patches hold while the arguments are built, too."""
 
+    def __init__(self, builder: ScriptBuilder, early: bool) -> None:
+        self._builder, self._early = builder, early
+        self._patches: list[str] = []
+        self._fakes: dict[str, str] = {}
 
-def install(builder: ScriptBuilder, stub: Stub, results: StubResults, early: bool) -> None:
-    """`early` patches are in place while the arguments are built, too."""
-    if stub.kind == "attribute":
-        place = f"{builder.mock(stub.path)}.{stub.member}"
-        builder.arrange.append(f"{place} = {_stub_result(builder, *results[0])}")
-        return
-    if stub.kind == "value":
-        patch, value = builder.mocking("patch"), _stub_result(builder, *results[0])
-        _patch(builder, f"{patch}({quoted(stub.path)}, {value})", early)
-        return
-    if stub.kind == "call":
-        target = _configure_mock(builder, stub, results)
-    else:
-        target = _patch_function(builder, stub, results, early)
-    if all(datum.type.kind == "none" for _, datum in results):
-        builder.checks.append(f"{target}.assert_called()")
+    def _patch(self, patch: str, stub: Stub, fake: str) -> None:
+        for name, cls in stub.kept:
+            self._builder.arrange.append(f"{fake}.{name} = {self._builder.outside_class(cls)}")
+        self._patches.append(patch)
+
+    def start(self) -> None:
+        """Once all is installed, since the stubs' own results are built with the real names."""
+        builder = self._builder
+        if not self._early:
+            builder.contexts += self._patches
+        elif self._patches:
+            builder.arrange += [f"{patch}.start()" for patch in self._patches]
+            builder.restore[:] = dict.fromkeys(["mock.patch.stopall()", *builder.restore])
+        self._patches = []
+
+    def callee(self, stub: Stub) -> str | None:
+        """The mock that gets the stub's calls. None if the test has none."""
+        if stub.kind == "patch":
+            return self._fakes.get(stub.path + stub.member)
+        mocks = self._builder.mocks
+        is_there = mocks.exists(stub.path) or (stub.holder and mocks.exists(stub.holder.path))
+        return mocks.callee(stub) if is_there else None
+
+    def patch_function(self, stub: Stub, name: str, behaviour: str = "") -> str:
+        """Replaces a function of the standard library by a fake. Returns the fake's name."""
+        builder = self._builder
+        target = self._fakes[stub.path + stub.member] = builder.local(stub, f"fake_{name}")
+        builder.arrange.append(
+            f"{target} = {builder.mocking('AsyncMock' if stub.awaited else 'Mock')}({behaviour})"
+        )
+        replacement = target
+        shared = stub.path.startswith(effects.SHARED_WITH_THE_LIBRARY)
+        if shared and "._" not in stub.path and _runs_library_machinery(builder.entry.callees):
+            builder.imports["import sys"] = None
+            builder.helpers += [_EXCEPT_LIBRARY] * (_EXCEPT_LIBRARY not in builder.helpers)
+            builder.imports[f"import {stub.path.partition('.')[0]}"] = None
+            replacement = f"except_library({stub.path}, {target})"
+        if stub.member:  # a built-in class takes no patch
+            real = f"{builder.library_name('pkgutil.resolve_name')}({quoted(stub.path)})"
+            builder.helpers += [_STAND_IN] * (_STAND_IN not in builder.helpers)
+            replacement = f"stand_in({real}, {stub.member}={target})"
+        self._patch(f"{builder.mocking('patch')}({quoted(stub.path)}, {replacement})", stub, target)
+        return target
+
+    def patch_name(self, stub: Stub, value: str) -> None:
+        builder = self._builder
+        if stub.owner is None:
+            self._patch(f"{builder.mocking('patch')}({quoted(stub.path)}, {value})", stub, value)
+            return
+        is_there = isinstance(stub.owner, UserClass) and any(
+            each.variables[stub.member].bindings
+            and not isinstance(parent(each.variables[stub.member].bindings[0]), ast.AnnAssign)
+            for each in stub.owner.lineage
+            if stub.member in each.variables
+        )
+        arguments = [builder.type_name(stub.owner.type), quoted(stub.member), value]
+        arguments += [] if is_there or stub.member == "__init__" else ["create=True"]
+        self._patch(f"{builder.mocking('patch.object')}({', '.join(arguments)})", stub, value)
+
+    def install(self, stub: Stub, results: StubResults, calls: int | None = None) -> None:
+        """`calls` is how often the stub is called, if that is known."""
+        builder, (given, datum) = self._builder, results[0]
+        if stub.kind in ("value", "member"):
+            self.patch_name(stub, _stub_result(builder, given, datum))
+        elif stub.kind == "attribute" and stub.holder:
+            place = f"{builder.mock(stub.holder.path, stub.holder.type)}.{stub.member}"
+            if datum.type.kind == "raise":
+                builder.arrange.append(f"del {place}")
+            elif (value := _stub_result(builder, given, datum)) != place:
+                builder.arrange.append(f"{place} = {value}")
+        elif stub.kind == "patch":
+            name = re.sub(r"\(.*", "", given.name)
+            self.patch_function(stub, name, "=".join(_behaviour(builder, results, calls)))
+        elif stub.kind == "call":
+            target = builder.mocks.callee(stub)
+            is_unused = all(it.type == NONE for it, _ in results) and not stub.path.endswith(
+                "__init__"
+            )
+            setting, value = _behaviour(builder, results, calls)
+            if not is_unused and value != f"{target}.{setting}":
+                builder.arrange.append(f"{target}.{setting} = {value}")

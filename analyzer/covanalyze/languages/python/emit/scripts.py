@@ -1,19 +1,21 @@
 """One row as a script: its set-up, its call, and the checks of what comes of it."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
 
 from covanalyze.ir.data import Datum, Inputs, Outcome
-from covanalyze.languages.common.stubs import results_by_stub
+from covanalyze.languages.common.stubs import StubResults, results_by_stub
 from covanalyze.languages.language import Script
-from covanalyze.languages.python.emit import mocks
+from covanalyze.languages.python.emit import call_checks
 from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.callees import call_of
 from covanalyze.languages.python.emit.checks import assertions, changed, contains, needs_parts
+from covanalyze.languages.python.emit.mocks import StubWriter, is_looked_up
 from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.types import ITERATOR
+from covanalyze.languages.python.semantics.exceptions import Exceptions
 
 
 def _is_constructed(datum: Datum) -> bool:
@@ -37,26 +39,37 @@ def _clear_caches(builder: ScriptBuilder, stubbed: bool) -> None:
             builder.restore += [f"{held}.cache_clear()"] * stubbed
 
 
-def _arguments_of(builder: ScriptBuilder, inputs: Inputs, outcome: Outcome) -> dict[str, str]:
-    """Each argument's text. Those that the test refers to again get a variable."""
-    referred = {change.name for change in outcome.changes if change.target is None}
+def _referred(inputs: Inputs, outcome: Outcome) -> set[str]:
+    """The paths of the inputs that the test names more than once."""
+    found = {change.name for change in outcome.changes if change.target is None}
+    for given, _ in inputs.given:
+        found |= (
+            {*given.target[: 1 + (given.kind == "alias")]}
+            if given.kind in ("field", "alias")
+            else set()
+        )
+    pending = [
+        it for call in outcome.calls for it in (*call.arguments, *dict(call.keywords).values())
+    ]
+    for datum in pending:
+        found |= {datum.value} if datum.type.kind == "input" else set()
+        pending += [*datum.items, *dict(datum.fields).values()]
+    return found
+
+
+def _arguments_of(builder: ScriptBuilder, inputs: Inputs) -> dict[str, str]:
+    """Each argument's text, once the fields that the row gives are assigned."""
     own = [(given, datum) for given, datum in inputs.given if given.kind in ("field", "alias")]
-    referred |= {name for given, _ in own for name in given.target[: 1 + (given.kind == "alias")]}
     aliases = {given.target[0]: given.target[1] for given, _ in own if given.kind == "alias"}
     texts: dict[str, str] = {}
     for each, datum in zip(builder.entry.parameters, inputs.arguments, strict=True):
         if each.name in aliases:
             texts[each.name] = texts[aliases[each.name]]
-            continue
-        if datum.type.kind == "default":
+        elif datum.type.kind == "default":
             texts[each.name] = each.default_text
-            continue
-        texts[each.name] = builder.unparse(datum, each.name)
-        built = _is_constructed(datum)
-        if (each.name in referred or built) and datum.type.kind != "mock":
-            label = snake_case(datum.type.name) if each.role == "receiver" else each.name
-            builder.arrange.append(f"{builder.local(each, label)} = {texts[each.name]}")
-            texts[each.name] = builder.local(each, label)
+        else:
+            builder.referred |= {each.name} if _is_constructed(datum) else set()
+            texts[each.name] = builder.unparse(datum, each.name)
     for given, datum in own:
         if given.kind == "field":
             place = f"{texts[given.target[0]]}.{given.target[1]}"
@@ -64,14 +77,45 @@ def _arguments_of(builder: ScriptBuilder, inputs: Inputs, outcome: Outcome) -> d
     return texts
 
 
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+def _needs_stubs_early(inputs: Inputs, outcome: Outcome) -> bool:
+    """Whether building the arguments may use what the test patches."""
+    if outcome.is_set_up_stubbed is not None:
+        return outcome.is_set_up_stubbed
+    return any(_is_constructed(each) for each in inputs.arguments)
 
 
-def write(
-    entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Mapping[str, UserClass]
-) -> Script:
+def _install_stubs(
+    builder: ScriptBuilder, inputs: Inputs, outcome: Outcome
+) -> tuple[StubWriter, set[str]]:
+    """Also gives the paths of the stubs whose results are looked up by their arguments."""
+    stubs, looked_up = StubWriter(builder, _needs_stubs_early(inputs, outcome)), set()
+    counts = Counter(each.target.path for each in (*outcome.calls, *outcome.set_up_calls))
+    by_path: dict[tuple[str, str], StubResults] = {}
+    for stub, results in results_by_stub(inputs.given).items():
+        by_path.setdefault(
+            (stub.kind, stub.path + stub.member * (stub.kind == "patch")), []
+        ).extend(results)
+    for results in by_path.values():
+        stub = results[0][0].target
+        results.sort(key=lambda pair: pair[0].call)
+        stubs.install(stub, results, counts.get(stub.path))
+        looked_up |= (
+            {stub.path} if is_looked_up(results) and all(it.key for it, _ in results) else set()
+        )
+    return stubs, looked_up
+
+
+def _mended(builder: ScriptBuilder, line: str) -> str:
+    if '"json:' in line:
+        builder.imports["import json"] = None
+    line = re.sub(r'getattr\((.*?), "json:(\w+)"\)', r"json.loads(\1.\2)", line)
+    return re.sub(r'getattr\((.*?), "header:(\w+)"\)', r'\1.headers["\2"]', line)
+
+
+def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Exceptions) -> Script:
     builder, function = ScriptBuilder(entry, exceptions), entry.function
+    builder.mocks.expect(inputs.given)
+    builder.referred = _referred(inputs, outcome)
     if function.owner or entry.direct:  # the name that matters most is the first to be taken
         builder.imported(entry.module, function.name)
     for given, datum in inputs.given:
@@ -79,11 +123,10 @@ def write(
             builder.save_global(given)
             builder.set_global(given, datum)
     _clear_caches(builder, stubbed=bool(inputs.given))
-    early = any(_is_constructed(each) for each in inputs.arguments)
-    for stub, results in results_by_stub(inputs.given).items():
-        if stub.kind != "decorator":
-            mocks.install(builder, stub, results, early)
-    texts = _arguments_of(builder, inputs, outcome)
+    stubs, looked_up = _install_stubs(builder, inputs, outcome)
+    if _needs_stubs_early(inputs, outcome):
+        stubs.start()
+    texts = _arguments_of(builder, inputs)
     call = call_of(builder, inputs, texts)
     known = outcome.kind == "returns" and outcome.value is not None
     checks = [*assertions(builder, "result", outcome.value)] if known and outcome.value else []
@@ -101,12 +144,24 @@ def write(
         if (each.target or each.name not in defaulted | starred)
         and not contains(each.value, lambda one: one.type is ITERATOR)
     ]
+    for name, datum in outcome.error_fields:
+        checks += (
+            assertions(builder, f"raised.value.{name}", datum)
+            if not contains(datum, lambda one: one.type is ITERATOR)
+            else []
+        )
+    texts |= {
+        it.name: builder.input(it.name) for it in changes if not it.target and it.name not in texts
+    }
     checks += [line for change in changes for line in changed(builder, change, texts)]
+    checks += call_checks.made(builder, stubs, outcome, looked_up)
+    checks += call_checks.not_made(builder, stubs, outcome)
+    stubs.start()
+    checks = [_mended(builder, it) for it in checks if not it.endswith(" == mock.ANY")]
     if outcome.printed:
         redirect, buffer = map(builder.library_name, ("contextlib.redirect_stdout", "io.StringIO"))
         builder.contexts.append(f"{redirect}({buffer}()) as output")
         checks.append(f"assert output.getvalue() == {quoted(outcome.printed)}")
-    checks += builder.checks if outcome.kind != "unknown" else []
     simple = (
         call.is_plain
         and known

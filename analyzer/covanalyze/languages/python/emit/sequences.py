@@ -1,40 +1,44 @@
 """Several calls on one object as the statements of one test."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from covanalyze.ir.data import Change, Datum, Given
 from covanalyze.languages.common.sequences import SequenceWriter
 from covanalyze.languages.common.stubs import results_by_stub
 from covanalyze.languages.language import Call, Script
-from covanalyze.languages.python.emit import mocks
-from covanalyze.languages.python.emit.builder import ScriptBuilder
+from covanalyze.languages.python.emit.builder import ScriptBuilder, snake_case
 from covanalyze.languages.python.emit.callees import callee_of, completed
 from covanalyze.languages.python.emit.checks import assertions
-from covanalyze.languages.python.emit.scripts import snake_case
+from covanalyze.languages.python.emit.mocks import StubWriter
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.semantics.exceptions import Exceptions
 
 
 def write(
     calls: Sequence[Call],
     stubs: Sequence[tuple[Given, Datum]],
     any_method: EntryPoint,
-    exceptions: Mapping[str, UserClass],
+    exceptions: Exceptions,
 ) -> Script:
     """The lines that save globals go in `contexts`, so that they run before any of `arrange`."""
     entries = [call.method for call in calls if isinstance(call.method, EntryPoint)] or [any_method]
-    # The builder readies its mocks for `with` if its entry has one.
-    sources = {each: each.module.source(each.function.node) for each in entries}
-    builder = ScriptBuilder(max(entries, key=lambda it: sources[it].count("with ")), exceptions)
+    builder = ScriptBuilder(entries[0], exceptions)
     made = calls[0].inputs.arguments[0]
     builder.type_name(made.type)
     for given in dict.fromkeys(given for call in calls for given, _ in call.inputs.given):
         if given.kind == "global":
             builder.save_global(given)
-    for stub, results in results_by_stub(stubs).items():
+    # The test lists each stub's results in turn, whatever their keys.
+    in_turn = [(replace(given, key=()), datum) for given, datum in stubs]
+    builder.mocks.expect(in_turn)
+    writer = StubWriter(builder, early=True)
+    for stub, results in results_by_stub(in_turn).items():
         if stub.kind != "attribute":
-            mocks.install(builder, stub, results, early=True)
+            writer.install(stub, results)
+    writer.start()
     _Steps(builder, made, any_method.parameters[0].name).write_calls(calls, builder.arrange)
     script = Script(
         "",
@@ -59,7 +63,7 @@ class _Steps(SequenceWriter):
         if given.kind == "global":
             builder.set_global(given, datum)
         elif given.target.kind == "attribute":
-            mocks.install(builder, given.target, [(given, datum)], early=True)
+            StubWriter(builder, early=True).install(given.target, [(given, datum)])
 
     def construct(self, call: Call) -> list[str]:
         return [f"{self.name} = {self.builder.unparse(self.made, self.receiver)}"]

@@ -13,7 +13,9 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.inputs import factories, library_factories
 from covanalyze.languages.python.program import data_classes, names
 from covanalyze.languages.python.program.classes import UserClass
-from covanalyze.languages.python.program.types import ITERATOR
+from covanalyze.languages.python.program.functions import Def
+from covanalyze.languages.python.program.outside_classes import OutsideClass
+from covanalyze.languages.python.program.types import FUNCTION, ITERATOR
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import bound_name
 from covanalyze.symbolic.values import Value
@@ -67,10 +69,25 @@ class Unparser:
                 return f"{bound_name(alias)}{dotted.removeprefix(known)}"
         return dotted
 
-    def mock(self, path: str) -> str:
-        return "Mock()"
+    def outside_class(self, cls: OutsideClass) -> str:
+        return cls.name
+
+    def function(self, function: Def) -> str:
+        return function.name
+
+    def mock(self, path: str, of: Type) -> str:
+        return f"Mock(spec={of.cls.name})" if of.cls else "Mock()"
+
+    def input(self, path: str) -> str:
+        """The object that the row has at this path."""
+        return path
+
+    def anything(self) -> str:
+        return "ANY"
 
     def type_name(self, of: Type) -> str:
+        if isinstance(of.cls, OutsideClass):
+            return self.outside_class(of.cls)
         return (
             self.user_class(of.cls) if isinstance(of.cls, UserClass) else self.library_name(of.name)
         )
@@ -174,7 +191,13 @@ class Unparser:
                 plain = value.isidentifier() and not keyword.iskeyword(value)
                 return self.type_name(of) + (f".{value}" if plain else f"[{quoted(value)}]")
             case "mock":
-                return self.mock(value or path)
+                return self.mock(value or path, of)
+            case "input":
+                return self.input(value)
+            case "any":
+                return self.anything()
+            case "code" if of is FUNCTION:
+                return self.function(value)
             case "code" if of is ITERATOR:
                 return f"iter({self.unparse(datum.items[0])})"
             case "code":
@@ -187,7 +210,10 @@ class Unparser:
             case "object" if datum.factory:
                 return self._made(datum, path)
             case "object":
-                fields = (f"{name}={self.unparse(held)}" for name, held in visible_fields(datum))
+                fields = (
+                    f"{name.rpartition(':')[2]}={self.unparse(held)}"
+                    for name, held in visible_fields(datum)
+                )
                 contents = [self.unparse(held) for name, held in datum.fields if name == "$value"]
                 return f"{self.type_name(of)}({', '.join([*contents, *fields])})"
         return self._collection(datum, path)

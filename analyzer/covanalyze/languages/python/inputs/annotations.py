@@ -7,11 +7,18 @@ from dataclasses import replace
 from covanalyze.ir.types import ANY, BOOL, NONE, Type, guess, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.variables import GlobalVariable
-from covanalyze.languages.python.inputs import library_factories, typed_dicts
+from covanalyze.languages.python.inputs import collaborators, library_factories, typed_dicts
 from covanalyze.languages.python.library import BYTES, FLOAT, INT, STR
-from covanalyze.languages.python.program import classes, data_classes, enum_classes, names
+from covanalyze.languages.python.program import (
+    classes,
+    data_classes,
+    enum_classes,
+    foreign_names,
+    names,
+)
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
-from covanalyze.languages.python.program.types import MOCK
+from covanalyze.languages.python.program.outside_classes import OutsideClass, outside_class
+from covanalyze.languages.python.program.types import MOCK, mock_of
 from covanalyze.languages.python.program.values import Foreign
 from covanalyze.languages.python.source.project import module_of
 from covanalyze.languages.python.syntax import parsing
@@ -97,20 +104,43 @@ def of_class(cls: UserClass) -> Type:
         items = tuple(cls.field_type(name) for name in data_classes.fields_of(cls))
         return replace(cls.type, args=items)
     if cls.is_enum:
-        return cls.type if enum_classes.is_closed(cls) and cls.members else guess(cls.type)
+        return cls.type if enum_classes.is_closed(cls) and cls.members else _roughly(cls.type)
     if typed_dicts.is_typed_dict(cls):
-        return typed_dicts.of_class(cls)
-    if "typing.Protocol" in cls.outside_bases and cls.is_abstract:
-        return replace(guess(MOCK), name=cls.name)
+        return replace(typed_dicts.of_class(cls), fixed=True)
+    user, bound = cls.module.project.analysed, cls.type if cls.is_understood else None
+    is_protocol = "typing.Protocol" in cls.outside_bases and cls.is_abstract
+    if collaborators.is_mocked(cls, user):
+        return replace(_roughly(mock_of(cls), bound=None if is_protocol else bound), name=cls.name)
     options = [
         each.type for each in (cls, *cls.subclasses) if not each.is_abstract and each.factories
     ]
-    if not cls.is_understood or cls.is_abstract:
-        options = [*options, MOCK] if cls.is_abstract else [MOCK]
-    bound = cls.type if cls.is_understood else None
-    return (
-        cls.type if options == [cls.type] else replace(guess(*options, bound=bound), name=cls.name)
-    )
+    if not cls.is_understood and not cls.is_abstract and not cls.factories:
+        options = []
+    if not options or cls.is_abstract or collaborators.may_be_mocked(cls, user):
+        options.append(mock_of(cls))
+    if options == [cls.type] and cls.is_understood:
+        return cls.type
+    return replace(_roughly(*options, bound=bound), name=cls.name)
+
+
+def of_outside_class(cls: OutsideClass) -> Type:
+    """A small class of plain values is built for real, and any other is mocked."""
+    project = cls.home.project
+    found = foreign_names.followable(cls.home, cls.dotted)
+    real = found.cls if isinstance(found, ClassValue) else None
+    real = cls.declared if collaborators.is_named(cls, project.real) else real
+    if (
+        real
+        and not collaborators.is_named(cls, project.mocked)
+        and (real.is_enum or collaborators.is_harmless(real))
+    ):
+        return _roughly(*of_class(real).candidates)
+    return _roughly(mock_of(cls))
+
+
+def _roughly(*options: Type, bound: Type | None = None) -> Type:
+    """What rows try for a declared type. Proofs assume only `bound`."""
+    return replace(guess(*options, bound=bound), fixed=True)
 
 
 def _generic(name: str, args: Sequence[ast.expr], depth: int) -> Type | None:
@@ -138,7 +168,7 @@ def _generic(name: str, args: Sequence[ast.expr], depth: int) -> Type | None:
         made = library.frozenset_of(first)
     else:
         return None
-    return guess(made) if name in (*_LIKE_A_LIST, *_LIKE_A_DICT, *_LIKE_A_SET) else made
+    return _roughly(made) if name in (*_LIKE_A_LIST, *_LIKE_A_DICT, *_LIKE_A_SET) else made
 
 
 def _aliased(stored: GlobalVariable, depth: int) -> Type:
@@ -181,11 +211,19 @@ def declared(node: ast.expr | None, depth: int = 0) -> Type:
     if name in _EXACT:
         return _EXACT[name]
     if name in _ROUGHLY:
-        return guess(*_ROUGHLY[name])
+        return (
+            guess(*_ROUGHLY[name])
+            if name in ("Callable", "type", "Type")
+            else _roughly(*_ROUGHLY[name])
+        )
     if generic := _generic(name, args, depth):
         return generic
     zoned = name == "datetime.datetime" and library_factories.speaks_of_zones(module_of(node).text)
     if name not in _OPEN and (made := library_factories.library_type(names.dotted(base), zoned)):
-        return guess(made)
+        return _roughly(made)
+    if isinstance(found, Foreign) and not found.is_private:
+        cls = outside_class(module_of(node), found.dotted)
+        if cls.declared:
+            return replace(of_outside_class(cls), name=name)
     is_collaborator = isinstance(found, Foreign) or name.endswith(("IO", "Logger", "Connection"))
     return replace(guess(MOCK), name=name) if is_collaborator else ANY

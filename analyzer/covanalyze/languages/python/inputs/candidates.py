@@ -16,6 +16,7 @@ from covanalyze.languages.python.program.classes import ClassValue
 from covanalyze.languages.python.program.types import ANYTHING, MOCK
 from covanalyze.languages.python.source.project import module_of
 from covanalyze.languages.python.syntax.scopes import is_called
+from covanalyze.languages.python.syntax.words import words
 
 BARE = {"list": LIST, "dict": DICT, "set": SET, "tuple": TUPLE}
 _MOST_CANDIDATES = 6
@@ -32,6 +33,20 @@ _DATE_ATTRIBUTES = {
     "datetime.timedelta": "days seconds microseconds total_seconds",
     "re.Pattern": "match fullmatch search findall finditer sub pattern",
     "pathlib.PurePath": "suffix stem parent parts with_suffix",
+}
+
+
+_OF_MOMENTS = words("astimezone isoformat isoweekday strftime timetuple tzinfo utcoffset")
+_TELLING_METHODS = {
+    **dict.fromkeys(
+        words(
+            "capitalize casefold endswith isalnum isalpha isdigit lower lstrip removeprefix removesuffix "
+            "rfind rpartition rsplit rstrip split splitlines startswith strip upper"
+        ),
+        STR,
+    ),
+    **dict.fromkeys(words("append extend"), library.list_of(guess(MOCK))),
+    **dict.fromkeys(words("items keys setdefault"), library.dict_of(guess(STR), guess(MOCK))),
 }
 
 
@@ -73,7 +88,7 @@ def _by_attributes(hints: Sequence[Hint], depth: int) -> Type:
     if any(is_called(each) or each.attr[:2] == "__" for each in accesses):
         return MOCK
     if depth >= _DEEPEST:
-        return NONE
+        return MOCK
     uses = {
         name: [
             h
@@ -205,8 +220,23 @@ def hashable(options: Sequence[Type]) -> Type:
     return guess(*[of for of in options if of.kind in ("bool", "int", "str", "enum")] or [INT])
 
 
-def choose(hints: Sequence[Hint], name: str = "", depth: int = 0) -> list[Type]:
-    """The types to try, the likeliest first. There is at least one."""
+def has_boolean_name(name: str) -> bool:
+    return re.fullmatch(_BY_NAME[0][0], name.lower()) is not None
+
+
+def having(attribute: str, is_called: bool) -> Type | None:
+    """The type of plain value that this attribute gives away, since few other objects have it."""
+    if attribute in _OF_MOMENTS:
+        return library_factories.moment(0 if attribute == "astimezone" else None)
+    if attribute == "total_seconds":
+        return library_factories.library_type("datetime.timedelta")
+    return _TELLING_METHODS.get(attribute) if is_called else None
+
+
+def choose(
+    hints: Sequence[Hint], name: str = "", depth: int = 0, unknown: Sequence[Type] = ANYTHING.args
+) -> list[Type]:
+    """The types to try, the likeliest first. `unknown` are those for want of any hint."""
     leaning = [types for pattern, types in _BY_NAME if re.fullmatch(pattern, name.lower())]
     hints = [*hints, *(Hint("weak", types) for types in leaning[:1])]
     unusual = [each for each in hints if each.attribute and not each.types]
@@ -234,7 +264,9 @@ def choose(hints: Sequence[Hint], name: str = "", depth: int = 0) -> list[Type]:
             ),
         ]
     if not any(each.types for each in hints):
-        return list(ANYTHING.args)
+        return list(unknown)
+    if unknown is not ANYTHING.args and all(each.types in ((NONE,), ()) for each in hints):
+        return [*unknown, NONE]
     found = [filled(each, hints, depth) for each in _families(hints)[:_MOST_CANDIDATES]]
     if depth and NONE in found and found[0].kind == "object":  # a chain's simplest value ends
         found.sort(key=lambda each: each is not NONE)

@@ -9,13 +9,20 @@ from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import ANY, BOOL, NONE, Type, guess, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.changes import mentions
-from covanalyze.languages.python.inputs import annotations, bounds, examples
+from covanalyze.languages.python.inputs import (
+    annotations,
+    bounds,
+    collaborators,
+    examples,
+    library_factories,
+)
 from covanalyze.languages.python.inputs.candidates import (
     BARE,
     choose,
     contents_of,
     family_of,
     filled,
+    has_boolean_name,
     hashable,
 )
 from covanalyze.languages.python.inputs.hints import Hint, like, weakened
@@ -26,7 +33,7 @@ from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.types import MOCK
 from covanalyze.languages.python.program.values import DeclaredVariable
-from covanalyze.languages.python.syntax.scopes import Variable, is_called, parent
+from covanalyze.languages.python.syntax.scopes import Variable, parent, variable_of
 
 _DOCUMENTED = r"(?::type {0}:|:param (?=[\w\[\], ]+ {0}:)|^\s*{0} ?(?:\(|: ))\s*`?(\w+)"
 _WORDS = {"int": INT, "integer": INT, "float": FLOAT, "str": STR, "string": STR, "bool": BOOL}
@@ -172,13 +179,48 @@ def typed(function: Def, plain: Parameter) -> Parameter:
     return replace(plain, type=_ints_in_proofs(of))
 
 
-def of_result(node: ast.AST) -> Type:
+def _is_only_tested(node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> bool:
+    """Whether the code uses nothing of this expression's value but its truth."""
+    above = parent(node)
+    if isinstance(above, ast.BoolOp):
+        return _is_only_tested(above, seen)
+    if isinstance(above, ast.Assign) and (variable := variable_of(above.targets[0])):
+        uses = [each for each in variable.uses if each not in seen]
+        return bool(uses) and all(_is_only_tested(each, seen | {*uses}) for each in uses)
+    is_negated = isinstance(above, ast.UnaryOp) and isinstance(above.op, ast.Not)
+    return is_negated or getattr(above, "test", None) is node or node in getattr(above, "ifs", ())
+
+
+def _as_stubbed(of: Type) -> Type:
+    """A stub's result of no known class is a mock, whose attributes a row gives as they are read."""
+    if isinstance(of.cls, library_factories.Namespace):
+        return MOCK
+    if (
+        isinstance(of.cls, UserClass)
+        and of.kind == "object"
+        and not collaborators.holds_data(of.cls)
+    ):
+        return of if collaborators.is_harmless(of.cls) else MOCK
+    return (
+        replace(of, args=tuple(map(_as_stubbed, of.args)))
+        if of.kind != "mock" and of.args and not of.cls
+        else of
+    )
+
+
+def of_result(node: ast.AST, declared: Type = ANY) -> Type:
+    """For a stub's result or a mock's attribute, which `node` gives."""
     hints = UseReader().wanted(node)
-    if any(each.attribute and is_called(each.attribute) and not each.types for each in hints):
-        return guess(MOCK, *([NONE] if any(NONE in each.types for each in hints) else []))
-    options = choose(hints, getattr(node, "attr", ""))
+    call = node.value if isinstance(node, ast.Await) else node
+    name = getattr(getattr(call, "func", call), "attr", "")
+    if declared.kind != "any" or declared.args:
+        return _completed(declared, hints, name)
     is_tested = any(each.types == (BOOL,) for each in hints)
-    return guess(*options, *([NONE] if is_tested and options[0].kind in ("object", "mock") else []))
+    if not _is_only_tested(node) and not has_boolean_name(name):
+        hints = [each for each in hints if each.types != (BOOL,) or each.strength != "weak"]
+    options = [*dict.fromkeys(map(_as_stubbed, choose(hints, name, unknown=(MOCK,))))]
+    may_be_none = is_tested and options[0].kind in ("object", "mock") and NONE not in options
+    return guess(*options, *([NONE] if may_be_none else []))
 
 
 def of_field(cls: UserClass, name: str) -> Type:

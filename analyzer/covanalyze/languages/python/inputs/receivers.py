@@ -4,33 +4,23 @@ from dataclasses import replace
 
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.types import Type, guess
-from covanalyze.languages.python import library
 from covanalyze.languages.python.inputs import annotations
 from covanalyze.languages.python.inputs.factories import Bare
 from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.program.functions import called_names
+from covanalyze.languages.python.semantics.outside_bases import may_skip_constructor
 from covanalyze.symbolic.modes import concrete
-
-_NEED_THEIR_CONSTRUCTOR = ("django", "pydantic", "sqlalchemy", "sqlmodel", "torch", "typing.Typed")
-
-
-def _allows_bare(cls: UserClass) -> bool:
-    """Whether `cls.__new__(cls)` gives an instance whose attributes can be assigned."""
-    if cls.is_abstract or cls.container or cls.method("__new__") or cls.method("__del__"):
-        return False
-    for base in cls.outside_bases:
-        real = library.namespace.real_object(base) if base != "?" else None
-        if base.startswith(_NEED_THEIR_CONSTRUCTOR) or any(
-            not any(name in each.variables for each in cls.lineage)
-            for name in getattr(real, "__abstractmethods__", ())
-        ):
-            return False
-    return True
 
 
 def _is_mixin(cls: UserClass) -> bool:
     """Whether its methods use attributes that only its subclasses have."""
     has = cls.attribute_names()
     lacking = {each.attr for each in cls.accesses()} - has
+    methods = filter(None, map(cls.method, cls.variables))
+    if len(cls.order) == 1 and any(
+        "super" in called_names(it) for it in methods if not it.is_initializer
+    ):
+        return True
     return any(lacking & {*each.field_uses, *each.variables} for each in cls.subclasses)
 
 
@@ -45,14 +35,13 @@ class _Receivers(Class):
 
     def __init__(self, cls: UserClass, parameter: str) -> None:
         self.name = cls.name
-        own = list(cls.factories)
-        if _is_mixin(cls):
-            own = [
-                *dict.fromkeys(one for each in cls.subclasses[:6] for one in each.factories),
-                *own,
-            ]
-        if _allows_bare(cls) and not any(_can_be_followed(each, cls) for each in own[:3]):
-            own.append(Bare(cls, parameter))
+        served = cls.subclasses[:6] if _is_mixin(cls) else []
+        own = [*dict.fromkeys(one for each in [*served, cls] for one in each.factories)]
+        if not any(_can_be_followed(each, cls) for each in own[:3]):
+            bare = [Bare(each, parameter) for each in [*served, cls] if may_skip_constructor(each)]
+            constructor = cls.method("__init__")
+            is_own = constructor is not None and constructor.module is cls.module
+            own = [*own, *bare[:1]] if is_own else [*bare[:1], *own]
         self.factories, self.fields = own, cls.fields
 
 
@@ -66,6 +55,8 @@ def receiver_type(cls: UserClass, parameter: str) -> Type:
             replace(cls.type, cls=receivers), bound=cls.type if cls.is_understood else None
         )
         known[parameter] = (
-            cls.type if receivers.factories == cls.factories and cls.factories else wider
+            cls.type
+            if receivers.factories == cls.factories and cls.factories
+            else replace(wider, fixed=True)
         )
     return known[parameter]

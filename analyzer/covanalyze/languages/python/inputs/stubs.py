@@ -1,14 +1,65 @@
 """The types of the results that a row may give to a stub."""
 
 import ast
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
-from covanalyze.ir.types import ANY, Type, guess
+from covanalyze.ir.program import Parameter
+from covanalyze.ir.types import ANY, NONE, Type, guess
 from covanalyze.languages.python import library
-from covanalyze.languages.python.inputs import inference, library_factories
+from covanalyze.languages.python.inputs import annotations, candidates, inference, library_factories
+from covanalyze.languages.python.inputs.hints import BY_CLASS
+from covanalyze.languages.python.inputs.signatures import TAKES, looked_up
 from covanalyze.languages.python.program import names
-from covanalyze.languages.python.program.types import MOCK
+from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.program.functions import Def
+from covanalyze.languages.python.program.outside_classes import OutsideClass
+from covanalyze.languages.python.program.types import COLLABORATOR, MOCK, mock_of
+from covanalyze.languages.python.source.project import module_of
+from covanalyze.languages.python.syntax.words import words
 from covanalyze.symbolic.cells import Items
+
+_PLAIN = words("None Optional bool bytes float int str")
+_UNKNOWN = guess(MOCK)
+_BUILT_IN: dict[type, Type] = {
+    **{real: of for real, of in BY_CLASS.items() if of is not NONE},
+    list: library.list_of(_UNKNOWN),
+    tuple: library.tuple_of_any_length(_UNKNOWN),
+    set: library.set_of(guess(library.STR)),
+    dict: library.dict_of(guess(library.STR), _UNKNOWN),
+}
+_ITERATOR = library_factories.made_by(
+    "Iterator", library_factories.LibraryFactory("iter", [Parameter("items", _BUILT_IN[list])])
+)
+
+
+def _declared(annotation: ast.expr | None) -> Type:
+    """Of a dependency's annotations only the plain ones are read, since others lead far afield."""
+    if annotation and module_of(annotation).is_dependency:
+        parts = (each for each in ast.walk(annotation) if isinstance(each, ast.Name | ast.Constant))
+        if not all(
+            getattr(each, "id", "None") in _PLAIN
+            and not isinstance(getattr(each, "value", None), str)
+            for each in parts
+        ):
+            return ANY
+    return annotations.declared(annotation)
+
+
+def _declared_result(function: Def) -> Type:
+    return ANY if function.is_generator else _declared(function.node.returns)
+
+
+def _declared_member(cls: UserClass, name: str) -> Type:
+    if method := cls.method(name):
+        return (
+            _declared_result(method)
+            if method.kind in ("property", "cached", "setter")
+            else COLLABORATOR
+        )
+    if field := cls.declared_fields.get(name):
+        return _declared(field.annotation)
+    return cls.field_type(name) if name in cls.field_uses and not cls.module.is_dependency else ANY
 
 
 def _within(effect: library.Effect, call: ast.Call) -> Type | None:
@@ -47,8 +98,51 @@ def _choices(call: ast.Call) -> Type | None:
 class StubTypeProvider:
     """Implements `semantics.hooks.StubTypes`."""
 
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Type] = {}
+
+    def _remembered(
+        self, key: Hashable, node: ast.AST | None, declared: Callable[[], Type]
+    ) -> Type:
+        if key not in self._known:
+            of = declared()
+            of = inference.of_result(node, of) if node else of
+            self._known[key] = of if of.candidates else guess(MOCK)
+        return self._known[key]
+
     def of_use(self, node: ast.AST) -> Type:
-        return inference.of_result(node)
+        return self._remembered(node, node, lambda: ANY)
+
+    def of_call(self, callee: Def | UserClass, node: ast.AST | None) -> Type:
+        if isinstance(callee, UserClass):
+            return (
+                mock_of(callee)
+                if callee.is_understood and not callee.method("__getattr__")
+                else COLLABORATOR
+            )
+        return self._remembered((callee, node), node, lambda: _declared_result(callee))
+
+    def of_member(self, cls: UserClass, name: str, node: ast.AST | None) -> Type:
+        return self._remembered((cls, name, node), node, lambda: _declared_member(cls, name))
+
+    def of_class(self, cls: UserClass | OutsideClass | type) -> Type | None:
+        if isinstance(cls, UserClass):
+            return next(iter(annotations.of_class(cls).candidates), None)
+        if isinstance(cls, OutsideClass):
+            return annotations.of_outside_class(cls).candidates[0]
+        return _BUILT_IN.get(cls) or library_factories.library_type(
+            library.kinds.name_of(cls).replace("Posix", "")
+        )
+
+    def having(self, attribute: str, is_called: bool) -> Type | None:
+        return candidates.having(attribute, is_called)
+
+    def taken_by(self, function: str) -> Type | None:
+        if function == "next":
+            return _ITERATOR
+        if function in ("dict", "copy.copy", "copy.deepcopy"):
+            return _BUILT_IN[dict]
+        return next(iter(looked_up(TAKES, function)), None)
 
     def of_effect(self, effect: library.Effect, call: ast.Call | None) -> Type | None:
         returns = effect.returns

@@ -65,7 +65,9 @@ def tested_classes(node: ast.expr) -> tuple[Type, ...]:
             return tuple(
                 each for item in value.elts for each in annotations.declared(item).candidates
             )
-    return tuple(each for each in annotations.declared(node).candidates if each is not MOCK)
+    return tuple(
+        each for each in annotations.declared(node).candidates if each.kind != "mock" or each.cls
+    )
 
 
 class UseReader(OriginReader):

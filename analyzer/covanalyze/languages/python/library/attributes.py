@@ -188,6 +188,7 @@ def _attempt(m: Machine, value: Value, name: Value, found: Value | None, missing
         return found
 
     def read() -> Value:
+        m.operands = ()  # a missing attribute is no mistake in the inputs
         held = get_attribute(m, value, text)
         return found or held
 

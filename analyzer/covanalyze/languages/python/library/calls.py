@@ -229,6 +229,8 @@ def call_method(
     m: Machine, receiver: Value, name: str, args: Sequence[Value], keywords: Keywords
 ) -> Value:
     cls = class_of(receiver)
+    if cls is dict and name in ("get", "pop") and args:
+        objects(m).lacks(m, receiver, args[0], is_needed=name == "pop" and len(args) == 1)
     if cls is not None and not isinstance(receiver, Named):
         if target := _method(cls, name):
             if effects.is_path_method(target.name):

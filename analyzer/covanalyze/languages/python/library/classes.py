@@ -125,6 +125,9 @@ def _vaguely(m: Machine, value: Value, real: type) -> BoolTerm:
 
 @model("isinstance", split=0)
 def instance_of(m: Machine, value: Value, classes: Value, /) -> Value:
+    if m.concrete and m.findings.guessed(value):
+        for cls in classes.items.slots if isinstance(classes, Tuple) else [classes]:
+            objects(m).tested_for(m, value, cls)
     plain = all(class_of(one) in _FAMILIES for _, one in options(value))
     if plain and isinstance(classes, Named) and namespace.real_class(classes):
         tests = (terms.and_(guard, _is_instance(m, one, classes)) for guard, one in options(value))

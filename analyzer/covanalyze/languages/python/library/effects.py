@@ -370,6 +370,20 @@ def _effect(name: str) -> Effect | None:
     return None if returns is _NOT_STUBBED else Effect(name, returns)
 
 
+def is_unlisted(callee: Value) -> bool:
+    """Whether it is a function that is not pure, and has no model and no result in the table."""
+    if not isinstance(callee, Named) or "(" in (name := callee.payload):
+        return False
+    if (
+        name in MODELS
+        or traits(name).callable
+        or extent_of(name) in (None, Extent.PURE, Extent.LOGS)
+    ):
+        return False
+    real = callee.real
+    return not (isinstance(real, type) and issubclass(real, BaseException | tuple))
+
+
 def is_path_method(name: str) -> bool:
     return name.startswith("pathlib.Path.") and _effect(name) is not None
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NoReturn
 
 from covanalyze.languages.python.library import classes, namespace
+from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import (
     class_of,
     string,
@@ -32,12 +33,14 @@ def exception(m: Machine, name: str, message: Str | str | None = None) -> Value:
     cls = exception_class(name)
     if cls is None:
         raise Unmodelled(name)
+    objects(m).ill_typed(m, name)
     text = string(message) if isinstance(message, str) else message
     return m.allocate(type_for(cls, "object"), Fields({"$message": text} if text else {}))
 
 
 def reraise(m: Machine, error: Exception) -> NoReturn:
     """Raise what a real function raised, without its message: versions word that differently."""
+    objects(m).ill_typed(m, type(error).__name__)
     m.throw(m.allocate(type_for(type(error), "object"), Fields({})))
 
 

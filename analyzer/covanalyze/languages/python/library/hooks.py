@@ -35,6 +35,15 @@ class Objects(Protocol):
     def instance_of(self, m: Machine, value: Value, cls: Value) -> BoolTerm:
         """`isinstance` for one class, where the value or the class is not the library's."""
 
+    def tested_for(self, m: Machine, value: Value, cls: Value) -> None:
+        """`isinstance` has found that an input is not of this class. Another row's could be."""
+
+    def lacks(self, m: Machine, mapping: Value, key: Value, is_needed: bool) -> None:
+        """The code has asked for this key. If `mapping` is an input without it, another has it."""
+
+    def ill_typed(self, m: Machine, error: str) -> None:
+        """The operation that began last is about to raise this. A guessed type may be to blame."""
+
     def class_of(self, m: Machine, value: Value) -> Value:
         """`type(value)`."""
 

@@ -13,6 +13,7 @@ from covanalyze.languages.python.library import (
     keys,
     protocols,
 )
+from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import (
     CORE_CLASSES,
     MISSING,
@@ -115,6 +116,8 @@ def contains(m: Machine, item: Value, within: Value) -> BoolTerm:
         m.branch(terms.not_(lasting), lambda: m.unknown("in", [item, within]))
     if is_opaque(within) or (is_opaque(item) and isinstance(within, Str | Range | Native)):
         return protocols.unknown_truth(m, "in", [item, within])
+    if is_ref(within, "list"):
+        objects(m).lacks(m, within, item, is_needed=False)
     if isinstance(within, Str):
         return _in_text(m, item, within)
     if isinstance(within, Range):
@@ -125,6 +128,7 @@ def contains(m: Machine, item: Value, within: Value) -> BoolTerm:
         if is_ref(item, "set") and is_ref(within, "set"):
             raise Unmodelled("a set as a member of a set")
         keys.check_hashable(m, item)
+        objects(m).lacks(m, within, item, is_needed=False)
         return keys.lookup(m, m.read(within, Entries), item)[0]
     if result := protocols.special(m, within, "__contains__", item):
         return comparing.is_true(m, result)

@@ -14,6 +14,7 @@ from covanalyze.languages.python.library import (
     protocols,
     sequences,
 )
+from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import (
     TUPLE,
     Named,
@@ -150,6 +151,7 @@ def get_item(m: Machine, target: Value, key: Value) -> Value:
         if held and 0 <= at < len(held):
             return string(held[at])
     if isinstance(target, Ref) and is_ref(target, "dict"):
+        objects(m).lacks(m, target, key, is_needed=True)
         return dicts.get_item(m, target, key)
     if isinstance(target, Union):
         return m.split(target, lambda one: get_item(m, one, key))

@@ -9,8 +9,7 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.lowering.places import Places
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.routines import Selected
-from covanalyze.languages.python.program.values import Foreign
-from covanalyze.languages.python.semantics import calls, objects, stubs
+from covanalyze.languages.python.semantics import calls, objects
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.symbolic.machine import Machine
@@ -72,11 +71,6 @@ class CallModels(CallSite):
 
         return m.split(receiver, one)
 
-    def foreign(self, dotted: str, m: Machine, *values: Value) -> Value:
-        if library.effects.is_outside_package(dotted):
-            return stubs.patched(m, self, dotted, values, self.returns)
-        return m.unknown(f"{dotted}()", values)
-
 
 def _is_simple(node: ast.AST) -> bool:
     """Whether evaluating it surely decides nothing and calls nothing."""
@@ -88,9 +82,7 @@ def lower_call(places: Places, node: ast.Call) -> ir.Expr:
     given = [*(each.value if isinstance(each, ast.Starred) else each for each in node.args)]
     given += [each.value for each in node.keywords]
     args = [places.value(each) for each in given]
-    if isinstance(callee, Foreign):
-        return places.op(partial(site.foreign, callee.dotted), node, *args)
-    if callee or not isinstance(func, ast.Attribute):
+    if (callee and not places.is_foreign_member(func)) or not isinstance(func, ast.Attribute):
         return places.op(site.call, node, places.value(func), *args)
     receiver = places.value(func.value)
     if all(map(_is_simple, given)):

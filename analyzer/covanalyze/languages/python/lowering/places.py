@@ -12,25 +12,35 @@ from covanalyze.ir.types import ANY
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.contents import mutability
 from covanalyze.languages.python.globals.variables import GlobalVariable
-from covanalyze.languages.python.program import names
+from covanalyze.languages.python.program import foreign_names, names
 from covanalyze.languages.python.program.bindings import has_placeholder
+from covanalyze.languages.python.program.classes import ClassValue
+from covanalyze.languages.python.program.foreign_names import dotted_path as dotted_path
+from covanalyze.languages.python.program.modules import ModuleValue
 from covanalyze.languages.python.program.names import Meaning
+from covanalyze.languages.python.program.outside_classes import outside_class
+from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.program.types import CELL, CONTENT
-from covanalyze.languages.python.program.values import Readable
-from covanalyze.languages.python.semantics import mocks, objects, stubs
+from covanalyze.languages.python.program.values import Foreign, Readable
+from covanalyze.languages.python.semantics import foreign, objects, patches, stubs
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.source.project import Module
-from covanalyze.languages.python.syntax.scopes import Scope, Variable, parent, scope_of, variable_of
+from covanalyze.languages.python.syntax.scopes import (
+    Definition,
+    Scope,
+    Variable,
+    parent,
+    scope_of,
+    variable_of,
+)
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.control import running
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import (
     NULL,
     UNBOUND,
-    Mock,
     Opaque,
     Ref,
-    Union,
     Unmodelled,
     Value,
     options,
@@ -96,6 +106,14 @@ def _denoted(meaning: Meaning, m: Machine) -> Value:
     return objects.value_of(m, meaning, "")
 
 
+def _evaluate(node: ir.Expr, m: Machine) -> Value:
+    return running.evaluate(m, node)
+
+
+def _in_rows(value: Value, in_proofs: Value, m: Machine) -> Value:
+    return in_proofs if m.proving else value
+
+
 def _stdout(current: Meaning, dotted: str, imported: bool, m: Machine) -> Value:
     """A test captures what is printed by replacing `sys.stdout` for the call. Code that took the
     stream earlier, on import or in a constructor, still writes to the one that it took."""
@@ -112,13 +130,6 @@ def _release(local: str, m: Machine) -> None:
 def _library_table(table: Value, name: str, m: Machine) -> Value:
     """Such as `urllib.parse.uses_netloc`, to which any code may have added."""
     return m.unknown(name, raises=(), pure=True) if m.proving else table
-
-
-def dotted_path(node: ast.expr) -> str:
-    """The dotted name of something in a library, whether or not it is modelled."""
-    if isinstance(node, ast.Attribute):
-        return f"{dotted_path(node.value)}.{node.attr}"
-    return names.dotted(node)
 
 
 class Places:
@@ -170,6 +181,15 @@ class Places:
             return self.op(partial(_stdout, meaning, dotted, imported), node)
         if isinstance(meaning, Value) and mutability(meaning):
             return self.op(partial(_library_table, meaning, self.module.source(node)), node)
+        if (
+            dotted
+            and foreign_names.class_uses(self.module).get(dotted) is not None
+            and isinstance(meaning, Value)
+            and library.kinds.is_opaque(meaning)
+        ):
+            return self.op(
+                partial(_in_rows, outside_class(self.module, dotted).value, meaning), node
+            )
         if isinstance(meaning, Value):
             return ir.Const(meaning)
         if isinstance(meaning, Readable):
@@ -182,9 +202,69 @@ class Places:
 
     def name(self, node: ast.Name) -> ir.Expr:
         variable = variable_of(node)
-        if variable and variable.is_local:
-            return self.read(variable, node)
         meaning = names.static(node)
+        if isinstance(meaning, Foreign):
+            return self._foreign(node, meaning)
+        if variable and variable.is_local:
+            if source := self._imported_from(variable):
+                return self._patchable(*source, node, meaning, self.read(variable, node))
+            return self.read(variable, node)
+        return self._patchable(
+            self.module.home, node.id, node, meaning, self._global(node, meaning)
+        )
+
+    def _imported_from(self, variable: Variable) -> tuple[Module, str] | None:
+        """The project's module and the name there, for an import inside a function."""
+        alias = variable.bindings[0] if len(variable.bindings) == 1 else None
+        if not isinstance(alias, ast.alias) or not isinstance(parent(alias), ast.ImportFrom):
+            return None
+        source = names.source_of(alias)
+        return (source.module, alias.name) if isinstance(source, ModuleValue) else None
+
+    def _patchable(
+        self, holder: Module, name: str, node: Any, meaning: Meaning, real: ir.Expr
+    ) -> ir.Expr:
+        """Reads a name that a row may patch in the module `holder`."""
+        source = patches.source_of(meaning if isinstance(meaning, Value) else None)
+        is_variable = isinstance(meaning, GlobalVariable) and meaning.scope.outer is None
+        if holder.is_dependency or not (source or is_variable) or scope_of(node).outer is None:
+            return real
+        bindings = meaning.variable.bindings if isinstance(meaning, GlobalVariable) else ()
+        is_code = any(isinstance(each, Definition | ast.ClassDef) for each in bindings)
+        home = source.module if source else getattr(meaning, "module", None) if is_code else None
+        patched = patches.GlobalName(holder, name, node, source, home)
+        return self.op(partial(patched.read, partial(_evaluate, real)), node)
+
+    def _foreign(self, node: ast.Name | ast.Attribute, meaning: Foreign) -> ir.Expr:
+        """Reads a module from another package, or a name directly in one."""
+        dotted, home = meaning.dotted, self.module.home
+        if meaning.is_private or foreign_names.is_plain_module(node):
+            return self.denote(meaning, node)
+        variable = variable_of(node)
+        is_global = isinstance(node, ast.Name) and not (variable and variable.is_local)
+        holder, name = (
+            (home, node.id)
+            if is_global and isinstance(node, ast.Name)
+            else dotted.rpartition(".")[::2]
+        )
+        read = foreign.ForeignName(home, meaning, patches.GlobalName(holder, name, node)).read
+        return self.op(read, node)
+
+    def is_foreign_member(self, node: ast.AST) -> bool:
+        """Whether it is an attribute of a class or an object from another package."""
+        if not isinstance(node, ast.Attribute):
+            return False
+        owner, home = names.static(node.value), self.module.home
+        if not isinstance(owner, Foreign) or owner.is_private:
+            return False
+        if f"{owner.dotted}.{node.attr}" in foreign_names.class_uses(home):
+            return False
+        return self.is_foreign_member(node.value) or not foreign_names.is_module(
+            home, node.value, owner.dotted
+        )
+
+    def _global(self, node: ast.Name, meaning: Meaning) -> ir.Expr:
+        variable = variable_of(node)
         tested = isinstance(parent(node), _TESTS)
         unsettled = tested and variable and has_placeholder(variable)
         if isinstance(meaning, Value) and (unsettled or node.id in ("__debug__", "__name__")):
@@ -205,25 +285,29 @@ class Places:
         return m.unknown(name, returns=kind, raises=(), pure=True)
 
     def _read_attribute(self, node: ast.Attribute, m: Machine, value: Value) -> Value:
-        if isinstance(value, Union):
-            return m.split(value, partial(self._read_attribute, node, m))
-        if isinstance(value, Mock):
-            return mocks.attribute(m, value, node.attr, node, self.stub_types)
-        return objects.get_attribute(m, value, node.attr)
+        return objects.get_attribute(m, value, node.attr, node)
 
     def attribute(self, node: ast.Attribute) -> ir.Expr:
         dotted = dotted_path(node)
         if dotted == "sys.argv":
             return self.op(stubs.command_line, node)
         if dotted in _INTERPRETER:
-            read = self.op(partial(self._read_attribute, node), node, self.value(node.value))
-            return self.op(partial(self._of_interpreter, dotted, read), node)
+            unknown = self.op(partial(self._read_attribute, node), node, self.value(node.value))
+            return self.op(partial(self._of_interpreter, dotted, unknown), node)
         if dotted.startswith(f"{_STDOUT}.") and isinstance(node.value, ast.Name):
             return self.op(partial(self._read_attribute, node), node, self.value(node.value))
         meaning = names.static(node)
-        if meaning and not isinstance(meaning, GlobalVariable):
-            return self.denote(meaning, node)
-        return self.op(partial(self._read_attribute, node), node, self.value(node.value))
+        owner = names.static(node.value)
+        if isinstance(meaning, Foreign) and not self.is_foreign_member(node):
+            return self._foreign(node, meaning)
+        is_member = isinstance(owner, ClassValue) and isinstance(meaning, Closure)
+        if meaning and not is_member and not isinstance(meaning, GlobalVariable | Foreign):
+            read = self.denote(meaning, node)
+        else:
+            read = self.op(partial(self._read_attribute, node), node, self.value(node.value))
+        if isinstance(owner, ModuleValue):
+            return self._patchable(owner.module, node.attr, node, meaning, read)
+        return read
 
     def bind(self, name: str, node: Any, value: ir.Expr) -> ir.Stmt:
         """Assign the variable that `name` is where `node` stands."""

@@ -5,10 +5,20 @@ Annotations become types in `inputs/annotations.py`, since that chooses what row
 
 from dataclasses import dataclass
 
+from covanalyze.ir.program import Class
 from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python.library import INT, STR
 
-MOCK = Type("mock", "Mock")
+# A value of which nothing is known yet. A run may show that it should be something else.
+MOCK = Type("mock", "Mock", (STR,))
+# One that stays a mock, whatever the code does with it.
+COLLABORATOR = Type("mock", "Mock", fixed=True)
+# What a mock's `__enter__` gives, unless the code needs a value of another type.
+ITSELF = Type("mock", "Mock[itself]", (STR,))
+# An attribute that a mock lacks.
+ABSENT = Type("raise", "AttributeError")
+# A result or an argument that is a function of a module. Its datum's value is the `Def`.
+FUNCTION = Type("code", "def")
 # What rows try for a value of which nothing is known.
 ANYTHING = guess(INT, STR)
 # Holds a variable that a nested function shares, in the field `CONTENT`.
@@ -16,6 +26,11 @@ CELL = Type("code", "variable")
 CONTENT = "$content"
 # A result that is an iterator. Its datum has one item: the list of what the iterator gives.
 ITERATOR = Type("code", "iterator")
+
+
+def mock_of(cls: Class) -> Type:
+    """A mock with the signatures of this class, of which it counts as an instance."""
+    return Type("mock", f"Mock[{cls.name}]", fixed=True, cls=cls)
 
 
 @dataclass(frozen=True, eq=False)

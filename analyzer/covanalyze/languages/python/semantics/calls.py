@@ -4,18 +4,23 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from covanalyze.languages.python import library
+from covanalyze.languages.python.program import outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, Super, UserClass
 from covanalyze.languages.python.program.routines import Bound, Closure, Selected
 from covanalyze.languages.python.semantics import (
     data_objects,
     enums,
+    foreign,
     instances,
     mocks,
     objects,
+    outside_bases,
+    patches,
     stubs,
     subtyping,
 )
 from covanalyze.languages.python.semantics.following import follow
+from covanalyze.languages.python.semantics.hooks import stub_types_of
 from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
@@ -76,7 +81,19 @@ def inherited(
     raise Unmodelled(f"{cls.name}.{name}")
 
 
+def _may_build(m: Machine, cls: UserClass) -> bool:
+    """Whether a row can make an instance of a class that extends one from outside."""
+    if not patches.is_for_a_row(m) or "?" in cls.outside_bases:
+        return False
+    is_wanted = cls.module is stubs.file_under_test(m) or outside_classes.is_exception(cls)
+    return (is_wanted or not m.started) and outside_bases.may_skip_constructor(cls)
+
+
 def instantiate(m: Machine, cls: UserClass, args: Sequence[Value], keywords: Keywords) -> Value:
+    if not cls.is_understood and _may_build(m, cls):
+        instance = instances.unbuilt(m, cls)
+        call(m, objects.initializer(m, instance, cls), args, keywords)
+        return instance
     if not cls.is_understood or (cls.is_enum and (keywords or len(args) != 1)):
         raise Unmodelled(f"{cls.name}()")
     if m.proving and not (cls.is_enum or cls.is_exact):
@@ -147,10 +164,24 @@ def call(
     keywords: Keywords,
     site: CallSite | None = None,
 ) -> Value:
+    if site and not isinstance(callee, Mock) and (label := patches.stub_label(m, callee)):
+        return patches.follow_or_stub(
+            m,
+            label,
+            callee,
+            [*args, *keywords.values()],
+            partial(_call, m, callee, args, keywords, site),
+        )
+    return _call(m, callee, args, keywords, site)
+
+
+def _call(
+    m: Machine, callee: Value, args: Sequence[Value], keywords: Keywords, site: CallSite | None
+) -> Value:
     if isinstance(callee, Closure):
         return follow(m, callee, args, keywords, site)
     if isinstance(callee, Bound):
-        return call(m, callee.function, [callee.receiver, *args], keywords, site)
+        return _call(m, callee.function, [callee.receiver, *args], keywords, site)
     if isinstance(callee, Selected):
         return call_method(m, callee.receiver, callee.name, args, keywords, site)
     if isinstance(callee, ClassValue):
@@ -158,23 +189,38 @@ def call(
     if isinstance(callee, Union):
         return m.split(callee, lambda one: call(m, one, args, keywords, site))
     if isinstance(callee, Mock):
-        return mocks.call(m, callee, site, [*args, *keywords.values()])
+        return mocks.call(m, callee, args, keywords, site)
+    if callee is foreign.EXPRESSION:
+        return foreign.build_expression(m, [*args, *keywords.values()])
+    if outside := outside_classes.class_denoted(callee):
+        return foreign.instantiate(m, outside, args, keywords)
+    if isinstance(callee, patches.Unfollowed):
+        raise Unmodelled(f"{callee.payload}()")
     if not library.owns(callee):
         cls = instances.class_of(callee)
         if cls and not instances.may_be_subclass(callee) and not cls.lookup("__call__"):
             m.fail("TypeError")
         return call_method(m, callee, "__call__", args, keywords)
-    if site and (effect := library.effect_of(callee)):
+    if site and (effect := library.effect_of(callee) or stubs.unlisted_effect(m, callee, site)):
         return stubs.call_library(m, site, effect, args, keywords)
     if site and len(args) > 1 and isinstance(args[0], Mock) and not keywords:
-        own = mocks.inspected(m, args[0], library.dotted_name(callee), args[1], site)
+        own = mocks.inspected(m, library.dotted_name(callee), args, site)
         if own is not None:
             return own
     if args and not library.owns(args[0]):
         own = _about_own_values(m, library.dotted_name(callee), args, keywords)
         if own is not None:
             return own
+    _refine_arguments(m, library.dotted_name(callee) or "", args)
     return library.call(m, callee, args, keywords)
+
+
+def _refine_arguments(m: Machine, function: str, args: Sequence[Value]) -> None:
+    """A mock is of no use to a function of the library that takes a number or a text."""
+    for value in args:
+        if mocks.is_undecided(m, value) and (wanted := stub_types_of(m).taken_by(function)):
+            m.findings.needs(value, wanted)
+            raise Unmodelled(f"{function}()")
 
 
 def call_method(
@@ -188,7 +234,7 @@ def call_method(
     if isinstance(receiver, Union) and not all(map(library.owns, receiver.parts())):
         return m.split(receiver, lambda one: call_method(m, one, name, args, keywords, site))
     if isinstance(receiver, Mock):
-        return mocks.call_method(m, receiver, name, site, [*args, *keywords.values()])
+        return mocks.call_method(m, receiver, name, args, keywords, site)
     if not library.owns(receiver):
         return call(m, objects.get_attribute(m, receiver, name), args, keywords, site)
     if dotted := library.dotted_name(receiver):
@@ -211,6 +257,10 @@ def as_raised(m: Machine, value: Value) -> Value:
     def one(each: Value) -> Value:
         each = instantiate(m, each.cls, (), {}) if isinstance(each, ClassValue) else each
         cls = instances.class_of(each)
+        if outside := outside_classes.class_denoted(each):
+            return foreign.instantiate(m, outside, (), {})
+        if foreign.class_of(each) or (cls and not m.proving and outside_classes.is_exception(cls)):
+            return each
         if library.owns(each) or (cls and cls.exception_bases):
             return library.as_raised(m, each) if cls is None else each
         raise Unmodelled(f"raising a {each.type.name}")

@@ -3,36 +3,83 @@
 import ast
 
 from covanalyze.languages.python import library
-from covanalyze.languages.python.program import names
+from covanalyze.languages.python.program import foreign_names, names, outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
-from covanalyze.languages.python.semantics import instances
+from covanalyze.languages.python.program.outside_classes import OutsideClass, outside_class
+from covanalyze.languages.python.semantics import foreign, instances
+from covanalyze.languages.python.source.project import module_of
+from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Str, Value
+from covanalyze.symbolic.values import Ref, Str, Value
+
+
+def example_of(cls: UserClass | OutsideClass | type) -> tuple[int | str, ...] | None:
+    """The arguments with which a test makes the exception that a stub raises.
+
+    None if no call is known to work. The test then skips the constructor.
+    """
+    if isinstance(cls, OutsideClass):
+        if cls.facts and cls.facts.parameters:
+            return tuple(cls.facts.example)
+        return () if foreign.has_plain_constructor(cls) else None
+    if isinstance(cls, UserClass):
+        is_custom = any(map(cls.method, ("__init__", "__new__", "__str__")))
+        is_plain = cls.is_understood and not is_custom and len(cls.exception_bases) == 1
+        return example_of(cls.exception_bases[0]) if is_plain else None
+    is_plain = cls.__module__ == "builtins" and not issubclass(
+        cls, UnicodeError | BaseExceptionGroup
+    )
+    return () if is_plain else None
 
 
 class Exceptions:
-    """The library's classes have their dotted names. One of the user's is `Class@module`."""
+    """The standard library's classes have their dotted names. Any other is `Class@module`."""
 
     def __init__(self) -> None:
-        self.user_classes: dict[str, UserClass] = {}
+        self._classes: dict[str, UserClass | OutsideClass] = {}
 
-    def name(self, cls: UserClass) -> str:
-        """The name by which `new` makes an instance of this class from now on."""
-        name = f"{cls.name}@{cls.module.name}"
-        self.user_classes[name] = cls
+    def _name(self, cls: UserClass | OutsideClass) -> str:
+        home = cls.module.name if isinstance(cls, UserClass) else cls.dotted
+        self._classes[name := f"{cls.name}@{home}"] = cls
         return name
 
+    def named(self, name: str) -> UserClass | OutsideClass | type:
+        return self._classes.get(name) or library.exception_class(name) or Exception
+
     def caught_by(self, node: ast.expr | None) -> list[str]:
-        """The exceptions that a stub can raise for a handler; "?" for one that is not known."""
+        """The exceptions that a stub can raise for a handler.
+
+        "?" is among them if the handler may catch anything, as far as a proof can tell.
+        """
         if isinstance(node, ast.Tuple):
             return [name for each in node.elts for name in self.caught_by(each)]
         found = names.static(node)
-        if isinstance(found, ClassValue) and found.cls.exception_bases and found.cls.is_understood:
-            return [self.name(found.cls)]
-        name = names.dotted(node) if node else "Exception"
-        return [name if name and library.exception_class(name) else "?"]
+        if isinstance(found, ClassValue):
+            is_known = found.cls.exception_bases and found.cls.is_understood
+            return [self._name(found.cls), *([] if is_known else ["?"])]
+        name = foreign_names.dotted_path(node) if node else "Exception"
+        if node is None or (name and library.exception_class(name)):
+            return [name]
+        owner = names.class_named(getattr(node, "value", None))
+        if owner and (nested := outside_classes.nested_exception(owner, getattr(node, "attr", ""))):
+            return [self._name(nested), "?"]
+        is_named = name in foreign_names.class_uses(module_of(node))
+        return [self._name(outside_class(module_of(node), name)), "?"] if is_named else ["?"]
 
     def new(self, m: Machine, name: str, message: Str | str | None) -> Value:
-        if name in self.user_classes:
-            return instances.unbuilt(m, self.user_classes[name])
-        return library.exception(m, name, message)
+        cls = self._classes.get(name)
+        if cls is None:
+            is_from_stub = message is None and not m.operands and m.supplier and not m.proving
+            if is_from_stub and example_of(real := self.named(name)) is not None:
+                assert isinstance(real, type)
+                return library.call(m, library.namespace.named_class(real), (), {})
+            return library.exception(m, name, message)
+        example = example_of(cls)
+        if isinstance(cls, OutsideClass):
+            if example is None:
+                return m.allocate(cls.type, Fields({}))
+            return foreign.instantiate(m, cls, [*map(library.constant, example)], {})
+        made = instances.unbuilt(m, cls)
+        if example is not None and isinstance(made, Ref):
+            m.write(made, Fields(library.exception_fields(m, cls.exception_bases[0], ())))
+        return made

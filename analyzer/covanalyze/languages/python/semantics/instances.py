@@ -24,7 +24,9 @@ def may_be_subclass(value: Value) -> bool:
 
 def underlying(m: Machine, value: Value) -> Value | None:
     cls = class_of(value)
-    if cls and (may_be_subclass(value) or not cls.is_understood):
+    if cls and (
+        may_be_subclass(value) or not (cls.is_understood or isinstance(value.type, Unbuilt))
+    ):
         raise Unmodelled(cls.name)
     mixed = cls and (cls.container or (cls.is_enum and enum_classes.mixed_in(cls)))
     return m.field(value, "$value") if mixed and isinstance(value, Ref) else None

@@ -1,28 +1,57 @@
 """Reading and assigning the attributes of the values that the library does not own."""
 
+import ast
+import re
 from collections.abc import Sequence
 from functools import partial
 
 from covanalyze.ir.data import Cause, Given
-from covanalyze.ir.types import ANY
+from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals import constants, enum_state, writers
 from covanalyze.languages.python.globals.variables import GlobalVariable
-from covanalyze.languages.python.program import classes, data_classes, names
-from covanalyze.languages.python.program.classes import ClassMember, ClassValue, Super, UserClass
+from covanalyze.languages.python.program import classes, data_classes, names, outside_classes
+from covanalyze.languages.python.program.classes import (
+    ClassMember,
+    ClassValue,
+    FromOutside,
+    Super,
+    UserClass,
+)
 from covanalyze.languages.python.program.modules import ModuleValue
 from covanalyze.languages.python.program.names import Meaning
 from covanalyze.languages.python.program.routines import Bound, Closure
-from covanalyze.languages.python.program.types import Unbuilt
+from covanalyze.languages.python.program.types import COLLABORATOR, MOCK, Unbuilt
 from covanalyze.languages.python.program.values import Foreign, Readable
-from covanalyze.languages.python.semantics import calls, data_objects, enums, mocks
+from covanalyze.languages.python.semantics import (
+    calls,
+    data_objects,
+    enums,
+    foreign,
+    mocks,
+    outside_bases,
+    patches,
+    stubs,
+)
+from covanalyze.languages.python.semantics.hooks import stub_types_of
 from covanalyze.languages.python.semantics.instances import class_of, may_be_subclass
-from covanalyze.languages.python.syntax.scopes import opened_by
+from covanalyze.languages.python.semantics.outside_bases import PARTLY_BUILT
+from covanalyze.languages.python.syntax.scopes import opened_by, parent
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Ref, Tuple, Union, Unmodelled, Value
+from covanalyze.symbolic.values import (
+    NULL,
+    TRUE,
+    UNBOUND,
+    Mock,
+    Ref,
+    Tuple,
+    Union,
+    Unmodelled,
+    Value,
+)
 
 
 def value_of(m: Machine, meaning: Meaning, what: str) -> Value:
@@ -34,7 +63,9 @@ def value_of(m: Machine, meaning: Meaning, what: str) -> Value:
         if meaning.is_private and not m.proving:
             cause = Cause("private", meaning.dotted.lstrip("."), m.line)
             return m.unknowns.remembered(meaning, ANY, cause)
-        return m.unknown(meaning.dotted, raises=(), pure=True)
+        if m.proving:
+            return m.unknown(meaning.dotted, raises=(), pure=True)
+        return patches.Unfollowed(meaning.dotted, Type("code", meaning.dotted))
     raise Unmodelled(what)
 
 
@@ -43,6 +74,15 @@ def _is_descriptor(value: Value) -> bool:
     return library.kinds.is_opaque(value) or bool(
         cls and (cls.method("__get__") or not cls.is_understood)
     )
+
+
+def _read_property(
+    m: Machine, member: ClassMember, name: str, getter: Value, instance: Value
+) -> Value:
+    read = partial(calls.call, m, getter, [instance], {})
+    if patches.may_add_stub(m) and member.owner.module is not stubs.file_under_test(m):
+        return patches.follow_or_stub(m, patches.member_label(member.owner, name), getter, (), read)
+    return read()
 
 
 def bound_member(
@@ -54,7 +94,7 @@ def bound_member(
         if member.kind in ("property", "cached"):
             if instance is None:
                 raise Unmodelled(f"the property {name}")
-            result = calls.call(m, held, [instance], {})
+            result = _read_property(m, member, name, held, instance)
             if member.kind == "cached" and isinstance(instance, Ref):
                 m.set_field(instance, name, result)
             return result
@@ -86,7 +126,46 @@ def _may_be_added(m: Machine, cls: UserClass, name: str) -> bool:
     )
 
 
-def _missing(m: Machine, instance: Value, cls: UserClass, name: str) -> Value:
+def _is_left_to_others(m: Machine, instance: Ref, cls: UserClass, name: str) -> bool:
+    """Whether a real instance would have the attribute, although this one has not.
+
+    Either a constructor has not run, or the class leaves it to its subclasses to set.
+    """
+    if isinstance(instance.type, Unbuilt) or PARTLY_BUILT in m.read(instance, Fields).known:
+        return True
+    uses = [each for each in cls.accesses() if each.attr == name]
+    is_expected = bool(uses) or name in cls.declared_fields
+    is_probed = any("AttributeError" in caught for caught in m.catching) or not m.operands
+    is_set = any(isinstance(each.ctx, ast.Store) for each in uses)
+    is_base = name in cls.declared_fields or re.search("Mixin|Base|Abstract", cls.name) is not None
+    return (
+        is_expected and is_base and not is_set and not is_probed and not cls.method("__getattr__")
+    )
+
+
+def _given_attribute(
+    m: Machine, instance: Ref, cls: UserClass, name: str, node: ast.AST | None
+) -> Value:
+    """The test assigns it to the object if that is an argument, and else patches the class."""
+    source = m.findings.sources.get(instance)
+    holder = source.path if source and isinstance(source.root, int) and not source.steps else ""
+    holder = instance.type.parameter or holder if isinstance(instance.type, Unbuilt) else holder
+    is_shared = any(each.variables[name].bindings for each in cls.lineage if name in each.variables)
+    is_plain = not is_shared and not cls.is_frozen and not cls.method("__setattr__")
+    if (
+        holder
+        and m.supplier
+        and is_plain
+        and m.started
+        and outside_bases.is_assignable(cls, name)
+        and cls.has_room_for(name)
+    ):
+        of = stub_types_of(m).of_member(cls, name, node) if node else COLLABORATOR
+        return m.supplier.given(m, Given(f"{holder}.{name}", "field", of, (holder, name)))
+    return patches.patched_member(m, cls, name, node)
+
+
+def _missing(m: Machine, instance: Value, cls: UserClass, name: str, node: ast.AST | None) -> Value:
     if isinstance(instance, Tuple):
         return _of_tuple(m, instance, cls, name)
     assert isinstance(instance, Ref)
@@ -101,7 +180,11 @@ def _missing(m: Machine, instance: Value, cls: UserClass, name: str) -> Value:
     ):
         return Bound(library.calls.LibraryClosure(partial(calls.inherited, cls, name)), instance)
     inherited = any(hasattr(base, name) for base in (object, *cls.exception_bases))
-    if inherited or name[:2] == "__" or cls.is_enum or isinstance(instance.type, Unbuilt):
+    if inherited or name[:2] == "__" or cls.is_enum:
+        raise Unmodelled(f"{cls.name}.{name}")
+    if patches.is_for_a_row(m) and _is_left_to_others(m, instance, cls, name):
+        return _given_attribute(m, instance, cls, name, node)
+    if isinstance(instance.type, Unbuilt):
         raise Unmodelled(f"{cls.name}.{name}")
     if _may_be_added(m, cls, name):
         raise Unmodelled(f"{cls.name}.{name}")
@@ -137,6 +220,26 @@ def _may_lack(m: Machine, instance: Ref, cls: UserClass, name: str) -> None:
         m.raise_if(m.unknown_truth((cell.rest, name, "missing")), "AttributeError")
 
 
+def _is_not_known(m: Machine, member: ClassMember) -> bool:
+    """Whether rows patch it, since only a real import could tell what it holds."""
+    if not patches.is_for_a_row(m):
+        return False
+    stored = member.meaning
+    is_unknown = stored is None or isinstance(stored, Foreign)
+    if isinstance(stored, GlobalVariable) and not stored.is_given:
+        is_unknown = stored.imported_value is None or patches.is_unknown(stored.imported_value)
+    is_own_code = member.kind != "data" and member.owner.module is stubs.file_under_test(m)
+    return is_unknown and not is_own_code
+
+
+def initializer(m: Machine, instance: Value, cls: UserClass) -> Value:
+    """`__init__` of an instance whose class extends one from outside, bound."""
+    try:
+        return _of_instance(m, instance, cls, "__init__", None)
+    except FromOutside as error:
+        return outside_bases.of_base(m, error, instance, None)
+
+
 def _of_any_subclass(m: Machine, instance: Ref, cls: UserClass, name: str) -> Value:
     """In a proof, methods and class attributes may have been overridden."""
     guarded = cls.method("__getattribute__") or cls.method("__setattr__")
@@ -151,7 +254,9 @@ def _of_any_subclass(m: Machine, instance: Ref, cls: UserClass, name: str) -> Va
     )
 
 
-def _of_instance(m: Machine, instance: Value, cls: UserClass, name: str) -> Value:
+def _of_instance(
+    m: Machine, instance: Value, cls: UserClass, name: str, node: ast.AST | None
+) -> Value:
     if may_be_subclass(instance):
         assert isinstance(instance, Ref)
         return _of_any_subclass(m, instance, cls, name)
@@ -173,9 +278,26 @@ def _of_instance(m: Machine, instance: Value, cls: UserClass, name: str) -> Valu
                 return m.supplier.given(
                     m, Given(f"{holder}.{name}", "field", field.type, (holder, name))
                 )
-        member = cls.lookup(name)
+        if patched := patches.member_if_patched(m, cls.lineage, name, node):
+            if name == "__init__" and isinstance(instance, Ref):
+                m.set_field(instance, PARTLY_BUILT, TRUE)
+            return patched
+        try:
+            member = outside_bases.lookup(m, cls, name)
+        except FromOutside:
+            if name == "__class__" and not m.proving:
+                return cls.value
+            if (
+                name.startswith("__")
+                or not patches.is_for_a_row(m)
+                or not isinstance(instance, Ref)
+            ):
+                raise
+            return _given_attribute(m, instance, cls, name, node)
         if member is None:
-            return _missing(m, instance, cls, name)
+            return _missing(m, instance, cls, name, node)
+        if _is_not_known(m, member):
+            return patches.patched_member(m, cls, name, node)
         return bound_member(m, member, instance, cls.value, name)
 
     method = cls.method(name)
@@ -192,10 +314,22 @@ def _of_instance(m: Machine, instance: Value, cls: UserClass, name: str) -> Valu
     return m.split(m.field(instance, name), choose)
 
 
-def _of_class(m: Machine, cls: UserClass, name: str) -> Value:
+def _of_class(m: Machine, cls: UserClass, name: str, node: ast.AST | None) -> Value:
     if name in ("__name__", "__qualname__") and cls.is_statement:
         return library.constant(cls.simple_name if name == "__name__" else cls.name)
-    if member := cls.lookup(name):
+    if not m.proving and (nested := outside_classes.nested_exception(cls, name)):
+        return nested.value
+    if patched := patches.member_if_patched(m, cls.lineage, name, node):
+        return patched
+    try:
+        member = outside_bases.lookup(m, cls, name)
+    except FromOutside:
+        if name.startswith("__") or not patches.is_for_a_row(m):
+            raise
+        return patches.patched_member(m, cls, name, node)
+    if member and _is_not_known(m, member):
+        return patches.patched_member(m, cls, name, node)
+    if member:
         return bound_member(m, member, None, cls.value, name)
     if cls.is_enum and name == "__members__":
         return enums.by_name(m, cls)
@@ -217,38 +351,55 @@ def _from_items(cls: UserClass, m: Machine, args: Sequence[Value], keywords: obj
     return Tuple(Items.of(slots), cls.type)
 
 
-def _of_super(m: Machine, proxy: Super, name: str) -> Value:
+def _of_super(m: Machine, proxy: Super, name: str, node: ast.AST | None) -> Value:
     receiver = proxy.receiver
     cls = receiver.cls if isinstance(receiver, ClassValue) else class_of(receiver)
     if cls is None or may_be_subclass(receiver) or proxy.after not in cls.lineage:
         raise Unmodelled(f"super().{name}")
     instance = None if isinstance(receiver, ClassValue) else receiver
-    if member := cls.lookup(name, proxy.after):
+    later = cls.lineage[cls.lineage.index(proxy.after) + 1 :]
+    if patched := patches.member_if_patched(m, later, name, node):
+        if name == "__init__" and isinstance(instance, Ref):
+            m.set_field(instance, PARTLY_BUILT, TRUE)
+        return patched
+    try:
+        member = outside_bases.lookup(m, cls, name, proxy.after)
+    except FromOutside as error:
+        return outside_bases.of_base(m, error, instance, node)
+    if member:
         return bound_member(m, member, instance, cls.value, name)
     inherited = library.calls.LibraryClosure(partial(calls.inherited, cls, name))
     return inherited if name == "__new__" else Bound(inherited, receiver)
 
 
-def get_attribute(m: Machine, value: Value, name: str) -> Value:
+def get_attribute(m: Machine, value: Value, name: str, node: ast.AST | None = None) -> Value:
+    """`node` is the expression that reads it. If a row gives the value, its uses tell the type."""
     if isinstance(value, Union):
-        return m.split(value, lambda one: get_attribute(m, one, name))
+        return m.split(value, lambda one: get_attribute(m, one, name, node))
     if cls := class_of(value):
-        return _of_instance(m, value, cls, name)
+        return _of_instance(m, value, cls, name, node)
     if library.owns(value):
         return library.get_attribute(m, value, name)
     if isinstance(value, ClassValue):
-        return _of_class(m, value.cls, name)
+        return _of_class(m, value.cls, name, node)
     if isinstance(value, ModuleValue):
         found = names.member(value, name)
         if isinstance(found, GlobalVariable):
             return found.read_copy(m, value.module)
         return value_of(m, found, f"{value.module.name}.{name}")
     if isinstance(value, Super):
-        return _of_super(m, value, name)
+        return _of_super(m, value, name, node)
+    if isinstance(value, Mock):
+        return mocks.attribute(m, value, name, node)
+    if value is foreign.EXPRESSION:
+        return value
+    if isinstance(value, patches.Unfollowed):
+        return value_of(m, Foreign(f"{value.payload}.{name}"), name)
     if isinstance(value, Ref) and value.type.cls:  # a namespace, which has just the fields given
         held = m.field(value, name)
         if held is not UNBOUND and not isinstance(held, Union):
             return held
+        m.findings.needs(value, MOCK)
     raise Unmodelled(f"{value.type.name}.{name}")
 
 
@@ -263,6 +414,14 @@ def _variable(owner: Value, name: str) -> GlobalVariable:
     if not isinstance(found, GlobalVariable):
         raise Unmodelled(f"an assignment to .{name}")
     return found
+
+
+def _is_plain_default(m: Machine, cls: UserClass, name: str) -> bool:
+    """Whether the class has at most a literal under this name, which no base takes for a field."""
+    if cls.is_understood or not patches.is_for_a_row(m):
+        return False
+    bindings = next(each for each in cls.lineage if name in each.variables).variables[name].bindings
+    return all(isinstance(getattr(parent(each), "value", None), ast.Constant) for each in bindings)
 
 
 def set_attribute(
@@ -287,7 +446,12 @@ def set_attribute(
             if data_classes.option(cls, "frozen") and not value.external:
                 m.fail("dataclasses.FrozenInstanceError")
             raise Unmodelled(f"an assignment to .{name}")
-        if any(name in each.variables for each in cls.lineage) and (member := cls.lookup(name)):
+        shared = any(name in each.variables for each in cls.lineage)
+        if (
+            shared
+            and not _is_plain_default(m, cls, name)
+            and (member := outside_bases.lookup(m, cls, name))
+        ):
             if value.external and member.kind != "data":
                 raise Unmodelled(f"an assignment to .{name}")
             if member.kind == "property" and member.meaning and new is not UNBOUND:

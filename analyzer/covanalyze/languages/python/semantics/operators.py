@@ -7,7 +7,8 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.program import data_classes
 from covanalyze.languages.python.program.classes import ClassValue
 from covanalyze.languages.python.program.routines import Closure
-from covanalyze.languages.python.semantics import calls, enums, mocks
+from covanalyze.languages.python.program.types import MOCK
+from covanalyze.languages.python.semantics import calls, enums, foreign, mocks, outside_bases
 from covanalyze.languages.python.semantics.instances import class_of, may_be_subclass
 from covanalyze.languages.python.semantics.objects import bound_member, get_attribute
 from covanalyze.symbolic.cells import Fields
@@ -21,7 +22,7 @@ def special(m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value
         return _special_of_other(m, value, name, args)
     if may_be_subclass(value):
         raise Unmodelled(f"{cls.name}.{name}")
-    if member := cls.lookup(name):
+    if member := outside_bases.lookup(m, cls, name):
         return calls.call(m, bound_member(m, member, value, cls.value, name), args, {})
     if cls.container and name == "__hash__":
         m.fail("TypeError")
@@ -31,14 +32,14 @@ def special(m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value
         return library.get_item(m, m.field(value, "$value"), args[0])
     if name == "__ne__" and not cls.container and (equal := special(m, value, "__eq__", args)):
         return m.split(equal, partial(_negated, m))
-    if name == "__hash__" and cls.lookup("__eq__"):
+    if name == "__hash__" and outside_bases.lookup(m, cls, "__eq__"):
         if not (cls.is_frozen or data_classes.option(cls, "unsafe_hash")):
             m.fail("TypeError")
         for field in data_classes.fields_of(cls, "compare"):
             library.keys.check_hashable(m, get_attribute(m, value, field))
     if cls.is_enum and isinstance(value, Ref):
         return enums.special(m, value, cls, name, args)
-    if cls.exception_bases and name in ("__str__", "__repr__") and isinstance(value, Ref):
+    if name in ("__str__", "__repr__") and isinstance(value, Ref) and cls.exception_bases:
         message = m.read(value, Fields).known.get("$message")
         if name == "__repr__" or message is None:
             raise Unmodelled(f"the text of a {cls.name}")
@@ -56,6 +57,16 @@ def _negated(m: Machine, equal: Value) -> Value:
 def _special_of_other(m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value | None:
     if isinstance(value, Mock):
         return mocks.special(m, value, name, args)
+    if value is foreign.EXPRESSION:
+        return foreign.expression_operator(m, name, args)
+    if isinstance(value, Ref) and (outside := foreign.class_of(value)):
+        return foreign.special(m, value, outside, name)
+    if (
+        isinstance(value, Ref)
+        and name != "__bool__"
+        and name not in ("__len__", "__eq__", "__ne__")
+    ):
+        m.findings.needs(value, MOCK)  # a namespace with the attributes that the code reads
     if isinstance(value, ClassValue) and value.cls.is_enum:
         return enums.class_special(m, value.cls, name, args)
     plain = not isinstance(value, ClassValue) or value.cls.is_understood

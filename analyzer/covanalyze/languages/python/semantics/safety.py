@@ -107,6 +107,12 @@ def is_harmless(function: Def, arguments: Iterable[UserClass]) -> bool:
     return all([*owners, *(survey.add_class(each, True) for each in arguments)]) and survey.run()
 
 
+def is_harmless_class(cls: UserClass) -> bool:
+    """Whether none of its methods has an outside effect."""
+    survey = _EffectSearch()
+    return survey.add_class(cls, every_method=True) and survey.run()
+
+
 def has_harmless_finalizer(cls: UserClass) -> bool:
     """Whether `__del__` has no outside effect, on an object that holds plain data and mocks."""
     survey = _EffectSearch()

@@ -1,12 +1,15 @@
 """`isinstance` and `issubclass`, where the value or the class is the user's."""
 
+from abc import ABCMeta
 from collections import abc
 
 from covanalyze.languages.python import library
-from covanalyze.languages.python.program import enum_classes
+from covanalyze.languages.python.program import enum_classes, outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
-from covanalyze.languages.python.semantics import mocks
+from covanalyze.languages.python.program.outside_classes import OutsideClass
+from covanalyze.languages.python.semantics import foreign, mocks
 from covanalyze.languages.python.semantics.instances import class_of, may_be_subclass
+from covanalyze.languages.python.semantics.patches import Unfollowed
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.values import NULL, Mock, Ref, Unmodelled, Value
@@ -50,7 +53,52 @@ def _takes_virtual_subclasses(cls: UserClass) -> bool:
     return registered or not cls.is_plain or cls.method("__subclasshook__") is not None
 
 
+def _across_packages(m: Machine, value: Value, base: Value) -> bool | None:
+    """The answer for a row, where the value is a mock, or it or the class is from outside."""
+    own, outside = value.type.cls, outside_classes.class_denoted(base)
+    wanted = outside or (base.cls if isinstance(base, ClassValue) else library.real_class(base))
+    if wanted is None or library.kinds.is_opaque(value):
+        return None
+    if isinstance(own, UserClass | OutsideClass) and not isinstance(value, Mock | Ref):
+        own = None
+    is_understood = isinstance(own, UserClass) and own.is_understood and not isinstance(value, Mock)
+    if isinstance(own, UserClass | OutsideClass) and (outside or not is_understood):
+        if (
+            wanted in (Exception, BaseException)
+            and isinstance(value, Ref)
+            and (
+                isinstance(own, OutsideClass)
+                and foreign.is_exception(own)
+                or outside_classes.is_exception(own)
+            )
+            and "?" in outside_classes.ancestors(own)
+        ):
+            return True
+        is_abstract = isinstance(wanted, ABCMeta) or "typing.Protocol" in getattr(
+            wanted, "outside_bases", ()
+        )
+        answer = outside_classes.extends(own, wanted)
+        if answer is None or (not answer and is_abstract):
+            raise Unmodelled(
+                f"whether a {own.name} is a {getattr(wanted, 'name', 'built-in type')}"
+            )
+        return answer
+    if outside and (isinstance(value, Mock | Ref) or library.kinds.class_of(value)):
+        return False
+    return (
+        False
+        if isinstance(value, Mock)
+        and isinstance(wanted, UserClass)
+        and "typing.Protocol" not in wanted.outside_bases
+        else None
+    )
+
+
 def instance_of(m: Machine, value: Value, base: Value) -> BoolTerm:
+    if isinstance(base, Mock | Unfollowed):
+        raise Unmodelled("isinstance()")
+    if not m.proving and (answer := _across_packages(m, value, base)) is not None:
+        return answer
     if cls := class_of(value):
         if m.proving and not (cls.is_enum or cls.is_exact):
             raise Unmodelled(f"the class of a {cls.name}")
