@@ -28,11 +28,11 @@ _STAND_IN = '''def stand_in(real, **methods):
 
     return StandIn(real.__name__, (), methods)'''
 _EXCEPT_LIBRARY = '''def except_library(real, fake):
-    """The fake, but for the calls that logging and asyncio make for themselves."""
+    """The fake, but for the calls that the standard library or coverage.py makes."""
 
     def call(*args, **kwargs):
         caller = sys._getframe(1).f_globals["__name__"].partition(".")[0]
-        own_use = caller in ("asyncio", "linecache", "logging", "socket", "traceback", "warnings")
+        own_use = caller in sys.stdlib_module_names or caller == "coverage"
         return (real if own_use else fake)(*args, **kwargs)
 
     return call'''
@@ -155,7 +155,8 @@ class StubWriter:
         )
         replacement = target
         shared = stub.path.startswith(effects.SHARED_WITH_THE_LIBRARY)
-        if shared and "._" not in stub.path and _runs_library_machinery(builder.entry.callees):
+        shared = shared and "._" not in stub.path and _runs_library_machinery(builder.entry.callees)
+        if shared or stub.path in effects.USED_WHILE_TRACING:
             builder.imports["import sys"] = None
             builder.helpers += [_EXCEPT_LIBRARY] * (_EXCEPT_LIBRARY not in builder.helpers)
             builder.imports[f"import {stub.path.partition('.')[0]}"] = None

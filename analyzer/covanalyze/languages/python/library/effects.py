@@ -289,6 +289,8 @@ ENDING = names({"": "exit quit", "os": "_exit abort", "sys": "exit"})
 READING_ARGUMENTS = "parse_args"
 # Patching these would also answer the calls that logging and asyncio make for themselves.
 SHARED_WITH_THE_LIBRARY = ("os.", "socket.", "time.")
+# coverage.py comes to these when a test first runs a line of some file.
+USED_WHILE_TRACING = names({"os": "getcwd lstat readlink stat", "os.path": "abspath realpath"})
 
 # Of a package whose source is out of sight, only the name of the call can tell.
 _ACTING = re.compile(
