@@ -79,7 +79,6 @@ def command(
     `mvn test`, runs in a temporary copy of the project.
     """
     from covanalyze.render.audit import report as audit
-    from covanalyze.render.common import notices
 
     tests = click.get_current_context().meta.get(_TESTS)
     if bool(tests) == (cases is not None):
@@ -106,8 +105,6 @@ def command(
     elsewhere = output or request.style.format not in ("markdown", "json", "html")
     if report.functions and elsewhere and not request.quiet:
         click.echo(audit.summary(report, lang), err=True)
-    for line in notices.for_standard_error(report.notices, request.style.format, lang):
-        click.echo(line, err=True)
     publish(report, request, audit.render, audit.failures(report, lang, fail_under, status))
 
 
@@ -152,7 +149,7 @@ def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":
         )
         details: dict[str, str | int] = {"names": ", ".join(unused), "count": len(unused)}
         notices.append(Notice("tables", "not_used", details, file=str(table), is_warning=True))
-    return replace(report, notices=tuple(notices))
+    return replace(report, notices=(*notices, *report.notices))
 
 
 def _of_command(request: Request, tests: list[str]) -> tuple[int, "Report"]:

@@ -128,6 +128,8 @@ def _value(config: Config, key: str, option: click.Option, value: Any) -> Any:
         texts = [str(config.path.parent / text) for text in texts]
         for text in texts if flag != "output" else ():  # which is checked as it is used
             check_inside(Path(text), config.path, key)
+    elif flag == "python" and os.path.exists(config.path.parent / texts[0]):  # else a command
+        texts = [os.path.normpath(config.path.parent / texts[0])]
     given = texts if option.multiple else ",".join(texts) if joined else texts[0]
     try:
         option.process_value(click.Context(click.Command(None)), given)

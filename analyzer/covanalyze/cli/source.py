@@ -106,6 +106,11 @@ def publish(
     failed: Sequence[str] = (),
 ) -> None:
     """Write the report, then its errors and failed checks, and end with the exit status."""
+    if report.notices:
+        from covanalyze.render.common.notices import for_standard_error
+
+        for line in for_standard_error(report.notices, request.style.format, request.style.lang):
+            click.echo(line, err=True)
     try:
         # With nothing but errors, an earlier report is worth more than an empty one.
         worth = report.functions or not report.errors or request.style.format in ("json", "sarif")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from covanalyze.base.errors import InputError
+from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
@@ -68,6 +69,12 @@ class Script:
     # top-level names of the project's modules that are then loaded.
     import_stubs: tuple[str, ...] = ()
     modules: frozenset[str] = frozenset()
+    # Python: the folders that must be added to `sys.path`, relative to the source's root; and the
+    # settings module with which Django must be set up before `imports` run.
+    search_path: tuple[str, ...] = (".",)
+    django_settings: str | None = None
+    # Python: compiled modules that must not be found, since they would replace the code under test.
+    hidden_modules: tuple[str, ...] = ()
 
 
 class Call(NamedTuple):
@@ -102,6 +109,9 @@ class Language(Semantics, Protocol):
 
     def read(self, path: Path, text: str | None = None) -> SourceFile:
         """Parse the file, or `text` as if it stood there. May raise `InputError`."""
+
+    def notices(self, source: SourceFile) -> Sequence[Notice]:
+        """What the analysis of the file so far has found amiss with its dependencies."""
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
         """One for each class of the file. Raises `InputError` for a syntax error in a base."""

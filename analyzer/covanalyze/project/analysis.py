@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from covanalyze.base.errors import InputError, first_few
+from covanalyze.base.notices import Notice
 from covanalyze.criteria.options import CRITERIA, Options
 from covanalyze.ir.data import Cause
 from covanalyze.languages.language import language_name, open_language
-from covanalyze.project.batches import Batch, FileListing, FunctionResult, Step, split
+from covanalyze.project.batches import Batch, FileListing, FileNotices, FunctionResult, Step, split
 from covanalyze.project.discovery import find_sources
 from covanalyze.project.scope import AnalysisScope, matches
 from covanalyze.project.workers import WorkerLost, run_jobs
@@ -84,7 +85,16 @@ def analyze(
         errors += _unused_assumptions(options.assume, functions)
     distinct = {str(error): error for error in errors}
     found = tuple(functions), tuple(distinct.values())
-    return Report(options, *found, sources, scope.diff, removed, scope.encoding)
+    notices = _first_of_each(tally.notices)
+    return Report(options, *found, sources, scope.diff, removed, scope.encoding, notices=notices)
+
+
+def _first_of_each(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """Many files may say the same of one package. Sorted, since workers end in any order."""
+    distinct: dict[object, Notice] = {}
+    for each in sorted(notices, key=lambda it: (it.file or "", it.line or 0, str(it.details))):
+        distinct.setdefault((each.kind, *each.details.values()), each)
+    return tuple(distinct.values())
 
 
 def _load_solver() -> None:
@@ -103,6 +113,7 @@ class _Tally:
         self.listings: dict[Path, FileListing] = {}
         self.results: dict[tuple[Path, int], FunctionReport | InputError] = {}
         self.provisional: dict[tuple[Path, int], FunctionReport | InputError] = {}
+        self.notices: list[Notice] = []
         self.watcher = watcher
         self.progress = Progress(0, len(waiting), "")
 
@@ -121,6 +132,8 @@ class _Tally:
         elif isinstance(message, FunctionResult):
             self.results[batch.path, message.function] = message.result
             self.advance(batch, 1 / len(self.listings[batch.path].chosen))
+        elif isinstance(message, FileNotices):
+            self.notices += message.notices
         elif isinstance(message, WorkerLost):
             self.recover(batch, message)
 

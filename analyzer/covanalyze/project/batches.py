@@ -1,5 +1,6 @@
 """A few functions of one file, as the job of one worker."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from covanalyze.base.errors import InputError
+from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
 from covanalyze.criteria.options import CRITERIA, Options
 from covanalyze.ir.data import Cause
@@ -47,6 +49,12 @@ class FunctionResult(NamedTuple):
     function: int
     result: FunctionReport | InputError
     final: bool = True
+
+
+class FileNotices(NamedTuple):
+    """The last message of a batch."""
+
+    notices: tuple[Notice, ...]
 
 
 def outline(
@@ -126,6 +134,9 @@ class Batch:
                 yield Allowance(self.options.timeout + GRACE_SECONDS)
                 result = replace(result, change=diff.compared(function, self.options))
             yield FunctionResult(index, result)
+        if indexes and self.step not in (outline, heading):
+            yield Allowance(SECONDS_TO_READ)
+            yield FileNotices(tuple(map(self._relative, language.notices(source))))
 
     def _seconds(self) -> float:
         seconds = self.options.timeout
@@ -166,6 +177,12 @@ class Batch:
         except Exception as error:
             message = f"{function.name}: {describe_crash(error)}"
             return InputError(message, self.label, function.span.line)
+
+    def _relative(self, notice: Notice) -> Notice:
+        """With its file named as the user named this one."""
+        whole = self.path.parent.resolve()
+        way = os.path.relpath(notice.file or whole / self.path.name, whole)
+        return replace(notice, file=Path(os.path.normpath(self.path.parent / way)).as_posix())
 
     def _placed(self, error: InputError) -> InputError:
         file = Path(error.file).as_posix() if error.file else self.label

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
+from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
@@ -96,6 +97,9 @@ class Java:
             tuple(method.name for method in broken),
             self.program.project.encoding,
         )
+
+    def notices(self, source: SourceFile) -> Sequence[Notice]:
+        return ()
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
         return list(inheritance.inheritances(self.program.project.read(source.path, None)))

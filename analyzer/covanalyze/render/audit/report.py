@@ -100,7 +100,7 @@ def _workbook(overview: AuditOverview, style: Style) -> bytes:
         [overview.title().plain, overview.totals().plain],
     )
     cases = sheets_of(overview, style.layout == "decision-table")[1:]
-    return workbook([coverage, *cases, *notices.sheets(overview.report.notices, style.lang)])
+    return workbook([coverage, *cases])
 
 
 def _findings(section: AuditSection) -> Iterator[tuple[str, Span, Phrase]]:
@@ -125,10 +125,6 @@ def _sarif(overview: AuditOverview, style: Style) -> dict[str, Any]:
     rules += [
         {"id": rule, "name": name, "shortDescription": {"text": tell.text(f"sarif_{rule}")}}
         for rule, name in _RULES.items()
-    ]
-    run["invocations"][0]["toolExecutionNotifications"] += [
-        {"level": "note", "message": sarif.message_of(line)}
-        for line in notices.lines(overview.report.notices, style.lang)
     ]
     for section in overview.audits:
         for rule, span, text in _findings(section):

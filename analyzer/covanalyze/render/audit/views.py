@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from covanalyze.base.errors import InputError
-from covanalyze.render.common import notices
 from covanalyze.render.common.parts import Grid, Heading, Item, Listing
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code, strong, words
 from covanalyze.render.content.overview import Overview
@@ -189,12 +188,7 @@ class AuditOverview(Overview):
             for item in section.mismatches()
         ]
         title = self.say("aside", text=self.tell("list_mismatches"), aside=len(items))
-        told = [Item(words(line)) for line in notices.lines(self.report.notices, self.say.lang)]
-        return [
-            *[Listing("mismatches", title, items)] * bool(items),
-            *super().listings(),
-            *[Listing("notices", words(notices.heading(self.say.lang)), told)] * bool(told),
-        ]
+        return [*[Listing("mismatches", title, items)] * bool(items), *super().listings()]
 
     def index(self) -> Grid:
         say, tell, audits = self.say, self.tell, self.audits

@@ -1,6 +1,7 @@
 """What a report says first and last: totals, findings, an index, and how to read it."""
 
 from covanalyze.criteria.options import EVERY_FACTOR
+from covanalyze.render.common import notices
 from covanalyze.render.common.parts import Grid, Heading, Item, Listing
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code, strong, words
 from covanalyze.render.content.findings import describe, passed_over
@@ -92,13 +93,17 @@ class Overview:
         states = count_states(self.report.functions)
         counts = {kind: len(items) for kind, items in found.items()}
         counts |= {"open": states["unknown"], "unchecked": states["unchecked"]}
-        return [
+        told = [Item(words(line)) for line in notices.lines(self.report.notices, self.say.lang)]
+        listings = [
             Listing(
                 kind, self.say("aside", text=self.say(f"list_{kind}"), aside=counts[kind]), items
             )
             for kind, items in found.items()
             if items
         ]
+        if told:
+            listings.append(Listing("notices", words(notices.heading(self.say.lang)), told))
+        return listings
 
     def _item(self, at: int, line: int, text: Phrase) -> Item:
         function = self.sections[at].function

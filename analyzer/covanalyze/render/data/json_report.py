@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from covanalyze.render.common import notices
 from covanalyze.render.common.style import Style
 from covanalyze.render.content.findings import dead_code, describe
 from covanalyze.render.content.wording import Wording
@@ -34,6 +35,8 @@ def report_json(report: Report, lang: str) -> dict[str, Any]:
             for error in report.errors
         ],
     }
+    if report.notices:
+        entry["notices"] = notices.as_json(report.notices, lang)
     if report.revision is None:
         return entry
     removed = [{"file": file, "name": name} for file, name in report.removed]

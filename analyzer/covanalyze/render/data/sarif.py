@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from covanalyze.base.errors import InputError
 from covanalyze.ir.nodes import Span
+from covanalyze.render.common import notices
 from covanalyze.render.common.phrases import Phrase, Phrasebook
 from covanalyze.render.common.style import Style
 from covanalyze.render.content.findings import (
@@ -51,6 +52,10 @@ def render(report: Report, style: Style) -> str:
                 "executionSuccessful": not report.errors,
                 "toolExecutionNotifications": [
                     *map(_notification, report.errors),
+                    *(
+                        {"level": "note", "message": message_of(line)}
+                        for line in notices.lines(report.notices, style.lang)
+                    ),
                     *(
                         one
                         for each in report.functions

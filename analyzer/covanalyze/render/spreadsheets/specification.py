@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import PurePosixPath
 
+from covanalyze.render.common import notices
 from covanalyze.render.common.parts import Grid
 from covanalyze.render.common.phrases import Phrase, Phrasebook
 from covanalyze.render.common.sheets import Cell, Sheet, csv_bytes, tsv_text, workbook
@@ -65,7 +66,8 @@ def sheets_of(overview: Overview, by_rule: bool) -> list[Sheet]:
         files = groupby(sections, lambda section: section.function.file)
         sheets = [_summary(overview), *(_cases(overview, file, list(own)) for file, own in files)]
     findings = _findings(overview)
-    return [*sheets, *([findings] if findings.rows else []), _notes(overview, by_rule)]
+    told = notices.sheets(overview.report.notices, overview.say.lang)
+    return [*sheets, *([findings] if findings.rows else []), _notes(overview, by_rule), *told]
 
 
 def _with_cases(sections: Iterable[Section]) -> list[Section]:

@@ -1,5 +1,6 @@
 """Where a pytest file's imports stand, so that each test gets its own module, and harmlessly."""
 
+import posixpath
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,6 +28,23 @@ def imported_from(folder, *names):
         sys.path.remove(folder)
         unload()
         sys.modules.update(others)'''
+
+
+_WITHOUT = '''@contextlib.contextmanager
+def without_accelerator(module, *compiled):
+    """For one test, the module is imported afresh, and no compiled code replaces its own."""
+    package, _, name = module.rpartition(".")
+    around = vars(importlib.import_module(package)) if package else {}
+    saved = {each: sys.modules.pop(each, None) for each in (module, *compiled)}
+    sys.modules.update(dict.fromkeys(compiled))
+    try:
+        with mock.patch.dict(around):
+            around.pop(name, None)
+            yield
+    finally:
+        for each, earlier in saved.items():
+            sys.modules.pop(each, None)
+            sys.modules.update({each: earlier} if earlier else {})'''
 
 
 class Source(NamedTuple):
@@ -80,7 +98,9 @@ def binding(line: str) -> tuple[str, str]:
 
 
 def _is_standard(line: str) -> bool:
-    return line.startswith("import ") or line == _MOCK
+    """Whether it imports the standard library, which no stub, path or set-up has to precede."""
+    is_plain = line.startswith("import ") and binding(line)[0] in sys.stdlib_module_names
+    return is_plain or line == _MOCK
 
 
 def _merged(imports: Sequence[str]) -> Iterator[str]:
@@ -99,10 +119,22 @@ def _stubbed(lines: Sequence[str], stubs: Iterable[str]) -> list[str]:
     return ["# The import must have no outside effect.", *with_statement(patches, lines)]
 
 
+def _django_set_up(settings: str) -> list[str]:
+    """pytest-django, or a `conftest.py`, may have done it already."""
+    return [
+        "import django.apps",
+        "",
+        "if not django.apps.apps.ready:",
+        f'    os.environ.setdefault("DJANGO_SETTINGS_MODULE", {quoted(settings)})',
+        "    django.setup()",
+    ]
+
+
 class Imports:
     """The project's modules are imported at the top of the file, but inside a test if:
 
     - the test is skipped, since the import itself may be what reaches outside;
+    - a compiled module must be kept from replacing the code under test;
     - two tests bind one name to different things;
     - two folders, or a folder and the standard library, have a module of one name.
     """
@@ -125,13 +157,18 @@ class Imports:
         self._top: set[str] = set()
         self._stubs: set[str] = set()
         self._roots: dict[str, None] = {}
+        self._django_settings: str | None = None
 
     def add(self, *lines: str) -> None:
         self._top.update(lines)
 
     def _inside(self, source: Source, script: Script) -> list[str]:
-        apart = script.skipped or source.root in self._apart
-        own = (line for line in script.imports if not _is_standard(line))
+        apart = script.skipped or script.hidden_modules or source.root in self._apart
+        own = (it for it in script.imports if not _is_standard(it) and it != "import pytest")
+        if not script.skipped:  # a helper at the top of the file may use a library
+            own = (
+                it for it in own if not it.startswith("import ") or binding(it)[0] in script.modules
+            )
         return [line for line in own if apart or line in self._clashing]
 
     def are_all_at_top(self, source: Source, script: Script) -> bool:
@@ -148,19 +185,34 @@ class Imports:
             self.helpers[_IMPORTED_FROM] = None
             names = map(quoted, [str(source.root), *self._apart[source.root]])
             decorators.append(f"@imported_from({', '.join(names)})")
-        elif source.root:
-            self.add("import sys")
-            self._roots[source.root] = None
+        for folder in script.search_path if source.root else ():
+            if folder != "." or source.root not in self._apart:
+                self.add("import sys")
+                self._roots[posixpath.normpath(f"{source.root}/{folder}")] = None
+        if script.django_settings and (script.skipped or source.root in self._apart):
+            inside = ["import os", *_django_set_up(script.django_settings), *inside]
+        elif script.django_settings:
+            self.add("import os")
+            self._django_settings = self._django_settings or script.django_settings
+        if script.hidden_modules:
+            self.add("import contextlib", "import importlib", "import sys", _MOCK)
+            self.helpers[_WITHOUT] = None
+            names = map(quoted, [source.module, *script.hidden_modules])
+            decorators.append(f"@without_accelerator({', '.join(names)})")
         if script.skipped:
             decorators.insert(0, f"@pytest.mark.skip(reason={quoted(script.skipped)})")
         return Placed(decorators, _stubbed(inside, script.import_stubs))
 
     def paragraphs(self, needs_pytest: bool) -> list[str]:
         standard = sorted(filter(_is_standard, self._top), key=lambda line: (line == _MOCK, line))
-        own = [*_merged([line for line in self._top if line not in standard])]
+        lines = self._top - {*standard, "import pytest"}
+        plain = sorted(line for line in lines if line.startswith("import "))
+        own = [*plain, *_merged([line for line in lines if line not in plain])]
+        if self._django_settings:
+            own = [*_django_set_up(self._django_settings), "", *own]
         return [
             "\n".join(standard),
-            "import pytest" if needs_pytest else "",
+            "import pytest" if needs_pytest or "import pytest" in self._top else "",
             "\n".join(f"sys.path.insert(0, {quoted(root)})" for root in self._roots),
             "\n".join(_stubbed(own, self._stubs)),
         ]

@@ -17,7 +17,9 @@ from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, Script, SourceFile
 from covanalyze.languages.python.globals import unknown_values
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
+from covanalyze.languages.python.source import optional_imports
 from covanalyze.languages.python.source.index import project_folder
+from covanalyze.languages.python.source.project import Module
 from covanalyze.runtime.common import replies
 from covanalyze.runtime.common.child import Child, Gone
 from covanalyze.runtime.common.plan import Probes
@@ -57,12 +59,25 @@ def _code(script: Script) -> str:
     return "\n".join([*imports, *script.helpers, *script.arrange, body])
 
 
+def _django(module: Module) -> dict[str, Any]:
+    """What `agent/django_setup.py` needs. With no settings, `apps` are the packages that have
+    models or an app's configuration, of all that the import loads."""
+    plan = module.import_plan
+    if plan.django:
+        return {"settings": plan.django.name, "root": str(plan.django.root)}
+    folders = {each.parent for each in plan.loaded if each.is_relative_to(module.root)}
+    apps = [
+        ".".join(each.relative_to(module.root).parts)
+        for each in sorted(folders - {module.root})
+        if any((each / name).exists() for name in ("models.py", "models", "apps.py"))
+    ]
+    return {"settings": None, "apps": apps}
+
+
 class PythonRuntime:
     def __init__(self, folder: Path, python: str | None) -> None:
         self._folder = folder
-        # The child starts in another folder. A link is not followed: it may make the environment.
-        found = shutil.which(python) if python else sys.executable
-        self._python = os.path.abspath(found) if found else None
+        self._python: str | None = None
         self._named = python
         self._children: dict[int, Child] = {}
         self._loaded: set[int] = set()
@@ -88,6 +103,11 @@ class PythonRuntime:
         assert isinstance(function, EntryPoint)
         plan = function.module.import_plan
         importing = {"stubs": plan.stubs, "guarded": plan.refused is not None}
+        importing |= {"django": _django(function.module) if plan.needs_django else None}
+        importing |= {"hidden": [*optional_imports.accelerators(function.module).values()]}
+        if (python := self._interpreter(function.module)) != self._python:
+            self.close()
+            self._python = python
         self._source = source.path
         self._request = json.dumps(importing | place | {"plan": probes.as_json()})
         self._loaded.clear()
@@ -111,6 +131,19 @@ class PythonRuntime:
         )
         refusal = FailedRun(f"it may use what the import read from {self._read_on_import}")
         return _Bench(self, language, function, decoder, refusal if exposed else None)
+
+    def _interpreter(self, module: Module) -> str | None:
+        """Absolute, as the child starts elsewhere. A link is kept: it may make the environment."""
+        if module.environment:
+            found = module.environment.interpreter
+            if found is None:
+                raise InputError(
+                    f"--run: the environment {module.environment.folder} has no interpreter. "
+                    "Name another with --python"
+                )
+            return str(found)
+        program = shutil.which(self._named) if self._named else sys.executable
+        return os.path.abspath(program) if program else None
 
     def _private(self, reply: dict[str, Any]) -> str | None:
         """The first thing that the code has read whose value must not be shown."""

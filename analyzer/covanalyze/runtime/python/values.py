@@ -113,8 +113,12 @@ class PythonReader(Reader):
     def error_type(self, module: str, name: str) -> Type | None:
         if own := self.user_class({"module": module, "type": name}):
             return own
-        real = library.exception_class(name if module == "builtins" else f"{module}.{name}")
-        return None if real is None else kinds.type_for(real, "object")
+        dotted = name if module == "builtins" else f"{module}.{name}"
+        if real := library.exception_class(dotted):
+            return kinds.type_for(real, "object")
+        # The runtime has seen that a library's class can be imported by this name.
+        is_library = module not in ("", "builtins") and not self._module.find(module)
+        return Type("object", dotted) if is_library and "." not in name else None
 
 
 READER = PythonReader

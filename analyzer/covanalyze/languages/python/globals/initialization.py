@@ -1,14 +1,16 @@
 """A variable's value after import, from running just the statements that give it that value."""
 
 import ast
+import re
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from covanalyze.ir import nodes as ir
-from covanalyze.ir.program import Function, Global
+from covanalyze.ir.program import Function
 from covanalyze.languages.python import library
-from covanalyze.languages.python.globals import variables
+from covanalyze.languages.python.globals import import_run, variables
+from covanalyze.languages.python.globals.import_run import ImportedValue
 from covanalyze.languages.python.globals.timing import (
     may_call,
     outermost_function,
@@ -20,6 +22,7 @@ from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.bindings import live_bindings
 from covanalyze.languages.python.program.modules import program_of
 from covanalyze.languages.python.program.types import CELL
+from covanalyze.languages.python.source import optional_imports
 from covanalyze.languages.python.source.project import Module, per_module
 from covanalyze.languages.python.syntax.scopes import (
     Definition,
@@ -27,14 +30,19 @@ from covanalyze.languages.python.syntax.scopes import (
     ancestors,
     bound_name,
     is_linked,
+    parent,
     scope_of,
     statement_of,
     variable_of,
 )
-from covanalyze.symbolic import outside
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import UNBOUND, Tuple, Value
+from covanalyze.symbolic.values import UNBOUND, Value
+
+
+def _is_left_out(node: ast.AST) -> bool:
+    is_in_branch = isinstance(node, ast.stmt) and not isinstance(parent(node), ast.Module)
+    return is_in_branch and optional_imports.is_skipped(node)
 
 
 def _mentioned(statement: ast.stmt) -> Iterable[tuple[Variable, bool]]:
@@ -46,7 +54,7 @@ def _mentioned(statement: ast.stmt) -> Iterable[tuple[Variable, bool]]:
     seen: set[Variable] = set()
     while pending:
         node = pending.pop()
-        if type(node) is ast.Constant:
+        if type(node) is ast.Constant or _is_left_out(node):
             continue
         name = bound_name(node)
         variable = scope_of(node).lookup(name) if name else variable_of(node)
@@ -63,10 +71,8 @@ def _mentioned(statement: ast.stmt) -> Iterable[tuple[Variable, bool]]:
             pending += [each for each in ast.iter_child_nodes(node) if is_linked(each)][::-1]
 
 
-class _Slice(Global):
+class _Slice:
     """Some of an import's statements. Its value is a tuple of what they leave in `kept`."""
-
-    name = "import"
 
     def __init__(
         self, body: Sequence[ast.stmt], kept: Sequence["variables.GlobalVariable"]
@@ -76,6 +82,13 @@ class _Slice(Global):
     @cached_property
     def initializer(self) -> Function:
         return _Run(self)
+
+    @cached_property
+    def values(self) -> list[ImportedValue | None] | None:
+        self.values = None  # the answer for statements that need their own result
+        module = self.kept[0].module
+        name = re.sub(r"\W", "_", f"{module.name}_{[*_slices(module).values()].index(self)}")
+        return import_run.run(module.project.language, name, self.initializer)
 
 
 class _Run(Function):
@@ -96,7 +109,9 @@ class _Run(Function):
             held = [m.field(m.variables[each.during_import], each.name) for each in kept]
             return library.new_tuple(m, *held)
 
-        inner = program_of(kept[0].module).lowering.statements(self._part.statements)
+        lowering, inner = program_of(kept[0].module).lowering, list[ir.Stmt]()
+        for each in self._part.statements:
+            inner += [ir.Op(partial(import_run.begin, each), (), 0), *lowering.statements([each])]
         return ir.Op(begin, (), 0), *inner, ir.Return(ir.Op(end, (), 0), 0)
 
 
@@ -139,9 +154,16 @@ def _holds_what_changes_after(
     return False
 
 
+def _may_precede(binding: ast.AST, statement: ast.stmt) -> bool:
+    """False for what binds or deletes a name only once the statement is over."""
+    return outermost_function(binding) is not None or statement_of(binding).lineno <= (
+        statement.end_lineno or 0
+    )
+
+
 def value_after(
-    m: Machine, wanted: "variables.GlobalVariable", nodes: Sequence[ast.AST]
-) -> Value | None:
+    wanted: "variables.GlobalVariable", nodes: Sequence[ast.AST]
+) -> ImportedValue | None:
     """The variable's value once the statements that run `nodes`, and those they need, have run."""
     scope = wanted.scope
     kept, statements = {wanted: None}, dict[ast.stmt, None]()
@@ -161,23 +183,25 @@ def value_after(
                 if (
                     not isinstance(other, variables.GlobalVariable)
                     or other.variable is not variable
-                    or other in kept
+                    or other is wanted
                 ):
                     continue
+                earlier = [each for each in other.assignments if _may_precede(each, statement)]
+                if other in kept:
+                    pending += [] if loops else earlier
+                    continue
                 changing = [each.node for each in other.all_touches if each.kind == "changed"]
-                if other.handed_on and other.imported_value is not None:
+                if other.handed_on and other.value_in_rows:
                     changing += other.followed
                 here = any(statement in (each, *ancestors(each)) for each in other.assignments)
                 outdated = _holds_what_changes_after(other, statement, set())
                 if here or changing or outdated or len(other.assignments) > 1:
                     kept[other] = None
-                    pending += [] if loops else [*other.assignments, *changing]
+                    pending += [] if loops else [*earlier, *changing]
     if any(each.is_overwritten for each in kept if each is not wanted):
         return None
     ordered = tuple(sorted(statements, key=lambda each: (each.lineno, each.col_offset)))
     slices = _slices(wanted.module)
     part = slices.setdefault((ordered, frozenset(kept)), _Slice(ordered, list(kept)))
-    values = outside.initial_value(m, part)
-    held = values.items.slots if isinstance(values, Tuple) else ()
-    value = held[part.kept.index(wanted)] if held else None
-    return None if value is UNBOUND else value
+    found = part.values[part.kept.index(wanted)] if part.values else None
+    return None if found is None or found.value is UNBOUND else found

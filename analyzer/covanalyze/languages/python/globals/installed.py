@@ -40,7 +40,7 @@ class InstalledVariable(GlobalVariable):
     @cached_property
     def _is_unsettled(self) -> bool:
         """An empty collection, or a module's None, is most likely there for others to fill."""
-        value = self.imported_value
+        value = self.value_in_rows.value if self.value_in_rows else None
         if value is None or self._changes_later or self._is_filled_unseen:
             return True
         is_placeholder = _is_empty(value) or (value is NULL and not self.scope.outer)

@@ -31,7 +31,10 @@ def reads_values_from_import(function: Def) -> bool:
 def _is_unknown(found: Meaning) -> bool:
     if isinstance(found, GlobalVariable):
         return found.imported_value is None or found.changes_elsewhere
-    return isinstance(found, Foreign) and found.is_private
+    # Django's settings hold what the project's own settings module has read.
+    return isinstance(found, Foreign) and (
+        found.is_private or found.dotted.startswith("django.conf.settings")
+    )
 
 
 def _is_unresolved(node: ast.AST, function: Def) -> bool:

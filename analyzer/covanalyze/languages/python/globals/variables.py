@@ -20,12 +20,14 @@ from covanalyze.languages.python.globals.contents import (
     is_plain_data,
     mutability,
 )
+from covanalyze.languages.python.globals.import_run import ImportedValue
 from covanalyze.languages.python.program import classes, functions, names
 from covanalyze.languages.python.program.bindings import stores_through_module
 from covanalyze.languages.python.program.modules import program_of
 from covanalyze.languages.python.program.routines import Computed
 from covanalyze.languages.python.program.types import MOCK
 from covanalyze.languages.python.program.values import DeclaredVariable
+from covanalyze.languages.python.source import optional_imports
 from covanalyze.languages.python.source.project import Module, module_of
 from covanalyze.languages.python.syntax.scopes import (
     Variable,
@@ -79,19 +81,29 @@ class GlobalVariable(DeclaredVariable):
         # Known once it has been evaluated: the nodes of `handed_on` that could be followed.
         self.followed: list[ast.AST] = []
         self._is_left_to_unseen_code = self._is_being_judged = False
+        self._with_opaque_parts: ImportedValue | None = None
 
     @cached_property
     def assignments(self) -> list[ast.AST]:
-        return [*self.variable.bindings, *writers.through_class(self.scope, self.variable.name)]
+        taken = (each for each in self.variable.bindings if not optional_imports.is_skipped(each))
+        return [*taken, *writers.through_class(self.scope, self.variable.name)]
 
     @cached_property
     def all_touches(self) -> list[changes.Touch]:
         return changes.touches(self.variable)
 
     @cached_property
-    def _first_value(self) -> Value | None:
+    def _first(self) -> ImportedValue | None:
         """The value that its assignments alone give it."""
-        return initialization.value_after(self._machine, self, self.assignments)
+        return initialization.value_after(self, self.assignments)
+
+    @property
+    def _first_value(self) -> Value | None:
+        return self._first.value if self._first else None
+
+    @property
+    def _wholly_known_first_value(self) -> Value | None:
+        return None if self._first and self._first.unknowns else self._first_value
 
     @cached_property
     def _touches(self) -> list[changes.Touch]:
@@ -194,13 +206,13 @@ class GlobalVariable(DeclaredVariable):
     @cached_property
     def _is_filled_unseen(self) -> bool:
         """As by the statement `vendor.fill(TABLE)`. Only working out its value shows that."""
-        return bool(self.handed_on and self.imported_value) and self._is_left_to_unseen_code
+        return bool(self.handed_on and self.value_in_rows) and self._is_left_to_unseen_code
 
     @cached_property
     def _is_collaborator(self) -> bool:
         """Such as `db = connect()`: made by a call that cannot be followed, and only talked to."""
         made = getattr(parent(self.variable.bindings[0]), "value", None)
-        if not isinstance(made, ast.Call) or self._first_value is not None:
+        if not isinstance(made, ast.Call) or self._wholly_known_first_value is not None:
             return False
         uses = [each for each in changes.mentions(self.variable) if timing.may_run_later(each)]
         if not all(isinstance(parent(each), ast.Attribute) for each in uses):
@@ -215,7 +227,7 @@ class GlobalVariable(DeclaredVariable):
         self.is_given = False  # the answer while this is being worked out
         if self._is_collaborator or not (self._changes_later or self._is_filled_unseen):
             return self._is_collaborator
-        value = self._first_value if self.is_overwritten else self.imported_value
+        value = self._wholly_known_first_value if self.is_overwritten else self.imported_value
         rebound = any(map(timing.may_run_later, self.assignments)) or self.changes_elsewhere
         rebound |= self._is_filled_unseen
         if value is None:
@@ -287,7 +299,7 @@ class GlobalVariable(DeclaredVariable):
             or isinstance(statement_of(each.node), changes.BINDING)
         ]
 
-    def _value_after_import(self, m: Machine) -> Value | None:
+    def _value_after_import(self) -> ImportedValue | None:
         """Its value, after as many of the calls in `handed_on` as can be followed.
 
         A call that cannot be followed is taken to leave the value as it is, if that call is made
@@ -295,11 +307,11 @@ class GlobalVariable(DeclaredVariable):
         """
         handed = list(dict.fromkeys(each.node for each in self.handed_on if each in self._touches))
         self.followed = list(filter(_goes_into_changed_variable, handed))
-        value = initialization.value_after(m, self, [*self.changed_at, *self.followed])
+        value = initialization.value_after(self, [*self.changed_at, *self.followed])
         calls = [each for each in handed if each not in self.followed]
         groups = [*([each] for each in calls[:_CALLS_TRIED_ALONE]), calls[_CALLS_TRIED_ALONE:]]
         for group in filter(None, groups) if value is not None else ():
-            later = initialization.value_after(m, self, [*self.changed_at, *self.followed, *group])
+            later = initialization.value_after(self, [*self.changed_at, *self.followed, *group])
             if later is not None:
                 self.followed, value = [*self.followed, *group], later
         self._is_left_to_unseen_code = any(
@@ -311,13 +323,22 @@ class GlobalVariable(DeclaredVariable):
     @cached_property
     def initializer(self) -> Function | None:
         def final(m: Machine) -> Value:
-            value = self._value_after_import(m)
+            found = self._value_after_import()
             by_name = writers.is_set_by_name(self.scope, self.attribute)
-            if value is None or by_name or self.is_overwritten:
+            if found is None or by_name or self.is_overwritten:
                 raise Unmodelled(self.name)
-            return value
+            if found.unknowns:
+                self._with_opaque_parts = found
+                raise Unmodelled(self.name)
+            return found.value
 
         return Computed(self.name, lambda: ir.Op(final, (), 0))
+
+    @property
+    def value_in_rows(self) -> ImportedValue | None:
+        """As `imported_value`, but some parts may be opaque, such as one entry of a table."""
+        whole = self.imported_value
+        return self._with_opaque_parts if whole is None else ImportedValue(whole, {})
 
     def read(self, m: Machine) -> Value:
         if holder := m.variables.get(self.during_import):
@@ -329,10 +350,12 @@ class GlobalVariable(DeclaredVariable):
             raise Unmodelled(f"{self.name}, which an import in the call may change")
         if m.proving or (m.supplier and self.is_given):
             return m.read_global(self)
-        found = self.imported_value
+        found = self.value_in_rows
+        if found and found.unknowns and self._changes_later:
+            found = None
         if found is None or self._is_filled_elsewhere or (m.supplier and self._is_filled_unseen):
             return m.unknown(self.name, raises=(), pure=True)
-        return found
+        return found.read(m)
 
     def read_copy(self, m: Machine, holder: Module) -> Value:
         """Read the name that `holder` got by `from module import name`.

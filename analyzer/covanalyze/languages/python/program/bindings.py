@@ -3,6 +3,7 @@
 import ast
 from typing import Any
 
+from covanalyze.languages.python.source import optional_imports
 from covanalyze.languages.python.source.project import module_of
 from covanalyze.languages.python.syntax.scopes import (
     Definition,
@@ -34,9 +35,18 @@ def is_only_for_typing(variable: Variable) -> bool:
     return bool(variable.bindings) and all(map(is_guarded, variable.bindings))
 
 
+def _is_skipped_deletion(node: ast.AST) -> bool:
+    """Even a proof may leave it out: where it does run, the name's users only fail."""
+    return isinstance(getattr(node, "ctx", None), ast.Del) and optional_imports.is_skipped(node)
+
+
 def live_bindings(variable: Variable) -> list[Any]:
     """The bindings that an import of the module can leave in force."""
-    live = [each for each in variable.bindings if not under_main_guard(each)]
+    live = [
+        each
+        for each in variable.bindings
+        if not under_main_guard(each) and not _is_skipped_deletion(each)
+    ]
     body = variable.scope.node
     settled = [
         index

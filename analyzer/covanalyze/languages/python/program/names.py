@@ -9,6 +9,7 @@ from covanalyze.languages.python.program.bindings import live_bindings, stores_t
 from covanalyze.languages.python.program.modules import ModuleValue, module_value, program_of
 from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.program.values import DeclaredVariable, Foreign, Readable
+from covanalyze.languages.python.source import optional_imports
 from covanalyze.languages.python.source.project import Module, module_of
 from covanalyze.languages.python.syntax.scopes import (
     Definition,
@@ -84,7 +85,9 @@ def _meaning(variable: Variable) -> Meaning:
             return first
     if variable.is_local or not bindings:
         return None
-    for source in reversed(_later_stars(variable)):
+    if chosen := _foreign_in_force(variable, bindings):
+        return chosen
+    for source in map(source_of, reversed(_later_stars(variable))):
         exported = isinstance(source, ModuleValue) and _exports(source.module, variable.name)
         if exported and (found := member(source, variable.name)):
             return found
@@ -100,6 +103,19 @@ def _meaning(variable: Variable) -> Meaning:
             if not function.wrappers and not conditional:
                 return function.value
     return globals_.variable(variable)
+
+
+def _foreign_in_force(variable: Variable, bindings: list[ast.AST]) -> Foreign | None:
+    """Such as `yaml`, after `try: import yaml` where that succeeds, whatever the handler binds.
+
+    A proof assumes nothing of a foreign name, so it holds where the import fails too.
+    """
+    if len(bindings) < 2 or not any(isinstance(each, ast.alias) for each in bindings):
+        return None
+    taken = [each for each in bindings if not optional_imports.is_skipped(each)]
+    found = {imported(each) if isinstance(each, ast.alias) else None for each in taken}
+    only = found.pop() if len(found) == 1 else None
+    return only if isinstance(only, Foreign) and not stores_through_module(variable) else None
 
 
 def _exports(module: "Module", name: str) -> bool:
@@ -132,22 +148,23 @@ def _starred(module: "Module", name: str, seen: tuple["Module", ...] = ()) -> Me
     return None
 
 
-def _later_stars(variable: Variable) -> list[Meaning]:
-    """The modules from which `*` is imported after the variable's last assignment."""
+def _later_stars(variable: Variable) -> list[ast.alias]:
+    """The imports of `*` after the variable's last assignment."""
     last = max(each.lineno for each in variable.bindings)
     aliases = () if variable.scope.outer else variable.scope.all(ast.alias)
-    return [source_of(each) for each in aliases if each.name == "*" and each.lineno > last]
+    return [each for each in aliases if each.name == "*" and each.lineno > last]
 
 
 def may_be_overridden(variable: Variable) -> bool:
     """Whether a later `import *` from outside the project may replace it."""
-    return any(not isinstance(each, ModuleValue) for each in _later_stars(variable))
+    return any(not isinstance(source_of(each), ModuleValue) for each in _later_stars(variable))
 
 
 def may_be_overridden_unseen(variable: Variable) -> bool:
     """Whether a later `from local_settings import *` may replace it, that file being unseen."""
-    foreign = (each for each in _later_stars(variable) if isinstance(each, Foreign))
-    return variable.name[0] != "_" and any(foreign)
+    hidden = optional_imports.accelerators(module_of(variable.scope))
+    stars = (each for each in _later_stars(variable) if parent(each) not in hidden)
+    return variable.name[0] != "_" and any(isinstance(source_of(each), Foreign) for each in stars)
 
 
 def member(owner: Meaning, name: str) -> Meaning:

@@ -33,7 +33,8 @@ class Location(NamedTuple):
     root: Path
 
 
-def _text(path: Path) -> str:
+def text_of(path: Path) -> str:
+    """Empty if the file is not there, or cannot be read."""
     try:
         return files.read_bytes(path).decode("utf-8-sig", "replace")
     except (InputError, OSError):
@@ -94,7 +95,7 @@ class Environment:
         self.folder = folder
         usual = (folder / each for each in _INTERPRETERS)
         self.interpreter = interpreter or next(filter(os.path.isfile, usual), None)
-        lines = (each.partition("=") for each in _text(folder / "pyvenv.cfg").splitlines())
+        lines = (each.partition("=") for each in text_of(folder / "pyvenv.cfg").splitlines())
         self._config = {key.strip().lower(): value.strip() for key, _, value in lines}
         self._is_virtual = os.path.isfile(folder / "pyvenv.cfg")
         self._found: dict[str, Location | None] = {}
@@ -129,7 +130,7 @@ class Environment:
         """The folders that it puts on `sys.path`, with those that `.pth` files name."""
         found = []
         for site in self._sites:
-            texts = (_text(site / name) for name in _listed(site) if name.endswith(".pth"))
+            texts = (text_of(site / name) for name in _listed(site) if name.endswith(".pth"))
             lines = (line.rstrip() for text in texts for line in text.splitlines())
             named = (it for it in lines if it and not it.startswith(("#", "import ", "import\t")))
             found += [site, *(site / each for each in named if "\0" not in each)]
@@ -142,7 +143,7 @@ class Environment:
         for site in self._sites:
             for name in _listed(site):
                 if name.startswith("_") and name.endswith(".py") and "editable" in name:
-                    found |= dict(_redirections(_text(site / name)))
+                    found |= dict(_redirections(text_of(site / name)))
         return found
 
     def locate(self, dotted: str) -> Location | None:
@@ -168,6 +169,7 @@ class Environment:
         return (
             self.locate(top) is not None
             or top in hooked
+            or locate(top, filter(None, [self.standard_library])) is not None
             or any(name.lower().startswith(top.lower()) for name in archives)
         )
 

@@ -5,12 +5,16 @@ functions that those call. The effect table judges each call that leaves the pro
 """
 
 import ast
+import re
+from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from covanalyze.languages.python.library import effects
 from covanalyze.languages.python.library.effects import Extent
+from covanalyze.languages.python.source import django_settings, import_calls, missing
+from covanalyze.languages.python.source.django_settings import DjangoSettings
 from covanalyze.languages.python.source.import_outline import (
     Denoted,
     ImportOutline,
@@ -28,6 +32,10 @@ if TYPE_CHECKING:
 _CONSTRUCTING = ("__new__", "__init__", "__post_init__", "__enter__", "__exit__")
 # What the import reads with these may be something that a stubbed call should have made.
 _LOOKING_AT_FILES = ("listdir", "open", "read_bytes", "read_text", "scandir", "stat", "chdir")
+_IMPORTED_PACKAGE = re.compile(r"^\s*(?:from|import)\s+(\w+)", re.MULTILINE)
+_DOTTED_TEXT = re.compile(r"""["']([A-Za-z_][\w.]*)["']""")
+# What `django.setup()` imports of each installed app.
+_APP_MODULES = ("apps", "models", "admin")
 
 
 class ImportEffect(NamedTuple):
@@ -39,29 +47,6 @@ class ImportEffect(NamedTuple):
     stub: str | None
 
 
-def _argument(call: ast.Call, position: int, keyword: str) -> ast.expr | None:
-    named = (each.value for each in call.keywords if each.arg in (keyword, None))
-    return call.args[position] if len(call.args) > position else next(named, None)
-
-
-def _reaches_outside(dotted: str, call: ast.Call) -> bool:
-    """Of the standard library, where the arguments may say that a call is harmless, or is not."""
-    if dotted in effects.OPENERS:
-        mode = _argument(call, effects.OPENERS[dotted], "mode")
-        return mode is not None and bool({*str(getattr(mode, "value", "w"))} & {*"wax+"})
-    if dotted == "sqlite3.connect":
-        return getattr(_argument(call, 0, "database"), "value", None) != ":memory:"
-    if dotted == "logging.basicConfig":
-        return _argument(call, 0, "filename") is not None
-    if dotted == "logging.config.dictConfig" and call.args and isinstance(call.args[0], ast.Dict):
-        written = [each for each in ast.walk(call.args[0]) if isinstance(each, ast.expr)]
-        literal = not any(isinstance(each, ast.Name | ast.Call) for each in written)
-        texts = (str(getattr(each, "value", "")) for each in written)
-        handlers = {each.rpartition(".")[2] for each in texts if each.endswith("Handler")}
-        return not (literal and handlers <= {"StreamHandler", "NullHandler"})
-    return effects.extent_of(dotted) is Extent.OUTSIDE
-
-
 class Importer:
     """Goes through the import of one module."""
 
@@ -69,16 +54,52 @@ class Importer:
         self._module = module
         self.effects: list[ImportEffect] = []
         self.looks_at_files = False
+        self.stubs_for_django: list[str] = []
         self.names_used: dict[Path, set[str]] = {}
         self._outline = ImportOutline(module)
+        self._imported: set[tuple[Path, bool]] = set()
         self._ran: set[tuple[Any, bool]] = set()
         # Whether the code being gone through runs only once the import is over.
         self._later = False
-        self._pending: list[tuple[OutlineBlock, bool]] = []
+        self._pending: deque[tuple[OutlineBlock, bool]] = deque()
         self._import(module.path)
-        for block, later in self._pending:
-            self._later = later
+        self._run_pending()
+        texts = self._outline.texts.values()
+        self.needs_django = django_settings.needs_django(
+            name
+            for text in texts
+            if "django" in text or "rest_framework" in text
+            for name in _IMPORTED_PACKAGE.findall(text)
+        )
+        self.django: DjangoSettings | None = None
+        if self.needs_django:
+            self.django = django_settings.find(module.path, module.roots, module.index)
+        if self.django:
+            self._set_django_up(self.django)
+        self.failures = missing.certain_failures(module, self._outline)
+
+    def _run_pending(self) -> None:
+        while self._pending:
+            block, self._later = self._pending.popleft()
             self._run(block)
+        self._later = False
+
+    def _set_django_up(self, settings: DjangoSettings) -> None:
+        """`django.setup()` loads the settings and each app in them, and calls its `ready`."""
+        before = set(self._outline.files) - {settings.path}
+        self._import(settings.path)
+        self._run_pending()
+        text = "".join(it for path, it in self._outline.texts.items() if path not in before)
+        if "Handler" in text:  # Django applies `LOGGING`, and a handler may open its file at once
+            self.stubs_for_django = ["logging.config.dictConfig"]
+        for name in dict.fromkeys(_DOTTED_TEXT.findall(text)):
+            app = name.partition(".apps.")[0]
+            for part in _APP_MODULES:
+                path = self._outline.locate(settings.path, f"{app}.{part}")
+                self._import(path)
+                if path and part == "apps":
+                    self._call_methods_named("ready", self._outline.file(path))
+        self._run_pending()
 
     @property
     def top_level_names(self) -> set[str]:
@@ -97,32 +118,37 @@ class Importer:
 
     def _import(self, path: Path | None) -> None:
         """The module, and the packages around it."""
-        if path is not None:
-            packages = (each / "__init__.py" for each in path.parents)
-            for each in packages:
-                if each.parent in self._module.roots or not each.parent.name.isidentifier():
-                    break
+        if path is not None and (path, self._later) not in self._imported:
+            self._imported.add((path, self._later))
+            for each in self._outline.loaded_for(path):
                 self._enter(self._outline.file(each))
-            self._enter(self._outline.file(path))
 
     def _run(self, block: OutlineBlock) -> None:
+        decorators: set[ast.AST] = set()
         discarded, used = set(), self.names_used.setdefault(block.path, set())
         for node in executed(body_of(block.node)):
             used.add(last_name(node))
             match node:
-                case ast.Import(aliases):
-                    for each in aliases:
-                        self._import(self._outline.locate(block.path, each.name))
-                case ast.ImportFrom(source, aliases, level):
-                    for name in ("", *(each.name for each in aliases if each.name != "*")):
-                        dotted = ".".join(filter(None, [source, name]))
+                case ast.Import() | ast.ImportFrom():
+                    for dotted, level in missing.named_modules(node):
                         self._import(self._outline.locate(block.path, dotted, level))
                 case ast.Expr(value):
                     discarded.add(value)
+                case ast.Call() if node in decorators and self._only_declares(node, block):
+                    pass
                 case ast.Call():
                     self._call(node, block, node not in discarded)
                 case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                    decorators.update(node.decorator_list)
                     self._define(node, block)
+
+    def _only_declares(self, decorator: ast.Call, block: OutlineBlock) -> bool:
+        """Another package's decorator does, whatever its name: `@app.post("/")` posts nothing."""
+        callees = self._outline.denoted(decorator.func, block)
+        return bool(callees) and all(
+            isinstance(each, str) and not effects.is_standard(each.partition("(")[0])
+            for each in callees
+        )
 
     def _define(self, node: Any, block: OutlineBlock) -> None:
         for decorator in node.decorator_list:
@@ -208,18 +234,21 @@ class Importer:
         if effects.changes_a_path(name) and (name not in ("replace", "rename") or takes_one):
             mode = getattr(call.args[0], "value", None) if call.args else "r"
             is_path = name != "open" or (isinstance(mode, str) and len(mode) < 4)
-            if is_path and _reaches_outside(dotted, call):
+            if is_path and import_calls.standard_call_acts(dotted, call):
                 self._note(dotted, call, block, None if is_used else dotted)
         elif name == effects.READING_ARGUMENTS and not (call.args or call.keywords):
             self._note(name, call, block, None)
-        classes = (each for each in top.node.body if isinstance(each, ast.ClassDef))
-        for method in (
-            it for each in classes for it in each.body if getattr(it, "name", "") == name
-        ):
-            self._invoke(OwnDefinition(top, method), given)
+        self._call_methods_named(name, top, given)
         for each in given if name == "submit" else ():
             if isinstance(each, OwnDefinition):
                 self._invoke(each, later=True)
+
+    def _call_methods_named(
+        self, name: str, file: OutlineBlock, given: Sequence[Denoted] = ()
+    ) -> None:
+        for cls in (each for each in file.node.body if isinstance(each, ast.ClassDef)):
+            for method in (each for each in cls.body if getattr(each, "name", "") == name):
+                self._invoke(OwnDefinition(file, method), given)
 
     def _call_library(
         self,
@@ -233,7 +262,7 @@ class Importer:
             connects_signal = dotted.endswith(".connect") and any(
                 isinstance(it, OwnDefinition) for it in given
             )
-            if not connects_signal and effects.acts_by_its_name(dotted, is_used):
+            if not connects_signal and import_calls.package_call_acts(dotted, call, is_used):
                 self._note(dotted, call, block, None)
         elif dotted in effects.CALLING_NOW | effects.CALLING_LATER:
             for each in given:
@@ -247,7 +276,7 @@ class Importer:
             )
             if unconditional and block.outer is None:
                 self._note(dotted, call, block, None)
-        elif "(" not in dotted and _reaches_outside(dotted, call):
+        elif "(" not in dotted and import_calls.standard_call_acts(dotted, call):
             is_function = isinstance(call.func, ast.Attribute) and call.func.attr[0].islower()
             self._note(dotted, call, block, dotted if is_function and not is_used else None)
 
@@ -268,6 +297,11 @@ class ImportPlan(NamedTuple):
     local_names: frozenset[str]
     # For each file, the variables and attributes that the import may evaluate.
     names_used: Mapping[Path, set[str]]
+    # The imports on the way that must fail in the module's environment.
+    failures: Sequence[missing.FailedImport] = ()
+    # Whether Django must be set up first, and the project's settings for that if it has any.
+    needs_django: bool = False
+    django: DjangoSettings | None = None
 
     @property
     def loaded(self) -> Collection[Path]:
@@ -279,15 +313,27 @@ def plan(module: "Module") -> ImportPlan:
         importer = Importer(module)
     except RecursionError:
         return ImportPlan((), f"the import of {module.name} is too deep to follow", frozenset(), {})
-    found, local = importer.effects, frozenset(importer.top_level_names)
-    used = importer.names_used
+    found = importer.effects
     unstubbed = [each for each in found if each.stub is None or importer.looks_at_files]
-    if not unstubbed:
-        return ImportPlan(
-            tuple(sorted({each.stub for each in found if each.stub})), None, local, used
-        )
-    call, file, line, _ = unstubbed[0]
-    place = f"line {line}" if file == module.path else f"{file.name}, line {line}"
+    stubs = {*(each.stub for each in found if each.stub), *importer.stubs_for_django}
+    refused = None
+    if unstubbed:
+        call, file, line, _ = unstubbed[0]
+        refused = f"calls {call.lstrip('.')}() ({_place(module, file, line)})"
+    elif importer.failures:
+        package, file, line, error = importer.failures[0]
+        state = "cannot be read" if error else "is not installed"
+        refused = f"needs {package}, which {state} ({_place(module, file, line)})"
     return ImportPlan(
-        (), f"importing {module.name} calls {call.lstrip('.')}() ({place})", local, used
+        () if unstubbed else tuple(sorted(stubs)),
+        refused and f"importing {module.name} {refused}",
+        frozenset(importer.top_level_names),
+        importer.names_used,
+        importer.failures,
+        importer.needs_django,
+        importer.django,
     )
+
+
+def _place(module: "Module", file: Path, line: int) -> str:
+    return f"line {line}" if file == module.path else f"{file.name}, line {line}"

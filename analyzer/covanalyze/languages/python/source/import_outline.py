@@ -120,12 +120,15 @@ class ImportOutline:
         self.files: dict[Path, OutlineBlock] = {
             module.path: OutlineBlock(module.path, module.tree, None)
         }
+        self.texts = {module.path: module.text}
+        self._located: dict[Hashable, Path | None] = {}
         self._known: dict[Hashable, list[Denoted]] = {}
 
     def file(self, path: Path) -> OutlineBlock:
         if path not in self.files:
             try:
                 text = self._module.project.text(path) if path.is_file() else ""
+                self.texts[path] = text
                 tree = (
                     quick_parse(text) or parsing.parse_leniently(text.encode(errors="replace"))[0]
                 )
@@ -140,8 +143,20 @@ class ImportOutline:
         is_other = dotted.partition(".")[0] != module.name.partition(".")[0]
         if module.root.name in INSTALLED and is_other and not level:
             return None
-        stems = (stem for stem, _ in module.stems(dotted, level, importer))
-        return next(filter(None, map(_file_at, stems)), None)
+        key = dotted, level, importer.parent if level else None
+        if key not in self._located:
+            stems = (stem for stem, _ in module.stems(dotted, level, importer))
+            self._located[key] = next(filter(None, map(_file_at, stems)), None)
+        return self._located[key]
+
+    def loaded_for(self, path: Path) -> list[Path]:
+        """The module's file, after those of the packages around it."""
+        found = [path]
+        for folder in path.parents:
+            if folder in self._module.roots or not folder.name.isidentifier():
+                break
+            found.append(folder / "__init__.py")
+        return list(dict.fromkeys(reversed(found)))
 
     def _once(self, key: Hashable, find: Callable[[], Iterable[Denoted]]) -> list[Denoted]:
         if key not in self._known:

@@ -114,6 +114,15 @@ class Index:
         """Why the index is incomplete, if it is. No variable is then a constant."""
         return self._gap if self._texts is not None else None
 
+    def has_module(self, name: str) -> bool:
+        """Whether a file or a folder of this name holds Python code, anywhere in the project."""
+        return name in self._module_names
+
+    @cached_property
+    def _module_names(self) -> set[str]:
+        paths = (each.relative_to(self.folder) for each in self._texts)
+        return {name for each in paths for name in (each.stem, *each.parts[:-1])}
+
     def is_test(self, path: Path) -> bool:
         folders = path.relative_to(self.folder).parts[:-1]
         return bool(_TEST_FILE.fullmatch(path.stem) or {"test", "tests"} & {*folders})

@@ -21,6 +21,7 @@ from covanalyze.languages.python.source.index import (
     Index,
     NoIndex,
     indexed_folder,
+    quick_parse,
 )
 from covanalyze.languages.python.source.stores import AttributeStore, FileStores
 from covanalyze.languages.python.syntax import parsing, scopes
@@ -53,6 +54,8 @@ class Module(SourceText, Analyzed):
     """One file of the user's, parsed. `name` is what a test imports, with `root` on its path."""
 
     is_dependency = False
+    # Whether the user has named it, and it was not just reached by an import.
+    is_under_test = False
 
     def __init__(self, project: "Project", path: Path, text: str, root: Path) -> None:
         super().__init__(text)
@@ -224,6 +227,7 @@ class Project:
         self._dependencies: dict[tuple[Environment | None, str], Module | None] = {}
         # The files of dependencies that were needed and could not be read, by module name.
         self.unreadable: dict[str, InputError] = {}
+        self._syntax_errors: dict[Path, InputError | None] = {}
         self.private_files = PrivateFiles()
         self._modules: dict[Path, Module | None] = {}
         self._indexes: dict[Path, Index] = {}
@@ -252,12 +256,29 @@ class Project:
         ):
             return None
         try:
-            return Dependency(location, self.text(path, "utf-8") if path.exists() else "", importer)
-        except Invalid as error:
-            self.unreadable[dotted] = InputError(error.message, str(path), error.line)
-        except InputError as error:
+            found = Dependency(
+                location, self.text(path, "utf-8") if path.exists() else "", importer
+            )
+        except (InputError, Invalid):
+            found = None
+        if (found is None or found.broken) and (error := self.syntax_error(path)):
             self.unreadable[dotted] = error
-        return None
+        return None if found is None or found.broken else found
+
+    @clock.stopped()
+    def syntax_error(self, path: Path) -> InputError | None:
+        """Why no Python 3 could load this file of a dependency, if that is so."""
+        if path not in self._syntax_errors:
+            self._syntax_errors[path] = None
+            try:
+                text = self.text(path, "utf-8")
+                if quick_parse(text) is None:
+                    parsing.parse(text.encode(errors="replace"))
+            except Invalid as error:
+                self._syntax_errors[path] = InputError(error.message, str(path), error.line)
+            except InputError as error:
+                self._syntax_errors[path] = error
+        return self._syntax_errors[path]
 
     def text(self, path: Path, encoding: str | None = None) -> str:
         declared = _CODING.match(files.read_bytes(path))
@@ -267,8 +288,13 @@ class Project:
         except InputError as error:
             raise InputError(error.message, str(path), error.line) from None
 
-    def read(self, path: Path, text: str | None = None, root: Path | None = None) -> Module:
-        """May raise `InputError`."""
+    def read(self, path: Path, text: str | None = None) -> Module:
+        """A file that the user has named. May raise `InputError`."""
+        module = self._read(path, text, None)
+        module.is_under_test = True
+        return module
+
+    def _read(self, path: Path, text: str | None, root: Path | None) -> Module:
         whole = path.parent.resolve() / path.name
         known = self._modules.get(whole)
         if known and text in (None, known.text):
@@ -290,7 +316,7 @@ class Project:
             if path not in self._modules:
                 try:
                     near = root if path.resolve().is_relative_to(root) else None
-                    self._modules[path] = self.read(path, None, near) if path.is_file() else None
+                    self._modules[path] = self._read(path, None, near) if path.is_file() else None
                 except (InputError, OSError, RuntimeError):
                     self._modules[path] = None
             if found := self._modules[path]:

@@ -9,7 +9,9 @@ import sysconfig
 from typing import Any
 
 # Libraries read these by the way. Their values are no secret, and end up in no result.
-_SETTINGS = re.compile(r"LANG|LANGUAGE|LC_\w+|TZ|TERM|COLORTERM|COLUMNS|LINES|PYTHON\w+|TMPDIR")
+_SETTINGS = re.compile(
+    r"LANG|LANGUAGE|LC_\w+|TZ|TERM|COLORTERM|COLUMNS|LINES|PYTHON\w+|TMPDIR|DJANGO_SETTINGS_MODULE"
+)
 # A shorter value turns up in a result by chance.
 _SHORTEST_SECRET = 6
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")

@@ -24,7 +24,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import probe, watch
+from . import django_setup, probe, watch
 from .instrument import instrumented
 from .private import Reads
 from .values import describe
@@ -104,7 +104,14 @@ class _Server:
                 watch.guard(self.home, stop)
             self.reads.importing = True
             patches.callback(setattr, self.reads, "importing", False)
-            return _import(request["module"], request["root"], request["path"])
+            if request["root"] not in sys.path:
+                sys.path.insert(0, request["root"])
+            if any(sys.modules.get(name, True) for name in request["hidden"]):
+                sys.modules.update(dict.fromkeys(request["hidden"]))
+                sys.modules.pop(request["module"], None)
+            if request["django"]:
+                django_setup.set_up(request["django"], stop)
+            return _import(request["module"], request["path"])
 
     def run(self, request: Message) -> Message:
         """Run one row in this process."""
@@ -188,6 +195,7 @@ class _Server:
                 os.chdir(folder)
                 watch.guard(temporary, stop)
                 watch.guard_working_folder(stop)
+                django_setup.guard_databases(stop)
                 atexit._clear()
                 gc.freeze()  # so that `_finish` collects only what the rows have made
                 for code in request["earlier"]:
@@ -225,9 +233,7 @@ def _limit(seconds: float) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
-def _import(name: str, root: str, path: str) -> types.ModuleType:
-    if root not in sys.path:
-        sys.path.insert(0, root)
+def _import(name: str, path: str) -> types.ModuleType:
     module = sys.modules.get(name)
     if module is not None and not _same_file(module, path):
         del sys.modules[name]  # the user's module has the name of one that this server uses
@@ -256,9 +262,24 @@ def _summary(error: BaseException) -> str:
     return traceback.format_exception_only(type(error), error)[-1].strip()[:300]
 
 
+def _public_name(cls: type, package: str) -> list[str]:
+    """Its module and its name there. For a library's class, that is the outermost package that
+    exports it, as `fastapi` does `HTTPException`. The module is "" if none has the class."""
+    parts = cls.__module__.split(".")
+    if parts[0] in (package, "builtins"):
+        return [cls.__module__, cls.__qualname__]
+    for module in (".".join(parts[:count]) for count in range(1, len(parts) + 1)):
+        found: Any = sys.modules.get(module)
+        for name in cls.__qualname__.split("."):
+            found = getattr(found, "__dict__", {}).get(name)
+        if found is cls:
+            return [module, cls.__qualname__]
+    return ["", cls.__qualname__]
+
+
 def _describe_error(error: BaseException, package: str) -> Message:
     """It is `explicit` if a `raise` statement in the user's package made it."""
-    classes = [[each.__module__, each.__qualname__] for each in type(error).__mro__[:-1]]
+    classes = [_public_name(each, package) for each in type(error).__mro__[:-1]]
     try:
         message = str(error)[:_LONGEST_TEXT]
     except Exception:

@@ -128,12 +128,21 @@ def volatile_calls(seen: list[str]) -> Callable[[Any, str, Any], None]:
             return
         clock = getattr(called, "__module__", "") == "time" and name != "sleep()"
         # Logging stamps each record with the time and the process, and gives neither back.
-        if (clock or name.removesuffix("()") in _VOLATILE) and not _on_behalf_of(
-            frame, ("logging", "importlib")
+        is_volatile = clock or name.removesuffix("()") in _VOLATILE
+        if is_volatile and not (
+            _is_for_the_event_loop(frame) or _on_behalf_of(frame, ("logging", "importlib"))
         ):
             seen.append(name)
 
     return profile
+
+
+def _is_for_the_event_loop(frame: Any) -> bool:
+    """`asyncio` reads the clock and its debug switch for itself. What a coroutine reads counts."""
+    on_the_way = ("os", "collections.abc", f"{__package__}.private")
+    while frame.f_back and frame.f_globals.get("__name__") in on_the_way:
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__")).startswith("asyncio.")
 
 
 def _on_behalf_of(frame: Any, packages: tuple[str, ...]) -> bool:

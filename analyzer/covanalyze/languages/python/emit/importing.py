@@ -1,0 +1,44 @@
+"""What a test file must do before it can import the project's modules."""
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from covanalyze.languages.language import Script
+from covanalyze.languages.python.source import optional_imports
+from covanalyze.languages.python.source.project import Module
+
+
+def _is_importable(module: Module, root: Path, names: Collection[str]) -> bool:
+    """Whether the environment finds these top-level modules there, as after `pip install -e`."""
+    environment = module.environment
+    return environment is not None and all(environment.imports_from(root, it) for it in names)
+
+
+def with_import_plan(script: Script, modules: Collection[Module]) -> Script:
+    """The script, with what it takes to import its modules without an outside effect.
+
+    The first of `modules` is the one under test.
+    """
+    tested, plans = next(iter(modules)), [each.import_plan for each in modules]
+    local = frozenset(name for each in plans for name in each.local_names)
+    beside = [
+        it
+        for it in local
+        if any((tested.root / it).with_suffix(end).exists() for end in ("", ".py"))
+    ]
+    needed = {tested.root: [tested.name.partition(".")[0], *beside]}
+    settings = next(filter(None, (each.django for each in plans)), None)
+    if settings:
+        needed.setdefault(settings.root, []).append(settings.name.partition(".")[0])
+    roots = (root for root, names in needed.items() if not _is_importable(tested, root, names))
+    return replace(
+        script,
+        skipped=next((each.refused for each in plans if each.refused), None),
+        import_stubs=tuple(sorted({name for each in plans for name in each.stubs})),
+        modules=local,
+        search_path=tuple(Path(os.path.relpath(each, tested.root)).as_posix() for each in roots),
+        django_settings=settings.name if settings else None,
+        hidden_modules=tuple(sorted({*optional_imports.accelerators(tested).values()})),
+    )
