@@ -117,11 +117,13 @@ class Pool:
         """Those that have never made an object, and have failed so often."""
         return {factory for factory, count in self._factory_failures.items() if count >= times}
 
-    def _row(self, run: concrete.Run) -> Row | None:
+    def _row(self, run: concrete.Run, is_last: bool = False) -> Row | None:
+        """What stopped the run is an obstacle, unless a later run may get past it."""
         cause = run.outcome.cause if run.outcome and run.stopped else run.trace.gap
         if run.wants_global and self.observer:
             cause = None
-        if cause is not None:
+        is_repairable = run.findings.repairs or run.findings.to_stub
+        if cause is not None and (is_last or not is_repairable):
             self.obstacles[cause] = None
         refused = not self._subject.options.stubs and (
             run.inputs.given or (cause and cause.code == "stub")
@@ -175,7 +177,7 @@ class Pool:
         return novel
 
     def _keep(self, run: concrete.Run, guess: bool) -> bool:
-        row = self._row(run)
+        row = self._row(run, is_last=True)
         known = len(self._features)
         self._features |= run.explored
         if row is not None:

@@ -55,6 +55,8 @@ class Semantics(Protocol):
     unbound_error: str | None
     # The greatest length of any text or collection.
     longest: int
+    # Whether a test can leave a part of a result unchecked.
+    has_wildcard: bool
 
     def exception(self, m: "Machine", name: str, message: Str | str | None) -> Value:
         """A new exception: an object whose field `$message` holds the text, if that is known."""

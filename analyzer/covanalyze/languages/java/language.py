@@ -63,6 +63,7 @@ class Java:
     name = "java"
     unbound_error: str | None = None
     longest = 2**31 - 1
+    has_wildcard = False
 
     def __init__(self, encoding: str | None = None) -> None:
         self.program = JavaProgram(self, _HOOKS, encoding)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
+from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
@@ -38,6 +39,7 @@ from covanalyze.languages.python.semantics import (
 )
 from covanalyze.languages.python.semantics.exceptions import Exceptions
 from covanalyze.languages.python.semantics.generated import MemberGenerator
+from covanalyze.languages.python.source.notices import about_dependencies
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.nodes import Invalid
 from covanalyze.languages.python.syntax.parsing import parse_expression
@@ -73,6 +75,7 @@ class Python:
     proxy = library.Proxy
     unbound_error: str | None = "UnboundLocalError"
     longest = sys.maxsize
+    has_wildcard = True
 
     def __init__(self, settings: Settings) -> None:
         self._exceptions = Exceptions()
@@ -107,6 +110,9 @@ class Python:
             errors,
             broken,
         )
+
+    def notices(self, source: SourceFile) -> Sequence[Notice]:
+        return list(about_dependencies(self._project.read(source.path, None)))
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
         return list(inherited.inheritances(self.project.read(source.path, None)))

@@ -55,7 +55,7 @@ def extract(
             except InputError as fault:
                 faults.append(fault)
         if len(likeliest := _likeliest(found)) == 1:
-            return _with_notices(likeliest[0], found)
+            return _with_notices(likeliest[0], found, language.notices(source))
         if found:
             names = ", ".join(map(_choice, found))
             raise InputError(f"choose the state field with --field: {names}")
@@ -138,7 +138,9 @@ def _changes_state_itself(extraction: Extraction) -> bool:
     return any(it.event in own and it.source != it.target for it in extraction.machine.transitions)
 
 
-def _with_notices(extraction: Extraction, rivals: list[Extraction]) -> Extraction:
+def _with_notices(
+    extraction: Extraction, rivals: list[Extraction], about_source: Sequence[Notice]
+) -> Extraction:
     target, machine = extraction.target, extraction.machine
     others = [_choice(each) for each in rivals if each is not extraction]
     inherited = [method.name for method in target.methods.values() if target.inherits(method)]
@@ -148,7 +150,7 @@ def _with_notices(extraction: Extraction, rivals: list[Extraction]) -> Extractio
         for kind, names in told.items()
         if names
     )
-    extraction.machine = replace(machine, notices=notices)
+    extraction.machine = replace(machine, notices=(*notices, *about_source))
     return extraction
 
 

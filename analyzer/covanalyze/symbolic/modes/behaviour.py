@@ -26,6 +26,14 @@ def _known(m: Machine, value: Value) -> Datum | None:
     return None if datum.type is ANY else datum
 
 
+def _partly_known(m: Machine, value: Value) -> Datum | None:
+    """An object, or what was put together from stubs' results, with `ANY` for the unknown parts."""
+    if not m.language.has_wildcard or not (value.type.kind == "object" or m.stub_calls):
+        return None
+    datum = snapshot(m, value, partly=True)
+    return None if datum.type is ANY else datum
+
+
 def parts(m: Machine, value: Value, cell: Cell | None = None) -> Parts:
     """What a test could check of the value afterwards. `cell` stands in for its present one."""
     if not isinstance(value, Ref) or value.shared:
@@ -131,7 +139,7 @@ def outcome(
         )
     if origin is None and function.returns is None:
         return ending
-    if origin is None and (result := _known(m, value)) is not None:
+    if origin is None and (result := _known(m, value) or _partly_known(m, value)) is not None:
         return replace(ending, value=result)
     causes = list(m.trace.causes.values())
     cause = causes[-1] if causes else Cause("unmodelled", value.type.name, m.line)

@@ -4,17 +4,18 @@ import ast
 import builtins
 import keyword
 import re
-from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import Type
 from covanalyze.languages.language import Script
 from covanalyze.languages.python import library
+from covanalyze.languages.python.emit.importing import with_import_plan
 from covanalyze.languages.python.emit.mock_objects import MockObjects
 from covanalyze.languages.python.emit.unparsing import Unparser, quoted
 from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program import names
+from covanalyze.languages.python.program.bindings import live_bindings
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.modules import ModuleValue
@@ -28,7 +29,7 @@ from covanalyze.languages.python.syntax.words import words
 _RESERVED = words(
     "asyncio by_key collections contextlib datetime decimal except_library expected fractions "
     "imported_from importlib inspect io "
-    "itertools json math mock os output pathlib pkgutil pytest raised re result socket stand_in "
+    "itertools json math mock os output overlay pathlib pkgutil pytest raised re result socket stand_in "
     "sys time types undecorated unittest uuid"
 )
 # pytest would take an imported name that starts so for a test or a fixture of its own.
@@ -38,7 +39,7 @@ _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest"
 def _may_be_missing(module: Module, name: str) -> bool:
     """Whether it is defined only under some condition, or deleted."""
     variable = module.scope.variables.get(name)
-    bindings = variable.bindings if variable else ()
+    bindings = live_bindings(variable) if variable else ()
     deleted = any(isinstance(getattr(each, "ctx", None), ast.Del) for each in bindings)
     nested = [parent(statement_of(each)) is not module.tree for each in bindings]
     return deleted or (bool(nested) and all(nested))
@@ -72,14 +73,7 @@ class ScriptBuilder(Unparser):
         self._modules = {entry.module: None}
 
     def importing(self, script: Script) -> Script:
-        """The script, with what it takes to import its modules without an outside effect."""
-        plans = [each.import_plan for each in self._modules]
-        return replace(
-            script,
-            skipped=next((each.refused for each in plans if each.refused), None),
-            import_stubs=tuple(sorted({name for each in plans for name in each.stubs})),
-            modules=frozenset(name for each in plans for name in each.local_names),
-        )
+        return with_import_plan(script, self._modules)
 
     def local(self, key: object, wanted: str) -> str:
         """A name of its own for each key."""

@@ -87,7 +87,7 @@ def not_made(builder: ScriptBuilder, stubs: StubWriter, outcome: Outcome) -> Ite
         target = stubs.callee(stub)
         if target is None and stub.kind == "patch" and not stub.member:
             target = stubs.patch_function(stub, name)
-        elif target is None and stub.patch:
+        elif target is None and stub.patch and not stub.patch.member:
             builder.mocks.patched.add(name)
             target = builder.mocks.callee(stub)
             stubs.patch_name(stub.patch, target)

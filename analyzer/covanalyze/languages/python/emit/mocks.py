@@ -12,7 +12,7 @@ from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.library import effects
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
-from covanalyze.languages.python.program.types import ITSELF
+from covanalyze.languages.python.program.types import COLLABORATOR, ITSELF
 from covanalyze.languages.python.semantics.exceptions import example_of
 from covanalyze.languages.python.semantics.stubs import Stub
 from covanalyze.languages.python.syntax.scopes import parent
@@ -38,6 +38,12 @@ _EXCEPT_LIBRARY = '''def except_library(real, fake):
     return call'''
 
 
+_OVERLAY = '''def overlay(target, **names):
+    """Patches some of a module's attributes, but only for the one module that `target` is in."""
+    real = pkgutil.resolve_name(target)
+    module = types.ModuleType(real.__name__)
+    vars(module).update(names, __getattr__=lambda name: getattr(real, name))
+    return mock.patch(target, module)'''
 _BY_KEY = '''def by_key(results, otherwise=None):
     """A side effect that looks its result up by the call's first two arguments, or its first."""
 
@@ -122,6 +128,8 @@ class StubWriter:
         self._builder, self._early = builder, early
         self._patches: list[str] = []
         self._fakes: dict[str, str] = {}
+        self._overlays: dict[str, list[str]] = {}
+        self._modules: dict[str, str] = {}
 
     def _patch(self, patch: str, stub: Stub, fake: str) -> None:
         for name, cls in stub.kept:
@@ -131,6 +139,17 @@ class StubWriter:
     def start(self) -> None:
         """Once all is installed, since the stubs' own results are built with the real names."""
         builder = self._builder
+        for path, names in self._overlays.items():
+            builder.mocking("patch")
+            builder.helpers += [_OVERLAY] * (_OVERLAY not in builder.helpers)
+            builder.imports |= {"import pkgutil": None, "import types": None}
+            self._patches.append(f"overlay({', '.join([quoted(path), *names])})")
+        if self._modules:
+            entries = ", ".join(f"{quoted(name)}: {it}" for name, it in self._modules.items())
+            self._patches.insert(
+                0, f'{builder.mocking("patch.dict")}("sys.modules", {{{entries}}})'
+            )
+        self._overlays, self._modules = {}, {}
         if not self._early:
             builder.contexts += self._patches
         elif self._patches:
@@ -170,8 +189,14 @@ class StubWriter:
 
     def patch_name(self, stub: Stub, value: str) -> None:
         builder = self._builder
+        if stub.owner is None and stub.member:
+            self._overlays.setdefault(stub.path, []).append(f"{stub.member}={value}")
+            return
         if stub.owner is None:
-            self._patch(f"{builder.mocking('patch')}({quoted(stub.path)}, {value})", stub, value)
+            created = ", create=True" * stub.may_be_missing
+            self._patch(
+                f"{builder.mocking('patch')}({quoted(stub.path)}, {value}{created})", stub, value
+            )
             return
         is_there = isinstance(stub.owner, UserClass) and any(
             each.variables[stub.member].bindings
@@ -183,11 +208,22 @@ class StubWriter:
         arguments += [] if is_there or stub.member == "__init__" else ["create=True"]
         self._patch(f"{builder.mocking('patch.object')}({', '.join(arguments)})", stub, value)
 
+    def _fake_module(self, name: str, is_there: bool) -> None:
+        """`None` in `sys.modules` makes an import fail."""
+        parts = name.split(".")
+        root = self._builder.mock(f"import {parts[0]}", COLLABORATOR)
+        for count in range(1, len(parts) + 1):
+            self._modules.setdefault(".".join(parts[:count]), ".".join([root, *parts[1:count]]))
+        if not is_there:
+            self._modules[name] = "None"
+
     def install(self, stub: Stub, results: StubResults, calls: int | None = None) -> None:
         """`calls` is how often the stub is called, if that is known."""
         builder, (given, datum) = self._builder, results[0]
         if stub.kind in ("value", "member"):
             self.patch_name(stub, _stub_result(builder, given, datum))
+        elif stub.kind == "module":
+            self._fake_module(stub.path, is_there=datum.type.kind == "mock")
         elif stub.kind == "attribute" and stub.holder:
             place = f"{builder.mock(stub.holder.path, stub.holder.type)}.{stub.member}"
             if datum.type.kind == "raise":

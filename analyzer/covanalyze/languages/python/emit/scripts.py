@@ -93,7 +93,7 @@ def _install_stubs(
     by_path: dict[tuple[str, str], StubResults] = {}
     for stub, results in results_by_stub(inputs.given).items():
         by_path.setdefault(
-            (stub.kind, stub.path + stub.member * (stub.kind == "patch")), []
+            (stub.kind, stub.path + stub.member * (stub.kind in ("patch", "value"))), []
         ).extend(results)
     for results in by_path.values():
         stub = results[0][0].target

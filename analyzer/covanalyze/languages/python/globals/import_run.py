@@ -24,6 +24,7 @@ from covanalyze.symbolic.unknowns import Unknowns
 from covanalyze.symbolic.values import (
     Bool,
     Float,
+    Host,
     Int,
     Opaque,
     Ref,
@@ -82,7 +83,7 @@ def _is_inert(value: Value) -> bool:
     if isinstance(value, Tuple):
         return all(map(_is_inert, value.parts()))
     is_scalar = isinstance(value, Bool | Int | Float | Str | Opaque) or value.type.kind == "none"
-    return is_scalar or (value.type.kind == "code" and library.dotted_name(value) is not None)
+    return is_scalar or isinstance(value, Host)
 
 
 class _ImportUnknowns(Unknowns):

@@ -154,9 +154,13 @@ class StubTypeProvider:
             return guess(among)
         if returns is None or returns.kind == "any":
             return returns and ANY
+        if returns.kind == "list" and returns.args[0].kind == "code":
+            return guess(
+                library.list_of(guess(library_factories.library_type(returns.args[0].name) or MOCK))
+            )
         if returns.kind in ("mock", "code"):
             made = returns.kind == "code" and library_factories.library_type(returns.name)
-            return guess(made or MOCK)
+            return replace(guess(made), fixed=True) if made else guess(MOCK)
         narrow = _within(effect, call) if call else None
         return guess(narrow, bound=returns) if narrow else returns
 

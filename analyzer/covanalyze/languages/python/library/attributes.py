@@ -3,6 +3,7 @@
 import inspect
 import keyword
 import threading
+from enum import IntEnum
 from types import ModuleType, SimpleNamespace
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from covanalyze.languages.python.library import (
 from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import (
     INT,
+    MISSING,
     STR,
     Method,
     Named,
@@ -30,6 +32,7 @@ from covanalyze.languages.python.library.kinds import (
     integer,
     is_opaque,
     owns,
+    scalar,
     tuple_of,
     type_for,
 )
@@ -92,6 +95,9 @@ def _of_named(m: Machine, owner: Named, name: str) -> Value:
         return _supported_version(m)
     if for_a_row and (is_errno or dotted in named_values.PLATFORM_CONSTANTS):
         return bridge.constant(namespace.real_object(dotted))
+    real = getattr(owner.real, name, MISSING) if name.isupper() else MISSING
+    if for_a_row and (type(real) in (int, str, bytes) or isinstance(real, IntEnum)):
+        return bridge.constant(int(real) if isinstance(real, IntEnum) else real)
     return m.unknown(dotted, raises=() if hasattr(owner.real, name) else None, pure=True)
 
 
@@ -204,6 +210,8 @@ def _getattr(m: Machine, value: Value, name: Value, default: Value | None = None
 
 @model("hasattr")
 def _hasattr(m: Machine, value: Value, name: Value, /) -> Value:
+    if classes.is_open_stream(m, value) and scalar(name) in ("flush", "isatty", "write"):
+        return TRUE
     if isinstance(value, Named) and isinstance(value.real, type):
         _refuse_probe(m, value, fixed(name, str))
         return boolean(hasattr(value.real, fixed(name, str)))

@@ -121,6 +121,7 @@ _TABLE: dict[Extent, dict[Type | None, dict[str, str]]] = {
         union(INT, NONE): {"os": "cpu_count"},
         union(STR, NONE): {"os": "getenv", "os.environ": "get", "shutil": "which"},
         list_of(STR): {"glob": "glob", "os": "listdir"},
+        list_of(Type("code", "pathlib.Path")): {"pathlib.Path": "glob iterdir rglob"},
         _COLLABORATOR: {
             "os": "lstat scandir stat",
             "pathlib.Path": "stat",
@@ -370,6 +371,10 @@ def _effect(name: str) -> Effect | None:
         return None
     returns = _LISTED[name][1]
     return None if returns is _NOT_STUBBED else Effect(name, returns)
+
+
+def is_modelled_or_listed(name: str) -> bool:
+    return name in MODELS or traits(name).callable or _effect(name) is not None
 
 
 def is_unlisted(callee: Value) -> bool:

@@ -9,7 +9,8 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.lowering.places import Places
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.routines import Selected
-from covanalyze.languages.python.semantics import calls, objects
+from covanalyze.languages.python.program.types import MOCK
+from covanalyze.languages.python.semantics import calls, mocks, objects
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.symbolic.machine import Machine
@@ -38,6 +39,10 @@ class CallModels(CallSite):
         args: list[Value] = []
         keywords: dict[str, Value] = {}
         for shape, value in zip(self._shape, values, strict=True):
+            if shape in ("*", "**") and mocks.is_undecided(m, value):
+                m.findings.needs(
+                    value, self.stub_types.of_class(list if shape == "*" else dict) or MOCK
+                )
             if shape in ("", "*"):
                 args += library.spread(m, value) if shape else [value]
                 continue

@@ -227,6 +227,7 @@ class Places:
         """Reads a name that a row may patch in the module `holder`."""
         source = patches.source_of(meaning if isinstance(meaning, Value) else None)
         is_variable = isinstance(meaning, GlobalVariable) and meaning.scope.outer is None
+        is_variable |= isinstance(node, ast.Name) and self._is_patched_locally(node)
         if holder.is_dependency or not (source or is_variable) or scope_of(node).outer is None:
             return real
         bindings = meaning.variable.bindings if isinstance(meaning, GlobalVariable) else ()
@@ -250,10 +251,29 @@ class Places:
         read = foreign.ForeignName(home, meaning, patches.GlobalName(holder, name, node)).read
         return self.op(read, node)
 
+    def _is_patched_locally(self, node: ast.AST) -> bool:
+        """Whether it is a name such as `sys.path`, or `Thread` from `threading`, in a function."""
+        root = node.value if isinstance(node, ast.Attribute) else node
+        variable, dotted = variable_of(root), dotted_path(node)
+        if (
+            variable is None
+            or variable.is_local
+            or scope_of(node).outer is None
+            or self.module.is_dependency
+        ):
+            return False
+        if root is not node and not foreign_names.is_plain_module(root):
+            return False
+        return stubs.is_patched_locally(dotted) and dotted not in foreign_names.class_uses(
+            self.module
+        )
+
     def is_foreign_member(self, node: ast.AST) -> bool:
         """Whether it is an attribute of a class or an object from another package."""
         if not isinstance(node, ast.Attribute):
             return False
+        if self._is_patched_locally(node.value):
+            return True
         owner, home = names.static(node.value), self.module.home
         if not isinstance(owner, Foreign) or owner.is_private:
             return False
@@ -301,12 +321,16 @@ class Places:
         if isinstance(meaning, Foreign) and not self.is_foreign_member(node):
             return self._foreign(node, meaning)
         is_member = isinstance(owner, ClassValue) and isinstance(meaning, Closure)
+        is_member |= self.is_foreign_member(node)
         if meaning and not is_member and not isinstance(meaning, GlobalVariable | Foreign):
             read = self.denote(meaning, node)
         else:
             read = self.op(partial(self._read_attribute, node), node, self.value(node.value))
         if isinstance(owner, ModuleValue):
             return self._patchable(owner.module, node.attr, node, meaning, read)
+        if self._is_patched_locally(node):
+            name = patches.LibraryName(self.module.home, node)
+            return self.op(partial(name.read, partial(_evaluate, read)), node)
         return read
 
     def bind(self, name: str, node: Any, value: ir.Expr) -> ir.Stmt:

@@ -41,6 +41,21 @@ def _classes_in(node: ast.AST) -> list[ast.AST]:
     return []
 
 
+def _can_be_imported(module: Module, node: ast.AST, dotted: str) -> bool:
+    """Not so a class from an optional package: a test has only a mock of that."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    if dotted[0] == "." or library.effects.is_standard(dotted):
+        return dotted[0] != "."
+    is_installed = dependencies.is_installed(module, dotted)
+    bindings = getattr(variable_of(node), "bindings", ())
+    is_optional = any(isinstance(parent(parent(each)), ast.Try) for each in bindings)
+    is_local = getattr(variable_of(node), "is_local", False)
+    return not (is_optional and is_local) and (
+        is_installed or (is_installed is None and not is_optional)
+    )
+
+
 @per_module
 def class_uses(module: Module) -> dict[str, bool]:
     """The dotted names that it catches, raises or tests for. A mock would not do for these.
@@ -53,7 +68,7 @@ def class_uses(module: Module) -> dict[str, bool]:
         for each in pending:
             pending += getattr(each, "elts", ())
             pending += [each.left, each.right] if isinstance(each, ast.BinOp) else ()
-            if (dotted := dotted_path(each)) and dotted[0] != ".":
+            if (dotted := dotted_path(each)) and _can_be_imported(module, each, dotted):
                 is_raised = isinstance(node, ast.ExceptHandler | ast.Raise)
                 found[dotted] = is_raised or found.get(dotted, False)
     return found

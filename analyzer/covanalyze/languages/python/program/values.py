@@ -5,12 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from covanalyze.ir.program import Global
+from covanalyze.ir.types import Type
 from covanalyze.languages.python.source.project import module_of
 from covanalyze.languages.python.syntax.scopes import Scope, Variable
 from covanalyze.symbolic import outside
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
-from covanalyze.symbolic.values import Value
+from covanalyze.symbolic.values import Host, Value
 
 
 class Foreign(NamedTuple):
@@ -61,3 +62,12 @@ class DeclaredVariable(Readable):
     def is_given(self) -> bool:
         """Whether each row that reads it says what it holds, since it may change after import."""
         raise NotImplementedError
+
+
+class Unfollowed(Host):
+    """In a row, something from another package that can only be stored and passed on."""
+
+    __slots__ = ()
+
+    def __init__(self, dotted: str) -> None:
+        super().__init__(dotted, Type("code", dotted))

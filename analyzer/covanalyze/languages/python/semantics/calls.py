@@ -7,6 +7,7 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.program import outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, Super, UserClass
 from covanalyze.languages.python.program.routines import Bound, Closure, Selected
+from covanalyze.languages.python.program.values import Unfollowed
 from covanalyze.languages.python.semantics import (
     data_objects,
     enums,
@@ -194,7 +195,7 @@ def _call(
         return foreign.build_expression(m, [*args, *keywords.values()])
     if outside := outside_classes.class_denoted(callee):
         return foreign.instantiate(m, outside, args, keywords)
-    if isinstance(callee, patches.Unfollowed):
+    if isinstance(callee, Unfollowed):
         raise Unmodelled(f"{callee.payload}()")
     if not library.owns(callee):
         cls = instances.class_of(callee)

@@ -9,7 +9,7 @@ from covanalyze.languages.python.library.frameworks import facts
 from covanalyze.languages.python.program import foreign_names, outside_classes
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.outside_classes import OutsideClass, outside_class
-from covanalyze.languages.python.program.values import Foreign
+from covanalyze.languages.python.program.values import Foreign, Unfollowed
 from covanalyze.languages.python.semantics import mocks, patches
 from covanalyze.languages.python.source.project import Module
 from covanalyze.symbolic.cells import Fields
@@ -133,7 +133,7 @@ class ForeignName:
     @cached_property
     def _real(self) -> Value:
         found = self._known or foreign_names.followable(self._home, self._dotted)
-        return found or patches.Unfollowed(self._dotted, Type("code", self._dotted))
+        return found or Unfollowed(self._dotted)
 
     def read(self, m: Machine) -> Value:
         if m.proving:

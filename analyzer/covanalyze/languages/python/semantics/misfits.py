@@ -5,7 +5,7 @@ from dataclasses import replace
 from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python import library
-from covanalyze.languages.python.library import INT, STR
+from covanalyze.languages.python.library import BYTES, INT, STR
 from covanalyze.languages.python.program import outside_classes
 from covanalyze.languages.python.program.classes import ClassValue
 from covanalyze.languages.python.program.types import MOCK
@@ -40,7 +40,8 @@ def ill_typed(m: Machine, error: str) -> None:
         suspects = suspects[:1]
     # A number is what rows try when nothing is known, and None what they try in any case.
     suspects.sort(key=lambda each: (each is not NULL, not isinstance(each, Int)))
-    for wanted in [MOCK] if error == "AttributeError" else [MOCK, STR, INT]:
+    is_binary = any(each.type.name == "bytes" and each not in suspects for each in operands)
+    for wanted in [MOCK] if error == "AttributeError" else [BYTES] * is_binary + [MOCK, STR, INT]:
         for each in suspects[:3]:
             findings.needs(each, wanted)
     sources = findings.sources

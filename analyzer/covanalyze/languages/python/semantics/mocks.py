@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from covanalyze.ir.data import Given
+from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import BOOL, NONE, Type, guess, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.library import INT, STR, effects
@@ -24,6 +24,7 @@ from covanalyze.languages.python.semantics.stubs import Stub
 from covanalyze.languages.python.syntax.words import words
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.refinement import Replacement
 from covanalyze.symbolic.values import NULL, UNBOUND, Int, Mock, Ref, Str, Unmodelled, Value
 
 _TITLES = ("__name__", "__qualname__", "__doc__", "__module__")
@@ -251,8 +252,14 @@ def inspected(
     """`hasattr` and `getattr`. The row says whether the mock has the attribute."""
     mock, name, *default = args
     assert isinstance(mock, Mock)
+    if function in ("getattr", "hasattr") and is_undecided(m, name):
+        m.findings.needs(name, STR)
     if function not in ("getattr", "hasattr") or getattr(name, "text", None) is None:
         return None
+    if not str(getattr(name, "text", "")).isidentifier() and (
+        source := m.findings.sources.get(name)
+    ):
+        m.findings.repairs.append(Replacement(source, Datum(STR, "name")))
     member = library.attributes.attribute_name(name)
     if member in ("__iter__", "__len__", "__getitem__"):
         _becomes(m, mock, _LIST)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from covanalyze.ir.data import Cause, Given
-from covanalyze.ir.types import ANY, Type
+from covanalyze.ir.types import ANY
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals import constants, enum_state, writers
 from covanalyze.languages.python.globals.variables import GlobalVariable
@@ -22,7 +22,7 @@ from covanalyze.languages.python.program.modules import ModuleValue
 from covanalyze.languages.python.program.names import Meaning
 from covanalyze.languages.python.program.routines import Bound, Closure
 from covanalyze.languages.python.program.types import COLLABORATOR, MOCK, Unbuilt
-from covanalyze.languages.python.program.values import Foreign, Readable
+from covanalyze.languages.python.program.values import Foreign, Readable, Unfollowed
 from covanalyze.languages.python.semantics import (
     calls,
     data_objects,
@@ -65,7 +65,7 @@ def value_of(m: Machine, meaning: Meaning, what: str) -> Value:
             return m.unknowns.remembered(meaning, ANY, cause)
         if m.proving:
             return m.unknown(meaning.dotted, raises=(), pure=True)
-        return patches.Unfollowed(meaning.dotted, Type("code", meaning.dotted))
+        return Unfollowed(meaning.dotted)
     raise Unmodelled(what)
 
 
@@ -393,7 +393,7 @@ def get_attribute(m: Machine, value: Value, name: str, node: ast.AST | None = No
         return mocks.attribute(m, value, name, node)
     if value is foreign.EXPRESSION:
         return value
-    if isinstance(value, patches.Unfollowed):
+    if isinstance(value, Unfollowed):
         return value_of(m, Foreign(f"{value.payload}.{name}"), name)
     if isinstance(value, Ref) and value.type.cls:  # a namespace, which has just the fields given
         held = m.field(value, name)

@@ -17,15 +17,16 @@ from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.languages.python.program.routines import Bound, Closure
 from covanalyze.languages.python.program.types import COLLABORATOR
+from covanalyze.languages.python.program.values import Unfollowed
 from covanalyze.languages.python.semantics import mocks, safety, stubs
 from covanalyze.languages.python.semantics.hooks import stub_types_of
 from covanalyze.languages.python.semantics.stubs import Stub, file_under_test
 from covanalyze.languages.python.source.project import Module, module_of
-from covanalyze.languages.python.syntax.scopes import is_called, variable_of
+from covanalyze.languages.python.syntax.scopes import is_called, parent, statement_of, variable_of
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.refinement import with_contents
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
-from covanalyze.symbolic.values import Host, Mock, Opaque, Ref, Str, Unmodelled, Value
+from covanalyze.symbolic.values import Mock, Opaque, Ref, Str, Unmodelled, Value
 
 # A call out of the file that takes more steps than this is stubbed.
 _MOST_STEPS = 1_500
@@ -43,12 +44,6 @@ def may_add_stub(m: Machine) -> bool:
 def is_unknown(value: Value) -> bool:
     is_open_text = isinstance(value, Str) and value.name is not None
     return isinstance(value, Opaque | Unfollowed) or is_open_text
-
-
-class Unfollowed(Host):
-    """Something from another package, which can be stored and passed on. `payload` names it."""
-
-    __slots__ = ()
 
 
 def source_of(value: Value | None) -> Def | UserClass | None:
@@ -96,8 +91,17 @@ class GlobalName:
         dotted = names.dotted(self._node)
         return stubs.kept_under(module_of(self._node), dotted) if dotted else ()
 
+    @cached_property
+    def _stub(self) -> Stub:
+        variable = variable_of(self._node)
+        is_optional = bool(variable and not variable.is_local) and any(
+            parent(statement_of(each)) is not module_of(each).tree
+            for each in getattr(variable, "bindings", ())
+        )
+        return Stub("value", self._path, kept=self._kept, may_be_missing=is_optional)
+
     def patched(self, m: Machine) -> Value:
-        stub = Stub("value", self._path, kept=self._kept)
+        stub = self._stub
         if not is_called(self._node):
             return _patched(m, self.label(m), stub, stub_types_of(m).of_use(self._node), self._real)
         value = _patched(m, self.label(m), stub, COLLABORATOR, None)
@@ -127,6 +131,22 @@ class GlobalName:
         if not is_own and library.kinds.scalar(value) is library.kinds.MISSING:
             m.findings.patchable[value] = label
         return value
+
+
+class LibraryName(GlobalName):
+    """Such as `sys.path`. The test runner needs it too, so only one module sees the patch."""
+
+    def __init__(self, holder: Module, node: ast.Attribute) -> None:
+        self._module_name = ast.unparse(node.value)
+        super().__init__(holder, self._module_name, node)
+        self._attribute = node.attr
+
+    def label(self, m: Machine) -> str:
+        return f"{super().label(m)}.{self._attribute}"
+
+    @cached_property
+    def _stub(self) -> Stub:
+        return Stub("value", self._path, self._attribute)
 
 
 def member_label(cls: UserClass | OutsideClass, name: str) -> str:

@@ -65,7 +65,7 @@ def lookup_keys(module: Module) -> dict[str, set[str]]:
             name = getattr(node.func, "id", None) or getattr(node.func, "attr", "")
             texts = [
                 *takewhile(
-                    _is_key,
+                    is_key,
                     (
                         getattr(it, "value", None) if isinstance(it, ast.Constant) else None
                         for it in node.args[:2]
@@ -74,11 +74,11 @@ def lookup_keys(module: Module) -> dict[str, set[str]]:
             ]
             found.setdefault(name, []).extend([texts] if texts else [])
     return {
-        name: {text for texts in calls for text in texts}
+        name: {texts[0] for texts in calls}
         for name, calls in found.items()
         if len({tuple(texts) for texts in calls}) > 1
     }
 
 
-def _is_key(value: Any) -> bool:
+def is_key(value: Any) -> bool:
     return isinstance(value, str) and re.fullmatch(r"[\w.:/-]{1,60}", value) is not None

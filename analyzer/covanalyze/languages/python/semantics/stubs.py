@@ -37,6 +37,7 @@ _NEVER_PATCHED = tuple(
         "unittest. warnings. weakref."
     )
 )
+_STUBBED_BY_NAME = ("sys.argv", "sys.platform", "sys.std", "sys.version_info", "sys.implementation")
 
 
 class _HasProject(Protocol):
@@ -49,14 +50,16 @@ class Stub:
 
     - patch: calls of what `path` names. With `member`, that is a method of the built-in class at
       `path`, which cannot be patched itself.
-    - value: the variable that `path` names, which may be given a mock.
+    - value: the variable that `path` names, which may be given a mock. With `member`, that is a
+      module of the standard library, of which this one attribute is replaced.
+    - module: the module `path`, which need not be installed.
     - member: the attribute `member` of the class `owner`, which may be given a mock.
     - call, attribute: the mock, or the attribute of one, that `path` reaches. It is the `member`
       of the mock `holder`, if there is one.
     - decorator: the function is called without its decorators.
     """
 
-    kind: Literal["patch", "value", "member", "call", "attribute", "decorator"]
+    kind: Literal["patch", "value", "module", "member", "call", "attribute", "decorator"]
     path: str
     member: str = ""
     awaited: bool = field(default=False, compare=False)
@@ -66,6 +69,8 @@ class Stub:
     is_command: bool = field(default=False, compare=False)
     # For a call of a patched name: that patch, if a row that has no need of it may have it too.
     patch: "Stub | None" = field(default=None, compare=False)
+    # Whether the import may have left the name undefined.
+    may_be_missing: bool = field(default=False, compare=False)
     # What the source calls the result.
     variable: str = field(default="", compare=False)
     # The attributes of the patched object that must stay real, such as an exception's class.
@@ -91,8 +96,9 @@ def _key(m: Machine, name: str, args: Sequence[Value]) -> tuple[str, ...]:
         return tuple(
             it for it in texts[:1] if it and re.search(f"[\"']{re.escape(it)}[\"']", module.text)
         )
-    known = lookup_keys(module).get(last, ())
-    return tuple(cast(list[str], [*takewhile(known.__contains__, texts)]))
+    if not texts or texts[0] not in lookup_keys(module).get(last, ()):
+        return ()
+    return tuple(cast(list[str], [*takewhile(is_key, texts)]))
 
 
 def call(
@@ -172,6 +178,14 @@ def patched(
     kept = kept_under(module, dotted)
     stub = Stub("patch", path, member, site.awaited, variable=site.variable, kept=kept)
     return call(m, name, stub, args, keywords, returns)
+
+
+def is_patched_locally(dotted: str) -> bool:
+    """Whether a row may patch this name of the standard library, for one module alone."""
+    if dotted.startswith(_STUBBED_BY_NAME) or effects.is_modelled_or_listed(dotted):
+        return False
+    is_shared = dotted.startswith(_NEVER_PATCHED) and not dotted.startswith("builtins.")
+    return is_shared and effects.extent_of(dotted) not in (Extent.PURE, Extent.LOGS)
 
 
 def unlisted_effect(m: Machine, callee: Value, site: CallSite) -> library.Effect | None:

@@ -7,9 +7,9 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.program import enum_classes, outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.outside_classes import OutsideClass
+from covanalyze.languages.python.program.values import Unfollowed
 from covanalyze.languages.python.semantics import foreign, mocks
 from covanalyze.languages.python.semantics.instances import class_of, may_be_subclass
-from covanalyze.languages.python.semantics.patches import Unfollowed
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.values import NULL, Mock, Ref, Unmodelled, Value
