@@ -92,6 +92,7 @@ class Pool:
         # Replaces a row by what the real runtime does with it, or drops it.
         self.observer: Callable[[Row], Row | None] | None = None
         self._tried: set[Inputs] = set()
+        self._returning: set[str] = set()
         self._factory_failures: defaultdict[Function, float] = defaultdict(float)
         self._features: set[Hashable] = set()
         self._routes: set[Hashable] = set()
@@ -109,9 +110,22 @@ class Pool:
         )
         self.steps += run.steps + len(run.trace.evaluations) + 10
         self.runs += 1
+        self._returning.update(name for name, returned in run.followed.items() if returned)
         for factory, worked in run.trace.factories.items():
             self._factory_failures[factory] += -math.inf if worked else 1
         return run
+
+    def stub_blockers(self) -> bool:
+        """Stub each call out of the file that has never returned. False if there is none."""
+        blocked = [
+            (run, names)
+            for run in self.novel
+            if (names := run.followed.keys() - self._returning - self.lessons.stubbed)
+        ]
+        for run, names in blocked:
+            self.lessons.stubbed |= names
+            self.offer(run.inputs)
+        return bool(blocked)
 
     def failing_factories(self, times: int) -> set[Function]:
         """Those that have never made an object, and have failed so often."""

@@ -11,7 +11,7 @@ from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type, guess
 from covanalyze.suite.places import put
 from covanalyze.symbolic.modes.concrete import Run
-from covanalyze.symbolic.modes.simplest import NoValue, buildable, simplest
+from covanalyze.symbolic.modes.simplest import NoValue, buildable, plausible
 from covanalyze.symbolic.refinement import Lessons, Replacement
 
 # A value that has been given several types in turn, none of which suited, stays a mock.
@@ -23,7 +23,7 @@ def replaced(parameters: Sequence[Parameter], inputs: Inputs, change: Replacemen
     root, steps, *_ = change.source
     try:
         datum = change.wanted
-        datum = simplest(datum, min(len(steps), 2)) if isinstance(datum, Type) else datum
+        datum = plausible(datum, min(len(steps), 2)) if isinstance(datum, Type) else datum
     except NoValue:
         return None
     givens = [given for given, _ in inputs.given]

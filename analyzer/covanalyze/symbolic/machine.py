@@ -149,8 +149,8 @@ class Machine(ABC):
         # How many of the running calls could be stubbed as a whole. While there is one, nothing
         # further in is stubbed.
         self.stubbable = 0
-        # The names of such calls that this run has made for real.
-        self.followed: set[str] = set()
+        # The names of such calls that this run has made for real, and whether the last returned.
+        self.followed: dict[str, bool] = {}
         # The objects that stand for what has been assigned to each mock, by the mock's path.
         self.mock_fields: dict[str, Ref] = {}
         self.fields_used: dict[tuple[Ref, str], None] = {}

@@ -112,7 +112,7 @@ class Python:
         )
 
     def notices(self, source: SourceFile) -> Sequence[Notice]:
-        return list(about_dependencies(self._project.read(source.path, None)))
+        return list(about_dependencies(self.project.read(source.path, None)))
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
         return list(inherited.inheritances(self.project.read(source.path, None)))

@@ -30,6 +30,7 @@ _LIGHT = 40
 # The budget of a finder for side questions, such as what else a function can raise.
 _QUICK_STEPS = 3_000
 _MOST_EXAMPLES = 40
+_MOST_BLOCKERS = 5
 # A row of these grades may give way to a better one for the same goal.
 _IMPROVABLE = (Grade.CALLEE_RAISES, Grade.CRASHES)
 
@@ -170,6 +171,7 @@ class Search:
         yield False, self._walk
         yield False, partial(self._guess, 60)
         yield False, self._walk
+        yield False, self._stub_blockers
         yield False, self._alias
         yield False, self._assign_fields
         yield False, self._give_up_on_hindered
@@ -204,7 +206,9 @@ class Search:
     def _walk(self, goals: list[Goal]) -> None:
         """For a function that has stubs, or inputs that needed repair: see `neighbours.py`."""
         pool = self.pool
-        if not (pool.lessons or any(run.inputs.given for run in pool.novel)):
+        if not (
+            pool.lessons or any(run.inputs.given or run.findings.alternatives for run in pool.novel)
+        ):
             return
         decisions = {goal: _decision_of(goal) for goal in goals}
         lacking: dict[int, set[Decision | None]] = {}
@@ -220,6 +224,14 @@ class Search:
             return ended_early or any(each.decision in near for each in run.trace.evaluations)
 
         self.fuzzer.walk(is_promising, lambda: not wanted_decisions())
+
+    def _stub_blockers(self, goals: list[Goal]) -> None:
+        """A callee in another file may accept only what no search finds, such as a signed token."""
+        for _ in range(_MOST_BLOCKERS):
+            goals = [goal for goal in goals if self._wanted(goal, False)]
+            if not goals or self.late or not self.pool.stub_blockers():
+                return
+            self._walk(goals)
 
     def _avoid_skips(self, goals: list[Goal]) -> None:
         """Guess briefly for rows whose tests run, where a goal has only rows that are skipped.

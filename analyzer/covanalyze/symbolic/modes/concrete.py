@@ -1,6 +1,6 @@
 """Running a function on one row's inputs. This run alone decides its route and its result."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from covanalyze.ir.data import Cause, Datum, Inputs, Outcome
@@ -41,7 +41,7 @@ class Run:
     # Whether it stopped at a global that the row may not set. A real run can read that as it is.
     wants_global: bool = False
     initialized: Sequence[Class] = ()
-    followed: Set[str] = frozenset()
+    followed: Mapping[str, bool] = field(default_factory=dict)
     findings: Findings = field(default_factory=Findings)
 
 

@@ -33,6 +33,13 @@ def simplest(type: Type, depth: int = 0) -> Datum:
     return first_possible(type.candidates, depth)
 
 
+def plausible(type: Type, depth: int = 0) -> Datum:
+    """The simplest value, but 1 for a number: more code accepts that than 0."""
+    datum = simplest(type, depth)
+    is_free = datum.type.kind == "int" and not datum.type.only and (datum.type.high or 1) > 0
+    return Datum(datum.type, max(1, datum.type.low or 0)) if is_free else datum
+
+
 def preferred(factories: Sequence[Function], shunned: Set[Function]) -> Sequence[Function]:
     return [factory for factory in factories if factory not in shunned] or factories
 

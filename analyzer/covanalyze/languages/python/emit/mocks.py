@@ -10,8 +10,10 @@ from covanalyze.languages.common.stubs import StubResults
 from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.library import effects
+from covanalyze.languages.python.program import outside_classes
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
+from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.languages.python.program.types import COLLABORATOR, ITSELF
 from covanalyze.languages.python.semantics.exceptions import example_of
 from covanalyze.languages.python.semantics.stubs import Stub
@@ -121,6 +123,16 @@ def _behaviour(builder: ScriptBuilder, results: StubResults, calls: int | None) 
     return "side_effect", f"by_key({', '.join(arguments)})"
 
 
+def _has_attribute(cls: UserClass | OutsideClass, name: str) -> bool:
+    """Whether the class surely has it: a method, or a variable that is more than annotated."""
+    for each in outside_classes.ancestors(cls):
+        variable = each.variables.get(name) if isinstance(each, UserClass) else None
+        statements = map(parent, variable.bindings if variable else ())
+        if any(not isinstance(it, ast.AnnAssign) for it in statements):
+            return True
+    return False
+
+
 class StubWriter:
     """Puts one test's stubs in place. `early` patches hold while the arguments are built, too."""
 
@@ -198,12 +210,7 @@ class StubWriter:
                 f"{builder.mocking('patch')}({quoted(stub.path)}, {value}{created})", stub, value
             )
             return
-        is_there = isinstance(stub.owner, UserClass) and any(
-            each.variables[stub.member].bindings
-            and not isinstance(parent(each.variables[stub.member].bindings[0]), ast.AnnAssign)
-            for each in stub.owner.lineage
-            if stub.member in each.variables
-        )
+        is_there = _has_attribute(stub.owner, stub.member)
         arguments = [builder.type_name(stub.owner.type), quoted(stub.member), value]
         arguments += [] if is_there or stub.member == "__init__" else ["create=True"]
         self._patch(f"{builder.mocking('patch.object')}({', '.join(arguments)})", stub, value)

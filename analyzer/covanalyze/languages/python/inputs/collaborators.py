@@ -13,9 +13,10 @@ from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import parameters_of
 
 _WORKER = re.compile(
-    r"(Adapter|Api|API|Backend|Broker|Bus|Cache|Client|Connection|Controller|Dao|DAO|Database|Db|DB"
-    r"|Dispatcher|Engine|Gateway|Handler|Helper|Mailer|Manager|Notifier|Provider|Publisher|Queue|Repo"
-    r"|Repository|Sender|Service|Session|Storage|Store|Strategy|UnitOfWork|UseCase)(Impl)?$"
+    r"(Adapter|Api|API|Backend|Broker|Bus|Cache|Client|Configuration|Connection|Controller|Dao"
+    r"|DAO|Database|Db|DB|Dispatcher|Engine|Gateway|Handler|Helper|Mailer|Manager|Notifier|Provider"
+    r"|Publisher|Queue|Repo|Repository|Sender|Service|Session|Storage|Store|Strategy"
+    r"|UnitOfWork|UseCase)(Impl)?$"
 )
 
 

@@ -35,7 +35,9 @@ class _Receivers(Class):
 
     def __init__(self, cls: UserClass, parameter: str) -> None:
         self.name = cls.name
-        served = cls.subclasses[:6] if _is_mixin(cls) else []
+        served = (
+            sorted(cls.subclasses, key=lambda it: bool(it.subclasses))[:6] if _is_mixin(cls) else []
+        )
         own = [*dict.fromkeys(one for each in [*served, cls] for one in each.factories)]
         if not any(_can_be_followed(each, cls) for each in own[:3]):
             bare = [Bare(each, parameter) for each in [*served, cls] if may_skip_constructor(each)]

@@ -234,7 +234,11 @@ class UseReader(OriginReader):
         owners = tuple(of for real, of in METHOD_OWNERS if hasattr(real, name))
         if name == "decode":
             owners = (BYTES,)
-        if not owners or not is_called(access):
+        if (
+            not owners
+            or not is_called(access)
+            or (name == "get" and (call.keywords or not call.args))
+        ):
             return [Hint("need", (), attribute=access)]
         first, result = self.made(call.args[0]) if call.args else [], self.wanted(call)
         hint = Hint("need", owners, attribute=access)

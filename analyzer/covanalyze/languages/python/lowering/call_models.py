@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from covanalyze.ir import nodes as ir
 from covanalyze.languages.python import library
@@ -10,7 +10,7 @@ from covanalyze.languages.python.lowering.places import Places
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.routines import Selected
 from covanalyze.languages.python.program.types import MOCK
-from covanalyze.languages.python.semantics import calls, mocks, objects
+from covanalyze.languages.python.semantics import calls, misfits, mocks, objects
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.symbolic.machine import Machine
@@ -30,6 +30,16 @@ class CallModels(CallSite):
         ]
         self._is_simple = not any(self._shape)
 
+    @cached_property
+    def _required_keywords(self) -> list[str]:
+        """The parameters of the callee that only a `**` in this call could fill."""
+        found = names.callee(self.node)
+        if found is None or "*" in self._shape:
+            return []
+        later = found[0].plain[found[1] + len(self.node.args) :]
+        needed = (it for it in later if it.default is None and it.role in ("positional", "keyword"))
+        return [each.name for each in needed if each.name not in self._shape]
+
     def _spread(self, m: Machine, values: Sequence[Value], then: Callable[..., Value]) -> Value:
         """Expand `*` and `**`, and go on with `then(args, keywords)`."""
         for index, value in enumerate(values):
@@ -43,6 +53,9 @@ class CallModels(CallSite):
                 m.findings.needs(
                     value, self.stub_types.of_class(list if shape == "*" else dict) or MOCK
                 )
+            if shape == "**":
+                for name in self._required_keywords:
+                    misfits.lacks(m, value, library.constant(name), is_needed=True)
             if shape in ("", "*"):
                 args += library.spread(m, value) if shape else [value]
                 continue

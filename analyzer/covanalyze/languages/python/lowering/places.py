@@ -352,6 +352,8 @@ class Places:
                 dropped = isinstance(value, ir.Const) and value.value in (NULL, UNBOUND)
                 release = [self.op(partial(_release, name), target)] if dropped else []
                 return [*release, self.bind(name, target, value)]
+            case ast.Attribute() if self._is_patched_locally(target):
+                return [self.op(patches.LibraryName(self.module.home, target).write, target, value)]
             case ast.Attribute(owner, name):
                 return [self.op(partial(_set_attribute, name), target, value, self.value(owner))]
             case ast.Subscript(owner, key):

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -62,6 +63,8 @@ class OutsideClass(Class):
     def ancestors(self) -> list[Ancestor]:
         """Itself and all that it extends. "?" stands for those that are not known."""
         self.ancestors = ["?"]  # the answer for a class that extends itself
+        if isinstance(real := library.namespace.real_object(self.dotted), type):
+            return [*real.__mro__]
         if self.declared:
             return ancestors(self.declared)
         above = (each for base in self._bases or ["?"] for each in _named(self.home, base))
@@ -90,10 +93,7 @@ def nested_exception(cls: UserClass, name: str) -> OutsideClass | None:
 
 
 def _named(home: Module, dotted: str) -> list[Ancestor]:
-    if dotted == "?":
-        return ["?"]
-    real = library.namespace.real_object(dotted)
-    return [*real.__mro__] if isinstance(real, type) else outside_class(home, dotted).ancestors
+    return ["?"] if dotted == "?" else outside_class(home, dotted).ancestors
 
 
 def _outside_bases(cls: UserClass) -> list[str]:
@@ -116,6 +116,15 @@ def ancestors(cls: UserClass | OutsideClass) -> list[Ancestor]:
         for it in _named(each.module, base)
     )
     return [*cls.lineage, *above]
+
+
+def has_member(known: Sequence[Ancestor], name: str) -> bool:
+    """Whether one of these classes surely has the attribute."""
+    return any(
+        name in (each.variables if isinstance(each, UserClass) else vars(each))
+        for each in known
+        if not isinstance(each, str) and each is not object
+    )
 
 
 def extends(cls: UserClass | OutsideClass, base: UserClass | OutsideClass | type) -> bool | None:

@@ -6,18 +6,22 @@ from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python import library
 from covanalyze.languages.python.library import BYTES, INT, STR
+from covanalyze.languages.python.library.kinds import name_of
 from covanalyze.languages.python.program import outside_classes
 from covanalyze.languages.python.program.classes import ClassValue
-from covanalyze.languages.python.program.types import MOCK
+from covanalyze.languages.python.program.types import MOCK, mock_of
 from covanalyze.languages.python.semantics.hooks import stub_types_of
+from covanalyze.languages.python.semantics.stubs import file_under_test, is_constant_text
 from covanalyze.symbolic.cells import Entries
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.modes.simplest import NoValue, simplest
+from covanalyze.symbolic.modes.simplest import NoValue, plausible
 from covanalyze.symbolic.modes.snapshot import snapshot
 from covanalyze.symbolic.refinement import Replacement, Source, with_contents
 from covanalyze.symbolic.values import NULL, Int, Mock, Ref, Str, Unmodelled, Value
 
 _MOST_KEYS = 30
+_LIST = library.list_of(guess(MOCK))
+_DICT = library.dict_of(guess(STR), guess(MOCK))
 
 
 def _is_caught(m: Machine, *names: str) -> bool:
@@ -41,7 +45,11 @@ def ill_typed(m: Machine, error: str) -> None:
     # A number is what rows try when nothing is known, and None what they try in any case.
     suspects.sort(key=lambda each: (each is not NULL, not isinstance(each, Int)))
     is_binary = any(each.type.name == "bytes" and each not in suspects for each in operands)
-    for wanted in [MOCK] if error == "AttributeError" else [BYTES] * is_binary + [MOCK, STR, INT]:
+    for wanted in (
+        [MOCK, _LIST, _DICT, STR]
+        if error == "AttributeError"
+        else [BYTES] * is_binary + [MOCK, STR, INT]
+    ):
         for each in suspects[:3]:
             findings.needs(each, wanted)
     sources = findings.sources
@@ -54,8 +62,12 @@ def ill_typed(m: Machine, error: str) -> None:
 def tested_for(m: Machine, value: Value, cls: Value) -> None:
     found = cls.cls if isinstance(cls, ClassValue) else outside_classes.class_denoted(cls)
     wanted = found or library.real_class(cls)
-    if wanted and (type := stub_types_of(m).of_class(wanted)):
-        m.findings.could_be(value, type)
+    suited = stub_types_of(m).of_class(wanted) if wanted else None
+    is_plain_class = type(wanted) is type and isinstance(wanted, type) and "." in name_of(wanted)
+    if suited is None and is_plain_class and isinstance(value, Mock) and isinstance(wanted, type):
+        suited = mock_of(outside_classes.outside_class(file_under_test(m), name_of(wanted)))
+    if suited:
+        m.findings.could_be(value, suited)
 
 
 def _with_key(source: Source, key: Datum) -> Datum:
@@ -63,12 +75,11 @@ def _with_key(source: Source, key: Datum) -> Datum:
     datum = source.datum
     if datum.factory is None:
         held = datum.type.args[1]
-        new = simplest(guess(MOCK) if held.is_guess else held, min(len(source.steps) + 1, 2))
+        new = plausible(guess(MOCK) if held.is_guess else held, min(len(source.steps) + 1, 2))
         return replace(datum, items=(*datum.items, key, new))
     pairs = zip(datum.factory.locals_in, datum.items, strict=True)
     items = [each for name, held in pairs for each in (Datum(STR, name), held)]
-    of = library.dict_of(guess(STR), guess(MOCK))
-    return Datum(of, items=(*items, key, Datum(MOCK)))
+    return Datum(_DICT, items=(*items, key, Datum(MOCK)))
 
 
 def _admits(of: Type, key: Datum) -> bool:
@@ -95,6 +106,8 @@ def lacks(m: Machine, collection: Value, key: Value, is_needed: bool) -> None:
             return
         known = datum.factory.locals_in if datum.factory else [it.value for it in datum.items[::2]]
         held = (library.kinds.scalar(it.key) for it in m.read(collection, Entries).entries)
+        if wanted.value in known and is_constant_text(m, wanted.value):
+            m.explored.add(("key", wanted.value))  # so the search goes on from here
         if wanted.value in known or wanted.value in held:
             return
         change = Replacement(source, _with_key(source, wanted))

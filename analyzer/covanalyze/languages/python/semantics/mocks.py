@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from covanalyze.ir.data import Datum, Given
-from covanalyze.ir.types import BOOL, NONE, Type, guess, union
+from covanalyze.ir.types import BOOL, Type, guess, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.library import INT, STR, effects
 from covanalyze.languages.python.program.classes import UserClass
@@ -313,7 +313,6 @@ def special(m: Machine, mock: Mock, name: str, args: Sequence[Value]) -> Value |
     operation, other = name.strip("_"), args[0] if args else NULL
     plain = operation[1:] if operation[1:] in (*_ARITHMETIC, *_COMBINING) else operation
     if name == "__bool__":
-        m.findings.could_be(mock, NONE)
         return library.constant(True)
     if name in ("__eq__", "__ne__"):
         _becomes(m, mock, STR if is_undecided(m, other) and other is not mock else _like(m, other))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from covanalyze.ir.types import NONE
 from covanalyze.languages.python import library
 from covanalyze.languages.python.program import data_classes
 from covanalyze.languages.python.program.classes import ClassValue
@@ -18,6 +19,8 @@ from covanalyze.symbolic.values import Mock, Ref, Unmodelled, Value
 
 def special(m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value | None:
     cls = class_of(value)
+    if name == "__bool__":
+        m.findings.could_be(value, NONE)
     if cls is None:
         return _special_of_other(m, value, name, args)
     if may_be_subclass(value):

@@ -130,12 +130,17 @@ def of_base(m: Machine, error: FromOutside, instance: Value | None, node: ast.AS
     if error.base == "?" or not patches.is_for_a_row(m):
         raise error
     home = next(each for each in reversed(cls.lineage) if error.base in each.outside_bases).module
-    base = outside_class(home, error.base)
+    later = cls.outside_bases[cls.outside_bases.index(error.base) :]
+    bases = [outside_class(home, each) for each in later if each != "?"]
+    may_have = (
+        it for it in bases if "?" in it.ancestors or outside_classes.has_member(it.ancestors, name)
+    )
+    base = next(may_have, bases[0])
     if name == "__init__" and isinstance(instance, Ref):
         if outside_classes.is_exception(cls):
             return library.calls.LibraryClosure(partial(_initialize, base, instance), instance)
         m.set_field(instance, PARTLY_BUILT, TRUE)
-    real = library.namespace.real_object(error.base)
+    real = library.namespace.real_object(base.dotted)
     if (isinstance(real, type) and real.__flags__ & _IMMUTABLE) or name == "__new__":
         raise Unmodelled(f"{error.base}.{name}")
     return patches.patched_member(m, base, name, node)

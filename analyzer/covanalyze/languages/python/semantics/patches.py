@@ -6,7 +6,7 @@ to be stubbed, and from then on reading that name gives a mock, as it does in th
 
 import ast
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from covanalyze.ir.data import Given
 from covanalyze.ir.types import Type
@@ -16,17 +16,18 @@ from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.languages.python.program.routines import Bound, Closure
-from covanalyze.languages.python.program.types import COLLABORATOR
+from covanalyze.languages.python.program.types import CELL, COLLABORATOR, CONTENT
 from covanalyze.languages.python.program.values import Unfollowed
 from covanalyze.languages.python.semantics import mocks, safety, stubs
 from covanalyze.languages.python.semantics.hooks import stub_types_of
 from covanalyze.languages.python.semantics.stubs import Stub, file_under_test
 from covanalyze.languages.python.source.project import Module, module_of
 from covanalyze.languages.python.syntax.scopes import is_called, parent, statement_of, variable_of
+from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.refinement import with_contents
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
-from covanalyze.symbolic.values import Mock, Opaque, Ref, Str, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Opaque, Ref, Str, Unmodelled, Value
 
 # A call out of the file that takes more steps than this is stubbed.
 _MOST_STEPS = 1_500
@@ -144,6 +145,25 @@ class LibraryName(GlobalName):
     def label(self, m: Machine) -> str:
         return f"{super().label(m)}.{self._attribute}"
 
+    def _holder_of_writes(self, m: Machine) -> Ref:
+        return m.variables.setdefault(("written", self.label(m)), Ref(CELL, -1, Fields({})))
+
+    def read(self, real: Callable[[Machine], Value], m: Machine) -> Value:
+        if not is_for_a_row(m):
+            return real(m)
+        usual = partial(super().read, real, m)
+        written = m.field(self._holder_of_writes(m), CONTENT)
+        return m.split(written, lambda held: usual() if held is UNBOUND else held)
+
+    def write(self, m: Machine, value: Value) -> Value:
+        if not is_for_a_row(m):
+            raise Unmodelled(f"an assignment to .{self._attribute}")
+        if m.supplier and not m.supplier.stubs(self.label(m)):
+            stubs.refuse_inside_callee(m, self.label(m))
+        self.patched(m)
+        m.set_field(self._holder_of_writes(m), CONTENT, value)
+        return NULL
+
     @cached_property
     def _stub(self) -> Stub:
         return Stub("value", self._path, self._attribute)
@@ -206,7 +226,7 @@ def follow_or_stub(
     """Follow a call out of the file. If that fails, later runs stub it."""
     source, start = source_of(callee), m.steps
     is_dependency = source is not None and source.module.is_dependency
-    m.followed.add(label)
+    m.followed[label] = False
     m.stubbable += 1
     try:
         # A generator's body runs later, when nothing could be stubbed in its place.
@@ -214,6 +234,13 @@ def follow_or_stub(
             raise Unmodelled(f"{label}()")
         if is_dependency and isinstance(source, Def) and not all(map(library.owns, args)):
             raise Unmodelled(f"{label}()")  # a test should not spell out what it does with them
+        given = [*args, *callee.parts()]
+        if (
+            isinstance(source, Def)
+            and any(isinstance(it, Mock) for it in given)
+            and not _is_harmless(source)
+        ):
+            raise Unmodelled(f"{label}()")  # it would come to its effect by way of the mock
         result = follow()
     except PathEnded:
         m.findings.to_stub += [label] if is_dependency and m.concrete else []
@@ -227,6 +254,7 @@ def follow_or_stub(
         raise
     finally:
         m.stubbable -= 1
+    m.followed[label] = True
     if m.concrete and any(map(is_unknown, with_contents([result], m.state))):
         m.findings.to_stub.append(label)
     elif isinstance(result, Ref) and result not in m.findings.sources:

@@ -82,3 +82,9 @@ def lookup_keys(module: Module) -> dict[str, set[str]]:
 
 def is_key(value: Any) -> bool:
     return isinstance(value, str) and re.fullmatch(r"[\w.:/-]{1,60}", value) is not None
+
+
+@per_module
+def constant_texts(module: Module) -> set[object]:
+    constants = (each for each in ast.walk(module.tree) if isinstance(each, ast.Constant))
+    return {each.value for each in constants if is_key(each.value)}

@@ -1,7 +1,6 @@
 """Running a call that has an outside effect: the row gives its result, and the test patches it."""
 
 import ast
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, timezone
@@ -19,7 +18,12 @@ from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.outside_classes import OutsideClass, outside_class
 from covanalyze.languages.python.program.types import ANYTHING
 from covanalyze.languages.python.semantics.hooks import StubTypes
-from covanalyze.languages.python.semantics.sites import CallSite, lookup_keys
+from covanalyze.languages.python.semantics.sites import (
+    CallSite,
+    constant_texts,
+    is_key,
+    lookup_keys,
+)
 from covanalyze.languages.python.source.project import Module, Project
 from covanalyze.languages.python.syntax.scopes import variable_of
 from covanalyze.languages.python.syntax.words import words
@@ -88,14 +92,16 @@ def file_under_test(m: Machine) -> Module:
     return module
 
 
+def is_constant_text(m: Machine, text: object) -> bool:
+    return text in constant_texts(file_under_test(m))
+
+
 def _key(m: Machine, name: str, args: Sequence[Value]) -> tuple[str, ...]:
     """The constant texts that the call starts with, if the stub has a result for each such key."""
     module, last = file_under_test(m), name.rpartition(".")[2]
     texts = [it.text if isinstance(it, Str) and it.type.name == "str" else None for it in args[:2]]
     if last in ("__contains__", "__getitem__"):
-        return tuple(
-            it for it in texts[:1] if it and re.search(f"[\"']{re.escape(it)}[\"']", module.text)
-        )
+        return (texts[0],) if texts[0] and is_constant_text(m, texts[0]) else ()
     if not texts or texts[0] not in lookup_keys(module).get(last, ()):
         return ()
     return tuple(cast(list[str], [*takewhile(is_key, texts)]))
