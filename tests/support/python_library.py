@@ -75,6 +75,12 @@ class _Language:
     describe = staticmethod(library.describe)
     proxy = library.Proxy
 
+    def ill_typed(self, m, error):
+        pass
+
+    def lacks(self, m, mapping, key, is_needed):
+        pass
+
     def mentions(self, m, word):
         return False
 

@@ -99,9 +99,9 @@ def run_row(case, probe):
     names = {"pytest": pytest, "contextlib": contextlib, "_probe": probe, "_case": case}
     act = [f"result = {script.call}"]
     if script.raises:
-        act = [f"with pytest.raises({script.raises}) as _raised:", f"    {script.call}"]
-        act.append(f"assert _raised.type is {script.raises}")
-        act.append("assert _case.expected.message in (None, str(_raised.value))")
+        act = [f"with pytest.raises({script.raises}) as raised:", f"    {script.call}"]
+        act.append(f"assert raised.type is {script.raises}")
+        act.append("assert _case.expected.message in (None, str(raised.value))")
     head = f"with {', '.join(['contextlib.nullcontext()', *script.contexts])}:"
     inner = [f"    {line}" for line in ("_probe.reset()", *act, *script.checks)]
     try:

@@ -127,7 +127,7 @@ def stub(
 
     def act(value: Value) -> Value:
         if value.type.kind == "raise":
-            m.operands = ()  # no input is to blame
+            m.operands = [value]
             m.throw(m.language.exception(m, value.type.name, None), implicit=False)
         return value
 

@@ -310,18 +310,25 @@ class Quiz:
 @pytest.mark.parametrize(
     "method",
     [
-        "def odd(self):\n        if mystery.check():\n            self.state = 'odd'",
-        "def odd(self):\n        mystery.meddle(self)",
-        "def odd(self):\n        setattr(self, mystery.name(), 'odd')",
+        "def odd(self):\n        if eval('1'):\n            self.state = 'odd'",
+        "def odd(self):\n        eval('meddle')(self)",
+        "def odd(self):\n        setattr(self, eval('name'), 'odd')",
     ],
 )
 def test_what_cannot_be_evaluated_is_unknown(tmp_path, method):
-    result = report(lamp(tmp_path, f"    {method}\n\nimport mystery\n"))
+    result = report(lamp(tmp_path, f"    {method}\n"))
     assert "infeasible" not in statuses(result).values()
     assert "unreachable" not in found(result)
     odd = [goal for goal in result["goals"] if "--odd" in goal["label"]]
     assert odd and all(goal["status"] == "unknown" for goal in odd)
-    assert "mystery" in odd[0]["reason"]
+    assert "eval" in odd[0]["reason"]
+
+
+def test_a_call_into_another_package_is_a_guard_with_a_stub(tmp_path):
+    method = "def odd(self):\n        if mystery.check(self):\n            self.state = 'odd'"
+    result = report(lamp(tmp_path, f"    {method}\n\nimport mystery\n"))
+    assert statuses(result)["off --odd [mystery.check(self)]--> odd"] == "covered"
+    assert "infeasible" not in statuses(result).values()
 
 
 @pytest.mark.parametrize("body", ["self.spin()", "while True: pass"])

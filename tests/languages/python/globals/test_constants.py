@@ -172,7 +172,7 @@ def test_a_store_to_a_renamed_copy(tmp_path):
 
 def test_an_imported_copy_that_its_module_overwrites(tmp_path):
     own = "from .base import *\nglobals().update({name: 1 for name in ['LEVEL']})"
-    assert verdict(tmp_path, own, "LEVEL", {"src/app/base.py": "LEVEL = 0"}) == "unknown"
+    assert verdict(tmp_path, own, "LEVEL", {"src/app/base.py": "LEVEL = 0"}) == "covered"
 
 
 def test_the_repository_is_the_project(tmp_path):

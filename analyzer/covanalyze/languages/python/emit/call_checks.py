@@ -60,8 +60,9 @@ def _calls_of_one(
         yield f"{target}.assert_{verb}_once_with({_arguments(builder, calls[0])})"
         yield from _objects_passed(builder, calls[0], f"{target}.call_args")
         return
+    made = f"{target}.call_args_list" + (f"[{earlier}:]" if earlier else "")
     listed = (f"{builder.mocking('call')}({_arguments(builder, each)})" for each in calls)
-    yield f"assert {target}.call_args_list{f'[{earlier}:]' if earlier else ''} == [{', '.join(listed)}]"
+    yield f"assert {made} == [{', '.join(listed)}]"
     for index, call in enumerate(calls[:3], earlier):
         yield from _objects_passed(builder, call, f"{target}.call_args_list[{index}]")
 

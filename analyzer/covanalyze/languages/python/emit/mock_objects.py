@@ -64,7 +64,7 @@ class MockObjects:
     def variable_for(self, path: str) -> str:
         """A name for the value at this path: the one that the source gives it, if any."""
         given = self._givens[path][0] if path in self._givens else None
-        named = getattr(given and given.target, "variable", "")
+        named = given.target.variable if given and isinstance(given.target, Stub) else ""
         if named and named != "_":
             return named
         path = re.sub(r'\(".*?"\)', "()", path.removeprefix("self."))

@@ -98,17 +98,17 @@ class GlobalVariable(DeclaredVariable):
         return initialization.value_after(self, self.assignments)
 
     @property
-    def _first_value(self) -> Value | None:
+    def first_value(self) -> Value | None:
         return self._first.value if self._first else None
 
     @property
     def _wholly_known_first_value(self) -> Value | None:
-        return None if self._first and self._first.unknowns else self._first_value
+        return None if self._first and self._first.unknowns else self.first_value
 
     @cached_property
     def _touches(self) -> list[changes.Touch]:
         """Those that reach something mutable."""
-        first, depth = self._first_value, self._depth
+        first, depth = self.first_value, self._depth
         found = self.all_touches
         if first is not None and holds_defaultdict(first):
             found = changes.touches(self.variable, fills=True)
@@ -164,7 +164,7 @@ class GlobalVariable(DeclaredVariable):
 
     @cached_property
     def _depth(self) -> int:
-        first = self._first_value
+        first = self.first_value
         return UNBOUNDED if first is None else mutability(first)
 
     @cached_property
@@ -172,7 +172,7 @@ class GlobalVariable(DeclaredVariable):
         return any(
             writers.is_changed_on_import(each.variable, each._depth, holds_defaultdict(first))
             for each in self._sharing
-            if (first := each._first_value) is not None
+            if (first := each.first_value) is not None
         )
 
     @cached_property

@@ -40,8 +40,8 @@ _OF_MOMENTS = words("astimezone isoformat isoweekday strftime timetuple tzinfo u
 _TELLING_METHODS = {
     **dict.fromkeys(
         words(
-            "capitalize casefold endswith isalnum isalpha isdigit lower lstrip removeprefix removesuffix "
-            "rfind rpartition rsplit rstrip split splitlines startswith strip upper"
+            "capitalize casefold endswith isalnum isalpha isdigit lower lstrip removeprefix "
+            "removesuffix rfind rpartition rsplit rstrip split splitlines startswith strip upper"
         ),
         STR,
     ),

@@ -9,6 +9,7 @@ from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import ANY, BOOL, NONE, Type, guess, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.changes import mentions
+from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.inputs import (
     annotations,
     bounds,
@@ -192,7 +193,7 @@ def _is_only_tested(node: ast.AST, seen: frozenset[ast.AST] = frozenset()) -> bo
 
 
 def _as_stubbed(of: Type) -> Type:
-    """A stub's result of no known class is a mock, whose attributes a row gives as they are read."""
+    """A stub's result of no known class is a mock, whose attributes are givens."""
     if isinstance(of.cls, library_factories.Namespace):
         return MOCK
     if (
@@ -215,6 +216,9 @@ def of_result(node: ast.AST, declared: Type = ANY) -> Type:
     name = getattr(getattr(call, "func", call), "attr", "")
     if declared.kind != "any" or declared.args:
         return _completed(declared, hints, name)
+    stored = names.static(node)
+    if isinstance(stored, GlobalVariable):
+        hints += [each for binding in stored.assignments for each in UseReader().assigned(binding)]
     is_tested = any(each.types == (BOOL,) for each in hints)
     if not _is_only_tested(node) and not has_boolean_name(name):
         hints = [each for each in hints if each.types != (BOOL,) or each.strength != "weak"]

@@ -53,7 +53,7 @@ def _check(alias: ast.alias, m: Machine) -> None:
 
 
 def _import_for_a_row(alias: ast.alias, name: str, m: Machine) -> None:
-    """Where the module may be missing, the row says whether it is there, and the test fakes that."""
+    """If the module may be missing, the row says whether it is, and the test fakes that."""
     source, module = names.source_of(alias), module_of(alias)
     is_guarded = any(each in caught for caught in m.catching for each in _IMPORT_ERRORS)
     is_there = isinstance(source, Foreign) and dependencies.is_installed(module, name) is not False

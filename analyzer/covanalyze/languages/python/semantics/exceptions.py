@@ -69,7 +69,7 @@ class Exceptions:
     def new(self, m: Machine, name: str, message: Str | str | None) -> Value:
         cls = self._classes.get(name)
         if cls is None:
-            is_from_stub = message is None and not m.operands and m.supplier and not m.proving
+            is_from_stub = any(each.type.kind == "raise" for each in m.operands)
             if is_from_stub and example_of(real := self.named(name)) is not None:
                 assert isinstance(real, type)
                 return library.call(m, library.namespace.named_class(real), (), {})

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from covanalyze.ir.data import Given
 from covanalyze.ir.types import Type
 from covanalyze.languages.python import library
+from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.program import names, outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.functions import Def
@@ -31,6 +32,7 @@ from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Opaque, Ref, Str, Un
 
 # A call out of the file that takes more steps than this is stubbed.
 _MOST_STEPS = 1_500
+_COLLECTIONS = ("dict", "list", "set", "tuple")
 
 
 def is_for_a_row(m: Machine) -> bool:
@@ -85,7 +87,21 @@ class GlobalName:
 
     def label(self, m: Machine) -> str:
         """What a row calls it."""
-        return self._name if self._holder is file_under_test(m) else self._qualified
+        return (
+            self._name
+            if self._holder is file_under_test(m) and not self._is_copy
+            else self._qualified
+        )
+
+    @cached_property
+    def _is_copy(self) -> bool:
+        """Whether it has the name of another module's variable, which a row may give as well."""
+        stored = names.static(self._node)
+        return (
+            isinstance(stored, GlobalVariable)
+            and stored.module is not self._holder
+            and stored.is_given
+        )
 
     @cached_property
     def _kept(self) -> tuple[tuple[str, OutsideClass], ...]:
@@ -115,6 +131,14 @@ class GlobalName:
         variable = variable_of(self._node)
         return bool(variable and not variable.is_local and all(map(is_called, variable.uses)))
 
+    def _is_own_data(self, m: Machine) -> bool:
+        """Whether the file under test itself makes the value, which no guess would then match."""
+        stored = names.static(self._node)
+        if not isinstance(stored, GlobalVariable) or stored.module is not file_under_test(m):
+            return False
+        is_broken = any(each.name == stored.name for each in stored.module.broken)
+        return is_broken or (stored.first_value is not None and not is_unknown(stored.first_value))
+
     def read(self, real: Callable[[Machine], Value], m: Machine) -> Value:
         """What the row has put there. Else the real value, unless that is not known."""
         if m.proving or m.supplier is None or self._home is file_under_test(m):
@@ -126,10 +150,14 @@ class GlobalName:
         if not may_add_stub(m):
             return value
         if is_unknown(value):
-            return self.patched(m)
+            return value if self._is_own_data(m) else self.patched(m)
         source = source_of(value)
         is_own = source is not None and source.module is file_under_test(m)
-        if not is_own and library.kinds.scalar(value) is library.kinds.MISSING:
+        is_data = (
+            library.kinds.scalar(value) is not library.kinds.MISSING
+            or value.type.kind in _COLLECTIONS
+        )
+        if not is_own and not is_data:
             m.findings.patchable[value] = label
         return value
 

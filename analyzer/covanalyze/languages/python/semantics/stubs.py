@@ -241,7 +241,7 @@ def _now(
         name,
         args,
         keywords,
-        guess(site.stub_types.of_moment(None if zone is NULL else ahead)),
+        replace(guess(site.stub_types.of_moment(None if zone is NULL else ahead)), fixed=True),
     )
     if isinstance(moment := getattr(result, "payload", None), datetime):
         m.assume(moment.utcoffset() == (None if zone is NULL else timedelta(seconds=ahead)))

@@ -53,51 +53,46 @@ def _takes_virtual_subclasses(cls: UserClass) -> bool:
     return registered or not cls.is_plain or cls.method("__subclasshook__") is not None
 
 
-def _across_packages(m: Machine, value: Value, base: Value) -> bool | None:
+def _is_raisable(cls: UserClass | OutsideClass) -> bool:
+    is_outside = isinstance(cls, OutsideClass) and foreign.is_exception(cls)
+    return is_outside or outside_classes.is_exception(cls)
+
+
+def _by_hierarchy(own: UserClass | OutsideClass, wanted: UserClass | OutsideClass | type) -> bool:
+    answer = outside_classes.extends(own, wanted)
+    if answer is None and wanted in (Exception, BaseException) and _is_raisable(own):
+        return True
+    if answer is None or (not answer and _is_structural(wanted)):
+        raise Unmodelled(f"the bases of {own.name}")
+    return answer
+
+
+def _is_structural(cls: UserClass | OutsideClass | type) -> bool:
+    """Whether a class may count as its subclass without extending it."""
+    if isinstance(cls, UserClass):
+        return "typing.Protocol" in cls.outside_bases
+    return isinstance(cls, ABCMeta)
+
+
+def _across_packages(value: Value, base: Value) -> bool | None:
     """The answer for a row, where the value is a mock, or it or the class is from outside."""
     own, outside = value.type.cls, outside_classes.class_denoted(base)
     wanted = outside or (base.cls if isinstance(base, ClassValue) else library.real_class(base))
     if wanted is None or library.kinds.is_opaque(value):
         return None
-    if isinstance(own, UserClass | OutsideClass) and not isinstance(value, Mock | Ref):
-        own = None
-    is_understood = isinstance(own, UserClass) and own.is_understood and not isinstance(value, Mock)
-    if isinstance(own, UserClass | OutsideClass) and (outside or not is_understood):
-        if (
-            wanted in (Exception, BaseException)
-            and isinstance(value, Ref)
-            and (
-                isinstance(own, OutsideClass)
-                and foreign.is_exception(own)
-                or outside_classes.is_exception(own)
-            )
-            and "?" in outside_classes.ancestors(own)
-        ):
-            return True
-        is_abstract = isinstance(wanted, ABCMeta) or "typing.Protocol" in getattr(
-            wanted, "outside_bases", ()
-        )
-        answer = outside_classes.extends(own, wanted)
-        if answer is None or (not answer and is_abstract):
-            raise Unmodelled(
-                f"whether a {own.name} is a {getattr(wanted, 'name', 'built-in type')}"
-            )
-        return answer
+    if isinstance(own, UserClass | OutsideClass) and isinstance(value, Mock | Ref):
+        is_all_seen = isinstance(own, UserClass) and own.is_understood and isinstance(value, Ref)
+        return None if is_all_seen and not outside else _by_hierarchy(own, wanted)
     if outside and (isinstance(value, Mock | Ref) or library.kinds.class_of(value)):
         return False
-    return (
-        False
-        if isinstance(value, Mock)
-        and isinstance(wanted, UserClass)
-        and "typing.Protocol" not in wanted.outside_bases
-        else None
-    )
+    is_users = isinstance(wanted, UserClass) and not _is_structural(wanted)
+    return False if isinstance(value, Mock) and is_users else None
 
 
 def instance_of(m: Machine, value: Value, base: Value) -> BoolTerm:
     if isinstance(base, Mock | Unfollowed):
         raise Unmodelled("isinstance()")
-    if not m.proving and (answer := _across_packages(m, value, base)) is not None:
+    if not m.proving and (answer := _across_packages(value, base)) is not None:
         return answer
     if cls := class_of(value):
         if m.proving and not (cls.is_enum or cls.is_exact):

@@ -13,7 +13,11 @@ from typing import NamedTuple
 
 from covanalyze.base import files
 from covanalyze.base.errors import InputError
-from covanalyze.languages.python.source.index import INSTALLED, project_folder, quick_parse
+from covanalyze.languages.python.source.index import (
+    INSTALLED,
+    indexed_folder,
+    quick_parse,
+)
 
 _USUAL_NAMES = (".venv", "venv", "env")
 _INTERPRETERS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
@@ -250,7 +254,7 @@ def named_environment(python: str, may_be_wrapper: bool = False) -> Environment 
 def find_environment(source: Path) -> Path | None:
     """The folder of the project's own environment, nearest first; else of the active one."""
     if not any(each.name in INSTALLED for each in source.parents):
-        project = project_folder(source.parent, source)
+        project = indexed_folder(source.parent, source)
         for folder in (each for each in source.parents if each.is_relative_to(project)):
             inner = (folder / name for name in (*_USUAL_NAMES, *_listed(folder)))
             if found := next(filter(_is_environment, inner), None):
