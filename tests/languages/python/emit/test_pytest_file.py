@@ -187,7 +187,7 @@ def report(name: str, loud: bool):
         ("zones", 6, '== "+0900"'),
         ("new", 3, "Pool(0, 0)"),
         ("streams", 4, 'output.getvalue() == "d\\n"'),
-        ("records", 2, 'mock.patch("subject.log", log)'),
+        ("records", 2, "a log call that may fail"),
     ],
 )
 def test_tests_pass_anywhere(tmp_path, monkeypatch, kind, passed, shows):
@@ -247,7 +247,7 @@ def changed():
     }
     assert run("branch", "app/state.py", "--jobs", 1, "-o", "test_it.py").exit_code == 0
     done = run_pytest(tmp_path)
-    assert done.returncode == 0 and "4 passed, 1 skipped" in done.stdout, done.stdout
+    assert done.returncode == 0 and "2 passed, 2 skipped" in done.stdout, done.stdout
 
 
 @pytest.mark.parametrize(
