@@ -22,6 +22,9 @@ def needs_parts(datum: Datum) -> bool:
     cls = datum.type.cls
     if datum.type.kind != "object":
         return datum.type is ITERATOR or (datum.type.kind == "float" and datum.value != datum.value)
+    if isinstance(cls, UserClass) and (model := cls.data_model):
+        held = {name for name, _ in datum.fields}
+        return not (model.is_rebuilt_by_its_fields and held == model.annotations.keys())
     if not isinstance(cls, UserClass) or not (
         data_classes.option(cls, "eq") and data_classes.option(cls, "init")
     ):

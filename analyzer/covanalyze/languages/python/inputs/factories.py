@@ -114,5 +114,11 @@ class Bare(Factory):
 def of(cls: UserClass) -> list[Function]:
     if cls.is_enum or cls.is_tuple:
         return []
-    options = cls.subclasses if cls.is_abstract else [cls]
-    return [Constructor(each) for each in options if each.is_understood and not each.is_abstract]
+    if cls.is_abstract:
+        return of_subclasses(cls)
+    return [Constructor(cls)] if cls.is_understood else []
+
+
+def of_subclasses(cls: UserClass) -> list[Function]:
+    found = (it for each in cls.subclasses if not each.is_abstract for it in each.factories)
+    return [*dict.fromkeys(found)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from covanalyze.ir.program import Class, Function, Parameter
 from covanalyze.ir.types import Type
-from covanalyze.languages.python.inputs import factories, inference
+from covanalyze.languages.python.inputs import inference, model_factories
 from covanalyze.languages.python.program import functions
 from covanalyze.languages.python.program.classes import as_user_class
 from covanalyze.languages.python.program.values import DeclaredVariable
@@ -22,4 +22,4 @@ class TypeProvider:
         return inference.of_variable(variable)
 
     def factories(self, cls: Class) -> Sequence[Function]:
-        return factories.of(as_user_class(cls))
+        return model_factories.of(as_user_class(cls))

@@ -1,24 +1,29 @@
 """The dictionaries that rows pass for a `TypedDict`."""
 
-import ast
 from dataclasses import replace
 
 from covanalyze.ir.types import Type, guess
-from covanalyze.languages.python import library
 from covanalyze.languages.python.inputs import library_factories
-from covanalyze.languages.python.library import STR
 from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.semantics.data_models.typed_dicts import TypedDictClass
+
+_MOST_OPTIONAL = 6
 
 
 def is_typed_dict(cls: UserClass) -> bool:
-    return "typing.TypedDict" in cls.outside_bases
+    return isinstance(cls.data_model, TypedDictClass)
 
 
 def of_class(cls: UserClass) -> Type:
-    keys = {name: cls.field_type(name) for name in cls.declared_fields}
-    whole = library_factories.dict_with_keys(cls.name, keys)
-    partial = any(each.arg == "total" for each in cls.node.keywords)
-    partial |= "NotRequired" in ast.unparse(cls.node)
-    held = guess(*dict.fromkeys(each for of in keys.values() for each in of.candidates))
-    some = [library.dict_of(replace(STR, only=tuple(keys)), held)] if partial and keys else []
-    return guess(whole, *some)
+    """With the required keys, with all keys, and with one of the others present or missing."""
+    assert isinstance(cls.data_model, TypedDictClass)
+    every, required = [*cls.data_model.fields], cls.data_model.required
+    optional = [name for name in every if name not in required][:_MOST_OPTIONAL]
+    choices = [required, every]
+    choices += [[it for it in every if it in required or it == name] for name in optional]
+    choices += [[it for it in every if it != name] for name in optional]
+    made = (
+        library_factories.dict_with_keys(cls.name, {name: cls.field_type(name) for name in keys})
+        for keys in dict.fromkeys(map(tuple, choices))
+    )
+    return replace(guess(*made), name=cls.name)

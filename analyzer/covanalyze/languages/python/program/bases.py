@@ -9,10 +9,33 @@ _Base = TypeVar("_Base")
 
 # These give an instance nothing that needs a model.
 EMPTY_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol", "typing.NamedTuple")
-ENUM_BASES = ("enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag")
+# Django's enums, with the type that their members also are. A member's value may end in a label.
+CHOICES_BASES = {"django.db.models.TextChoices": "str", "django.db.models.IntegerChoices": "int"}
+_STANDARD_ENUMS = ("enum.Enum", "enum.IntEnum", "enum.StrEnum", "enum.Flag", "enum.IntFlag")
+ENUM_BASES = (*_STANDARD_ENUMS, *CHOICES_BASES)
+TYPED_DICT = "typing.TypedDict"
 CONTAINERS = ("dict", "list")
-_INERT_BASES = ("django.db.models.Model", "django.views.", "torch.nn.Module")
-_REWRITING_BASES = ("ctypes.", "enum.", "string.Template", "typing.TypedDict")
+_INERT_BASES = (
+    "click.",
+    "django.apps.",
+    "django.contrib.admin.",
+    "django.contrib.auth.",
+    "django.core.management.",
+    "django.db.models.Manager",
+    "django.db.models.Model",
+    "django.db.models.QuerySet",
+    "django.forms.",
+    "django.http.",
+    "django.views.",
+    "fastapi.HTTPException",
+    "fastapi.security.",
+    "flask.",
+    "rest_framework.",
+    "starlette.",
+    "torch.nn.Module",
+    "werkzeug.exceptions.",
+)
+_REWRITING_BASES = ("ctypes.", "enum.", "string.Template", TYPED_DICT)
 
 
 def is_inert(base: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from covanalyze.ir.program import Class, Field, Function, Global
-from covanalyze.ir.types import NONE, Type, guess
+from covanalyze.ir.types import ANY, NONE, Type, guess
 from covanalyze.languages.common.analyses import Analyzed
 from covanalyze.languages.python import library
 from covanalyze.languages.python.program import data_classes, functions, names
@@ -15,23 +15,17 @@ from covanalyze.languages.python.program.bases import (
     CONTAINERS,
     EMPTY_BASES,
     ENUM_BASES,
+    TYPED_DICT,
     is_inert,
     linearize,
 )
-from covanalyze.languages.python.program.bindings import is_only_for_typing
+from covanalyze.languages.python.program.class_bodies import ClassBody
+from covanalyze.languages.python.program.data_model import AddedMember, DataModel
 from covanalyze.languages.python.program.modules import program_of
 from covanalyze.languages.python.program.routines import Closure, Routine
 from covanalyze.languages.python.program.values import DeclaredVariable, Readable
 from covanalyze.languages.python.source.project import Module, module_of, per_module
-from covanalyze.languages.python.source.stores import AttributeStore
-from covanalyze.languages.python.syntax.scopes import (
-    Definition,
-    Variable,
-    ancestors,
-    opened_by,
-    parent,
-    scope_of,
-)
+from covanalyze.languages.python.syntax.scopes import Definition, parent, scope_of
 from covanalyze.symbolic.values import Unmodelled, Value
 
 # Assigning one of these changes an object's class, or all its fields at once.
@@ -55,16 +49,14 @@ class FromOutside(Unmodelled):
         self.cls, self.name, self.base = cls, name, base
 
 
-class UserClass(Class, Analyzed):
-    """A `class` statement, or a call of `namedtuple`."""
+class UserClass(ClassBody, Analyzed):
+    """A `class` statement, or a call of `namedtuple` or `TypedDict`."""
 
     def __init__(self, node: Any, name: str) -> None:
-        self.node = node
-        self.module = module_of(node)
-        self.simple_name = name
+        super().__init__(node, name)
         self.name = ".".join([*functions.enclosing_classes(scope_of(node)), name])
-        self.is_statement = isinstance(node, ast.ClassDef)
         self.value = ClassValue(self)
+        self._data_models = program_of(self.module).generated.data_models
         self._found: dict[str, ClassMember | None] = {}
         self._field_types: dict[str, Type] = {}
         # Later rooms work these out on first use: `semantics/data_objects.py` and
@@ -73,21 +65,10 @@ class UserClass(Class, Analyzed):
         self.receiver_types: dict[str, Type] = {}
 
     @cached_property
-    def variables(self) -> dict[str, Variable]:
-        if not self.is_statement:
-            return {}
-        scope = opened_by(self.node)
-        return {
-            scope.mangled(name): each
-            for name, each in scope.variables.items()
-            if not is_only_for_typing(each)
-        }
-
-    @cached_property
     def _bases(self) -> list["UserClass | str"]:
         """A base that is not the user's is its dotted name, or "?"."""
         self._bases = ["?"]  # the answer for a class that inherits from itself
-        found: list[UserClass | str] = []
+        found: list[UserClass | str] = [TYPED_DICT] * data_classes.is_typed_dict_call(self.node)
         for base in self.node.bases if self.is_statement else ():
             base = base.value if isinstance(base, ast.Subscript) else base
             value = names.settled(base)
@@ -95,6 +76,8 @@ class UserClass(Class, Analyzed):
                 found.append(value.cls)
             elif data_classes.is_named_tuple_call(base):
                 found.append(UserClass(base, self.simple_name))
+            elif made := self._data_models.base(base):
+                found.append(made if isinstance(made, str) else as_user_class(made))
             else:
                 known = library.dotted_name(value) if isinstance(value, Value) else None
                 found.append(known or names.dotted(base) or "?")
@@ -110,17 +93,18 @@ class UserClass(Class, Analyzed):
         merged = linearize([*lines, self._bases])
         if merged is None:
             return [self, "?"]
-        return [self, *merged, "?"] if self._is_altered else [self, *merged]
+        # A metaclass or a decorator counts as a last base, since it may add anything.
+        metaclass = self.keywords.get("metaclass")
+        applied = [each for each in self.decorators if not data_classes.is_plain_decorator(each)]
+        applied += [metaclass] if metaclass and names.dotted(metaclass) != "abc.ABCMeta" else []
+        last = dict.fromkeys(self._data_models.applied_by(each) or "?" for each in applied)
+        return [self, *(each for each in merged if each == "?" or each not in last), *last]
 
-    @property
-    def _is_altered(self) -> bool:
-        """Whether a metaclass or a decorator may have done anything to it."""
-        if not self.is_statement:
-            return False
-        metaclasses = [each.value for each in self.node.keywords if each.arg == "metaclass"]
-        return any(names.dotted(each) != "abc.ABCMeta" for each in metaclasses) or not all(
-            map(data_classes.is_plain_decorator, self.node.decorator_list)
-        )
+    @cached_property
+    def data_model(self) -> DataModel | None:
+        """What pydantic, attrs, an ORM or the like makes of it."""
+        plain = all(base in EMPTY_BASES for base in self.outside_bases)
+        return None if plain and len(self.lineage) == 1 else self._data_models.of(self)
 
     @cached_property
     def lineage(self) -> list["UserClass"]:
@@ -133,8 +117,7 @@ class UserClass(Class, Analyzed):
         return [each for each in self.order if isinstance(each, str)]
 
     def decorator(self, name: str) -> ast.expr | None:
-        decorators = self.node.decorator_list if self.is_statement else ()
-        return next((each for each in decorators if functions.decorator_name(each) == name), None)
+        return next((it for it in self.decorators if functions.decorator_name(it) == name), None)
 
     @cached_property
     def exception_bases(self) -> list[type]:
@@ -146,9 +129,8 @@ class UserClass(Class, Analyzed):
 
     @property
     def _extends_tuple(self) -> bool:
-        return "typing.NamedTuple" in self.outside_bases or not all(
-            each.is_statement for each in self.lineage
-        )
+        by_call = any(data_classes.is_named_tuple_call(each.node) for each in self.lineage)
+        return by_call or "typing.NamedTuple" in self.outside_bases
 
     @cached_property
     def is_tuple(self) -> bool:
@@ -171,6 +153,8 @@ class UserClass(Class, Analyzed):
     def _is_understood(self, base: str) -> bool:
         if base in EMPTY_BASES or base in CONTAINERS or library.exception_class(base):
             return True
+        if self.data_model:
+            return base in self.data_model.bases
         plain_enum = self.is_enum and not self._extends_tuple
         return plain_enum and (base in ENUM_BASES or base in ("int", "str", "float"))
 
@@ -183,7 +167,7 @@ class UserClass(Class, Analyzed):
     def is_exact(self) -> bool:
         """Whether a proof may rely on the state and the class of its instances. A finalizer, or a
         store to `__class__` or `__dict__`, changes them in ways that are not modelled."""
-        if not self.is_understood or self.method("__del__"):
+        if not self.is_understood or self.data_model or self.method("__del__"):
             return False
         own = {each.attr for each in self.accesses() if not isinstance(each.ctx, ast.Load)}
         swaps = (it for name in SWAPPABLE for it in self.module.stores_to(name))
@@ -192,14 +176,11 @@ class UserClass(Class, Analyzed):
     @cached_property
     def is_forced_open(self) -> bool:
         """Whether code may get past a frozen class to a field, as `object.__setattr__` does."""
-        if self.is_enum:
-            return False
-        forced = (it for name in self.fields for it in self.module.stores_to(name) if it.forced)
-        return not all(each.target == "self" and _is_in_constructor(each) for each in forced)
+        return not self.is_enum and self.has_forced_store(self.fields)
 
     @cached_property
     def is_abstract(self) -> bool:
-        if "typing.Protocol" in self._bases:
+        if "typing.Protocol" in self._bases or (self.data_model and self.data_model.is_abstract):
             return True
         checked = "abc.ABC" in self.outside_bases or any(
             each.is_statement and each.node.keywords for each in self.lineage
@@ -229,7 +210,9 @@ class UserClass(Class, Analyzed):
         defs = [
             functions.defined_by(each) for each in variable.bindings if isinstance(each, Definition)
         ]
-        if defs and defs[-1].kind in ("setter", "deleter"):
+        for_rows = [each for each in defs if not data_classes.is_sql_expression(each.node)]
+        if for_rows and (for_rows != defs or defs[-1].kind in ("setter", "deleter")):
+            defs = for_rows
             getter, setter = (
                 [each for each in defs if each.kind == kind] for kind in ("property", "setter")
             )
@@ -273,24 +256,37 @@ class UserClass(Class, Analyzed):
         """None if no class of the user's has it. `FromOutside` if an unknown base might."""
         if after is None and name in self._found:
             return self._found[name]
-        found = None
-        for each in self.order[self.order.index(after) + 1 if after else 0 :]:
-            if isinstance(each, str):
-                if (
-                    each in CONTAINERS
-                    and name != "__new__"
-                    and name in vars(getattr(builtins, each))
-                ):
-                    break
-                if not self._is_understood(each):
-                    raise FromOutside(self, name, each)
-            elif found := each._own(name) or each._generated(name):
-                break
+        found = self._search(name, self.order[self.order.index(after) + 1 if after else 0 :])
         if found and found.kind == "data" and not self.is_plain:
             found = found if _is_definition(found.meaning) else found._replace(meaning=None)
         if after is None:
             self._found[name] = found
         return found
+
+    def _search(self, name: str, order: Sequence["UserClass | str"]) -> ClassMember | None:
+        model = self.data_model
+        for each in order:
+            added: AddedMember | None = None
+            if isinstance(each, UserClass):
+                in_force = not (model and model.takes_over(name))
+                if in_force and (found := each._own(name) or each._generated(name)):
+                    return found
+                added = each.data_model.added_by_decorator(name) if each.data_model else None
+            elif each in CONTAINERS and name != "__new__" and name in vars(getattr(builtins, each)):
+                return None
+            elif not self._is_understood(each):
+                raise FromOutside(self, name, each)
+            elif model and each in model.bases:
+                added = model.added_by_base(name)
+                if added is None and model.base_has(name):
+                    raise FromOutside(self, name, each)
+            if added:
+                return ClassMember(added.kind, added.routine.value, self)
+        if model and model.may_add(name):
+            raise FromOutside(
+                self, name, next(it for it in self.outside_bases if it in model.bases)
+            )
+        return None
 
     def method(self, name: str) -> "functions.Def | None":
         """The nearest `def` of that name, whatever its decorators."""
@@ -331,16 +327,8 @@ class UserClass(Class, Analyzed):
         """None if its instances have a dictionary."""
         if self.exception_bases or any("__slots__" not in each.variables for each in self.lineage):
             return None
-        found: set[str] = set()
-        for each in self.lineage:
-            bindings = each.variables["__slots__"].bindings
-            written = getattr(parent(bindings[-1]), "value", None) if bindings else None
-            try:
-                listed = ast.literal_eval(written or "()")
-                listed = [listed] if isinstance(listed, str) else listed
-                found.update(map(opened_by(each.node).mangled, listed))
-            except (ValueError, TypeError, AttributeError):
-                found.update(each.field_uses)
+        listed = ((each, each.listed_slots) for each in self.lineage)
+        found = {it for each, own in listed for it in (each.field_uses if own is None else own)}
         return None if "__dict__" in found else found
 
     def has_room_for(self, name: str) -> bool:
@@ -361,6 +349,9 @@ class UserClass(Class, Analyzed):
     @cached_property
     def declared_fields(self) -> Mapping[str, "data_classes.DeclaredField"]:
         """The fields that class bodies declare, inherited ones first."""
+        if self.data_model:
+            declared = self.data_model.annotations.items()
+            return {name: data_classes.bare_field(annotation) for name, annotation in declared}
         found = [data_classes.own_fields(each) for each in reversed(self.lineage)]
         return {name: field for each in found for name, field in each.items()}
 
@@ -396,6 +387,11 @@ class UserClass(Class, Analyzed):
         if self.is_enum or self.is_tuple:
             return {}
         guarded = self.is_frozen or self.method("__setattr__") is not None
+        if model := self.data_model:
+            settable = [name for name in self.field_uses if model.is_settable(name) and not guarded]
+            return {name: Field(ANY, settable=False) for name in self.field_uses} | {
+                name: Field(guess(*self.field_type(name).candidates)) for name in settable
+            }
         return {
             name: Field(self.field_type(name), self.is_frozen, not guarded)
             for name in self.field_uses
@@ -434,11 +430,6 @@ def _is_definition(meaning: "names.Meaning") -> bool:
     return is_enum_member or isinstance(meaning, Closure | ClassValue)
 
 
-def _is_in_constructor(store: AttributeStore) -> bool:
-    around = (getattr(each, "name", "") for each in ancestors(store.node))
-    return any(name in ("__init__", "__new__", "__post_init__") for name in around)
-
-
 @per_module
 def _classes(module: Module) -> dict[ast.AST, UserClass | None]:
     return {}
@@ -454,7 +445,7 @@ def defined_by(node: ast.AST) -> UserClass | None:
         elif (
             isinstance(node, ast.Name)
             and isinstance(above, ast.Assign)
-            and data_classes.is_named_tuple_call(above.value)
+            and data_classes.is_class_call(above.value)
         ):
             made = UserClass(above.value, node.id)
         known[node] = made

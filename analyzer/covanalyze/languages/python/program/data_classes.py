@@ -1,8 +1,7 @@
 """Recognising dataclasses and named tuples, and finding their fields and generated methods.
 
-Another framework's data class starts here: `own_fields` reads its fields, `option` says which
-methods it asks for, and `is_plain_decorator` accepts its decorator. A base class that it needs goes
-in `bases.py`. What the methods do when they are called is in `semantics/generated.py`.
+What the methods do when they are called is in `semantics/generated.py`. The data classes of
+frameworks are in `semantics/data_models/`; only the decorators of their methods are here.
 """
 
 import ast
@@ -10,15 +9,33 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from covanalyze.languages.python.program import classes, functions, names
+from covanalyze.languages.python.program.bases import TYPED_DICT
 from covanalyze.languages.python.program.hooks import MethodKind
+from covanalyze.languages.python.syntax.scopes import parent, variable_of
 
 _PLAIN_DECORATORS = (
     "dataclasses.dataclass",
     "enum.unique",
     "functools.total_ordering",
+    "typing.dataclass_transform",
     "typing.final",
     "typing.runtime_checkable",
 )
+# These note a method for their framework, and leave it on the class as it is.
+_REGISTERING = (
+    "pydantic.field_serializer",
+    "pydantic.field_validator",
+    "pydantic.model_serializer",
+    "pydantic.model_validator",
+    "pydantic.validator",
+    "sqlalchemy.orm.reconstructor",
+    "sqlalchemy.orm.validates",
+    "sqlalchemy.ext.hybrid.hybrid_method",
+)
+_LIKE_PROPERTIES: "dict[str, functions.Kind]" = {
+    "django.utils.functional.cached_property": "cached",
+    "sqlalchemy.ext.hybrid.hybrid_property": "property",
+}
 ORDERINGS = {"__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">="}
 
 
@@ -37,6 +54,28 @@ class DeclaredField(NamedTuple):
     def has(self, option: str) -> bool:
         """Whether an option of `field(...)`, such as `init` or `compare`, is left on."""
         return getattr(self.options.get(option), "value", True) is not False
+
+
+def bare_field(annotation: ast.expr | None) -> DeclaredField:
+    return DeclaredField(annotation, None, {}, in_data_class=False)
+
+
+def holds_data(cls: "classes.UserClass") -> bool:
+    """Whether its instances are values, which a test builds for real and never mocks."""
+    is_record = cls.is_tuple or any(map(is_dataclass, cls.lineage))
+    return is_record or cls.is_enum or cls.data_model is not None
+
+
+def is_class_call(node: ast.AST) -> bool:
+    """Whether it is a call that makes a class whose fields can be read off it."""
+    return is_named_tuple_call(node) or is_typed_dict_call(node)
+
+
+def is_typed_dict_call(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(callee, [_, ast.Dict(keys)]) if names.dotted(callee) == TYPED_DICT:
+            return all(isinstance(getattr(each, "value", None), str) for each in keys)
+    return False
 
 
 def is_named_tuple_call(node: ast.AST) -> bool:
@@ -141,6 +180,39 @@ def generated_method(cls: "classes.UserClass", name: str) -> MethodKind | None:
     if name == "__repr__" and (option(cls, "repr") or (cls.is_tuple and cls is cls.lineage[-1])):
         return "repr"
     return None
+
+
+def kind_declared_by(decorator: ast.expr, method: "functions.Def") -> "functions.Kind | None":
+    """What a method is, if this decorator is a framework's that does not wrap it."""
+    name = functions.decorator_name(decorator)
+    if name == "pydantic.computed_field":
+        return "cached" if method.has_decorator("functools.cached_property") else "property"
+    if name not in _REGISTERING and not is_hook_of_field(decorator):
+        return _LIKE_PROPERTIES.get(name)
+    if method.has_decorator("staticmethod"):
+        return "static"
+    first = [each.arg for each in method.node.args.args[:1]]
+    implied = name.startswith("pydantic.") and name.endswith("validator") and first == ["cls"]
+    return "class" if implied or method.has_decorator("classmethod") else "method"
+
+
+def is_hook_of_field(decorator: ast.expr) -> bool:
+    """Whether it is attrs' `@size.validator` or `@size.default`."""
+    if not isinstance(decorator, ast.Attribute) or decorator.attr not in ("default", "validator"):
+        return False
+    variable = variable_of(decorator.value)
+    made = (
+        getattr(parent(variable.bindings[0]), "value", None)
+        if variable and variable.bindings
+        else None
+    )
+    return isinstance(made, ast.Call) and names.dotted(made.func).startswith(("attr.", "attrs."))
+
+
+def is_sql_expression(node: ast.AST) -> bool:
+    """Whether it is the `def` that a hybrid property uses in queries, and never on an instance."""
+    marks = [getattr(each, "attr", "") for each in getattr(node, "decorator_list", ())]
+    return not {"comparator", "expression", "update_expression"}.isdisjoint(marks)
 
 
 def is_plain_decorator(node: ast.expr) -> bool:

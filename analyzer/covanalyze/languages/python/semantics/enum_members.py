@@ -11,7 +11,7 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.globals import constants
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.classes import UserClass
-from covanalyze.languages.python.program.enum_classes import is_flag, mixed_in
+from covanalyze.languages.python.program.enum_classes import has_labels, is_flag, mixed_in
 from covanalyze.languages.python.program.modules import program_of
 from covanalyze.languages.python.program.routines import Computed
 from covanalyze.languages.python.program.values import Readable
@@ -25,8 +25,13 @@ _NOT_LITERAL = object()
 
 
 class EnumMember(Readable):
-    def __init__(self, cls: UserClass, name: str, node: ast.expr, literal: Any) -> None:
+    """`display` is the `label` of one of Django's choices, if no translation can change that."""
+
+    def __init__(
+        self, cls: UserClass, name: str, node: ast.expr, literal: Any, display: str | None
+    ) -> None:
         self.cls, self.simple_name, self.node, self.literal = cls, name, node, literal
+        self.display = display
         self.name = f"{cls.name}.{name}"
         self.scope = opened_by(cls.node)
         self._is_being_judged = False
@@ -37,6 +42,7 @@ class EnumMember(Readable):
         if custom or not cls.is_understood or (base and value.type.name != base):
             raise Unmodelled(self.name)
         known = {"$name": library.constant(self.simple_name), "$value": value}
+        known |= {} if self.display is None else {"label": library.constant(self.display)}
         member = m.allocate(cls.type, Fields(known))
         if initializer := cls.method("__init__"):
             args = value.items.slots if isinstance(value, Tuple) else [value]
@@ -72,6 +78,8 @@ def _literal(cls: UserClass, name: str, node: ast.expr, earlier: Sequence[Any]) 
     if isinstance(node, ast.Call) and names.dotted(node.func) == "enum.auto":
         if "enum.StrEnum" in cls.outside_bases:
             return name.lower()
+        if has_labels(cls) and mixed_in(cls) == "str":
+            return name
         if not all(type(each) is int for each in earlier):
             return _NOT_LITERAL
         last = max(earlier, default=0)
@@ -80,6 +88,17 @@ def _literal(cls: UserClass, name: str, node: ast.expr, earlier: Sequence[Any]) 
         return ast.literal_eval(node)
     except (ValueError, TypeError):
         return _NOT_LITERAL
+
+
+def _without_label(name: str, node: ast.expr) -> tuple[ast.expr, str | None]:
+    """The value and the label of `DRAFT = "draft", "Draft"`."""
+    if not isinstance(node, ast.Tuple) or len(node.elts) != 2:
+        return node, name.replace("_", " ").title()
+    value, label = node.elts
+    if isinstance(label, ast.Call):  # taken for a translation
+        return value, None
+    is_text = isinstance(label, ast.Constant) and isinstance(label.value, str)
+    return (value, getattr(label, "value", None)) if is_text else (node, None)
 
 
 def members_of(cls: UserClass) -> dict[str, EnumMember]:
@@ -92,6 +111,7 @@ def members_of(cls: UserClass) -> dict[str, EnumMember]:
         if reserved or node is None or isinstance(node, ast.Lambda):
             continue
         if isinstance(statement, ast.Assign | ast.AnnAssign):
+            node, display = _without_label(name, node) if has_labels(cls) else (node, None)
             literal = _literal(cls, name, node, [each.literal for each in found.values()])
             same = (
                 each
@@ -100,5 +120,5 @@ def members_of(cls: UserClass) -> dict[str, EnumMember]:
                 or each.node is node
                 or (literal is not _NOT_LITERAL and each.literal == literal)
             )
-            found[name] = next(same, None) or EnumMember(cls, name, node, literal)
+            found[name] = next(same, None) or EnumMember(cls, name, node, literal, display)
     return found

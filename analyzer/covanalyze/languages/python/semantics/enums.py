@@ -6,6 +6,7 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.enum_classes import (
     LIKE_THEIR_VALUE,
+    has_labels,
     is_closed,
     is_flag,
     mixed_in,
@@ -78,5 +79,7 @@ def special(
     if name == "__str__":
         shown = value if like_value else library.constant(f"{cls.simple_name}.{label.text}")
         return library.format_value(m, shown, "s", None)
+    if has_labels(cls):
+        raise Unmodelled(f"repr of a {cls.name}")
     start, end = library.constant(f"<{cls.simple_name}.{label.text}: "), library.constant(">")
     return library.join_text(m, start, library.format_value(m, value, "r", None), end)

@@ -13,6 +13,7 @@ from covanalyze.languages.python.program.data_classes import (
     fields_of,
     is_only_for_init,
 )
+from covanalyze.languages.python.program.data_model import DataModels
 from covanalyze.languages.python.program.hooks import MethodKind
 from covanalyze.languages.python.program.routines import GeneratedRoutine, Routine
 from covanalyze.languages.python.program.values import Readable
@@ -100,6 +101,9 @@ def _derived_ordering(root: str, name: str, m: Machine, a: Value, b: Value) -> V
 
 class MemberGenerator:
     """Implements `program.hooks.GeneratedMembers`."""
+
+    def __init__(self, data_models: DataModels) -> None:
+        self.data_models = data_models
 
     def method(self, cls: Class, name: str, kind: MethodKind) -> Routine:
         cls = as_user_class(cls)
