@@ -21,6 +21,7 @@ from covanalyze.languages.python.semantics.data_models.shapes import Shape
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.modes.simplest import simplest
 from covanalyze.symbolic.regex import matching, sampling
+from covanalyze.symbolic.values import Unmodelled
 
 Limits = Mapping[str, Any]
 _SCALARS = {"int": INT, "float": FLOAT, "bool": BOOL, "str": STR, "bytes": BYTES}
@@ -119,7 +120,8 @@ def _starts_valid(of: Type, limits: Limits) -> bool:
 
 def _narrowed(of: Type, limits: Limits, is_checked: bool) -> Iterator[Type]:
     valid = None
-    with contextlib.suppress(ArithmeticError, TypeError, ValueError, re.error):  # an odd limit
+    # A limit may be of any type, and a pattern may not compile.
+    with contextlib.suppress(ArithmeticError, TypeError, ValueError, re.error, Unmodelled):
         valid = _valid(of, limits)
     if valid is None or (is_checked and _starts_valid(of, limits)):
         yield of

@@ -196,10 +196,8 @@ class Model(OrmModel):
         shape = _SHAPES[each.kind]
         if choices := _choices(each):
             return shapes.one_of([*map(library.constant, choices)])
-        limits = {
-            key: constant(each.options.get(key))
-            for key in ("max_length", "max_digits", "decimal_places")
-        }
+        sizes = ("max_length",) if each.kind in _TEXTS else ("max_digits", "decimal_places")
+        limits = {key: constant(each.options.get(key)) for key in sizes}
         for node in getattr(each.options.get("validators"), "elts", ()):
             if (key := _VALIDATORS.get(name_in("django", node))) and arguments_of(node):
                 limits[key] = constant(arguments_of(node)[0])

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import product
 
 from covanalyze.languages.python import library
 from covanalyze.languages.python.program import names
@@ -22,6 +23,7 @@ from covanalyze.languages.python.semantics.data_models.base import (
     store,
 )
 from covanalyze.languages.python.semantics.data_models.declarations import (
+    constant,
     flag,
     generic_name,
     keywords_of,
@@ -116,6 +118,8 @@ class GeneratedClass(FrameworkModel):
 
     def arguments(self) -> Sequence[Argument]:
         self.check()
+        for owner, name in product(self.declaring, ("eq", "frozen", "init")):
+            owner.option(name)  # raises if its value is not known
         return [
             Argument(name, self.keyword(each), self.shape(each), not self.has_known_default(each))
             for name, each in self.fields.items()
@@ -196,8 +200,9 @@ class GeneratedClass(FrameworkModel):
             and each.options.keys() <= {"default", "default_factory", "factory"}
             for name, each in self.fields.items()
         )
-        is_own = self.options is not None and self.option("eq") and self.option("init")
-        return plain and is_own and not any(map(self.cls.method, hooks))
+        if self.options is None or not plain or any(map(self.cls.method, hooks)):
+            return False
+        return all(constant(self.options.get(name), True) is True for name in ("eq", "init"))
 
     def is_settable(self, name: str) -> bool:
         try:
@@ -219,7 +224,7 @@ class GeneratedClass(FrameworkModel):
 
     @property
     def has_slots(self) -> bool:
-        return all(each.option("slots") for each in self.declaring)
+        return self.options is not None and all(each.option("slots") for each in self.declaring)
 
     def replaced(self, m: Machine, instance: Value, changes: Keywords) -> Value:
         """A new instance, as `attrs.evolve` makes it."""

@@ -6,6 +6,7 @@ SQLAlchemy resolves them all when the first instance is made, and fails if one i
 import ast
 from collections.abc import Iterator, Sequence
 
+from covanalyze.base.errors import InputError
 from covanalyze.languages.python.program import classes, names
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.semantics.data_models.declarations import (
@@ -71,7 +72,7 @@ def missing_modules(home: Module) -> list[Module] | None:
                 for target in targets(cls, module).values():
                     if not any(target.module.path in each.import_plan.loaded for each in found):
                         found.append(target.module)
-    except Unmodelled:
+    except (InputError, Unmodelled):
         return None
     return None if any(each.import_plan.refused for each in found[1:]) else found[1:]
 

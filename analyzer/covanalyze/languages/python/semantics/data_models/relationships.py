@@ -127,8 +127,12 @@ class Relationship:
 
     def _append(self, instance: Ref, m: Machine, value: Value) -> None:
         related = self._checked(m, value)
+        back = self._back
+        if back and not (self.is_list or back.is_list):
+            # One to one, the instance that loses its partner is not always told.
+            insist(m, holds(m, "is", back.read(m, related), NULL), f"a change to .{self.name}")
         self._put(m, instance, related)
-        if back := self._back:
+        if back:
             back._put(m, related, instance)
 
     def _extend(self, instance: Ref, m: Machine, values: Value) -> None:
