@@ -47,12 +47,15 @@ class Type:
     # Limits on an input, which the values computed from it do not share.
     only: tuple[bool | int | float | str, ...] = ()
     length: int | None = None
+    # The simplest value, where zero or the empty text would not be valid.
+    example: int | float | str | None = None
 
     @cached_property
     def plain(self) -> "Type":
         """The type without its limits: the one that values carry."""
         limited = self.only or self.length is not None or (self.bound and self.kind != "any")
-        return replace(self, only=(), length=None, bound=None) if limited else self
+        limited = limited or self.example is not None
+        return replace(self, only=(), length=None, bound=None, example=None) if limited else self
 
     @cached_property
     def candidates(self) -> tuple["Type", ...]:

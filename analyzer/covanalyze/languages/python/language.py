@@ -32,6 +32,7 @@ from covanalyze.languages.python.semantics import (
     stubs,
     subtyping,
 )
+from covanalyze.languages.python.semantics.data_models.provider import DataModelProvider
 from covanalyze.languages.python.semantics.exceptions import Exceptions
 from covanalyze.languages.python.semantics.generated import MemberGenerator
 from covanalyze.languages.python.source.project import Module
@@ -69,7 +70,7 @@ class Python:
             self,
             encoding,
             globals=GlobalsProvider(),
-            generated=MemberGenerator(),
+            generated=MemberGenerator(DataModelProvider()),
             lowering=self._lowerer,
             types=TypeProvider(),
         )

@@ -46,6 +46,8 @@ def _simplest(type: Type, depth: int) -> Datum:
     kind, length = type.kind, type.length or 0
     if type.only:
         return Datum(type, type.only[0])
+    if type.example is not None:
+        return Datum(type, type.example)
     if kind in ("bool", "int", "float", "str"):
         return Datum(type, {"bool": False, "int": 0, "float": 0.0, "str": "a" * length}[kind])
     if kind == "tuple" and type.fixed:

@@ -128,6 +128,8 @@ class ScriptBuilder(Unparser):
         return f"{self.library_name('importlib.import_module')}({quoted(module.name)})"
 
     def user_class(self, cls: UserClass) -> str:
+        for module in cls.data_model.needed_modules if cls.data_model else ():
+            self.saving += {self._module(module)}.difference(self.saving)
         return self.imported(cls.module, cls.name)
 
     def mocking(self, name: str) -> str:

@@ -37,6 +37,8 @@ def callee_of(
     if entry.implied and (not entry.direct or function.kind != "class"):
         first = [f"{home}.__new__({home})" if function.is_initializer else home]
     if entry.signature:
+        if owner and owner.data_model:  # reading a hybrid property off its class runs the getter
+            plain = f"vars({home})[{quoted(name)}]"
         return f"{plain}.f{entry.signature[:3]}", first, False
     if not entry.direct:
         builder.imports |= {"import inspect": None, "import unittest": None}

@@ -107,6 +107,7 @@ def of_class(cls: UserClass) -> Type:
     ]
     if not cls.is_understood or cls.is_abstract:
         options = [*options, MOCK] if cls.is_abstract else [MOCK]
+    options = options or [MOCK]
     bound = cls.type if cls.is_understood else None
     return (
         cls.type if options == [cls.type] else replace(guess(*options, bound=bound), name=cls.name)

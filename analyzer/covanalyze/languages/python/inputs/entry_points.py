@@ -11,8 +11,13 @@ from covanalyze.ir.program import Function, Parameter, Unsupported
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.variables import GlobalVariable
-from covanalyze.languages.python.inputs import examples, library_factories, receivers
-from covanalyze.languages.python.program import functions, names
+from covanalyze.languages.python.inputs import (
+    examples,
+    library_factories,
+    model_factories,
+    receivers,
+)
+from covanalyze.languages.python.program import data_classes, functions, names
 from covanalyze.languages.python.program.bindings import is_only_for_typing, under_main_guard
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.functions import Def
@@ -59,7 +64,8 @@ class EntryPoint(SourceFunction):
         found = [each for each in self.function.parameters if each.name != self.implied]
         owner = self.function.owner
         if owner and found and found[0].role == "receiver":
-            found[0] = replace(found[0], type=receivers.receiver_type(owner, found[0].name))
+            of = model_factories.not_yet_validated(self.function)
+            found[0] = replace(found[0], type=of or receivers.receiver_type(owner, found[0].name))
         return found
 
     @cached_property
@@ -237,6 +243,7 @@ def _listed(scope: Scope) -> Iterator[EntryPoint]:
             functions.defined_by(each)
             for each in own
             if isinstance(each, Definition) and opened_by(each).outer is scope
+            if not data_classes.is_sql_expression(each)
         ]
         if defs and defs[-1].kind in ("setter", "deleter"):
             yield from (

@@ -17,6 +17,8 @@ def _allows_bare(cls: UserClass) -> bool:
     """Whether `cls.__new__(cls)` gives an instance whose attributes can be assigned."""
     if cls.is_abstract or cls.container or cls.method("__new__") or cls.method("__del__"):
         return False
+    if cls.data_model:
+        return False
     for base in cls.outside_bases:
         real = library.namespace.real_object(base) if base != "?" else None
         if base.startswith(_NEED_THEIR_CONSTRUCTOR) or any(

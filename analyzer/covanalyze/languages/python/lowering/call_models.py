@@ -11,6 +11,7 @@ from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.routines import Selected
 from covanalyze.languages.python.program.values import Foreign
 from covanalyze.languages.python.semantics import calls, objects, stubs
+from covanalyze.languages.python.semantics.data_models.provider import FUNCTIONS
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.symbolic.machine import Machine
@@ -73,6 +74,8 @@ class CallModels(CallSite):
         return m.split(receiver, one)
 
     def foreign(self, dotted: str, m: Machine, *values: Value) -> Value:
+        if dotted in FUNCTIONS:
+            return self._spread(m, values, partial(FUNCTIONS[dotted], m))
         if library.effects.is_outside_package(dotted):
             return stubs.patched(m, self, dotted, values, self.returns)
         return m.unknown(f"{dotted}()", values)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Parameter
-from covanalyze.languages.python.program import classes, names
+from covanalyze.languages.python.program import classes, data_classes, names
 from covanalyze.languages.python.program.modules import program_of
 from covanalyze.languages.python.program.routines import Closure, Routine, SourceFunction
 from covanalyze.languages.python.program.values import DeclaredVariable
@@ -92,7 +92,9 @@ class Def(Routine, SourceFunction):
         match decorator:
             case ast.Attribute(ast.Name(self.simple_name), "setter" | "deleter" as kind):
                 return kind
-        return _KINDS.get(names.dotted(decorator)) if self.owner else None
+        if self.owner is None:
+            return None
+        return _KINDS.get(names.dotted(decorator)) or data_classes.kind_declared_by(decorator, self)
 
     @cached_property
     def kind(self) -> Kind:

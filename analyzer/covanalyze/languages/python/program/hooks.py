@@ -12,6 +12,7 @@ from typing import Literal, Protocol
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Class, Function, Parameter
 from covanalyze.ir.types import Type
+from covanalyze.languages.python.program.data_model import DataModels
 from covanalyze.languages.python.program.routines import Routine
 from covanalyze.languages.python.program.values import DeclaredVariable, Readable
 from covanalyze.languages.python.syntax.scopes import Variable
@@ -35,6 +36,8 @@ class Globals(Protocol):
 
 class GeneratedMembers(Protocol):
     """The members that Python adds to a class. See `semantics/generated.py`."""
+
+    data_models: DataModels
 
     def method(self, cls: Class, name: str, kind: MethodKind) -> Routine:
         """One that `data_classes.generated_method` says the class has."""

@@ -3,10 +3,12 @@
 Annotations become types in `inputs/annotations.py`, since that chooses what rows try.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python.library import INT, STR
+from covanalyze.symbolic.values import Value
 
 MOCK = Type("mock", "Mock")
 # What rows try for a value of which nothing is known.
@@ -24,3 +26,11 @@ class Unbuilt(Type):
     nothing. If it is the argument of `parameter`, the row gives each field that is read."""
 
     parameter: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Intercepted(Type):
+    """The type of a value some of whose methods a framework supplies. Each of `methods` takes the
+    machine, the value and the sequence of arguments."""
+
+    methods: Mapping[str, Callable[..., Value]] = field(default_factory=dict)

@@ -6,6 +6,7 @@ from functools import partial
 from covanalyze.languages.python import library
 from covanalyze.languages.python.program.classes import ClassValue, Super, UserClass
 from covanalyze.languages.python.program.routines import Bound, Closure, Selected
+from covanalyze.languages.python.program.types import Intercepted
 from covanalyze.languages.python.semantics import (
     data_objects,
     enums,
@@ -189,6 +190,8 @@ def call_method(
         return m.split(receiver, lambda one: call_method(m, one, name, args, keywords, site))
     if isinstance(receiver, Mock):
         return mocks.call_method(m, receiver, name, site, [*args, *keywords.values()])
+    if isinstance(of := receiver.type, Intercepted) and not keywords and name in of.methods:
+        return of.methods[name](m, receiver, args)
     if not library.owns(receiver):
         return call(m, objects.get_attribute(m, receiver, name), args, keywords, site)
     if dotted := library.dotted_name(receiver):

@@ -173,6 +173,13 @@ def _of_instance(m: Machine, instance: Value, cls: UserClass, name: str) -> Valu
                 return m.supplier.given(
                     m, Given(f"{holder}.{name}", "field", field.type, (holder, name))
                 )
+        if cls.data_model and isinstance(instance, Ref):
+            return m.split(cls.data_model.read(m, instance, name), inherit)
+        return inherit(UNBOUND)
+
+    def inherit(held: Value) -> Value:
+        if held is not UNBOUND:
+            return held
         member = cls.lookup(name)
         if member is None:
             return _missing(m, instance, cls, name)
@@ -283,6 +290,8 @@ def set_attribute(
     if cls is not None:
         if cls.method("__setattr__") and not frozen_too and new is not UNBOUND:
             return calls.call_method(m, value, "__setattr__", [library.constant(name), new], {})
+        if cls.data_model and cls.data_model.assign(m, value, name, new, frozen_too):
+            return NULL
         if cls.is_frozen and not frozen_too and not cls.is_enum:
             if data_classes.option(cls, "frozen") and not value.external:
                 m.fail("dataclasses.FrozenInstanceError")

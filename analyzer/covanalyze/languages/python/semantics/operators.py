@@ -7,6 +7,7 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.program import data_classes
 from covanalyze.languages.python.program.classes import ClassValue
 from covanalyze.languages.python.program.routines import Closure
+from covanalyze.languages.python.program.types import Intercepted
 from covanalyze.languages.python.semantics import calls, enums, mocks
 from covanalyze.languages.python.semantics.instances import class_of, may_be_subclass
 from covanalyze.languages.python.semantics.objects import bound_member, get_attribute
@@ -56,6 +57,8 @@ def _negated(m: Machine, equal: Value) -> Value:
 def _special_of_other(m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value | None:
     if isinstance(value, Mock):
         return mocks.special(m, value, name, args)
+    if isinstance(of := value.type, Intercepted) and name in of.methods:
+        return of.methods[name](m, value, args)
     if isinstance(value, ClassValue) and value.cls.is_enum:
         return enums.class_special(m, value.cls, name, args)
     plain = not isinstance(value, ClassValue) or value.cls.is_understood
