@@ -37,6 +37,7 @@ from covanalyze.languages.python.semantics import (
     stubs,
     subtyping,
 )
+from covanalyze.languages.python.semantics.data_models.provider import DataModelProvider
 from covanalyze.languages.python.semantics.exceptions import Exceptions
 from covanalyze.languages.python.semantics.generated import MemberGenerator
 from covanalyze.languages.python.source.notices import about_dependencies
@@ -85,7 +86,7 @@ class Python:
             self,
             settings,
             globals=GlobalsProvider(),
-            generated=MemberGenerator(),
+            generated=MemberGenerator(DataModelProvider()),
             lowering=self._lowerer,
             types=TypeProvider(),
         )

@@ -28,7 +28,7 @@ def is_named(cls: UserClass | OutsideClass, listed: frozenset[str]) -> bool:
 
 def holds_data(cls: UserClass) -> bool:
     is_plain = cls.is_enum or cls.is_tuple or cls.container or cls.exception_bases
-    return bool(is_plain) or any(map(data_classes.is_dataclass, cls.lineage))
+    return bool(is_plain) or data_classes.holds_data(cls)
 
 
 def is_harmless(cls: UserClass) -> bool:

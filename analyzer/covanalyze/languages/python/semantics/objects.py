@@ -278,6 +278,13 @@ def _of_instance(
                 return m.supplier.given(
                     m, Given(f"{holder}.{name}", "field", field.type, (holder, name))
                 )
+        if cls.data_model and isinstance(instance, Ref):
+            return m.split(cls.data_model.read(m, instance, name), inherit)
+        return inherit(UNBOUND)
+
+    def inherit(held: Value) -> Value:
+        if held is not UNBOUND:
+            return held
         if patched := patches.member_if_patched(m, cls.lineage, name, node):
             if name == "__init__" and isinstance(instance, Ref):
                 m.set_field(instance, PARTLY_BUILT, TRUE)
@@ -442,6 +449,8 @@ def set_attribute(
     if cls is not None:
         if cls.method("__setattr__") and not frozen_too and new is not UNBOUND:
             return calls.call_method(m, value, "__setattr__", [library.constant(name), new], {})
+        if cls.data_model and cls.data_model.assign(m, value, name, new, frozen_too):
+            return NULL
         if cls.is_frozen and not frozen_too and not cls.is_enum:
             if data_classes.option(cls, "frozen") and not value.external:
                 m.fail("dataclasses.FrozenInstanceError")

@@ -8,7 +8,7 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.program import data_classes
 from covanalyze.languages.python.program.classes import ClassValue
 from covanalyze.languages.python.program.routines import Closure
-from covanalyze.languages.python.program.types import MOCK
+from covanalyze.languages.python.program.types import MOCK, Intercepted
 from covanalyze.languages.python.semantics import calls, enums, foreign, mocks, outside_bases
 from covanalyze.languages.python.semantics.instances import class_of, may_be_subclass
 from covanalyze.languages.python.semantics.objects import bound_member, get_attribute
@@ -60,6 +60,8 @@ def _negated(m: Machine, equal: Value) -> Value:
 def _special_of_other(m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value | None:
     if isinstance(value, Mock):
         return mocks.special(m, value, name, args)
+    if isinstance(of := value.type, Intercepted) and name in of.methods:
+        return of.methods[name](m, value, args)
     if value is foreign.EXPRESSION:
         return foreign.expression_operator(m, name, args)
     if isinstance(value, Ref) and (outside := foreign.class_of(value)):

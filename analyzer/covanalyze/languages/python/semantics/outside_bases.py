@@ -40,6 +40,7 @@ def may_skip_constructor(cls: UserClass) -> bool:
         cls.is_abstract
         or cls.container
         or cls.is_enum
+        or cls.data_model
         or cls.method("__new__")
         or cls.method("__del__")
     ):
