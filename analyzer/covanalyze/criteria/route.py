@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from covanalyze.ir.nodes import Decision, Statement
+from covanalyze.symbolic import floats
+from covanalyze.symbolic.quantities import CountType, measures
 from covanalyze.symbolic.trace import ConditionValue, Context, Trace
 from covanalyze.symbolic.values import Float, Int, Value
 
@@ -30,12 +32,16 @@ class Step(NamedTuple):
 
 
 class Nearness(NamedTuple):
-    """A comparison ran with its left side `gap` representable values above its right."""
+    """A comparison ran with its left side `gap` representable values above its right.
+
+    Decimals and times have no next value. They lie `gap` steps apart, which is `distance` ticks.
+    """
 
     decision: Decision
     condition: int
     gap: int
     whole_numbers: bool
+    distance: int | None = None
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,10 @@ def in_singles(left: Value, right: Value) -> bool:
     return all(side.type.single for side in (left, right) if isinstance(side, Float))
 
 
+def counts(left: Value, right: Value) -> bool:
+    return any(isinstance(side.type, CountType) for side in (left, right))
+
+
 def _gap(left: Value, right: Value) -> int | None:
     if not (isinstance(left, Int | Float) and isinstance(right, Int | Float)):
         return None
@@ -124,7 +134,19 @@ def _gap(left: Value, right: Value) -> int | None:
 
 
 def nearness(decision: Decision, condition: int, left: Value, right: Value) -> Nearness | None:
+    if pair := measures(left, right):
+        distance = pair[0].ticks.minus(pair[1].ticks).constant
+        for step in pair[0].scale.steps if distance is not None else ():
+            steps, rest = divmod(distance or 0, step)
+            if abs(steps) <= _NEAR and not rest:
+                return Nearness(decision, condition, steps, False, distance)
+        return None
     gap = _gap(left, right)
+    if gap and counts(left, right):
+        a, b = (getattr(side, "term", 0) for side in (left, right))
+        for steps in range(-_NEAR, _NEAR + 1):
+            if steps and a == floats.add(floats.from_int(b) if type(b) is int else b, steps):
+                return Nearness(decision, condition, steps, False, steps)
     if gap is None or abs(gap) > _NEAR:
         return None
     return Nearness(decision, condition, gap, isinstance(left, Int) and isinstance(right, Int))

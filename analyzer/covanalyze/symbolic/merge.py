@@ -8,6 +8,7 @@ from covanalyze.ir.types import ANY
 from covanalyze.symbolic import floats, terms
 from covanalyze.symbolic.cells import Cell, Entries, Entry, Fields, Items, Rest
 from covanalyze.symbolic.nodes import BoolTerm, Node
+from covanalyze.symbolic.quantities import Measured
 from covanalyze.symbolic.state import State
 from covanalyze.symbolic.values import (
     UNBOUND,
@@ -47,6 +48,8 @@ def _fuse(test: BoolTerm, a: Value, b: Value, crowded: bool) -> Value | None:
     """Two values that are no unions as one, if they are alike enough."""
     if a is b:
         return a
+    if isinstance(a, Measured) and isinstance(b, Measured):
+        return a.blend(test, b, crowded)
     if type(a) is not type(b) or a.type.name != b.type.name:
         return None
     if isinstance(a, Int) and isinstance(b, Int):

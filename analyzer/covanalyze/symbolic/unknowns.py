@@ -14,6 +14,7 @@ from covanalyze.symbolic import floats, terms
 from covanalyze.symbolic.cells import Cell, Entries, Fields, Items, Rest
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import IntTerm
+from covanalyze.symbolic.quantities import MeasuredType
 from covanalyze.symbolic.values import (
     NULL,
     UNBOUND,
@@ -88,6 +89,8 @@ class Unknowns:
         kind = type.kind
         if type.bound:
             return self.fresh(type.bound, name)
+        if isinstance(type, MeasuredType) and type.any_value and self._m.proving:
+            return type.any_value(name)
         if type.only:
             return self._one_of([constant(type, value) for value in type.only], name)
         if kind == "bool":

@@ -7,9 +7,11 @@ from functools import cache
 from typing import Any
 
 from covanalyze.ir.program import Class, Field, Parameter
-from covanalyze.ir.types import Type, guess
+from covanalyze.ir.types import Type, guess, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.inputs.factories import Factory
+from covanalyze.languages.python.inputs.measured_factories import DECIMALS, times
+from covanalyze.languages.python.library.quantities import DATE, DATETIME, DECIMAL, TIME, TYPES
 from covanalyze.languages.python.program.routines import dict_of_names
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
@@ -43,12 +45,12 @@ class LibraryFactory(Factory):
 
 
 class _Made(Class):
-    def __init__(self, name: str, factories: Sequence[LibraryFactory]) -> None:
+    def __init__(self, name: str, factories: Sequence[Factory]) -> None:
         self.name = name
         self.factories = factories
 
 
-def made_by(name: str, *factories: LibraryFactory) -> Type:
+def made_by(name: str, *factories: Factory) -> Type:
     """The type of what these factories give. Wrap it in a `guess`: no proof may assume it."""
     return Type("object", name, cls=_Made(name, factories))
 
@@ -77,17 +79,8 @@ CLASS = made_by(
     LibraryFactory("str", None),
     LibraryFactory("ValueError", None),
 )
-_DATE = (
-    _one_of("year", 2024, 2023, 2025, 2000, 1900, 2100),
-    _one_of("month", *range(1, 13)),
-    _one_of("day", *range(1, 32)),
-)
-_TIME = _one_of("hour", *range(24)), _one_of("minute", 0, 1, 15, 30, 45, 59)
-_DECIMALS = "0 1 -1 0.5 0.01 10 100 1000 10000 100000 1000000"
+_SPEAKS_OF_FRACTIONS = r"\.microsecond|(micro|milli)seconds *="
 _PARAMETERS: dict[str, Sequence[Parameter]] = {
-    "datetime.date": _DATE,
-    "datetime.time": _TIME,
-    "datetime.timedelta": [Parameter(name, library.INT, "keyword") for name in ("days", "seconds")],
     "fractions.Fraction": (
         Parameter("numerator", library.INT),
         _one_of("denominator", 1, 2, 3, 4, 10),
@@ -112,23 +105,14 @@ def speaks_of_zones(source: str) -> bool:
 @cache
 def moment(offset: int | None) -> Type:
     """The datetimes that are so many seconds ahead of UTC or, with None, the naive ones."""
-    return made_by("datetime.datetime", _moment(offset))
+    return made_by("datetime.datetime", times(DATETIME, offset))
 
 
 @cache
-def _moment(offset: int | None) -> LibraryFactory:
-    taken = [*_DATE, *_TIME]
-    if offset is not None:
-        zone = LibraryFactory("datetime.timezone.utc", None)
-        if offset:
-            hours = offset % 3600 == 0
-            size = _one_of(
-                *(("hours", offset // 3600) if hours else ("seconds", offset)), role="keyword"
-            )
-            ahead = made_by("datetime.timedelta", LibraryFactory("datetime.timedelta", [size]))
-            zone = LibraryFactory("datetime.timezone", [Parameter("offset", ahead)])
-        taken.append(Parameter("tzinfo", made_by("datetime.timezone", zone), "keyword"))
-    return LibraryFactory("datetime.datetime", taken)
+def _measured(dotted: str, offsets: tuple[int | None, ...], fine: bool) -> Type:
+    if dotted == DECIMAL.name:
+        return made_by(dotted, DECIMALS)
+    return made_by(dotted, *(times(TYPES[dotted], n, fine, len(offsets) > 1) for n in offsets))
 
 
 @cache
@@ -140,11 +124,8 @@ def library_type(dotted: str, zoned: bool = False) -> Type | None:
     if dotted in ("re.Pattern", "typing.Pattern"):
         pattern = _one_of("pattern", "a", ".*", r"\d+", "[a-z]+", r"(\w)(\w*)")
         return made_by("re.Pattern", LibraryFactory("re.compile", [pattern]))
-    if dotted == "decimal.Decimal":
-        whole, text = Parameter("value", library.INT), _one_of("value", *_DECIMALS.split())
-        return made_by(dotted, LibraryFactory(dotted, [whole]), LibraryFactory(dotted, [text]))
-    if dotted == "datetime.datetime":
-        return made_by(dotted, _moment(None), _moment(0)) if zoned else moment(None)
+    if dotted in TYPES:
+        return _measured(dotted, (None, 0) if zoned and dotted == DATETIME.name else (None,), False)
     if library.exception_class(dotted) and "Unicode" not in dotted and "." not in dotted:
         return made_by(dotted, LibraryFactory(dotted, [Parameter("message", library.STR)]))
     return (
@@ -152,6 +133,23 @@ def library_type(dotted: str, zoned: bool = False) -> Type | None:
         if dotted in _PARAMETERS
         else None
     )
+
+
+def promised(dotted: str) -> Type | None:
+    """What a proof may assume of a value that is declared to be of a library's class."""
+    of = TYPES.get(dotted)
+    return union(DATE, DATETIME) if of is DATE else None if of is TIME else of
+
+
+def declared(dotted: str, source: str) -> Type | None:
+    """The type that an annotation names, in a module with this text."""
+    if dotted not in TYPES:
+        return (made := library_type(dotted)) and guess(made)
+    offsets: tuple[int | None, ...] = (None,)
+    if dotted == DATETIME.name and speaks_of_zones(source):
+        offsets = (0, None) if re.search(r"\bnow\([^)]|timezone\.now", source) else (None, 0)
+    fine = dotted not in (DECIMAL.name, DATE.name) and bool(re.search(_SPEAKS_OF_FRACTIONS, source))
+    return guess(_measured(dotted, offsets, fine), bound=promised(dotted))
 
 
 class Namespace(Class):

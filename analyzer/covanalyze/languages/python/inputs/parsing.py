@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
 from typing import Any, NoReturn
@@ -12,7 +13,12 @@ from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import ANY, DEFAULT, Type
 from covanalyze.languages.python import library
-from covanalyze.languages.python.inputs import annotations, factories, library_factories
+from covanalyze.languages.python.inputs import (
+    annotations,
+    factories,
+    library_factories,
+    measured_factories,
+)
 from covanalyze.languages.python.inputs.hints import BY_CLASS
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.classes import ClassValue
@@ -21,7 +27,7 @@ from covanalyze.languages.python.program.types import MOCK
 from covanalyze.languages.python.program.values import Readable
 from covanalyze.languages.python.semantics import data_objects
 from covanalyze.languages.python.source.project import Module
-from covanalyze.symbolic.values import Value
+from covanalyze.symbolic.values import Unmodelled, Value
 
 _DISPLAYS = {
     ast.List: library.LIST,
@@ -29,6 +35,11 @@ _DISPLAYS = {
     ast.Set: library.SET,
     ast.Dict: library.DICT,
 }
+_MEASURED = library.quantities.TYPES
+_DECIMAL = library.quantities.DECIMAL.name
+_BUILT = (*_MEASURED, "datetime.timezone")
+# A table may name these classes whether or not the module imports them.
+_SHORT_NAMES = {dotted.rpartition(".")[2]: dotted for dotted in _BUILT}
 _EMPTY = {
     "set": library.SET,
     "frozenset": library.FROZENSET,
@@ -81,6 +92,10 @@ class _ValueParser:
 
     def _scalar(self, node: ast.expr, value: Any, expected: Type) -> Datum:
         kinds = {each.kind for each in expected.candidates}
+        only_decimals = {each.name for each in expected.candidates} - {"none"} == {_DECIMAL}
+        if type(value) in (int, float) and only_decimals and not self._strictly:
+            real = library.namespace.real_object(_DECIMAL)(repr(value))
+            return self._measured(node, real, expected)  # a table's cell holds 49.99
         if (
             type(value) is int
             and "float" in kinds
@@ -129,6 +144,53 @@ class _ValueParser:
             found.append(self.read(given, each.type) if given else Datum(DEFAULT))
         return _refuse(call) if left or named else tuple(found)
 
+    def _class_name(self, node: ast.expr) -> str:
+        found, text = self._meaning(node), ast.unparse(node)
+        dotted = library.dotted_name(found) if isinstance(found, Value) else None
+        if text in _BUILT or (found and dotted not in ("datetime", "time")):
+            return text if text in _BUILT else dotted or ""
+        return _SHORT_NAMES.get(text, "")
+
+    def _real(self, node: ast.expr) -> Any:
+        """A literal, a constant, or a call of `Decimal` or a class of `datetime` on such values."""
+        if isinstance(node, ast.Call):
+            if (dotted := self._class_name(node.func)) not in _BUILT:
+                _refuse(node)
+            named = {str(each.arg): self._real(each.value) for each in node.keywords}
+            args = [self._real(each) for each in node.args]
+            try:
+                made = library.namespace.real_object(dotted)(*args, **named)
+                library.constant(made)
+            except (ArithmeticError, TypeError, ValueError, Unmodelled):
+                _refuse(node)
+            return made
+        if ast.unparse(node) in ("datetime.timezone.utc", "timezone.utc", "UTC"):
+            return UTC
+        found = self._meaning(node)
+        value = found.imported_value if isinstance(found, Readable) else found
+        if isinstance(value, library.kinds.Native):
+            return value.payload
+        known = library.kinds.scalar(value) if isinstance(value, Value) else library.kinds.MISSING
+        try:
+            return ast.literal_eval(node) if known is library.kinds.MISSING else known
+        except (ValueError, TypeError):
+            _refuse(node)
+
+    def _measured(self, node: ast.expr, real: Any, expected: Type) -> Datum:
+        """A decimal, a date, a time or a duration."""
+        dotted = library.kinds.name_of(type(real))
+        if self._is_result:
+            with suppress(Unmodelled):
+                return Datum(Type("code", dotted), library.results.source_text(real))
+            _refuse(node)
+        offered = [each for each in expected.candidates if each.name == dotted]
+        if self._strictly and not offered:
+            _refuse(node)
+        of = offered[0] if offered else library_factories.library_type(dotted) or _refuse(node)
+        if counted := measured_factories.arguments_for(real):
+            return counted[0].datum(of, counted[1])
+        return Datum(of, factory=measured_factories.Written(real))
+
     def _call(self, call: ast.Call, expected: Type) -> Datum:
         callee, name = self._meaning(call.func), ast.unparse(call.func)
         if name == "float" and len(call.args) == 1:
@@ -160,22 +222,19 @@ class _ValueParser:
                 fields=tuple((name, self.read(value, ANY)) for name, value in fields),
             )
         dotted = (library.dotted_name(callee) if isinstance(callee, Value) else None) or name
+        if self._class_name(call.func) in _MEASURED:
+            return self._measured(call, self._real(call), expected)
         if self._is_result:
             return Datum(Type("code", dotted), f"{dotted}({ast.unparse(call).partition('(')[2]}")
         if not self._strictly:
             options += (
                 [callee.cls.type]
                 if isinstance(callee, ClassValue)
-                else filter(None, [library_factories.library_type(dotted, zoned=True)])
+                else filter(None, [library_factories.library_type(dotted)])
             )
-        named = {each.arg for each in call.keywords}
         for of in options:
             for factory in of.cls.factories if of.cls else ():
-                fits = "tzinfo" not in named or "tzinfo" in factory.locals_in
-                if fits and getattr(factory, "callee", None) in (
-                    getattr(callee, "cls", ""),
-                    dotted,
-                ):
+                if getattr(factory, "callee", None) in (getattr(callee, "cls", ""), dotted):
                     return Datum(
                         of, items=self._arguments(call, factory.parameters), factory=factory
                     )
@@ -204,6 +263,8 @@ class _ValueParser:
             case ast.Constant(value):
                 return self._scalar(node, value, expected)
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
+                if isinstance(operand, ast.Constant) and type(operand.value) in (int, float):
+                    return self._scalar(node, ast.literal_eval(node), expected)
                 inner = self.read(operand, expected)
                 if inner.type.kind in ("int", "float"):
                     return (
@@ -217,10 +278,8 @@ class _ValueParser:
         return self._stands_alone(node, expected) or self._named(node, expected)
 
     def _stands_alone(self, node: ast.expr, expected: Type) -> Datum | None:
-        """A value whose factory takes no arguments, such as `datetime.timezone.utc`."""
-        text, found = ast.unparse(node), self._meaning(node)
-        if isinstance(found, library.kinds.Native) and found.payload is UTC:
-            text = "datetime.timezone.utc"
+        """A value whose factory takes no arguments, such as `lambda x: x`."""
+        text = ast.unparse(node)
         for of in expected.candidates:
             for factory in of.cls.factories if of.cls else ():
                 bare = (
@@ -242,12 +301,10 @@ class _ValueParser:
         for of in options:
             if of.kind == "enum" and of.cls and last in of.cls.members:
                 return Datum(self._fitting(node, of, expected), last)
-        found = self._meaning(node)
-        value = found.imported_value if isinstance(found, Readable) else found
-        known = library.kinds.scalar(value) if isinstance(value, Value) else library.kinds.MISSING
-        return (
-            _refuse(node) if known is library.kinds.MISSING else self._scalar(node, known, expected)
-        )
+        known = self._real(node)
+        if library.kinds.name_of(type(known)) in _MEASURED:
+            return self._measured(node, known, expected)
+        return self._scalar(node, known, expected)
 
 
 def datum(

@@ -76,6 +76,7 @@ Classes and exceptions
 from importlib import import_module
 
 from covanalyze.ir.types import BOOL, NONE
+from covanalyze.languages.python.library import times
 from covanalyze.languages.python.library.attributes import get_attribute, set_attribute
 from covanalyze.languages.python.library.bridge import constant
 from covanalyze.languages.python.library.calls import as_raised, call, call_method
@@ -142,7 +143,6 @@ for _name in (
     "scalars",
     "sorting",
     "streams",
-    "times",
     "strings",
     "utilities",
 ):
@@ -210,6 +210,7 @@ __all__ = [
     "spread",
     "spread_keywords",
     "step",
+    "times",
     "truth",
     "tuple_of",
     "tuple_of_any_length",

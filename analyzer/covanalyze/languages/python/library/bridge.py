@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, time
 from functools import partial
 from itertools import islice
+from time import struct_time
 from typing import Any, NoReturn, Protocol, cast
 
 from covanalyze.languages.python.library import (
@@ -18,6 +19,7 @@ from covanalyze.languages.python.library import (
     hints,
     iteration,
     namespace,
+    quantities,
 )
 from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import (
@@ -72,8 +74,12 @@ _LARGEST_SIZE = 10_000
 _LARGE_EXPONENT = re.compile(r"[eE][-+]?[\d_]{5,}")
 _LARGE_WIDTH = re.compile(r"\d{6,}")
 _LOCAL_DIRECTIVE = re.compile(r"%[-_0^#EO\d]*[s+]|%[-_0^#EO\d]+[zZ]")
+# Directives whose text depends on no locale. That of `%Y` depends on the platform before 1000.
+_PORTABLE_DIRECTIVES = re.compile(r"(?:[ -$&-~]|%[dfHIjmMSyYz%])*")
 _MOST_YIELDED = 5_000
 _PLAIN_TYPES = {list: LIST, dict: DICT, set: SET, frozenset: FROZENSET}
+# Tuples that have named items but are no named tuples.
+_RECORDS = ("time.struct_time", "datetime.IsoCalendarDate")
 _SEQUENCES = (list, bytearray, deque)
 _MAPPINGS = (dict, Counter, OrderedDict)
 
@@ -123,6 +129,7 @@ class Crossing:
         # Whether the real function was given a way to run the user's code.
         self.calls_back = False
         self.iterators: list[Ref] = []
+        self.decimals: list[Any] = []
 
     @property
     def m(self) -> Machine:
@@ -135,6 +142,8 @@ class Crossing:
             self.size += len(real) + 1 if isinstance(real, str | bytes) else 1
             return real
         if isinstance(value, Native):
+            if value.type.name == "decimal.Decimal":
+                self.decimals.append(value.payload)
             return value.payload
         if depth > _DEEPEST or self.size > 10 * MAX_LENGTH:
             raise Unmodelled("a very large or cyclic value")
@@ -152,7 +161,10 @@ class Crossing:
     def _lower_compound(self, value: Value, inner: Callable[[Value], Any]) -> Any:
         cls = class_of(value)
         if isinstance(value, Tuple) and cls is not None:
-            return tuple.__new__(cls, map(inner, _known_slots(value.items)))
+            held = list(map(inner, _known_slots(value.items)))
+            if name_of(cls) in _RECORDS:
+                return cls(held) if cls is struct_time else cls(*held)
+            return tuple.__new__(cls, held)
         if isinstance(value, Range):
             real = range(*(inner(Int(end, INT)) for end in (value.start, value.stop, value.step)))
             self.size += len(real[: _MOST_WORK + 1])
@@ -211,7 +223,8 @@ class Crossing:
 
     def _lift_compound(self, real: Any, depth: int) -> Value:
         cls = type(real)
-        if cls is tuple or (isinstance(real, tuple) and hasattr(cls, "_fields")):
+        is_record = name_of(cls) in _RECORDS and getattr(real, "tm_zone", None) is None
+        if cls is tuple or is_record or (isinstance(real, tuple) and hasattr(cls, "_fields")):
             return Tuple(
                 self._items(real, depth), TUPLE if cls is tuple else type_for(cls, "tuple")
             )
@@ -227,7 +240,7 @@ class Crossing:
             return namespace.named_class(real)
         if name_of(cls) in catalog.VALUE_CLASSES:
             _check_size(real)
-            return Native(real)
+            return quantities.Known(real) if name_of(cls) in quantities.TYPES else Native(real)
         if name_of(cls) in catalog.STATEFUL_CLASSES and self._machine is not None:
             return self.m.allocate(type_for(cls, "object"), self.contents(real, depth))
         if isinstance(real, Iterator) and self._machine is not None:
@@ -349,7 +362,7 @@ def call(
         size = crossing.size
         reals.append(crossing.lower(value))
         sizes.append(crossing.size - size)
-    if not traits.portable or _has_native_layout(name, reals):
+    if not traits.portable or _has_native_layout(name, reals) or _uses_locale(name, reals):
         rely_on_platform(m, name)
     if crossing.size > 1000 or name in catalog.SIZED or name in catalog.TEMPLATED:
         _refuse_large(name, reals, sizes)
@@ -358,8 +371,9 @@ def call(
         hints.for_call(m, name, reals)
     named = dict(zip(keywords, reals[len(args) :], strict=True)) if keywords else {}
     receiver = args[0] if args and _may_change(name, args[0]) else None
-    if "decimal.Decimal" in (name, *(value.type.name for value in args)) and _has_own_context(m):
-        raise Unmodelled("a changed decimal context")
+    decimal = bool(crossing.decimals) or name.startswith("decimal.")
+    if decimal and _uses_context(name, reals, crossing.decimals):
+        _rely_on_default_context(m)
     if _reads_time_zone(name, reals):
         raise Unmodelled("the local time zone")
     if name == "calendar.monthcalendar" and objects(m).mentions(m, "setfirstweekday"):
@@ -372,12 +386,16 @@ def call(
         unsure = isinstance(error, TypeError | AttributeError) and crossing.calls_back
         if unsure or isinstance(error, RecursionError | MemoryError | Warning):
             raise Unmodelled(name) from None
+        if decimal and isinstance(error, ArithmeticError):  # another context may not trap it
+            _rely_on_default_context(m)
         if type(error) is LookupError:  # another machine may have the codec
             rely_on_platform(m, name)
         _write_back(crossing, receiver, reals)
         exceptions.reraise(m, error)
     if type(result) is str and " at 0x" in result:
         raise Unmodelled("an object's address")
+    if name in ("datetime.timedelta.total_seconds", "timestamp"):
+        return Float(result, quantities.SECONDS)
     value = crossing.lift(result)
     _write_back(crossing, receiver, reals)
     return value
@@ -412,10 +430,31 @@ def _reads_time_zone(name: str, reals: Sequence[Any]) -> bool:
     return dated and any(isinstance(each, str) and _LOCAL_DIRECTIVE.search(each) for each in reals)
 
 
-def _has_own_context(m: Machine) -> bool:
-    return any(
-        objects(m).mentions(m, word) for word in ("getcontext", "setcontext", "DefaultContext")
-    )
+def _uses_locale(name: str, reals: Sequence[Any]) -> bool:
+    """Whether a date is formatted with a directive whose text may differ between machines."""
+    if name == "%" or not any(isinstance(each, date | time) for each in reals):
+        return False
+    formats = [each for each in reals if isinstance(each, str) and "%" in each]
+    early = any(isinstance(each, date) and each.year < 1000 for each in reals)
+    return any(early or not _PORTABLE_DIRECTIVES.fullmatch(each) for each in formats)
+
+
+def _uses_context(name: str, reals: Sequence[Any], decimals: Sequence[Any]) -> bool:
+    """Whether the decimal context could change the result, if there is one."""
+    if name in ("==", "<", "<=", "sorted", "decimal.Decimal"):  # a NaN or a float may be trapped
+        held = reals[0] if name == "sorted" else reals
+        plain = all(type(each) not in (float, complex, tuple, list) for each in held)
+        return not plain or any(each.is_nan() for each in decimals)
+    if name in ("str", "repr"):
+        return any("E" in str(each) for each in decimals)
+    return name not in catalog.IGNORING_CONTEXT
+
+
+def _rely_on_default_context(m: Machine) -> None:
+    """A row may do so unless the module speaks of another. A proof may not."""
+    words = "getcontext", "setcontext", "DefaultContext"
+    if m.proving or any(objects(m).mentions(m, word) for word in words):
+        raise Unmodelled("a changed decimal context")
 
 
 def _quietly(name: str, function: Callable[..., Any], args: list[Any], named: Any) -> Any:

@@ -17,6 +17,7 @@ from covanalyze.languages.python.library.kinds import (
     list_of,
     tuple_of,
 )
+from covanalyze.languages.python.library.quantities import DATE, DATETIME, DECIMAL, TIMEDELTA
 
 
 def names(table: dict[str, str]) -> frozenset[str]:
@@ -94,6 +95,7 @@ VALUE_CLASSES = names(
         "string": "Template",
         "struct": "Struct",
         "uuid": "UUID",
+        "zoneinfo": "ZoneInfo",
     }
 )
 # Their instances change, but only through their own methods, and can be copied.
@@ -121,6 +123,8 @@ _NEVER = names(
         "math": "prod",
         "re.Pattern": "findall finditer fullmatch match scanner search split sub subn",
         "struct.Struct": "pack_into",
+        "zoneinfo": "ZoneInfo",
+        "zoneinfo.ZoneInfo": "clear_cache from_file no_cache",
     }
 )
 
@@ -162,7 +166,16 @@ MUTATING = names(
 DUCK_TYPED = ("%", "ascii", "bisect.", "collections.", "heapq.", "itertools.", "repr", "str.format")
 # Results differ between operating systems, locales, builds or settings: no proof may rest on one.
 _PLATFORM = re.compile(
-    r"^(fnmatch|os|pathlib)\.|^hashlib\.(md5|new|sha1)$|\.str[fp]time$|^calendar\.monthcalendar$"
+    r"^(fnmatch|os|pathlib)\.|^hashlib\.(md5|new|sha1)$|\.strptime$|^calendar\.monthcalendar$"
+)
+# What these give for a `Decimal` is the same in every context.
+IGNORING_CONTEXT = names(
+    {
+        "": "attribute float int",
+        "decimal.Decimal": "adjusted as_integer_ratio copy_abs copy_negate is_finite is_infinite "
+        "is_nan is_signed is_zero",
+        "math": "ceil floor trunc",
+    }
 )
 
 _RETURNS: dict[Type, frozenset[str]] = {
@@ -209,6 +222,8 @@ _RETURNS: dict[Type, frozenset[str]] = {
         {
             "": "ascii bin chr format hex oct repr str",
             "bytes": "decode hex",
+            "datetime.date": "isoformat strftime",
+            "datetime.datetime": "isoformat",
             "json": "dumps",
             "str": "capitalize casefold center expandtabs format format_map join ljust lower "
             "lstrip removeprefix removesuffix replace rjust rstrip strip swapcase title translate "
@@ -230,6 +245,16 @@ _RETURNS: dict[Type, frozenset[str]] = {
             "struct": "pack",
         }
     ),
+    DECIMAL: names({"decimal": "Decimal"}),
+    DATE: names({"datetime": "date", "datetime.date": "fromisoformat fromordinal"}),
+    DATETIME: names(
+        {
+            "datetime": "datetime",
+            "datetime.datetime": "astimezone combine fromisoformat fromtimestamp replace strptime "
+            "utcfromtimestamp",
+        }
+    ),
+    TIMEDELTA: names({"datetime": "timedelta"}),
     list_of(STR): names({"str": "rsplit split splitlines"}),
     list_of(BYTES): names({"bytes": "rsplit split splitlines"}),
     list_of(ANY): names({"": "list sorted"}),

@@ -9,6 +9,7 @@ from covanalyze.languages.python.library import (
     bridge,
     classes,
     keys,
+    measures,
     numbers,
     protocols,
     set_relations,
@@ -28,11 +29,13 @@ from covanalyze.languages.python.library.kinds import (
     term_of,
 )
 from covanalyze.languages.python.library.lengths import length
+from covanalyze.languages.python.library.quantities import Known, Quantity
 from covanalyze.symbolic import floats, terms, text
 from covanalyze.symbolic.cells import Entries, Items
 from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, Node
+from covanalyze.symbolic.quantities import Measured
 from covanalyze.symbolic.text import searching
 from covanalyze.symbolic.values import (
     FALSE,
@@ -92,6 +95,8 @@ def is_true(m: Machine, value: Value) -> BoolTerm:
         if is_scalar(value):
             return terms.any_of(terms.and_(guard, is_true(m, one)) for guard, one in value.options)
         return term_of(m.split(value, partial(truth, m)))
+    if isinstance(value, Quantity):
+        return measures.is_true(value)
     if is_opaque(value):
         if classes.is_open_stream(m, value):
             return True
@@ -215,6 +220,10 @@ def same_or_equal(m: Machine, a: Value, b: Value) -> BoolTerm:
             return _across(a, b, partial(same_or_equal, m))
         return term_of(m.split_all([a, b], lambda x, y: boolean(same_or_equal(m, x, y))))
     if is_opaque(a) or is_opaque(b):
+        # Beside a constant that equals itself, being one object makes no difference.
+        plain = any(isinstance(each, Known) and each.measure() for each in (a, b))
+        if isinstance(a, Measured) and isinstance(b, Measured) and (plain or m.mode == "find"):
+            return equal(m, a, b)
         return protocols.unknown_truth(m, "comparing items", [a, b])
     if isinstance(a, Ref) and isinstance(b, Ref) and (same := m.same_object(a, b)) is not False:
         return terms.or_(same, equal(m, a, b))
@@ -356,11 +365,14 @@ def compare(symbol: str, m: Machine, a: Value, b: Value) -> Value:
             return boolean(terms.iff(equal(m, a, b), symbol == "=="))
         return m.split_all([a, b], partial(compare, symbol, m))
     opaque = is_opaque(a) or is_opaque(b)
-    if not opaque and not (owns(a) and owns(b)):
+    if not (owns(a) and owns(b)) and not any(map(measures.is_wholly_opaque, (a, b))):
         return _on_objects(m, symbol, a, b)
     if symbol in (">", ">="):
         symbol, a, b = _REFLECTED[symbol], b, a
     relation = "==" if symbol == "!=" else symbol
+    measured = isinstance(a, Measured) or isinstance(b, Measured)
+    if measured and (term := measures.compare(m, relation, a, b)) is not None:
+        return boolean(terms.iff(term, symbol != "!="))
     if opaque:
         term = protocols.unknown_truth(m, relation, [a, b])
         assert isinstance(term, Node)

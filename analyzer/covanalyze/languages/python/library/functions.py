@@ -9,6 +9,7 @@ from covanalyze.languages.python.library import (
     calling_cursors,
     comparing,
     cursors,
+    decimals,
     draining,
     iteration,
     keys,
@@ -31,6 +32,7 @@ from covanalyze.languages.python.library.kinds import (
     scalar,
     term_of,
 )
+from covanalyze.languages.python.library.quantities import DECIMAL
 from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items
@@ -41,6 +43,7 @@ from covanalyze.symbolic.text import editing
 from covanalyze.symbolic.values import (
     FALSE,
     Float,
+    Int,
     Ref,
     Str,
     Tuple,
@@ -203,6 +206,10 @@ def _sum(m: Machine, source: Value, /, start: Value = _ZERO) -> Value:
         return m.branch(
             terms.eq(items.length, 0), lambda: start, lambda: operators.binary("+")(m, start, total)
         )
+    numeric = isinstance(start, Int) or decimals.is_decimal(start)
+    if items.rest and items.rest.type.bound is DECIMAL and numeric:
+        added = partial(protocols.unknown_pure, m, "sum()", [source, start], DECIMAL)
+        return m.branch(terms.eq(items.length, 0), lambda: start, added)
     total = folded(m, items, start, operators.binary("+"))
     if m.mode == "find" or whole_numbers or (len(items.slots) < 3 and start is _ZERO):
         return total

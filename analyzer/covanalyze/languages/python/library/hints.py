@@ -6,7 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from covanalyze.languages.python.library.catalog import names
+from covanalyze.languages.python.library.kinds import name_of
+from covanalyze.languages.python.library.quantities import DECIMAL, ONE, SCALES, Known
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.quantities import Measure, Ticks
 
 _ADDRESSES = ("192.0.2.1", "10.0.0.1", "2001:db8::1")
 _NETWORKS = ("192.0.2.0/24", "10.0.0.0/8", "2001:db8::/32")
@@ -80,6 +83,9 @@ _PASSING = {
     "istitle": "A",
     "isupper": "A",
 }
+_TESTS_OF_FINITENESS = names(
+    {"decimal.Decimal": "is_finite is_infinite is_nan", "math": "isfinite isinf isnan"}
+)
 _SEARCHING = names({"": "count find index partition replace rfind rindex rpartition rsplit split"})
 
 
@@ -118,6 +124,11 @@ def _for_text_method(
 
 
 def for_call(m: Machine, name: str, reals: Sequence[Any]) -> None:
+    if name in _TESTS_OF_FINITENESS and reals and name_of(type(reals[0])) == DECIMAL.name:
+        for sign in (0, 1):  # NaN, then infinity
+            wanted = Measure(SCALES[DECIMAL], Ticks(sign, ONE), finite=False)
+            m.suggest(Known(reals[0]).measure(), wanted)
+            m.suggest(str(reals[0]), ("NaN", "Infinity")[sign])
     if not reals or (seen := _text(reals[0])) is None:
         return
     if name.startswith(("str.", "bytes.")):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from covanalyze.languages.python.library import (
+    decimals,
     draining,
     functions,
     numbers,
@@ -17,6 +18,7 @@ from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic import floats, nodes, terms
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, FloatTerm, IntTerm
+from covanalyze.symbolic.quantities import Rounding
 from covanalyze.symbolic.values import Bool, Float, Int, Unmodelled, Value
 
 _LARGEST_FACTORIAL = 20
@@ -33,6 +35,9 @@ def _real(m: Machine, value: Value) -> FloatTerm:
 def _rounded(mode: floats.Rounding, m: Machine, value: Value, /) -> Value:
     if isinstance(value, Int | Bool):
         return integer(whole(value))
+    if decimals.is_decimal(value):
+        toward: Rounding = "floor" if mode == "floor" else "ceiling" if mode == "ceil" else "down"
+        return decimals.to_whole(m, value, toward)
     if result := protocols.special(m, value, f"__{mode}__"):
         return result
     return numbers.to_whole(m, _real(m, value), mode)

@@ -15,6 +15,7 @@ from covanalyze.languages.python.library import (
     dicts,
     formatting,
     lengths,
+    measures,
     membership,
     namespace,
     numbers,
@@ -44,6 +45,7 @@ from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.cells import Items
 from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_BITS, Machine
+from covanalyze.symbolic.quantities import Measured
 from covanalyze.symbolic.text import editing
 from covanalyze.symbolic.values import (
     NULL,
@@ -195,9 +197,12 @@ def _binary(symbol: str, m: Machine, a: Value, b: Value) -> Value:
         return m.split_all([a, b], partial(_binary, symbol, m))
     if symbol == "%" and isinstance(a, Str):
         return formatting.percent(m, a, b)
+    if not (owns(a) and owns(b)) and not any(map(measures.is_wholly_opaque, (a, b))):
+        return _on_objects(m, symbol, a, b)
+    measured = isinstance(a, Measured) or isinstance(b, Measured)
+    if measured and (result := measures.arithmetic(m, symbol, a, b)):
+        return result
     if not (is_opaque(a) or is_opaque(b)):
-        if not (owns(a) and owns(b)):
-            return _on_objects(m, symbol, a, b)
         try:
             return _on_builtins(m, symbol, a, b)
         except Unmodelled:
@@ -221,7 +226,7 @@ _UPDATES = {
 
 
 def _in_place(symbol: str, m: Machine, a: Value, b: Value) -> Value:
-    if isinstance(a, (*_NUMBERS, Str)):
+    if isinstance(a, (*_NUMBERS, Str, Measured)):
         return _binary(symbol, m, a, b)
     if isinstance(a, Union) or isinstance(b, Union):
         return m.split_all([a, b], partial(_in_place, symbol, m))
@@ -264,6 +269,8 @@ def _unary(symbol: str, m: Machine, value: Value) -> Value:
         return numbers.negate(m, symbol, value)
     if isinstance(value, Union):
         return m.split(value, partial(_unary, symbol, m))
+    if result := measures.unary(m, symbol, value):
+        return result
     if is_opaque(value):
         return protocols.unknown_pure(m, f"unary {symbol}", [value])
     method = f"__{UNARY[symbol].method}__"

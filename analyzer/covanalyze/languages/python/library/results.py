@@ -24,12 +24,14 @@ _BY_REPR = ("bytearray", "complex", "datetime.", "ellipsis", "NotImplementedType
 _BY_TEXT = ("decimal.", "ipaddress.", "uuid.")
 
 
-def _source(real: Any) -> str:
+def source_text(real: Any) -> str:
     """An expression that equals the object."""
     name = name_of(type(real))
+    if name == "decimal.Decimal" and real.is_nan():  # a signalling one cannot even be compared
+        raise Unmodelled("a value that equals nothing")
     if real != real or (name == "complex" and "inf" in repr(real)):
         raise Unmodelled("a value that equals nothing")
-    if name.startswith(_BY_REPR):
+    if name.startswith((*_BY_REPR, "zoneinfo.")):
         return repr(real)
     if name.startswith(_BY_TEXT):
         return f"{name}({str(real)!r})"
@@ -65,5 +67,5 @@ def describe(m: Machine, value: Value) -> Datum | None:
     if of.kind == "dict":
         return None
     if isinstance(value, Native | Range) or of.real in (bytearray, collections.deque):
-        return Datum(Type("code", of.name), _source(bridge.lower(m, value)))
+        return Datum(Type("code", of.name), source_text(bridge.lower(m, value)))
     raise Unmodelled(of.name)

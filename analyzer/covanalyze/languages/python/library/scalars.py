@@ -6,7 +6,9 @@ from covanalyze.languages.python.library import (
     bridge,
     calls,
     comparing,
+    decimals,
     formatting,
+    measures,
     named_values,
     numbers,
     operators,
@@ -27,6 +29,7 @@ from covanalyze.languages.python.library.kinds import (
     whole,
 )
 from covanalyze.languages.python.library.numbers import floating
+from covanalyze.languages.python.library.quantities import Quantity
 from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic import floats, nodes, terms, text
 from covanalyze.symbolic.machine import Machine
@@ -62,6 +65,8 @@ def _abs(m: Machine, value: Value, /) -> Value:
         return floating(floats.absolute(value.term))
     if isinstance(value, Int | Bool):
         return integer(terms.absolute(whole(value)))
+    if result := measures.unary(m, "abs", value):
+        return result
     return (
         m.fail("TypeError") if isinstance(value, Str) else _from_object(m, value, "abs", "__abs__")
     )
@@ -92,6 +97,8 @@ def _int(m: Machine, value: Value, /, base: Value | None = None) -> Value:
         return numbers.to_whole(m, value.term, "trunc")
     if isinstance(value, Int | Bool):
         return integer(whole(value))
+    if decimals.is_decimal(value):
+        return decimals.to_whole(m, value, "down")
     if not owns(value) and (result := protocols.special(m, value, "__trunc__")):
         return m.unknown("int()", [result], INT, pure=True)
     return _from_object(m, value, "int", "__int__", "__index__")
@@ -120,6 +127,8 @@ def _float(m: Machine, value: Value, /) -> Value:
         return _parsed_float(m, value)
     if isinstance(value, Int | Bool | Float):
         return value if isinstance(value, Float) else floating(numbers.to_float(m, value))
+    if decimals.is_decimal(value):
+        return decimals.to_float(m, value)
     return _from_object(m, value, "float", "__float__")
 
 
@@ -129,6 +138,10 @@ def _round(m: Machine, number: Value, ndigits: Value = NULL) -> Value:
         given = () if ndigits is NULL else (ndigits,)
         result = protocols.special(m, number, "__round__", *given)
         return result or _round(m, protocols.underlying(m, number) or m.fail("TypeError"), ndigits)
+    if decimals.is_decimal(number):
+        if ndigits is NULL:
+            return decimals.to_whole(m, number, "half_even")
+        return decimals.rounded(m, "round()", number, fixed(ndigits, int))
     if isinstance(number, Float) and ndigits is NULL:
         return numbers.to_whole(m, number.term, "even")
     if isinstance(number, Int | Bool):
@@ -158,7 +171,8 @@ def _to_multiple(number: IntTerm, zeros: int) -> IntTerm:
 
 @model("divmod")
 def _divmod(m: Machine, a: Value, b: Value, /) -> Value:
-    if not isinstance(a, numbers.Number) or not isinstance(b, numbers.Number):
+    searched = m.mode == "find" and any(isinstance(each, Quantity) for each in (a, b))
+    if not (searched or (isinstance(a, numbers.Number) and isinstance(b, numbers.Number))):
         raise Unmodelled("divmod()")
     return tuple_from(operators.binary("//")(m, a, b), operators.binary("%")(m, a, b))
 

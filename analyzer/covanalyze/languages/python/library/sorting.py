@@ -26,6 +26,7 @@ from covanalyze.symbolic.collections.sorting import insertion_sort
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, Node
+from covanalyze.symbolic.quantities import MeasuredType
 from covanalyze.symbolic.values import (
     FALSE,
     NULL,
@@ -64,6 +65,8 @@ def _extreme(
             return m.unknowns.remembered(
                 (symbol, items.rest.name), items.rest.type, items.rest.name
             )
+        if items.rest and key is NULL and isinstance(of := items.rest.type.bound, MeasuredType):
+            return protocols.unknown_pure(m, f"the extreme by {symbol}", args, of)
         ranks = _keyed(m, items, key)
         winner, rank = lists.at(m, items, 0), ranks[0]
         for (exists, item), other in list(zip(lists.present(items), ranks, strict=True))[1:]:

@@ -31,6 +31,7 @@ from covanalyze.languages.python.library.kinds import (
     tuple_from,
     type_for,
 )
+from covanalyze.languages.python.library.quantities import Quantity
 from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Entry, Fields, Items
@@ -126,6 +127,7 @@ def _copy(m: Machine, value: Value, /) -> Value:
     if is_ref(value, "set"):
         return calls.call_method(m, value, "copy", (), {})
     copies_equal = isinstance(value, Native) and not equals_by_identity(value)
+    copies_equal |= isinstance(value, Quantity) and m.mode == "find"
     if comparing.is_scalar(value) or class_of(value) is tuple or copies_equal:
         return value
     raise Unmodelled("copy()")
