@@ -200,9 +200,7 @@ def fields(a: Quantity) -> dict[str, IntTerm]:
     return found | {name: a.ticks.beyond(of).whole(unit) for name, (unit, of) in parts.items()}
 
 
-def attribute(m: Machine, value: Value, name: str) -> Value | None:
-    if not isinstance(value, Quantity) or value.type is DECIMAL:
-        return None
+def attribute(m: Machine, value: Quantity, name: str) -> Value | None:
     if name == "tzinfo" and value.type in (DATETIME, TIME):
         if value.zone is NAIVE or value.zone.real is not None:
             return NULL if value.zone is NAIVE else Native(value.zone.real)

@@ -3,17 +3,19 @@
 Each function gives None where the real library, or the rules for an opaque value, should apply.
 """
 
+import inspect
 from contextlib import suppress
 from datetime import date
 
 from covanalyze.languages.python.library import dates, decimals
-from covanalyze.languages.python.library.kinds import MISSING, is_opaque, scalar
+from covanalyze.languages.python.library.kinds import MISSING, Method, is_opaque, scalar
 from covanalyze.languages.python.library.quantities import (
     DECIMAL,
     ONE,
     TIMEDELTA,
     Known,
     Quantity,
+    real_class,
     write_decimal,
 )
 from covanalyze.symbolic import terms
@@ -101,6 +103,14 @@ def unary(m: Machine, symbol: str, value: Value) -> Value | None:
         with suppress(Unmodelled):
             return (decimals.unary if decimal else dates.unary)(m, symbol, value)
     return None
+
+
+def attribute(m: Machine, value: Value, name: str) -> Value | None:
+    if not isinstance(value, Quantity):
+        return None
+    if name[0] != "_" and inspect.isroutine(getattr(real_class(value), name, None)):
+        return Method(value, name)
+    return None if value.type is DECIMAL else dates.attribute(m, value, name)
 
 
 def is_true(value: Quantity) -> BoolTerm:
