@@ -2,11 +2,9 @@
 
 import copy
 import re
-import struct
 import warnings
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import date, time
 from functools import partial
 from itertools import islice
 from time import struct_time
@@ -20,6 +18,7 @@ from covanalyze.languages.python.library import (
     iteration,
     namespace,
     quantities,
+    settings,
 )
 from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import (
@@ -73,9 +72,6 @@ _MOST_WORK = 50_000_000
 _LARGEST_SIZE = 10_000
 _LARGE_EXPONENT = re.compile(r"[eE][-+]?[\d_]{5,}")
 _LARGE_WIDTH = re.compile(r"\d{6,}")
-_LOCAL_DIRECTIVE = re.compile(r"%[-_0^#EO\d]*[s+]|%[-_0^#EO\d]+[zZ]")
-# Directives whose text depends on no locale. That of `%Y` depends on the platform before 1000.
-_PORTABLE_DIRECTIVES = re.compile(r"(?:[ -$&-~]|%[dfHIjmMSyYz%])*")
 _MOST_YIELDED = 5_000
 _PLAIN_TYPES = {list: LIST, dict: DICT, set: SET, frozenset: FROZENSET}
 # Tuples that have named items but are no named tuples.
@@ -362,7 +358,11 @@ def call(
         size = crossing.size
         reals.append(crossing.lower(value))
         sizes.append(crossing.size - size)
-    if not traits.portable or _has_native_layout(name, reals) or _uses_locale(name, reals):
+    if (
+        not traits.portable
+        or settings.has_native_layout(name, reals)
+        or settings.uses_locale(name, reals)
+    ):
         rely_on_platform(m, name)
     if crossing.size > 1000 or name in catalog.SIZED or name in catalog.TEMPLATED:
         _refuse_large(name, reals, sizes)
@@ -372,9 +372,9 @@ def call(
     named = dict(zip(keywords, reals[len(args) :], strict=True)) if keywords else {}
     receiver = args[0] if args and _may_change(name, args[0]) else None
     decimal = bool(crossing.decimals) or name.startswith("decimal.")
-    if decimal and _uses_context(name, reals, crossing.decimals):
+    if decimal and settings.uses_context(name, reals, crossing.decimals):
         _rely_on_default_context(m)
-    if _reads_time_zone(name, reals):
+    if settings.reads_time_zone(name, reals):
         raise Unmodelled("the local time zone")
     if name == "calendar.monthcalendar" and objects(m).mentions(m, "setfirstweekday"):
         raise Unmodelled("a changed first weekday")
@@ -405,49 +405,6 @@ def rely_on_platform(m: Machine, what: str) -> None:
     """A row may do so. A proof may not."""
     if m.proving:
         raise Unmodelled(what)
-
-
-def _has_native_layout(name: str, reals: Sequence[Any]) -> bool:
-    """Whether `struct` is left to use the machine's own sizes or byte order."""
-    if not (name.startswith("struct.") and reals):
-        return False
-    layout = reals[0].format if isinstance(reals[0], struct.Struct) else reals[0]
-    return not isinstance(layout, str | bytes) or layout[:1] not in (
-        "<",
-        ">",
-        "!",
-        b"<",
-        b">",
-        b"!",
-    )
-
-
-def _reads_time_zone(name: str, reals: Sequence[Any]) -> bool:
-    """Whether a date is formatted or parsed with a directive that uses the local time zone."""
-    if name.endswith(".strptime"):
-        return any(isinstance(each, str) and "%Z" in each for each in reals)
-    dated = name != "%" and any(isinstance(each, date | time) for each in reals)
-    return dated and any(isinstance(each, str) and _LOCAL_DIRECTIVE.search(each) for each in reals)
-
-
-def _uses_locale(name: str, reals: Sequence[Any]) -> bool:
-    """Whether a date is formatted with a directive whose text may differ between machines."""
-    if name == "%" or not any(isinstance(each, date | time) for each in reals):
-        return False
-    formats = [each for each in reals if isinstance(each, str) and "%" in each]
-    early = any(isinstance(each, date) and each.year < 1000 for each in reals)
-    return any(early or not _PORTABLE_DIRECTIVES.fullmatch(each) for each in formats)
-
-
-def _uses_context(name: str, reals: Sequence[Any], decimals: Sequence[Any]) -> bool:
-    """Whether the decimal context could change the result, if there is one."""
-    if name in ("==", "<", "<=", "sorted", "decimal.Decimal"):  # a NaN or a float may be trapped
-        held = reals[0] if name == "sorted" else reals
-        plain = all(type(each) not in (float, complex, tuple, list) for each in held)
-        return not plain or any(each.is_nan() for each in decimals)
-    if name in ("str", "repr"):
-        return any("E" in str(each) for each in decimals)
-    return name not in catalog.IGNORING_CONTEXT
 
 
 def _rely_on_default_context(m: Machine) -> None:
