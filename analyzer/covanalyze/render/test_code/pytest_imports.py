@@ -80,7 +80,7 @@ def binding(line: str) -> tuple[str, str]:
 
 
 def _is_standard(line: str) -> bool:
-    return line.startswith("import ") or line == _MOCK
+    return line.startswith("import ") or line in (_MOCK, "from decimal import Decimal")
 
 
 def _merged(imports: Sequence[str]) -> Iterator[str]:

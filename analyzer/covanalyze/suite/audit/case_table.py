@@ -74,6 +74,8 @@ def _equal(written: Datum, real: Datum) -> bool:
     """As a test's assertion would have it: 3 is 3.0, and a collection's class does not matter."""
     kinds = written.type.kind, real.type.kind
     a, b = written.value, real.value
+    if written.type.name == real.type.name == "decimal.Decimal" and kinds == ("code", "code"):
+        return Decimal(a.split("'")[1]) == Decimal(b.split("'")[1])
     if kinds[0] in _NUMBERS and kinds[1] in _NUMBERS:
         if "float" not in kinds or a == b:
             return bool(a == b)

@@ -5,12 +5,13 @@ from functools import partial
 
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import DEFAULT
-from covanalyze.suite.places import weight
+from covanalyze.suite.places import places, weight
 from covanalyze.suite.pool import Row
 from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.search.strategy import Search
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.nodes import BoolTerm
+from covanalyze.symbolic.quantities import MeasuredFactory
 
 _MOST_SEARCHED = _MOST_LISTED = 8
 _SHRINKING = 3_000
@@ -39,6 +40,10 @@ def _is_fair(function: Function, row: Row) -> bool:
 
     Assigning fields, or passing an unlikely type, can break any function, so neither counts.
     """
+    made = (place.datum.factory for place in places(function.parameters, row.inputs))
+    rivalled = any(isinstance(each, MeasuredFactory) and each.rivalled for each in made)
+    if rivalled and row.outcome.error and row.outcome.error.name == "TypeError":
+        return False
     return all(given.kind != "field" for given, _ in row.inputs.given) and all(
         each.type.kind != "any" or datum.type in (DEFAULT, *each.type.candidates[:1])
         for each, datum in zip(function.parameters, row.inputs.arguments, strict=True)

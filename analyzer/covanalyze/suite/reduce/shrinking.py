@@ -14,7 +14,9 @@ from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Function
 from covanalyze.suite.places import Place, places, put, scalar
 from covanalyze.suite.pool import Pool, Row
+from covanalyze.suite.reduce.jointly import joint_changes
 from covanalyze.symbolic.modes.simplest import NoValue, buildable, made_by, simplest
+from covanalyze.symbolic.quantities import MeasuredFactory
 
 _PLAIN_CHARACTERS = "ab01A "
 _PLAIN_FLOATS = (0.0, 1.0, -1.0, 2.0, 0.5, 1.5, -0.5)
@@ -104,6 +106,7 @@ class _Shrinker:
             for dropped in before.inputs.given:
                 kept = tuple(pair for pair in self.row.inputs.given if pair[0] != dropped[0])
                 self._accept(self.row.inputs._replace(given=kept))
+            any(map(self._accept, joint_changes(self._function.parameters, self.row.inputs)))
             self._equal_values()
             index, found = 0, self._places()
             while index < len(found) and not self._spent:
@@ -275,6 +278,8 @@ def _other_forms(place: Place) -> Iterator[Datum | None]:
             yield made_by(datum.type, factory, depth)
         except NoValue:
             continue
+    if isinstance(datum.factory, MeasuredFactory):
+        yield from datum.factory.simpler(datum)
 
 
 def shrink(

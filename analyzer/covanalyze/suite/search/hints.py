@@ -9,6 +9,7 @@ from dataclasses import replace
 from covanalyze.ir.data import Datum
 from covanalyze.suite.places import item_types, scalar
 from covanalyze.symbolic.modes.simplest import buildable, simplest
+from covanalyze.symbolic.quantities import Measure, MeasuredFactory
 
 Hint = tuple[object, object]
 LONGEST_TEXT = 300
@@ -30,7 +31,10 @@ def _resized(datum: Datum, size: int) -> Datum | None:
 def direct_changes(datum: Datum, seen: object, wanted: object) -> Iterator[Datum | None]:
     """The datum holds what was seen."""
     type, value = datum.type, datum.value
-    if type.kind in ("int", "float") and isinstance(wanted, int | float) and value == seen:
+    if isinstance(seen, Measure) and isinstance(wanted, Measure):
+        if isinstance(datum.factory, MeasuredFactory):
+            yield from datum.factory.toward(datum, seen, wanted)
+    elif type.kind in ("int", "float") and isinstance(wanted, int | float) and value == seen:
         yield from (scalar(type, wanted + step) for step in (0, 1, -1))
     elif type.kind == "str" and isinstance(wanted, str):
         if not seen or seen == value:

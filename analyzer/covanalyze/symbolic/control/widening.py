@@ -6,6 +6,7 @@ from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
+from covanalyze.symbolic.quantities import Measured
 from covanalyze.symbolic.state import State
 from covanalyze.symbolic.values import (
     UNBOUND,
@@ -22,6 +23,8 @@ from covanalyze.symbolic.values import (
 
 def _general(value: Value) -> Type:
     """A type whose fresh value includes this one."""
+    if isinstance(value, Measured):
+        return value.general_type()
     exact = isinstance(value, Bool | Int | Float | Str | Nothing)
     return value.type if exact or (isinstance(value, Ref) and value.type.kind == "array") else ANY
 

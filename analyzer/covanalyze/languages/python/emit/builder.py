@@ -26,7 +26,7 @@ _RESERVED = words(
     "imported_from importlib inspect io "
     "itertools math mock os output pathlib pkgutil pytest re result socket stand_in sys time types "
     "undecorated "
-    "unittest uuid"
+    "unittest uuid zoneinfo Decimal"
 )
 # pytest would take an imported name that starts so for a test or a fixture of its own.
 _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")
@@ -89,6 +89,9 @@ class ScriptBuilder(Unparser):
         return self._names[key]
 
     def library_name(self, dotted: str) -> str:
+        if dotted == "decimal.Decimal":
+            self.imports["from decimal import Decimal"] = None
+            return "Decimal"
         module = dotted.rpartition(".")[0]
         while module and isinstance(library.namespace.real_object(module), type):
             module = module.rpartition(".")[0]

@@ -10,7 +10,7 @@ from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type
 from covanalyze.languages.python import library
-from covanalyze.languages.python.inputs import factories, library_factories
+from covanalyze.languages.python.inputs import factories, library_factories, measured_factories
 from covanalyze.languages.python.program import data_classes, names
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.types import ITERATOR
@@ -20,6 +20,7 @@ from covanalyze.symbolic.values import Value
 
 # `int` refuses to read more decimal digits than a limit that can be set as low as 640.
 _MOST_DECIMAL_BITS = 2_000
+_MEASURED_CLASS = re.compile(r"\b(?:datetime|decimal|zoneinfo)\.\w+")
 
 
 def quoted(text: str | bytes) -> str:
@@ -103,9 +104,16 @@ class Unparser:
                 found.append(f"{each.name}={text}" if named else text)
         return found
 
+    def _measured(self, source: str) -> str:
+        """The source of a decimal or a time, which may name several classes."""
+        source = measured_factories.tidied(source)
+        return _MEASURED_CLASS.sub(lambda found: self.library_name(found[0]), source)
+
     def _made(self, datum: Datum, path: str) -> str:
         factory = datum.factory
         assert isinstance(factory, factories.Factory)
+        if isinstance(factory, measured_factories.SourceFactory):
+            return self._measured(factory.source(datum))
         is_own = isinstance(factory.callee, UserClass)
         if isinstance(factory, library_factories.DictLiteral):
             entries = zip(factory.locals_in, datum.items, strict=True)
@@ -177,6 +185,8 @@ class Unparser:
                 return self.mock(value or path)
             case "code" if of is ITERATOR:
                 return f"iter({self.unparse(datum.items[0])})"
+            case "code" if not of.cls and _MEASURED_CLASS.match(of.name):
+                return self._measured(value)
             case "code":
                 named = self.type_name(of)
                 return named if of.cls else re.sub(rf"^{re.escape(of.name)}(?=\()", named, value)

@@ -184,8 +184,8 @@ def declared(node: ast.expr | None, depth: int = 0) -> Type:
         return guess(*_ROUGHLY[name])
     if generic := _generic(name, args, depth):
         return generic
-    zoned = name == "datetime.datetime" and library_factories.speaks_of_zones(module_of(node).text)
-    if name not in _OPEN and (made := library_factories.library_type(names.dotted(base), zoned)):
-        return guess(made)
+    made = library_factories.declared(names.dotted(base), module_of(node).text)
+    if made and name not in _OPEN:
+        return made
     is_collaborator = isinstance(found, Foreign) or name.endswith(("IO", "Logger", "Connection"))
     return replace(guess(MOCK), name=name) if is_collaborator else ANY

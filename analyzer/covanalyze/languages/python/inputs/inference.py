@@ -204,6 +204,7 @@ def of_field(cls: UserClass, name: str) -> Type:
     tested = [each for each in hints if each.strength == "test" and each.types == (NONE,)]
     stated = [family_of(of) for each in [*assigned, *tested] for of in each.types]
     divided = any(isinstance(getattr(parent(use), "op", None), ast.Div) for use in uses)
+    divided &= not any(of.name in library.quantities.TYPES for of in own)
     more = [of for of in (NONE, FLOAT, STR) if of in stated or (of is FLOAT and divided)]
     is_open = declared.kind == "any" and declared.bound is None
     return _ints_in_proofs(

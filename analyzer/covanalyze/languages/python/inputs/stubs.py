@@ -62,7 +62,7 @@ class StubTypeProvider:
             return returns and ANY
         if returns.kind in ("mock", "code"):
             made = returns.kind == "code" and library_factories.library_type(returns.name)
-            return guess(made or MOCK)
+            return guess(made or MOCK, bound=library_factories.promised(returns.name))
         narrow = _within(effect, call) if call else None
         return guess(narrow, bound=returns) if narrow else returns
 

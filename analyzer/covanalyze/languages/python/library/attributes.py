@@ -11,6 +11,7 @@ from covanalyze.languages.python.library import (
     bridge,
     classes,
     exceptions,
+    measures,
     named_values,
     namespace,
     protocols,
@@ -134,6 +135,8 @@ def get_attribute(m: Machine, value: Value, name: str) -> Value:
         return _of_named(m, value, name)
     if not owns(value):
         return objects(m).get_attribute(m, value, name)
+    if found := measures.attribute(m, value, name):
+        return found
     try:
         if (cls := class_of(value)) is not None:
             return _of_instance(m, value, cls, name)

@@ -15,6 +15,7 @@ from covanalyze.languages.python.library import (
     named_tuples,
     namespace,
     protocols,
+    quantities,
 )
 from covanalyze.languages.python.library.exceptions import is_exception
 from covanalyze.languages.python.library.hooks import objects
@@ -228,7 +229,7 @@ def call(m: Machine, callee: Value, args: Sequence[Value], keywords: Keywords) -
 def call_method(
     m: Machine, receiver: Value, name: str, args: Sequence[Value], keywords: Keywords
 ) -> Value:
-    cls = class_of(receiver)
+    cls = class_of(receiver) or quantities.real_class(receiver)
     if cls is not None and not isinstance(receiver, Named):
         if target := _method(cls, name):
             if effects.is_path_method(target.name):

@@ -21,6 +21,7 @@ from covanalyze.languages.python.library.kinds import (
     term_of,
     whole,
 )
+from covanalyze.languages.python.library.quantities import Quantity
 from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.collections import lists
@@ -47,6 +48,8 @@ def origin_of(m: Machine, value: Value) -> str | Cause | None:
 
 def opaque_is(m: Machine, value: Value, cls: type) -> BoolTerm:
     """Whether an opaque value is an instance of the class. The answers agree with one another."""
+    if isinstance(value, Quantity) and (known := value.is_instance(m, cls)) is not None:
+        return known
     if cls in _FAMILIES and is_open_stream(m, value):
         return False
     origin = origin_of(m, value)

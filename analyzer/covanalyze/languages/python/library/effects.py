@@ -54,7 +54,8 @@ _TABLE: dict[Extent, dict[Type | None, dict[str, str]]] = {
             "enum errno fnmatch fractions functools graphlib hashlib heapq hmac html ipaddress "
             "itertools json keyword math ntpath numbers operator posixpath pprint re reprlib "
             "shlex stat statistics string struct textwrap tomllib types typing unicodedata uuid "
-            "weakref zlib dateutil regex text_unidecode typing_extensions unidecode wcwidth",
+            "weakref zlib zoneinfo dateutil regex text_unidecode typing_extensions unidecode "
+            "wcwidth",
             "codecs": "decode encode",
             "http": "HTTPMethod HTTPStatus cookies",
             "io": "BytesIO StringIO",

@@ -31,7 +31,7 @@ OTHER_MODULES = names(
         "": "abc argparse ast asyncio builtins configparser contextlib dataclasses email enum "
         "errno getopt gettext gzip inspect io locale logging os pathlib pickle pprint queue "
         "random shutil smtplib socket sqlite3 ssl subprocess sys tarfile threading time types "
-        "typing urllib warnings zipfile",
+        "typing urllib warnings zipfile zoneinfo",
         "email": "message",
         "http": "client",
         "logging": "config handlers",

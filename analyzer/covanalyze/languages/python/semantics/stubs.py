@@ -97,6 +97,8 @@ def call_library(
     if effect.name.startswith("datetime.datetime.") and not m.proving:
         return m.split([*given, NULL][0], partial(_now, m, site, effect.name))
     result = patched(m, site, effect.name, given, returns)
+    if effect.name.startswith("datetime.datetime."):
+        return library.times.clock_reading(m, result, [*given, NULL][0])
     if effect.name in ("os.getenv", "os.environ.get"):
         default = args[1] if len(args) > 1 else keywords.get("default", NULL)
         return m.split(result, lambda one: _unset(m, default) if one is NULL else one)
