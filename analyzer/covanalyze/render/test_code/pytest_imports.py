@@ -100,7 +100,7 @@ def binding(line: str) -> tuple[str, str]:
 def _is_standard(line: str) -> bool:
     """Whether it imports the standard library, which no stub, path or set-up has to precede."""
     is_plain = line.startswith("import ") and binding(line)[0] in sys.stdlib_module_names
-    return is_plain or line == _MOCK
+    return is_plain or line in (_MOCK, "from decimal import Decimal")
 
 
 def _merged(imports: Sequence[str]) -> Iterator[str]:

@@ -29,7 +29,8 @@ from covanalyze.languages.python.syntax.words import words
 _RESERVED = words(
     "asyncio by_key collections contextlib datetime decimal except_library expected fractions "
     "imported_from importlib inspect io itertools json math mock os output overlay pathlib "
-    "pkgutil pytest raised re result socket stand_in sys time types undecorated unittest uuid"
+    "pkgutil pytest raised re result socket stand_in sys time types undecorated unittest uuid "
+    "zoneinfo Decimal"
 )
 # pytest would take an imported name that starts so for a test or a fixture of its own.
 _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")
@@ -96,6 +97,9 @@ class ScriptBuilder(Unparser):
         return variable is not None and name not in self.mocks.patched
 
     def library_name(self, dotted: str) -> str:
+        if dotted == "decimal.Decimal":
+            self.imports["from decimal import Decimal"] = None
+            return "Decimal"
         module = dotted.rpartition(".")[0]
         while module and isinstance(library.namespace.real_object(module), type):
             module = module.rpartition(".")[0]

@@ -218,9 +218,9 @@ def declared(node: ast.expr | None, depth: int = 0) -> Type:
         )
     if generic := _generic(name, args, depth):
         return generic
-    zoned = name == "datetime.datetime" and library_factories.speaks_of_zones(module_of(node).text)
-    if name not in _OPEN and (made := library_factories.library_type(names.dotted(base), zoned)):
-        return _roughly(made)
+    made = library_factories.declared(names.dotted(base), module_of(node).text)
+    if made and name not in _OPEN:
+        return replace(made, fixed=True)
     if isinstance(found, Foreign) and not found.is_private:
         cls = outside_class(module_of(node), found.dotted)
         if cls.declared:

@@ -160,7 +160,10 @@ class StubTypeProvider:
             )
         if returns.kind in ("mock", "code"):
             made = returns.kind == "code" and library_factories.library_type(returns.name)
-            return replace(guess(made), fixed=True) if made else guess(MOCK)
+            bound = library_factories.promised(returns.name)
+            return (
+                replace(guess(made, bound=bound), fixed=True) if made else guess(MOCK, bound=bound)
+            )
         narrow = _within(effect, call) if call else None
         return guess(narrow, bound=returns) if narrow else returns
 

@@ -2,13 +2,12 @@
 
 import copy
 import re
-import struct
 import warnings
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import date, time
 from functools import partial
 from itertools import islice
+from time import struct_time
 from typing import Any, NoReturn, Protocol, cast
 
 from covanalyze.languages.python.library import (
@@ -18,6 +17,8 @@ from covanalyze.languages.python.library import (
     hints,
     iteration,
     namespace,
+    quantities,
+    settings,
 )
 from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import (
@@ -71,9 +72,10 @@ _MOST_WORK = 50_000_000
 _LARGEST_SIZE = 10_000
 _LARGE_EXPONENT = re.compile(r"[eE][-+]?[\d_]{5,}")
 _LARGE_WIDTH = re.compile(r"\d{6,}")
-_LOCAL_DIRECTIVE = re.compile(r"%[-_0^#EO\d]*[s+]|%[-_0^#EO\d]+[zZ]")
 _MOST_YIELDED = 5_000
 _PLAIN_TYPES = {list: LIST, dict: DICT, set: SET, frozenset: FROZENSET}
+# Tuples that have named items but are no named tuples.
+_RECORDS = ("time.struct_time", "datetime.IsoCalendarDate")
 _SEQUENCES = (list, bytearray, deque)
 _MAPPINGS = (dict, Counter, OrderedDict)
 
@@ -123,6 +125,7 @@ class Crossing:
         # Whether the real function was given a way to run the user's code.
         self.calls_back = False
         self.iterators: list[Ref] = []
+        self.decimals: list[Any] = []
 
     @property
     def m(self) -> Machine:
@@ -135,6 +138,8 @@ class Crossing:
             self.size += len(real) + 1 if isinstance(real, str | bytes) else 1
             return real
         if isinstance(value, Native):
+            if value.type.name == "decimal.Decimal":
+                self.decimals.append(value.payload)
             return value.payload
         if depth > _DEEPEST or self.size > 10 * MAX_LENGTH:
             raise Unmodelled("a very large or cyclic value")
@@ -152,7 +157,10 @@ class Crossing:
     def _lower_compound(self, value: Value, inner: Callable[[Value], Any]) -> Any:
         cls = class_of(value)
         if isinstance(value, Tuple) and cls is not None:
-            return tuple.__new__(cls, map(inner, _known_slots(value.items)))
+            held = list(map(inner, _known_slots(value.items)))
+            if name_of(cls) in _RECORDS:
+                return cls(held) if cls is struct_time else cls(*held)
+            return tuple.__new__(cls, held)
         if isinstance(value, Range):
             real = range(*(inner(Int(end, INT)) for end in (value.start, value.stop, value.step)))
             self.size += len(real[: _MOST_WORK + 1])
@@ -211,7 +219,8 @@ class Crossing:
 
     def _lift_compound(self, real: Any, depth: int) -> Value:
         cls = type(real)
-        if cls is tuple or (isinstance(real, tuple) and hasattr(cls, "_fields")):
+        is_record = name_of(cls) in _RECORDS and getattr(real, "tm_zone", None) is None
+        if cls is tuple or is_record or (isinstance(real, tuple) and hasattr(cls, "_fields")):
             return Tuple(
                 self._items(real, depth), TUPLE if cls is tuple else type_for(cls, "tuple")
             )
@@ -227,7 +236,7 @@ class Crossing:
             return namespace.named_class(real)
         if name_of(cls) in catalog.VALUE_CLASSES:
             _check_size(real)
-            return Native(real)
+            return quantities.Known(real) if name_of(cls) in quantities.TYPES else Native(real)
         if name_of(cls) in catalog.STATEFUL_CLASSES and self._machine is not None:
             return self.m.allocate(type_for(cls, "object"), self.contents(real, depth))
         if isinstance(real, Iterator) and self._machine is not None:
@@ -349,7 +358,11 @@ def call(
         size = crossing.size
         reals.append(crossing.lower(value))
         sizes.append(crossing.size - size)
-    if not traits.portable or _has_native_layout(name, reals):
+    if (
+        not traits.portable
+        or settings.has_native_layout(name, reals)
+        or settings.uses_locale(name, reals)
+    ):
         rely_on_platform(m, name)
     if crossing.size > 1000 or name in catalog.SIZED or name in catalog.TEMPLATED:
         _refuse_large(name, reals, sizes)
@@ -358,9 +371,10 @@ def call(
         hints.for_call(m, name, reals)
     named = dict(zip(keywords, reals[len(args) :], strict=True)) if keywords else {}
     receiver = args[0] if args and _may_change(name, args[0]) else None
-    if "decimal.Decimal" in (name, *(value.type.name for value in args)) and _has_own_context(m):
-        raise Unmodelled("a changed decimal context")
-    if _reads_time_zone(name, reals):
+    decimal = bool(crossing.decimals) or name.startswith("decimal.")
+    if decimal and settings.uses_context(name, reals, crossing.decimals):
+        _rely_on_default_context(m)
+    if settings.reads_time_zone(name, reals):
         raise Unmodelled("the local time zone")
     if name == "calendar.monthcalendar" and objects(m).mentions(m, "setfirstweekday"):
         raise Unmodelled("a changed first weekday")
@@ -372,12 +386,16 @@ def call(
         unsure = isinstance(error, TypeError | AttributeError) and crossing.calls_back
         if unsure or isinstance(error, RecursionError | MemoryError | Warning):
             raise Unmodelled(name) from None
+        if decimal and isinstance(error, ArithmeticError):  # another context may not trap it
+            _rely_on_default_context(m)
         if type(error) is LookupError:  # another machine may have the codec
             rely_on_platform(m, name)
         _write_back(crossing, receiver, reals)
         exceptions.reraise(m, error)
     if type(result) is str and " at 0x" in result:
         raise Unmodelled("an object's address")
+    if name in ("datetime.timedelta.total_seconds", "timestamp"):
+        return Float(result, quantities.SECONDS)
     value = crossing.lift(result)
     _write_back(crossing, receiver, reals)
     return value
@@ -389,33 +407,11 @@ def rely_on_platform(m: Machine, what: str) -> None:
         raise Unmodelled(what)
 
 
-def _has_native_layout(name: str, reals: Sequence[Any]) -> bool:
-    """Whether `struct` is left to use the machine's own sizes or byte order."""
-    if not (name.startswith("struct.") and reals):
-        return False
-    layout = reals[0].format if isinstance(reals[0], struct.Struct) else reals[0]
-    return not isinstance(layout, str | bytes) or layout[:1] not in (
-        "<",
-        ">",
-        "!",
-        b"<",
-        b">",
-        b"!",
-    )
-
-
-def _reads_time_zone(name: str, reals: Sequence[Any]) -> bool:
-    """Whether a date is formatted or parsed with a directive that uses the local time zone."""
-    if name.endswith(".strptime"):
-        return any(isinstance(each, str) and "%Z" in each for each in reals)
-    dated = name != "%" and any(isinstance(each, date | time) for each in reals)
-    return dated and any(isinstance(each, str) and _LOCAL_DIRECTIVE.search(each) for each in reals)
-
-
-def _has_own_context(m: Machine) -> bool:
-    return any(
-        objects(m).mentions(m, word) for word in ("getcontext", "setcontext", "DefaultContext")
-    )
+def _rely_on_default_context(m: Machine) -> None:
+    """A row may do so unless the module speaks of another. A proof may not."""
+    words = "getcontext", "setcontext", "DefaultContext"
+    if m.proving or any(objects(m).mentions(m, word) for word in words):
+        raise Unmodelled("a changed decimal context")
 
 
 def _quietly(name: str, function: Callable[..., Any], args: list[Any], named: Any) -> Any:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import partial
 from itertools import takewhile
 from typing import Literal, Protocol, cast
@@ -218,6 +218,8 @@ def call_library(
     if effect.name.startswith("datetime.datetime.") and not m.proving:
         return m.split([*given, NULL][0], partial(_now, m, site, effect.name, args, keywords))
     result = patched(m, site, effect.name, args, keywords, returns)
+    if effect.name.startswith("datetime.datetime."):
+        return library.times.clock_reading(m, result, [*given, NULL][0])
     if effect.name in ("os.getenv", "os.environ.get"):
         default = args[1] if len(args) > 1 else keywords.get("default", NULL)
         return m.split(result, lambda one: _unset(m, default) if one is NULL else one)
@@ -234,6 +236,8 @@ def _now(
 ) -> Value:
     """`datetime.now(zone)` is aware just if it is given a zone. An unknown zone counts as UTC."""
     fixed = getattr(zone, "payload", None)
+    if isinstance(fixed, tzinfo) and not isinstance(fixed, timezone):
+        raise Unmodelled(f"the time in {fixed}")
     ahead = int(fixed.utcoffset(None).total_seconds()) if isinstance(fixed, timezone) else 0
     result = patched(
         m,
