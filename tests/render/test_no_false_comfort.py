@@ -124,11 +124,9 @@ def test_a_function_with_no_decision_is_not_cleared_by_a_row_that_checks_nothing
 @pytest.mark.parametrize(
     ("criterion", "name", "code", "kinds"),
     [
-        ("branch", "m.py", "return sorted(xs, key=lambda x: -x if x < 0 else x)", ["nested"]),
-        ("branch", "m.py", "return sorted(xs, key=lambda x: x < 0)", []),
-        ("mcdc", "m.py", "return sorted(xs, key=lambda x: x < 0)", ["nested"]),
-        ("statement", "m.py", "def g(): return 1\n return 2", ["nested"]),
-        ("branch", "m.py", "g = (x for x in xs if x)\n return 1", ["nested"]),
+        ("branch", "m.py", "return sorted(xs, key=lambda x: -x if x < 0 else x)", []),
+        ("mcdc", "m.py", "return sorted(xs, key=lambda x: x < 0)", []),
+        ("branch", "m.py", "if not xs: return 0\n class A: n = 1 if xs else 2", ["nested"]),
         ("branch", "m.py", "return sum(x for x in xs if x)", []),
         (
             "branch",

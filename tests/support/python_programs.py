@@ -3,6 +3,8 @@
 import math
 import random
 from collections import Counter
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from covanalyze.criteria.options import Options
@@ -38,6 +40,60 @@ _MORE_STATEMENTS = (
     "u += [{I}]|del v[0]|a, *v = {L}"
 )
 _LEAVING = "return {I}|return {B}|return a, b|raise ValueError('bad')|raise KeyError({I})"
+# For each kind of nested function: its header, its last lines, and the ways to use it. `{G}` is its
+# name. A use that ends in a colon gets a block.
+_NESTED = (
+    (
+        "def {G}(e):",
+        "return {I}|return e + {I}",
+        "a = {G}({I})|b = {G}(a) + {G}(b)|a = {G}(1) if {B} else b|b = sum(map({G}, (a, b)))|"
+        "LATER.append({G})|a = max((a, b), key={G})",
+    ),
+    (
+        "def {G}():",
+        "yield {I}|yield from (a, {I})|yield from counted({I})",
+        "for k in {G}():|b = sum({G}())|a = next({G}(), 0)|"
+        "i = {G}();a = next(i, 0);b += 1;k = next(i, 1);i.close()|"
+        "i = {G}();next(i, 0);b = i.throw(KeyError(a));i.close()|"
+        "i = {G}();next(i, 0);a = i.send(b);b += len(list(i))",
+    ),
+    (
+        "@contextlib.contextmanager;def {G}():",
+        "yield {I}|try:;    yield a;finally:;    b += 1|"
+        "try:;    yield b;except KeyError:;    a = 0",
+        "with {G}() as k:",
+    ),
+    ("async def {G}():", "return {I}|return await later({I})", "b = asyncio.run({G}())"),
+    ("async def {G}():", "yield {I}|yield await later({I})", "a = asyncio.run(total({G}()))"),
+)
+_DEFERRED = (
+    "i = ({I} for e in (a, b, 1) if {B});a += 1;b = next(i, 0);k = sum(i)|"
+    "h = lambda e: {I} if {B} else e;a = h({I});b = h(a)|"
+    "b = len(list(filter(lambda e: e > {I} or {B}, (a, b))))"
+)
+_NESTED_PRELUDE = """import asyncio
+import contextlib
+
+LATER = []
+
+
+def counted(n):
+    try:
+        yield n
+        yield 10 // n
+    except KeyError:
+        yield -1
+
+
+async def later(n):
+    return 6 // n
+
+
+async def total(items):
+    return sum([item async for item in items])
+
+
+"""
 _NAMES = {"I": "aabbk", "F": "x", "B": "f", "S": "sst", "L": "uuv"}
 _PRELUDE = """LIMIT = 7
 TABLE = {"a": 1, "ab": 2}
@@ -57,7 +113,11 @@ _VALUES = {
 
 
 class _Writer:
-    def __init__(self, seed, collections):
+    def __init__(self, seed, collections, nested):
+        self.nested = nested
+        self.defined = 0
+        # What a statement may also be in the function that is being written.
+        self.pauses = ""
         self.random = random.Random(seed)
         self.collections = collections
 
@@ -93,6 +153,25 @@ class _Writer:
             lines.append(self.fill(_LEAVING + "|break|continue|break|continue" * in_loop, 1))
         return [f"    {line}" for line in lines]
 
+    def closure(self, in_loop):
+        if self.random.random() < 0.2:
+            return self.fill(_DEFERRED, 2).split(";")
+        self.defined += 1
+        head, last, use = (
+            each.replace("{G}", f"g{self.defined}") for each in self.random.choice(_NESTED)
+        )
+        is_generator = last.startswith("yield") and head[0] != "@"
+        self.pauses = last + "|k = yield a;k = k or 0" if is_generator else ""
+        body = self.block(1) + self.block(1)
+        if is_generator and head.startswith("async"):
+            body = [line.replace("return ", "return  # ") for line in body]
+        self.pauses = ""
+        ending = ["nonlocal a, b, x, f, k, n", *self.fill(last, 1).split(";")]
+        first, *ending = (f"    {line}" for line in ending)
+        used = self.fill(use, 1).split(";")
+        block = self.block(1, in_loop or used[0].startswith("for")) if used[0][-1] == ":" else []
+        return [*head.split(";"), first, *body, *ending, *used, *block]
+
     def statement(self, depth, in_loop):
         rng, kind = self.random, self.random.random()
 
@@ -102,6 +181,10 @@ class _Writer:
         def perhaps(head, share):
             return clause(head) if rng.random() < share else []
 
+        if self.pauses and rng.random() < 0.3:
+            return self.fill(self.pauses, 1).split(";")
+        if self.nested and depth > 1 and rng.random() < 0.6:
+            return self.closure(in_loop)
         if depth <= 0 or kind < 0.25:
             return [
                 self.fill(
@@ -132,9 +215,9 @@ class _Writer:
         return [self.fill("match {I}:", 1), *(f"    {line}" for line in cases)]
 
 
-def program(seed, collections):
+def program(seed, collections, nested=False):
     """Its source, and the kind of each parameter. One in four has no annotations."""
-    writer = _Writer(seed, collections)
+    writer = _Writer(seed, collections, nested)
     parameters = {"a": "int", "b": "int", "x": "float", "f": "bool"}
     parameters |= (
         {"s": "str", "t": "str", "u": "list[int]", "v": "list[int]"} if collections else {}
@@ -151,7 +234,8 @@ def program(seed, collections):
         "IF" if name in bare else next(k for k in _NAMES if name in _NAMES[k])
         for name in parameters
     ]
-    return _PRELUDE + "\n".join([f"def subject({head}):", *body, ""]), kinds
+    prelude = _NESTED_PRELUDE * nested + _PRELUDE
+    return prelude + "\n".join([f"def subject({head}):", *body, ""]), kinds
 
 
 def _argument_lists(kinds, rng):
@@ -165,12 +249,28 @@ def _argument_lists(kinds, rng):
         yield [*values[:-1], values[-2]] if kinds[-1] == "L" and rng.random() < 0.2 else values
 
 
-def check(seed, collections, timeout=2):
+def _then_calling_closures(module):
+    """`subject`, followed by calls of the closures that it has let escape."""
+    subject = module.subject
+
+    def call(*arguments):
+        module.LATER.clear()
+        try:
+            subject(*arguments)
+        finally:
+            for closure, value in product(module.LATER, (-3, 0, 7)):
+                with module._probe, suppress(Exception):
+                    closure(value)
+
+    return call
+
+
+def check(seed, collections, timeout=2, nested=False):
     """Counts the goals by status, the rows replayed and the proofs judged.
 
     Raises `AssertionError` on a wrong result, a wrong route or a false `infeasible`.
     """
-    text, kinds = program(seed, collections)
+    text, kinds = program(seed, collections, nested)
     language = open_language("python")
     source = language.read(Path(__file__).parent / "nowhere" / "generated.py", text)
     assert not source.errors, source.errors
@@ -179,5 +279,6 @@ def check(seed, collections, timeout=2):
     counts = Counter(goal.status for goal in report.tables[0].goals)
     with loaded(text, report) as module:
         counts["rows"] = replay(module, report)
+        module.subject = _then_calling_closures(module) if nested else module.subject
         counts["proofs"] = refute(module, report, _argument_lists(kinds, random.Random(seed)))
     return counts

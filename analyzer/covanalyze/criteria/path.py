@@ -21,6 +21,7 @@ from covanalyze.criteria.statement import statements
 from covanalyze.ir.nodes import Decision
 from covanalyze.ir.walk import outcome_count
 from covanalyze.symbolic import terms
+from covanalyze.symbolic.control.calls import is_nested
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.trace import Context, Trace
 
@@ -104,7 +105,9 @@ class Path(Goal):
                 term = terms.and_(terms.not_(each.reached), term)
             elif each.decision in self.scope:
                 term = terms.or_(each.reached, term)
-        return term
+        # A proof's arbitrary call of a closure may come at any point.
+        anywhere = (e for e in trace.evaluations if is_nested(e.context) and e.summary is not None)
+        return terms.any_of([term, *(each.reached for each in anywhere)])
 
     def describe(self) -> Description:
         labels = [step_label(step) for step in self.steps[:_LONGEST_LABEL]]
@@ -179,7 +182,8 @@ class _Walk:
     def _choices(self, path: Path, decision: Decision, context: Context) -> list[Path]:
         oracle, trace = self._oracle, self._oracle.proof_trace
         shallow = all(count <= oracle.options.loop_bound for _, count in context)
-        if (decision, context) not in trace.positions and not (trace.gap and shallow):
+        unplaced = trace.gap or is_nested(context)
+        if (decision, context) not in trace.positions and not (shallow and unplaced):
             return []
 
         def going(step: Step) -> Path:

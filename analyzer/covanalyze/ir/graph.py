@@ -28,7 +28,7 @@ class Graph:
     """Block 0 is the entry, and the last is the exit. Implicit exceptions have no edges.
 
     A `try` is a decision at the start of its body. A `finally` block is drawn once, on the way
-    out that does not jump.
+    out that does not jump. A nested function is a detour from the place where it is defined.
     """
 
     blocks: tuple[Block, ...]
@@ -94,6 +94,8 @@ class _Builder:
             case ir.Try():
                 return self.attempt(node, loose)
         loose = self.body(tuple(inner for inner, _ in parts(node)), loose)
+        if isinstance(node, ir.Nested):
+            return self.nested(node, loose)
         if isinstance(node, ir.Labelled):
             return loose + self.waiting.pop(("break", node.label), [])
         if isinstance(node, ir.Jump | ir.Return | ir.Throw):
@@ -102,6 +104,13 @@ class _Builder:
             self.growing = None
             return []
         return loose
+
+    def nested(self, node: ir.Nested, loose: _Loose) -> _Loose:
+        outer, self.waiting = self.waiting, {}
+        growing, self.growing, before = self.growing, None, len(self.blocks)
+        ends = self.body(node.function.body, loose) + self.waiting.get(("exit", ""), [])
+        self.waiting, self.growing = outer, growing if len(self.blocks) == before else None
+        return list(dict.fromkeys(loose + ends))
 
     def statement(self, statement: ir.Statement, loose: _Loose) -> _Loose:
         index, last = self.statements[statement], len(self.blocks) - 1

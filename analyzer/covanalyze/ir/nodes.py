@@ -8,9 +8,9 @@ supplies. Operands run left to right.
 A local whose name starts with `$` is a temporary: writing it is no side effect.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 
 class Span(NamedTuple):
@@ -150,7 +150,47 @@ class Do:
     result: "Expr"
 
 
-Expr: TypeAlias = Const | Load | Store | Op | Decide | Choose | Do
+class Code(Protocol):
+    """What the nodes need of a `program.Function`."""
+
+    name: str
+
+    @property
+    def locals_in(self) -> Sequence[str]: ...
+
+    @property
+    def body(self) -> "Body": ...
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Nested:
+    """Define a closure whose statements and decisions are goals of the function that holds it.
+
+    Gives `make(machine, locals, *args)`. `locals` has what is `captured`, by name, and perhaps
+    more. Each call of the closure must pass all of it on to `Machine.call`.
+    """
+
+    function: Code
+    captured: tuple[Load, ...]
+    make: Callable[..., Any]
+    args: tuple["Expr", ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Yield:
+    """Suspend the body with `value`, and give what it is resumed with.
+
+    In a body that is called and not resumed, this is `Op(eager, (value,), line)`. If it is
+    `guarded`, the body has more to do when it is abandoned here, such as a `finally` block.
+    """
+
+    value: "Expr"
+    eager: Callable[..., Any]
+    line: int
+    guarded: bool = False
+
+
+Expr: TypeAlias = Const | Load | Store | Op | Decide | Choose | Do | Nested | Yield
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -38,6 +38,11 @@ class Function:
     signature: str = ""
     # Whether the language keeps other classes from calling it.
     private: bool = False
+    # For a closure that is reported on its own: the names of the functions around it.
+    holders: Sequence[str] = ()
+    # If its body calls a function through that function's decorators: the function. Its goals are
+    # then that function's.
+    decorated: "Function | None" = None
 
     @cached_property
     def parameters(self) -> Sequence[Parameter]:
@@ -73,6 +78,11 @@ class Function:
     def as_called(self) -> "Function":
         """What its name denotes: the function itself, unless a decorator has wrapped it."""
         return self
+
+    @cached_property
+    def through_decorators(self) -> "Function | None":
+        """If rows call it without its decorators: the same with them, where that may work too."""
+        return None
 
     @cached_property
     def harmless(self) -> bool:

@@ -36,11 +36,16 @@ def decision_of(test: ir.Expr | None) -> ir.Decision | None:
 
 
 def parts(node: ir.Stmt) -> list[Part]:
-    """What is directly inside `node`, each with the outcome that alone leads to it, if one does."""
+    """What is directly inside `node`, each with the outcome that alone leads to it, if one does.
+
+    That leaves out the body of a nested function, which does not run where it stands.
+    """
     match node:
         case ir.Op(args=args):
             return _under(args)
-        case ir.Store(value=value) | ir.Throw(value=value):
+        case ir.Nested(captured=captured, args=args):
+            return _under((*captured, *args))
+        case ir.Store(value=value) | ir.Throw(value=value) | ir.Yield(value=value):
             return [(value, None)]
         case ir.Return(value=result) if result is not None:
             return [(result, None)]
@@ -74,21 +79,25 @@ def parts(node: ir.Stmt) -> list[Part]:
     return []
 
 
-def walk(body: ir.Body) -> Iterator[Part]:
-    """Every node, parents first, with the nearest outcome that encloses it."""
+def walk(body: ir.Body, nested: bool = False) -> Iterator[Part]:
+    """Every node, parents first, with the nearest outcome that encloses it. With `nested`, those
+    of nested functions too."""
     stack = _under(body)[::-1]
     while stack:
         node, arm = stack.pop()
         yield node, arm
         stack += [(inner, own or arm) for inner, own in reversed(parts(node))]
+        if nested and isinstance(node, ir.Nested):
+            stack += [(inner, arm) for inner in reversed(node.function.body)]
 
 
 class Outline:
-    """A body's statements and decisions in source order, and what encloses each."""
+    """The statements and decisions of a body and its nested functions, in source order, and what
+    encloses each."""
 
     def __init__(self, body: ir.Body) -> None:
         self.enclosing: dict[ir.Statement | ir.Decision, Arm | None] = {}
-        for node, arm in walk(body):
+        for node, arm in walk(body, nested=True):
             if isinstance(node, ir.Mark):
                 self.enclosing.setdefault(node.statement, arm)
             elif isinstance(node, ir.Decide | ir.Switch | ir.Try) and node.decision:

@@ -156,7 +156,8 @@ class Batch:
                 change=diff.change(one) if diff else None,
             )
             for index, one in enumerate(source.functions)
-            if self._wanted(one.name) and (diff is None or one in diff.changes)
+            if any(map(self._wanted, [one.name, *one.holders]))
+            and (diff is None or one in diff.changes)
         }
         names = (*(one.name for one in source.functions), *source.broken)
         # Broken syntax matters to whoever asks for the whole file, or for what is broken.

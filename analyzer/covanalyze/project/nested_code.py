@@ -1,4 +1,4 @@
-"""Decisions that stand in a function's text and are none of its goals, such as a lambda's."""
+"""Decisions that stand in a function's text and are none of its goals, such as a local class's."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,10 +16,9 @@ from covanalyze.project.syntax import (
 )
 from covanalyze.suite.results import FunctionReport, PassedOver, Table
 
-_NESTED = {
-    *("lambda", "generator_expression", "function_definition", "class_definition"),
-    *("lambda_expression", "class_body"),
-}
+_NESTED = {"class_definition", "lambda_expression", "class_body"}
+# A nested function in which no statement or decision is a goal has a report of its own.
+_REPORTED = {"function_definition", "lambda"}
 _BRANCHES = {
     *("if_statement", "while_statement", "for_statement", "assert_statement"),
     *("conditional_expression", "for_in_clause", "match_statement", "except_clause"),
@@ -70,11 +69,15 @@ def with_nested_code(function: FunctionReport, source: str) -> FunctionReport:
 
 def _passed_over(body: Node, function: FunctionReport, criterion: str) -> Iterator[PassedOver]:
     stack = [body]
+    starts = [each.span.start for each in function.decisions]
+    starts += [each.span.start for each in function.statements]
     while stack:
         node = stack.pop()
-        analysed = node.type in _NESTED and any(
-            node.start_byte <= each.span.start < node.end_byte for each in function.decisions
+        analysed = node.type in _NESTED | _REPORTED and any(
+            node.start_byte < start < node.end_byte for start in starts
         )
+        if node.type in _REPORTED and not analysed:
+            continue
         if node.type in _NESTED and not analysed:
             if any(_is_goal(each, criterion) for each in descendants(node)):
                 shown = node.parent if node.type == "class_body" and node.parent else node

@@ -271,7 +271,7 @@ class Machine(ABC):
     # Exceptions
 
     def throw(self, error: Value, implicit: bool = True) -> NoReturn:
-        origin = Origin(self.line, implicit, len(self.stack) > 1)
+        origin = Origin(self.line, implicit, len(self.stack) > 1 and not self.recording)
         for each in error.parts() if isinstance(error, Union) else [error]:
             self.origins.setdefault(each, origin)
         self.throws.append((self.state, error))

@@ -17,18 +17,26 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.emit import scripts, sequences
 from covanalyze.languages.python.emit.unparsing import Unparser
 from covanalyze.languages.python.globals.provider import GlobalsProvider
-from covanalyze.languages.python.inputs import annotations, entry_points, inherited, parsing
+from covanalyze.languages.python.inputs import (
+    annotations,
+    closures,
+    entry_points,
+    inherited,
+    parsing,
+)
 from covanalyze.languages.python.inputs.provider import TypeProvider
 from covanalyze.languages.python.inputs.stubs import StubTypeProvider
 from covanalyze.languages.python.lowering.lowerer import Lowerer
 from covanalyze.languages.python.program import functions, names
 from covanalyze.languages.python.program.classes import ClassValue
+from covanalyze.languages.python.program.closures import CLOSURE
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.modules import Program
 from covanalyze.languages.python.program.routines import Closure, SourceFunction
 from covanalyze.languages.python.program.types import FUNCTION
 from covanalyze.languages.python.semantics import (
     calls,
+    following,
     generators,
     instances,
     misfits,
@@ -107,7 +115,7 @@ class Python:
             module.text,
             module.name,
             module.root,
-            entry_points.listed_in(module.scope),
+            closures.with_closures(entry_points.listed_in(module.scope)),
             errors,
             broken,
         )
@@ -141,7 +149,7 @@ class Python:
         expected = (
             declared.get(parameter, ANY)
             if parameter
-            else annotations.declared(entry.function.node.returns)
+            else annotations.declared(getattr(entry.target.node, "returns", None))
         )
         return parsing.datum(_parsed(text), expected, entry.module, is_result=parameter is None)
 
@@ -171,6 +179,8 @@ class Python:
             return generators.remaining(m, value)
         if isinstance(value, Closure) and (function := _named_function(value)):
             return Datum(FUNCTION, function)
+        if following.is_returned_closure(m, value):
+            return Datum(CLOSURE, "<function>")
         if value.type.kind == "code" and not library.owns(value):
             return Datum(ANY)
         return library.describe(m, value)

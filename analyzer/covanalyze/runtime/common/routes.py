@@ -1,6 +1,7 @@
 """From a call's events to its route."""
 
 from bisect import bisect_left
+from collections import Counter
 from typing import Any, NamedTuple
 
 from covanalyze.criteria.logic import short_circuit
@@ -11,6 +12,7 @@ from covanalyze.ir.walk import parts
 from covanalyze.runtime.common.plan import Probes
 from covanalyze.runtime.common.values import Reader
 from covanalyze.suite.confirm.observed import ObservedCall, Operands, Skip
+from covanalyze.symbolic.control.calls import NESTED
 from covanalyze.symbolic.trace import Context
 from covanalyze.symbolic.unknowns import constant
 from covanalyze.symbolic.values import NULL, Value
@@ -26,6 +28,7 @@ class _Around(NamedTuple):
 
 
 def _loops_around(body: ir.Body) -> dict[Item, tuple[_Around, ...]]:
+    """It leaves out what stands in a nested function."""
     found: dict[Item, tuple[_Around, ...]] = {}
     stack: list[tuple[ir.Stmt, tuple[_Around, ...]]] = [(node, ()) for node in body]
     while stack:
@@ -131,11 +134,16 @@ class Decoder:
 
     def sighting(self, record: dict[str, Any]) -> ObservedCall:
         statements, steps, counter = set(), [], _Counter()
-        blind, positions = set(self.blind), list[int]()
+        blind, positions, earlier = set(self.blind), list[int](), Counter[Item]()
         for position, event in enumerate(record["events"] + record["later"]):
             item = self._item(event)
             ordered = position < len(record["events"])
-            context = counter.context(item, self._around[item]) if ordered else (("later", 0),)
+            context: Context = (("later", 0),)
+            if item not in self._around:  # as `symbolic/control/decisions.py` numbers them
+                context = ((NESTED, earlier[item]),)
+                earlier[item] += 1
+            elif ordered:
+                context = counter.context(item, self._around[item])
             if isinstance(item, ir.Statement):
                 statements.add(item)
                 continue

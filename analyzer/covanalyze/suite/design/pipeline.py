@@ -14,6 +14,7 @@ from covanalyze.ir.data import Cause
 from covanalyze.ir.graph import flow_graph
 from covanalyze.ir.program import Function, Unsupported
 from covanalyze.languages.language import Language, SourceFile
+from covanalyze.suite.design.decorators import best_report, with_refusal
 from covanalyze.suite.design.tabulating import Tabulator, in_reading_order
 from covanalyze.suite.reduce.fewest import fewest
 from covanalyze.suite.results import (
@@ -45,7 +46,7 @@ def settled_plan(search: Search, pairs: Pairs, criterion: str) -> Plan:
             search.status(goal)
     if not search.pool.rows:
         search.fuzzer.run(100, lambda: True)
-    return plan
+    return with_refusal(search, plan)
 
 
 def assumptions(search: Search, tables: tuple[Table, ...]) -> Iterator[Assumption]:
@@ -124,6 +125,20 @@ def design(
     options: Options,
     file_label: str,
     runtime: "Runtime | None" = None,
+) -> FunctionReport:
+    def attempt(function: Function, options: Options) -> FunctionReport:
+        return _design(language, source, function, options, file_label, runtime)
+
+    return best_report(attempt, function, options)
+
+
+def _design(
+    language: Language,
+    source: SourceFile,
+    function: Function,
+    options: Options,
+    file_label: str,
+    runtime: "Runtime | None",
 ) -> FunctionReport:
     report = outline_report(language, source, function, file_label)
     criteria = CRITERIA if options.criterion == "summary" else (options.criterion,)

@@ -9,6 +9,7 @@ from covanalyze.suite.explain.notation import NOTATIONS, Unprintable, Writer
 from covanalyze.suite.pool import Row
 from covanalyze.suite.search.strategy import Search
 from covanalyze.symbolic import terms
+from covanalyze.symbolic.control.calls import is_nested
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import finding
 from covanalyze.symbolic.modes.finding import BoundedRun, Sizes
@@ -108,7 +109,8 @@ class Regions:
             raise Unprintable
         wanted: list[BoolTerm] = []
         for step in row.route.steps:
-            if (at := trace.positions.get((step.decision, step.context))) is None:
+            at = trace.positions.get((step.decision, step.context))
+            if at is None or is_nested(step.context):
                 raise Unprintable
             if not (ignores and step.decision.kind == "value"):
                 step = step._replace(marks="") if ignores else step

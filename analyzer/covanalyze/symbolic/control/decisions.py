@@ -6,14 +6,29 @@ from functools import partial
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.walk import conditions
 from covanalyze.symbolic import terms
-from covanalyze.symbolic.control import running
+from covanalyze.symbolic.control import calls, running
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import Arrival
 from covanalyze.symbolic.nodes import BoolTerm, Node
 from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.state import PathCondition
-from covanalyze.symbolic.trace import ConditionValue, Evaluation
+from covanalyze.symbolic.trace import ConditionValue, Context, Evaluation
 from covanalyze.symbolic.values import FALSE, NULL, TRUE, UNBOUND, Bool, Float, Int, Value
+
+# A local of the activation in which a skipped condition is being tried.
+SKIPPED = "$skipped"
+
+
+def _context(m: Machine, decision: ir.Decision) -> Context:
+    """A closure has no fixed place in its function's control flow. So an evaluation in it is known
+    by how many of that decision came before. A proof's stands for any, and gets a negative number.
+    """
+    if not calls.is_nested(m.context):
+        return m.context
+    earlier = (each.context for each in reversed(m.trace.evaluations) if each.decision is decision)
+    step = -1 if m.proving else 1
+    number = next((context[0][1] + step for context in earlier), min(step, 0))
+    return ((calls.NESTED, number),)
 
 
 class _Recorder:
@@ -71,7 +86,7 @@ def speculate(
     saved = m.state, m.throws, m.jumps, m.context, m.summary
     start = m.state.path
     m.state, m.throws, m.jumps = m.state.fork(), [], {}
-    m.state.locals |= temporaries
+    m.state.locals |= temporaries | {SKIPPED: TRUE}
     m.recording, m.speculating = False, m.unknowns.number()
     try:
         value = running.truth(m, condition.test)
@@ -141,7 +156,8 @@ def _decide_simply(m: Machine, decision: ir.Decision, condition: ir.Condition) -
     value = _logic(m, condition, None)
     readings = (ConditionValue(True, True, value, _sides(m, condition)),)
     outcomes = value, terms.not_(value)
-    m.trace.evaluations.append(Evaluation(decision, m.context, True, outcomes, readings))
+    context = _context(m, decision)
+    m.trace.evaluations.append(Evaluation(decision, context, True, outcomes, readings))
     return TRUE if value is True else FALSE if value is False else Bool(value)
 
 
@@ -162,7 +178,7 @@ def decide(m: Machine, node: ir.Decide) -> Value:
         m.trace.evaluations.append(
             Evaluation(
                 node.decision,
-                m.context,
+                _context(m, node.decision),
                 reached,
                 (value, terms.not_(value)),
                 recorder.finish(logic),
@@ -199,12 +215,29 @@ def record_choice(
     if m.recording:
         guards = [terms.any_of(state.path.guard for state, _ in way) for way in ways]
         used = m.trace.constants[constants:]
+        context = _context(m, decision)
         m.trace.evaluations.append(
-            Evaluation(decision, m.context, terms.any_of(guards), guards, (), m.summary, used)
+            Evaluation(decision, context, terms.any_of(guards), guards, (), m.summary, used)
         )
 
 
-def switch(m: Machine, node: ir.Switch) -> Value:
+def handlers_entered(
+    m: Machine, node: ir.Try, thrown: list[Arrival], unhandled: list[Arrival]
+) -> list[list[Arrival]]:
+    """The paths that each handler catches. `unhandled` left the body without an exception."""
+    caught: list[list[Arrival]] = [[] for _ in node.handlers]
+    if thrown:
+        error = m.resume(thrown)
+        m.state.locals[node.caught] = error
+        *caught, escaping = first_match(m, [handler.test for handler in node.handlers])
+        m.throws.extend((state, error) for state, _ in escaping)
+    if node.decision:
+        record_choice(m, node.decision, [*caught, unhandled], len(m.trace.constants))
+    return caught
+
+
+def arms_entered(m: Machine, node: ir.Switch) -> tuple[list[list[Arrival]], list[Arrival]]:
+    """The paths that enter each arm, and those that enter none."""
     constants = len(m.trace.constants)
     *matched, unmatched = first_match(m, [case.test for case in node.cases if case.test])
     ways = [matched.pop(0) if case.test else unmatched for case in node.cases]
@@ -213,6 +246,11 @@ def switch(m: Machine, node: ir.Switch) -> Value:
     entering: list[list[Arrival]] = [[] for _ in node.arms]
     for case, way in zip(node.cases, ways, strict=True):
         entering[case.arm] += way
+    return entering, ends
+
+
+def switch(m: Machine, node: ir.Switch) -> Value:
+    entering, ends = arms_entered(m, node)
     finished: list[Arrival] = []
     for arrivals, arm in zip(entering, node.arms, strict=True):
         if node.falls_through:

@@ -78,14 +78,7 @@ def _handled(m: Machine, node: ir.Try) -> list[Arrival]:
         for target, arrivals in m.jumps.items()
         for arrival in arrivals[waiting.get(target, 0) :]
     ]
-    caught: list[list[Arrival]] = [[] for _ in node.handlers]
-    if thrown:
-        error = m.resume(thrown)
-        m.state.locals[node.caught] = error
-        *caught, escaping = decisions.first_match(m, [handler.test for handler in node.handlers])
-        m.throws.extend((state, error) for state, _ in escaping)
-    if node.decision:
-        decisions.record_choice(m, node.decision, [*caught, unhandled], len(m.trace.constants))
+    caught = decisions.handlers_entered(m, node, thrown, unhandled)
     ends: list[Arrival] = []
     bodies = [node.orelse, *(handler.body for handler in node.handlers)]
     for arrivals, body in zip([passed, *caught], bodies, strict=True):

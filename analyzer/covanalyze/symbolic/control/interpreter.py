@@ -9,11 +9,9 @@ from functools import partial
 from typing import Any
 
 from covanalyze.ir import nodes as ir
-from covanalyze.ir.data import Cause
-from covanalyze.ir.program import Function, Unsupported
-from covanalyze.ir.types import NONE
+from covanalyze.ir.program import Function
 from covanalyze.symbolic import inexact
-from covanalyze.symbolic.control import decisions, handlers, loops
+from covanalyze.symbolic.control import calls, closures, decisions, handlers, loops
 from covanalyze.symbolic.control.running import evaluate, execute, truth
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import Arrival
@@ -22,56 +20,10 @@ from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.trace import Visit
 from covanalyze.symbolic.values import NULL, UNBOUND, Union, Unmodelled, Value
 
-RETURN = ("return", "")
-
 
 def enter(m: Machine, body: ir.Body) -> list[Arrival]:
     """Run a function's body in the current locals. Gives the paths that return."""
-    outer, m.jumps = m.jumps, {}
-    try:
-        ends: list[Arrival] = []
-        m.arrive(partial(execute, m, body), ends)
-        return m.jumps.get(RETURN, []) + ends
-    finally:
-        m.jumps = outer
-
-
-def _call(
-    m: Machine, function: Function, arguments: Sequence[Value], captured: dict[str, Value]
-) -> Value:
-    m.spend(2)
-    try:
-        body = function.body
-    except Unsupported as error:
-        m.trace.reaches_outside = True
-        return m.unknown(f"{function.name}: {error.what}", [*arguments, *captured.values()])
-    repeats = 0 if m.concrete else m.stack.count(function)
-    if len(m.stack) > m.limits.depth or repeats > m.limits.callee_unroll:
-        if m.mode == "find":
-            m.trace.gap = Cause("loop", function.name, m.line)
-            raise PathEnded
-        m.trace.reaches_outside |= not repeats
-        reached = [*arguments, *captured.values()]
-        return m.unknown(f"{function.name}()", reached, function.returns or NONE)
-    caller, recording, thrown = m.state.locals, m.recording, len(m.throws)
-    m.state.locals = captured | dict(zip(function.locals_in, arguments, strict=True))
-    m.recording = False
-    m.called[function] = None
-    m.stack.append(function)
-    try:
-        returns = enter(m, body)
-    finally:
-        m.stack.pop()
-        m.recording = recording
-    for state, _ in m.throws[thrown:]:
-        state.locals = caller.copy() if m.catching else {}
-    for state, _ in returns:
-        state.locals = {}
-    value = m.resume(returns)
-    m.state.locals = caller
-    if m.finalizable:
-        m.interfere("a finalizer")
-    return value
+    return calls.returns_of(m, partial(execute, m, body))
 
 
 def _const(m: Machine, node: ir.Const) -> Value:
@@ -98,7 +50,7 @@ def _bound(m: Machine, value: Value) -> Value:
 
 def _store(m: Machine, node: ir.Store) -> Value:
     value = m.rules[type(node.value)](m, node.value)
-    if m.speculating is not None and len(m.stack) == 1 and node.name[0] != "$":
+    if m.speculating is not None and node.name[0] != "$" and decisions.SKIPPED in m.state.locals:
         raise PathEnded
     m.state.locals[node.name] = value
     return value
@@ -119,6 +71,10 @@ def _op(m: Machine, node: ir.Op) -> Value:
     if m.concrete and type(getattr(result, "term", None)) is Node:
         return inexact.sharpened(m, result)  # type: ignore[arg-type]
     return result
+
+
+def _yield(m: Machine, node: ir.Yield) -> Value:
+    return _op(m, ir.Op(node.eager, (node.value,), node.line))
 
 
 def _choose(m: Machine, node: ir.Choose) -> Value:
@@ -165,7 +121,7 @@ def _jump(m: Machine, node: ir.Jump) -> Value:
 
 def _return(m: Machine, node: ir.Return) -> Value:
     value = NULL if node.value is None else evaluate(m, node.value)
-    m.jumps.setdefault(RETURN, []).append((m.state, value))
+    m.jumps.setdefault(calls.RETURN, []).append((m.state, value))
     raise PathEnded
 
 
@@ -184,6 +140,8 @@ _RULES: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Decide: decisions.decide,
     ir.Choose: _choose,
     ir.Do: _do,
+    ir.Nested: closures.define,
+    ir.Yield: _yield,
     ir.Mark: _mark,
     ir.If: _if,
     ir.Loop: loops.run,
@@ -207,4 +165,4 @@ class Interpreter(Machine):
         arguments: Sequence[Value],
         captured: dict[str, Value] | None = None,
     ) -> Value:
-        return _call(self, function, arguments, captured or {})
+        return calls.call(self, function, arguments, captured or {})

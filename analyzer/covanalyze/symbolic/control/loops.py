@@ -5,7 +5,7 @@ from functools import partial
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Cause
 from covanalyze.symbolic import terms
-from covanalyze.symbolic.control import concurrency, handlers, running
+from covanalyze.symbolic.control import calls, concurrency, handlers, running
 from covanalyze.symbolic.control.widening import Widening
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import Arrival
@@ -54,7 +54,7 @@ def _test(m: Machine, node: ir.Loop, exits: list[Arrival]) -> BoolTerm:
 def _body(m: Machine, node: ir.Loop, begun: int) -> None:
     """`begun` is how many accesses the machine had made before this iteration's test."""
     m.spend(1)
-    if m.recording:
+    if m.recording and not calls.is_nested(m.context):
         m.trace.iterations[m.context] = m.state.path.guard
     ends: list[Arrival] = []
     m.arrive(partial(running.execute, m, node.body), ends)

@@ -10,6 +10,7 @@ from covanalyze.ir.types import ANY, INPUT
 from covanalyze.symbolic.cells import Cell, Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.loading import RowSupplier
+from covanalyze.symbolic.modes.partial_results import yielded_before_raising
 from covanalyze.symbolic.modes.snapshot import snapshot
 from covanalyze.symbolic.outside import MadeCall
 from covanalyze.symbolic.values import Mock, Ref, Str, Unmodelled, Value
@@ -117,7 +118,7 @@ def outcome(
     texts = [part.text for part in m.printed if part.text is not None]
     ending = Outcome(
         "returns",
-        changes=(*changes, *_written(m, supplier)),
+        changes=(*changes, *_written(m, supplier), *yielded_before_raising(m)),
         printed="".join(texts) if len(texts) == len(m.printed) else "",
         calls=tuple(_call(m, each) for each in m.stub_calls if not each.is_set_up),
         set_up_calls=tuple(_call(m, each) for each in m.stub_calls if each.is_set_up),

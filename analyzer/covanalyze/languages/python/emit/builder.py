@@ -30,7 +30,8 @@ _RESERVED = words(
     "asyncio by_key collections contextlib datetime decimal except_library expected fractions "
     "imported_from importlib inspect io itertools json math mock os output overlay pathlib "
     "pkgutil pytest raised re result socket stand_in sys time types undecorated unittest uuid "
-    "zoneinfo Decimal"
+    "zoneinfo Decimal "
+    "collected entered entered_async registered repeated"
 )
 # pytest would take an imported name that starts so for a test or a fixture of its own.
 _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")

@@ -1,14 +1,25 @@
 """The expression with which a test calls the function under test."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import MutableMapping, Sequence
 from typing import NamedTuple
 
-from covanalyze.ir.data import Datum, Inputs
+from covanalyze.ir.data import Datum, Inputs, Outcome
+from covanalyze.ir.program import Parameter
+from covanalyze.languages.python import library
 from covanalyze.languages.python.emit.builder import ScriptBuilder
+from covanalyze.languages.python.emit.mocks import raised
 from covanalyze.languages.python.emit.unparsing import quoted
+from covanalyze.languages.python.inputs.closures import EARLIER, HandedOut
+from covanalyze.languages.python.inputs.entry_points import (
+    BLOCK,
+    ITEMS_TAKEN,
+    Decorated,
+    EntryPoint,
+)
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
+from covanalyze.symbolic.modes.partial_results import YIELDED
 
 _UNDECORATED = '''def undecorated(wrapper, name):
     """The function of this name that its decorators have wrapped."""
@@ -21,13 +32,49 @@ _UNDECORATED = '''def undecorated(wrapper, name):
             inner.append(getattr(each, attribute, None))
         found += [one for one in inner if callable(one) and len(found) < 100]
     raise unittest.SkipTest(f"{name} cannot be reached behind its decorators")'''
+_REGISTERED = '''def registered(name, by, after):
+    """The function of this name that the mock `by` has decorated. `after` ran the definition."""
+    decorated = [call.args[0] for call in by.call_args_list if call.args]
+    return next(each for each in decorated if getattr(each, "__name__", None) == name)'''
+_ENTERED = '''def entered(manager, raising=None):
+    """What a `with` gets from the manager, around a block that does nothing or raises."""
+    with manager as value:
+        if raising is not None:
+            raise raising
+    return value'''
+_ENTERED_ASYNC = _ENTERED.replace("def entered", "async def entered_async").replace(
+    "    with", "    async with"
+)
+_REPEATED = '''def repeated(function, times):
+    """It calls the function so many times with the same arguments, and gives the last result."""
+    return lambda *args, **kwargs: [function(*args, **kwargs) for _ in range(times)][-1]'''
+_COLLECTED = '''async def collected(generator, items):
+    """The list, with all that the asynchronous generator yields added to it."""
+    async for item in generator:
+        items.append(item)
+    return items'''
+
+
+def _helper(builder: ScriptBuilder, source: str) -> str:
+    """The name of a function that the test file defines."""
+    builder.helpers += [source] * (source not in builder.helpers)
+    return source.partition("(")[0].split()[-1]
+
+
+def _undecorated(builder: ScriptBuilder, wrapper: str, function: Def) -> str:
+    builder.imports |= {"import inspect": None, "import unittest": None}
+    return f"{_helper(builder, _UNDECORATED)}({wrapper}, {quoted(function.simple_name)})"
 
 
 def callee_of(
-    builder: ScriptBuilder, receiver: str | None, made: Datum | None
+    builder: ScriptBuilder,
+    receiver: str | None,
+    made: Datum | None,
+    entry: EntryPoint | None = None,
 ) -> tuple[str, list[str], bool]:
     """What to call, the arguments that come first, and whether it is read as a property is."""
-    entry, function = builder.entry, builder.entry.function
+    entry = entry or builder.entry
+    function = entry.function
     owner, first = function.owner, [receiver] if receiver else []
     if function.is_initializer and entry.direct and (cls := entry.made_class or owner):
         return builder.user_class(cls), [], False
@@ -41,10 +88,8 @@ def callee_of(
             plain = f"vars({home})[{quoted(name)}]"
         return f"{plain}.f{entry.signature[:3]}", first, False
     if not entry.direct:
-        builder.imports |= {"import inspect": None, "import unittest": None}
-        builder.helpers.append(_UNDECORATED)
         held = f"vars({home})[{quoted(name)}]" if owner else plain
-        return f"undecorated({held}, {quoted(function.simple_name)})", first, False
+        return _undecorated(builder, held, function), first, False
     actual = getattr(made.factory, "callee", owner) if made else owner
     overridden = (
         isinstance(actual, UserClass)
@@ -61,11 +106,27 @@ def callee_of(
     )
 
 
-def completed(builder: ScriptBuilder, function: Def, call: str) -> str:
-    """The call, with what it takes to run a generator or a coroutine to its end."""
-    if function.is_generator:
-        return f"list({call})"
-    return f"{builder.library_name('asyncio.run')}({call})" if function.is_async else call
+def completed(
+    builder: ScriptBuilder, function: Def, call: str, raising: str = "", items: str = ""
+) -> str:
+    """The call, with what it takes to run a generator, a context manager or a coroutine to its end.
+
+    `raising` is what a `with` block raises. The list `items` gets each item as it is yielded.
+    """
+    if function.is_context_manager:
+        helper = _helper(builder, _ENTERED_ASYNC if function.is_async else _ENTERED)
+        call = f"{helper}({call}{f', raising={raising}' if raising else ''})"
+    elif function.is_generator and function.is_async:
+        call = f"{_helper(builder, _COLLECTED)}({call}, {items or '[]'})"
+    if function.is_async:
+        call = f"{builder.library_name('asyncio.run')}({call})"
+    if function.returns_lazily or (
+        function.is_generator and not (function.is_async or function.is_context_manager)
+    ):
+        if function.is_endless:
+            call = f"{builder.library_name('itertools.islice')}({call}, {ITEMS_TAKEN})"
+        return f"{items}.extend({call})" if items else f"list({call})"
+    return call
 
 
 class CallText(NamedTuple):
@@ -77,22 +138,73 @@ class CallText(NamedTuple):
     is_plain: bool
 
 
-def call_of(builder: ScriptBuilder, inputs: Inputs, texts: Mapping[str, str]) -> CallText:
-    """`texts` has each argument as the test writes it, by its parameter's name."""
-    function = builder.entry.function
-    parameters, data = list(builder.entry.parameters), list(inputs.arguments)
-    receiver = parameters.pop(0).name if parameters and parameters[0].role == "receiver" else None
-    callee, first, is_read = callee_of(
-        builder, receiver and texts[receiver], data.pop(0) if receiver else None
-    )
-    skipped = len(function.plain) - len(parameters)
+class _Argument(NamedTuple):
+    parameter: Parameter
+    datum: Datum
+    text: str
+
+
+def _closure(
+    builder: ScriptBuilder, entry: HandedOut, inputs: Inputs, given: Sequence[_Argument]
+) -> str:
+    """The expression that gets the closure from the function around it."""
+    holder, target = entry.holder, entry.target
+    own = [it._replace(parameter=each) for each, it in zip(holder.parameters, given, strict=True)]
+    text = completed(builder, holder.target, _call(builder, holder, inputs, own).text)
+    if entry.way.registrar:
+        path = next((it.target.path for it, _ in inputs.given if it.name == entry.registrar), None)
+        by = builder.input(path or "decorator")  # a row that stops early has not met it
+        text = f"{_helper(builder, _REGISTERED)}({quoted(target.simple_name)}, {by}, after={text})"
+    elif entry.way.position is not None:
+        text = f"{text}[{entry.way.position}]"
+    return _undecorated(builder, text, target) if entry.is_wrapped else text
+
+
+def _call(
+    builder: ScriptBuilder, entry: EntryPoint, inputs: Inputs, given: Sequence[_Argument]
+) -> CallText:
+    target, own = entry.target, list(given)
+    if isinstance(entry, HandedOut):
+        count = len(entry.holder.parameters)
+        own, callee = own[count:], _closure(builder, entry, inputs, own[:count])
+        first, is_read = list[str](), False
+        if own and own[-1].parameter.name == EARLIER and (earlier := own.pop().datum.value):
+            callee = f"{_helper(builder, _REPEATED)}({callee}, times={earlier + 1})"
+    else:
+        receiver = own.pop(0) if own and own[0].parameter.role == "receiver" else None
+        text, made = (receiver.text, receiver.datum) if receiver else (None, None)
+        callee, first, is_read = callee_of(builder, text, made, entry)
+    data = [each.datum for each in own]
+    if isinstance(entry, Decorated):  # a default is spelt out
+        data = [Datum(library.NONE) if each.type.kind == "default" else each for each in data]
     args = first + builder.arguments(
-        parameters,
+        [each.parameter for each in own],
         data,
-        [texts[each.name] for each in parameters],
-        function.positional_only - skipped,
+        [each.text for each in own],
+        target.positional_only - (len(target.plain) - len(own)),
     )
-    direct = f"{callee}({', '.join(args)})"
-    text = completed(builder, function, callee if is_read else direct)
+    text = callee if is_read else f"{callee}({', '.join(args)})"
     positional = not any(re.match(r"\*|\w+=", each) for each in args)
-    return CallText(text, callee, tuple(args), text == direct and positional)
+    is_plain = positional and not is_read and not isinstance(entry, HandedOut)
+    return CallText(text, callee, tuple(args), is_plain)
+
+
+def call_of(
+    builder: ScriptBuilder, inputs: Inputs, outcome: Outcome, texts: MutableMapping[str, str]
+) -> CallText:
+    """`texts` has each argument as the test writes it, by its parameter's name. The list of what
+    a generator yields before it raises is added to it."""
+    entry, raising = builder.entry, ""
+    given = [
+        _Argument(each, datum, texts[each.name])
+        for each, datum in zip(entry.parameters, inputs.arguments, strict=True)
+    ]
+    if entry.target.is_context_manager and given and given[-1].parameter.name == BLOCK:
+        error = given.pop().datum.type
+        raising = raised(builder, error.name) if error.kind == "raise" else ""
+    if any(change.name == YIELDED for change in outcome.changes):
+        texts[YIELDED] = builder.local(YIELDED, "items")
+        builder.arrange.append(f"{texts[YIELDED]} = []")
+    call = _call(builder, entry, inputs, given)
+    text = completed(builder, entry.target, call.text, raising, texts.get(YIELDED, ""))
+    return call._replace(text=text, is_plain=call.is_plain and text == call.text)

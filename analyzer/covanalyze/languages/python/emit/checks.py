@@ -8,6 +8,7 @@ from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.unparsing import quoted, visible_fields
 from covanalyze.languages.python.program import data_classes
 from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.program.closures import CLOSURE
 from covanalyze.languages.python.program.types import ITERATOR
 from covanalyze.languages.python.semantics import data_objects
 
@@ -20,6 +21,8 @@ def contains(datum: Datum, test: Callable[[Datum], bool]) -> bool:
 def needs_parts(datum: Datum) -> bool:
     """Whether a test must check it part by part, because `==` with its text would not do."""
     cls = datum.type.cls
+    if datum.type is CLOSURE:
+        return True
     if datum.type.kind != "object":
         return datum.type is ITERATOR or (datum.type.kind == "float" and datum.value != datum.value)
     if isinstance(cls, UserClass) and (model := cls.data_model):
@@ -48,6 +51,8 @@ def assertions(builder: ScriptBuilder, actual: str, datum: Datum) -> Iterator[st
         yield from assertions(builder, f"list({actual})", datum.items[0])
     elif datum.type is ITERATOR:
         yield f"assert len(list({actual})) == {len(datum.items[0].items)}"
+    elif datum.type is CLOSURE:
+        yield f"assert callable({actual})"
     elif kind == "float":
         yield f"assert {builder.library_name('math.isnan')}({actual})"
     elif kind == "object":

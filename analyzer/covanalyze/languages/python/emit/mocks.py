@@ -70,7 +70,7 @@ def _runs_library_machinery(found: Iterable[Def]) -> bool:
     )
 
 
-def _raised(builder: ScriptBuilder, name: str) -> str:
+def raised(builder: ScriptBuilder, name: str) -> str:
     cls = builder.exceptions.named(name)
     shown = builder.library_name(name) if isinstance(cls, type) else builder.type_name(cls.type)
     example = example_of(cls)
@@ -81,7 +81,7 @@ def _raised(builder: ScriptBuilder, name: str) -> str:
 
 def _stub_result(builder: ScriptBuilder, given: Given, datum: Datum) -> str:
     if datum.type.kind == "raise":
-        return _raised(builder, datum.type.name)
+        return raised(builder, datum.type.name)
     if datum.type == ITSELF:
         return builder.mocks.expression(given.target.holder.path)
     return builder.unparse(datum, given.name)

@@ -127,7 +127,7 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
     if _needs_stubs_early(inputs, outcome):
         stubs.start()
     texts = _arguments_of(builder, inputs)
-    call = call_of(builder, inputs, texts)
+    call = call_of(builder, inputs, outcome, texts)
     known = outcome.kind == "returns" and outcome.value is not None
     checks = [*assertions(builder, "result", outcome.value)] if known and outcome.value else []
     if function.is_initializer and not entry.direct:

@@ -8,7 +8,8 @@ from functools import cached_property
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.program import Function, Parameter, Unsupported
-from covanalyze.ir.types import ANY, Type
+from covanalyze.ir.types import ANY, NONE, Type, guess, union
+from covanalyze.ir.walk import walk
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.inputs import (
@@ -17,13 +18,22 @@ from covanalyze.languages.python.inputs import (
     model_factories,
     receivers,
 )
+from covanalyze.languages.python.library import coroutines
 from covanalyze.languages.python.program import data_classes, functions, names
 from covanalyze.languages.python.program.bindings import is_only_for_typing, under_main_guard
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.names import Meaning
 from covanalyze.languages.python.program.routines import Closure, SourceFunction
-from covanalyze.languages.python.semantics import calls, instances, objects, safety, stubs
+from covanalyze.languages.python.program.values import Foreign
+from covanalyze.languages.python.semantics import (
+    calls,
+    generators,
+    instances,
+    objects,
+    safety,
+    stubs,
+)
 from covanalyze.languages.python.syntax.scopes import (
     Definition,
     Scope,
@@ -33,10 +43,15 @@ from covanalyze.languages.python.syntax.scopes import (
     scope_of,
 )
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.modes.partial_results import YIELDED
 from covanalyze.symbolic.signals import PathEnded
-from covanalyze.symbolic.values import Unmodelled, Value
+from covanalyze.symbolic.values import NULL, Unmodelled, Value
 
 _NO_DECORATOR = library_factories.made_by("decorator", library_factories.IDENTITY)
+# A test takes this many items from a generator that has no end.
+ITEMS_TAKEN = 5
+# One more input of a context manager: what the test's `with` block raises.
+BLOCK = "with_block"
 
 
 class EntryPoint(SourceFunction):
@@ -44,11 +59,13 @@ class EntryPoint(SourceFunction):
 
     `__init__` is called through its class, and a class method on it, so rows give neither a
     receiver: that parameter is `implied`. Unless `direct`, its name denotes a decorator's wrapper.
-    Rows then call the function behind the wrapper, and a given says so.
+    Rows then call the function behind the wrapper, and a given says so. The `target` is the
+    function whose body has the goals: the same one, unless that is a closure which it hands out.
     """
 
     def __init__(self, function: Def, direct: bool) -> None:
-        self.function = function
+        self.function = self.target = function
+        self.is_async = function.is_async
         self.direct = direct
         self.module = function.module
         self.name, self.span = function.name, function.span
@@ -66,7 +83,28 @@ class EntryPoint(SourceFunction):
         if owner and found and found[0].role == "receiver":
             of = model_factories.not_yet_validated(self.function)
             found[0] = replace(found[0], type=of or receivers.receiver_type(owner, found[0].name))
-        return found
+        return [*found, *self._block]
+
+    @cached_property
+    def _block(self) -> Sequence[Parameter]:
+        """For a context manager that has handlers around its `yield`, the input `BLOCK`."""
+        try:
+            body = self.target.body if self.target.is_context_manager else ()
+        except Unsupported:
+            return []
+        errors = [
+            Type("raise", name)
+            for node, _ in walk(body)
+            if isinstance(node, ir.Try)
+            and any(isinstance(it, ir.Yield) for it, _ in walk(node.body))
+            for handler in node.handlers
+            for name in handler.names
+            if name not in ("StopIteration", "StopAsyncIteration")
+        ]
+        of = union(NONE, *errors)
+        return (
+            [Parameter(BLOCK, guess(*of.candidates), "keyword", annotated=False)] if errors else []
+        )
 
     @cached_property
     def returns(self) -> Type | None:
@@ -82,7 +120,22 @@ class EntryPoint(SourceFunction):
 
     @cached_property
     def as_called(self) -> Function:
-        return self if self.direct or self.function.kind != "method" else _Wrapped(self)
+        plain = self.direct and not self.function.is_context_manager
+        return self if plain or self.function.kind != "method" else _Wrapped(self)
+
+    @cached_property
+    def through_decorators(self) -> Function | None:
+        function = self.function
+        called = (each.func if isinstance(each, ast.Call) else each for each in function.wrappers)
+        if self.direct or any(isinstance(names.static(each), Foreign) for each in called):
+            return None
+        if function.kind not in ("function", "method") or self.implied or function.is_generator:
+            return None
+        variable = scope_of(function.node).lookup(function.simple_name)
+        wrapper = _value_of(variable) if variable else None
+        if not (isinstance(wrapper, Closure) and isinstance(wrapper.function, Def)):
+            return None
+        return None if function.returns_lazily else Decorated(self, wrapper)
 
     @cached_property
     def made_class(self) -> UserClass | None:
@@ -148,8 +201,12 @@ class EntryPoint(SourceFunction):
             m.supplier.given(
                 m, Given(label or f"the wrapper of {self.name}", "stub", _NO_DECORATOR, stub)
             )
-        for each in self.parameters:
-            value = m.state.locals[each.name]
+        self._check_arguments(m)
+
+    def _check_arguments(self, m: Machine) -> None:
+        function = self.target
+        for each in function.plain:
+            value = m.state.locals.get(each.name, NULL)
             if function.is_cached and each.role != "double_star":
                 library.keys.check_hashable(m, value)
             if each.role == "double_star" and m.concrete:
@@ -160,15 +217,100 @@ class EntryPoint(SourceFunction):
                 if keywords.keys() & set(function.locals_in):
                     raise PathEnded
 
+    def _consumer(self, m: Machine) -> Value:
+        """It does with the items what the test does: see `emit/callees.py`."""
+        target = self.target
+        if target.is_context_manager:
+            return generators.WithBlock(m, m.state.locals[BLOCK] if self._block else NULL)
+        limit = ITEMS_TAKEN if target.is_endless and not target.is_async else None
+        consumer = generators.Consumer(m, limit) if target.is_generator else generators.Draining(m)
+        if m.concrete and not target.is_endless and len(m.stack) == 1:
+            m.variables[YIELDED] = consumer.items
+        return consumer
+
+    def _consumed(self) -> ir.Body:
+        """The target's body, with all that the test does to run it to its end."""
+        target, line = self.target, self.span.line
+        if not (target.is_generator or target.returns_lazily):
+            return target.body
+        start = ir.Store(generators.CONSUMER, ir.Op(self._consumer, (), line))
+        if not target.is_endless:
+            return start, *target.body
+        result = ir.Return(ir.Op(generators.returning, (ir.Const(NULL),), line), line)
+        handler = ir.Handler(ir.Op(generators.is_closing, (ir.Load("$closed"),), line), (result,))
+        return start, ir.Try(target.body, "$closed", (handler,))
+
     @cached_property
     def body(self) -> ir.Body:
         line = self.span.line
-        if self.function.is_async and self.function.is_generator:
-            raise Unsupported("an asynchronous generator", line)
         implied = (
             [ir.Store(self.implied, ir.Op(self._implied_value, (), line))] if self.implied else []
         )
-        return ir.Op(self._begin, (), line), *implied, *self.function.body
+        return ir.Op(self._begin, (), line), *implied, *self._consumed()
+
+
+def is_literal(default: ast.expr) -> bool:
+    return isinstance(getattr(default, "operand", default), ast.Constant)
+
+
+def required(parameter: Parameter) -> Parameter:
+    """The parameter as one that every row gives. Its default may be of any type, so a proof then
+    assumes nothing of it."""
+    of = replace(guess(*parameter.type.candidates), name=parameter.type.name)
+    return replace(parameter, type=of, default=None, default_text="", annotated=False)
+
+
+class Decorated(EntryPoint):
+    """A function called by its name, and so through its decorators, with the goals of its body.
+
+    The wrapper can tell how an argument is passed, so a test leaves none out, and passes by
+    position whatever it can. A proof lets the wrapper either call the body or not.
+    """
+
+    def __init__(self, entry: EntryPoint, wrapper: Closure) -> None:
+        super().__init__(entry.function, direct=True)
+        self.decorated = entry.function
+        self._wrapper = wrapper
+        defaults = entry.function.default_nodes
+        self.parameters = [
+            required(each) if each.default and not is_literal(defaults[each.name]) else each
+            for each in entry.parameters
+        ]
+
+    @cached_property
+    def examples(self) -> Sequence[tuple[Datum, ...]]:
+        return EntryPoint(self.function, False).examples if not self.function.default_nodes else ()
+
+    @cached_property
+    def callees(self) -> Sequence[Def]:
+        assert isinstance(self._wrapper.function, Def)
+        both = [*functions.callees(self.function), *functions.callees(self._wrapper.function)]
+        return list(dict.fromkeys(both))
+
+    def _call(self, m: Machine, *values: Value) -> Value:
+        placed: list[Value] = []
+        named: dict[str, Value] = {}
+        for each, value in zip(self.parameters, values, strict=True):
+            if each.role == "keyword":
+                named[each.name] = value
+            elif each.role == "double_star":
+                named |= library.spread_keywords(m, value)
+            else:
+                placed += library.spread(m, value) if each.role == "star" else [value]
+        if m.proving:
+            return m.unknown("its decorators", values)
+        result = calls.call(m, self._wrapper, placed, named)
+        return coroutines.awaited(m, result) if self.is_async else result
+
+    def _goes_through(self, m: Machine) -> Value:
+        return library.kinds.boolean(m.unknown_truth("turned away") if m.proving else True)
+
+    @cached_property
+    def body(self) -> ir.Body:
+        loads, line = tuple(ir.Load(each.name) for each in self.parameters), self.span.line
+        call = ir.Return(ir.Op(self._call, loads, line), line)
+        either = ir.If(ir.Op(self._goes_through, (), line), (call,), self.function.body)
+        return ir.Op(self._begin, (), line), either
 
 
 class _Wrapped(EntryPoint):

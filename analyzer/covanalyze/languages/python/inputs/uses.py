@@ -26,7 +26,7 @@ from covanalyze.languages.python.inputs.signatures import (
 )
 from covanalyze.languages.python.library import BYTES, DICT, FLOAT, INT, LIST, SET, STR, TUPLE
 from covanalyze.languages.python.program import functions, names
-from covanalyze.languages.python.program.types import MOCK
+from covanalyze.languages.python.program.types import COLLABORATOR, MOCK
 from covanalyze.languages.python.syntax.scopes import (
     Variable,
     ancestors,
@@ -234,6 +234,8 @@ class UseReader(OriginReader):
         owners = tuple(of for real, of in METHOD_OWNERS if hasattr(real, name))
         if name == "decode":
             owners = (BYTES,)
+        if call in getattr(parent(call), "decorator_list", ()):  # `@router.get("/")`
+            return [Hint("need", (COLLABORATOR,))]
         if (
             not owners
             or not is_called(access)

@@ -146,7 +146,7 @@ def _entries_from(m: Machine, source: Value) -> list[Entry]:
     if is_opaque(source) or not owns(source):
         raise Unmodelled("a mapping of the user's")
     entries = []
-    for exists, item in lists.present(draining.drain(m, source)):
+    for exists, item in lists.present(draining.drain(m, source, in_turn=True)):
         pair = m.branch(exists, partial(draining.unpack, m, item, 2), lambda: _NO_PAIR)
         if not isinstance(pair, Tuple):
             raise Unmodelled("pairs of different types")

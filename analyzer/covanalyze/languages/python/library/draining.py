@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+from covanalyze.ir.data import Cause
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.python.library import cursors, iteration
 from covanalyze.languages.python.library.cursors import END, Cursor, Step
@@ -32,6 +33,7 @@ from covanalyze.symbolic.cells import Entries, Fields, Items, Rest
 from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_LENGTH, Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
+from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.values import (
     FALSE,
     NULL,
@@ -126,8 +128,9 @@ def _text_items(m: Machine, held: Str) -> Items:
     return Items(held.length, [iteration.character(held, code) for code in held.chars])
 
 
-def drain(m: Machine, iterable: Value, ordered: bool = True) -> Items:
-    """All the items."""
+def drain(m: Machine, iterable: Value, ordered: bool = True, in_turn: bool = False) -> Items:
+    """All the items. Python's own function may use each `in_turn`, before it asks for the next, as
+    all do that take any order. A concrete run then stops at an exception after the first item."""
     if isinstance(iterable, Union):
         return _stepped(m, iteration.begin(m, iterable, ordered))
     if isinstance(iterable, Ref) and is_ref(iterable, "list"):
@@ -151,7 +154,7 @@ def drain(m: Machine, iterable: Value, ordered: bool = True) -> Items:
         inner = m.field(cursor, "$cursor")
         if isinstance(inner, Filtered):
             return _filtered(m, inner)
-    return _stepped(m, cursor)
+    return _stepped(m, cursor, in_turn or not ordered)
 
 
 def _filtered(m: Machine, cursor: Filtered) -> Items:
@@ -163,14 +166,19 @@ def _filtered(m: Machine, cursor: Filtered) -> Items:
     return lists.compact(kept)
 
 
-def _stepped(m: Machine, cursor: Value) -> Items:
+def _stepped(m: Machine, cursor: Value, in_turn: bool = False) -> Items:
     slots: list[Value] = []
     length: IntTerm = 0
     exists: BoolTerm = True
     iterators = _in_step(m, cursor)
     while len(slots) <= MAX_LENGTH:
         m.spend(1)
-        exists, item = _step_again(m, exists, cursor, len(slots), iterators)
+        try:
+            exists, item = _step_again(m, exists, cursor, len(slots), iterators)
+        except PathEnded:
+            if in_turn and slots and m.concrete and m.throws:
+                raise Unsure(Cause("unmodelled", "an error inside an iterator", m.line)) from None
+            raise
         if exists is False:
             return Items(length, slots)
         uncertain = len(slots) - (terms.bounds(length)[0] or 0)

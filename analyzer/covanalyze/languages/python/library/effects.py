@@ -152,6 +152,7 @@ _TABLE: dict[Extent, dict[Type | None, dict[str, str]]] = {
             "os": "chdir putenv unsetenv",
             "pickle": "dump",
             "random": "seed",
+            "asyncio": "sleep",
             "time": "sleep",
         },
         INT: {"os": "umask"},

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from types import GeneratorType
 
 from covanalyze.ir.program import Class, Field
 from covanalyze.ir.types import ANY, BOOL, Type
@@ -63,6 +64,7 @@ class _IteratorClass(Class):
 
 
 _ITERATOR = LibraryType("object", "iterator", cls=_IteratorClass(), real=type(iter(())))
+GENERATOR = LibraryType("object", "iterator", cls=_IteratorClass(), real=GeneratorType)
 
 
 class _Next(Made):
@@ -77,11 +79,11 @@ class _Next(Made):
 
 
 def is_iterator(value: Value) -> bool:
-    return value.type is _ITERATOR
+    return value.type is _ITERATOR or value.type is GENERATOR
 
 
-def over(m: Machine, cursor: Value) -> Ref:
-    return m.allocate(_ITERATOR, Fields({"$cursor": cursor, "$position": START, "$live": TRUE}))
+def over(m: Machine, cursor: Value, type: Type = _ITERATOR) -> Ref:
+    return m.allocate(type, Fields({"$cursor": cursor, "$position": START, "$live": TRUE}))
 
 
 def spoil(m: Machine, iterator: Ref) -> None:
@@ -128,6 +130,8 @@ def common_type(items: Items) -> Type:
 
 
 def begin(m: Machine, iterable: Value, ordered: bool = True) -> Value:
+    if isinstance(iterable, cursors.Cursor):  # `async for` has begun already
+        return iterable
     if isinstance(iterable, Str | Range) or is_ref(iterable, "list") or is_iterator(iterable):
         if isinstance(iterable, Ref) and class_of(iterable) is deque:
             cell = m.read(iterable, Items)

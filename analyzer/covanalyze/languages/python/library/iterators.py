@@ -167,6 +167,11 @@ def _groupby(m: Machine, iterable: Value, key: Value = NULL) -> Value:
 
 @model("functools.reduce")
 def _reduce(m: Machine, function: Value, source: Value, initial: Value | None = None, /) -> Value:
+    if m.concrete and iteration.is_iterator(source):  # its steps and the calls take turns
+        while (step := iteration.advance(m, source, 0)) and m.settle(step[0]):
+            m.spend(1)
+            initial = calls.call(m, function, [initial, step[1]], {}) if initial else step[1]
+        return initial or m.fail("TypeError")
     items = draining.drain(m, source)
     if initial is None:
         m.raise_if(terms.eq(items.length, 0), "TypeError")

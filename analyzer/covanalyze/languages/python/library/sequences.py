@@ -134,7 +134,7 @@ def _appendleft(m: Machine, target: Ref, item: Value, /) -> None:
 @model("list.extend", f"{_DEQUE}.extend")
 def _extend(m: Machine, target: Ref, source: Value, /) -> None:
     _growing(m, target)
-    added = draining.drain(m, source)
+    added = draining.drain(m, source, in_turn=True)
     items = lists.concat(m, m.read(target, Items), added)
     if terms.gt(items.length, MAX_LENGTH) is True:
         raise Unmodelled("a very long sequence")

@@ -8,22 +8,24 @@ from typing import Any
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
 from covanalyze.languages.python import library
+from covanalyze.languages.python.library import coroutines
+from covanalyze.languages.python.library.generators import own, release
 from covanalyze.languages.python.lowering import order
 from covanalyze.languages.python.lowering.call_models import lower_call
 from covanalyze.languages.python.lowering.decisions import Decisions, is_logic
 from covanalyze.languages.python.lowering.places import NONE, dotted_path, literal
-from covanalyze.languages.python.program import functions, names
+from covanalyze.languages.python.program import closures, functions, names
 from covanalyze.languages.python.program.classes import Super
 from covanalyze.languages.python.program.functions import SOURCE, Def
 from covanalyze.languages.python.program.routines import Closure
-from covanalyze.languages.python.semantics import calls
+from covanalyze.languages.python.semantics import calls, generators
+from covanalyze.languages.python.syntax import yields
 from covanalyze.languages.python.syntax.expressions import BINARY, UNARY
 from covanalyze.languages.python.syntax.nodes import Template
 from covanalyze.languages.python.syntax.scopes import (
     SEARCHING,
     Comprehension,
     opened_by,
-    parent,
     place,
     scope_of,
 )
@@ -33,8 +35,6 @@ from covanalyze.symbolic.values import Unmodelled, Value
 
 SYMBOLS: dict[type, str] = {kind: symbol for symbol, (kind, _) in BINARY.items()}
 SYMBOLS |= {kind: symbol for symbol, kind in UNARY.items()}
-# The list of what a generator has yielded.
-YIELDED = "$yielded"
 # These can get at the function's variables, or at the exception that it is handling.
 _SEEING_LOCALS = words(
     "eval exec locals gc.get_objects gc.get_referrers inspect.currentframe inspect.stack "
@@ -65,11 +65,6 @@ def _formatted(conversion: str, m: Machine, value: Value, spec: Value | None = N
     return library.format_value(m, value, conversion, spec)
 
 
-def _pause(what: str, m: Machine, *values: Value) -> Value | None:
-    """Other code runs here. In rows there is none; proofs allow for any."""
-    return m.unknown(what, values) if m.proving else None
-
-
 def _expose_locals(m: Machine) -> None:
     if m.proving:
         m.unknowns.escape(m.state.locals.values())
@@ -79,18 +74,29 @@ def _stop_iteration(m: Machine) -> Value:
     m.fail("StopIteration")
 
 
-def _awaited(m: Machine, value: Value) -> Value:
-    _pause("await", m, value)
-    return value
+def _awaited(m: Machine, result: Value) -> Value:
+    """`await` of a call. Other tasks run here: in rows there are none, and proofs allow for any."""
+    if m.proving:
+        m.unknown("await", [result])
+    return coroutines.completed(m, result)
 
 
-def _closure(function: Def, locals_: Sequence[str], m: Machine, *values: Value) -> Value:
-    defaults = dict(zip(function.default_nodes, values[len(locals_) :], strict=True))
-    return Closure(function, dict(zip(locals_, values, strict=False)), defaults)
+def _closure(function: Def, m: Machine, captured: dict[str, Value], *defaults: Value) -> Value:
+    return Closure(function, captured, dict(zip(function.default_nodes, defaults, strict=True)))
 
 
-def _start(m: Machine, function: Value, source: Value) -> Value:
-    return calls.call(m, function, [source], {})
+def _handed_out(function: Def, m: Machine, *values: Value) -> Value:
+    captured = dict(zip((each.local for each in function.scope.captured), values, strict=False))
+    return _closure(function, m, captured, *values[len(captured) :])
+
+
+def _start(m: Machine, function: Value, *args: Value) -> Value:
+    return calls.call(m, function, args, {})
+
+
+def _owned(m: Machine, generator: Value) -> Value:
+    own(m, generator)
+    return generator
 
 
 def _label(clause: ast.comprehension) -> str:
@@ -145,13 +151,15 @@ class Expressions(Decisions):
             case ast.Lambda():
                 return self.closure(node)
             case ast.Yield(value):
-                return self.yielded(node, "append", self.optional(value))
+                return self.yielded(node, self.optional(value))
             case ast.YieldFrom(value):
-                return self.yielded(node, "extend", self.value(value))
+                return self.yielded(node, self.op(generators.delegation, node, self.value(value)))
             case ast.Await(ast.Call() as call):
-                return self.op(_awaited, node, self.value(call))
+                waits = names.dotted(call.func) == "asyncio.sleep"
+                before = [self.op(coroutines.give_way, node)] if waits else []
+                return ir.Do(tuple(before), self.op(_awaited, node, self.value(call)))
             case ast.Await(value):
-                return self.unknown("await", node, self.value(value))
+                return self.op(coroutines.awaited, node, self.value(value))
         raise Unsupported(self.module.source(node), node.lineno)
 
     def optional(self, node: ast.expr | None) -> ir.Expr:
@@ -165,20 +173,21 @@ class Expressions(Decisions):
             return many, self.value(node.value)
         return one, self.value(node)
 
-    def yielded(self, node: ast.expr, method: str, value: ir.Expr) -> ir.Expr:
-        grown = self.op(partial(_grow, method), node, ir.Load(YIELDED), value)
-        if isinstance(node, ast.YieldFrom) and not isinstance(parent(node), ast.Expr):
-            return self.unknown("the value of yield from", node, grown)
-        return self.op(partial(_pause, "yield"), node, grown)
+    def yielded(self, node: ast.expr, value: ir.Expr) -> ir.Expr:
+        guarded = not isinstance(node, ast.GeneratorExp) and yields.is_guarded(
+            node, scope_of(node).function.node
+        )
+        return ir.Yield(value, generators.eagerly, node.lineno, guarded)
 
-    def captured(self, node: ast.AST) -> list[ir.Expr]:
-        return [ir.Load(each.local) for each in opened_by(node).captured]
+    def captured(self, node: ast.AST) -> tuple[ir.Load, ...]:
+        return tuple(ir.Load(each.local) for each in opened_by(node).captured)
 
     def closure(self, node: Any) -> ir.Expr:
         function = functions.defined_by(node)
-        locals_ = [each.local for each in function.scope.captured]
-        defaults = map(self.value, function.default_nodes.values())
-        return self.op(partial(_closure, function, locals_), node, *self.captured(node), *defaults)
+        defaults = tuple(map(self.value, function.default_nodes.values()))
+        if closures.way_out(function):
+            return self.op(partial(_handed_out, function), node, *self.captured(node), *defaults)
+        return ir.Nested(function, self.captured(node), partial(_closure, function), defaults)
 
     def _display(self, node: ast.List | ast.Tuple | ast.Set) -> ir.Expr:
         if not any(isinstance(each, ast.Starred) for each in node.elts):
@@ -224,28 +233,58 @@ class Expressions(Decisions):
         first = node.args[0] if node.args else None
         if name in SEARCHING and isinstance(first, ast.GeneratorExp) and opened_by(first).is_inline:
             return self._search(name, first, node.args[1:])
+        if name == "next" and first and (made := self.fresh_generator(first)):
+            return self._first_item(made, node)
         if name == "typing.cast" and len(node.args) == 2:
             return self.value(node.args[1])
         if name in _SEEING_LOCALS or (name == "vars" and not node.args):
             return ir.Do((self.op(_expose_locals, node),), lower_call(self, node))
         return lower_call(self, node)
 
+    def fresh_generator(self, node: ast.expr) -> ir.Store | None:
+        """For a call that makes a generator with something to clean up: that call, kept in a
+        temporary. Nothing else holds the generator, so the caller must `release` it."""
+        found = names.callee(node) if isinstance(node, ast.Call) else None
+        function = found[0] if found else None
+        if function is None or function.wrappers or function.is_async:
+            return None
+        pauses = [*function.scope.all(ast.Yield), *function.scope.all(ast.YieldFrom)]
+        if not any(yields.is_guarded(each, function.node) for each in pauses):
+            return None
+        return ir.Store(self.temporary(), self.op(_owned, node, self.value(node)))
+
+    def releasing(self, made: ir.Store, node: Any, body: Sequence[ir.Stmt]) -> list[ir.Stmt]:
+        cleanup = self.op(release, node, ir.Load(made.name))
+        return [made, ir.Try(tuple(body), self.temporary(), cleanup=(cleanup,))]
+
+    def _first_item(self, made: ir.Store, node: ast.Call) -> ir.Expr:
+        args = (
+            ir.Const(library.builtin("next")),
+            ir.Load(made.name),
+            *map(self.value, node.args[1:]),
+        )
+        item = ir.Store(self.temporary(), self.op(_start, node, *args))
+        return ir.Do(tuple(self.releasing(made, node, [item])), ir.Load(item.name))
+
     def clauses(self, node: Comprehension, innermost: list[ir.Stmt]) -> list[ir.Stmt]:
-        if any(clause.is_async for clause in node.generators):
-            raise Unsupported("an asynchronous comprehension", node.lineno)
         scope, body = opened_by(node), innermost
         for clause in reversed(node.generators):
             for test in reversed(clause.ifs):
                 body = [ir.If(self.decide("filter", test), tuple(body))]
             passed = clause is node.generators[0] and not scope.is_inline
             source = ir.Load(SOURCE) if passed else self.value(clause.iter)
-            label = _label(clause)
-            body = self.for_each(clause, source, label, body, unordered=order.is_unordered(node))
+            if clause.is_async and not passed:
+                source = self.op(coroutines.begin, clause.iter, source)
+            unordered = order.is_unordered(node) and not clause.is_async
+            body = self.for_each(clause, source, _label(clause), body, unordered=unordered)
         return [*self.new_cells(scope), *body]
 
     def _comprehension(self, node: Comprehension) -> ir.Expr:
         if not opened_by(node).is_inline:
-            source = self.op(library.new_iterator, node, self.value(node.generators[0].iter))
+            first = node.generators[0]
+            source = self.value(first.iter)
+            source = self.op(coroutines.begin, node, source) if first.is_async else source
+            source = self.op(library.new_iterator, node, source)
             return self.op(_start, node, self.closure(node), source)
         made = ir.Load(self.temporary())
         new: Callable[..., Value]

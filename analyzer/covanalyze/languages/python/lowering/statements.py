@@ -8,18 +8,19 @@ from typing import Any
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
 from covanalyze.languages.python import library
+from covanalyze.languages.python.library import context_managers, coroutines
 from covanalyze.languages.python.lowering import order
-from covanalyze.languages.python.lowering.expressions import SYMBOLS, YIELDED
+from covanalyze.languages.python.lowering.expressions import SYMBOLS
 from covanalyze.languages.python.lowering.imports import lower_import
 from covanalyze.languages.python.lowering.patterns import Patterns
 from covanalyze.languages.python.lowering.places import literal
 from covanalyze.languages.python.program import classes, functions, names
 from covanalyze.languages.python.program.functions import Def
-from covanalyze.languages.python.semantics import calls, instances
+from covanalyze.languages.python.semantics import calls, generators, instances, registering
 from covanalyze.languages.python.semantics.exceptions import Exceptions
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.source.project import Module
-from covanalyze.languages.python.syntax.scopes import Definition, scope_of
+from covanalyze.languages.python.syntax.scopes import Definition, scope_of, variable_of
 from covanalyze.languages.python.syntax.words import words
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Value
@@ -32,7 +33,13 @@ _INTERRUPTS = words(
 _PROBES = words("AttributeError NameError")
 _SUPPRESS = "contextlib.suppress"
 _ASSERTION = library.builtin("AssertionError") or NULL
-_STOP = library.builtin("StopIteration")
+_STOP = library.builtin("StopIteration") or NULL
+_EITHER_STOP = library.kinds.tuple_from(_STOP, library.builtin("StopAsyncIteration") or NULL)
+
+
+def _call_special(m: Machine, manager: Value, name: str, *args: Value) -> Value:
+    result = calls.call_method(m, manager, name, args, {})
+    return coroutines.completed(m, result) if name.startswith("__a") else result
 
 
 def _enter(name: str, m: Machine, manager: Value) -> Value:
@@ -42,7 +49,8 @@ def _enter(name: str, m: Machine, manager: Value) -> Value:
             m.fail("TypeError")
         if real and not library.dotted_name(one) and not hasattr(real, name):
             m.fail("TypeError")
-        return calls.call_method(m, one, name, (), {})
+        context_managers.own(m, one)
+        return _call_special(m, one, name)
 
     return m.split(manager, enter)
 
@@ -50,20 +58,26 @@ def _enter(name: str, m: Machine, manager: Value) -> Value:
 def _exit(name: str, m: Machine, manager: Value, error: Value = NULL) -> Value:
     """Whether the exception is swallowed."""
     if error is NULL or isinstance(manager, Mock):
-        result = calls.call_method(m, manager, name, (NULL, NULL, NULL), {})
+        result = _call_special(m, manager, name, NULL, NULL, NULL)
         return result if isinstance(manager, Mock) else NULL
     traceback = m.unknown("a traceback", raises=(), pure=True)
     kind = m.split(error, partial(library.classes.type_of, m))
-    return library.truth(m, calls.call_method(m, manager, name, (kind, error, traceback), {}))
+    return library.truth(m, _call_special(m, manager, name, kind, error, traceback))
 
 
-def _decorate(m: Machine, decorator: Value, function: Value) -> Value:
+def _decorate(defined: Def, m: Machine, decorator: Value, function: Value) -> Value:
+    registering.note(m, defined, decorator, function)
     return calls.call(m, decorator, [function], {})
 
 
-def _may_stop(generator: Def) -> bool:
-    """A `StopIteration` that leaves a generator becomes a `RuntimeError`."""
-    return bool(generator.scope.all(ast.Call) or generator.scope.all(ast.Raise))
+def _may_stop(function: Def) -> bool:
+    """A `StopIteration` that leaves a generator or a coroutine becomes a `RuntimeError`."""
+    scope = function.scope
+    if function.is_generator:
+        return bool(scope.all(ast.Call) or scope.all(ast.Raise) or scope.all(ast.YieldFrom))
+    return function.is_async and any(
+        it.id in ("next", "StopIteration") for it in scope.all(ast.Name)
+    )
 
 
 def _is_docstring(node: ast.stmt) -> bool:
@@ -83,29 +97,32 @@ class Statements(Patterns):
         self._handling: list[str] = []
         # What the function gives instead of the value of a `return`.
         self._result: ir.Expr | None = None
+        # Whether a `generators.Consumer` may have the last word on its result.
+        self._consumed = False
 
     def function(self, function: Def) -> ir.Body:
         node = function.node
         start = self.new_cells(function.scope)
-        if function.is_generator:
-            start.append(ir.Store(YIELDED, self.op(library.new_list, node)))
-            self._result = ir.Load(YIELDED)
-        elif function.is_initializer:
+        self._consumed = function.is_generator or function.returns_lazily
+        if function.is_initializer:
             start.insert(0, ir.Store("$instance", ir.Load(function.plain[0].name)))
             self._result = ir.Load("$instance")
         body: Sequence[ir.Stmt]
         if isinstance(node, ast.GeneratorExp):
-            body = self.clauses(node, [self.yielded(node, *self.addition(node.elt))])
+            method, item = self.addition(node.elt)
+            item = item if method == "append" else self.op(generators.delegation, node, item)
+            body = self.clauses(node, [self.yielded(node, item)])
         elif isinstance(node, ast.Lambda):
             body = [self._return(node.body, node)]
         else:
             body = self.block(node.body)
-        if function.is_generator and _may_stop(function):
+        if _may_stop(function):
             caught = ir.Load(self.temporary())
-            stops = self.op(library.instance_of, node, caught, ir.Const(_STOP))
+            stop = _EITHER_STOP if function.is_async and function.is_generator else _STOP
+            stops = self.op(library.instance_of, node, caught, ir.Const(stop))
             handler = ir.Handler(stops, (self.op(lambda m: m.fail("RuntimeError"), node),))
             body = [ir.Try(tuple(body), caught.name, (handler,))]
-        end = [ir.Return(self._result, node.end_lineno)] if self._result else []
+        end = [self._return(None, node)] if self._result or function.is_generator else []
         return *start, *body, *end
 
     def block(self, body: Sequence[ast.stmt]) -> ir.Body:
@@ -121,6 +138,7 @@ class Statements(Patterns):
 
     def _return(self, value: ast.expr | None, node: Any) -> ir.Stmt:
         result = self.optional(value)
+        result = self.op(generators.returning, node, result) if self._consumed else result
         return ir.Return(ir.Do((result,), self._result) if self._result else result, node.lineno)
 
     def _statement(self, node: ast.stmt) -> Sequence[ir.Stmt]:
@@ -147,7 +165,7 @@ class Statements(Patterns):
                 return [self._return(value, node)]
             case ast.If(test, body, orelse):
                 return [ir.If(self.decide("if", test), self.block(body), self.block(orelse))]
-            case ast.While() | ast.For():
+            case ast.While() | ast.For() | ast.AsyncFor():
                 return self._loop(node)
             case ast.Break() | ast.Continue() if self._loops:
                 return [
@@ -180,12 +198,18 @@ class Statements(Patterns):
         what = "except*" if isinstance(node, ast.TryStar) else self.module.first_line(node)
         raise Unsupported(what, node.lineno)
 
-    def _loop(self, node: ast.While | ast.For) -> list[ir.Stmt]:
+    def _loop(self, node: ast.While | ast.For | ast.AsyncFor) -> list[ir.Stmt]:
         label = self.temporary()
         self._loops.append(label)
         body = self.block(node.body)
         self._loops.pop()
         orelse = self.block(node.orelse)
+        if isinstance(node, ast.AsyncFor):
+            source = self.op(coroutines.begin, node.iter, self.value(node.iter))
+            return self.for_each(node, source, label, body, orelse)
+        if isinstance(node, ast.For) and (made := self.fresh_generator(node.iter)):
+            loop = self.for_each(node, ir.Load(made.name), label, body, orelse)
+            return self.releasing(made, node.iter, loop)
         if isinstance(node, ast.For):
             unordered = order.is_search(node)
             if unordered:
@@ -202,7 +226,7 @@ class Statements(Patterns):
         local = isinstance(scope_of(node).node, Definition)
         made = self.closure(node) if local else ir.Const(function.value)
         for decorator in reversed(function.wrappers):
-            made = self.op(_decorate, decorator, self.value(decorator), made)
+            made = self.op(partial(_decorate, function), decorator, self.value(decorator), made)
         return self.bind(node.name, node, made)
 
     def _raise(self, node: ast.Raise) -> ir.Stmt:
@@ -229,9 +253,10 @@ class Statements(Patterns):
             )
             body = (ir.Try(body, cleanup=(unbind,)),) if leaves else (*body, unbind)
             body = self.bind(node.name, node, ir.Load(caught)), *body
-        return ir.Handler(
-            test, body, tuple(name for name in self._exceptions.caught_by(node.type) if name != "?")
-        )
+        caught_names = tuple(name for name in self._exceptions.caught_by(node.type) if name != "?")
+        held = variable_of(node.type) if node.type else None
+        is_parameter = held and any(isinstance(each, ast.arg) for each in held.bindings)
+        return ir.Handler(test, body, ("Exception",) if is_parameter else caught_names)
 
     def _try(self, node: ast.Try) -> ir.Stmt:
         caught, module = self.temporary(), self.module

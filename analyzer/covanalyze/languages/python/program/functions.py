@@ -13,10 +13,12 @@ from covanalyze.languages.python.program.modules import program_of
 from covanalyze.languages.python.program.routines import Closure, Routine, SourceFunction
 from covanalyze.languages.python.program.values import DeclaredVariable
 from covanalyze.languages.python.source.project import Module, module_of, per_module
+from covanalyze.languages.python.syntax import yields
 from covanalyze.languages.python.syntax.scopes import (
     Definition,
     Scope,
     ancestors,
+    is_asynchronous,
     opened_by,
     parameters_of,
     parent,
@@ -48,6 +50,7 @@ _TRANSPARENT = (
     "typing.override",
     "typing.overload",
 )
+_CONTEXT_MANAGERS = {False: "contextlib.contextmanager", True: "contextlib.asynccontextmanager"}
 _IMPLICIT: dict[str, Kind] = {
     "__new__": "static",
     "__init_subclass__": "class",
@@ -75,7 +78,9 @@ class Def(Routine, SourceFunction):
         self.simple_name: str = getattr(node, "name", "lambda")
         self.name = ".".join([*enclosing_classes(scope_of(node)), self.simple_name])
         self.span = self.module.span(node)
-        self.is_async = isinstance(node, ast.AsyncFunctionDef)
+        self.is_async = isinstance(node, ast.AsyncFunctionDef) or (
+            isinstance(node, ast.GeneratorExp) and is_asynchronous(node)
+        )
         self.is_generator = isinstance(node, ast.GeneratorExp) or any(
             isinstance(each, ast.Yield | ast.YieldFrom) for each in self.scope.nodes
         )
@@ -108,9 +113,30 @@ class Def(Routine, SourceFunction):
         """The decorators that may change what a call does."""
         return [
             each
-            for each in self.decorators
+            for each in self.decorators[: -1 if self.is_context_manager else None]
             if not self._kind_given_by(each) and decorator_name(each) not in _TRANSPARENT
         ]
+
+    @cached_property
+    def is_context_manager(self) -> bool:
+        """Whether it is a generator of which `contextlib` makes one, before any other decorator."""
+        first = names.dotted(self.decorators[-1]) if self.is_generator and self.decorators else ""
+        return first == _CONTEXT_MANAGERS[self.is_async]
+
+    @cached_property
+    def is_endless(self) -> bool:
+        return yields.is_endless(self.scope)
+
+    @cached_property
+    def returns_lazily(self) -> bool:
+        """Whether it always returns an iterable, and some of its own code may run only as that is
+        used up, as in `return (x for x in items if x)`."""
+        if self.is_generator or not isinstance(self.node, Definition):
+            return False
+        results = [each.value for each in self.scope.all(ast.Return)]
+        lazy = [each for each in results if _is_lazy(each)]
+        listed = all(each in lazy or isinstance(each, ast.List | ast.Tuple) for each in results)
+        return bool(lazy) and listed and yields.always_leaves(self.node.body)
 
     def has_decorator(self, *wanted: str) -> bool:
         return any(decorator_name(each) in wanted for each in self.decorators)
@@ -198,6 +224,20 @@ class Def(Routine, SourceFunction):
     @cached_property
     def body(self) -> ir.Body:
         return program_of(self.module).lowering.function_body(self.node)
+
+
+def _is_lazy(node: ast.expr | None) -> bool:
+    if isinstance(node, ast.GeneratorExp):
+        return not is_asynchronous(node)
+    if not isinstance(node, ast.Call):
+        return False
+    if names.dotted(node.func) in ("filter", "map"):
+        return any(isinstance(each, ast.Lambda | ast.GeneratorExp) for each in node.args)
+    variable = variable_of(node.func)
+    match variable.bindings if variable and variable.is_local else ():
+        case [ast.FunctionDef(decorator_list=[]) as nested]:
+            return defined_by(nested).is_generator and not defined_by(nested).is_endless
+    return False
 
 
 @per_module

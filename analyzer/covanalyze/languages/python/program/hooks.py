@@ -50,7 +50,7 @@ class Lowering(Protocol):
     """Syntax as the intermediate form, on first use. See `lowering/lowerer.py`."""
 
     def function_body(self, node: ast.AST) -> ir.Body:
-        """A generator's body gives the list of what it yields. `__init__` gives its instance."""
+        """`__init__` gives its instance."""
 
     def statements(self, body: Sequence[ast.stmt]) -> ir.Body:
         """Statements of a module or of a class body."""

@@ -1,16 +1,22 @@
-"""Following a call into the body of one of the user's functions."""
+"""The user's functions as values, and following a call into the body of one."""
 
+import ast
 from collections.abc import Mapping, Sequence
 
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.contents import mutability
+from covanalyze.languages.python.library import coroutines
+from covanalyze.languages.python.library.registry import model
+from covanalyze.languages.python.program import closures
+from covanalyze.languages.python.program.functions import Def, decorator_name
 from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.program.types import CELL
 from covanalyze.languages.python.semantics import generators
 from covanalyze.languages.python.semantics.sites import CallSite
+from covanalyze.languages.python.syntax.scopes import scope_of
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Unmodelled, Value
+from covanalyze.symbolic.values import Mock, Tuple, Unmodelled, Value
 
 
 def follow(
@@ -22,10 +28,26 @@ def follow(
 ) -> Value:
     function = callee.function
     bound = function.bind(m, args, keywords, callee.defaults)
-    if function.is_async and (function.is_generator or not (site and site.awaited)):
-        raise Unmodelled(f"{function.name}(), which is not awaited here")
+    if function.is_cached and (function.is_generator or function.is_async):
+        raise Unmodelled(f"{function.name}(), which is cached")
     if function.is_generator:
         return generators.start(m, callee, bound)
+    awaited = bool(site and site.awaited)
+    if function.is_async and not awaited:
+        if m.proving:
+            raise Unmodelled(f"{function.name}(), which is not awaited here")
+        return coroutines.coroutine(
+            m, lambda m: m.call(function, bound, callee.captured), callee, *bound
+        )
+    result = _called(m, callee, bound)
+    # The `await` takes a coroutine to be still pending, and any other result to be complete.
+    if awaited and m.concrete and coroutines.is_coroutine(result) == function.is_async:
+        return m.unknown(f"await {function.name}()", [result])
+    return result
+
+
+def _called(m: Machine, callee: Closure, bound: Sequence[Value]) -> Value:
+    function = callee.function
     if function.is_cached:
         for each in bound:
             library.keys.check_hashable(m, each)
@@ -56,3 +78,46 @@ def _through_cache(m: Machine, callee: Closure, bound: Sequence[Value]) -> Value
         return result
     finally:
         m.trace.has_effects |= before
+
+
+def is_returned_closure(m: Machine, value: Value) -> bool:
+    """Whether the function under test has returned it, and it has rows of its own."""
+    if not (isinstance(value, Closure) and isinstance(value.function, Def) and m.trace.exits):
+        return False
+    result = m.trace.exits[0].value
+    returned = value is result or (isinstance(result, Tuple) and value in result.parts())
+    return returned and closures.way_out(value.function) is not None
+
+
+def name_of(closure: Closure) -> Value:
+    """Its `__name__`. That of a nested one is known only if `@functools.wraps` has set it."""
+    function = closure.function
+    if isinstance(function, Def):
+        match [each for each in function.decorators if decorator_name(each) == "functools.wraps"]:
+            case [ast.Call(_, [ast.Name(name)], [])]:
+                if isinstance(wrapped := closure.captured.get(name), Closure):
+                    return name_of(wrapped)
+            case [] if isinstance(scope_of(function.node).node, ast.Module | ast.ClassDef):
+                if isinstance(function.node, ast.FunctionDef | ast.AsyncFunctionDef):
+                    return library.constant(function.simple_name)
+    raise Unmodelled("function.__name__")
+
+
+@model("functools.update_wrapper")
+def _update_wrapper(m: Machine, wrapper: Value, wrapped: Value) -> Value:
+    """It copies only attributes that `name_of` does not read."""
+    function = wrapper.function if isinstance(wrapper, Closure) else None
+    is_new = isinstance(function, Def) and not function.decorators and closures.way_out(function)
+    if not is_new or not isinstance(wrapped, Closure | Mock):
+        raise Unmodelled("functools.update_wrapper()")
+    return wrapper
+
+
+@model("functools.wraps")
+def _wraps(m: Machine, wrapped: Value) -> Value:
+    def decorate(m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+        if len(args) != 1 or keywords:
+            raise Unmodelled("functools.wraps()")
+        return _update_wrapper(m, args[0], wrapped)
+
+    return library.calls.LibraryClosure(decorate, wrapped)

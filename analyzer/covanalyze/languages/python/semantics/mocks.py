@@ -21,6 +21,7 @@ from covanalyze.languages.python.semantics import stubs
 from covanalyze.languages.python.semantics.hooks import stub_types_of
 from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.languages.python.semantics.stubs import Stub
+from covanalyze.languages.python.syntax.scopes import parent
 from covanalyze.languages.python.syntax.words import words
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
@@ -153,7 +154,8 @@ def call_method(
     if name in ("__exit__", "__aexit__"):
         return library.constant(False)
     _check_name(mock, name)
-    _becomes(m, mock, stub_types_of(m).having(name, is_called=True))
+    if not (site and site.node in getattr(parent(site.node), "decorator_list", ())):
+        _becomes(m, mock, stub_types_of(m).having(name, is_called=True))
     path = f"{mock.path}.{name}"
     if m.field(_assigned(m, mock), name) is not UNBOUND or (m.supplier and m.supplier.stubs(path)):
         held = attribute(m, mock, name, None)

@@ -27,6 +27,7 @@ from covanalyze.languages.python.semantics import (
     calls,
     data_objects,
     enums,
+    following,
     foreign,
     mocks,
     outside_bases,
@@ -394,6 +395,8 @@ def get_attribute(m: Machine, value: Value, name: str, node: ast.AST | None = No
         if isinstance(found, GlobalVariable):
             return found.read_copy(m, value.module)
         return value_of(m, found, f"{value.module.name}.{name}")
+    if isinstance(value, Closure) and name == "__name__" and not m.proving:
+        return following.name_of(value)
     if isinstance(value, Super):
         return _of_super(m, value, name, node)
     if isinstance(value, Mock):

@@ -91,6 +91,12 @@ def statement_of(node: ast.AST) -> Any:
     return next(each for each in (node, *ancestors(node)) if isinstance(each, ast.stmt))
 
 
+def is_asynchronous(node: ast.GeneratorExp) -> bool:
+    """Whether it makes an asynchronous generator. Its first iterable is evaluated outside it."""
+    inside = set(ast.walk(node)).difference(ast.walk(node.generators[0].iter))
+    return any(isinstance(each, ast.Await) or getattr(each, "is_async", 0) for each in inside)
+
+
 @dataclass(eq=False)
 class Variable:
     """`bindings` are the nodes that assign or delete it, and `uses` the names that read it."""
@@ -169,6 +175,8 @@ class Scope:
         """Whether it is a comprehension that runs where it stands."""
         if not isinstance(self.node, ast.GeneratorExp):
             return isinstance(self.node, Comprehension)
+        if is_asynchronous(self.node):
+            return False
         match parent(self.node):
             case ast.Call(ast.Name(name), [self.node, *rest], keywords):
                 if name in SEARCHING and (keywords or len(rest) > (name == "next")):

@@ -21,24 +21,28 @@ _TEXT_TESTS = ("startswith", "endswith")
 
 
 def instrumented(text: str, filename: str, plans: list[Plan]) -> tuple[CodeType, dict[int, Any]]:
-    """The module's code and, for each plan, its definition's first line and the sites (`s3`, `d1`)
-    that could not be probed."""
+    """The module's code and, for each plan, the sites (`s3`, `d1`) that could not be probed, with
+    the name and first line of the outermost function that holds them."""
     tree = ast.parse(text, filename)
     lines = text.encode("utf-8", "surrogatepass").split(b"\n")
     starts = [0, 0, *itertools.accumulate(len(line) + 1 for line in lines)]
-    definitions = [
-        node for node in ast.walk(tree) if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
-    ]
+    kinds = ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda
+    functions = [node for node in ast.walk(tree) if isinstance(node, kinds)]
+    definitions = [node for node in functions if not isinstance(node, ast.Lambda)]
     placed = {}
-    for plan in plans:
+    for plan in sorted(plans, key=lambda each: each["span"][0]):  # a closure after its holder
         rewriter = _Rewriter(plan, starts)
         start, end = plan["span"]
-        inside = [node for node in definitions if start <= rewriter.place(node)[0] < end]
+        exact = [node for node in functions if rewriter.place(node) == (start, end)]
+        inside = exact or [node for node in definitions if start <= rewriter.place(node)[0] < end]
         if inside:
             node = min(inside, key=rewriter.place)
-            line = min(each.lineno for each in [node, *node.decorator_list])
+            at = rewriter.place(node)[0]
+            around = (each for each in definitions if at in range(*rewriter.place(each)))
+            top = min(around, key=rewriter.place)
+            line = min(each.lineno for each in [top, *top.decorator_list])
             rewriter.rewrite(node)
-            placed[plan["id"]] = {"name": node.name, "line": line, "blind": rewriter.blind()}
+            placed[plan["id"]] = {"name": top.name, "line": line, "blind": rewriter.blind()}
     return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True), placed
 
 
@@ -91,16 +95,31 @@ class _Rewriter(ast.NodeTransformer):
         sites += [f"d{index}" for index in range(len(self.plan["decisions"]))]
         return [site for site in sites if site not in self.placed]
 
-    def rewrite(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+    def _enter(self, taken: ast.arguments) -> ast.Call:
+        """An input that is no parameter of this very function is reported as unknown."""
+        own = {each.arg for each in ast.walk(taken) if isinstance(each, ast.arg)}
+        values: list[ast.expr] = [
+            ast.Name(name, ast.Load()) if name in own else ast.Constant(...)
+            for name in self.plan["parameters"]
+        ]
+        arguments = [ast.Constant(self.plan["id"]), ast.Tuple(values, ast.Load())]
+        return ast.Call(ast.Name(ENTER, ast.Load()), arguments, [])
+
+    def rewrite(self, function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> None:
+        enter = self._enter(function.args)
+        if isinstance(function, ast.Lambda):
+            self._locate(list(ast.walk(function.body)))
+            taken = ast.arguments([], [ast.arg(LOCAL)], None, [], [], None, [])
+            inner = ast.Lambda(taken, self.visit(function.body))
+            run = ast.Call(ast.Attribute(enter, "run", ast.Load()), [inner], [])
+            function.body = _at(run, function.body)
+            return
         self._locate([node for statement in function.body for node in ast.walk(statement)])
-        documented = ast.get_docstring(function, clean=False) is not None
         body = self._block(function.body)
+        documented = ast.get_docstring(function, clean=False) is not None
         if documented:
             body = [each for each in body if each is not function.body[0]]
             body = body or [_at(ast.Pass(), function)]
-        names = [ast.Name(name, ast.Load()) for name in self.plan["parameters"]]
-        arguments = [ast.Constant(self.plan["id"]), ast.Tuple(list(names), ast.Load())]
-        enter = ast.Call(ast.Name(ENTER, ast.Load()), arguments, [])
         first = function.body[min(documented, len(function.body) - 1)]
         whole = _around(body, enter, ast.Name(LOCAL, ast.Store()), first)
         function.body = [*function.body[:documented], whole]
@@ -165,6 +184,9 @@ class _Rewriter(ast.NodeTransformer):
         return result
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
+        documented = []
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and ast.get_docstring(node):
+            documented = node.body[:1]
         for name, child in ast.iter_fields(node):
             if isinstance(child, list) and child and isinstance(child[0], ast.stmt):
                 setattr(node, name, self._block(child))
@@ -174,6 +196,8 @@ class _Rewriter(ast.NodeTransformer):
             elif isinstance(child, ast.AST):
                 visit = self._tested if name in ("test", "guard") else self.visit
                 setattr(node, name, visit(child))
+        if documented and documented[0] is not vars(node)["body"][0]:
+            vars(node)["body"].reverse()  # a docstring that is all of a body has got a probe
         if id(node) in self.choices:
             self._probe_choice(node, self.choices[id(node)])
         return node

@@ -7,6 +7,7 @@ import builtins
 import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from types import FrameType
 from typing import Any
 
 from .values import Tree, describe
@@ -61,7 +62,7 @@ class _Attempt:
         if kind is None:
             self.call.note(self.nothing_caught)
         else:
-            self.call.abandon()
+            self.call.abandon(sys._getframe(1).f_back)
 
 
 class Activation:
@@ -81,18 +82,24 @@ class Activation:
         self.skips: list[tuple[int, int, dict[str, Tree]]] = []
         self._skips_here: dict[int, int] = {}
         self._finish = finish
-        self._pending: dict[int, str] = {}
-        self._held: dict[int, Any] = {}
+        # By frame and then by decision or condition, since a nested function may call itself.
+        self._pending: dict[tuple[int, int], str] = {}
+        self._held: dict[tuple[int, int], Any] = {}
         self._ended = False
 
     def __enter__(self) -> Activation:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        self.abandon()
+        self.abandon(None)
         self.raised, self._ended = kind is not None, True
         self._finish(self)
         self.arguments = ()
+
+    def run(self, body: Callable[[Activation], object]) -> object:
+        """For a lambda, which can hold no `with`."""
+        with self:
+            return body(self)
 
     def record(self) -> dict[str, Any]:
         sides = [
@@ -123,10 +130,15 @@ class Activation:
         self.last = event
         self.note(event)
 
-    def abandon(self) -> None:
-        """An exception cut short every decision that is under way."""
-        while self._pending:
-            self.note(self._pending.popitem()[1])
+    def abandon(self, caller: FrameType | None) -> None:
+        """An exception cut short every decision that is under way, but for those of this frame
+        and its callers."""
+        spared = set()
+        while caller is not None and self._pending:
+            spared.add(id(caller))
+            caller = caller.f_back
+        for key in [each for each in reversed(self._pending) if each[0] not in spared]:
+            self.note(self._pending.pop(key))
 
     def attempt(self, nothing_caught: str) -> _Attempt:
         return _Attempt(self, nothing_caught)
@@ -142,7 +154,8 @@ class Activation:
         decision, flags, condition, names = site
         if flags & (SKIPS_IF_TRUE if truth else SKIPS_IF_FALSE):
             self._keep_variables(condition, names)
-        event = self._pending.pop(decision, "")
+        key = id(sys._getframe(2)), decision
+        event = self._pending.pop(key, "")
         if flags & FIRST:
             if event:
                 self.note(event)
@@ -151,7 +164,7 @@ class Activation:
         if flags & (ENDS_IF_TRUE if truth else ENDS_IF_FALSE):
             self.note(event)
         else:
-            self._pending[decision] = event
+            self._pending[key] = event
         return truth
 
     def _keep_variables(self, condition: int, names: tuple[str, ...]) -> None:
@@ -179,7 +192,7 @@ class Activation:
         if method is None or any(method is known for known in _BUILT_IN_TRUTH):
             self._record(site, bool(value))
         else:
-            self.note(self._pending.pop(site[0], f"d{site[0]}:") + "?")
+            self.note(self._pending.pop((id(sys._getframe(1)), site[0]), f"d{site[0]}:") + "?")
         return value
 
     @staticmethod
@@ -193,15 +206,15 @@ class Activation:
         return names
 
     def hold(self, condition: int, value: object) -> object:
-        self._held[condition] = value
+        self._held[id(sys._getframe(1)), condition] = value
         return value
 
     def held(self, condition: int) -> object:
-        return self._held.pop(condition)
+        return self._held.pop((id(sys._getframe(1)), condition))
 
     def against(self, condition: int, right: Any) -> object:
         """Keep a comparison's operands: of numbers, the closest pair at each small distance."""
-        left = self._held.pop(condition, None)
+        left = self._held.pop((id(sys._getframe(1)), condition), None)
         if type(left) in _NUMBERS and type(right) in _NUMBERS:
             try:
                 gap = left - right
