@@ -19,7 +19,6 @@ FILES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in sorted(PACKAGE.rglob("*.py"))
 }
-SHARES = 8
 
 # Forks once for each module, so that each is the first of ours to be imported. The libraries are
 # loaded beforehand only to save time.
@@ -66,9 +65,11 @@ def test_only_a_library_has_more_than_24_files():
     assert {folder: size for folder, size in sizes.items() if size > 24} == {}
 
 
-@pytest.mark.parametrize("share", range(SHARES))
-def test_each_module_can_be_imported_first(share):
-    names = [name for name in FILES if not name.endswith("__main__")][share::SHARES]
+def test_each_module_of_a_circle_can_be_imported_first(imports):
+    """Only there does the order of imports matter. A module's package is imported before it."""
+    packages = [(name, name.rpartition(".")[0]) for name in FILES if "." in name]
+    names = [name for group in circles([*imports, *packages], larger_than=1) for name in group]
+    assert names
     command = [sys.executable, "-c", IMPORT_EACH, *names]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

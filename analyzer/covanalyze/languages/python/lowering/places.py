@@ -15,7 +15,7 @@ from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.program import foreign_names, names
 from covanalyze.languages.python.program.bindings import has_placeholder
 from covanalyze.languages.python.program.classes import ClassValue
-from covanalyze.languages.python.program.foreign_names import dotted_path as dotted_path
+from covanalyze.languages.python.program.foreign_names import dotted_path
 from covanalyze.languages.python.program.modules import ModuleValue
 from covanalyze.languages.python.program.names import Meaning
 from covanalyze.languages.python.program.outside_classes import outside_class
