@@ -70,9 +70,10 @@ class Script:
     import_stubs: tuple[str, ...] = ()
     modules: frozenset[str] = frozenset()
     # Python: the folders that must be added to `sys.path`, relative to the source's root; and the
-    # settings module with which Django must be set up before `imports` run.
+    # settings module with which Django must be set up before `imports` run, or else its apps.
     search_path: tuple[str, ...] = (".",)
     django_settings: str | None = None
+    django_apps: tuple[str, ...] = ()
     # Python: compiled modules that must not be found, since they would replace the code under test.
     hidden_modules: tuple[str, ...] = ()
 

@@ -119,8 +119,21 @@ def _stubbed(lines: Sequence[str], stubs: Iterable[str]) -> list[str]:
     return ["# The import must have no outside effect.", *with_statement(patches, lines)]
 
 
-def _django_set_up(settings: str) -> list[str]:
-    """pytest-django, or a `conftest.py`, may have done it already."""
+def _django_set_up(settings: str | None, apps: Iterable[str]) -> list[str]:
+    """pytest-django, or a `conftest.py`, may have done it already.
+
+    Code that comes with no settings, as a reusable app does, gets Django's own and these apps.
+    """
+    if settings is None:
+        return [
+            "import django.apps",
+            "import django.conf",
+            "",
+            'if not (django.conf.settings.configured or os.getenv("DJANGO_SETTINGS_MODULE")):',
+            f"    django.conf.settings.configure(INSTALLED_APPS=[{', '.join(map(quoted, apps))}])",
+            "if not django.apps.apps.ready:",
+            "    django.setup()",
+        ]
     return [
         "import django.apps",
         "",
@@ -158,6 +171,7 @@ class Imports:
         self._stubs: set[str] = set()
         self._roots: dict[str, None] = {}
         self._django_settings: str | None = None
+        self._django_apps: dict[str, None] = {}
 
     def add(self, *lines: str) -> None:
         self._top.update(lines)
@@ -189,10 +203,13 @@ class Imports:
             if folder != "." or source.root not in self._apart:
                 self.add("import sys")
                 self._roots[posixpath.normpath(f"{source.root}/{folder}")] = None
-        if script.django_settings and (script.skipped or source.root in self._apart):
-            inside = ["import os", *_django_set_up(script.django_settings), *inside]
-        elif script.django_settings:
+        needs_django = script.django_settings or script.django_apps
+        if needs_django and (script.skipped or source.root in self._apart):
+            set_up = _django_set_up(script.django_settings, script.django_apps)
+            inside = ["import os", *set_up, *inside]
+        elif needs_django:
             self.add("import os")
+            self._django_apps |= dict.fromkeys(script.django_apps)
             self._django_settings = self._django_settings or script.django_settings
         if script.hidden_modules:
             self.add("import contextlib", "import importlib", "import sys", _MOCK)
@@ -208,8 +225,8 @@ class Imports:
         lines = self._top - {*standard, "import pytest"}
         plain = sorted(line for line in lines if line.startswith("import "))
         own = [*plain, *_merged([line for line in lines if line not in plain])]
-        if self._django_settings:
-            own = [*_django_set_up(self._django_settings), "", *own]
+        if self._django_settings or self._django_apps:
+            own = [*_django_set_up(self._django_settings, self._django_apps), "", *own]
         return [
             "\n".join(standard),
             "import pytest" if needs_pytest or "import pytest" in self._top else "",

@@ -187,7 +187,7 @@ def report(name: str, loud: bool):
         ("zones", 6, '== "+0900"'),
         ("new", 3, "Pool(0, 0)"),
         ("streams", 4, 'output.getvalue() == "d\\n"'),
-        ("records", 2, "a log call that may fail"),
+        ("records", 2, 'mock.patch("subject.log", log)'),
     ],
 )
 def test_tests_pass_anywhere(tmp_path, monkeypatch, kind, passed, shows):

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from covanalyze.base.settings import Settings
 from covanalyze.languages.python.inputs.field_types import narrowed
 from covanalyze.languages.python.language import create
 from covanalyze.languages.python.library import FLOAT, INT, STR
@@ -24,7 +25,7 @@ django.setup()
 """
 # For each fixture: how many of its goals no valid value reaches, and text that its tests must have.
 EXPECTED = {
-    "with_pydantic.py": (1, "Item(sku=", "price=decimal.Decimal(", "pydantic.ValidationError"),
+    "with_pydantic.py": (1, "Item(sku=", "price=Decimal(", "pydantic.ValidationError"),
     "with_attrs.py": (0, "Cart(items=6)", "== Money(cents=8, ", '"level": 0'),
     "with_sqlalchemy.py": (0, "account=Account(", "Captain()"),
     "shop/models.py": (0, "Book(author=Author(", 'status="live"'),
@@ -123,7 +124,7 @@ def f(item: Item, box: Box):
 
 
 def owner_of(path, method):
-    functions = create().read(path).functions
+    functions = create(Settings()).read(path).functions
     return next(each for each in functions if each.name == method).function.owner
 
 
@@ -163,7 +164,7 @@ def marked(cls):
     def f(self): pass
 """
     write(tmp_path, {"app.py": source})
-    module = create().read(tmp_path / "app.py").functions[0].module
+    module = create(Settings()).read(tmp_path / "app.py").functions[0].module
     node = module.tree.body[-1]
     assert not data_classes.holds_data(defined_by(node))
 

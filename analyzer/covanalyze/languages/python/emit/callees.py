@@ -17,6 +17,7 @@ from covanalyze.languages.python.inputs.entry_points import (
     Decorated,
     EntryPoint,
 )
+from covanalyze.languages.python.inputs.markers import has_marker_as_default
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.symbolic.modes.partial_results import YIELDED
@@ -160,6 +161,13 @@ def _closure(
     return _undecorated(builder, text, target) if entry.is_wrapped else text
 
 
+def _is_spelt_out(entry: EntryPoint, argument: _Argument) -> bool:
+    """Whether the row leaves it to the default, and the test must pass that value itself."""
+    name = argument.parameter.name
+    is_needed = isinstance(entry, Decorated) or has_marker_as_default(entry.target, name)
+    return is_needed and argument.datum.type.kind == "default"
+
+
 def _call(
     builder: ScriptBuilder, entry: EntryPoint, inputs: Inputs, given: Sequence[_Argument]
 ) -> CallText:
@@ -174,9 +182,10 @@ def _call(
         receiver = own.pop(0) if own and own[0].parameter.role == "receiver" else None
         text, made = (receiver.text, receiver.datum) if receiver else (None, None)
         callee, first, is_read = callee_of(builder, text, made, entry)
-    data = [each.datum for each in own]
-    if isinstance(entry, Decorated):  # a default is spelt out
-        data = [Datum(library.NONE) if each.type.kind == "default" else each for each in data]
+    data = [
+        Datum(library.NONE) if _is_spelt_out(entry, each) else each.datum  # its text stands for it
+        for each in own
+    ]
     args = first + builder.arguments(
         [each.parameter for each in own],
         data,

@@ -42,6 +42,18 @@ def needs_parts(datum: Datum) -> bool:
     )
 
 
+def field_of(builder: ScriptBuilder, owner: str, name: str) -> str:
+    """The expression that reads it. For `json:` and `header:`, see `facts.ClassFacts`."""
+    if name.isidentifier() and not keyword.iskeyword(name):
+        return f"{owner}.{name}"
+    way, _, rest = name.partition(":")
+    if way == "json":
+        return f"{builder.library_name('json.loads')}({owner}.{rest})"
+    if way == "header":
+        return f"{owner}.headers[{quoted(rest)}]"
+    return f"getattr({owner}, {quoted(name)})"
+
+
 def assertions(builder: ScriptBuilder, actual: str, datum: Datum) -> Iterator[str]:
     kind = datum.type.kind
     if not contains(datum, needs_parts):
@@ -62,12 +74,7 @@ def assertions(builder: ScriptBuilder, actual: str, datum: Datum) -> Iterator[st
             if isinstance(cls := datum.type.cls, UserClass) and not cls.method("__iter__"):
                 yield from assertions(builder, plain, held)
         for name, held in visible_fields(datum):
-            reached = (
-                f"{actual}.{name}"
-                if name.isidentifier() and not keyword.iskeyword(name)
-                else f"getattr({actual}, {quoted(name)})"
-            )
-            yield from assertions(builder, reached, held)
+            yield from assertions(builder, field_of(builder, actual, name), held)
     else:
         width = 2 if kind == "dict" else 1
         yield f"assert len({actual}) == {len(datum.items) // width}"

@@ -40,5 +40,8 @@ def with_import_plan(script: Script, modules: Collection[Module]) -> Script:
         modules=local,
         search_path=tuple(Path(os.path.relpath(each, tested.root)).as_posix() for each in roots),
         django_settings=settings.name if settings else None,
+        django_apps=()
+        if settings
+        else tuple({it: None for each in plans for it in each.django_apps}),
         hidden_modules=tuple(sorted({*optional_imports.accelerators(tested).values()})),
     )

@@ -15,11 +15,13 @@ from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.languages.python.program.types import COLLABORATOR, ITSELF
+from covanalyze.languages.python.semantics.data_models.declarations import flask_database
 from covanalyze.languages.python.semantics.exceptions import example_of
 from covanalyze.languages.python.semantics.stubs import Stub
 from covanalyze.languages.python.syntax.scopes import parent
 from covanalyze.symbolic.outside import STUB_RESULTS
 
+_FLASK_QUERY = "flask_sqlalchemy.model.Model.query"
 _STAND_IN = '''def stand_in(real, **methods):
     """A built-in class, with these methods replaced."""
 
@@ -133,6 +135,13 @@ def _has_attribute(cls: UserClass | OutsideClass, name: str) -> bool:
     return False
 
 
+def _is_flask_model(cls: UserClass | OutsideClass) -> bool:
+    bodies = (
+        (it.node for it in cls.lineage if it.is_statement) if isinstance(cls, UserClass) else ()
+    )
+    return any(flask_database(base) for each in bodies for base in each.bases)
+
+
 class StubWriter:
     """Puts one test's stubs in place. `early` patches hold while the arguments are built, too."""
 
@@ -210,6 +219,9 @@ class StubWriter:
                 f"{builder.mocking('patch')}({quoted(stub.path)}, {value}{created})", stub, value
             )
             return
+        if stub.member == "query" and _is_flask_model(stub.owner):
+            # To save the real one, `patch` would read it, and that needs an application's context.
+            self._patches.append(f'{builder.mocking("patch")}("{_FLASK_QUERY}", None)')
         is_there = _has_attribute(stub.owner, stub.member)
         arguments = [builder.type_name(stub.owner.type), quoted(stub.member), value]
         arguments += [] if is_there or stub.member == "__init__" else ["create=True"]

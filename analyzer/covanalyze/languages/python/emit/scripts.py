@@ -1,6 +1,5 @@
 """One row as a script: its set-up, its call, and the checks of what comes of it."""
 
-import re
 from collections import Counter
 
 from covanalyze.ir.data import Datum, Inputs, Outcome
@@ -9,7 +8,13 @@ from covanalyze.languages.language import Script
 from covanalyze.languages.python.emit import call_checks
 from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.callees import call_of
-from covanalyze.languages.python.emit.checks import assertions, changed, contains, needs_parts
+from covanalyze.languages.python.emit.checks import (
+    assertions,
+    changed,
+    contains,
+    field_of,
+    needs_parts,
+)
 from covanalyze.languages.python.emit.mocks import StubWriter, is_looked_up
 from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
@@ -105,13 +110,6 @@ def _install_stubs(
     return stubs, looked_up
 
 
-def _mended(builder: ScriptBuilder, line: str) -> str:
-    if '"json:' in line:
-        builder.imports["import json"] = None
-    line = re.sub(r'getattr\((.*?), "json:(\w+)"\)', r"json.loads(\1.\2)", line)
-    return re.sub(r'getattr\((.*?), "header:(\w+)"\)', r'\1.headers["\2"]', line)
-
-
 def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Exceptions) -> Script:
     builder, function = ScriptBuilder(entry, exceptions), entry.function
     builder.mocks.expect(inputs.given)
@@ -146,7 +144,7 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
     ]
     for name, datum in outcome.error_fields:
         checks += (
-            assertions(builder, f"raised.value.{name}", datum)
+            assertions(builder, field_of(builder, "raised.value", name), datum)
             if not contains(datum, lambda one: one.type is ITERATOR)
             else []
         )
@@ -157,7 +155,7 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
     checks += call_checks.made(builder, stubs, outcome, looked_up)
     checks += call_checks.not_made(builder, stubs, outcome)
     stubs.start()
-    checks = [_mended(builder, it) for it in checks if not it.endswith(" == mock.ANY")]
+    checks = [it for it in checks if not it.endswith(" == mock.ANY")]
     if outcome.printed:
         redirect, buffer = map(builder.library_name, ("contextlib.redirect_stdout", "io.StringIO"))
         builder.contexts.append(f"{redirect}({buffer}()) as output")

@@ -15,6 +15,7 @@ from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.inputs import (
     examples,
     library_factories,
+    markers,
     model_factories,
     receivers,
 )
@@ -78,7 +79,8 @@ class EntryPoint(SourceFunction):
 
     @cached_property
     def parameters(self) -> Sequence[Parameter]:
-        found = [each for each in self.function.parameters if each.name != self.implied]
+        taken = (each for each in self.function.parameters if each.name != self.implied)
+        found = [markers.applied(self.function, each) for each in taken]
         owner = self.function.owner
         if owner and found and found[0].role == "receiver":
             of = model_factories.not_yet_validated(self.function)

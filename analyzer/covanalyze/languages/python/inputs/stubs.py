@@ -138,6 +138,8 @@ class StubTypeProvider:
         return candidates.having(attribute, is_called)
 
     def taken_by(self, function: str) -> Type | None:
+        if function == "len":
+            return library.STR
         if function == "next":
             return _ITERATOR
         if function in ("dict", "copy.copy", "copy.deepcopy"):

@@ -13,9 +13,10 @@ from covanalyze.languages.python.library.generators import own, release
 from covanalyze.languages.python.lowering import order
 from covanalyze.languages.python.lowering.call_models import lower_call
 from covanalyze.languages.python.lowering.decisions import Decisions, is_logic
-from covanalyze.languages.python.lowering.places import NONE, dotted_path, literal
+from covanalyze.languages.python.lowering.places import NONE, literal
 from covanalyze.languages.python.program import closures, functions, names
 from covanalyze.languages.python.program.classes import Super
+from covanalyze.languages.python.program.foreign_names import dotted_path
 from covanalyze.languages.python.program.functions import SOURCE, Def
 from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.semantics import calls, generators

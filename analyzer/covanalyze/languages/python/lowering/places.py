@@ -23,6 +23,7 @@ from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.program.types import CELL, CONTENT
 from covanalyze.languages.python.program.values import Foreign, Readable
 from covanalyze.languages.python.semantics import foreign, objects, patches, stubs
+from covanalyze.languages.python.semantics.data_models.provider import FUNCTIONS
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import (
@@ -112,6 +113,10 @@ def _evaluate(node: ir.Expr, m: Machine) -> Value:
 
 def _in_rows(value: Value, in_proofs: Value, m: Machine) -> Value:
     return in_proofs if m.proving else value
+
+
+def _expression_in_rows(otherwise: ir.Expr, m: Machine) -> Value:
+    return foreign.EXPRESSION if patches.is_for_a_row(m) else running.evaluate(m, otherwise)
 
 
 def _stdout(current: Meaning, dotted: str, imported: bool, m: Machine) -> Value:
@@ -225,6 +230,8 @@ class Places:
         self, holder: Module, name: str, node: Any, meaning: Meaning, real: ir.Expr
     ) -> ir.Expr:
         """Reads a name that a row may patch in the module `holder`."""
+        if isinstance(meaning, GlobalVariable) and foreign.is_expression(names.definition(node)):
+            return self.op(partial(_expression_in_rows, real), node)
         source = patches.source_of(meaning if isinstance(meaning, Value) else None)
         is_variable = isinstance(meaning, GlobalVariable) and meaning.scope.outer is None
         is_variable |= isinstance(node, ast.Name) and self._is_patched_locally(node)
@@ -248,8 +255,9 @@ class Places:
             if is_global and isinstance(node, ast.Name)
             else dotted.rpartition(".")[::2]
         )
-        read = foreign.ForeignName(home, meaning, patches.GlobalName(holder, name, node)).read
-        return self.op(read, node)
+        model = library.calls.LibraryClosure(FUNCTIONS[dotted]) if dotted in FUNCTIONS else None
+        patchable = patches.GlobalName(holder, name, node)
+        return self.op(foreign.ForeignName(home, meaning, patchable, model).read, node)
 
     def _is_patched_locally(self, node: ast.AST) -> bool:
         """Whether it is a name such as `sys.path`, or `Thread` from `threading`, in a function."""

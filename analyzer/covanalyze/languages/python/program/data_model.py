@@ -56,6 +56,10 @@ class DataModel(ABC):
     def added_by_base(self, name: str) -> AddedMember | None:
         return None
 
+    def is_column(self, name: str) -> bool:
+        """Whether queries are built of this attribute of the class, as in `User.id == 7`."""
+        return False
+
     def base_has(self, name: str) -> bool:
         """Whether the framework's base class has an attribute of this name that is not modelled."""
         return False

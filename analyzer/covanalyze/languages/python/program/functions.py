@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Parameter
+from covanalyze.languages.python.library.frameworks import facts
 from covanalyze.languages.python.program import classes, data_classes, names
 from covanalyze.languages.python.program.modules import program_of
 from covanalyze.languages.python.program.routines import Closure, Routine, SourceFunction
@@ -68,6 +69,16 @@ def decorator_name(node: ast.expr) -> str:
     return names.dotted(node.func if isinstance(node, ast.Call) else node)
 
 
+def _only_registers(decorator: ast.expr) -> bool:
+    """Whether a framework gives the function back as it is, as for `@app.get("/")`."""
+    callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+    if names.dotted(callee) in facts.REGISTERING:
+        return True
+    made = names.definition(callee.value) if isinstance(callee, ast.Attribute) else None
+    owner = names.dotted(made.func) if isinstance(made, ast.Call) else ""
+    return f"{owner}.{getattr(callee, 'attr', '')}" in facts.REGISTERING
+
+
 class Def(Routine, SourceFunction):
     """A `def`, a `lambda`, or a generator expression that runs later."""
 
@@ -108,6 +119,12 @@ class Def(Routine, SourceFunction):
             return given[0] if given else "function"
         return _IMPLICIT.get(self.simple_name, "method")
 
+    @property
+    def _is_defined_on_import(self) -> bool:
+        return not any(
+            isinstance(it, Definition) and it is not self.node for it in ancestors(self.node)
+        )
+
     @cached_property
     def wrappers(self) -> list[ast.expr]:
         """The decorators that may change what a call does."""
@@ -115,6 +132,7 @@ class Def(Routine, SourceFunction):
             each
             for each in self.decorators[: -1 if self.is_context_manager else None]
             if not self._kind_given_by(each) and decorator_name(each) not in _TRANSPARENT
+            if not (self._is_defined_on_import and _only_registers(each))
         ]
 
     @cached_property

@@ -4,7 +4,7 @@ import ast
 from typing import TypeAlias
 
 from covanalyze.languages.python import library
-from covanalyze.languages.python.program import classes, functions
+from covanalyze.languages.python.program import classes, functions, names
 from covanalyze.languages.python.program.bindings import live_bindings, stores_through_module
 from covanalyze.languages.python.program.modules import ModuleValue, module_value, program_of
 from covanalyze.languages.python.program.routines import Closure
@@ -268,3 +268,24 @@ def receiving(argument: ast.AST) -> "tuple[functions.Def, str] | None":
     if index < len(function.plain) and function.plain[index].role == "positional":
         return function, function.plain[index].name
     return None
+
+
+_MOST_ALIASES = 8
+
+
+def definition(node: ast.expr) -> ast.expr:
+    """The expression that a variable was assigned, if it has only that one. Else the node."""
+    for _ in range(_MOST_ALIASES):
+        found = names.static(node)
+        for _ in range(_MOST_ALIASES):
+            if not isinstance(found, DeclaredVariable) or len(found.assignments) != 1:
+                return node
+            binding = found.assignments[0]
+            if not isinstance(binding, ast.alias):
+                break
+            found = names.imported(binding)
+        statement = parent(binding)
+        if not isinstance(binding, ast.Name) or not getattr(statement, "value", None):
+            return node
+        node = statement.value
+    return node

@@ -1,13 +1,14 @@
 """What rows do with names from other packages: exceptions, responses, queries and constants."""
 
+import ast
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
-from covanalyze.ir.types import Type
+from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python import library
 from covanalyze.languages.python.library.frameworks import facts
-from covanalyze.languages.python.program import foreign_names, outside_classes
-from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.program import foreign_names, names, outside_classes
+from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.outside_classes import OutsideClass, outside_class
 from covanalyze.languages.python.program.values import Foreign, Unfollowed
 from covanalyze.languages.python.semantics import mocks, patches
@@ -19,6 +20,11 @@ from covanalyze.symbolic.values import Host, Mock, Ref, Unmodelled, Value
 
 # A query or a part of one. Whatever is done with it gives another, and nothing branches on it.
 EXPRESSION = Host("expression", Type("code", "query"))
+_OPERAND_TYPES: dict[str, tuple[Type, tuple[type, ...]]] = {
+    "collection": (library.list_of(guess(library.INT)), (list, set, tuple)),
+    "number": (library.INT, (int, type(None))),
+    "text": (library.STR, (str,)),
+}
 
 
 def build_expression(m: Machine, args: Sequence[Value]) -> Value:
@@ -28,6 +34,39 @@ def build_expression(m: Machine, args: Sequence[Value]) -> Value:
             m.findings.needs(value, library.INT)
             raise Unmodelled("a mock in a query")
     return EXPRESSION
+
+
+def _build_checked(
+    name: str, m: Machine, args: Sequence[Value], keywords: facts.Arguments
+) -> Value:
+    wanted = facts.OPERANDS[name]
+    of, classes = _OPERAND_TYPES.get(wanted, (None, ()))
+
+    def check(value: Value) -> None:
+        is_expression = value is EXPRESSION or isinstance(value, ClassValue)
+        if not is_expression and library.kinds.class_of(value) not in classes:
+            if of:
+                m.findings.needs(value, of)
+            raise Unmodelled(f"an argument of {name}() in a query")
+
+    for each in args:
+        m.split(each, check)
+    return build_expression(m, [*args, *keywords.values()])
+
+
+def expression_part(name: str) -> Value:
+    """A function or a method that builds expressions, or an attribute of one."""
+    is_checked = name in facts.OPERANDS
+    return library.calls.LibraryClosure(partial(_build_checked, name)) if is_checked else EXPRESSION
+
+
+def is_expression(node: ast.expr) -> bool:
+    """Whether it is written as one, such as `table("users")` or `select(User).limit(5)`."""
+    while isinstance(node, ast.Call):
+        if names.dotted(node.func) in facts.EXPRESSIONS:
+            return True
+        node = getattr(node.func, "value", node.func)
+    return False
 
 
 def expression_operator(m: Machine, name: str, args: Sequence[Value]) -> Value | None:
@@ -41,6 +80,9 @@ def expression_operator(m: Machine, name: str, args: Sequence[Value]) -> Value |
         "__format__",
     ):
         raise Unmodelled("the value of a query")
+    if name in ("__lt__", "__le__", "__gt__", "__ge__"):
+        for each in args:  # only `==` and `!=` may compare with None, True or False
+            m.split(each, lambda one: m.assume(one.type.kind not in ("none", "bool")))
     return None if name == "__hash__" else build_expression(m, args)
 
 
@@ -56,7 +98,7 @@ def known_value(home: Module, dotted: str) -> Value | None:
     if dotted in facts.VALUES:
         return facts.VALUES[dotted]
     if dotted in facts.EXPRESSIONS:
-        return EXPRESSION
+        return expression_part(dotted.rpartition(".")[2])
     if dotted in facts.RAISING:
         return library.calls.LibraryClosure(partial(_raise, home, dotted))
     is_raised = foreign_names.class_uses(home).get(dotted)
@@ -123,12 +165,15 @@ class ForeignName:
     """Reads a name from another package. Rows go down the ladder: the facts about a framework, the
     installed source, and last a stub."""
 
-    def __init__(self, home: Module, meaning: Foreign, patchable: patches.GlobalName) -> None:
+    def __init__(
+        self, home: Module, meaning: Foreign, patchable: patches.GlobalName, model: Value | None
+    ) -> None:
+        self._model = model
         self._home, self._dotted, self._patchable = home, meaning.dotted, patchable
 
     @cached_property
     def _known(self) -> Value | None:
-        return known_value(self._home, self._dotted)
+        return self._model or known_value(self._home, self._dotted)
 
     @cached_property
     def _real(self) -> Value:

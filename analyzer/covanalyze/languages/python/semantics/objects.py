@@ -327,6 +327,8 @@ def _of_class(m: Machine, cls: UserClass, name: str, node: ast.AST | None) -> Va
         return library.constant(cls.simple_name if name == "__name__" else cls.name)
     if not m.proving and (nested := outside_classes.nested_exception(cls, name)):
         return nested.value
+    if cls.data_model and cls.data_model.is_column(name) and patches.is_for_a_row(m):
+        return foreign.EXPRESSION
     if patched := patches.member_if_patched(m, cls.lineage, name, node):
         return patched
     try:
@@ -402,7 +404,7 @@ def get_attribute(m: Machine, value: Value, name: str, node: ast.AST | None = No
     if isinstance(value, Mock):
         return mocks.attribute(m, value, name, node)
     if value is foreign.EXPRESSION:
-        return value
+        return foreign.expression_part(name)
     if isinstance(value, Unfollowed):
         return value_of(m, Foreign(f"{value.payload}.{name}"), name)
     if isinstance(value, Ref) and value.type.cls:  # a namespace, which has just the fields given

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from covanalyze.languages.python import library
-from covanalyze.languages.python.program import outside_classes
+from covanalyze.languages.python.program import names, outside_classes
 from covanalyze.languages.python.program.classes import ClassMember, FromOutside, UserClass
 from covanalyze.languages.python.program.outside_classes import outside_class
 from covanalyze.languages.python.semantics import foreign, patches
@@ -145,3 +145,12 @@ def of_base(m: Machine, error: FromOutside, instance: Value | None, node: ast.AS
     if (isinstance(real, type) and real.__flags__ & _IMMUTABLE) or name == "__new__":
         raise Unmodelled(f"{error.base}.{name}")
     return patches.patched_member(m, base, name, node)
+
+
+def has_own_way_of_calling(cls: UserClass) -> bool:
+    """Whether a metaclass in sight has a `__call__`, which may look at anything in the class."""
+    bodies = (each for each in outside_classes.ancestors(cls) if isinstance(each, UserClass))
+    metaclasses = (names.class_named(each.keywords.get("metaclass")) for each in bodies)
+    return any(
+        each and any("__call__" in it.variables for it in each.lineage) for each in metaclasses
+    )

@@ -9,6 +9,7 @@ from covanalyze.languages.python.source.environment import locate, text_of
 from covanalyze.languages.python.source.index import INSTALLED, Index
 
 # What the tests are configured with comes before what the site runs with.
+BASIC_APPS = ("django.contrib.contenttypes", "django.contrib.auth")
 _NAMING_FILES = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "manage.py")
 _NAMED = re.compile(
     r"""^[^#;\n]*(?:DJANGO_SETTINGS_MODULE["']?\]?\s*[,=:]|--ds[= ])\s*["']?([\w.]+)""",
@@ -28,6 +29,16 @@ class DjangoSettings(NamedTuple):
 def needs_django(packages: Iterable[str]) -> bool:
     """Whether one of these top-level packages is Django, or is built on it."""
     return any(each.startswith(("django", "rest_framework")) for each in packages)
+
+
+def apps_among(files: Iterable[Path], root: Path) -> list[str]:
+    """The packages that hold these files, and have models or an app's configuration."""
+    folders = {each.parent for each in files if each.is_relative_to(root)}
+    return [
+        ".".join(each.relative_to(root).parts)
+        for each in sorted(folders - {root})
+        if any((each / name).exists() for name in ("models.py", "models", "apps.py"))
+    ]
 
 
 def find(source: Path, roots: list[Path], index: Index) -> DjangoSettings | None:

@@ -7,7 +7,7 @@ functions that those call. The effect table judges each call that leaves the pro
 import ast
 import re
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -35,6 +35,7 @@ _LOOKING_AT_FILES = ("listdir", "open", "read_bytes", "read_text", "scandir", "s
 _IMPORTED_PACKAGE = re.compile(r"^\s*(?:from|import)\s+(\w+)", re.MULTILINE)
 _DOTTED_TEXT = re.compile(r"""["']([A-Za-z_][\w.]*)["']""")
 # What `django.setup()` imports of each installed app.
+_SURELY_IMPORTS_DJANGO = re.compile(r"^(from|import) (django|rest_framework)\b", re.MULTILINE)
 _APP_MODULES = ("apps", "models", "admin")
 
 
@@ -76,6 +77,11 @@ class Importer:
             self.django = django_settings.find(module.path, module.roots, module.index)
         if self.django:
             self._set_django_up(self.django)
+        self.django_apps: tuple[str, ...] = ()
+        if not self.django and any(map(_SURELY_IMPORTS_DJANGO.search, texts)):
+            own = django_settings.apps_among(self._outline.files, module.root)
+            self._load_apps(module.path, own)
+            self.django_apps = *django_settings.BASIC_APPS, *own
         self.failures = missing.certain_failures(module, self._outline)
 
     def _run_pending(self) -> None:
@@ -92,10 +98,13 @@ class Importer:
         text = "".join(it for path, it in self._outline.texts.items() if path not in before)
         if "Handler" in text:  # Django applies `LOGGING`, and a handler may open its file at once
             self.stubs_for_django = ["logging.config.dictConfig"]
-        for name in dict.fromkeys(_DOTTED_TEXT.findall(text)):
+        self._load_apps(settings.path, _DOTTED_TEXT.findall(text))
+
+    def _load_apps(self, importer: Path, apps: Iterable[str]) -> None:
+        for name in dict.fromkeys(apps):
             app = name.partition(".apps.")[0]
             for part in _APP_MODULES:
-                path = self._outline.locate(settings.path, f"{app}.{part}")
+                path = self._outline.locate(importer, f"{app}.{part}")
                 self._import(path)
                 if path and part == "apps":
                     self._call_methods_named("ready", self._outline.file(path))
@@ -302,6 +311,8 @@ class ImportPlan(NamedTuple):
     # Whether Django must be set up first, and the project's settings for that if it has any.
     needs_django: bool = False
     django: DjangoSettings | None = None
+    # With no settings: the apps that a test installs.
+    django_apps: tuple[str, ...] = ()
 
     @property
     def loaded(self) -> Collection[Path]:
@@ -332,6 +343,7 @@ def plan(module: "Module") -> ImportPlan:
         importer.failures,
         importer.needs_django,
         importer.django,
+        importer.django_apps,
     )
 
 

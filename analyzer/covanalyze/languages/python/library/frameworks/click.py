@@ -42,3 +42,4 @@ for _name, _base, _taken in (
         f"click.exceptions.{_name}",
     )
 facts.define(ClassFacts("click.Abort", ["RuntimeError"]), "click.exceptions.Abort")
+facts.registering("typer.Typer", "callback command")

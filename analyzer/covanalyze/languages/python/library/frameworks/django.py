@@ -1,4 +1,4 @@
-"""Django, and Django REST framework. For models, see `program/data_classes.py`."""
+"""Django, and Django REST framework. For models, see `semantics/data_models/`."""
 
 from functools import partial
 
@@ -110,3 +110,7 @@ facts.EXPRESSIONS |= {
     for name in words("Avg Case Count Exists F Max Min OuterRef Prefetch Q Sum Value When")
 }
 facts.VALUES |= web.status_constants("rest_framework.status")
+facts.registering("django.contrib.admin", "action display")
+facts.registering("django.dispatch", "receiver")
+facts.registering("django.template.Library", "filter inclusion_tag simple_tag tag")
+facts.registering("rest_framework.decorators", "action")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Unmodelled, Value
@@ -37,6 +37,10 @@ VALUES: dict[str, Value] = {}
 RAISING: dict[str, Callable[[Sequence[Value], Arguments], tuple[str, Arguments]]] = {}
 # Names that build a description of something, such as a query, and do nothing else.
 EXPRESSIONS: set[str] = set()
+# What the parts of an expression with these names take. The library refuses anything else.
+OPERANDS: dict[str, Literal["expressions", "collection", "number", "text"]] = {}
+# Decorators that register a function and give it back as it is. A method is named with its class.
+REGISTERING: set[str] = set()
 # Defaults that tell the framework where a parameter comes from, such as `Query(20)`. True if the
 # first argument is then the real default.
 MARKERS: dict[str, bool] = {}
@@ -62,3 +66,7 @@ def is_module(dotted: str) -> bool:
     """Whether any fact is about a name directly inside this."""
     tables = CLASSES, VALUES, RAISING, EXPRESSIONS, MARKERS
     return any(name.rpartition(".")[0] == dotted for table in tables for name in table)
+
+
+def registering(owner: str, members: str) -> None:
+    REGISTERING.update(f"{owner}.{each}" for each in members.split())

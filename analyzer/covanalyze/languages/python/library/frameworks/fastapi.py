@@ -67,3 +67,6 @@ facts.MARKERS |= {
     f"fastapi.{name}": True
     for name in ("Body", "Cookie", "File", "Form", "Header", "Path", "Query")
 }
+_ROUTES = "api_route delete get head on_event options patch post put trace websocket"
+facts.registering("fastapi.APIRouter", _ROUTES)
+facts.registering("fastapi.FastAPI", f"{_ROUTES} exception_handler middleware")

@@ -47,3 +47,9 @@ for _code, _name in _ERRORS.items():
     _fields = partial(_error, _code)
     facts.define(ClassFacts(f"werkzeug.exceptions.{_name}", [_BASE], ("description",), _fields))
 facts.RAISING["flask.abort"] = _abort
+_HANDLERS = (
+    "after_request before_request context_processor delete errorhandler get patch post put route "
+    "teardown_request"
+)
+facts.registering("flask.Flask", f"{_HANDLERS} teardown_appcontext template_filter")
+facts.registering("flask.Blueprint", f"{_HANDLERS} app_errorhandler before_app_request")

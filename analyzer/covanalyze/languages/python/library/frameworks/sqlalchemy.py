@@ -13,3 +13,11 @@ _LOADERS = words("aliased contains_eager defer joinedload load_only selectinload
 for _module in ("sqlalchemy", "sqlalchemy.sql", "sqlalchemy.future", "sqlmodel"):
     facts.EXPRESSIONS |= {f"{_module}.{name}" for name in _CORE}
 facts.EXPRESSIONS |= {f"sqlalchemy.orm.{name}" for name in _LOADERS} | {"sqlmodel.col"}
+facts.EXPRESSIONS.add("sqlalchemy.Table")
+facts.OPERANDS |= dict.fromkeys(
+    words("and_ delete filter having insert join not_ options or_ select update where"),
+    "expressions",
+)
+facts.OPERANDS |= dict.fromkeys(words("in_ not_in notin_"), "collection")
+facts.OPERANDS |= dict.fromkeys(words("limit offset"), "number")
+facts.OPERANDS |= dict.fromkeys(words("label text"), "text")

@@ -11,6 +11,7 @@ from covanalyze.languages.python.library.comparing import is_true
 from covanalyze.languages.python.program import data_classes, functions, names
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
+from covanalyze.languages.python.program.names import definition
 from covanalyze.languages.python.semantics import calls, objects
 from covanalyze.languages.python.semantics.data_models import shapes
 from covanalyze.languages.python.semantics.data_models.base import (
@@ -24,7 +25,6 @@ from covanalyze.languages.python.semantics.data_models.base import (
 from covanalyze.languages.python.semantics.data_models.declarations import (
     arguments_of,
     constant,
-    definition,
     flag,
     generic_name,
     keywords_of,

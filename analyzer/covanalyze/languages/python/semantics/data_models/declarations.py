@@ -10,34 +10,14 @@ from covanalyze.languages.python.library.kinds import MISSING
 from covanalyze.languages.python.program import functions, names
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
-from covanalyze.languages.python.program.values import DeclaredVariable
+from covanalyze.languages.python.program.names import definition
 from covanalyze.languages.python.source.project import module_of
 from covanalyze.languages.python.syntax import parsing
 from covanalyze.languages.python.syntax.nodes import Invalid
-from covanalyze.languages.python.syntax.scopes import Definition, graft, parent, scope_of
+from covanalyze.languages.python.syntax.scopes import Definition, graft, scope_of
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.values import Unmodelled, Value
-
-_MOST_ALIASES = 8
-
-
-def definition(node: ast.expr) -> ast.expr:
-    """The expression that a variable was assigned, if it has only that one. Else the node."""
-    for _ in range(_MOST_ALIASES):
-        found = names.static(node)
-        for _ in range(_MOST_ALIASES):
-            if not isinstance(found, DeclaredVariable) or len(found.assignments) != 1:
-                return node
-            binding = found.assignments[0]
-            if not isinstance(binding, ast.alias):
-                break
-            found = names.imported(binding)
-        statement = parent(binding)
-        if not isinstance(binding, ast.Name) or not getattr(statement, "value", None):
-            return node
-        node = statement.value
-    return node
 
 
 def flask_database(node: ast.expr) -> ast.Call | None:

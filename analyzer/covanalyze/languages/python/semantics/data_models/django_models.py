@@ -11,6 +11,7 @@ from covanalyze.languages.python.library.kinds import MISSING
 from covanalyze.languages.python.program import enum_classes, names
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.data_model import AddedMember
+from covanalyze.languages.python.program.names import definition
 from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.semantics import calls, objects
 from covanalyze.languages.python.semantics.data_models import shapes
@@ -31,7 +32,6 @@ from covanalyze.languages.python.semantics.data_models.base import (
 from covanalyze.languages.python.semantics.data_models.declarations import (
     arguments_of,
     constant,
-    definition,
     flag,
     keywords_of,
     mentions,

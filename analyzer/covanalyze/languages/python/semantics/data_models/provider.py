@@ -8,11 +8,11 @@ from covanalyze.languages.python.program import data_classes, names
 from covanalyze.languages.python.program.bases import EMPTY_BASES, TYPED_DICT
 from covanalyze.languages.python.program.classes import UserClass, as_user_class
 from covanalyze.languages.python.program.data_model import DataModel
+from covanalyze.languages.python.program.names import definition
 from covanalyze.languages.python.semantics.data_models import attrs_classes, transforms
 from covanalyze.languages.python.semantics.data_models.base import Keywords, model_of
 from covanalyze.languages.python.semantics.data_models.declarations import (
     constant,
-    definition,
     flask_database,
     keywords_of,
     name_in,

@@ -10,6 +10,7 @@ from covanalyze.languages.python.library.kinds import MISSING
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
+from covanalyze.languages.python.program.names import definition
 from covanalyze.languages.python.semantics import calls
 from covanalyze.languages.python.semantics.data_models import shapes
 from covanalyze.languages.python.semantics.data_models.base import ModelField
@@ -17,7 +18,6 @@ from covanalyze.languages.python.semantics.data_models.declarations import (
     arguments_of,
     constant,
     decorated,
-    definition,
     generic_name,
     imported_value,
     keywords_of,

@@ -138,11 +138,11 @@ def limits_of_call(node: ast.expr) -> dict[str, Any] | None:
 
 def metadata(annotation: ast.expr) -> list[ast.expr]:
     """What follows the type in `Annotated[...]`, also through an alias."""
-    node = declarations.definition(declarations.unquoted(annotation))
+    node = names.definition(declarations.unquoted(annotation))
     if declarations.generic_name(node) != "Annotated" or not arguments_of(node):
         return []
     inner, *rest = arguments_of(node)
-    return [*metadata(inner), *map(declarations.definition, rest)]
+    return [*metadata(inner), *map(names.definition, rest)]
 
 
 def _annotated(shape: Shape, note: ast.expr) -> Shape:
@@ -187,7 +187,7 @@ class ShapeReader:
         if name == "Annotated" and args:
             shape = self.read(args[0], depth + 1)
             for note in args[1:]:
-                shape = _annotated(shape, declarations.definition(note))
+                shape = _annotated(shape, names.definition(note))
             return shape
         inner = [self.read(each, depth + 1) for each in args if not is_ellipsis(each)]
         if name in ("Optional", "Union") and inner:
@@ -199,7 +199,7 @@ class ShapeReader:
         return Shape(kind, name, args=(*inner, ANY, ANY)[:width]) if kind else UNKNOWN
 
     def read(self, annotation: ast.expr, depth: int = 0) -> Shape:
-        node = declarations.definition(declarations.unquoted(annotation))
+        node = names.definition(declarations.unquoted(annotation))
         if depth > _DEEPEST:
             return UNKNOWN
         if isinstance(node, ast.Constant):

@@ -16,6 +16,7 @@ from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.data_model import AddedMember
 from covanalyze.languages.python.program.functions import Def
+from covanalyze.languages.python.program.names import definition
 from covanalyze.languages.python.semantics import calls, objects
 from covanalyze.languages.python.semantics.data_models import mappers, shapes
 from covanalyze.languages.python.semantics.data_models.base import (
@@ -30,7 +31,6 @@ from covanalyze.languages.python.semantics.data_models.declarations import (
     arguments_of,
     constant,
     decorated,
-    definition,
     flag,
     generic_name,
     keywords_of,
@@ -130,6 +130,9 @@ class Model(mappers.MappedClass, GeneratedClass):
     def __init__(self, cls: UserClass) -> None:
         options = {k: v for each in cls.lineage[::-1] for k, v in keywords_of(each.node).items()}
         super().__init__(cls, options if _AS_DATACLASS in cls.outside_bases else None)
+
+    def is_column(self, name: str) -> bool:
+        return name in self.fields
 
     def read_fields(self) -> Mapping[str, ModelField]:
         found: dict[str, ModelField] = {}

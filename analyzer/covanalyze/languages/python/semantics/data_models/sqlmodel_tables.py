@@ -39,6 +39,9 @@ class Table(mappers.MappedClass):
         fields = self._declared.fields.items()
         return {name: each for name, each in fields if not mappers.is_relationship(each.default)}
 
+    def is_column(self, name: str) -> bool:
+        return name in self.fields
+
     def takes_over(self, name: str) -> bool:
         return self._declared.takes_over(name)
 
