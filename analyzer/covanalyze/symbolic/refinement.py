@@ -102,7 +102,9 @@ class Findings:
         for value in with_contents(operands, state):
             if isinstance(value, Mock) and value.type.args:
                 self.needs(value, value.type.args[0])
-        self.to_stub += [self.patchable[each] for each in operands[:1] if each in self.patchable]
+        # The first is what was called or read. A method holds its receiver as its first part.
+        used = [it for each in operands[:1] for it in (each, *each.parts()[:1])]
+        self.to_stub += [self.patchable[each] for each in used if each in self.patchable][:1]
 
 
 def with_contents(values: Sequence[Value], state: State) -> list[Value]:

@@ -243,6 +243,8 @@ class UseReader(OriginReader):
         ):
             return [Hint("need", (), attribute=access)]
         first, result = self.made(call.args[0]) if call.args else [], self.wanted(call)
+        if owners[0] is STR and hasattr(bytes, name) and any(BYTES in it.types for it in first):
+            return [Hint("need", (BYTES,), attribute=access), Hint("like", (BYTES,))]
         hint = Hint("need", owners, attribute=access)
         if name in ("get", "pop", "setdefault") and call.args:
             held = result + [each for default in call.args[1:] for each in self.made(default)]

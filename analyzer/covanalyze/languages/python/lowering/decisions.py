@@ -88,6 +88,11 @@ class Decisions(Places):
             else self.op(library.truth, node, self.value(node))
         )
 
+    def clause(self, node: ast.Compare) -> ir.Expr:
+        """A comparison that builds part of a query. The function decides nothing by it."""
+        model = library.comparison(_SYMBOLS[type(node.ops[0])])
+        return self.op(model, node, self.value(node.left), self.value(node.comparators[0]))
+
     def logic_value(self, node: ast.expr) -> ir.Expr:
         keep = self.temporary()
         return ir.Do((self.decide("value", node, keep),), ir.Load(keep))

@@ -14,7 +14,7 @@ from covanalyze.languages.python.lowering import order
 from covanalyze.languages.python.lowering.call_models import lower_call
 from covanalyze.languages.python.lowering.decisions import Decisions, is_logic
 from covanalyze.languages.python.lowering.places import NONE, literal
-from covanalyze.languages.python.program import closures, functions, names
+from covanalyze.languages.python.program import closures, functions, names, queries
 from covanalyze.languages.python.program.classes import Super
 from covanalyze.languages.python.program.foreign_names import dotted_path
 from covanalyze.languages.python.program.functions import SOURCE, Def
@@ -106,6 +106,8 @@ def _label(clause: ast.comprehension) -> str:
 
 class Expressions(Decisions):
     def value(self, node: ast.expr) -> ir.Expr:
+        if isinstance(node, ast.Compare) and queries.is_clause(node):
+            return self.clause(node)
         if is_logic(node):
             return self.logic_value(node)
         match node:

@@ -12,7 +12,7 @@ from covanalyze.ir.types import ANY
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.contents import mutability
 from covanalyze.languages.python.globals.variables import GlobalVariable
-from covanalyze.languages.python.program import foreign_names, names
+from covanalyze.languages.python.program import foreign_names, names, queries
 from covanalyze.languages.python.program.bindings import has_placeholder
 from covanalyze.languages.python.program.classes import ClassValue
 from covanalyze.languages.python.program.foreign_names import dotted_path
@@ -230,7 +230,7 @@ class Places:
         self, holder: Module, name: str, node: Any, meaning: Meaning, real: ir.Expr
     ) -> ir.Expr:
         """Reads a name that a row may patch in the module `holder`."""
-        if isinstance(meaning, GlobalVariable) and foreign.is_expression(names.definition(node)):
+        if isinstance(meaning, GlobalVariable) and queries.is_expression(node):
             return self.op(partial(_expression_in_rows, real), node)
         source = patches.source_of(meaning if isinstance(meaning, Value) else None)
         is_variable = isinstance(meaning, GlobalVariable) and meaning.scope.outer is None

@@ -1,13 +1,12 @@
 """What rows do with names from other packages: exceptions, responses, queries and constants."""
 
-import ast
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
 from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python import library
 from covanalyze.languages.python.library.frameworks import facts
-from covanalyze.languages.python.program import foreign_names, names, outside_classes
+from covanalyze.languages.python.program import foreign_names, outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.outside_classes import OutsideClass, outside_class
 from covanalyze.languages.python.program.values import Foreign, Unfollowed
@@ -58,15 +57,6 @@ def expression_part(name: str) -> Value:
     """A function or a method that builds expressions, or an attribute of one."""
     is_checked = name in facts.OPERANDS
     return library.calls.LibraryClosure(partial(_build_checked, name)) if is_checked else EXPRESSION
-
-
-def is_expression(node: ast.expr) -> bool:
-    """Whether it is written as one, such as `table("users")` or `select(User).limit(5)`."""
-    while isinstance(node, ast.Call):
-        if names.dotted(node.func) in facts.EXPRESSIONS:
-            return True
-        node = getattr(node.func, "value", node.func)
-    return False
 
 
 def expression_operator(m: Machine, name: str, args: Sequence[Value]) -> Value | None:

@@ -135,10 +135,11 @@ def _is_left_to_others(m: Machine, instance: Ref, cls: UserClass, name: str) -> 
     if isinstance(instance.type, Unbuilt) or PARTLY_BUILT in m.read(instance, Fields).known:
         return True
     uses = [each for each in cls.accesses() if each.attr == name]
-    is_expected = bool(uses) or name in cls.declared_fields
+    is_declared = any(name == it for each in cls.lineage for it, _, _ in each.declarations())
+    is_expected = bool(uses) or is_declared
     is_probed = any("AttributeError" in caught for caught in m.catching) or not m.operands
     is_set = any(isinstance(each.ctx, ast.Store) for each in uses)
-    is_base = name in cls.declared_fields or re.search("Mixin|Base|Abstract", cls.name) is not None
+    is_base = is_declared or re.search("Mixin|Base|Abstract", cls.name) is not None
     return (
         is_expected and is_base and not is_set and not is_probed and not cls.method("__getattr__")
     )
