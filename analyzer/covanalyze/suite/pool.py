@@ -87,6 +87,7 @@ class Pool:
         self.lessons = Lessons()
         self.steps = 0
         self.runs = 0
+        self._steps_at_progress = 0
         # Why runs made no row, or only part of one.
         self.obstacles: dict[Cause, None] = {}
         # Replaces a row by what the real runtime does with it, or drops it.
@@ -114,6 +115,18 @@ class Pool:
         for factory, worked in run.trace.factories.items():
             self._factory_failures[factory] += -math.inf if worked else 1
         return run
+
+    @property
+    def idle_steps(self) -> int:
+        """Those spent since a usable row last did something new in the function itself."""
+        return self.steps - self._steps_at_progress
+
+    @property
+    def is_open_world(self) -> bool:
+        """Whether the function has stubs, or inputs that needed repair."""
+        return bool(self.lessons) or any(
+            run.inputs.given or run.findings.alternatives for run in self.novel
+        )
 
     def stub_blockers(self) -> bool:
         """Stub each call out of the file that has never returned. False if there is none."""
@@ -193,9 +206,11 @@ class Pool:
     def _keep(self, run: concrete.Run, guess: bool) -> bool:
         row = self._row(run, is_last=True)
         known = len(self._features)
-        self._features |= run.explored
         if row is not None:
             self._features |= self._features_of(row)
+            if row.grade <= Grade.RESULT_UNKNOWN and len(self._features) > known:
+                self._steps_at_progress = self.steps
+        self._features |= run.explored
         novel = len(self._features) > known
         if novel:
             self.novel.append(run)

@@ -1,13 +1,14 @@
 """Searching by guesses, steered by the runs that went somewhere new."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice, zip_longest
 
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.suite.pool import Pool
 from covanalyze.suite.search.guessing import Guesser
-from covanalyze.suite.search.neighbours import neighbours
+from covanalyze.suite.search.neighbours import Neighbour, neighbours
 from covanalyze.suite.search.vocabulary import Vocabulary
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.modes.concrete import Run
@@ -19,8 +20,13 @@ _LEAST_STEPS = 2_500
 _STEPS_PER_GUESS = 250
 _HINTS_PER_RUN = 60
 _FACTORY_CHANCES = 3
+# A walk puts off a change that has done nothing for this many rows.
+_CHANCES = 3
 # In steps of the evaluator, for all the guessing at one function.
 _BUDGET = 160_000
+# For a function with stubs: without progress, and for each round even so.
+_IDLE = 12_000
+_LEAST_ROUND = 1_500
 
 
 class Fuzzer:
@@ -37,15 +43,33 @@ class Fuzzer:
         # Givens that no run asks for, which a guess may take on.
         self.extra_givens: Sequence[tuple[Given, Datum]] = ()
         self._followed = self._walked = 0
-        self._walks: list[tuple[Run, Iterator[Inputs]]] = []
+        self._walks: list[tuple[Run, Iterator[Neighbour]]] = []
+        self._put_off: deque[tuple[Run, Neighbour]] = deque()
+        # How often each change has led nowhere new.
+        self._in_vain: Counter[Hashable] = Counter()
         self._walking_budget = _BUDGET * subject.scale
         self._hinted: list[Iterator[Inputs]] = []
+
+    def _watch(self) -> Callable[[], bool]:
+        """Tells when a round of searching should end for want of time or of progress.
+
+        With stubs there is no end of things to vary, and what helps is nearly always found early.
+        """
+        pool, start, scale = self._pool, self._pool.steps, self._subject.scale
+        is_open = pool.is_open_world
+
+        def is_stalled() -> bool:
+            has_tried = pool.steps - start > _LEAST_ROUND * scale
+            return self._subject.late or (is_open and has_tried and pool.idle_steps > _IDLE * scale)
+
+        return is_stalled
 
     def run(self, patience: int, done: Callable[[], bool]) -> None:
         """Guess until `done`, or until `patience` guesses in a row have found nothing new."""
         pool, idle = self._pool, 0
         limit = max(_LEAST_STEPS, 4 * min((run.steps for run in pool.novel), default=0))
-        while idle < patience and self._budget > 0 and not self._subject.late:
+        is_stalled = self._watch()
+        while idle < patience and self._budget > 0 and not is_stalled():
             steps, rows = pool.steps, len(pool.rows)
             try:
                 novel = pool.offer(self.guess(), limit, guess=True)
@@ -62,23 +86,44 @@ class Fuzzer:
         A run is left as soon as it is no longer promising: nothing is wanted near its route.
         """
         pool, parameters = self._pool, self._subject.function.parameters
-        while self._walking_budget > 0 and not self._subject.late:
+        is_stalled = self._watch()
+        while self._walking_budget > 0 and not is_stalled():
             for run in pool.novel[self._walked :]:
-                hinted = islice(self.guesser.hinted(run.inputs, run.hints), _HINTS_PER_RUN)
-                self._walks.append((run, _interleaved(neighbours(parameters, run), hinted)))
+                self._walks.append(
+                    (run, _interleaved(neighbours(parameters, run), self._near(run)))
+                )
             self._walked = len(pool.novel)
-            if not self._walks:
+            if (found := self._next(is_promising)) is None:
                 return
-            run, rest = self._walks[-1]
-            inputs = next(rest, None) if is_promising(run) else None
-            if inputs is None:
-                self._walks.pop()
+            run, neighbour = found
+            if (inputs := neighbour.make()) is None:
                 continue
             steps, rows = pool.steps, len(pool.rows)
-            pool.offer(inputs, max(_LEAST_STEPS, 4 * run.steps), guess=True)
+            is_novel = pool.offer(inputs, max(_LEAST_STEPS, 4 * run.steps), guess=True)
+            self._in_vain[neighbour.change] += -1 if is_novel else 1
             self._walking_budget -= pool.steps - steps
             if len(pool.rows) > rows and done():
                 return
+
+    def _next(self, is_promising: Callable[[Run], bool]) -> tuple[Run, Neighbour] | None:
+        while self._walks:
+            run, rest = self._walks[-1]
+            for neighbour in rest if is_promising(run) else ():
+                if self._in_vain[neighbour.change] < _CHANCES:
+                    return run, neighbour
+                self._put_off.append((run, neighbour))
+            self._walks.pop()
+        while self._put_off:
+            if is_promising((found := self._put_off.popleft())[0]):
+                return found
+        return None
+
+    def _near(self, run: Run) -> Iterator[Neighbour]:
+        """The run's inputs, with the values that it compared them with."""
+        before = {*run.inputs.arguments, *run.inputs.given}
+        for inputs in islice(self.guesser.hinted(run.inputs, run.hints), _HINTS_PER_RUN):
+            change = frozenset({*inputs.arguments, *inputs.given} - before)
+            yield Neighbour(change, inputs._replace)
 
     def guess(self) -> Inputs:
         """May raise `NoValue`."""
@@ -103,7 +148,7 @@ class Fuzzer:
         return self.guesser.mutate(parent)
 
 
-def _interleaved(*sources: Iterator[Inputs]) -> Iterator[Inputs]:
+def _interleaved(*sources: Iterator[Neighbour]) -> Iterator[Neighbour]:
     return (each for group in zip_longest(*sources) for each in group if each is not None)
 
 

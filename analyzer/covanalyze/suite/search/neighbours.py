@@ -4,8 +4,10 @@ Code that talks to collaborators mostly asks whether something is there, empty, 
 row has dozens of such parts, so trying each in turn finds more than changing them at random.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.ir.program import Parameter
@@ -62,13 +64,23 @@ def _variants(place: Place) -> Iterator[Datum | None]:
         yield next(_other_values(plainest, depth), None)
 
 
-def neighbours(parameters: Sequence[Parameter], run: Run) -> Iterator[Inputs]:
+class Neighbour(NamedTuple):
+    """`change` is the same for the same change to another row. `make` gives the changed row."""
+
+    change: Hashable
+    make: Callable[[], Inputs | None]
+
+
+def neighbours(parameters: Sequence[Parameter], run: Run) -> Iterator[Neighbour]:
     """First what the run itself saw tested, then each part, starting with the one used last."""
     inputs = run.inputs
     for change in reversed(run.findings.alternatives):
-        if changed := replaced(parameters, inputs, change):
-            yield changed
+        key = change.source.path, change.wanted
+        yield Neighbour(key, partial(replaced, parameters, inputs, change))
+    roots = [*(each.name for each in parameters), *(given.name for given, _ in inputs.given)]
     for place in reversed(places(parameters, inputs)):
+        where = roots[place.address[0]], place.address[1:]
         for datum in _variants(place):
             if datum is not None and datum != place.datum:
-                yield put(parameters, inputs, place.address, datum)
+                make = partial(put, parameters, inputs, place.address, datum)
+                yield Neighbour((where, datum), make)

@@ -204,11 +204,9 @@ class Search:
         self.fuzzer.run(patience, lambda: not any(self._wanted(goal, False) for goal in goals))
 
     def _walk(self, goals: list[Goal]) -> None:
-        """For a function that has stubs, or inputs that needed repair: see `neighbours.py`."""
+        """See `neighbours.py`."""
         pool = self.pool
-        if not (
-            pool.lessons or any(run.inputs.given or run.findings.alternatives for run in pool.novel)
-        ):
+        if not pool.is_open_world:
             return
         decisions = {goal: _decision_of(goal) for goal in goals}
         lacking: dict[int, set[Decision | None]] = {}

@@ -154,6 +154,7 @@ def _given_attribute(
     holder = instance.type.parameter or holder if isinstance(instance.type, Unbuilt) else holder
     is_shared = any(each.variables[name].bindings for each in cls.lineage if name in each.variables)
     is_plain = not is_shared and not cls.is_frozen and not cls.method("__setattr__")
+    is_plain &= cls.data_model is None  # what a framework adds to its class may refuse assignment
     if (
         holder
         and m.supplier
