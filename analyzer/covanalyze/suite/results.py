@@ -75,6 +75,8 @@ class Expected:
     error_fields: tuple[tuple[str, str], ...] = ()
     # The calls made on stubs, in order, each as source text.
     calls: tuple[str, ...] = ()
+    # The stubs that another row calls for their effect, and this one leaves alone.
+    not_called: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,12 @@ class Case:
     unconfirmed: str | None = None
     # Why the front end skips its test, as an English clause. Known even with no `script`.
     skipped: str | None = None
+    # The names in `given` that a reader can do without, such as a call's unused result.
+    evident: frozenset[str] = frozenset()
+
+    @property
+    def telling_given(self) -> dict[str, str]:
+        return {name: value for name, value in self.given.items() if name not in self.evident}
 
     @property
     def checked(self) -> bool:
@@ -279,6 +287,8 @@ class Difference(NamedTuple):
     given: dict[str, str]
     old: Expected
     new: Expected
+    # As for a `Case`.
+    evident: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from covanalyze.render.audit.views import AuditOverview, AuditSection, percent
 from covanalyze.render.common import notices
 from covanalyze.render.common.phrases import Phrase, join
 from covanalyze.render.common.style import Style
-from covanalyze.render.data.json_report import expected_json, report_json
+from covanalyze.render.data.json_report import effects_json, expected_json, report_json
 from covanalyze.suite.audit.measuring import Coverage, Existing
 from covanalyze.suite.results import Report
 
@@ -71,7 +71,10 @@ def _existing_json(row: Existing) -> dict[str, Any]:
         "verdict": row.verdict,
         "redundant": row.redundant,
         "confirmed": row.case.confirmed,
-    } | ({"disagreement": row.case.disagreement} if row.case.disagreement else {})
+    } | (
+        ({"disagreement": row.case.disagreement} if row.case.disagreement else {})
+        | ({"unmet": effects_json(row.unmet.written)} if row.unmet else {})
+    )
 
 
 def _json(overview: AuditOverview, style: Style) -> dict[str, Any]:

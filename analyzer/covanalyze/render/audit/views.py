@@ -10,7 +10,7 @@ from covanalyze.render.content.overview import Overview
 from covanalyze.render.content.sections import Section
 from covanalyze.render.content.totals import caveats, count_states
 from covanalyze.suite.audit.measuring import Audited, Coverage, Existing, audited
-from covanalyze.suite.results import FunctionReport, GoalResult, Report
+from covanalyze.suite.results import Expected, FunctionReport, GoalResult, Report
 
 
 def percent(number: float) -> str:
@@ -111,10 +111,18 @@ class AuditSection(Section):
         return grid and Grid([first, *grid.headings[1:]], grid.rows)
 
     def _row(self, row: Existing) -> Phrase:
-        inputs = self.wording.bindings(row.case.inputs | row.case.given)
+        inputs = self.wording.bindings(row.case.inputs | row.case.telling_given)
         return self.tell("row" if inputs else "bare_row", id=row.id, inputs=inputs)
 
+    def _effect(self, expected: Expected) -> Phrase:
+        wording = self.wording
+        return self.say.clauses([*wording.effects(expected), *wording.calls(expected)])
+
     def mismatch(self, row: Existing) -> Phrase:
+        if row.unmet:
+            written, made = map(self._effect, row.unmet)
+            key = "mismatch_effect" if made else "mismatch_no_effect"
+            return self.tell(key, row=self._row(row), expected=written, actual=made)
         expected = code(row.expected) if row.expected else self.tell("no_result")
         actual = self.wording.result(row.case.expected)
         return self.tell("mismatch", row=self._row(row), expected=expected, actual=actual)
@@ -156,6 +164,11 @@ class AuditSection(Section):
                     )
                 )
                 for row in unchecked
+            ],
+            "unconfirmed": [
+                Item(self._row(row))
+                for row in existing
+                if row.verdict == "unchecked" and row not in unchecked
             ],
             "redundant": [Item(self._row(row)) for row in existing if row.redundant],
         }

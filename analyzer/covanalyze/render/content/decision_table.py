@@ -10,8 +10,11 @@ from covanalyze.suite.results import Case, StepInfo
 _ENTRIES = {"T": "Y", "F": "N", "(T)": "(Y)", "(F)": "(N)", "?": "?"}
 
 
-def decision_table(wording: Wording, cases: tuple[Case, ...]) -> Grid:
-    """Its columns are the part of the table, the line, the item, and then the rules."""
+def decision_table(wording: Wording, cases: tuple[Case, ...], whole: bool = False) -> Grid:
+    """Its columns are the part of the table, the line, the item, and then the rules.
+
+    A `whole` table leaves out nothing that an audit needs to read it back.
+    """
     say = wording.say
     headings = [
         Heading(say("column_part")),
@@ -23,11 +26,12 @@ def decision_table(wording: Wording, cases: tuple[Case, ...]) -> Grid:
         [say("part_condition"), words(line), item, *(_entry(case, index, read) for case in cases)]
         for index, line, item, read in _conditions(wording)
     ]
-    for part, values in (("input", [c.inputs for c in cases]), ("given", [c.given for c in cases])):
+    givens = [case.given if whole else case.telling_given for case in cases]
+    for part, values in (("input", [case.inputs for case in cases]), ("given", givens)):
         for name in dict.fromkeys(name for one in values for name in one):
             cells = [code(one.get(name, "")) for one in values]
             rows.append([say(f"part_{part}"), Phrase(), code(name), *cells])
-    actions = [[wording.result(case.expected), *wording.effects(case.expected)] for case in cases]
+    actions = [wording.in_parts(case.expected, whole) for case in cases]
     results = [own[0] for own in actions]
     for action in dict.fromkeys([*results, *(action for own in actions for action in own)]):
         cells = [words("X" if action in own else "-") for own in actions]

@@ -226,12 +226,17 @@ class Section:
             "column_boundary": [self._boundaries(case) for case in cases],
             "column_region": [code(case.region or "") for case in cases],
             "column_formula": [code(case.formula or "") for case in cases],
-            "column_expected": [self.wording.expected(case) for case in cases],
+            "column_expected": [self._ending(case) for case in cases],
+            "column_calls": [self.wording.calls_cell(case.expected) for case in cases],
             "column_unchecked": [self._lack(case) for case in cases],
             "column_confirmed": [words("✓" * case.confirmed) for case in cases],
         }.items():
             columns.append((Heading(say(key)), cells))
         return Grid.of_columns(columns)
+
+    def _ending(self, case: Case) -> Phrase:
+        wording = self.wording
+        return self.say.clauses([wording.result(case.expected), *wording.effects(case.expected)])
 
     def _lack(self, case: Case) -> Phrase:
         if case.checked:
@@ -250,7 +255,7 @@ class Section:
                 (Heading(code(name)), [code(c.inputs.get(name, "")) or default for c in cases])
                 for name in names
             ]
-        given = [self.wording.bindings(case.given) for case in cases]
+        given = [self.wording.bindings(case.telling_given) for case in cases]
         return [*columns, (Heading(self.say("column_given")), given)]
 
     def _marks(self, cases: tuple[Case, ...]) -> list[tuple[Heading, list[Phrase]]]:
@@ -385,7 +390,7 @@ class Section:
         return self._item(dead.span.line, self.say.sentences([describe(dead, self.wording), note]))
 
     def _raising(self, case: Case) -> Phrase:
-        inputs = self.wording.bindings(case.inputs | case.given)
+        inputs = self.wording.bindings(case.inputs | case.telling_given)
         error = code(case.expected.value or "")
         return self.say("raises_with", error=error, inputs=inputs) if inputs else error
 

@@ -3,6 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Cause
@@ -25,6 +27,7 @@ from covanalyze.suite.results import (
 QUOTE_LIMIT = 100
 _EFFECT_LIMIT = 200
 _MOST_FACTS = 8
+_MOST_CALLS = 10
 
 
 def quote(text: str) -> Phrase:
@@ -203,10 +206,16 @@ class Wording:
             f"{tense}_void" if expected.value is None else f"{tense}_returns", value=value
         )
 
-    def effects(self, expected: Expected, tense: str = "result") -> list[Phrase]:
+    def effects(
+        self, expected: Expected, tense: str = "result", whole: bool = False
+    ) -> list[Phrase]:
+        """All that the call does besides ending, but for its calls. `whole` is for a table that
+        may be read back, where no value that an audit checks is cut short."""
+        limit = None if whole else _EFFECT_LIMIT
         effects = [
-            self.say(f"{tense}_change", name=code(name), value=code(value, _EFFECT_LIMIT))
-            for name, value in expected.changes
+            self.say(f"{tense}_{kind}", name=code(name), value=code(value, limit))
+            for kind, pairs in (("field", expected.error_fields), ("change", expected.changes))
+            for name, value in pairs
         ]
         if expected.message:
             effects.insert(0, self.say(f"{tense}_message", text=_quoted(expected.message)))
@@ -214,19 +223,60 @@ class Wording:
             effects.append(self.say(f"{tense}_printed", text=_quoted(expected.printed)))
         return effects
 
+    def calls(self, expected: Expected, tense: str = "result", whole: bool = False) -> list[Phrase]:
+        """The calls made, as one clause, and those not made, as another."""
+        say = self.say
+        made = say.listed(map(code, expected.calls) if whole else self._in_brief(expected.calls))
+        names = say.listed(map(code, expected.not_called))
+        return [
+            *([say(f"{tense}_calls", calls=made)] if made else []),
+            *([say(f"{tense}_not_called", names=names)] if names else []),
+        ]
+
+    def _in_brief(self, calls: Sequence[str]) -> list[Phrase]:
+        runs = [(code(call, _EFFECT_LIMIT), len(list(run))) for call, run in groupby(calls)]
+        shown = runs if len(runs) <= _MOST_CALLS + 1 else runs[:_MOST_CALLS]
+        more = len(calls) - sum(count for _, count in shown)
+        return [
+            self.say("repeated_call", call=call, count=count) if count > 1 else call
+            for call, count in shown
+        ] + [self.say("and_more", count=more)] * bool(more)
+
+    def calls_cell(self, expected: Expected) -> Phrase:
+        """For a column of calls."""
+        names = self.say.listed(map(code, expected.not_called))
+        made = self.say.listed(self._in_brief(expected.calls))
+        return self.say.clauses([made, self.say("calls_none", names=names) if names else ""])
+
+    def in_parts(self, expected: Expected, whole: bool = False) -> list[Phrase]:
+        """The result, and then a phrase for each thing that the call does besides."""
+        rest = [*self.effects(expected, whole=whole), *self.calls(expected, whole=whole)]
+        return [self.result(expected), *rest]
+
     def behaviour(self, expected: Expected, tense: str = "result") -> Phrase:
-        return self.say.clauses([self.result(expected, tense), *self.effects(expected, tense)])
+        rest = [*self.effects(expected, tense), *self.calls(expected, tense)]
+        return self.say.clauses([self.result(expected, tense), *rest])
 
     def expected(self, case: Case) -> Phrase:
         return self.behaviour(case.expected)
 
     def difference(self, difference: Difference) -> Phrase:
+        old, new = difference.old, difference.new
+        given = {
+            name: it for name, it in difference.given.items() if name not in difference.evident
+        }
+        # The calls that both versions start and end with would only hide those that differ.
+        start = _shared(old.calls, new.calls)
+        end = _shared(old.calls[start:][::-1], new.calls[start:][::-1])
+        if start + end < min(len(old.calls), len(new.calls)) or old.calls == new.calls:
+            old, new = (
+                replace(it, calls=it.calls[start : len(it.calls) - end]) for it in (old, new)
+            )
         return self.say(
             "difference",
-            inputs=self.bindings(difference.inputs | difference.given)
-            or self.say("difference_no_inputs"),
-            old=self.behaviour(difference.old, "past"),
-            new=self.behaviour(difference.new),
+            inputs=self.bindings(difference.inputs | given) or self.say("difference_no_inputs"),
+            old=self.behaviour(old, "past"),
+            new=self.behaviour(new),
         )
 
     def comparison(self, comparison: Comparison) -> Phrase:
@@ -250,7 +300,13 @@ class Wording:
         return self.say("size_bounds", cases=cases, least=table.lower_bound)
 
     def bindings(self, values: dict[str, str]) -> Phrase:
-        return join(", ", (code(f"{name} = {value}") for name, value in values.items()))
+        return join(", ", map(self._binding, values, values.values()))
+
+    def _binding(self, name: str, value: str) -> Phrase:
+        verb, _, error = value.partition(" ")
+        if verb == "raises" and error.replace(".", "_").isidentifier():  # a stub that fails
+            return self.say("given_raises", name=code(name), error=code(error))
+        return code(f"{name} = {value}")
 
 
 def heading(function: FunctionReport) -> str:
@@ -259,6 +315,12 @@ def heading(function: FunctionReport) -> str:
     if function.signature and not bracket:  # a property's setter or deleter
         return f"{function.name} ({function.signature})"
     return f"{function.name}{bracket}{rest}"
+
+
+def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many items they start with alike."""
+    pairs = list(zip(first, second, strict=False))
+    return next((at for at, (one, other) in enumerate(pairs) if one != other), len(pairs))
 
 
 def _truth(value: bool | None) -> str:

@@ -153,8 +153,17 @@ def case_json(case: Case, wording: Wording) -> dict[str, Any]:
 
 
 def expected_json(expected: Expected) -> dict[str, Any]:
-    return {"kind": expected.kind, "value": expected.value} | _present(
-        message=expected.message, changes=dict(expected.changes), printed=expected.printed
+    return {"kind": expected.kind, "value": expected.value} | effects_json(expected)
+
+
+def effects_json(expected: Expected) -> dict[str, Any]:
+    return _present(
+        message=expected.message,
+        fields=dict(expected.error_fields),
+        changes=dict(expected.changes),
+        printed=expected.printed,
+        calls=list(expected.calls),
+        not_called=list(expected.not_called),
     )
 
 

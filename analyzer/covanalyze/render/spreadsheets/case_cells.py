@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 from covanalyze.render.common.style import LANGUAGES
 from covanalyze.render.common.templating import messages
+from covanalyze.suite.audit.written import NO_EFFECTS, WrittenEffects
+from covanalyze.tables.source_text import outside_literals, split
 
 # What a column is for -> the catalogue's keys for our own heading, and what people write.
 _HEADINGS = {
@@ -33,8 +35,10 @@ _HEADINGS = {
         "説明 メモ コメント 観点 判定 合否 実施結果 確認内容 テスト内容 テスト項目 担当者",
     ),
 }
-_LITERAL = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
-_BINDING = re.compile(r"\s*(\*{0,2}[^\W\d][^=:＝：\"']*?)\s*(?:=(?!=)|[:＝：])\s*(.*?)\s*", re.S)
+_BINDING = re.compile(
+    r"\s*((?:\*{1,2}|@)?[^\W\d][^=:＝：\"']*?)\s*(?:=(?!=)|[:＝：])\s*(.*?)\s*", re.S
+)
+_PATH = re.compile(r"(?:import )?[^\W\d](?:[\w.]| #\d)*")
 _EXCEPTION = re.compile(r"(?:\w+\.)*[A-Z]\w*(?:Error|Exception)|Exception")
 
 
@@ -67,28 +71,12 @@ def role_of(heading: str) -> str | None:
     return _roles().get(plain(heading))
 
 
-def _outside_literals(text: str) -> str:
-    """The text at the same length, with what stands in quotes or brackets blanked out."""
-    depth, kept = 0, []
-    for character in _LITERAL.sub(lambda found: "_" * len(found[0]), text):
-        depth += character in "([{"
-        kept.append("_" if depth else character)
-        depth -= depth > 0 and character in ")]}"
-    return "".join(kept)
-
-
-def _split(text: str, separator: str) -> list[str]:
-    cuts = [found.start() for found in re.finditer(separator, _outside_literals(text))]
-    parts = [text[start + 1 : end] for start, end in zip([-1, *cuts], [*cuts, None], strict=True)]
-    return [part.strip() for part in parts if part.strip()]
-
-
 def read_bindings(text: str) -> dict[str, str] | None:
     """`a = 1; b = "x"`, also with commas or on several lines. None if it is not such a list."""
     values = {}
     # A comma parts two bindings only before a name and its sign: `new HashMap<A, B>()` has one.
-    for part in _split(text, r"[;\n；]|[,、，](?=\s*[^\W\d][\w.]*\s*(?:=(?!=)|[:＝：]))"):
-        outside = _outside_literals(part)
+    for part in split(text, r"[;\n；]|[,、，](?=\s*[^\W\d][\w.]*\s*(?:=(?!=)|[:＝：]))"):
+        outside = outside_literals(part)
         if not outside.strip("_") or part in ("-", "なし"):  # an assumption, or nothing
             continue
         found = _BINDING.fullmatch(outside)
@@ -115,14 +103,47 @@ def _value(key: str, text: str) -> str | None:
     return found and next(filter(None, found.groups()), "")
 
 
+def _values(key: str, text: str) -> list[str]:
+    """What fills the gaps of that entry. Its words count only outside quotes and brackets."""
+    found = _pattern(key).fullmatch(outside_literals(text))
+    spans = [found.span(at + 1) for at in range(len(found.groups()))] if found else []
+    return [text[start:end] for start, end in spans if start >= 0]
+
+
 def is_effect(text: str) -> bool:
     """Whether it is one of our notes on what a call does besides returning."""
-    return any(_value(f"result_{key}", text) for key in ("message", "change", "printed"))
+    kinds = ("message", "change", "printed", "field", "calls", "not_called")
+    return any(_values(f"result_{kind}", text) for kind in kinds)
+
+
+def read_effects(text: str, earlier: WrittenEffects = NO_EFFECTS) -> WrittenEffects:
+    """Adds the notes in this cell that an audit checks. Prose is passed over."""
+    calls, not_called = list(earlier.calls), list(earlier.not_called)
+    fields, changes = list(earlier.fields), list(earlier.changes)
+    for part in split(text, r"[;\n]"):
+        if found := _values("result_calls", part):
+            listed = split(found[0], "[,、]")
+            calls += listed if all(_is_path(it) and it.endswith(")") for it in listed) else ()
+        elif found := _values("result_not_called", part):
+            names = filter(_is_path, split(found[0], "[,、]"))
+            not_called += (name.removesuffix("()") for name in names)
+        elif found := _values("result_field", part):
+            fields += [(found[0], found[1])] if found[0].isidentifier() else ()
+        elif found := _values("result_change", part):
+            changes += [(found[0], found[1])] if _is_path(found[0]) else ()
+    return WrittenEffects(tuple(calls), tuple(not_called), tuple(fields), tuple(changes))
+
+
+def _is_path(text: str) -> bool:
+    """Such as `repo.get() #2.save`."""
+    return _PATH.fullmatch(outside_literals(text)) is not None
 
 
 def read_result(text: str) -> WrittenResult | None:
-    """None if the cell expects nothing: it is blank, or says that the result is unknown."""
-    first = next(iter(_split(text, r"[;\n]")), "")
+    """None if the cell is blank, lists only calls, or says that the result is unknown."""
+    first = next(iter(split(text, r"[;\n]")), "")
+    if read_effects(first).has_calls:
+        return None
     if not first or first in ("-", "–", "?") or _value("result_unknown", text.strip()):
         return None
     if _value("result_void", first) is not None:
@@ -133,4 +154,6 @@ def read_result(text: str) -> WrittenResult | None:
         return WrittenResult("returns", value)
     if _EXCEPTION.fullmatch(first):
         return WrittenResult("raises", first)
+    if read_effects(text).has_calls:
+        return WrittenResult("returns", first)
     return WrittenResult("returns", text.strip())

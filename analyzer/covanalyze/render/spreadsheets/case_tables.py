@@ -18,10 +18,12 @@ from covanalyze.render.spreadsheets.case_cells import (
     own_words,
     plain,
     read_bindings,
+    read_effects,
     read_result,
     role_of,
 )
 from covanalyze.render.spreadsheets.case_rows import case_rows
+from covanalyze.suite.audit.written import NO_EFFECTS, WrittenEffects
 from covanalyze.tables import Cell, Row, Table, conventions, read_tables
 from covanalyze.tables.header import find_header
 from covanalyze.tables.reading import Reading, notices_of
@@ -49,6 +51,7 @@ class WrittenCase:
     function_line: int | None = None
     file: str | None = None
     stored: dict[str | None, str] = field(default_factory=dict)
+    effects: WrittenEffects = NO_EFFECTS
 
 
 def read_cases(
@@ -188,6 +191,7 @@ class _Reader:
             int(line) if line.isdecimal() else None,
             cells.get("file", "").strip() or None,
             stored,
+            read_effects(cells.get("expected", "")),
         )
 
     def from_rules(self, reading: Reading) -> Iterator[WrittenCase]:
@@ -225,8 +229,10 @@ class _Reader:
         if part in map(plain, own_words("part_given")):
             return replace(rule, given=rule.given | {item: cell})
         is_action = part in map(plain, own_words("part_action"))
-        if not is_action or plain(cell) not in ("x", "×", "○", "〇") or is_effect(item):
+        if not is_action or plain(cell) not in ("x", "×", "○", "〇"):
             return rule
+        if is_effect(item):
+            return replace(rule, effects=read_effects(item, rule.effects))
         if rule.expected:
             raise InputError(f"rule {rule.id} has two results", str(self.path), entry.line)
         return replace(rule, expected=read_result(item))
@@ -281,4 +287,10 @@ def _json_case(case: dict[str, Any], function: dict[str, Any]) -> WrittenCase:
         function.get("name"),
         function.get("line"),
         function.get("file"),
+        effects=WrittenEffects(
+            tuple(map(text, expected.get("calls") or ())),
+            tuple(map(text, expected.get("not_called") or ())),
+            tuple(texts(expected.get("fields") or {}).items()),
+            tuple(texts(expected.get("changes") or {}).items()),
+        ),
     )

@@ -134,10 +134,7 @@ def _case_rows(section: Section, separator: str) -> list[list[Cell]]:
             separator.join(phrase.plain for phrase in _viewpoints(section, case)),
             separator.join([*_bindings(case.given), *(f"[{text}]" for text in assumed)]),
             separator.join(_bindings(case.inputs)),
-            separator.join(
-                part.plain
-                for part in (wording.result(case.expected), *wording.effects(case.expected))
-            ),
+            separator.join(part.plain for part in wording.in_parts(case.expected, whole=True)),
             *[None] * 4,
         ]
         for case in section.table.cases
@@ -172,7 +169,7 @@ def _viewpoints(section: Section, case: Case) -> list[Phrase]:
 
 def _rules(section: Section) -> Sheet:
     say, function = section.say, section.function
-    grid = decision_table(section.wording, section.table.cases)
+    grid = decision_table(section.wording, section.table.cases, whole=True)
     blank: list[list[Cell]] = [
         [title] for title in _titles(say, ("result", "date", "tester", "notes"))
     ]

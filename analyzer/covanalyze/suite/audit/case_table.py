@@ -4,8 +4,10 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
 from covanalyze.base.errors import InputError
@@ -15,10 +17,14 @@ from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.program import Field, Function, Parameter
 from covanalyze.ir.types import DEFAULT, Type
 from covanalyze.languages.language import Language, SourceFile
-from covanalyze.suite.audit.measuring import Auditor, Existing, Verdict
+from covanalyze.suite.audit.effects import EffectCheck
+from covanalyze.suite.audit.givens import replay
+from covanalyze.suite.audit.measuring import Auditor, Existing, Unmet, Verdict
+from covanalyze.suite.audit.written import NO_EFFECTS, WrittenEffects
 from covanalyze.suite.confirm.agreement import last_name
 from covanalyze.suite.confirm.confirming import open_confirmer
 from covanalyze.suite.confirm.observed import Runtime
+from covanalyze.suite.design.expectations import expected_of, result_text
 from covanalyze.suite.design.pipeline import design, outline_report
 from covanalyze.suite.places import scalar
 from covanalyze.suite.pool import Grade, Row, bare_row
@@ -27,8 +33,10 @@ from covanalyze.suite.search import overrides
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.modes.loading import RowSupplier
 from covanalyze.symbolic.modes.simplest import NoValue, simplest
 from covanalyze.tables.conventions import is_dash
+from covanalyze.tables.source_text import bracketed, outside_literals, without_strings
 
 _STEPS = 400_000
 _MOST_SEEDS = 30
@@ -43,6 +51,11 @@ _FORMATTED = re.compile(r"([-▲△])?[¥\\$€£]? ?(\d[\d,.]*) ?([%円€])?")
 _DOTTED = re.compile(r"[-+]?\d{1,3}(\.\d{3})+")
 _NOT_FINITE = re.compile(r"\s*[-+]?(nan|inf|infinity)\s*", re.I)
 _SEQUENCES = ("tuple", "list", "array")
+# In a call: an argument that is not known, or that the row does not care about.
+_ANYTHING = "ANY"
+_LABELLED = re.compile(r"([\w.-]+)\s*(?:=(?!=)|:)\s*")
+_BARE_MOCK = re.compile(r"[mM]ock\(")
+_VERDICTS: dict[bool | None, Verdict] = {True: "passed", False: "failed", None: "unchecked"}
 
 
 class TableCase(NamedTuple):
@@ -59,6 +72,7 @@ class TableCase(NamedTuple):
     raises: str | None = None
     void: bool = False
     stored: Mapping[str | None, str] = {}
+    effects: WrittenEffects = NO_EFFECTS
 
     def text(self, parameter: str | None, types: Sequence[Type]) -> str | None:
         """An input, or for None the result: as the cell shows it, unless a number is wanted."""
@@ -84,6 +98,8 @@ def _equal(written: Datum, real: Datum) -> bool:
         return (a != a and b != b) or (finite and math.isclose(a, b, rel_tol=tolerance))
     if kinds[0] != kinds[1] or len(written.items) != len(real.items):
         return False
+    if kinds[0] == "mock":
+        return True
     if kinds[0] in ("set", "dict"):
         width = 2 if kinds[0] == "dict" else 1
         starts = range(0, len(real.items), width)
@@ -96,6 +112,17 @@ def _equal(written: Datum, real: Datum) -> bool:
         return False
     named = kinds[0] in _SEQUENCES or written.type.name == real.type.name
     return named and a == b and all(map(_equal, written.items, real.items))
+
+
+def _has_mock(datum: Datum) -> bool:
+    inner = [*datum.items, *(held for _, held in datum.fields)]
+    return datum.type.kind == "mock" or any(map(_has_mock, inner))
+
+
+def _keyword(argument: str) -> str:
+    """For sorting, which leaves the positional arguments first and in their order."""
+    found = _LABELLED.match(outside_literals(argument))
+    return argument[: found.end(1)].strip("\"'") if found else ""
 
 
 def _tidied(text: str, types: Sequence[Type], octal: bool) -> str:
@@ -167,18 +194,17 @@ class _Reader:
         kinds |= set(_NUMBERS) if kinds & set(_NUMBERS) else set()
         return bare if bare and datum.type.kind not in kinds else datum
 
-    def _run(self, inputs: Inputs, add_givens: bool) -> concrete.Run:
+    def _run(self, inputs: Inputs, supplier: RowSupplier) -> concrete.Run:
         limits = Limits(steps=_STEPS, speculate=self._subject.options.conditions == "logical")
-        return concrete.run(self._language, self._function, inputs, limits, (), add_givens)
+        return concrete.run(self._language, self._function, inputs, limits, supplier=supplier)
 
     def _given(self, given: Given, text: str) -> Datum:
         """The value in a given's cell, which may be a failing stub as our reports write it."""
         for type in given.type.candidates:
             bare = Datum(type)
-            if (
-                type.kind in ("raise", "none", "mock")
-                and self._language.unparse(bare) == text.strip()
-            ):
+            # A plain mock may turn out to be something else. One in a table may not.
+            is_bare = type.kind in ("raise", "none") or (type.kind == "mock" and not type.args)
+            if is_bare and self._language.unparse(bare) == text.strip():
                 return bare
         try:
             return self._language.parse_typed(self._function, given.type, text)
@@ -195,6 +221,8 @@ class _Reader:
                 wanted = name, text.strip()
                 inputs = next((it for it in choices if it.given[-1][0].target == wanted), inputs)
             elif owner in names and field.isidentifier():
+                if inputs.arguments[names.index(owner)].type.kind == "mock":
+                    continue
                 cls = inputs.arguments[names.index(owner)].type.cls
                 type: Type = (cls.fields.get(field, Field()) if cls else Field()).type
                 given = Given(name, "field", type, (owner, field))
@@ -202,22 +230,12 @@ class _Reader:
         return inputs
 
     def row(self, case: TableCase) -> Row:
-        """Which stubs and globals a row needs shows only as it runs, so they are met one by one."""
         parameters = self._function.parameters
         arguments = tuple(
             self._argument(each, case.text(each.name, each.type.candidates)) for each in parameters
         )
         inputs = self._setting(Inputs(arguments), case.given)
-        for _ in case.given:
-            known = dict(inputs.given)
-            asked = [
-                given for given, _ in self._run(inputs, True).inputs.given if given not in known
-            ]
-            new = [(g, self._given(g, case.given[g.name])) for g in asked if g.name in case.given]
-            if not new:
-                break
-            inputs = inputs._replace(given=(*inputs.given, *new))
-        run = self._run(inputs, False)
+        run = replay(partial(self._run, inputs), inputs, case.given, self._given)
         if run.outcome is None:
             cause = run.trace.gap or Cause("loop" if run.steps > _STEPS else "inputs")
             unknown = Outcome("unknown", cause=cause, harmless=False)
@@ -226,13 +244,56 @@ class _Reader:
             )
         return Row(run.inputs, run.outcome, route_of(run.trace, not run.stopped), Grade.CLEAN, run)
 
-    def verdict(self, case: TableCase, outcome: Outcome) -> Verdict:
+    def _alike(self, written: str, actual: str) -> bool | None:
+        """Whether two texts denote one value, or one call. None if the actual one is not known."""
+        if written in (actual, _ANYTHING):
+            return True
+        if actual == _ANYTHING:
+            return None
+        labelled = [_LABELLED.match(outside_literals(text)) for text in (written, actual)]
+        if (ours := labelled[0]) and (theirs := labelled[1]):  # `name=value` or `key: value`
+            label = self._alike(written[: ours.end(1)], actual[: theirs.end(1)])
+            return label and self._alike(written[ours.end() :], actual[theirs.end() :])
+        with suppress(InputError):
+            data = [
+                self._language.parse_value(self._function, None, it) for it in (written, actual)
+            ]
+            if _equal(*data) and _equal(*reversed(data)):
+                return True
+        first, second = bracketed(written), bracketed(actual)
+        if not (first and second) or first[0] != second[0] or len(first[1]) != len(second[1]):
+            return False
+        items = [sorted(it, key=_keyword) for it in (first[1], second[1])]
+        answers = set(map(self._alike, *items))
+        return False if False in answers else None if None in answers else True
+
+    def verdict(self, case: TableCase, row: Row) -> tuple[Verdict, Unmet | None]:
+        verdict = self._of_result(case, row.outcome)
+        if verdict not in ("passed", "no expectation") or not any(case.effects):
+            return verdict, None
+        if row.outcome.kind == "unknown":
+            return "unchecked", None
+        arguments = zip(self._function.parameters, row.inputs.arguments, strict=True)
+        mocks = [each.name for each, datum in arguments if datum.type.kind == "mock"]
+        check = EffectCheck(row, expected_of(self._language, row.outcome), self._alike)
+        if unmet := check.first_unmet(case.effects, mocks):
+            return "failed", unmet
+        if check.is_unsure:
+            return "unchecked", None
+        return "passed" if case.effects.has_calls else verdict, None
+
+    def _of_result(self, case: TableCase, outcome: Outcome) -> Verdict:
         if not (case.void or case.raises or case.returns is not None):
             return "no expectation"
         wanted = None
         if case.returns is not None and self._function.returns is not None:
-            if outcome.value and self._language.unparse(outcome.value) == case.returns.strip():
+            written, real = case.returns.strip(), outcome.value
+            shown = result_text(self._language, real) if real else ""
+            if real and written in (shown, self._language.unparse(real)):
                 return "passed"
+            # Which mock is returned shows in the text alone. A bare `Mock()` stands for any.
+            if real and _has_mock(real) and not _BARE_MOCK.search(without_strings(written)):
+                return _VERDICTS[self._alike(written, shown)]
             try:
                 types = [outcome.value.type] if outcome.value else []
                 wanted = self._cell(None, case.text(None, types) or case.returns, types)
@@ -281,14 +342,13 @@ def audit_cases(
     existing = []
     for (case, _), row in zip(read, rows, strict=True):
         try:
-            verdict = reader.verdict(case, row.outcome)
+            verdict, unmet = reader.verdict(case, row)
         except InputError as error:
-            verdict = "unchecked"
+            verdict, unmet = "unchecked", None
             faults.append(case.fault(error.message))
         expected = case.raises or case.returns
-        existing.append(
-            Existing(case.id, case.line, expected, verdict, auditor.tabulator.case(0, row))
-        )
+        actual = auditor.tabulator.case(0, row)
+        existing.append(Existing(case.id, case.line, expected, verdict, actual, unmet=unmet))
     # A row that shows a fault is worth keeping, and one that was not followed may cover more.
     kept = [
         at for at, row in enumerate(rows) if existing[at].verdict == "failed" or not row.route.whole

@@ -16,11 +16,18 @@ from covanalyze.suite.design.tabulating import Tabulator, in_reading_order
 from covanalyze.suite.pool import members
 from covanalyze.suite.reduce import cover
 from covanalyze.suite.reduce.fewest import fewest
-from covanalyze.suite.results import Case, FunctionReport, GoalResult, Table
+from covanalyze.suite.results import Case, Expected, FunctionReport, GoalResult, Table
 from covanalyze.suite.search.pairs import Pairs, evaluations
 from covanalyze.suite.subject import Subject
 
 Verdict = Literal["passed", "failed", "unchecked", "no expectation"]
+
+
+class Unmet(NamedTuple):
+    """Where the result is right: the effect that is not, as written and as the code has it."""
+
+    written: Expected
+    actual: Expected
 
 
 class Existing(NamedTuple):
@@ -35,6 +42,7 @@ class Existing(NamedTuple):
     verdict: Verdict
     case: Case
     redundant: bool = False
+    unmet: Unmet | None = None
 
 
 @dataclass(frozen=True)

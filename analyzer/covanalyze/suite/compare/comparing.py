@@ -2,18 +2,20 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from covanalyze.base.errors import InputError
 from covanalyze.criteria import boundary
 from covanalyze.criteria.branch import outcomes
 from covanalyze.criteria.condition import values
 from covanalyze.criteria.options import Options
-from covanalyze.ir.data import Cause, Datum, Inputs
+from covanalyze.ir.data import Cause, Datum, Inputs, Outcome, StubCall
 from covanalyze.ir.program import Function, Parameter, Unsupported
-from covanalyze.ir.types import Type
+from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.language import Language
 from covanalyze.solver.session import Solver
 from covanalyze.suite.compare.differences import Side, differ
+from covanalyze.suite.design.expectations import result_text
 from covanalyze.suite.design.tabulating import Tabulator
 from covanalyze.suite.explain.causes import why_open
 from covanalyze.suite.places import weight
@@ -31,6 +33,7 @@ from covanalyze.symbolic.modes.simplest import NoValue
 
 MOST_DIFFERENCES = 5
 _GUESSES = 300
+_MOST_STUBS_ADDED = 5
 # In steps of the evaluator.
 _GUESSING = 30_000
 _SHRINKING = 10_000
@@ -61,6 +64,43 @@ def _behaviour(expected: Expected) -> Hashable:
     return expected.kind, expected.value, frozenset(expected.changes), expected.printed
 
 
+def _may_be_same(language: Language, old: Datum, new: Datum) -> bool:
+    """Whether they are equal, but for the parts that one of them does not know."""
+    if ANY in (old.type, new.type) or result_text(language, old) == result_text(language, new):
+        return True
+    ours, theirs = ([*it.items, *(held for _, held in it.fields)] for it in (old, new))
+    shapes = {(it.type.name, len(it.items), *dict(it.fields)) for it in (old, new)}
+    is_same = partial(_may_be_same, language)
+    return bool(ours) and len(shapes) == 1 and all(map(is_same, ours, theirs))
+
+
+def _calls_differ(language: Language, old: StubCall, new: StubCall) -> bool:
+    """The order of keyword arguments is no part of a call."""
+    shapes = {(it.name, len(it.arguments), frozenset(dict(it.keywords))) for it in (old, new)}
+    ours, theirs = (
+        [*it.arguments, *(dict(it.keywords)[name] for name in sorted(dict(it.keywords)))]
+        for it in (old, new)
+    )
+    return len(shapes) > 1 or not all(map(partial(_may_be_same, language), ours, theirs))
+
+
+def _effects_differ(language: Language, old: Outcome, new: Outcome) -> bool:
+    """In their calls or their exceptions' fields. A field that is not known is not listed."""
+    fields = dict(old.error_fields)
+    return (
+        len(old.calls) != len(new.calls)
+        or any(map(partial(_calls_differ, language), old.calls, new.calls))
+        or not all(
+            _may_be_same(language, fields.get(name, it), it) for name, it in new.error_fields
+        )
+    )
+
+
+def _called_only_by(one: Outcome, other: Outcome) -> tuple[str, ...]:
+    others = {call.name for call in other.calls}
+    return tuple(dict.fromkeys(call.name for call in one.calls if call.name not in others))
+
+
 class _Versions:
     def __init__(self, old: Search, new: Search) -> None:
         self.old, self.new = old, new
@@ -77,21 +117,48 @@ class _Versions:
                 arguments.append(language.parse_value(function, each.name, text) if text else datum)
             except InputError:
                 return None
-        portable = all(_portable(datum) for _, datum in inputs.given)
-        return Inputs(tuple(arguments), inputs.given) if portable else None
+        given = []
+        for name, datum in inputs.given:
+            try:
+                text = "" if _portable(datum) else source.subject.language.unparse(datum)
+                given.append((name, language.parse_typed(function, ANY, text) if text else datum))
+            except InputError:
+                return None
+        return Inputs(tuple(arguments), tuple(given))
+
+    def _before(self, row: Row) -> Row | None:
+        """The old version's row for the same inputs. It may need stubs of its own."""
+        inputs, pool = self._carried(row.inputs, self.new, self.old), self.old.pool
+        if inputs is None:
+            return None
+        steps = 4 * row.run.steps + 1_000
+        before = pool.evaluate(inputs, steps)
+        for _ in range(_MOST_STUBS_ADDED):
+            wanted = before.run.findings.to_stub if before and before.run.stopped else ()
+            patches = (
+                it for other in pool.rows for it in other.inputs.given if it[0].name in wanted
+            )
+            if (patch := next(patches, None)) is None or patch[0].name in row.run.followed:
+                break
+            inputs = inputs._replace(given=(*inputs.given, patch))
+            before = pool.evaluate(inputs, steps)
+        return before
 
     def difference(self, row: Row) -> tuple[Difference, Row] | None:
         """How the old version fares on a row of the new one, if both are known and unlike."""
-        inputs = self._carried(row.inputs, self.new, self.old)
-        before = self.old.pool.evaluate(inputs, 4 * row.run.steps + 1_000) if inputs else None
+        before = self._before(row)
         if before is None or "unknown" in (before.outcome.kind, row.outcome.kind):
             return None
         old = self._tabulators[self.old].case(0, before)
         new = self._tabulators[self.new].case(0, row)
         messages = {old.expected.message, new.expected.message} - {None}
-        if _behaviour(old.expected) == _behaviour(new.expected) and len(messages) < 2:
+        is_alike = _behaviour(old.expected) == _behaviour(new.expected) and len(messages) < 2
+        if is_alike and not _effects_differ(self.new.subject.language, before.outcome, row.outcome):
             return None
-        return Difference(new.inputs, old.given | new.given, old.expected, new.expected), before
+        was = replace(old.expected, not_called=_called_only_by(row.outcome, before.outcome))
+        now = replace(new.expected, not_called=_called_only_by(before.outcome, row.outcome))
+        evident = old.evident | new.evident
+        return Difference(new.inputs, old.given | new.given, was, now, evident), before
 
     def explore(self) -> None:
         """Fill the new version's pool with inputs on which a change would show."""

@@ -1,6 +1,6 @@
 """Rows and verdicts as the plain data of a report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -12,8 +12,9 @@ from covanalyze.criteria.independence import Pair
 from covanalyze.criteria.plan import Plan
 from covanalyze.criteria.route import Route, Step
 from covanalyze.criteria.statement import Runs, statements
-from covanalyze.ir.data import Datum, Given, Inputs, Outcome, StubCall
-from covanalyze.ir.types import NONE
+from covanalyze.ir.data import Datum, Outcome, StubCall
+from covanalyze.suite.design import givens
+from covanalyze.suite.design.expectations import expected_of
 from covanalyze.suite.explain.causes import why_open
 from covanalyze.suite.explain.crashes import can_also_raise
 from covanalyze.suite.explain.proofs import Explainer
@@ -21,7 +22,6 @@ from covanalyze.suite.pool import Row
 from covanalyze.suite.results import (
     WHOLE_FUNCTION,
     Case,
-    Expected,
     GoalResult,
     PassedOver,
     Proof,
@@ -65,21 +65,23 @@ def _not_called(row: Row, others: Sequence[Row]) -> tuple[StubCall, ...]:
     return tuple({call.name: call for call in calls}.values())
 
 
-def _shown(inputs: Inputs) -> Iterator[tuple[Given, Datum]]:
-    """The givens, but for those that say nothing.
+def _commands_left_out(row: Row, others: Sequence[Row]) -> tuple[str, ...]:
+    """Of the stubs that it does not call, those worth a mention: the ones called for their effect,
+    on something that this row has too."""
+    commands = {
+        given.name
+        for other in others
+        for given, _ in other.inputs.given
+        if givens.is_command(given)
+    }
+    own = {given.name for given, _ in row.inputs.given}
 
-    Such are a mock that the name of another given implies, as `client.get()` implies `client`, and
-    the later results of a call whose result is not used.
-    """
-    names = [given.name for given, _ in inputs.given]
-    for given, datum in inputs.given:
-        prefixes = f"{given.name}.", f"{given.name}("
-        is_implied = any(name.startswith(prefixes) for name in names) or given.name.endswith(
-            "enter__()"
-        )
-        is_plain_mock = datum.type.kind == "mock" and datum.type.cls is None
-        if not (is_plain_mock and is_implied) and not (given.call and given.type == NONE):
-            yield given, datum
+    def is_at_hand(name: str) -> bool:
+        holder, bracket, _ = name.rpartition(")")
+        return not bracket or holder + bracket in own
+
+    names = (call.name for call in _not_called(row, others))
+    return tuple(name for name in names if f"{name}()" in commands and is_at_hand(name))
 
 
 class Tabulator:
@@ -93,33 +95,6 @@ class Tabulator:
 
     def _step(self, step: Step) -> StepInfo:
         return StepInfo(self._decisions[step.decision], step.outcome, step.marks)
-
-    def expected(self, outcome: Outcome) -> Expected:
-        unparse = self._subject.language.unparse
-        value = unparse(outcome.value) if outcome.value else None
-        value = outcome.error.name if outcome.error else value
-        changes = [
-            (change.name + (f".{change.field}" if change.field else ""), unparse(change.value))
-            for change in outcome.changes
-        ]
-        return Expected(
-            outcome.kind,
-            value,
-            outcome.message,
-            outcome.implicit,
-            outcome.line,
-            tuple(changes),
-            outcome.printed,
-            outcome.cause,
-            outcome.harmless,
-            tuple((name, unparse(datum)) for name, datum in outcome.error_fields),
-            tuple(map(self._call, outcome.calls)),
-        )
-
-    def _call(self, call: StubCall) -> str:
-        unparse = self._subject.language.unparse
-        named = (f"{name}={unparse(datum)}" for name, datum in call.keywords)
-        return f"{call.name}({', '.join([*map(unparse, call.arguments), *named])})"
 
     def _unparsed(self, datum: Datum) -> str:
         return (
@@ -157,12 +132,15 @@ class Tabulator:
         if not options.stubs and any("mockito" in each for each in script.imports):
             skipped = "it needs a mock, and stubs were turned off"
         case = self.case(number, row)
-        return replace(case, script=script if options.scripts else None, skipped=skipped)
+        expected = replace(case.expected, not_called=_commands_left_out(row, others))
+        kept = script if options.scripts else None
+        return replace(case, expected=expected, script=kept, skipped=skipped)
 
     def case(self, number: int, row: Row) -> Case:
         subject = self._subject
         arguments = zip(subject.function.parameters, row.inputs.arguments, strict=True)
         steps = [self._step(step) for step in self._search.pool.for_display(row).route.steps]
+        listed = givens.listed(row.inputs, self._search.pool.lessons.stubbed)
         return Case(
             id=number,
             inputs={
@@ -172,14 +150,15 @@ class Tabulator:
                 for each, datum in arguments
                 if each.role != "receiver" or self._receiver_matters
             },
-            given={given.name: self._unparsed(datum) for given, datum in _shown(row.inputs)},
-            expected=self.expected(self._outcome(row)),
+            given={given.name: self._unparsed(datum) for given, datum in listed},
+            expected=expected_of(subject.language, self._outcome(row)),
             steps=tuple(dict.fromkeys(steps) if len(steps) > _LONG_ROUTE else steps),
             statements=frozenset(self._statements[each] for each in row.route.statements),
             confirmed=row.confirmed,
             on_boundary=any(abs(near.gap) <= 1 for near in row.route.near),
             disagreement=row.disagreement,
             unconfirmed=row.unconfirmed,
+            evident=givens.evident(row.inputs, row.outcome),
         )
 
     def _described(self, description: Description) -> GoalResult:

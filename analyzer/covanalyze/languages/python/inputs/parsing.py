@@ -20,13 +20,16 @@ from covanalyze.languages.python.inputs import (
     measured_factories,
 )
 from covanalyze.languages.python.inputs.hints import BY_CLASS
-from covanalyze.languages.python.program import names
-from covanalyze.languages.python.program.classes import ClassValue
+from covanalyze.languages.python.program import foreign_names, names
+from covanalyze.languages.python.program.classes import ClassValue, UserClass
+from covanalyze.languages.python.program.modules import ModuleValue
 from covanalyze.languages.python.program.names import Meaning
-from covanalyze.languages.python.program.types import MOCK
+from covanalyze.languages.python.program.outside_classes import outside_class
+from covanalyze.languages.python.program.types import COLLABORATOR, MOCK, mock_of
 from covanalyze.languages.python.program.values import Readable
 from covanalyze.languages.python.semantics import data_objects
 from covanalyze.languages.python.source.project import Module
+from covanalyze.languages.python.syntax.scopes import bound_name
 from covanalyze.symbolic.values import Unmodelled, Value
 
 _DISPLAYS = {
@@ -191,6 +194,49 @@ class _ValueParser:
             return counted[0].datum(of, counted[1])
         return Datum(of, factory=measured_factories.Written(real))
 
+    def _class_called(self, name: str) -> UserClass | None:
+        """A class that the module has no name for, such as that of an imported model's field."""
+        modules, wanted = [self._module], name.rpartition(".")[2]
+        for module in modules:
+            for node in module.scope.all(ast.ClassDef) + module.scope.all(ast.alias):
+                found = names.global_meaning(module, bound_name(node) or "")
+                if isinstance(found, ClassValue) and found.cls.simple_name == wanted:
+                    return found.cls
+                other = found.cls.module if isinstance(found, ClassValue) else None
+                other = found.module if isinstance(found, ModuleValue) else other
+                if other and not other.is_dependency and other not in modules:
+                    modules.append(other)
+        return None
+
+    def _unnamed(self, name: str, expected: Type) -> ClassValue | None:
+        """Reports write a class by its own name, whether or not the module has imported that."""
+        for of in expected.candidates:
+            for factory in of.cls.factories if of.cls else ():
+                cls = getattr(factory, "callee", None)
+                if isinstance(cls, UserClass) and cls.name == name:
+                    return cls.value
+        is_unbound = names.global_meaning(self._module, name.partition(".")[0]) is None
+        found = self._class_called(name) if is_unbound and name[:1].isupper() else None
+        return found.value if found else None
+
+    def _mock(self, call: ast.Call, expected: Type) -> Type:
+        """`Mock()`, or `Mock(spec=Bank)`."""
+        specs = [*call.args, *(each.value for each in call.keywords if each.arg == "spec")]
+        if self._strictly:
+            return self._fitting(call, MOCK, expected)
+        if not specs or self._is_result:
+            return COLLABORATOR
+        name, found = ast.unparse(specs[0]), self._meaning(specs[0])
+        for of in expected.candidates:
+            if of.kind == "mock" and of.cls and of.cls.name == name:
+                return of
+        if isinstance(found, ClassValue):
+            return mock_of(found.cls)
+        outside = [*foreign_names.class_uses(self._module), getattr(found, "dotted", "")]
+        if dotted := next((it for it in outside if f".{it}".endswith(f".{name}")), None):
+            return mock_of(outside_class(self._module, dotted))
+        return mock_of(self._class_called(name) or _refuse(call))
+
     def _call(self, call: ast.Call, expected: Type) -> Datum:
         callee, name = self._meaning(call.func), ast.unparse(call.func)
         if name == "float" and len(call.args) == 1:
@@ -202,8 +248,11 @@ class _ValueParser:
             items = getattr(call.args[0], "elts", [None]) if call.args else []
             return self._collection(call, _EMPTY[name], items, expected)
         if name.endswith("Mock"):
-            return Datum(self._fitting(call, MOCK, expected))
+            return Datum(self._mock(call, expected))
         options = [*expected.candidates]
+        callee = (
+            callee if isinstance(callee, ClassValue) else self._unnamed(name, expected) or callee
+        )
         if isinstance(callee, ClassValue) and callee.cls.is_tuple:
             items = self._arguments(call, data_objects.parameters(callee.cls))
             return (

@@ -1,0 +1,87 @@
+"""Checking what a row of a table expects besides its result: calls, writes to stubs and fields."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from covanalyze.suite.audit.givens import stub_called
+from covanalyze.suite.audit.measuring import Unmet
+from covanalyze.suite.audit.written import WrittenEffects
+from covanalyze.suite.design.givens import implies
+from covanalyze.suite.pool import Row
+from covanalyze.suite.results import Expected
+from covanalyze.tables.source_text import bracketed
+
+_Pairs = tuple[tuple[str, str], ...]
+
+
+def _callee(call: str) -> str:
+    found = bracketed(call)
+    return found[0][:-1].strip() if found else call
+
+
+def _unrecorded(row: Row) -> set[str]:
+    """What the run called without keeping the arguments: real code, a logger, a mere read."""
+    stubbed = {name for given, _ in row.inputs.given if (name := stub_called(given))}
+    real = {*row.run.followed, *(function.name for function in row.run.called)}
+    return (stubbed | real) - {call.name for call in row.outcome.calls}
+
+
+class EffectCheck:
+    """`alike` says whether a value as written is the actual one, and None if that is not known."""
+
+    def __init__(
+        self, row: Row, actual: Expected, alike: Callable[[str, str], bool | None]
+    ) -> None:
+        self._row, self._actual, self._alike = row, actual, alike
+        # Not where the outcome is that of a real run alone.
+        self._is_recorded = row.outcome.is_set_up_stubbed is not None
+        # Whether something written could be neither confirmed nor refuted.
+        self.is_unsure = False
+
+    def _differs(self, written: str, actual: str) -> bool:
+        answer = self._alike(written, actual)
+        self.is_unsure |= answer is None
+        return answer is False
+
+    def _calls(self, written: WrittenEffects) -> Iterator[Unmet]:
+        """A stub that the row names must get just the calls listed. Any other is left alone."""
+        named = {*map(_callee, written.calls), *written.not_called}
+        unseen = named & _unrecorded(self._row) if self._is_recorded else named
+        self.is_unsure |= bool(unseen)
+        wanted = tuple(call for call in written.calls if _callee(call) not in unseen)
+        made = tuple(call for call in self._actual.calls if _callee(call) in named - unseen)
+        if len(wanted) != len(made) or any(map(self._differs, wanted, made)):
+            yield Unmet(self._with_calls(wanted, made), self._with_calls(made, wanted))
+
+    def _with_calls(self, calls: tuple[str, ...], others: Sequence[str]) -> Expected:
+        own = set(map(_callee, calls))
+        lacking = dict.fromkeys(name for name in map(_callee, others) if name not in own)
+        return Expected(self._actual.kind, calls=calls, not_called=tuple(lacking))
+
+    def _values(
+        self, written: Iterable[tuple[str, str]], actual: Iterable[tuple[str, str]]
+    ) -> Iterator[tuple[_Pairs, _Pairs]]:
+        """For each name whose value is not as written: the two, or just the written one."""
+        held = dict(actual)
+        for name, value in written:
+            if name in held:
+                if self._differs(value, held[name]):
+                    yield ((name, value),), ((name, held[name]),)
+            elif self._row.run.trace.causes or not self._is_recorded:
+                self.is_unsure = True  # a value that is not known is not listed
+            else:
+                yield ((name, value),), ()
+
+    def first_unmet(self, written: WrittenEffects, mocks: Sequence[str]) -> Unmet | None:
+        """`mocks` are the parameters that hold one."""
+        actual, kind = self._actual, self._actual.kind
+        stubs = [*mocks, *(it.name for it, _ in self._row.inputs.given if it.kind == "stub")]
+        writes = [
+            (name, value)
+            for name, value in written.changes
+            if any(name == stub or implies([name], stub) for stub in stubs)
+        ]
+        for pair in self._values(written.fields, actual.error_fields):
+            return Unmet(*(Expected(kind, error_fields=each) for each in pair))
+        for pair in self._values(writes, actual.changes):
+            return Unmet(*(Expected(kind, changes=each) for each in pair))
+        return next(self._calls(written), None)

@@ -1,0 +1,48 @@
+"""What a row expects, as source text."""
+
+from dataclasses import replace
+
+from covanalyze.ir.data import Datum, Outcome, StubCall
+from covanalyze.ir.types import INPUT
+from covanalyze.languages.language import Language
+from covanalyze.suite.results import Expected
+
+
+def _with_mocks_named(datum: Datum) -> Datum:
+    if datum.type.kind == "mock" and datum.value:
+        return Datum(INPUT, datum.value)
+    fields = tuple((name, _with_mocks_named(held)) for name, held in datum.fields)
+    return replace(datum, items=tuple(map(_with_mocks_named, datum.items)), fields=fields)
+
+
+def result_text(language: Language, datum: Datum) -> str:
+    """A mock in a result is shown by where it came from, such as `repo.get()`."""
+    # Java's front end has no text yet for an object of the row's own.
+    return language.unparse(datum if language.name == "java" else _with_mocks_named(datum))
+
+
+def call_text(language: Language, call: StubCall) -> str:
+    arguments = [result_text(language, datum) for datum in call.arguments]
+    arguments += [f"{name}={result_text(language, datum)}" for name, datum in call.keywords]
+    return f"{call.name}({', '.join(arguments)})"
+
+
+def expected_of(language: Language, outcome: Outcome) -> Expected:
+    value = result_text(language, outcome.value) if outcome.value else None
+    changes = (
+        (f"{name}.{field}" if field else name, result_text(language, datum))
+        for name, field, datum, _ in outcome.changes
+    )
+    return Expected(
+        outcome.kind,
+        outcome.error.name if outcome.error else value,
+        outcome.message,
+        outcome.implicit,
+        outcome.line,
+        tuple(changes),
+        outcome.printed,
+        outcome.cause,
+        outcome.harmless,
+        tuple((name, result_text(language, datum)) for name, datum in outcome.error_fields),
+        tuple(call_text(language, call) for call in outcome.calls),
+    )

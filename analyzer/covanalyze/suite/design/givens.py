@@ -1,0 +1,57 @@
+"""Which of a row's givens a report lists. `suite/audit/givens.py` puts the others back."""
+
+from collections.abc import Iterable, Iterator, Set
+
+from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.ir.types import NONE
+
+_ENTERS = "enter__()"
+
+
+def implies(names: Iterable[str], holder: str) -> bool:
+    """Whether one of the names is reached through `holder`, like `db.get()` through `db`."""
+    return any(name.startswith((f"{holder}.", f"{holder}(", f"str({holder})")) for name in names)
+
+
+def is_command(given: Given) -> bool:
+    """Whether it is for a call that is made only for its effect."""
+    kinds = {each.kind for each in given.type.candidates}
+    return given.kind == "stub" and kinds <= {"none", "raise"}
+
+
+def is_entered(given: Given) -> bool:
+    """Whether it is what `with` gives, which is the mock itself unless the row says otherwise."""
+    return given.name.endswith(_ENTERS)
+
+
+def _is_plain_mock(datum: Datum) -> bool:
+    return datum.type.kind == "mock" and datum.type.cls is None
+
+
+def listed(inputs: Inputs, chosen: Set[str]) -> Iterator[tuple[Given, Datum]]:
+    """All but a mock that another given implies, and the later results of a command.
+
+    The `chosen` names are patched although their real values are known. `orders.api.get()` does not
+    say whether that is `orders` or `orders.api`, so such a name is left out only if it is called.
+    """
+    names = [given.name for given, _ in inputs.given]
+    for given, datum in inputs.given:
+        if given.name in chosen:
+            is_implied = any(name.startswith(f"{given.name}(") for name in names)
+        else:
+            is_implied = given.kind != "field" and (implies(names, given.name) or is_entered(given))
+        if not (is_implied and _is_plain_mock(datum)) and not (given.call and given.type == NONE):
+            yield given, datum
+
+
+def evident(inputs: Inputs, outcome: Outcome) -> frozenset[str]:
+    """Those that tell a reader nothing beside the row's other givens and its calls."""
+    names = [given.name for given, _ in inputs.given]
+    called = {f"{call.name}()" for call in outcome.calls}
+    return frozenset(
+        given.name
+        for given, datum in inputs.given
+        if (is_command(given) and datum.type == NONE and given.name.partition(" #")[0] in called)
+        or (given.kind == "stub" and _is_plain_mock(datum) and implies(names, given.name))
+        or (given.kind == "stub" and _is_plain_mock(datum) and given.name in called)
+    )
