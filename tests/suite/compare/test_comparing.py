@@ -87,3 +87,48 @@ def test_python_verdicts(compared, source, old, new, verdict):
 def test_java_verdicts(compared, old, new, verdict):
     source = "class M { static int f(int a, int b) { return (a + b) / 2; } }"
     assert compared(source, old, new, "M.java").verdict == verdict
+
+
+PAY = """
+import os
+from typing import Protocol
+from billing import notify
+
+class Bank(Protocol):
+    def transfer(self, source: str, target: str, cents: int) -> None: ...
+
+class Refused(Exception):
+    def __init__(self, code: int):
+        self.code = code
+
+def f(bank: Bank, a: str, b: str, n: int):
+    if n < 0:
+        raise Refused(403)
+    bank.transfer(a, b, n * 100)
+    notify(to=a, cents=n)
+    os.remove("lock")
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("n * 100", "n * 10"),
+        ("(a, b, n", "(b, a, n"),
+        ("403", "404"),
+        ("notify(to=a, cents=n)", "pass"),
+        ('os.remove("lock")', 'os.remove("lock"); os.remove("lock")'),
+    ],
+)
+def test_a_change_in_calls_or_an_exceptions_fields_alone_is_found(compared, old, new):
+    difference = compared(PAY, old, new).differences[0]
+    before, after = difference.old, difference.new
+    assert before.value == after.value
+    assert (before.calls, before.error_fields) != (after.calls, after.error_fields)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("to=a, cents=n", "cents=n, to=a"), ("cents=n", "cents=n + id(a) * 0")]
+)
+def test_keywords_in_another_order_and_unknown_arguments_are_no_difference(compared, old, new):
+    assert compared(PAY, old, new).verdict != "differs"

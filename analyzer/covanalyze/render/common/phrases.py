@@ -13,7 +13,9 @@ from covanalyze.render.common.templating import messages
 
 
 class Piece(NamedTuple):
-    kind: Literal["words", "code", "strong", "faint"]
+    """A break is a new line where a table's cell can hold one, and elsewhere its `text`."""
+
+    kind: Literal["words", "code", "strong", "faint", "break"]
     text: str
 
 
@@ -37,13 +39,19 @@ class Phrase:
         """Markdown for a table cell."""
         return _markdown(self.pieces, escape.markdown_cell_code)
 
+    @property
+    def tall_cell(self) -> str:
+        """The same, with a line for each item of a list."""
+        runs = groupby(self.pieces, lambda piece: piece.kind == "break")
+        return "<br>".join(Phrase(tuple(run)).cell for is_break, run in runs if not is_break)
+
     def __html__(self) -> str:
         """Jinja2 calls this in place of escaping."""
         parts = []
         for kind, text in self.pieces:
             tag = {"code": "code", "strong": "strong", "faint": "i"}.get(kind)
             safe = html.escape(escape.one_line(text))
-            parts.append(f"<{tag}>{safe}</{tag}>" if tag else safe)
+            parts.append(f"<{tag}>{safe}</{tag}>" if tag else "<br>" if kind == "break" else safe)
         return "".join(parts)
 
 
@@ -85,6 +93,14 @@ def join(separator: str, parts: Iterable[object]) -> Phrase:
     pieces: list[Piece] = []
     for part in filter(None, map(words, parts)):
         pieces += [Piece("words", separator), *part.pieces] if pieces and separator else part.pieces
+    return Phrase(tuple(pieces))
+
+
+def lines(separator: str, parts: Iterable[Phrase]) -> Phrase:
+    """Each on a line of its own, or with the separator between them where that cannot be."""
+    pieces: list[Piece] = []
+    for part in filter(None, parts):
+        pieces += [Piece("break", separator), *part.pieces] if pieces else part.pieces
     return Phrase(tuple(pieces))
 
 

@@ -255,7 +255,7 @@ class Section:
                 (Heading(code(name)), [code(c.inputs.get(name, "")) or default for c in cases])
                 for name in names
             ]
-        given = [self.wording.bindings(case.telling_given) for case in cases]
+        given = [self.wording.given_cell(case) for case in cases]
         return [*columns, (Heading(self.say("column_given")), given)]
 
     def _marks(self, cases: tuple[Case, ...]) -> list[tuple[Heading, list[Phrase]]]:

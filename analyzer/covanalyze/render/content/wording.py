@@ -8,7 +8,7 @@ from itertools import groupby
 
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Cause
-from covanalyze.render.common.phrases import Phrase, Phrasebook, code, join
+from covanalyze.render.common.phrases import Phrase, Phrasebook, code, join, lines
 from covanalyze.render.content.marks import Marks
 from covanalyze.suite.results import (
     Case,
@@ -60,8 +60,8 @@ class Wording:
             return join(" → ", [route, "…" * goal.label.endswith("…")])
         if goal.kind == "combination" and len(goal.steps) > 1:
             *earlier, last = goal.steps  # the goal's own line is that of the last
-            lines = [self.function.decisions[step.decision].span.line for step in earlier]
-            placed = map(self.at, lines, map(self.combination, earlier))
+            places = [self.function.decisions[step.decision].span.line for step in earlier]
+            placed = map(self.at, places, map(self.combination, earlier))
             return self.say.listed([*placed, self.combination(last)])
         if goal.kind == "combination":
             return self.combination(goal.steps[0])
@@ -245,8 +245,13 @@ class Wording:
     def calls_cell(self, expected: Expected) -> Phrase:
         """For a column of calls."""
         names = self.say.listed(map(code, expected.not_called))
-        made = self.say.listed(self._in_brief(expected.calls))
-        return self.say.clauses([made, self.say("calls_none", names=names) if names else ""])
+        made = lines(self.say.entries["comma"], self._in_brief(expected.calls))
+        not_made = self.say("calls_none", names=names) if names else Phrase()
+        return lines(self.say.entries["semicolon"], [made, not_made])
+
+    def given_cell(self, case: Case) -> Phrase:
+        given = case.telling_given
+        return lines(", ", map(self._binding, given, given.values()))
 
     def in_parts(self, expected: Expected, whole: bool = False) -> list[Phrase]:
         """The result, and then a phrase for each thing that the call does besides."""

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from operator import attrgetter
 
 from covanalyze.base.digests import stamped
 from covanalyze.base.errors import InputError
@@ -170,7 +171,8 @@ class _Writer:
             for one in grid.headings
         ]
         rules = [_RULES[heading.align] for heading in grid.headings]
-        rows = [titles, rules, *([cell.cell for cell in row] for row in grid.rows)]
+        shown = attrgetter("cell" if self.style.terminal else "tall_cell")
+        rows = [titles, rules, *(list(map(shown, row)) for row in grid.rows)]
         return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -18,7 +18,7 @@ from covanalyze.ir.program import Field, Function, Parameter
 from covanalyze.ir.types import DEFAULT, Type
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.suite.audit.effects import EffectCheck
-from covanalyze.suite.audit.givens import replay
+from covanalyze.suite.audit.givens import Replay
 from covanalyze.suite.audit.measuring import Auditor, Existing, Unmet, Verdict
 from covanalyze.suite.audit.written import NO_EFFECTS, WrittenEffects
 from covanalyze.suite.confirm.agreement import last_name
@@ -235,7 +235,7 @@ class _Reader:
             self._argument(each, case.text(each.name, each.type.candidates)) for each in parameters
         )
         inputs = self._setting(Inputs(arguments), case.given)
-        run = replay(partial(self._run, inputs), inputs, case.given, self._given)
+        run = Replay(partial(self._run, inputs), inputs, case.given, self._given).run()
         if run.outcome is None:
             cause = run.trace.gap or Cause("loop" if run.steps > _STEPS else "inputs")
             unknown = Outcome("unknown", cause=cause, harmless=False)
@@ -312,6 +312,28 @@ class _Reader:
         return "passed" if _equal(wanted, outcome.value) else "failed"
 
 
+class _Table(NamedTuple):
+    """The rows that could be read, as calls of `subject`, and the faults of the others."""
+
+    subject: Subject
+    rows: list[tuple[TableCase, Row]]
+    faults: list[InputError]
+
+    @property
+    def known(self) -> int:
+        return sum(row.outcome.kind != "unknown" for _, row in self.rows)
+
+
+def _read(cases: Sequence[TableCase], subject: Subject) -> _Table:
+    table, reader = _Table(subject, [], []), _Reader(subject)
+    for case in cases:
+        try:
+            table.rows.append((case, reader.row(case)))
+        except InputError as error:
+            table.faults.append(case.fault(error.message))
+    return table
+
+
 def audit_cases(
     cases: Sequence[TableCase],
     language: Language,
@@ -325,15 +347,14 @@ def audit_cases(
     outline = outline_report(language, source, function, label)
     if outline.cut_short:
         return design(language, source, function, options, label)
-    subject = Subject(language, function, options)
+    table = _read(cases, Subject(language, function, options))
+    # Rows go through the function's decorators, unless they say what replaces those.
+    if table.known < len(cases) and (decorated := function.through_decorators):
+        through = _read(cases, Subject(language, decorated, options))
+        table = through if through.known > table.known else table
+    subject, read, faults = table
     confirmer, not_run = open_confirmer(runtime, source, subject)
-    reader, faults = _Reader(subject), []
-    read: list[tuple[TableCase, Row]] = []
-    for case in cases:
-        try:
-            read.append((case, reader.row(case)))
-        except InputError as error:
-            faults.append(case.fault(error.message))
+    reader = _Reader(subject)
     rows = [row for _, row in read]
     rows = confirmer.judge(rows) if confirmer else rows
     auditor = Auditor(

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Set
 from dataclasses import replace
+from functools import partial
 
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Global
@@ -35,7 +36,7 @@ def stub_called(given: Given) -> str | None:
 class TableSupplier(RowSupplier):
     """Gives one run what the table has, and what `suite/design/givens.py` leaves out of a table.
 
-    `read` makes a datum of a cell. The names in `patched` hold mocks, though no cell says so.
+    `read` makes a datum of a cell. The names in `patched` are stubbed, real or not.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class TableSupplier(RowSupplier):
         self.answered: set[str] = set()
 
     def stubs(self, name: str) -> bool:
-        return name in self._cells or name in self._patched or super().stubs(name)
+        return name in self._patched or super().stubs(name)
 
     def given(self, m: Machine, given: Given) -> Value:
         asked = given.name
@@ -79,10 +80,7 @@ class TableSupplier(RowSupplier):
             return given, None
         if given.key or self._calls[stub]:
             self._calls[stub] = call + 1
-        name = _numbered(stub, call)
-        if name != cell and is_command(given) and given.type == NONE:
-            cell = None
-        return replace(given, name=name, call=call, key=()), cell
+        return replace(given, name=_numbered(stub, call), call=call, key=()), cell
 
     def _datum(self, given: Given, cell: str | None) -> Datum | None:
         if cell is not None:
@@ -94,32 +92,45 @@ class TableSupplier(RowSupplier):
         return Datum(NONE) if is_command(given) and NONE in given.type.candidates else None
 
 
-def _more_patches(run: Run, supplier: TableSupplier, cells: Mapping[str, str]) -> set[str]:
-    """The names that must hold mocks for the table's givens to be used."""
-    mocks = (given.name for given, datum in run.inputs.given if datum.type.kind == "mock")
-    found = {name for name in mocks if implies(supplier.answered, name)}
-    unused = cells.keys() - supplier.answered
-    real = {*run.followed, *run.findings.patchable.values(), *run.findings.to_stub}
-    for cell in unused:
-        # The least that will do: `orders.fetch` rather than all of `orders`.
-        holders = [name for name in real if implies([cell], name)]
-        called = [name for name in holders if cell.startswith(f"{name}(")]
-        found |= set(called or sorted(holders, key=len)[-1:])
-    return found
+def _holders(cell: str) -> list[str]:
+    """The names that a test might patch to give this, the longest first: the least that will do."""
+    parts = cell.removeprefix("str(").partition("(")[0].rstrip(")").split(".")
+    return [".".join(parts[:count]) for count in range(len(parts), 0, -1)]
 
 
-def replay(
-    run: Callable[[RowSupplier], Run],
-    inputs: Inputs,
-    cells: Mapping[str, str],
-    read: Callable[[Given, str], Datum],
-) -> Run:
-    """Runs that make up what the table lacks find what it patches. The last makes nothing up."""
-    patched: set[str] = set()
-    while cells:
-        supplier = TableSupplier(inputs, cells, read, patched, is_open=True)
-        more = _more_patches(run(supplier), supplier, cells) - patched
-        if not more:
-            break
-        patched |= more
-    return run(TableSupplier(inputs, cells, read, patched, is_open=False))
+class Replay:
+    """A table does not say which names are patched, so trial runs find that out.
+
+    Those make up what the table lacks. The run that counts makes up nothing.
+    """
+
+    def __init__(
+        self,
+        run: Callable[[RowSupplier], Run],
+        inputs: Inputs,
+        cells: Mapping[str, str],
+        read: Callable[[Given, str], Datum],
+    ) -> None:
+        self._run, self._cells = run, cells
+        self._supplier = partial(TableSupplier, inputs, cells, read)
+        self._preset = {given.name for given, _ in inputs.given}
+
+    def _trial(self, patched: Set[str]) -> tuple[set[str], set[str]]:
+        """The cells that the run used, and the names that it needed stubbed to use them."""
+        supplier = self._supplier(patched, is_open=True)
+        stubs = [
+            given.name for given, _ in self._run(supplier).inputs.given if given.kind == "stub"
+        ]
+        answered = supplier.answered
+        needed = {name for name in stubs if name in answered or implies(answered, name)}
+        return answered | self._preset, needed
+
+    def run(self) -> Run:
+        used, patched = self._trial(set()) if self._cells else (set(), set())
+        for cell in self._cells:
+            for name in () if cell in used else _holders(cell):
+                now_used, needed = self._trial(patched | {name})
+                if cell in now_used:
+                    used, patched = now_used, patched | needed
+                    break
+        return self._run(self._supplier(patched, is_open=False))

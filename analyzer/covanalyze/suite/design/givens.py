@@ -10,7 +10,8 @@ _ENTERS = "enter__()"
 
 def implies(names: Iterable[str], holder: str) -> bool:
     """Whether one of the names is reached through `holder`, like `db.get()` through `db`."""
-    return any(name.startswith((f"{holder}.", f"{holder}(", f"str({holder})")) for name in names)
+    starts = f"{holder}.", f"{holder}(", f"{holder})"
+    return any(name.removeprefix("str(").startswith(starts) for name in names)
 
 
 def is_command(given: Given) -> bool:
@@ -34,13 +35,19 @@ def listed(inputs: Inputs, chosen: Set[str]) -> Iterator[tuple[Given, Datum]]:
     The `chosen` names are patched although their real values are known. `orders.api.get()` does not
     say whether that is `orders` or `orders.api`, so such a name is left out only if it is called.
     """
-    names = [given.name for given, _ in inputs.given]
-    for given, datum in inputs.given:
-        if given.name in chosen:
-            is_implied = any(name.startswith(f"{given.name}(") for name in names)
-        else:
-            is_implied = given.kind != "field" and (implies(names, given.name) or is_entered(given))
-        if not (is_implied and _is_plain_mock(datum)) and not (given.call and given.type == NONE):
+    telling = [
+        (given, datum)
+        for given, datum in inputs.given
+        if not (given.call and given.type == NONE)
+        and not (
+            is_entered(given) and datum.type == given.type.candidates[0] and _is_plain_mock(datum)
+        )
+    ]
+    names = [given.name for given, _ in telling]
+    for given, datum in telling:
+        is_called = any(name.startswith(f"{given.name}(") for name in names)
+        is_implied = is_called if given.name in chosen else implies(names, given.name)
+        if not (is_implied and _is_plain_mock(datum)) or given.kind == "field":
             yield given, datum
 
 

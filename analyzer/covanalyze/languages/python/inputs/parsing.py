@@ -67,6 +67,21 @@ def _large_integer(node: ast.expr) -> int | None:
     return int(f"{sign}1") * int(int(base) ** int(exponent)) + int(f"{then}{rest or 0}")
 
 
+def _keywords(call: ast.Call) -> dict[str, ast.expr]:
+    """With those that are written as `**{"x-trace": 1}`."""
+    named = {}
+    for each in call.keywords:
+        if each.arg:
+            named[each.arg] = each.value
+        elif isinstance(each.value, ast.Dict):
+            for key, value in zip(each.value.keys, each.value.values, strict=True):
+                text = getattr(key, "value", None)
+                named[text if isinstance(text, str) else _refuse(call)] = value
+        else:
+            _refuse(call)
+    return named
+
+
 class _ValueParser:
     """`strictly` refuses what is not of the type expected.
 
@@ -128,7 +143,7 @@ class _ValueParser:
         )
 
     def _arguments(self, call: ast.Call, parameters: Sequence[Parameter]) -> tuple[Datum, ...]:
-        left, named = list(call.args), {each.arg: each.value for each in call.keywords}
+        left, named = list(call.args), _keywords(call)
         found = []
         for each in parameters:
             given: ast.expr | None
@@ -249,6 +264,10 @@ class _ValueParser:
             return self._collection(call, _EMPTY[name], items, expected)
         if name.endswith("Mock"):
             return Datum(self._mock(call, expected))
+        if name.endswith(".__new__") and call.args and not (self._strictly or self._is_result):
+            made = self._meaning(call.args[0]) or self._unnamed(ast.unparse(call.args[0]), expected)
+            if isinstance(made, ClassValue):
+                return Datum(made.cls.type, factory=factories.Bare(made.cls, ""))
         options = [*expected.candidates]
         callee = (
             callee if isinstance(callee, ClassValue) else self._unnamed(name, expected) or callee
@@ -275,14 +294,16 @@ class _ValueParser:
             return self._measured(call, self._real(call), expected)
         if self._is_result:
             return Datum(Type("code", dotted), f"{dotted}({ast.unparse(call).partition('(')[2]}")
-        if not self._strictly:
+        if dotted == library_factories.Namespace.name and not self._strictly:
+            options = [library_factories.Namespace(dict.fromkeys(_keywords(call), ANY)).type]
+        elif not self._strictly:
             options += (
                 [callee.cls.type]
                 if isinstance(callee, ClassValue)
                 else filter(None, [library_factories.library_type(dotted)])
             )
         for of in options:
-            for factory in of.cls.factories if of.cls else ():
+            for factory in of.cls.factories if of.cls and of.kind != "mock" else ():
                 if getattr(factory, "callee", None) in (getattr(callee, "cls", ""), dotted):
                     return Datum(
                         of, items=self._arguments(call, factory.parameters), factory=factory
