@@ -54,8 +54,8 @@ def test_json_has_calls_fields_and_the_mock_that_is_returned():
     ]
     refused, cancelled = expected("cancel")
     assert refused["fields"] == {"code": "409"}
-    assert cancelled["value"] == "session.get()"
-    assert cancelled["changes"] == {"session.get().status": '"cancelled"'}
+    assert cancelled["value"] == "session.load()"
+    assert cancelled["changes"] == {"session.load().status": '"cancelled"'}
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_json_has_calls_fields_and_the_mock_that_is_returned():
                 "| Expected calls |",
                 '`bank.transfer("a; b becomes <i>\\|", 100)`',
                 "no call of `bank.transfer`",
-                "raises `Refused`; its `code` is `409`",
+                "its `code` is `409`",
                 "(3 times)",
                 "`open()` raises `OSError`",
             ],

@@ -139,7 +139,9 @@ def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":
         returns, raises = (value if kind == each else None for each in ("returns", "raises"))
         void = kind == "returns" and value is None
         place = table.as_posix(), case.line, case.id
-        written = TableCase(*place, case.inputs, case.given, returns, raises, void, case.stored)
+        written = TableCase(
+            *place, case.inputs, case.given, returns, raises, void, case.stored, case.effects
+        )
         cases.append((written, FunctionClues(case.function, case.function_line, case.file)))
     with progress_bar() as watcher:
         report, unused = audit_table(request.scope, request.options, surveyed, cases, watcher)

@@ -185,6 +185,7 @@ class Overview:
             or any(section.is_wide for section in self.sections),
         }
         keys = ["decision_table"] if decision_table else [key for key in used if used[key]]
-        keys += ["given"] * any(case.given for case in cases)
+        keys += ["given"] * any(case.telling_given for case in cases)
+        keys += ["calls"] * any(case.expected.calls for case in cases)
         keys += ["confirmed"] * any(case.confirmed for case in cases)
         return [say(f"legend_{key}") for key in keys]

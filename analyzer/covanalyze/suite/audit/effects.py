@@ -1,5 +1,6 @@
 """Checking what a row of a table expects besides its result: calls, writes to stubs and fields."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from covanalyze.suite.audit.givens import stub_called
@@ -10,6 +11,9 @@ from covanalyze.suite.pool import Row
 from covanalyze.suite.results import Expected
 from covanalyze.tables.source_text import bracketed
 
+_LOGGING = re.compile(
+    r"print|.*log.*\.(trace|debug|info|warn|warning|error|exception|critical|fatal|log)", re.I
+)
 _Pairs = tuple[tuple[str, str], ...]
 
 
@@ -18,11 +22,12 @@ def _callee(call: str) -> str:
     return found[0][:-1].strip() if found else call
 
 
-def _unrecorded(row: Row) -> set[str]:
-    """What the run called without keeping the arguments: real code, a logger, a mere read."""
+def _unrecorded(row: Row, names: set[str]) -> set[str]:
+    """Those of which the run keeps no calls: real code, a logger, a mere read."""
     stubbed = {name for given, _ in row.inputs.given if (name := stub_called(given))}
     real = {*row.run.followed, *(function.name for function in row.run.called)}
-    return (stubbed | real) - {call.name for call in row.outcome.calls}
+    logs = set(filter(_LOGGING.fullmatch, names))
+    return (names & (stubbed | real | logs)) - {call.name for call in row.outcome.calls}
 
 
 class EffectCheck:
@@ -45,7 +50,7 @@ class EffectCheck:
     def _calls(self, written: WrittenEffects) -> Iterator[Unmet]:
         """A stub that the row names must get just the calls listed. Any other is left alone."""
         named = {*map(_callee, written.calls), *written.not_called}
-        unseen = named & _unrecorded(self._row) if self._is_recorded else named
+        unseen = _unrecorded(self._row, named) if self._is_recorded else named
         self.is_unsure |= bool(unseen)
         wanted = tuple(call for call in written.calls if _callee(call) not in unseen)
         made = tuple(call for call in self._actual.calls if _callee(call) in named - unseen)

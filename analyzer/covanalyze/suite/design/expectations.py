@@ -9,7 +9,8 @@ from covanalyze.suite.results import Expected
 
 
 def _with_mocks_named(datum: Datum) -> Datum:
-    if datum.type.kind == "mock" and datum.value:
+    # The path of an item has its position, which in a dictionary would be misread as its key.
+    if datum.type.kind == "mock" and datum.value and "[" not in datum.value:
         return Datum(INPUT, datum.value)
     fields = tuple((name, _with_mocks_named(held)) for name, held in datum.fields)
     return replace(datum, items=tuple(map(_with_mocks_named, datum.items)), fields=fields)

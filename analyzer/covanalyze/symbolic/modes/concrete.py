@@ -53,9 +53,10 @@ def run(
     preconditions: Sequence[Precondition] = (),
     add_givens: bool = True,
     lessons: Lessons | None = None,
+    supplier: RowSupplier | None = None,
 ) -> Run:
     """With `add_givens`, whatever else the run turns out to need gets its simplest value."""
-    supplier = RowSupplier(dict(inputs.given), add_givens, lessons)
+    supplier = supplier or RowSupplier(dict(inputs.given), add_givens, lessons)
     m = Interpreter(language, "concrete", limits, supplier)
     result = Run(inputs, None, m.trace, 0, (), {}, findings=m.findings)
     try:
