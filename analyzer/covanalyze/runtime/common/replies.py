@@ -7,7 +7,7 @@ from typing import Any
 from covanalyze.ir.data import Cause, Change, Datum, Outcome
 from covanalyze.ir.program import Function
 from covanalyze.runtime.common.routes import Decoder
-from covanalyze.runtime.common.values import assertable
+from covanalyze.runtime.common.values import assertable, with_wildcards
 from covanalyze.suite.confirm.observed import FailedRun, Observation
 
 # CPU time for one run: of a guess, and of a row that was chosen.
@@ -45,7 +45,8 @@ def observation(
     reply: dict[str, Any], decoder: Decoder, fresh: bool = True
 ) -> Observation | FailedRun:
     if "lost" in reply:
-        return FailedRun(reply["lost"], reply.get("slow", False))
+        flags = (reply.get(each, False) for each in ("slow", "harmless", "fails"))
+        return FailedRun(reply["lost"], *flags)
     reader, sighting = decoder.reader, decoder.sighting(reply["call"])
     function, line = reader.function, sighting.line
     after = tuple(map(reader.datum, reply.get("after", ())))
@@ -62,11 +63,12 @@ def observation(
         outcome = replace(outcome, message=None if implicit else reply["raises"]["message"])
     elif function.returns is not None:
         result = reader.result(reply["returns"])
-        outcome = replace(outcome, value=result)
-        if not assertable(result):
+        partly = reader.has_wildcard and result.type.kind == "object" and result.type.cls
+        outcome = replace(outcome, value=with_wildcards(result) if partly else result)
+        if not (partly or assertable(result)):
             what = reply["returns"].get("type", "a very large value")
             outcome = Outcome("unknown", cause=Cause("unmodelled", what, line))
     reference = reader.result(reply["reference"]) if "reference" in reply else None
     message = reply["raises"]["message"] if error else None
-    volatile = reply.get("volatile")
-    return Observation(sighting, outcome, result, error, message, after, reference, volatile, fresh)
+    seen = Observation(sighting, outcome, result, error, message, after, reference, fresh=fresh)
+    return replace(seen, volatile=reply.get("volatile"), touched=reply.get("touched", False))

@@ -6,6 +6,7 @@ A tree has a `kind`, most often a `type`, and by kind: `value` (an int or float 
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any
 
 from covanalyze.ir.data import Datum
@@ -23,8 +24,21 @@ def assertable(datum: Datum) -> bool:
     return all(map(assertable, [*datum.items, *(held for _, held in datum.fields)]))
 
 
+def with_wildcards(datum: Datum) -> Datum:
+    """With `ANY` for each part that a test cannot check."""
+    kind = datum.type.kind
+    keys = datum.items[:: 1 if kind == "set" else 2] if kind in ("set", "dict") else ()
+    if not assertable(replace(datum, items=keys, fields=())):
+        return Datum(ANY)
+    fields = tuple((name, with_wildcards(held)) for name, held in datum.fields)
+    return replace(datum, items=tuple(map(with_wildcards, datum.items)), fields=fields)
+
+
 class Reader(ABC):
     """Gives each part the type that the front end would."""
+
+    # Whether a test can check an object of which some fields are not known.
+    has_wildcard = False
 
     def __init__(self, function: Function) -> None:
         self.function = function

@@ -246,6 +246,9 @@ class _Bench:
         self._fenced = reply.get("fenced", False)
         return replies.observation(reply, self._decoder, fresh=mode == "fresh")
 
+    def library_stubs(self, inputs: Inputs) -> Sequence[str]:
+        return ()
+
     def attempt(self, inputs: Inputs) -> Observation | FailedRun:
         shape, values = split(inputs)
         if shape not in self._shapes:

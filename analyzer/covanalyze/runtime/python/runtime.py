@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -17,6 +18,8 @@ from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, Script, SourceFile
 from covanalyze.languages.python.globals import unknown_values
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
+from covanalyze.languages.python.library import effects
+from covanalyze.languages.python.semantics.stubs import Stub
 from covanalyze.languages.python.source import optional_imports
 from covanalyze.languages.python.source.index import project_folder
 from covanalyze.languages.python.source.project import Module
@@ -24,6 +27,7 @@ from covanalyze.runtime.common import replies
 from covanalyze.runtime.common.child import Child, Gone
 from covanalyze.runtime.common.plan import Probes
 from covanalyze.runtime.common.routes import Decoder
+from covanalyze.runtime.python import behaviour
 from covanalyze.runtime.python.agent_copy import AGENT, copy_agent
 from covanalyze.runtime.python.values import PythonReader
 from covanalyze.suite.confirm.observed import FailedRun, Observation
@@ -129,7 +133,8 @@ class PythonRuntime:
         exposed = self._read_on_import and unknown_values.reads_values_from_import(
             function.function
         )
-        refusal = FailedRun(f"it may use what the import read from {self._read_on_import}")
+        reason = f"it may use what the import read from {self._read_on_import}"
+        refusal = FailedRun(reason, harmless=True)
         return _Bench(self, language, function, decoder, refusal if exposed else None)
 
     def _interpreter(self, module: Module) -> str | None:
@@ -201,7 +206,8 @@ class PythonRuntime:
             self._loaded.discard(variant)
             return {"lost": str(gone), "slow": True}
         private = self._private(reply)
-        return {"lost": f"it reads {private}"} if private else reply
+        harmless = reply.get("harmless", "lost" not in reply)
+        return {"lost": f"it reads {private}", "harmless": harmless} if private else reply
 
 
 class _Bench:
@@ -223,33 +229,73 @@ class _Bench:
         self._decoder = decoder
 
     def _request(self, inputs: Inputs, outcome: Outcome | None) -> dict[str, Any]:
-        script = self._language.script(self._function, inputs, outcome or Outcome("unknown"))
-        expected = outcome.value if outcome and replies.needs_reference(outcome.value) else None
+        said = outcome or Outcome("unknown")
+        script = self._language.script(self._function, inputs, said)
+        expected = said.value if replies.needs_reference(said.value) else None
         return {
             "code": _code(script),
+            "checks": script.checks if said.kind != "unknown" else (),
+            "places": dict(script.places),
+            "stubs": [*behaviour.watched(inputs, said)],
+            "written": [(each.name, each.field) for each in said.changes if each.field],
+            "decorated": self._function.decorated,
             "earlier": [],
             "detailed": outcome is not None,
             "seconds": replies.ROW_SECONDS if outcome else replies.GUESS_SECONDS,
             "reference": expected and self._language.unparse(expected),
         }
 
-    def _run(self, request: dict[str, Any], variant: int = 0) -> Observation | FailedRun:
-        reply = self._runtime.ask(variant, request)
-        return replies.observation(reply, self._decoder, fresh=not request["earlier"])
-
     def attempt(self, inputs: Inputs) -> Observation | FailedRun:
-        return self._refusal or self._run(self._request(inputs, None))
+        if self._refusal:
+            return self._refusal
+        return replies.observation(self._runtime.ask(0, self._request(inputs, None)), self._decoder)
+
+    def _run(
+        self, row: tuple[Inputs, Outcome], request: dict[str, Any], variant: int = 0
+    ) -> Observation | FailedRun:
+        reply = self._runtime.ask(variant, request)
+        seen = replies.observation(reply, self._decoder, fresh=not request["earlier"])
+        if isinstance(seen, FailedRun):
+            return seen
+        outcome = seen.outcome
+        if outcome.kind != "unknown":
+            reader = self._decoder.reader
+            outcome = behaviour.with_behaviour(outcome, reply["behaviour"], *row, reader)
+        return replace(seen, outcome=outcome, is_checked=True, failed_check=reply["failed"])
 
     def confirm(
         self, rows: Sequence[tuple[Inputs, Outcome]]
     ) -> list[list[Observation | FailedRun]]:
         requests = [self._request(*row) for row in rows]
-        refusals = [self._refusal if outcome.kind == "unknown" else None for _, outcome in rows]
-        found = [[no or self._run(each)] for no, each in zip(refusals, requests, strict=True)]
+        found = [
+            [(self._refusal if row[1].kind == "unknown" else None) or self._run(row, request)]
+            for row, request in zip(rows, requests, strict=True)
+        ]
         ran = [at for at, runs in enumerate(found) if isinstance(runs[0], Observation)]
         for at in ran:
-            if rows[at][1].kind == "unknown":
-                found[at] += [self._run(requests[at], each) for each in range(1, len(_VARIANTS))]
-                earlier = [requests[each]["code"] for each in [*ran[:_MOST_EARLIER], at]]
-                found[at].append(self._run(requests[at] | {"earlier": earlier}))
+            row, request, first = rows[at], requests[at], found[at][0]
+            if row[1].kind == "unknown" and isinstance(first, Observation):
+                others = range(1, 1 if first.volatile else len(_VARIANTS))
+                found[at] += [self._run(row, request, each) for each in others]
+                earlier = [requests[each] for each in [*ran[:_MOST_EARLIER], at]]
+                found[at].append(self._run(row, request | {"earlier": earlier}))
         return found
+
+    def library_stubs(self, inputs: Inputs) -> Sequence[str]:
+        assert isinstance(self._function, EntryPoint)
+        module = self._function.module
+        paths = {
+            given.name: stub.path
+            for given, _ in inputs.given
+            if isinstance(stub := given.target, Stub) and stub.kind == "value" and not stub.member
+        }
+        if not paths or self._refusal:
+            return ()
+        origins = self._runtime.ask(0, {"origins": [*paths.values()], "seconds": 1})
+        return [
+            name
+            for name, path in paths.items()
+            if (origin := origins.get(path))
+            and effects.extent_of(origin) in (None, effects.Extent.PURE)
+            and not module.find(origin.partition(".")[0])
+        ]

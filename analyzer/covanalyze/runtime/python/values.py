@@ -10,7 +10,7 @@ from typing import Any
 
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Class, Function
-from covanalyze.ir.types import ANY, BOOL, Type
+from covanalyze.ir.types import ANY, BOOL, INPUT, Type
 from covanalyze.languages.python import library
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.library import kinds
@@ -22,6 +22,7 @@ from covanalyze.runtime.common.values import Reader, Tree
 from covanalyze.symbolic.values import Unmodelled, Value
 
 _CELL = Type("object", "cell", cls=Class())
+_MADE_BY_A_MOCK = Type("code", "mock")
 _IMMUTABLE: dict[str, Callable[..., object]] = {
     kinds.name_of(cls): cls
     for cls in (
@@ -80,6 +81,8 @@ def _for_computing(tree: Tree) -> Tree:
 
 
 class PythonReader(Reader):
+    has_wildcard = True
+
     def __init__(self, function: Function) -> None:
         super().__init__(function)
         assert isinstance(function, EntryPoint)
@@ -92,6 +95,8 @@ class PythonReader(Reader):
         return Datum(_CELL, fields=((CONTENT, datum),)) if name in self._cells else datum
 
     def library_datum(self, tree: Tree, value: Any, items: tuple[Datum, ...]) -> Datum:
+        if tree["kind"] in ("input", "expression"):
+            return Datum(INPUT if tree["kind"] == "input" else _MADE_BY_A_MOCK, value)
         kind, module, name = tree["kind"], tree["module"], tree["type"]
         if kind == "code":
             dotted = name if module == "builtins" else f"{module}.{name}"

@@ -22,6 +22,8 @@ from covanalyze.suite.confirm.observed import (
     Runtime,
 )
 from covanalyze.suite.confirm.skipped import Skipped
+from covanalyze.suite.confirm.unstubbing import Unstubber, passes
+from covanalyze.suite.design.tabulating import not_called
 from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.subject import Subject
 
@@ -82,7 +84,7 @@ class Confirmer:
     def attempt(self, inputs: Inputs) -> Observation | FailedRun:
         if inputs not in self._seen:
             if self.patience <= 0:
-                return FailedRun("the time for running guesses is over")
+                return FailedRun("the time for running guesses is over", harmless=True)
             start = time.monotonic()
             self._seen[inputs] = seen = self._bench.attempt(inputs)
             self._waited += time.monotonic() - start
@@ -99,8 +101,12 @@ class Confirmer:
         """
         if row.outcome.kind != "unknown" and not self.wary:
             return row
+        if row.run.findings.to_stub and self._subject.options.stubs:
+            return row  # the search stubs that call first, and `Unstubber` may then undo it
         seen = self.attempt(row.inputs)
         if isinstance(seen, FailedRun):
+            if row.route.whole and (seen.harmless or seen.slow):
+                return row  # the analysis has seen it end, so it is as good as without `--run`
             return (
                 None
                 if seen.slow or row.run.wants_global
@@ -130,6 +136,8 @@ class Confirmer:
             outcome = replace(outcome, cause=said.cause or outcome.cause)
         route = replace(route, crashed=outcome.implicit)
         grade = _grade(outcome, route, own_line=not seen.sighting.route.crashed)
+        if seen.volatile or seen.touched:  # a row that stubs the clock or the file is better
+            grade = max(grade, Grade.RESULT_UNKNOWN)
         row = Row(row.inputs, outcome, route, grade, row.run, disagreement=fault)
         self._fault = self._fault or (row if fault else None)
         return row
@@ -137,7 +145,10 @@ class Confirmer:
     def _wrong_outcome(self, said: Outcome, seen: Observation) -> str | None:
         if agreement.same_result(said, seen) is not False:
             changed = agreement.wrong_effect(self._subject.function, said, seen)
-            return changed and f"another value in {changed}"
+            return f"another value in {changed}" if changed else seen.failed_check
+        return self._told(said)
+
+    def _told(self, said: Outcome) -> str:
         if said.error:
             return f"raises {said.error.name}" + (f": {said.message}" if said.message else "")
         return "returns" + (f" {self._subject.language.unparse(said.value)}" if said.value else "")
@@ -146,14 +157,21 @@ class Confirmer:
         """If the analysis was wrong about any row, one that shows it is among those returned."""
         judged = self.judge(rows)
         for before, after in zip(rows, judged, strict=True):
-            self.misled |= bool(after.disagreement) and after.route.seen != before.route.seen
+            strayed = after.route.seen != before.route.seen or after.grade == Grade.ROUTE_UNKNOWN
+            self.misled |= bool(after.disagreement) and strayed
         if self._fault and not any(row.disagreement for row in judged):
             judged += [row for row in self.judge([self._fault]) if row.disagreement]
-        return judged
+        near = self._subject.options.criterion in ("boundary", "summary")
+        unstubber = Unstubber(self._bench, self.attempt, keeps_distances=near)
+        return [unstubber.unstubbed(row) if row.confirmed else row for row in judged]
 
     def judge(self, rows: Sequence[Row]) -> list[Row]:
+        static = [replace(row, outcome=_predicted(row)[0]) for row in rows]
         # A test would capture the output itself, and so hide it from the runtime.
-        asked = [(row.inputs, replace(_predicted(row)[0], printed="")) for row in rows]
+        asked = [
+            (row.inputs, replace(row.outcome, printed="", not_called=not_called(row, static)))
+            for row in static
+        ]
         runs = self._bench.confirm(asked)
         return [self._judged(row, seen) for row, seen in zip(rows, runs, strict=True)]
 
@@ -163,7 +181,16 @@ class Confirmer:
         seen = [run for run in runs if isinstance(run, Observation)]
         if lost := next((run for run in runs if isinstance(run, FailedRun)), None):
             self._losses.append(lost.reason)
-            if said.kind == "unknown":
+            if lost.fails and said.kind != "unknown":
+                cause = Cause("unmodelled", "the row's set-up", self._subject.function.span.line)
+                return replace(
+                    static,
+                    outcome=Outcome("unknown", cause=cause, harmless=False),
+                    grade=Grade.ROUTE_UNKNOWN,
+                    disagreement=self._told(said),
+                    unconfirmed=lost.reason,
+                )
+            if said.kind == "unknown" and not lost.harmless:
                 static = replace(static, outcome=replace(said, harmless=False))
             return replace(static, unconfirmed=lost.reason)
         first, self._any_ran = seen[0], True
@@ -176,11 +203,24 @@ class Confirmer:
             why = "it differs from run to run" if varies else f"it depends on {volatile}"
             cause = Cause("varies", "", first.sighting.line)
             return replace(judged, outcome=Outcome("unknown", cause=cause), unconfirmed=why)
+        if first.is_checked and judged.outcome is not said and judged.outcome.kind != "unknown":
+            judged = replace(judged, outcome=self._passing(judged, first.sighting.line))
         if judged.outcome.kind == "unknown":
             return replace(judged, unconfirmed="its result is nothing that a test can assert")
-        if said.kind != "unknown" and agreement.same_result(said, first) is None:
+        compared = said.kind == "unknown" or agreement.same_result(said, first) is not None
+        if not (compared or first.is_checked):
             return replace(judged, unconfirmed="its result cannot be compared")
         return replace(judged, confirmed=True)
+
+    def _passing(self, row: Row, line: int) -> Outcome:
+        """As much of an outcome that a run has shown as a test then really passes with."""
+        real = row.outcome
+        bare = replace(real, calls=(), changes=(), error_fields=())
+        options = real, replace(real, changes=()), replace(real, calls=()), bare
+        for outcome in dict.fromkeys(options):
+            if passes(self._bench, row.inputs, outcome):
+                return outcome
+        return Outcome("unknown", cause=Cause("varies", "", line))
 
     def problem(self, source: SourceFile) -> InputError | None:
         """An error to report if no row could be run because the class path lacks something."""

@@ -71,6 +71,11 @@ class Observation:
     reference: Datum | None = None
     volatile: str | None = None
     fresh: bool = True
+    # Whether the runtime runs the assertions of the row's test, and the first of them to fail.
+    is_checked: bool = False
+    failed_check: str | None = None
+    # Whether it asked the system for anything, such as a file.
+    touched: bool = False
 
 
 class FailedRun(NamedTuple):
@@ -78,6 +83,10 @@ class FailedRun(NamedTuple):
 
     reason: str
     slow: bool = False
+    # Whether it was given up with no sign of an outside effect or a hang.
+    harmless: bool = False
+    # Whether its test would raise before it came to the function.
+    fails: bool = False
 
 
 class LoadedFunction(Protocol):
@@ -91,6 +100,9 @@ class LoadedFunction(Protocol):
     ) -> list[list[Observation | FailedRun]]:
         """Each row as its test would run it, from a fresh state. One whose outcome is not known
         runs several times, with whatever can differ between runs made to differ."""
+
+    def library_stubs(self, inputs: Inputs) -> Sequence[str]:
+        """The names of the row's stubs that stand for library code with no known effect."""
 
 
 class Runtime(Protocol):

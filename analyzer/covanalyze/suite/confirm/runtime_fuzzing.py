@@ -10,6 +10,8 @@ import random
 from collections.abc import Callable, Hashable, Iterator
 from itertools import islice
 
+from covanalyze.criteria.branch import outcomes
+from covanalyze.criteria.statement import statements
 from covanalyze.ir.data import Datum, Inputs, Outcome
 from covanalyze.ir.nodes import Decision
 from covanalyze.suite.confirm.confirming import Confirmer, hints_of
@@ -17,6 +19,7 @@ from covanalyze.suite.confirm.observed import FailedRun, Observation
 from covanalyze.suite.places import Place, places, put, scalar
 from covanalyze.suite.pool import Grade, Pool, bare_row
 from covanalyze.suite.search.guessing import Guesser
+from covanalyze.suite.search.strategy import Search
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.modes.simplest import NoValue
 
@@ -33,6 +36,8 @@ _NUMBERS_FOLLOWED = 8
 _SECANT_STEPS = 6
 # Sums and slopes of numbers below this are still floats.
 _HUGE = 1e300
+_OPEN = (Grade.ROUTE_UNKNOWN, Grade.NO_ROW)
+_LACKING_A_RESULT = (Grade.RESULT_UNKNOWN, Grade.SKIPPED_AND_POOR, *_OPEN)
 
 
 def _gap(left: Datum, right: Datum) -> float | None:
@@ -83,9 +88,10 @@ class RuntimeFuzzer:
         subject, pool = self._subject, self._pool
         subject.restart_clock()
         for inputs in [*(run.inputs for run in pool.novel), *(row.inputs for row in pool.rows)]:
-            self._try(inputs)
+            self._try(inputs, is_seed=True)
         self._idle = 0 if self._idle < _PATIENCE * subject.scale else self._idle // 2
-        while self._runs > 0 and self._idle < _PATIENCE * subject.scale:
+        is_done = done()
+        while not is_done and self._runs > 0 and self._idle < _PATIENCE * subject.scale:
             if subject.late or self._confirmer.patience < _PATIENCE_KEPT:
                 break
             rows = len(pool.rows)
@@ -93,8 +99,7 @@ class RuntimeFuzzer:
                 self._try(self._guess())
             except NoValue:
                 self._idle += 1
-            if len(pool.rows) > rows and done():
-                break
+            is_done = len(pool.rows) > rows and done()
         subject.restart_clock()
 
     def _guess(self) -> Inputs:
@@ -136,7 +141,7 @@ class RuntimeFuzzer:
         given = any(run.inputs.given for run in pool.novel)
         return not (self._subject.preconditions or stubbed or given)
 
-    def _try(self, inputs: Inputs) -> None:
+    def _try(self, inputs: Inputs, is_seed: bool = False) -> None:
         self._idle += _REPEAT_COST if inputs in self._tried else 1
         if inputs in self._tried:
             return
@@ -147,6 +152,9 @@ class RuntimeFuzzer:
             if row is None:
                 return
             inputs = row.inputs
+            is_followed = not row.run.stopped and not self._confirmer.wary
+            if is_followed and not is_seed and not self._pool.offer(inputs, guess=True):
+                return  # the analysis knows its route, and that is nothing new
         seen = self._confirmer.attempt(inputs)
         if isinstance(seen, FailedRun):
             return
@@ -228,3 +236,19 @@ class RuntimeFuzzer:
             step = -gap / slope if gap and slope else -step
             if not math.isfinite(step):
                 return
+
+
+def search_with_runs(subject: Subject, confirmer: Confirmer) -> Search:
+    """The branches are first searched for just as without `--run`, so real runs can only add rows.
+
+    That is not so once the analysis has been wrong about a route: every row is then run.
+    """
+    search = Search(subject, confirmer.observe if confirmer.wary else None)
+    pool, goals = search.pool, outcomes(search.outline) + statements(search.outline)
+    search.settle(goals)
+    pool.observer = confirmer.observe
+    search.last_resort = RuntimeFuzzer(subject, pool, confirmer, search.fuzzer.guesser).run
+    possible = [goal for goal in goals if not search.prover.has_refuted(goal)]
+    if not search.no_inputs and any(pool.grade(goal) in _LACKING_A_RESULT for goal in possible):
+        search.last_resort(lambda: all(pool.grade(goal) not in _OPEN for goal in possible))
+    return search

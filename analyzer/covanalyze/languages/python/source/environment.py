@@ -22,6 +22,8 @@ from covanalyze.languages.python.source.index import (
 _USUAL_NAMES = (".venv", "venv", "env")
 _INTERPRETERS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
 _VERSION = re.compile(r"\d\.\d+")
+_RELEASE = re.compile(r"\d\.\d+(\.\d+)?")
+_CONDA_PYTHON = re.compile(r"python-(\d[\d.]*)")
 # The call by which the `editables` package, and so Hatch and PDM, redirect an import.
 _REDIRECTION = re.compile(r"""map_module\((['"].*['"])\)""")
 
@@ -107,9 +109,26 @@ class Environment:
     @cached_property
     def _version(self) -> str:
         """Such as `3.11`, or "" if nothing says."""
-        said = self._config.get("version") or self._config.get("version_info")
-        found = _VERSION.search(said or os.path.basename(os.path.realpath(self.interpreter or "")))
+        program = os.path.basename(os.path.realpath(self.interpreter or ""))
+        found = _VERSION.search(self._stated_version or program)
         return found[0] if found else ""
+
+    @cached_property
+    def _stated_version(self) -> str:
+        packages = map(_CONDA_PYTHON.match, _listed(self.folder / "conda-meta"))
+        said = self._config.get("version") or self._config.get("version_info")
+        return said or next((each[1] for each in packages if each), "")
+
+    @cached_property
+    def version(self) -> tuple[int, ...]:
+        """As much of its major, minor and micro version as its files tell."""
+        library = self.standard_library
+        headers = self._base / "include" / (library.name if library else "") / "patchlevel.h"
+        defined = re.search(r'define PY_VERSION\s+"(.*)"', text_of(headers))
+        texts = self._stated_version, defined[1] if defined else "", self._version
+        found = (_RELEASE.search(each) for each in (*texts, library.name if library else ""))
+        numbers = [tuple(map(int, each[0].split("."))) for each in found if each]
+        return max(numbers, key=len, default=())
 
     @cached_property
     def _base(self) -> Path:
@@ -215,6 +234,19 @@ def locate(dotted: str, roots: Iterable[Path]) -> Location | None:
 def own_standard_library() -> Path:
     """That of the Python which runs covanalyze."""
     return Path(sysconfig.get_path("stdlib")).resolve()
+
+
+def python_version(environment: Environment | None) -> tuple[int, ...]:
+    """That on which the tests will run. With no environment, it is taken to be this one."""
+    return environment.version if environment else sys.version_info[:3]
+
+
+def version_value(environment: Environment | None, dotted: str) -> object:
+    """What `sys.version_info`, its `major` or its `minor` is there. None if that is not known."""
+    version = python_version(environment)
+    if dotted == "sys.version_info":
+        return (*version, "final", 0) if len(version) == 3 else None
+    return version[dotted.endswith("minor")] if version else None
 
 
 def is_standard(dotted: str) -> bool:

@@ -16,6 +16,7 @@ from covanalyze.languages.python.source.environment import (
     is_standard,
     locate,
     own_standard_library,
+    python_version,
 )
 from covanalyze.languages.python.source.project import Module, module_of, per_module
 from covanalyze.languages.python.source.stores import last_name
@@ -107,6 +108,18 @@ def _binds_for_sure(installed: Module, name: str) -> bool:
     )
 
 
+def _succeeds_on_another_version(module: Module, dotted: str, name: str) -> bool | None:
+    """For the standard library of an environment whose Python is not this one."""
+    theirs = module.environment.standard_library if module.environment else None
+    if theirs is None:
+        return None
+    if (installed := module.project.installed(dotted, module)) is not None:
+        return _binds_for_sure(installed, name) or None
+    # A compiled module has no file there, so only one that is written in Python can be missed.
+    is_missing = locate(dotted, [own_standard_library()]) and not locate(dotted, [theirs])
+    return False if is_missing else None
+
+
 def succeeds(alias: ast.alias) -> bool | None:
     """Whether the import of this name from outside the project does. None if that is not known."""
     module, statement = module_of(alias), parent(alias)
@@ -116,6 +129,8 @@ def succeeds(alias: ast.alias) -> bool | None:
     dotted = _absolute(module, statement) if is_from else alias.name
     top = dotted.partition(".")[0]
     if is_standard(dotted):
+        if python_version(module.environment)[:2] != sys.version_info[:2]:
+            return _succeeds_on_another_version(module, dotted, alias.name if is_from else "*")
         known = library.namespace.real_object(f"{dotted}.{alias.name if is_from else '__name__'}")
         return known is not library.kinds.MISSING or None
     if module.environment is None or not top:
@@ -165,7 +180,10 @@ def _truth(test: ast.expr) -> bool | None:
         case ast.Compare(left, [order], [ast.Tuple(parts)]) if last_name(left) == "version_info":
             numbers = tuple(getattr(each, "value", None) for each in parts)
             if type(order) in _ORDERINGS and all(type(each) is int for each in numbers):
-                return _ORDERINGS[type(order)](sys.version_info[:3], numbers)
+                version = python_version(module_of(test).environment)
+                if len(numbers) > len(version) and numbers[: len(version)] == version:
+                    return None
+                return _ORDERINGS[type(order)]((*version, 0), numbers)
     return False if last_name(test) == "TYPE_CHECKING" else None
 
 

@@ -24,15 +24,19 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import django_setup, probe, watch
+from . import checks, django_setup, probe, watch
+from .checks import PARTS
 from .instrument import instrumented
 from .private import Reads
 from .values import describe
 
 Message = dict[str, Any]
-_PARTS = 2_000
+# CPU time to set a row up, and again to check it. The call has a limit of its own.
+_SECONDS_AROUND = 5
 _MEMORY = 1 << 30
 _LONGEST_TEXT = 10_000
+# A row may have patched this by the time that its call starts.
+_set_handler = signal.signal
 
 
 class _Stopped(BaseException):
@@ -57,7 +61,7 @@ class _Server:
             self.calls.append(call)
             self.arguments[id(call)] = arguments
             if self.detailed:
-                call.before = [describe(each, _PARTS) for each in arguments]
+                call.before = [describe(each, PARTS) for each in arguments]
         self.depth += 1
         return call
 
@@ -77,6 +81,7 @@ class _Server:
             reply = {"error": _summary(error), "type": type(error).__name__, "missing": missing}
             return {**reply, "read": self.reads.take()}
         read = self.reads.take()
+        importlib.import_module("unittest.mock")  # or else most rows would, each in its fork
         filename = str(module.__file__)
         whole, placed = instrumented(request["text"], filename, [request["plan"]])
         for found in placed.values():
@@ -117,47 +122,59 @@ class _Server:
         """Run one row in this process."""
         reply = self._run(request)
         if self.reads.shows_a_value(reply):
-            reply = {"lost": "it shows a value from the environment"}
+            reply = {"lost": "it shows a value from the environment", "harmless": True}
         return {**reply, "read": self.reads.take()}
 
     def _run(self, request: Message) -> Message:
         self.calls, self.depth, self.detailed = [], 0, request["detailed"]
-        volatile: list[str] = []
-        ending: Message = {}
-
-        def call(thunk: Callable[[], object]) -> None:
-            self.calls, self.depth, printed = [], 0, io.StringIO()
-            sys.setprofile(watch.volatile_calls(volatile) if self.detailed else None)
-            try:
-                with contextlib.redirect_stdout(printed):
-                    ending["value"] = thunk()
-            except BaseException as error:
-                ending["error"] = error
-            sys.setprofile(None)
-            ending["printed"] = printed.getvalue()[:_LONGEST_TEXT]
-
-        names = {"__name__": "row", "_covanalyze_call": call}
+        reply: Message = {}
+        names: Message = {"__name__": "row"}
+        names["_covanalyze_call"] = lambda thunk: reply.update(self._call(thunk, request, names))
         try:
             exec(request["code"], names)
         except BaseException as error:
-            return {"lost": f"the row could not be set up: {_summary(error)}"}
-        if isinstance(ending.get("error"), (MemoryError, RecursionError)):
-            return {"lost": f"it ran out of memory or stack ({type(ending['error']).__name__})"}
-        # Building the arguments may call the function too, but does so first.
-        if not self.calls or ("error" in ending and not self.calls[-1].raised):
-            cause = _summary(ending["error"]) if "error" in ending else "its body did not run"
-            return {"lost": f"the function was not reached: {cause}"}
-        reply = {"call": self.calls[-1].record(), "printed": ending["printed"]}
-        if "error" in ending:
-            reply["raises"] = _describe_error(ending["error"], self.package)
+            problem = f"the row could not be set up: {_summary(error)}"
+            return {"lost": problem, "fails": not isinstance(error, ImportError)}
+        return reply
+
+    def _call(self, thunk: Callable[[], object], request: Message, names: Message) -> Message:
+        """Make the row's call, and look at what came of it while its stubs are still in place."""
+        inspector = checks.Inspector(request, names)
+        # Building the arguments may have called the function too.
+        self.calls, self.depth, printed = [], 0, io.StringIO()
+        volatile: list[str] = []
+        touched: list[str] = []
+        value = error = None
+        _start_timers(request["seconds"])
+        sys.setprofile(watch.volatile_calls(volatile, touched))
+        try:
+            with contextlib.redirect_stdout(printed):
+                value = thunk()
+        except BaseException as raised:
+            error = raised
+        sys.setprofile(None)
+        _start_timers(_SECONDS_AROUND)
+        if isinstance(error, (MemoryError, RecursionError)):
+            return {"lost": f"it ran out of memory or stack ({type(error).__name__})"}
+        call = self.calls[-1] if self.calls else None
+        # A decorator may answer or refuse without the function, or raise after it has returned.
+        if not request["decorated"] and (call is None or (error is not None and not call.raised)):
+            cause = "its body did not run" if error is None else _summary(error)
+            return {"lost": f"the function was not reached: {cause}", "fails": error is not None}
+        call = call or probe.Activation(0, (), self.leave)
+        reply: Message = {"call": call.record(), "printed": printed.getvalue()[:_LONGEST_TEXT]}
+        if error is not None:
+            reply["raises"] = _describe_error(error, self.package)
         else:
-            reply["returns"] = describe(ending["value"], _PARTS)
+            reply["returns"] = inspector.describe(value)
+        reply["volatile"], reply["touched"] = next(iter(volatile), None), bool(touched)
         if self.detailed:
-            reply["after"] = [describe(each, _PARTS) for each in self.arguments[id(self.calls[-1])]]
-            reply["volatile"] = volatile[0] if volatile else None
+            reply["after"] = [describe(each, PARTS) for each in self.arguments.get(id(call), ())]
+            reply["behaviour"] = inspector.behaviour(error)
+            reply["failed"] = inspector.failed_check(value, error)
         if request["reference"]:
             with contextlib.suppress(Exception):
-                reply["reference"] = describe(eval(request["reference"], names), _PARTS)
+                reply["reference"] = inspector.describe(eval(request["reference"], names))
         return reply
 
     def _finish(self, stop: Callable[[str], None]) -> None:
@@ -185,21 +202,22 @@ class _Server:
                     pipe.write(json.dumps(reply).encode())
                 os._exit(0)
 
-            def stop(what: str) -> None:
+            def stop(what: str, harmless: bool = False) -> None:
                 shown = what.split()[0] if self.reads.shows_a_value(what) else what
-                answer({"lost": f"it would have reached outside ({shown})"})
+                answer({"lost": f"it would have reached outside ({shown})", "harmless": harmless})
 
             try:
-                _limit(request["seconds"])
+                _start_timers(_SECONDS_AROUND)
+                _limit_memory()
                 tempfile.tempdir = temporary
                 os.chdir(folder)
                 watch.guard(temporary, stop)
-                watch.guard_working_folder(stop)
+                watch.guard_working_folder(lambda what: stop(what, harmless=True))
                 django_setup.guard_databases(stop)
                 atexit._clear()
                 gc.freeze()  # so that `_finish` collects only what the rows have made
-                for code in request["earlier"]:
-                    self.run({"code": code, "detailed": False, "reference": None})
+                for earlier in request["earlier"]:
+                    self.run({**earlier, "detailed": False, "reference": None})
                 reply = self.run(request)
                 self._finish(stop)
                 answer(reply)
@@ -217,15 +235,20 @@ class _Server:
         return json.dumps({"lost": f"it ended the interpreter ({how})"}).encode()
 
 
-def _limit(seconds: float) -> None:
-    import resource
-
+def _start_timers(seconds: float) -> None:
+    if sys.platform == "win32":
+        return
     for number, timer, allowed in (
         (signal.SIGPROF, signal.ITIMER_PROF, seconds),
         (signal.SIGALRM, signal.ITIMER_REAL, 1 + 3 * seconds),
     ):
-        signal.signal(number, signal.SIG_DFL)
+        _set_handler(number, signal.SIG_DFL)
         signal.setitimer(timer, allowed)
+
+
+def _limit_memory() -> None:
+    import resource
+
     with contextlib.suppress(OSError, ValueError):  # only Linux has this file, and this limit
         with open("/proc/self/statm") as usage:
             most = int(usage.read().split()[0]) * resource.getpagesize() + _MEMORY
@@ -304,6 +327,8 @@ def main() -> None:
         request = json.loads(line)
         if "code" in request:
             reply = server.run_apart(request)
+        elif "origins" in request:
+            reply = json.dumps({each: checks.origin(each) for each in request["origins"]}).encode()
         else:
             try:
                 reply = json.dumps(server.load(request)).encode()

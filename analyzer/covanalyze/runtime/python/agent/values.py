@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import types
+from collections.abc import Callable
 from typing import Any
 
 Tree = dict[str, Any]
@@ -30,12 +31,35 @@ _SELF_DESCRIBING = {
     ("fractions", "Fraction"),
     ("uuid", "UUID"),
 }
+_ZONES = {("datetime", "timezone"), ("zoneinfo", "ZoneInfo")}
 _HEAP_TYPE = 1 << 9
 _IMMUTABLE_TYPE = 1 << 8
 
 
-def describe(value: object, parts: int, mutable: bool = True) -> Tree:
-    """Whatever lies past `parts` parts is unknown; without `mutable`, so is what can change."""
+def is_mock(value: object) -> bool:
+    return any(each.__name__ == "NonCallableMock" for each in type(value).__mro__)
+
+
+def _is_self_describing(zone: object) -> bool:
+    name = type(zone).__module__, type(zone).__qualname__
+    return zone is None or (name in _ZONES and "from_file" not in repr(zone))
+
+
+def _is_bookkeeping(name: str, held: object) -> bool:
+    """What an ORM or a validator keeps in an object for its own use."""
+    own = name.startswith(("_sa_", "__pydantic_"))
+    return own or (name == "_state" and type(held).__name__ == "ModelState")
+
+
+def describe(
+    value: object,
+    parts: int,
+    mutable: bool = True,
+    special: Callable[[Any], Tree | None] | None = None,
+) -> Tree:
+    """Whatever lies past `parts` parts is unknown; without `mutable`, so is what can change.
+    `special` is asked first about each part."""
+    inside: set[int] = set()
     left = parts
 
     def visit(value: Any, depth: int) -> Tree:
@@ -45,6 +69,8 @@ def describe(value: object, parts: int, mutable: bool = True) -> Tree:
             return UNKNOWN
         cls = type(value)
         named = {"type": cls.__qualname__, "module": cls.__module__}
+        if special and (tree := special(value)):
+            return tree
         if issubclass(cls, enum.Enum):
             member = value._name_
             if member not in cls.__members__:
@@ -62,16 +88,23 @@ def describe(value: object, parts: int, mutable: bool = True) -> Tree:
                 flat = [part for pair in items for part in pair] if base is dict else items
                 return {"kind": kind, "items": [visit(item, depth + 1) for item in flat], **named}
         if (cls.__module__, cls.__qualname__) in _SELF_DESCRIBING:
-            plain = getattr(value, "tzinfo", None) is None and len(repr(value)) <= 10 * parts
+            plain = _is_self_describing(getattr(value, "tzinfo", None))
+            plain = plain and len(repr(value)) <= 10 * parts
             return {"kind": "code", "value": repr(value), **named} if plain else UNKNOWN
         if cls is slice and all(
             type(part) in (int, type(None)) for part in (value.start, value.stop, value.step)
         ):
             return {"kind": "code", "value": repr(value), **named}
-        fields = _fields(value)
+        fields = None if id(value) in inside or is_mock(value) else _fields(value)
         if fields is None:
             return {**UNKNOWN, **named}
-        described = {name: visit(held, depth + 1) for name, held in fields.items()}
+        inside.add(id(value))
+        described = {
+            name: visit(held, depth + 1)
+            for name, held in fields.items()
+            if not _is_bookkeeping(name, held)
+        }
+        inside.remove(id(value))
         return {"kind": "object", "fields": described, **named}
 
     try:

@@ -64,6 +64,8 @@ _VOLATILE = {
     "os.environ",
     "urandom",
 }
+_SYSTEM = ("_io", "_socket", "_sqlite3", "io", "nt", "posix")
+_OF_TEXT_ALONE = ("_path_normpath()", "fspath()")
 _READS_ENVIRONMENT = type(os.environ).__getitem__.__code__
 
 
@@ -116,8 +118,9 @@ def guard_working_folder(stop: Callable[[str], None]) -> None:
     sys.addaudithook(lambda event, given: check(event, given[0]) if event in _LOOKS else None)
 
 
-def volatile_calls(seen: list[str]) -> Callable[[Any, str, Any], None]:
-    """A profile function that collects the calls whose results change from day to day."""
+def volatile_calls(seen: list[str], touched: list[str]) -> Callable[[Any, str, Any], None]:
+    """A profile function that collects the calls whose results change from day to day. Those that
+    ask the system for anything else, such as a file, go into `touched`."""
 
     def profile(frame: Any, event: str, called: Any) -> None:
         if event == "call" and frame.f_code is _READS_ENVIRONMENT:
@@ -126,20 +129,22 @@ def volatile_calls(seen: list[str]) -> Callable[[Any, str, Any], None]:
             name = getattr(called, "__qualname__", "") + "()"
         else:
             return
-        clock = getattr(called, "__module__", "") == "time" and name != "sleep()"
+        module = getattr(called, "__module__", "")
+        clock = module == "time" and name != "sleep()"
+        touches = name == "sleep()" or (module in _SYSTEM and name not in _OF_TEXT_ALONE)
         # Logging stamps each record with the time and the process, and gives neither back.
         is_volatile = clock or name.removesuffix("()") in _VOLATILE
-        if is_volatile and not (
+        if (is_volatile or touches) and not (
             _is_for_the_event_loop(frame) or _on_behalf_of(frame, ("logging", "importlib"))
         ):
-            seen.append(name)
+            (seen if is_volatile else touched).append(name)
 
     return profile
 
 
 def _is_for_the_event_loop(frame: Any) -> bool:
     """`asyncio` reads the clock and its debug switch for itself. What a coroutine reads counts."""
-    on_the_way = ("os", "collections.abc", f"{__package__}.private")
+    on_the_way = ("os", "collections.abc", "socket", "selectors", f"{__package__}.private")
     while frame.f_back and frame.f_globals.get("__name__") in on_the_way:
         frame = frame.f_back
     return str(frame.f_globals.get("__name__")).startswith("asyncio.")
