@@ -238,7 +238,7 @@ class _Bench:
             "places": dict(script.places),
             "stubs": [*behaviour.watched(inputs, said)],
             "written": [(each.name, each.field) for each in said.changes if each.field],
-            "decorated": self._function.decorated,
+            "decorated": bool(self._function.decorated),
             "earlier": [],
             "detailed": outcome is not None,
             "seconds": replies.ROW_SECONDS if outcome else replies.GUESS_SECONDS,

@@ -17,7 +17,7 @@ from covanalyze.ir.nodes import Decision
 from covanalyze.suite.confirm.confirming import Confirmer, hints_of
 from covanalyze.suite.confirm.observed import FailedRun, Observation
 from covanalyze.suite.places import Place, places, put, scalar
-from covanalyze.suite.pool import Grade, Pool, bare_row
+from covanalyze.suite.pool import Grade, Pool, Row, bare_row
 from covanalyze.suite.search.guessing import Guesser
 from covanalyze.suite.search.strategy import Search
 from covanalyze.suite.subject import Subject
@@ -243,7 +243,11 @@ def search_with_runs(subject: Subject, confirmer: Confirmer) -> Search:
 
     That is not so once the analysis has been wrong about a route: every row is then run.
     """
-    search = Search(subject, confirmer.observe if confirmer.wary else None)
+
+    def observe(row: Row) -> Row | None:
+        return confirmer.observe(row) if confirmer.wary or row.run.wants_global else row
+
+    search = Search(subject, observe)
     pool, goals = search.pool, outcomes(search.outline) + statements(search.outline)
     search.settle(goals)
     pool.observer = confirmer.observe

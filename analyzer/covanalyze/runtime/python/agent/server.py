@@ -81,7 +81,6 @@ class _Server:
             reply = {"error": _summary(error), "type": type(error).__name__, "missing": missing}
             return {**reply, "read": self.reads.take()}
         read = self.reads.take()
-        importlib.import_module("unittest.mock")  # or else most rows would, each in its fork
         filename = str(module.__file__)
         whole, placed = instrumented(request["text"], filename, [request["plan"]])
         for found in placed.values():
@@ -194,6 +193,8 @@ class _Server:
         os.makedirs(temporary, exist_ok=True)
         if sys.platform == "win32":
             return json.dumps(self.run(request)).encode()
+        if "from unittest import mock" in request["code"]:  # once, and not in every fork
+            importlib.import_module("unittest.mock")
         reader, writer = os.pipe()
         if (child := os.fork()) == 0:
 
