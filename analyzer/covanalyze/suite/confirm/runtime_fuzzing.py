@@ -31,6 +31,8 @@ _RUNS, _PATIENCE = 6_000, 2_000
 _PATIENCE_KEPT = 0.3
 # What a guess that was made before counts for, as a share of a run.
 _REPEAT_COST = 0.2
+# What a run with stubs counts for. Setting its mocks up takes far longer than a plain call.
+_STUBBED_COST = 10
 _HINTS_PER_RUN = 40
 _NUMBERS_FOLLOWED = 8
 _SECANT_STEPS = 6
@@ -155,6 +157,9 @@ class RuntimeFuzzer:
             is_followed = not row.run.stopped and not self._confirmer.wary
             if is_followed and not is_seed and not self._pool.offer(inputs, guess=True):
                 return  # the analysis knows its route, and that is nothing new
+            if inputs.given:
+                self._idle += _STUBBED_COST - 1
+                self._runs -= _STUBBED_COST - 1
         seen = self._confirmer.attempt(inputs)
         if isinstance(seen, FailedRun):
             return
