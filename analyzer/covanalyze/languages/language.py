@@ -75,6 +75,8 @@ class Script:
     django_settings: str | None = None
     # Python: compiled modules that must not be found, since they would replace the code under test.
     hidden_modules: tuple[str, ...] = ()
+    # For `--run`: the path of each mock and named input, with the expression that reaches it.
+    places: tuple[tuple[str, str], ...] = ()
 
 
 class Call(NamedTuple):

@@ -95,11 +95,9 @@ def start_search(subject: Subject, confirmer: "Confirmer | None") -> Search:
     subject.restart_clock()
     if confirmer is None:
         return Search(subject)
-    from covanalyze.suite.confirm.runtime_fuzzing import RuntimeFuzzer
+    from covanalyze.suite.confirm.runtime_fuzzing import search_with_runs
 
-    search = Search(subject, confirmer.observe)
-    search.last_resort = RuntimeFuzzer(subject, search.pool, confirmer, search.fuzzer.guesser).run
-    return search
+    return search_with_runs(subject, confirmer)
 
 
 def _tables(

@@ -55,7 +55,7 @@ def _is_lacking(goal: GoalResult) -> bool:
     return goal.state in ("unknown", "unchecked")
 
 
-def _not_called(row: Row, others: Sequence[Row]) -> tuple[StubCall, ...]:
+def not_called(row: Row, others: Sequence[Row]) -> tuple[StubCall, ...]:
     """One call for each stub that another row calls and this row does not."""
     outcome = row.outcome
     if outcome.kind == "unknown" or outcome.is_set_up_stubbed is None:
@@ -151,7 +151,7 @@ class Tabulator:
     def _test(self, number: int, row: Row, others: Sequence[Row] = ()) -> Case:
         """A case with the script that runs it. `others` are the rows of its table."""
         subject, options = self._subject, self._subject.options
-        outcome = replace(self._outcome(row), not_called=_not_called(row, others))
+        outcome = replace(self._outcome(row), not_called=not_called(row, others))
         script = subject.language.script(subject.function, row.inputs, outcome)
         skipped = script.skipped
         if not options.stubs and any("mockito" in each for each in script.imports):

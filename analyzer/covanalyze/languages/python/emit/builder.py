@@ -172,6 +172,10 @@ class ScriptBuilder(Unparser):
     def input(self, path: str) -> str:
         return self._names.get(("input", path)) or self.mocks.expression(path)
 
+    def places(self) -> list[tuple[str, str]]:
+        inputs = [it for it in sorted(self.referred) if ("input", it) in self._names]
+        return [*((it, self.input(it)) for it in inputs), *self.mocks.places()]
+
     def anything(self) -> str:
         return self.mocking("ANY")
 

@@ -58,6 +58,9 @@ class MockObjects:
     def exists(self, path: str) -> bool:
         return path in self._made
 
+    def places(self) -> list[tuple[str, str]]:
+        return [*self._made.items()]
+
     def is_given(self, path: str) -> bool:
         return path in self._givens
 

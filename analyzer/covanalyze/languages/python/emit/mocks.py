@@ -169,6 +169,9 @@ class StubWriter:
             builder.restore[:] = dict.fromkeys(["mock.patch.stopall()", *builder.restore])
         self._patches = []
 
+    def places(self) -> list[tuple[str, str]]:
+        return [*self._fakes.items()]
+
     def callee(self, stub: Stub) -> str | None:
         """The mock that gets the stub's calls. None if the test has none."""
         if stub.kind == "patch":

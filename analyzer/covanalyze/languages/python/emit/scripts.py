@@ -184,5 +184,6 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
         call.callee if simple else None,
         call.arguments if simple else (),
         expected,
+        places=(*builder.places(), *stubs.places()),
     )
     return builder.importing(script)

@@ -24,6 +24,7 @@ from covanalyze.languages.python.program.types import CELL, CONTENT
 from covanalyze.languages.python.program.values import Foreign, Readable
 from covanalyze.languages.python.semantics import foreign, objects, patches, stubs
 from covanalyze.languages.python.semantics.hooks import StubTypes
+from covanalyze.languages.python.source import environment
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import (
     Definition,
@@ -57,9 +58,8 @@ _INTERPRETER = {
     "sys.implementation.name": sys.implementation.name,
     "sys.maxsize": sys.maxsize,
     "sys.platform": sys.platform,
-    "sys.version_info": tuple(sys.version_info),
-    "sys.version_info.major": sys.version_info.major,
-    "sys.version_info.minor": sys.version_info.minor,
+    # These are those of the project's environment.
+    **dict.fromkeys(("sys.version_info", "sys.version_info.major", "sys.version_info.minor")),
 }
 
 
@@ -168,9 +168,13 @@ class Places:
         """
         if dotted == "sys.platform" and m.supplier and not m.proving:
             return stubs.platform(m)
-        if not m.concrete or m.supplier:
+        own, value = self.module.environment, _INTERPRETER[dotted]
+        if value is None and m.supplier and environment.python_version(own) < (3, 11):
+            return m.unknown(dotted, raises=(), pure=True)  # rows otherwise take 3.11 for granted
+        value = value or environment.version_value(own, dotted)
+        if not m.concrete or m.supplier or value is None:
             return running.evaluate(m, otherwise)
-        return library.constant(_INTERPRETER[dotted])
+        return library.constant(value)
 
     def denote(self, meaning: Meaning, node: Any) -> ir.Expr:
         dotted = library.dotted_name(meaning) if isinstance(meaning, Value) else None
