@@ -20,9 +20,9 @@ from covanalyze.languages.language import (
 )
 from covanalyze.states.classes.exploration import Exploration
 from covanalyze.states.classes.extraction import Extraction
-from covanalyze.states.classes.instances import CallResult
 from covanalyze.states.classes.target import ClassUnderTest, own_type, simple_name
 from covanalyze.states.machines.naming import Names
+from covanalyze.suite.search.instances import CallResult
 from covanalyze.suite.search.listing import likely_inputs
 
 _STATE_NAME = re.compile(r"(state|status|phase|stage|mode|状態|ステータス)_*$", re.I)

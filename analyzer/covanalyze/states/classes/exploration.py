@@ -7,11 +7,11 @@ from typing import NamedTuple
 from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Cause, Inputs
 from covanalyze.ir.program import Parameter
-from covanalyze.states.classes.instances import CallResult, Instance
 from covanalyze.states.classes.target import MAX_STATES, ClassUnderTest, Turn
 from covanalyze.states.classes.walks import solve
 from covanalyze.suite.places import scalar
 from covanalyze.suite.search.guessing import Guesser
+from covanalyze.suite.search.instances import CallResult, Instance
 from covanalyze.suite.search.listing import every_input, likely_inputs, neighbours
 from covanalyze.suite.search.vocabulary import Vocabulary, Word
 from covanalyze.symbolic import terms

@@ -8,10 +8,10 @@ from covanalyze.ir.data import Cause, Inputs
 from covanalyze.ir.program import Function
 from covanalyze.states.classes.exploration import Exploration
 from covanalyze.states.classes.guards import Route, guard_text, inputs_text, route_of
-from covanalyze.states.classes.instances import CallResult
 from covanalyze.states.classes.proofs import ELSEWHERE, MethodPath, Proofs
 from covanalyze.states.classes.target import Turn
 from covanalyze.states.machines.machine import Kind, StateMachine, Transition
+from covanalyze.suite.search.instances import CallResult
 
 # Where a call leads that could not be evaluated.
 UNKNOWN = "(unknown)"

@@ -12,10 +12,10 @@ from covanalyze.ir.program import Function, Parameter, Unsupported
 from covanalyze.ir.types import Type
 from covanalyze.ir.walk import conditions
 from covanalyze.solver.session import Answer, Solver
-from covanalyze.states.classes.instances import Contents, Instance
 from covanalyze.states.classes.target import MAX_STATES, ClassUnderTest, Turn
 from covanalyze.states.machines.expressions import Name, Operation, Symbolic
 from covanalyze.states.machines.invariants import Invariants, Scope, SymbolicTransition
+from covanalyze.suite.search.instances import Contents, Instance
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.control import interpreter, running

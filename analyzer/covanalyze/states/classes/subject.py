@@ -12,7 +12,6 @@ from covanalyze.languages.language import Call, Script
 from covanalyze.states.charts.labels import split_outside_brackets
 from covanalyze.states.classes.exploration import ExploredCall
 from covanalyze.states.classes.extraction import UNKNOWN, Extraction
-from covanalyze.states.classes.instances import CallResult, is_clock
 from covanalyze.states.classes.target import Turn
 from covanalyze.states.design.product import build_product
 from covanalyze.states.design.results import (
@@ -30,6 +29,7 @@ from covanalyze.states.design.subject import Reachability
 from covanalyze.states.machines.machine import Run, Transition
 from covanalyze.states.machines.naming import Names
 from covanalyze.states.readers.cases import fitting, unclear
+from covanalyze.suite.search.instances import CallResult, is_clock
 
 _OBJECTS_TRIED = 12
 _WAYS_TRIED = 3

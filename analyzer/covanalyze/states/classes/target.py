@@ -10,10 +10,11 @@ from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import Type
 from covanalyze.languages.language import Inheritance, Language, SourceFile
-from covanalyze.states.classes.instances import CallResult, Evaluator, state_datum
+from covanalyze.suite.search.instances import CallResult, Evaluator
 from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.loading import load
+from covanalyze.symbolic.modes.snapshot import snapshot
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.unknowns import declared_field
 from covanalyze.symbolic.values import Bool, Int, Ref, Str, Unmodelled, Value, options
@@ -48,13 +49,16 @@ class ClassUnderTest:
         self.name = cls.name
         self.field = field
         self.methods = dict(_events(methods))
-        self.evaluator = Evaluator(language, self.receiver.name, field)
+        self.evaluator = Evaluator(language, self.receiver.name, self._state)
         self.states: dict[str, Datum] = {}
         # An enum's constants, whether or not the field ever holds them.
         self.members: list[str] = []
         # Methods left out because they only store the state that they are given.
         self.setters: list[str] = []
         self._names: dict[tuple[str, object], str] = {}
+
+    def _state(self, m: Machine, ref: Ref) -> Datum:
+        return _state_datum(m, self.language.get_attribute(m, ref, self.field))
 
     def inherits(self, method: Function) -> bool:
         return method.name.rpartition(".")[0] != self.name
@@ -82,7 +86,7 @@ class ClassUnderTest:
     def name_of(self, m: Machine, value: Value) -> str | None:
         """The state that a value is, if it is a constant."""
         try:
-            return self.named(state_datum(m, value))
+            return self.named(_state_datum(m, value))
         except Unmodelled:
             return None
 
@@ -101,6 +105,14 @@ class ClassUnderTest:
             with suppress(Unmodelled):
                 return text.equal(m, value, wanted)
         return value is wanted
+
+
+def _state_datum(m: Machine, value: Value) -> Datum:
+    """Raises `Unmodelled` unless the value is a constant that can be a state."""
+    datum = snapshot(m, value)
+    if datum.type.kind not in ("enum", "str", "int", "bool", "none"):
+        raise Unmodelled(f"a state of the type {datum.type.name}")
+    return datum
 
 
 def own_type(cls: Inheritance) -> Type:

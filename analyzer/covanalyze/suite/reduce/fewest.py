@@ -218,10 +218,18 @@ class _Reducer:
                     shown.add(index)
         return list(rows.values())
 
+    def with_real_calls(self, rows: list[Row]) -> list[Row]:
+        """The rows, with calls of public methods in place of the fields that they assign."""
+        if not any(given.kind == "field" for row in rows for given, _ in row.inputs.given):
+            return rows
+        from covanalyze.suite.reduce.set_up import by_real_calls  # most runs never need it
+
+        return by_real_calls(self._search.subject, self._pool, self._fixed_goals(), rows)
+
 
 def fewest(search: Search, pairs: Pairs, plan: Plan, have: Sequence[Route] = ()) -> Suite:
     """The rows to add to those whose routes are in `have`. Call it once the goals are settled."""
     reducer = _Reducer(search, pairs, plan, have)
     reducer.reduce()
-    rows = reducer.simplified()
+    rows = reducer.with_real_calls(reducer.simplified())
     return Suite(rows, min(max(reducer.least, 1), len(rows)))

@@ -1,7 +1,10 @@
-"""An object between two calls, and the concrete evaluation of one call on it."""
+"""An object between two calls, and the concrete evaluation of one call on it.
+
+Both `states` and the search for a row's set-up calls explore a class with these.
+"""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -106,6 +109,7 @@ class CallResult:
     route: frozenset[tuple[object, object]] = frozenset()
     # What stubs gave, call by call.
     answers: Sequence[tuple[Given, Datum]] = ()
+    steps: int = 0
 
     @property
     def raised(self) -> str | None:
@@ -140,12 +144,22 @@ class _Onward(Unknowns):
 
 
 class Evaluator:
-    """Each call stands alone: it has its own stubs, and sets any global that it depends on."""
+    """Each call stands alone: it has its own stubs, and sets any global that it depends on.
 
-    def __init__(self, language: Language, receiver: str, field: str) -> None:
+    `state` reads from an object the part that the caller is interested in.
+    """
+
+    def __init__(
+        self,
+        language: Language,
+        receiver: str,
+        state: Callable[[Machine, Ref], Datum],
+        limits: Limits = _LIMITS,
+    ) -> None:
         self.language = language
         self.receiver = receiver
-        self.field = field
+        self._state = state
+        self._limits = limits
         self.steps = 0
         # Whether the time is left unknown, instead of being what the inputs say.
         self.real_clock = False
@@ -164,7 +178,7 @@ class Evaluator:
         self, instance: Instance | None, method: Function | None, inputs: Inputs
     ) -> CallResult | Cause:
         supplier = _Supplier(inputs, self.real_clock)
-        m = Interpreter(self.language, "concrete", _LIMITS, supplier)
+        m = Interpreter(self.language, "concrete", self._limits, supplier)
         m.unknowns, m.trace.causes = _Onward(m, self._count), self._causes
         try:
             if instance and method:
@@ -180,7 +194,7 @@ class Evaluator:
         except Unsupported as stop:
             return Cause("unsupported", stop.what, stop.line)
         except Unmodelled as stop:
-            return Cause("unmodelled", str(stop) or self.field, m.line)
+            return Cause("unmodelled", str(stop) or self.receiver, m.line)
         except (Exhausted, RecursionError):
             return Cause("size", "", m.line)
         except PathEnded:
@@ -222,18 +236,8 @@ class Evaluator:
             hints=list(m.hints),
             route=frozenset(m.explored),
             answers=supplier.answers,
+            steps=m.steps,
         )
-
-    def _state(self, m: Machine, ref: Ref) -> Datum:
-        return state_datum(m, self.language.get_attribute(m, ref, self.field))
-
-
-def state_datum(m: Machine, value: Value) -> Datum:
-    """Raises `Unmodelled` unless the value is a constant that can be a state."""
-    datum = snapshot(m, value)
-    if datum.type.kind not in ("enum", "str", "int", "bool", "none"):
-        raise Unmodelled(f"a state of the type {datum.type.name}")
-    return datum
 
 
 def _known(m: Machine, value: Value) -> Datum | None:
