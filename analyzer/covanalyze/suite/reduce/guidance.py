@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 from covanalyze.ir.data import Datum
-from covanalyze.ir.program import Function
+from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import Type
 from covanalyze.suite.places import scalar
+from covanalyze.suite.reduce.boards import Board, is_board
 from covanalyze.suite.search.guessing import Guesser
 from covanalyze.suite.search.listing import likely_inputs
 from covanalyze.suite.search.vocabulary import Vocabulary, Word
@@ -21,45 +22,38 @@ _WIDTHS = (0, 12, 6, 4, 3)
 _MOST_ARGUMENT_LISTS = 48
 _MOST_GUESSED = 6
 
-# The distance of one value from the one wanted. Any change to it counts as progress, since the
-# wanted value may be one that no call gives: `""` in a cell only says that the cell is not `" "`.
-# A value such as `"X"` was more likely meant, so putting another in its place gains less.
+# The distance of one value from the one wanted. Any change counts as progress: an order is paid
+# before it is shipped.
 _UNTOUCHED = 20.0
-_OTHER_THAN_MEANT = 19.0
-_OTHER_THAN_BLANK = 15.0
+_CHANGED = 15.0
 _MISSING_ITEM = 30.0
 
 
-def distance(wanted: Datum, held: Datum, initial: Datum | None, is_cell: bool = False) -> float:
-    """How far a value is from the wanted one. `initial` is what a new object has in its place.
-
-    A number is nearer the less it differs, unless it `is_cell` of a collection, as on a board.
-    """
+def _distance(wanted: Datum, held: Datum, initial: Datum | None) -> float:
+    """How far a value is from the wanted one. `initial` is what a new object has in its place."""
     if held == wanted:
         return 0
     if wanted.fields and held.fields:
         now, first = dict(held.fields), dict(initial.fields if initial else ())
         return sum(
-            distance(part, now[name], first.get(name)) if name in now else _UNTOUCHED
+            _distance(part, now[name], first.get(name)) if name in now else _UNTOUCHED
             for name, part in wanted.fields
         )
     if held.type.kind == wanted.type.kind and (held.items or wanted.items):
         return _between_collections(wanted, held, initial.items if initial else ())
-    if initial and not is_cell and all(it.type.kind in _NUMBERS for it in (wanted, held, initial)):
+    if initial and all(it.type.kind in _NUMBERS for it in (wanted, held, initial)):
         left, whole = abs(wanted.value - held.value), abs(wanted.value - initial.value)
         return _UNTOUCHED * (left / whole if left < whole else 1)
-    if held == initial:
-        return _UNTOUCHED
-    return _OTHER_THAN_MEANT if wanted.value else _OTHER_THAN_BLANK
+    return _UNTOUCHED if held == initial else _CHANGED
 
 
 def _between_collections(wanted: Datum, held: Datum, initial: Sequence[Datum]) -> float:
     total = _MISSING_ITEM * abs(len(wanted.items) - len(held.items))
     for at, (part, item) in enumerate(zip(wanted.items, held.items, strict=False)):
         if at < len(initial):
-            total += distance(part, item, initial[at], is_cell=True)
+            total += _distance(part, item, initial[at])
         else:  # any new item is better than none
-            apart = distance(part, item, None)
+            apart = _distance(part, item, None)
             total += _UNTOUCHED * apart / (apart + _UNTOUCHED)
     return total
 
@@ -90,13 +84,24 @@ class Guide:
     `known` are the row's own values: `remove("a")` needs an earlier `add("a")`."""
 
     def __init__(self, wanted: Datum, initial: Datum, known: Iterable[Datum]) -> None:
-        self._wanted, self._initial = wanted, initial
+        self._wanted, self._initial = dict(wanted.fields), dict(initial.fields)
+        self.boards = {
+            name: Board(part, self._initial[name])
+            for name, part in wanted.fields
+            if is_board(part, self._initial[name])
+        }
         self._known = list(dict.fromkeys(parts(known)))
         own = [each.value for each in self._known if each.type.kind in _SCALARS]
+        own.sort(key=lambda word: not word)  # zero and the empty text seldom do anything
         self._words: list[Word] = [*_leads(wanted, initial), *own]
 
     def distance(self, state: Datum) -> float:
-        return distance(self._wanted, state, self._initial)
+        return sum(
+            self.boards[name].distance(held)
+            if name in self.boards
+            else _distance(self._wanted[name], held, self._initial[name])
+            for name, held in state.fields
+        )
 
     def values(self, types: Sequence[Type], constants: Sequence[Word] = ()) -> list[Datum]:
         """Those worth trying where these types are taken, the likeliest first."""
@@ -129,7 +134,7 @@ class Guide:
         vocabulary.read(method)
         constants: list[Word] = [*vocabulary.integers, *vocabulary.floats, *vocabulary.words]
         width = _WIDTHS[len(parameters)] if len(parameters) < len(_WIDTHS) else 1
-        domains = [self.values(_likely(choices(each)), constants)[:width] for each in parameters]
+        domains = [self.values(self._likely(each), constants)[:width] for each in parameters]
         picks = sorted(
             product(*(range(len(domain)) for domain in domains)),
             key=lambda pick: max(pick, default=0),
@@ -143,8 +148,12 @@ class Guide:
             found += [each.arguments for each in likely_inputs(guesser)[:_MOST_GUESSED]]
         return list(dict.fromkeys(found))
 
-
-def _likely(types: Sequence[Type]) -> list[Type]:
-    """The first type that holds a value, and any that holds none, such as a default left out."""
-    empty = [each for each in types if each.kind in ("default", "none")]
-    return [*empty[:1], *[each for each in types if each not in empty][:1]]
+    def _likely(self, parameter: Parameter) -> list[Type]:
+        """The first type that holds a value, and one that holds none, such as a default left out.
+        Where the type is a guess, also one that the assigned fields hold."""
+        types = choices(parameter)
+        empty = [each for each in types if each.kind in ("default", "none")]
+        full = [each for each in types if each not in empty]
+        held = {each.type.kind for each in parts(self._wanted.values())}
+        alike = [each for each in full if each.kind in held and parameter.type.is_guess]
+        return list(dict.fromkeys([*empty[:1], *alike[:1], *full[:1]]))

@@ -24,6 +24,7 @@ from covanalyze.symbolic.values import Ref, Value
 MOST_CALLS = 12
 _ONE_CALL = Limits(steps=4_000)
 _MOST_STUB_VALUES = 4
+_MOST_PARTS = 200
 # Of so many states that the search goes on from, one is the earliest found, however far it seems.
 _BREADTH_EVERY = 4
 
@@ -100,7 +101,14 @@ class StateSpace:
         self._idle: dict[Attempt, dict[tuple[str, ...], set[Hashable]]] = {}
 
     def _state(self, m: Machine, ref: Ref) -> Datum:
-        held = ((name, snapshot(m, m.field(ref, name), partly=True)) for name in self._fields)
+        """An item that refers back to the object is not followed, nor is a large value."""
+        until = m.steps + _MOST_PARTS
+
+        def cut_off(part: Value) -> Datum | None:
+            m.steps += 1
+            return Datum(ANY) if part is ref or m.steps > until else None
+
+        held = [(name, snapshot(m, m.field(ref, name), cut_off, True)) for name in self._fields]
         return Datum(ANY, fields=tuple(held))
 
     def start(self, inputs: Inputs) -> Reached | None:
@@ -109,9 +117,14 @@ class StateSpace:
         return None if isinstance(made, Cause) else Reached((), (made,))
 
     def after(self, reached: Reached, attempt: Attempt) -> Reached | None:
-        """None unless the call is followed to its end, returns, and changes the object."""
+        """None unless the call is followed to its end, returns, and changes the object.
+
+        It must use no global: a row would seem to make any change that its set-up has made.
+        """
         result = self._result(reached.instance, attempt)
         if result is None or result.error or result.after.key == reached.instance.key:
+            return None
+        if any(given.kind == "global" for given, _ in result.inputs.given):
             return None
         return Reached((*reached.attempts, attempt), (*reached.results, result))
 

@@ -15,7 +15,8 @@ from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import ANY
 from covanalyze.suite.pool import Pool, Row
-from covanalyze.suite.reduce.guidance import Guide
+from covanalyze.suite.reduce.boards import with_cell
+from covanalyze.suite.reduce.guidance import Guide, parts
 from covanalyze.suite.reduce.reaching import Reached, Resumed, StateSpace
 from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.subject import Subject
@@ -104,11 +105,9 @@ class _Rewriter:
         mutators = self._subject.language.mutators(row.inputs.arguments[index], fields)
         return _Target(row, index, name, mutators) if mutators and mutators.fields else None
 
-    def _probe(self, space: StateSpace, target: _Target, reached: Reached) -> int:
-        """The goals that the function meets on this object. The calls are not made again."""
-        subject, row = self._subject, target.row
-        made = Datum(row.inputs.arguments[target.index].type, factory=Resumed(reached.instance))
-        inputs = Inputs(target.arguments(made), target.kept)
+    def _met(self, space: StateSpace, row: Row, inputs: Inputs) -> int:
+        """The goals that the function meets on these inputs, which are a variation of the row's."""
+        subject = self._subject
         limits = Limits(steps=4 * row.run.steps + 1_000, speculate=subject.options.speculates)
         run = concrete.run(
             subject.language, subject.function, inputs, limits, subject.preconditions
@@ -119,7 +118,29 @@ class _Rewriter:
         route = route_of(run.trace, not run.stopped)
         if route.crashed and not row.route.crashed:
             return 0
-        met = sum(1 << at for at, goal in enumerate(self._goals) if goal.met(route))
+        return sum(1 << at for at, goal in enumerate(self._goals) if goal.met(route))
+
+    def _guide(self, space: StateSpace, target: _Target, start: Reached, needed: int) -> Guide:
+        """Each cell of a board is put back as it was, to see whether the goals need its mark."""
+        guide, row = target.guide(start), target.row
+        givens = dict(row.inputs.given)
+        for given in target.fields:
+            board = guide.boards.get(given.target[1])
+            if board is None or givens[given] != row.run.fields_read.get(given.target):
+                continue
+            for address in list(board.marks):
+                fewer = givens | {given: with_cell(givens[given], address, board.initial[address])}
+                inputs = row.inputs._replace(given=tuple(fewer.items()))
+                if not needed & ~self._met(space, row, inputs):
+                    givens = fewer
+                    board.set_aside(address)
+        return guide
+
+    def _probe(self, space: StateSpace, target: _Target, reached: Reached) -> int:
+        """The goals that the function meets on this object. The calls are not made again."""
+        row = target.row
+        made = Datum(row.inputs.arguments[target.index].type, factory=Resumed(reached.instance))
+        met = self._met(space, row, Inputs(target.arguments(made), target.kept))
         known = self._candidates.get(met)
         if known is None or len(reached.attempts) < len(known.reached.attempts):
             self._candidates[met] = _Candidate(target, reached)
@@ -139,7 +160,12 @@ class _Rewriter:
 
         if row is None or not keeps(row) or not keeps(row := pool.regraded(row)):
             return None
-        return shrink(self._subject.function, pool, row, keeps, _SHRINKING)
+        most = _negatives(row.inputs.arguments[target.index])
+
+        def is_natural(row: Row) -> bool:  # -1 is shorter than 2, but no way to name the last cell
+            return _negatives(row.inputs.arguments[target.index]) <= most and keeps(row)
+
+        return shrink(self._subject.function, pool, row, is_natural, _SHRINKING)
 
     def _shortened(
         self, space: StateSpace, target: _Target, reached: Reached, needed: int
@@ -165,8 +191,9 @@ class _Rewriter:
         if start is None:
             return None
         row, least = None, float("inf")
-        space.until = first + _PATIENCE
-        for reached, distance in space.search(start, target.mutators.methods, target.guide(start)):
+        guide = self._guide(space, target, start, needed)
+        space.until = evaluator.steps + _PATIENCE
+        for reached, distance in space.search(start, target.mutators.methods, guide):
             spent = evaluator.steps - first
             if distance < least:
                 least = distance
@@ -220,6 +247,10 @@ class _Rewriter:
         for row in sorted(self.rows, key=_count, reverse=True):
             if len(self.rows) > 1 and not self._only_in(row):
                 self.rows.remove(row)
+
+
+def _negatives(datum: Datum) -> int:
+    return sum(each.type.kind == "int" and each.value < 0 for each in parts([datum]))
 
 
 def _count(*rows: Row) -> int:
