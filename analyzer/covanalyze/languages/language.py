@@ -1,6 +1,6 @@
 """What the rest of the package needs from a front end."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +12,7 @@ from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function
+from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import Type
 from covanalyze.symbolic.machine import Machine, Semantics
 from covanalyze.symbolic.values import Value
@@ -115,6 +116,9 @@ class Language(Semantics, Protocol):
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
         """One for each class of the file. Raises `InputError` for a syntax error in a base."""
+
+    def mutators(self, made: Datum, fields: Set[str]) -> Mutators | None:
+        """How a test can change these fields of an input object, other than by assigning them."""
 
     def called_names(self, function: Function) -> set[str]:
         """The simple names that the function calls, judged from its syntax alone."""

@@ -1,7 +1,7 @@
 """The Java front end, as the rest of the package sees it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
@@ -10,12 +10,13 @@ from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
+from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import Type
 from covanalyze.languages.java import library
 from covanalyze.languages.java.emit import safety, scripts, sequences
 from covanalyze.languages.java.emit.unparsing import Unparser
 from covanalyze.languages.java.globals import initialization, variables
-from covanalyze.languages.java.inputs import examples, factories, inheritance, parsing
+from covanalyze.languages.java.inputs import examples, factories, inheritance, parsing, set_up
 from covanalyze.languages.java.inputs import types as input_types
 from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.lowering import bodies
@@ -104,6 +105,9 @@ class Java:
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
         return list(inheritance.inheritances(self.program.project.read(source.path, None)))
+
+    def mutators(self, made: Datum, fields: Set[str]) -> Mutators | None:
+        return set_up.mutators(made, fields)
 
     def called_names(self, function: Function) -> set[str]:
         names = set()

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
@@ -11,6 +11,7 @@ from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function, Unsupported
+from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.language import Call, Inheritance, Language, Script, SourceFile
 from covanalyze.languages.python import library
@@ -23,6 +24,7 @@ from covanalyze.languages.python.inputs import (
     entry_points,
     inherited,
     parsing,
+    receivers,
 )
 from covanalyze.languages.python.inputs.provider import TypeProvider
 from covanalyze.languages.python.inputs.stubs import StubTypeProvider
@@ -125,6 +127,9 @@ class Python:
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
         return list(inherited.inheritances(self.project.read(source.path, None)))
+
+    def mutators(self, made: Datum, fields: Set[str]) -> Mutators | None:
+        return receivers.mutators(made, fields)
 
     def called_names(self, function: Function) -> set[str]:
         return functions.called_names(_entry(function).function)

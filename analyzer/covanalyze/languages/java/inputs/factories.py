@@ -185,14 +185,14 @@ def instance_types(cls: UserClass) -> list[Type]:
     return found or (extended(cls) if cls.kind == "class" else [])
 
 
-def _extensible(cls: UserClass) -> list[UserMethod]:
+def extensible(cls: UserClass) -> list[UserMethod]:
     """The constructors that an anonymous subclass can call."""
     if cls.closed or cls.inner or cls.site or cls.modifiers & {"private", "sealed"}:
         return []
     return sorted((it for it in cls.constructors if not (it.private or it.error_line)), key=_effort)
 
 
-def _is_inherited(cls: UserClass, method: UserMethod) -> bool:
+def is_inherited(cls: UserClass, method: UserMethod) -> bool:
     return (
         method.has_receiver
         and not method.private
@@ -200,7 +200,7 @@ def _is_inherited(cls: UserClass, method: UserMethod) -> bool:
     )
 
 
-def _written(method: UserMethod, cls: UserClass) -> set[str]:
+def written_fields(method: UserMethod, cls: UserClass) -> set[str]:
     """The fields that it seems to change, judged by its text."""
     text, names = method.node.text, [field.name for field in cls.instance_fields.values()]
     return {
@@ -218,13 +218,13 @@ def prepared(cls: UserClass, reader: UserMethod | None = None) -> list[Type]:
 
     A report writes one as `new C() {{ step(); }}`, so its class must not be able to tell.
     """
-    constructors = [] if cls.abstract else _extensible(cls)
+    constructors = [] if cls.abstract else extensible(cls)
     if not constructors or any("getClass()" in each.node.text for each in cls.superclasses):
         return []
     every = [it for owner in cls.superclasses for it in owner.own_methods if not it.constructor]
     public = [it for it in every if "public" in it.modifiers or it.owner is cls]
-    writes = {it: names for it in public if not it.static and (names := _written(it, cls))}
-    mutators = [it for it in writes if _is_inherited(cls, it) and "protected" not in it.modifiers]
+    writes = {it: names for it in public if not it.static and (names := written_fields(it, cls))}
+    mutators = [it for it in writes if is_inherited(cls, it) and "protected" not in it.modifiers]
     named = set(re.findall(r"\w+", reader.node.text)) if reader else set()
     mutators.sort(
         key=lambda it: (not writes[it] & named, it is not reader, not it.formals, _effort(it))
@@ -257,9 +257,7 @@ def extended(cls: UserClass) -> list[Type]:
     ]
     if not types.in_sight(cls) or len(abstract) > _MOST_ABSTRACT or "sealed" in cls.modifiers:
         return []
-    firsts: Sequence[UserMethod | None] = (
-        [None] if cls.kind == "interface" else _extensible(cls)[:3]
-    )
+    firsts: Sequence[UserMethod | None] = [None] if cls.kind == "interface" else extensible(cls)[:3]
     return variant(cls, [SubclassFactory(cls, first, abstract) for first in firsts])
 
 

@@ -9,11 +9,13 @@ from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import Type
 from covanalyze.languages.language import Script
 from covanalyze.languages.python import library
+from covanalyze.languages.python.emit import set_up
 from covanalyze.languages.python.emit.importing import with_import_plan
 from covanalyze.languages.python.emit.mock_objects import MockObjects
-from covanalyze.languages.python.emit.unparsing import Unparser, quoted
+from covanalyze.languages.python.emit.unparsing import Unparser, quoted, snake_case
 from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
+from covanalyze.languages.python.inputs.receivers import Prepared
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.bindings import live_bindings
 from covanalyze.languages.python.program.classes import UserClass
@@ -46,10 +48,6 @@ def _may_be_missing(module: Module, name: str) -> bool:
     return deleted or (bool(nested) and all(nested))
 
 
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
-
-
 class ScriptBuilder(Unparser):
     """Unparsing a value also adds the imports and mocks that its text needs.
 
@@ -60,6 +58,8 @@ class ScriptBuilder(Unparser):
     def __init__(self, entry: EntryPoint, exceptions: Exceptions) -> None:
         super().__init__()
         self.entry = entry
+        # The functions that the test may run.
+        self.callees = list(entry.callees)
         self.exceptions = exceptions
         self.imports: dict[str, None] = {}
         self.helpers: list[str] = []
@@ -175,8 +175,12 @@ class ScriptBuilder(Unparser):
     def anything(self) -> str:
         return self.mocking("ANY")
 
+    def prepared(self, datum: Datum, path: str, made: str) -> str:
+        return made  # `unparse` adds the calls as statements
+
     def unparse(self, datum: Datum, path: str = "") -> str:
-        if path not in self.referred or datum.type.kind == "mock":
+        is_prepared = isinstance(datum.factory, Prepared)
+        if not (path in self.referred or is_prepared) or datum.type.kind == "mock":
             return super().unparse(datum, path)
         if ("input", path) not in self._names:
             text = super().unparse(datum, path)
@@ -185,6 +189,8 @@ class ScriptBuilder(Unparser):
             )
             wanted = snake_case(datum.type.name) if is_receiver else self.mocks.variable_for(path)
             self.arrange.append(f"{self.local(('input', path), wanted)} = {text}")
+            if is_prepared:
+                self.arrange += set_up.statements(self, datum, path, self._names["input", path])
         return self._names["input", path]
 
     def place_of(self, stored: GlobalVariable) -> str:
@@ -202,7 +208,7 @@ class ScriptBuilder(Unparser):
         Otherwise that import would overwrite what the test has set, in the first test only.
         """
         marks = stored.variable.name, stored.module.name.rpartition(".")[2]
-        for alias in (it for each in self.entry.callees for it in each.scope.all(ast.alias)):
+        for alias in (it for each in self.callees for it in each.scope.all(ast.alias)):
             for found in (names.source_of(alias), names.imported(alias)):
                 module = found.module if isinstance(found, ModuleValue) else stored.module
                 near = module is not stored.module and any(it in module.text for it in marks)

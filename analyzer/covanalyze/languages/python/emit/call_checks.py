@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Outcome, StubCall
 from covanalyze.ir.types import ANY
-from covanalyze.languages.python.emit.builder import ScriptBuilder, snake_case
+from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.checks import assertions, contains, needs_parts
 from covanalyze.languages.python.emit.mocks import StubWriter
-from covanalyze.languages.python.emit.unparsing import quoted
+from covanalyze.languages.python.emit.unparsing import quoted, snake_case
 from covanalyze.languages.python.program.types import ITERATOR
 
 

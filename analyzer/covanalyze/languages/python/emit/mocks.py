@@ -186,7 +186,7 @@ class StubWriter:
         )
         replacement = target
         shared = stub.path.startswith(effects.SHARED_WITH_THE_LIBRARY)
-        shared = shared and "._" not in stub.path and _runs_library_machinery(builder.entry.callees)
+        shared = shared and "._" not in stub.path and _runs_library_machinery(builder.callees)
         if shared or stub.path in effects.USED_WHILE_TRACING:
             builder.imports["import sys"] = None
             builder.helpers += [_EXCEPT_LIBRARY] * (_EXCEPT_LIBRARY not in builder.helpers)

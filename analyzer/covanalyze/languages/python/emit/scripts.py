@@ -6,7 +6,7 @@ from collections import Counter
 from covanalyze.ir.data import Datum, Inputs, Outcome
 from covanalyze.languages.common.stubs import StubResults, results_by_stub
 from covanalyze.languages.language import Script
-from covanalyze.languages.python.emit import call_checks
+from covanalyze.languages.python.emit import call_checks, set_up
 from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.callees import call_of
 from covanalyze.languages.python.emit.checks import assertions, changed, contains, needs_parts
@@ -25,7 +25,7 @@ def _is_constructed(datum: Datum) -> bool:
 
 def _clear_caches(builder: ScriptBuilder, stubbed: bool) -> None:
     """No test may see what another left in a cache, and no later one a stub's result."""
-    for each in builder.entry.callees:
+    for each in dict.fromkeys(builder.callees):
         reachable = each.owner or each.scope.outer is each.module.scope
         plain = each.kind in ("function", "method", "static", "class") and not each.wrappers
         if each.is_cached and reachable and plain:
@@ -114,6 +114,7 @@ def _mended(builder: ScriptBuilder, line: str) -> str:
 
 def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Exceptions) -> Script:
     builder, function = ScriptBuilder(entry, exceptions), entry.function
+    builder.callees += set_up.callees(inputs.arguments)
     builder.mocks.expect(inputs.given)
     builder.referred = _referred(inputs, outcome)
     if function.owner or entry.direct:  # the name that matters most is the first to be taken

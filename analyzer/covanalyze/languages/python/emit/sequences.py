@@ -8,10 +8,11 @@ from covanalyze.ir.data import Change, Datum, Given
 from covanalyze.languages.common.sequences import SequenceWriter
 from covanalyze.languages.common.stubs import results_by_stub
 from covanalyze.languages.language import Call, Script
-from covanalyze.languages.python.emit.builder import ScriptBuilder, snake_case
+from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.callees import callee_of, completed
 from covanalyze.languages.python.emit.checks import assertions
 from covanalyze.languages.python.emit.mocks import StubWriter
+from covanalyze.languages.python.emit.unparsing import snake_case
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.semantics.exceptions import Exceptions

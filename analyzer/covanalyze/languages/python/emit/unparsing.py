@@ -10,7 +10,9 @@ from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type
 from covanalyze.languages.python import library
+from covanalyze.languages.python.emit import set_up
 from covanalyze.languages.python.inputs import factories, library_factories, measured_factories
+from covanalyze.languages.python.inputs.receivers import Prepared
 from covanalyze.languages.python.program import data_classes, names
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
@@ -46,6 +48,10 @@ def _number(value: int | float) -> str:
                 power = f"-({base}**{exponent})" if value < 0 else f"{base}**{exponent}"
                 return f"{power} {'-' if rest < 0 else '+'} {abs(rest)}" if rest else power
     return hex(value) if value.bit_length() > _MOST_DECIMAL_BITS else str(value)
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
 
 
 def visible_fields(datum: Datum) -> list[tuple[str, Datum]]:
@@ -126,11 +132,18 @@ class Unparser:
         source = measured_factories.tidied(source)
         return _MEASURED_CLASS.sub(lambda found: self.library_name(found[0]), source)
 
+    def prepared(self, datum: Datum, path: str, made: str) -> str:
+        """An object after its set-up calls. `made` is its constructor's call."""
+        name = snake_case(datum.type.name.rpartition(".")[2])
+        return set_up.expression(self, datum, path, made, name)
+
     def _made(self, datum: Datum, path: str) -> str:
         factory = datum.factory
         assert isinstance(factory, factories.Factory)
         if isinstance(factory, measured_factories.SourceFactory):
             return self._measured(factory.source(datum))
+        if isinstance(factory, Prepared):
+            return self.prepared(datum, path, self._made(factory.unprepared(datum), path))
         is_own = isinstance(factory.callee, UserClass)
         if isinstance(factory, library_factories.DictLiteral):
             entries = zip(factory.locals_in, datum.items, strict=True)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
+from functools import partial
 from typing import Any, NoReturn
 
 from covanalyze.base.errors import InputError
@@ -18,6 +19,7 @@ from covanalyze.languages.python.inputs import (
     factories,
     library_factories,
     measured_factories,
+    receivers,
 )
 from covanalyze.languages.python.inputs.hints import BY_CLASS
 from covanalyze.languages.python.program import names
@@ -272,6 +274,10 @@ class _ValueParser:
                     )
             case ast.BinOp() if (number := _large_integer(node)) is not None:
                 return self._scalar(node, number, expected)
+            case ast.Subscript():
+                read = partial(self.read, expected=expected)
+                if prepared := receivers.parse_set_up(node, read, self._arguments):
+                    return prepared
             case ast.Call():
                 found = self._stands_alone(node, expected)
                 return found or self._call(node, expected)
