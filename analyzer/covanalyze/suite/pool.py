@@ -9,7 +9,7 @@ from enum import IntEnum
 
 from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.route import Route, route_of
-from covanalyze.ir.data import Cause, Inputs, Outcome
+from covanalyze.ir.data import Cause, Inputs, Outcome, StubCall
 from covanalyze.ir.program import Function
 from covanalyze.suite.repairing import Repairer
 from covanalyze.suite.subject import Subject
@@ -67,6 +67,16 @@ def _grade(run: concrete.Run, outcome: Outcome) -> Grade:
 def bare_row(inputs: Inputs, outcome: Outcome, route: Route, grade: Grade) -> Row:
     """A row of which the analysis has made no run."""
     return Row(inputs, outcome, route, grade, concrete.Run(inputs, None, Trace(), 0, (), {}))
+
+
+def not_called(row: Row, others: Sequence[Row]) -> tuple[StubCall, ...]:
+    """One call for each stub that another row calls and this row does not."""
+    outcome = row.outcome
+    if outcome.kind == "unknown" or outcome.is_set_up_stubbed is None:
+        return ()
+    made = {call.name for call in (*outcome.calls, *outcome.set_up_calls)} | {*row.run.followed}
+    calls = (call for other in others for call in other.outcome.calls if call.name not in made)
+    return tuple({call.name: call for call in calls}.values())
 
 
 def members(mask: int) -> Iterator[int]:

@@ -7,6 +7,7 @@ The run then shows what the code wants. It adds text to the mock, or asks the di
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from covanalyze.ir.data import Datum, Given
@@ -103,7 +104,7 @@ class Findings:
             if isinstance(value, Mock) and value.type.args:
                 self.needs(value, value.type.args[0])
         # The first is what was called or read. A method holds its receiver as its first part.
-        used = [it for each in operands[:1] for it in (each, *each.parts()[:1])]
+        used = [it for each in operands[:1] for it in (each, *islice(each.parts(), 1))]
         self.to_stub += [self.patchable[each] for each in used if each in self.patchable][:1]
 
 

@@ -23,8 +23,7 @@ from covanalyze.suite.confirm.observed import (
 )
 from covanalyze.suite.confirm.skipped import Skipped
 from covanalyze.suite.confirm.unstubbing import Unstubber, passes
-from covanalyze.suite.design.tabulating import not_called
-from covanalyze.suite.pool import Grade, Row
+from covanalyze.suite.pool import Grade, Row, not_called
 from covanalyze.suite.subject import Subject
 
 # Runs that reach their time limit. After this many, the search runs nothing more.

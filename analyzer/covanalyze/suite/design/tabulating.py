@@ -12,13 +12,13 @@ from covanalyze.criteria.independence import Pair
 from covanalyze.criteria.plan import Plan
 from covanalyze.criteria.route import Route, Step
 from covanalyze.criteria.statement import Runs, statements
-from covanalyze.ir.data import Datum, Outcome, StubCall
+from covanalyze.ir.data import Datum, Outcome
 from covanalyze.suite.design import givens
 from covanalyze.suite.design.expectations import expected_of
 from covanalyze.suite.explain.causes import why_open
 from covanalyze.suite.explain.crashes import can_also_raise
 from covanalyze.suite.explain.proofs import Explainer
-from covanalyze.suite.pool import Row
+from covanalyze.suite.pool import Row, not_called
 from covanalyze.suite.results import (
     WHOLE_FUNCTION,
     Case,
@@ -55,16 +55,6 @@ def _is_lacking(goal: GoalResult) -> bool:
     return goal.state in ("unknown", "unchecked")
 
 
-def not_called(row: Row, others: Sequence[Row]) -> tuple[StubCall, ...]:
-    """One call for each stub that another row calls and this row does not."""
-    outcome = row.outcome
-    if outcome.kind == "unknown" or outcome.is_set_up_stubbed is None:
-        return ()
-    made = {call.name for call in (*outcome.calls, *outcome.set_up_calls)} | {*row.run.followed}
-    calls = (call for other in others for call in other.outcome.calls if call.name not in made)
-    return tuple({call.name: call for call in calls}.values())
-
-
 def _commands_left_out(row: Row, others: Sequence[Row]) -> tuple[str, ...]:
     """Of the stubs that it does not call, those worth a mention: the ones called for their effect,
     on something that this row has too."""
@@ -80,7 +70,7 @@ def _commands_left_out(row: Row, others: Sequence[Row]) -> tuple[str, ...]:
         holder, bracket, _ = name.rpartition(")")
         return not bracket or holder + bracket in own
 
-    names = (call.name for call in _not_called(row, others))
+    names = (call.name for call in not_called(row, others))
     return tuple(name for name in names if f"{name}()" in commands and is_at_hand(name))
 
 

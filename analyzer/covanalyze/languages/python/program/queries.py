@@ -12,8 +12,10 @@ def is_expression(node: ast.expr) -> bool:
     node = names.definition(node)
     is_called = False
     while isinstance(node, ast.Call | ast.Attribute):
-        is_called |= isinstance(node, ast.Call)
-        node = node.func if isinstance(node, ast.Call) else node.value
+        if isinstance(node, ast.Call):
+            is_called, node = True, node.func
+        else:
+            node = node.value
         if is_called and names.dotted(node) in facts.EXPRESSIONS:
             return True
     return False
