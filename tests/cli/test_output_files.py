@@ -225,7 +225,7 @@ def test_a_pairwise_table_is_ours_while_the_model_grows_but_a_persons_suite_is_n
         assert is_replaced(f"pairwise model.pict {flags}", written(f"pairwise model.pict {flags}"))
 
 
-@pytest.mark.parametrize("name", sorted(each.name for each in STORED.iterdir()))
+@pytest.mark.parametrize("name", sorted(each.name for each in STORED.glob("*.*")))
 def test_what_was_stored_before_there_were_digests_still_opens(name, folder):
     shutil.copy(STORED / name, folder)
     shutil.copy(REVIEW / "shipping.py", folder)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from covanalyze.ir.types import ANY, BOOL, NONE, Type, guess, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.variables import GlobalVariable
-from covanalyze.languages.python.inputs import collaborators, library_factories, typed_dicts
+from covanalyze.languages.python.inputs import collaborators, library_factories
 from covanalyze.languages.python.library import BYTES, FLOAT, INT, STR
 from covanalyze.languages.python.program import (
     classes,
@@ -105,8 +105,8 @@ def of_class(cls: UserClass) -> Type:
         return replace(cls.type, args=items)
     if cls.is_enum:
         return cls.type if enum_classes.is_closed(cls) and cls.members else _roughly(cls.type)
-    if typed_dicts.is_typed_dict(cls):
-        return replace(typed_dicts.of_class(cls), fixed=True)
+    if library_factories.is_typed_dict(cls):
+        return replace(library_factories.typed_dict(cls), fixed=True)
     user, bound = cls.module.project.analysed, cls.type if cls.is_understood else None
     is_protocol = "typing.Protocol" in cls.outside_bases and cls.is_abstract
     if collaborators.is_mocked(cls, user):

@@ -12,10 +12,15 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.inputs.factories import Factory
 from covanalyze.languages.python.inputs.measured_factories import DECIMALS, times
 from covanalyze.languages.python.library.quantities import DATE, DATETIME, DECIMAL, TIME, TYPES
+from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.routines import dict_of_names
+from covanalyze.languages.python.semantics.data_models.typed_dicts import TypedDictClass
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Unmodelled, Value
+
+# Of a `TypedDict`, this many optional keys are each tried present and missing.
+_MOST_OPTIONAL = 6
 
 
 class LibraryFactory(Factory):
@@ -180,3 +185,22 @@ def dict_with_keys(name: str, entries: Mapping[str, Type]) -> Type:
     return made_by(
         name, DictLiteral(name, [Parameter(key, of, "keyword") for key, of in entries.items()])
     )
+
+
+def is_typed_dict(cls: UserClass) -> bool:
+    return isinstance(cls.data_model, TypedDictClass)
+
+
+def typed_dict(cls: UserClass) -> Type:
+    """With the required keys, with all keys, and with one of the others present or missing."""
+    assert isinstance(cls.data_model, TypedDictClass)
+    every, required = [*cls.data_model.fields], cls.data_model.required
+    optional = [name for name in every if name not in required][:_MOST_OPTIONAL]
+    choices = [required, every]
+    choices += [[it for it in every if it in required or it == name] for name in optional]
+    choices += [[it for it in every if it != name] for name in optional]
+    made = (
+        dict_with_keys(cls.name, {name: cls.field_type(name) for name in keys})
+        for keys in dict.fromkeys(map(tuple, choices))
+    )
+    return replace(guess(*made), name=cls.name)

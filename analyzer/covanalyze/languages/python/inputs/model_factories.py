@@ -13,7 +13,6 @@ from covanalyze.languages.python.inputs import (
     annotations,
     factories,
     library_factories,
-    typed_dicts,
 )
 from covanalyze.languages.python.inputs.field_types import ShapeTypes
 from covanalyze.languages.python.program.classes import UserClass
@@ -57,7 +56,7 @@ def _own_initializer(cls: UserClass) -> Def | None:
 
 def _can_be_given(shape: Shape) -> bool:
     cls = shape.cls
-    if cls and not (cls.is_enum or typed_dicts.is_typed_dict(cls)):
+    if cls and not (cls.is_enum or library_factories.is_typed_dict(cls)):
         return bool(cls.factories)
     return any(map(_can_be_given, shape.args)) if shape.kind == "union" else shape.kind != "unknown"
 

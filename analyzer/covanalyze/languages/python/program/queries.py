@@ -27,8 +27,10 @@ def _is_column(node: ast.expr) -> bool:
     cls = names.class_named(node.value)
     if cls and cls.data_model:
         return cls.data_model.is_column(node.attr)
-    table = node.value.value if getattr(node.value, "attr", "") == "c" else None
-    return table is not None and is_expression(table)
+    columns = node.value
+    return (
+        isinstance(columns, ast.Attribute) and columns.attr == "c" and is_expression(columns.value)
+    )
 
 
 def _is_taken_as_clause(node: ast.AST) -> bool:
