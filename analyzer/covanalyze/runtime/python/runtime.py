@@ -21,6 +21,7 @@ from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.library import effects
 from covanalyze.languages.python.semantics.stubs import Stub
 from covanalyze.languages.python.source import optional_imports
+from covanalyze.languages.python.source.django_settings import BASIC_APPS
 from covanalyze.languages.python.source.index import project_folder
 from covanalyze.languages.python.source.project import Module
 from covanalyze.runtime.common import replies
@@ -64,18 +65,11 @@ def _code(script: Script) -> str:
 
 
 def _django(module: Module) -> dict[str, Any]:
-    """What `agent/django_setup.py` needs. With no settings, `apps` are the packages that have
-    models or an app's configuration, of all that the import loads."""
+    """What `agent/django_setup.py` needs to set Django up as a generated test does."""
     plan = module.import_plan
     if plan.django:
         return {"settings": plan.django.name, "root": str(plan.django.root)}
-    folders = {each.parent for each in plan.loaded if each.is_relative_to(module.root)}
-    apps = [
-        ".".join(each.relative_to(module.root).parts)
-        for each in sorted(folders - {module.root})
-        if any((each / name).exists() for name in ("models.py", "models", "apps.py"))
-    ]
-    return {"settings": None, "apps": apps}
+    return {"settings": None, "apps": plan.django_apps or BASIC_APPS}
 
 
 class PythonRuntime:

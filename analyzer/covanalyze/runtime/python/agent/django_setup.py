@@ -8,8 +8,6 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-_BASIC_APPS = ["django.contrib.contenttypes", "django.contrib.auth"]
-
 
 def set_up(request: dict[str, Any], stop: Callable[[str], None]) -> None:
     """From the project's settings, or else from the least that lets `request["apps"]` load."""
@@ -23,7 +21,7 @@ def set_up(request: dict[str, Any], stop: Callable[[str], None]) -> None:
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", request["settings"])
     elif not settings.configured and "DJANGO_SETTINGS_MODULE" not in os.environ:
         settings.configure(
-            INSTALLED_APPS=[*_BASIC_APPS, *request["apps"]],
+            INSTALLED_APPS=request["apps"],
             DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}},
         )
     django.setup()
