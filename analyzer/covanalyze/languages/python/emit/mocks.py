@@ -1,6 +1,7 @@
 """The statements with which a test puts a row's stubs in place."""
 
 import ast
+import inspect
 import re
 from collections.abc import Iterable
 
@@ -48,6 +49,10 @@ _OVERLAY = '''def overlay(target, **names):
     module = types.ModuleType(real.__name__)
     vars(module).update(names, __getattr__=lambda name: getattr(real, name))
     return mock.patch(target, module)'''
+_UNBUILT = '''def unbuilt(cls):
+    """An exception of this class, made without its constructor. Its text is empty."""
+    plain = type(cls.__name__, (cls,), {"__str__": lambda _: "", "__repr__": Exception.__repr__})
+    return plain.__new__(plain)'''
 _BY_KEY = '''def by_key(results, otherwise=None):
     """A side effect that looks its result up by the call's first two arguments, or its first."""
 
@@ -72,10 +77,22 @@ def _runs_library_machinery(found: Iterable[Def]) -> bool:
     )
 
 
+def _may_fail_as_text(cls: UserClass | OutsideClass | type) -> bool:
+    """Whether `str()` may need what the constructor sets. Even a log message calls that."""
+    if isinstance(cls, type):
+        return inspect.isfunction(cls.__str__)
+    return isinstance(cls, OutsideClass) or not (cls.is_understood or cls.method("__str__"))
+
+
 def raised(builder: ScriptBuilder, name: str) -> str:
     cls = builder.exceptions.named(name)
     shown = builder.library_name(name) if isinstance(cls, type) else builder.type_name(cls.type)
     example = example_of(cls)
+    if isinstance(cls, OutsideClass) and cls.facts and cls.facts.made_by:
+        return f"{shown}.{cls.facts.made_by}"
+    if example is None and _may_fail_as_text(cls):
+        builder.helpers += [_UNBUILT] * (_UNBUILT not in builder.helpers)
+        return f"unbuilt({shown})"
     if example is None:
         return f"{shown}.__new__({shown})"
     return f"{shown}({', '.join(quoted(it) if isinstance(it, str) else str(it) for it in example)})"

@@ -7,10 +7,25 @@ from covanalyze.languages.python.program import foreign_names, names, outside_cl
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.outside_classes import OutsideClass, outside_class
 from covanalyze.languages.python.semantics import foreign, instances
-from covanalyze.languages.python.source.project import module_of
+from covanalyze.languages.python.source.project import Module, module_of, per_module
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Ref, Str, Value
+from covanalyze.symbolic.values import TRUE, Ref, Str, Value
+
+
+@per_module
+def _looked_into(module: Module) -> list[outside_classes.Ancestor]:
+    """The classes whose handlers read a field of the exception. Rows then choose its value."""
+    found: list[ast.expr] = []
+    for handler in ast.walk(module.tree):
+        if isinstance(handler, ast.ExceptHandler) and handler.name and handler.type:
+            reads = (it for it in ast.walk(handler) if isinstance(it, ast.Attribute))
+            own = (it.attr for it in reads if getattr(it.value, "id", None) == handler.name)
+            if not all(hasattr(BaseException, name) for name in own):
+                found += getattr(handler.type, "elts", [handler.type])
+    dotted = map(foreign_names.dotted_path, found)
+    uses = foreign_names.class_uses(module)
+    return [outside_class(module, name).identity for name in dotted if name in uses]
 
 
 def example_of(cls: UserClass | OutsideClass | type) -> tuple[int | str, ...] | None:
@@ -19,6 +34,8 @@ def example_of(cls: UserClass | OutsideClass | type) -> tuple[int | str, ...] | 
     None if no call is known to work. The test then skips the constructor.
     """
     if isinstance(cls, OutsideClass):
+        if cls.identity in _looked_into(cls.home):
+            return None
         if cls.facts and cls.facts.parameters:
             return tuple(cls.facts.example)
         return () if foreign.has_plain_constructor(cls) else None
@@ -40,7 +57,7 @@ class Exceptions:
 
     def _name(self, cls: UserClass | OutsideClass) -> str:
         home = cls.module.name if isinstance(cls, UserClass) else cls.dotted
-        self._classes[name := f"{cls.name}@{home}"] = cls
+        self._classes.setdefault(name := f"{cls.name}@{home}", cls)
         return name
 
     def named(self, name: str) -> UserClass | OutsideClass | type:
@@ -77,7 +94,8 @@ class Exceptions:
         example = example_of(cls)
         if isinstance(cls, OutsideClass):
             if example is None:
-                return m.allocate(cls.type, Fields({}))
+                text = {} if cls.facts and cls.facts.made_by else {"$message": library.constant("")}
+                return m.allocate(cls.type, Fields({foreign.UNBUILT: TRUE, **text}))
             return foreign.instantiate(m, cls, [*map(library.constant, example)], {})
         made = instances.unbuilt(m, cls)
         if example is not None and isinstance(made, Ref):

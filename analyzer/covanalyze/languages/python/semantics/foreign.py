@@ -1,5 +1,6 @@
 """What rows do with names from other packages: exceptions, responses, queries and constants."""
 
+import ast
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
@@ -19,6 +20,8 @@ from covanalyze.symbolic.values import Host, Mock, Ref, Unmodelled, Value
 
 # A query or a part of one. Whatever is done with it gives another, and nothing branches on it.
 EXPRESSION = Host("expression", Type("code", "query"))
+# The field that marks an exception whose attributes are all to be found on its class.
+UNBUILT = "$unbuilt"
 _OPERAND_TYPES: dict[str, tuple[Type, tuple[type, ...]]] = {
     "collection": (library.list_of(guess(library.INT)), (list, set, tuple)),
     "number": (library.INT, (int, type(None))),
@@ -109,7 +112,8 @@ def has_plain_constructor(cls: OutsideClass) -> bool:
     own = (it for it in known if isinstance(it, UserClass))
     customised = any({"__init__", "__new__", "__str__"} & each.variables.keys() for each in own)
     named = (facts.CLASSES.get(each) for each in known if isinstance(each, str))
-    return "?" not in known and not customised and not any(it and it.parameters for it in named)
+    customised |= any(it and (it.parameters or it.is_custom) for it in named)
+    return "?" not in known and not customised
 
 
 def fields_for(
@@ -139,6 +143,15 @@ def instantiate(
 def class_of(value: Value) -> OutsideClass | None:
     cls = value.type.cls
     return cls if isinstance(cls, OutsideClass) and isinstance(value, Ref) else None
+
+
+def attribute(m: Machine, error: Ref, cls: OutsideClass, name: str, node: ast.AST | None) -> Value:
+    """One that is not among the known fields. Where no constructor that the test runs can have set
+    it on the instance, the row gives it, and the test patches the class."""
+    is_bare = UNBUILT in m.read(error, Fields).known
+    if not is_bare or hasattr(BaseException, name):
+        raise Unmodelled(f"{cls.name}.{name}")
+    return patches.patched_member(m, cls, name, node)
 
 
 def special(m: Machine, instance: Ref, cls: OutsideClass, name: str) -> Value | None:

@@ -413,6 +413,8 @@ def get_attribute(m: Machine, value: Value, name: str, node: ast.AST | None = No
         held = m.field(value, name)
         if held is not UNBOUND and not isinstance(held, Union):
             return held
+        if outside := foreign.class_of(value):
+            return foreign.attribute(m, value, outside, name, node)
         m.findings.needs(value, MOCK)
     raise Unmodelled(f"{value.type.name}.{name}")
 

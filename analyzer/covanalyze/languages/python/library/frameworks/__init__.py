@@ -2,5 +2,5 @@
 
 from importlib import import_module
 
-for _name in ("click", "django", "fastapi", "flask", "sqlalchemy"):
+for _name in ("click", "django", "fastapi", "flask", "http_clients", "pydantic", "sqlalchemy"):
     import_module(f"{__name__}.{_name}")

@@ -16,6 +16,7 @@ _ENCODED = (
     "decimal.Decimal",
     "uuid.UUID",
 )
+_DATABASE_ERRORS = words("Data Integrity Internal Operational Programming")
 _RESPONSE = "django.http.HttpResponse"
 
 
@@ -100,6 +101,12 @@ facts.define(
     ),
     "django.forms.ValidationError",
 )
+for _name, _base in (
+    ("Error", "Exception"),
+    ("DatabaseError", "django.db.Error"),
+    *((f"{kind}Error", "django.db.DatabaseError") for kind in _DATABASE_ERRORS),
+):
+    facts.define(ClassFacts(f"django.db.{_name}", [_base]), f"django.db.utils.{_name}")
 # The exceptions that each model has of its own, with the class that they extend.
 facts.NESTED_EXCEPTIONS |= {
     "DoesNotExist": "django.core.exceptions.ObjectDoesNotExist",

@@ -18,7 +18,7 @@ class ClassFacts:
     `parameters` are those of its constructor. `fields` turns the arguments that a call gave into
     the fields that a test checks, and may raise `Unmodelled`. A field named `json:body` is what the
     attribute `body` holds as JSON, and `header:location` is a header. A stub that raises the
-    exception makes it with the arguments in `example`.
+    exception makes it with the arguments in `example`, or else by the class method in `made_by`.
     """
 
     name: str
@@ -26,6 +26,9 @@ class ClassFacts:
     parameters: Sequence[str] = ()
     fields: Fields = lambda m, given: {}
     example: Sequence[int | str] = ()
+    made_by: str = ""
+    # Whether it has a constructor and a text of its own, of which nothing is known.
+    is_custom: bool = False
 
 
 CLASSES: dict[str, ClassFacts] = {}
@@ -48,6 +51,19 @@ MARKERS: dict[str, bool] = {}
 
 def define(facts: ClassFacts, *aliases: str) -> None:
     CLASSES.update(dict.fromkeys([facts.name, *aliases], facts))
+
+
+def hierarchy(module: str, below: Mapping[str, str], *aliases: str) -> None:
+    """Exceptions of which only the bases are known: `below` has the subclasses of each class.
+
+    `aliases` are other modules that export them.
+    """
+    own = {name for listed in below.values() for name in listed.split()}
+    for name in sorted(own):
+        bases = (base for base, listed in below.items() if name in listed.split())
+        dotted = [f"{module}.{base}" if base in own else base for base in bases]
+        known = ClassFacts(f"{module}.{name}", dotted, is_custom=True)
+        define(known, *(f"{each}.{name}" for each in aliases))
 
 
 def bound(parameters: Sequence[str], args: Sequence[Value], keywords: Arguments) -> Arguments:

@@ -21,3 +21,15 @@ facts.OPERANDS |= dict.fromkeys(
 facts.OPERANDS |= dict.fromkeys(words("in_ not_in notin_"), "collection")
 facts.OPERANDS |= dict.fromkeys(words("limit offset"), "number")
 facts.OPERANDS |= dict.fromkeys(words("label text"), "text")
+facts.hierarchy(
+    "sqlalchemy.exc",
+    {
+        "Exception": "SQLAlchemyError",
+        "SQLAlchemyError": "ArgumentError InvalidRequestError StatementError TimeoutError",
+        "InvalidRequestError": "MultipleResultsFound NoResultFound PendingRollbackError",
+        "StatementError": "DBAPIError",
+        "DBAPIError": "DatabaseError InterfaceError",
+        "DatabaseError": "DataError IntegrityError InternalError OperationalError ProgrammingError",
+    },
+    "sqlalchemy.orm.exc",
+)

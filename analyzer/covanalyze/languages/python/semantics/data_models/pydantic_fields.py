@@ -9,7 +9,8 @@ from covanalyze.languages.python.globals.contents import mutability
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.modules import program_of
-from covanalyze.languages.python.semantics import calls
+from covanalyze.languages.python.program.outside_classes import outside_class
+from covanalyze.languages.python.semantics import calls, foreign, stubs
 from covanalyze.languages.python.semantics.data_models import pydantic_declarations as declared
 from covanalyze.languages.python.semantics.data_models.base import (
     OMITTED,
@@ -18,7 +19,6 @@ from covanalyze.languages.python.semantics.data_models.base import (
     ModelField,
     model_of_class,
     namespace,
-    raise_library_error,
 )
 from covanalyze.languages.python.semantics.data_models.declarations import constant, flag
 from covanalyze.languages.python.semantics.data_models.limits import (
@@ -38,14 +38,15 @@ from covanalyze.languages.python.semantics.data_models.pydantic_validation impor
 from covanalyze.languages.python.semantics.data_models.shapes import Shape
 from covanalyze.languages.python.source.project import module_of
 from covanalyze.symbolic import terms
-from covanalyze.symbolic.cells import Entries, Entry
+from covanalyze.symbolic.cells import Entries, Entry, Fields
 from covanalyze.symbolic.control import running
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Ref, Unmodelled, Value
+from covanalyze.symbolic.values import TRUE, Ref, Unmodelled, Value
 
 
 def refuse(m: Machine) -> NoReturn:
-    raise_library_error(m, "pydantic.ValidationError", ValueError)
+    cls = outside_class(stubs.file_under_test(m), "pydantic.ValidationError")
+    m.throw(m.allocate(cls.type, Fields({foreign.UNBUILT: TRUE})), implicit=False)
 
 
 def accepted(m: Machine, value: Value) -> Value:
