@@ -161,7 +161,7 @@ class UseReader(OriginReader):
                         (library_factories.CALLABLE, MOCK)
                         if len(above.args) == 1
                         and not above.keywords
-                        and not isinstance(parent(above), ast.Expr)
+                        and not isinstance(parent(above), ast.Expr | ast.Await)
                         else (MOCK,),
                     )
                 ]

@@ -7,7 +7,7 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.program import outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, Super, UserClass
 from covanalyze.languages.python.program.routines import Bound, Closure, Selected
-from covanalyze.languages.python.program.types import Intercepted
+from covanalyze.languages.python.program.types import MOCK, Intercepted
 from covanalyze.languages.python.program.values import Unfollowed
 from covanalyze.languages.python.semantics import (
     data_objects,
@@ -200,6 +200,7 @@ def _call(
         return foreign.instantiate(m, outside, args, keywords)
     if isinstance(callee, Unfollowed):
         raise Unmodelled(f"{callee.payload}()")
+    _refuse_to_await(m, callee, site)
     if not library.owns(callee):
         cls = instances.class_of(callee)
         if cls and not instances.may_be_subclass(callee) and not cls.lookup("__call__"):
@@ -217,6 +218,14 @@ def _call(
             return own
     _refine_arguments(m, library.dotted_name(callee) or "", args)
     return library.call(m, callee, args, keywords)
+
+
+def _refuse_to_await(m: Machine, called: Value, site: CallSite | None) -> None:
+    """Neither a row's lambda nor a method of its dictionary gives anything to wait for."""
+    if site and site.awaited and called in m.findings.sources and library.owns(called):
+        m.findings.needs(called, MOCK)
+        m.findings.is_ill_typed = True
+        raise Unmodelled("await")
 
 
 def _refine_arguments(m: Machine, function: str, args: Sequence[Value]) -> None:
@@ -243,6 +252,7 @@ def call_method(
         return of.methods[name](m, receiver, args)
     if not library.owns(receiver):
         return call(m, objects.get_attribute(m, receiver, name), args, keywords, site)
+    _refuse_to_await(m, receiver, site)
     if dotted := library.dotted_name(receiver):
         if (dotted, name) == ("object", "__setattr__"):
             return _object_setattr(m, *args)
