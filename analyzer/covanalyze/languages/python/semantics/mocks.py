@@ -5,6 +5,7 @@ collection, the run asks for one of those instead: see `symbolic/refinement.py`.
 """
 
 import ast
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -13,6 +14,7 @@ from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import BOOL, Type, guess, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.library import INT, STR, effects
+from covanalyze.languages.python.library.frameworks import facts
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
@@ -21,6 +23,7 @@ from covanalyze.languages.python.semantics import stubs
 from covanalyze.languages.python.semantics.hooks import stub_types_of
 from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.languages.python.semantics.stubs import Stub
+from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import parent
 from covanalyze.languages.python.syntax.words import words
 from covanalyze.symbolic.cells import Fields
@@ -101,6 +104,14 @@ def _is_log(path: str, member: str) -> bool:
     return is_logger and (effects.is_logging(member) or member in ("isEnabledFor", "trace"))
 
 
+def _never_returns(module: Module, path: str) -> bool:
+    """As `ctx.exit()`. A row that went on past it would take a route that no real run takes."""
+    return any(
+        re.fullmatch(pattern, path) and re.search(rf"(from|import) .*\b{package}\b", module.text)
+        for package, pattern in facts.ENDING.items()
+    )
+
+
 def _call(
     m: Machine,
     stub: Stub,
@@ -109,6 +120,8 @@ def _call(
     site: CallSite | None,
     callee: Def | UserClass | None,
 ) -> Value:
+    if site and _never_returns(site.module, stub.path):
+        return stubs.call(m, stub.path, stub, args, keywords, Type("raise", "SystemExit"))
     if isinstance(callee, Def):
         if callee.is_async and not callee.is_generator and not stub.awaited:
             raise Unmodelled(f"{stub.path}(), which is not awaited here")

@@ -43,3 +43,6 @@ for _name, _base, _taken in (
     )
 facts.define(ClassFacts("click.Abort", ["RuntimeError"]), "click.exceptions.Abort")
 facts.registering("typer.Typer", "callback command")
+facts.ENDING |= dict.fromkeys(
+    ["click", "typer"], r"(.*[._])?(ctx|context)(\(\))?[.](abort|exit|fail)"
+)

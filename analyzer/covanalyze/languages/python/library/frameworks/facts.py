@@ -38,6 +38,8 @@ NESTED_EXCEPTIONS: dict[str, str] = {}
 VALUES: dict[str, Value] = {}
 # Functions that only raise: for each, the class and the arguments of the exception, given its own.
 RAISING: dict[str, Callable[[Sequence[Value], Arguments], tuple[str, Arguments]]] = {}
+# For each package: a pattern for the paths of the stubs that stand for calls which never return.
+ENDING: dict[str, str] = {"argparse": r"(.*[._])?parser[.](error|exit)"}
 # Names that build a description of something, such as a query, and do nothing else.
 EXPRESSIONS: set[str] = set()
 # What the parts of an expression with these names take. The library refuses anything else.

@@ -15,8 +15,11 @@ _ERRORS = {
     401: "Unauthorized",
     403: "Forbidden",
     404: "NotFound",
+    406: "NotAcceptable",
+    408: "RequestTimeout",
     409: "Conflict",
     410: "Gone",
+    412: "PreconditionFailed",
     413: "RequestEntityTooLarge",
     415: "UnsupportedMediaType",
     422: "UnprocessableEntity",
@@ -25,6 +28,7 @@ _ERRORS = {
     501: "NotImplemented",
     502: "BadGateway",
     503: "ServiceUnavailable",
+    504: "GatewayTimeout",
 }
 
 
@@ -47,6 +51,7 @@ for _code, _name in _ERRORS.items():
     _fields = partial(_error, _code)
     facts.define(ClassFacts(f"werkzeug.exceptions.{_name}", [_BASE], ("description",), _fields))
 facts.RAISING["flask.abort"] = _abort
+facts.ENDING["flask"] = r"(flask[.])?abort"
 _HANDLERS = (
     "after_request before_request context_processor delete errorhandler get patch post put route "
     "teardown_request"
