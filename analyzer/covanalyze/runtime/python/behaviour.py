@@ -46,7 +46,10 @@ def with_behaviour(
     earlier: list[StubCall] = []
     for path, call in watched(inputs, said).items():
         if recorded := reply["calls"].get(path):
-            calls += _calls(call, recorded["made"], reader)
+            # The function that hands out a closure makes its calls in the same expression.
+            prepared = sum(_place(each.target) == path for each in said.set_up_calls)
+            own = recorded["made"][max(prepared - recorded["earlier"], 0) :]
+            calls += _calls(call, own, reader)
             earlier += [call] * recorded["earlier"]
     changes = {(each.name, each.field): each for each in (*said.changes, *seen.changes)}
     for path, name, tree in reply["written"]:

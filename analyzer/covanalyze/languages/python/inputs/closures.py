@@ -11,7 +11,7 @@ from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import guess
 from covanalyze.languages.python import library
-from covanalyze.languages.python.inputs import library_factories, receivers
+from covanalyze.languages.python.inputs import library_factories, markers, receivers
 from covanalyze.languages.python.inputs.entry_points import EntryPoint, is_literal, required
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.classes import UserClass
@@ -116,15 +116,16 @@ class HandedOut(EntryPoint):
             return replace(each, name=name, type=guess(_ANY_EXCEPTION), annotated=False)
         return replace(each, name=name)
 
+    def _own(self, each: Parameter) -> Parameter:
+        target = self.target
+        is_computed = each.default and not is_literal(target.default_nodes[each.name])
+        if is_computed and not markers.has_marker_as_default(target, each.name):
+            each = required(each)
+        return markers.applied(target, each)
+
     @cached_property
     def parameters(self) -> Sequence[Parameter]:
-        target = self.target
-        own = [
-            required(each)
-            if each.default and not is_literal(target.default_nodes[each.name])
-            else each
-            for each in target.parameters
-        ]
+        own = [self._own(each) for each in self.target.parameters]
         taken = {each.name for each in own}
         return [
             *(self._inherited(each, taken) for each in self.holder.parameters),
@@ -173,6 +174,7 @@ class HandedOut(EntryPoint):
         self._check_arguments(m)
         noted = registering.watch(m, self.target)
         result = _without_raising(m, self.holder, outer, {})
+        m.stub_calls[:] = [each._replace(is_set_up=True) for each in m.stub_calls]
         m.split(m.field(noted, CONTENT) if self.way.registrar else result, partial(self._enter, m))
 
     def _enter(self, m: Machine, found: Value) -> None:

@@ -1,12 +1,15 @@
 """FastAPI and Starlette."""
 
+from collections.abc import Sequence
+from functools import partial
 from http import HTTPStatus
 
+from covanalyze.languages.python.library.calls import LibraryClosure
 from covanalyze.languages.python.library.frameworks import facts, web
 from covanalyze.languages.python.library.frameworks.facts import Arguments, ClassFacts
 from covanalyze.languages.python.library.kinds import integer, scalar, string
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, Unmodelled
+from covanalyze.symbolic.values import NULL, Unmodelled, Value
 
 
 def _error(m: Machine, given: Arguments) -> Arguments:
@@ -40,6 +43,11 @@ def _redirect(m: Machine, given: Arguments) -> Arguments:
     return {"status_code": status, **web.location(m, "header:location", given.get("url", NULL))}
 
 
+def _marker(name: str, m: Machine, args: Sequence[Value], keywords: Arguments) -> Value:
+    """Only the framework looks inside one."""
+    return m.unknown(f"{name}()", raises=(), pure=True)
+
+
 _TAKEN = "status_code", "detail", "headers"
 _BASE = "starlette.exceptions.HTTPException"
 facts.define(ClassFacts(_BASE, ["Exception"], _TAKEN, _error, [400]))
@@ -67,6 +75,8 @@ facts.MARKERS |= {
     f"fastapi.{name}": True
     for name in ("Body", "Cookie", "File", "Form", "Header", "Path", "Query")
 }
+for _name in facts.MARKERS:
+    facts.VALUES[_name] = LibraryClosure(partial(_marker, _name))
 _ROUTES = "api_route delete get head on_event options patch post put trace websocket"
 facts.registering("fastapi.APIRouter", _ROUTES)
 facts.registering("fastapi.FastAPI", f"{_ROUTES} exception_handler middleware")
