@@ -164,11 +164,11 @@ class ShapeTypes(NamedTuple):
     def _instance(self, shape: Shape) -> Type:
         if shape.limits.get("aware"):
             return library_factories.moment(0)
-        zoned = "aware" not in shape.limits and shape.limits.get("zoned", self.zoned)
+        if shape.limits.get("zoned"):  # whether they are depends on a setting, and most are
+            return guess(library_factories.moment(0), library_factories.moment(None))
+        zoned = "aware" not in shape.limits and self.zoned
         return (
-            _SCALARS.get(shape.name)
-            or library_factories.library_type(shape.name, bool(zoned))
-            or guess()
+            _SCALARS.get(shape.name) or library_factories.library_type(shape.name, zoned) or guess()
         )
 
     def _unlimited(self, shape: Shape) -> Type:

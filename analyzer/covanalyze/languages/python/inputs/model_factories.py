@@ -33,6 +33,7 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Ref, Unmodelled, Value
 
 _LEFT_OUT = ir.Const(OMITTED)
+_DECLARED = ("class", "instance", "literal", "none")
 
 
 class _Variant(Class):
@@ -100,9 +101,10 @@ class ModelConstructor(factories.Factory):
     def type_of(self, argument: Argument) -> Type:
         zoned = library_factories.speaks_of_zones(self.cls.module.text)
         anything = partial(self.cls.field_type, argument.name)
-        return ShapeTypes(anything, zoned, partial(self._of_class, argument.opposite)).of(
-            argument.shape
-        )
+        types = ShapeTypes(anything, zoned, partial(self._of_class, argument.opposite))
+        # An ORM takes any value, so nothing else would keep a run from asking for another type.
+        is_declared = all(it.kind in _DECLARED for it in argument.shape.options)
+        return replace(types.of(argument.shape), fixed=is_declared and not self.model.validates)
 
     @cached_property
     def parameters(self) -> Sequence[Parameter]:

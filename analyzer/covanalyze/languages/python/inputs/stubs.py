@@ -10,7 +10,8 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.inputs import annotations, candidates, inference, library_factories
 from covanalyze.languages.python.inputs.hints import BY_CLASS
 from covanalyze.languages.python.inputs.signatures import TAKES, looked_up
-from covanalyze.languages.python.program import names
+from covanalyze.languages.python.library.frameworks import facts
+from covanalyze.languages.python.program import names, queries
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
@@ -62,6 +63,24 @@ def _declared_member(cls: UserClass, name: str) -> Type:
     return cls.field_type(name) if name in cls.field_uses and not cls.module.is_dependency else ANY
 
 
+def _from_framework(node: ast.AST) -> Type | None:
+    """A query gives instances of its model. Rows fall back on what the result's uses suggest."""
+    if isinstance(node, ast.Call) and names.dotted(node.func) in facts.CLOCKS:
+        return replace(
+            guess(library_factories.moment(0), library_factories.moment(None)), fixed=True
+        )
+    fetched = queries.fetched_by(node)
+    made = annotations.of_class(fetched.cls).candidates[:1] if fetched else ()
+    if fetched is None or not made or made[0].kind != "object":
+        return None
+    if fetched.is_list:
+        return guess(library.list_of(guess(*made, MOCK)))
+    is_tested = any(
+        it.kind not in ("mock", "object") for it in inference.of_result(node).candidates
+    )
+    return guess(*made, MOCK, *[NONE] * (fetched.may_fail and is_tested))
+
+
 def _within(effect: library.Effect, call: ast.Call) -> Type | None:
     """What a function of `random` can give, where the call's text says."""
     try:
@@ -111,6 +130,8 @@ class StubTypeProvider:
         return self._known[key]
 
     def of_use(self, node: ast.AST) -> Type:
+        if node not in self._known and (known := _from_framework(node)):
+            self._known[node] = known
         return self._remembered(node, node, lambda: ANY)
 
     def of_call(self, callee: Def | UserClass, node: ast.AST | None) -> Type:

@@ -116,6 +116,7 @@ facts.EXPRESSIONS |= {
     f"django.db.models.{name}"
     for name in words("Avg Case Count Exists F Max Min OuterRef Prefetch Q Sum Value When")
 }
+facts.CLOCKS.add("django.utils.timezone.now")
 facts.VALUES |= web.status_constants("rest_framework.status")
 facts.registering("django.contrib.admin", "action display")
 facts.registering("django.dispatch", "receiver")

@@ -40,6 +40,8 @@ VALUES: dict[str, Value] = {}
 RAISING: dict[str, Callable[[Sequence[Value], Arguments], tuple[str, Arguments]]] = {}
 # For each package: a pattern for the paths of the stubs that stand for calls which never return.
 ENDING: dict[str, str] = {"argparse": r"(.*[._])?parser[.](error|exit)"}
+# Functions that read the clock, and give an aware datetime.
+CLOCKS: set[str] = set()
 # Names that build a description of something, such as a query, and do nothing else.
 EXPRESSIONS: set[str] = set()
 # What the parts of an expression with these names take. The library refuses anything else.
