@@ -54,6 +54,8 @@ class _Receivers(Class):
             sorted(cls.subclasses, key=lambda it: bool(it.subclasses))[:6] if _is_mixin(cls) else []
         )
         own = [*dict.fromkeys(one for each in [*served, cls] for one in each.factories)]
+        if not any(each.factories for each in served):  # they extend a class from outside too
+            own[:0] = [Bare(each, parameter) for each in served if may_skip_constructor(each)][:1]
         if not any(_can_be_followed(each, cls) for each in own[:3]):
             bare = [Bare(each, parameter) for each in [*served, cls] if may_skip_constructor(each)]
             constructor = cls.method("__init__")
