@@ -1,5 +1,6 @@
 """Calling any value: following the user's code, stubbing outside effects, or asking the library."""
 
+import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -26,7 +27,7 @@ from covanalyze.languages.python.semantics.hooks import stub_types_of
 from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, Mock, Ref, Tuple, Union, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, Mock, Ref, Str, Tuple, Union, Unmodelled, Value
 
 Keywords = Mapping[str, Value]
 
@@ -216,8 +217,17 @@ def _call(
         own = _about_own_values(m, library.dotted_name(callee), args, keywords)
         if own is not None:
             return own
+    if site and args and m.concrete and library.dotted_name(callee) == "json.loads":
+        _suggest_json(m, args[0], site.keys_read)
     _refine_arguments(m, library.dotted_name(callee) or "", args)
     return library.call(m, callee, args, keywords)
+
+
+def _suggest_json(m: Machine, text: Value, keys: Sequence[str]) -> None:
+    """No change of a character at a time gets from any text to an object with these keys."""
+    if keys and isinstance(text, Str) and text.text is not None:
+        for value in ("a", 1):
+            m.suggest(text.text, json.dumps(dict.fromkeys(keys, value)))
 
 
 def _refuse_to_await(m: Machine, called: Value, site: CallSite | None) -> None:

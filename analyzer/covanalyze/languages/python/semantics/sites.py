@@ -11,7 +11,7 @@ from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.source.project import Module, module_of, per_module
-from covanalyze.languages.python.syntax.scopes import parent
+from covanalyze.languages.python.syntax.scopes import parent, variable_of
 
 
 class CallSite:
@@ -51,6 +51,21 @@ class CallSite:
         target = getattr(above, "optional_vars", target)
         is_bound = isinstance(above, ast.Assign | ast.AnnAssign | ast.NamedExpr | ast.withitem)
         return getattr(target, "id", None) or getattr(target, "attr", "") if is_bound else ""
+
+    @cached_property
+    def keys_read(self) -> list[str]:
+        """The constant texts that the code looks up in the result."""
+        target = getattr(parent(self.node), "targets", [None])[0]
+        variable = variable_of(target) if target else None
+        found: list[ast.AST] = []
+        for use in variable.uses if variable else [self.node]:
+            match parent(use):
+                case ast.Subscript(_, key) | ast.Compare(key, [ast.In() | ast.NotIn()]):
+                    found.append(key)
+                case ast.Attribute(_, "get" | "pop") as method:
+                    found += getattr(parent(method), "args", [])[:1]
+        texts = (each.value for each in found if isinstance(each, ast.Constant))
+        return [*dict.fromkeys(each for each in texts if isinstance(each, str))]
 
 
 @per_module
