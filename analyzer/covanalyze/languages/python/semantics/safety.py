@@ -7,6 +7,7 @@ from covanalyze.languages.python import library
 from covanalyze.languages.python.globals import timing
 from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.library import effects
+from covanalyze.languages.python.library.frameworks import facts
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.classes import ClassValue, UserClass, methods_named
 from covanalyze.languages.python.program.functions import MOST_CALLEES, Def, is_whole_name
@@ -27,6 +28,10 @@ def _patches(node: ast.AST) -> bool:
     """Whether it assigns an attribute of a module, a class or a function."""
     assigned = isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
     return assigned and names.static(getattr(node, "value", None)) is not None
+
+
+def _is_harmless_name(dotted: str) -> bool:
+    return dotted in facts.DECLARING or dotted in facts.CLASSES or effects.is_harmless(dotted)
 
 
 class _EffectSearch:
@@ -52,7 +57,7 @@ class _EffectSearch:
             self.add(*named)
             held = map(names.meaning, each.variables.values())
             self.stored |= {one: None for one in held if isinstance(one, GlobalVariable)}
-        return all(base != "?" and effects.is_harmless(base) for base in cls.outside_bases)
+        return all(base != "?" and _is_harmless_name(base) for base in cls.outside_bases)
 
     def visit(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Global) or _patches(node):
@@ -75,7 +80,7 @@ class _EffectSearch:
             imported = any(isinstance(each, ast.alias) for each in found.assignments)
             return not imported and not found.changes_elsewhere
         elif isinstance(found, Foreign | ModuleValue):
-            return isinstance(found, Foreign) and effects.is_harmless(found.dotted)
+            return isinstance(found, Foreign) and _is_harmless_name(found.dotted)
         elif isinstance(found, Value) and (dotted := library.dotted_name(found)):
             return effects.is_harmless(dotted)
         elif isinstance(node, ast.Attribute):

@@ -2,6 +2,7 @@
 
 from covanalyze.languages.python.library.frameworks import facts
 from covanalyze.languages.python.library.frameworks.facts import ClassFacts
+from covanalyze.languages.python.syntax.words import words
 
 facts.define(
     ClassFacts(
@@ -12,3 +13,10 @@ facts.define(
     ),
     "pydantic_core.ValidationError",
 )
+facts.DECLARING |= {
+    f"pydantic.{name}"
+    for name in words(
+        "BaseModel ConfigDict Field PrivateAttr computed_field field_serializer "
+        "field_validator model_validator"
+    )
+}

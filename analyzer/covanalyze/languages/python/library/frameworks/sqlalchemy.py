@@ -9,6 +9,10 @@ _CORE = words(
     "update"
 )
 _LOADERS = words("aliased contains_eager defer joinedload load_only selectinload subqueryload")
+_COLUMN_PARTS = words(
+    "BigInteger Boolean Column Date DateTime Enum Float ForeignKey Index Integer JSON Numeric "
+    "String Text UniqueConstraint"
+)
 
 for _module in ("sqlalchemy", "sqlalchemy.sql", "sqlalchemy.future", "sqlmodel"):
     facts.EXPRESSIONS |= {f"{_module}.{name}" for name in _CORE}
@@ -33,3 +37,6 @@ facts.hierarchy(
     },
     "sqlalchemy.orm.exc",
 )
+facts.DECLARING |= {
+    f"sqlalchemy.orm.{name}" for name in words("DeclarativeBase mapped_column relationship")
+} | {f"sqlalchemy.{name}" for name in _COLUMN_PARTS}
