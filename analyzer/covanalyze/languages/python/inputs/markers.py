@@ -16,7 +16,6 @@ from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.semantics.data_models.declarations import (
     arguments_of,
     constant,
-    flag,
     keywords_of,
 )
 from covanalyze.languages.python.semantics.data_models.limits import limits_in
@@ -26,7 +25,7 @@ _CLICK_TYPES = {
     **dict.fromkeys(("int", "INT"), library.INT),
     **dict.fromkeys(("float", "FLOAT"), library.FLOAT),
     **dict.fromkeys(("bool", "BOOL"), BOOL),
-    **dict.fromkeys(("str", "STRING"), library.STR),
+    **dict.fromkeys(("str", "STRING", "NoneType"), library.STR),
 }
 
 
@@ -60,9 +59,9 @@ def _click_value(declaration: ast.Call) -> Type | None:
     is_switch = any("/" in str(constant(each)) for each in declaration.args)
     if options.keys() & {"callback", "cls", "flag_value", "**"}:
         return None
-    if is_switch or flag(options.get("is_flag")):
+    if is_switch or constant(options.get("is_flag")) is True:
         return BOOL
-    if flag(options.get("count")):
+    if constant(options.get("count")) is True:
         return narrowed(library.INT, {"ge": 0})
     if name == "Choice" and given and isinstance(given[0], list | tuple):
         is_text = given[0] and all(type(each) is str for each in given[0])
@@ -76,7 +75,7 @@ def _click_value(declaration: ast.Call) -> Type | None:
             if type(ends.get(end)) is int
         }
         return narrowed(library.INT, limits)
-    return _CLICK_TYPES.get(name or type(default).__name__)
+    return _CLICK_TYPES.get(name if kind else type(default).__name__)
 
 
 def _from_click(function: Def, parameter: Parameter) -> Parameter:
@@ -89,8 +88,8 @@ def _from_click(function: Def, parameter: Parameter) -> Parameter:
         return parameter
     options, tried = keywords_of(found), [*value.candidates]
     is_option = names.dotted(found.func) == "click.option"
-    is_required = flag(options["required"]) if "required" in options else not is_option
-    if flag(options.get("multiple")) or constant(options.get("nargs")) == -1:
+    is_required = constant(options["required"]) is True if "required" in options else not is_option
+    if constant(options.get("multiple")) is True or constant(options.get("nargs")) == -1:
         tried = [library.tuple_of_any_length(guess(*tried))]
     elif "nargs" in options:
         return parameter
