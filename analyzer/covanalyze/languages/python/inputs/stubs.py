@@ -66,9 +66,7 @@ def _declared_member(cls: UserClass, name: str) -> Type:
 def _from_framework(node: ast.AST) -> Type | None:
     """A query gives instances of its model. Rows fall back on what the result's uses suggest."""
     if isinstance(node, ast.Call) and names.dotted(node.func) in facts.CLOCKS:
-        return replace(
-            guess(library_factories.moment(0), library_factories.moment(None)), fixed=True
-        )
+        return replace(guess(library_factories.moment(0)), fixed=True)
     fetched = queries.fetched_by(node)
     made = annotations.of_class(fetched.cls).candidates[:1] if fetched else ()
     if fetched is None or not made or made[0].kind != "object":
