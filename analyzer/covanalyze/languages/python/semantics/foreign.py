@@ -6,10 +6,11 @@ from functools import cached_property, partial
 
 from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python import library
-from covanalyze.languages.python.library.frameworks import facts
+from covanalyze.languages.python.library.frameworks import facts, web
 from covanalyze.languages.python.program import foreign_names, outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.outside_classes import OutsideClass, outside_class
+from covanalyze.languages.python.program.types import Intercepted
 from covanalyze.languages.python.program.values import Foreign, Unfollowed
 from covanalyze.languages.python.semantics import mocks, patches
 from covanalyze.languages.python.source.project import Module
@@ -145,16 +146,37 @@ def class_of(value: Value) -> OutsideClass | None:
     return cls if isinstance(cls, OutsideClass) and isinstance(value, Ref) else None
 
 
-def attribute(m: Machine, error: Ref, cls: OutsideClass, name: str, node: ast.AST | None) -> Value:
+def _is_response(m: Machine, instance: Ref, cls: OutsideClass) -> bool:
+    return "status_code" in m.read(instance, Fields).known and not is_exception(cls)
+
+
+def _set_header(m: Machine, headers: Ref, args: Sequence[Value]) -> Value:
+    return m.split_all([m.field(headers, "$response"), *args], partial(web.set_header, m))
+
+
+_HEADERS = Intercepted("code", "headers", methods={"__setitem__": _set_header})
+
+
+def attribute(
+    m: Machine, instance: Ref, cls: OutsideClass, name: str, node: ast.AST | None
+) -> Value:
     """One that is not among the known fields. Where no constructor that the test runs can have set
     it on the instance, the row gives it, and the test patches the class."""
-    is_bare = UNBUILT in m.read(error, Fields).known
+    if _is_response(m, instance, cls) and name in ("set_cookie", "delete_cookie"):
+        return library.calls.LibraryClosure(web.set_cookie)
+    if _is_response(m, instance, cls) and name == "headers":
+        return m.allocate(_HEADERS, Fields({"$response": instance}))
+    is_bare = UNBUILT in m.read(instance, Fields).known
     if not is_bare or hasattr(BaseException, name):
         raise Unmodelled(f"{cls.name}.{name}")
     return patches.patched_member(m, cls, name, node)
 
 
-def special(m: Machine, instance: Ref, cls: OutsideClass, name: str) -> Value | None:
+def special(
+    m: Machine, instance: Ref, cls: OutsideClass, name: str, args: Sequence[Value]
+) -> Value | None:
+    if name == "__setitem__" and _is_response(m, instance, cls) and cls.dotted.startswith("django"):
+        return m.split_all([instance, *args], partial(web.set_header, m))
     if name == "__str__" and (message := m.read(instance, Fields).known.get("$message")):
         return message
     if name in ("__str__", "__repr__") and is_exception(cls):

@@ -65,7 +65,7 @@ def _special_of_other(m: Machine, value: Value, name: str, args: Sequence[Value]
     if value is foreign.EXPRESSION:
         return foreign.expression_operator(m, name, args)
     if isinstance(value, Ref) and (outside := foreign.class_of(value)):
-        return foreign.special(m, value, outside, name)
+        return foreign.special(m, value, outside, name, args)
     if (
         isinstance(value, Ref)
         and name != "__bool__"

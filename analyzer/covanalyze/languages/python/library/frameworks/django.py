@@ -60,7 +60,8 @@ def _invalid(m: Machine, given: Arguments) -> Arguments:
 
 
 def _define_response(name: str, base: str, taken: tuple[str, ...], fields: facts.Fields) -> None:
-    defined = ClassFacts(f"django.http.{name}", [base], taken, fields)
+    taken = (*taken, "headers") if "*" in taken else (*taken, "*", "headers")
+    defined = ClassFacts(f"django.http.{name}", [base], taken, web.with_headers(fields))
     facts.define(defined, f"django.http.response.{name}")
 
 

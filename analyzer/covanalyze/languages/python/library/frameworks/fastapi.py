@@ -65,7 +65,9 @@ for _name, _taken, _fields in (
 ):
     _bases = ["object" if _name == "Response" else _RESPONSE]
     facts.define(
-        ClassFacts(f"starlette.responses.{_name}", _bases, _taken, _fields),
+        ClassFacts(
+            f"starlette.responses.{_name}", _bases, (*_taken, "headers"), web.with_headers(_fields)
+        ),
         f"fastapi.responses.{_name}",
     )
 facts.CLASSES["fastapi.Response"] = facts.CLASSES[_RESPONSE]

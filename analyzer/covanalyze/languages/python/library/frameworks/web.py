@@ -1,11 +1,13 @@
-"""What web frameworks have in common: status codes and JSON bodies."""
+"""What web frameworks have in common: status codes, headers and JSON bodies."""
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from http import HTTPStatus
 
 from covanalyze.languages.python.library import bridge
+from covanalyze.languages.python.library.frameworks.facts import Arguments, Fields, bound
 from covanalyze.languages.python.library.kinds import (
     DICT,
     INT,
@@ -19,11 +21,13 @@ from covanalyze.languages.python.library.kinds import (
 )
 from covanalyze.symbolic.cells import Cell, Entries, Entry, Items
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Host, Int, Ref, Str, Tuple, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, Host, Int, Ref, Str, Tuple, Unmodelled, Value
 
 OBJECT = dict_of(STR, STR)
 STATUS = replace(INT, only=(200, 400, 404, 500))
 _PLAIN_ADDRESS = re.compile(r"(https?://[\w.-]+(:\d+)?)?[\w/.~?=&#%+-]*", re.ASCII)
+_TOKEN = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
+_PLAIN_HEADER = re.compile(r"([!-~]([ -~]*[!-~])?)?")
 _SCALARS = (type(None), bool, int, float, str)
 
 
@@ -90,3 +94,58 @@ def location(m: Machine, field: str, url: Value) -> dict[str, Value]:
     if not isinstance(address, str) or not _PLAIN_ADDRESS.fullmatch(address):
         raise Unmodelled("an address that may be refused")
     return {field: url}
+
+
+def _plain(m: Machine, value: Value, pattern: re.Pattern[str]) -> Value:
+    """The text, if no framework refuses or rewrites it in a header."""
+    held = scalar(text(m, value))
+    if m.concrete and not (isinstance(held, str) and pattern.fullmatch(held)):
+        raise Unmodelled("a header that may be refused")
+    return value
+
+
+def header(m: Machine, name: Value, value: Value) -> dict[str, Value]:
+    """The field that holds it. Those that a response's other fields depend on are left out."""
+    known = scalar(_plain(m, name, _TOKEN))
+    if not isinstance(known, str) or known.lower() in ("content-type", "location"):
+        raise Unmodelled("a header that the framework sets too")
+    return {f"header:{known.lower()}": _plain(m, value, _PLAIN_HEADER)}
+
+
+def with_headers(fields: Fields) -> Fields:
+    """For a constructor that also takes a dictionary of `headers`."""
+
+    def made(m: Machine, given: Arguments) -> Arguments:
+        found, listed = {**fields(m, given)}, given.get("headers", NULL)
+        if listed is NULL or not m.concrete:
+            return found
+        if not isinstance(listed, Ref) or not is_ref(listed, "dict"):
+            m.findings.needs(listed, OBJECT)
+            raise Unmodelled("headers that are not known")
+        for each in m.read(listed, Entries).entries:
+            found |= header(m, each.key, each.value)
+        return found
+
+    return made
+
+
+def set_header(m: Machine, response: Ref, name: Value, value: Value) -> Value:
+    for field, held in header(m, name, value).items():
+        m.set_field(response, field, held)
+    return NULL
+
+
+def set_cookie(m: Machine, args: Sequence[Value], keywords: Arguments) -> Value:
+    """Also `delete_cookie`. Frameworks keep cookies in different ways, so no test checks them."""
+    options = ("httponly", "max_age", "path", "samesite", "secure")
+    given = {**bound(("key", "value", "*", *options), args, keywords)}
+    _plain(m, given.pop("key", NULL), _TOKEN)
+    if "value" in given:
+        _plain(m, given.pop("value"), _PLAIN_HEADER)
+    for name, value in given.items():
+        allowed = {"samesite": ("lax", "strict", "none"), "path": ("/",)}.get(name)
+        held = scalar(value)
+        if not (str(held).lower() in allowed if allowed else class_of(value) in (bool, int)):
+            m.findings.needs(value, STR if allowed else INT)
+            raise Unmodelled(f"the {name} of a cookie")
+    return NULL
