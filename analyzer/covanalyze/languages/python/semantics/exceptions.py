@@ -12,6 +12,14 @@ from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import TRUE, Ref, Str, Value
 
+# Exceptions of the standard library whose constructors take arguments, and keep them as fields.
+_EXAMPLES: dict[str, tuple[int | str, ...]] = {
+    "json.JSONDecodeError": ("Expecting value", "", 0),
+    "subprocess.CalledProcessError": (1, "command"),
+    "subprocess.TimeoutExpired": ("command", 1),
+    "urllib.error.URLError": ("unreachable",),
+}
+
 
 @per_module
 def _looked_into(module: Module) -> list[outside_classes.Ancestor]:
@@ -43,6 +51,8 @@ def example_of(cls: UserClass | OutsideClass | type) -> tuple[int | str, ...] | 
         is_custom = any(map(cls.method, ("__init__", "__new__", "__str__")))
         is_plain = cls.is_understood and not is_custom and len(cls.exception_bases) == 1
         return example_of(cls.exception_bases[0]) if is_plain else None
+    if (name := library.kinds.name_of(cls)) in _EXAMPLES:
+        return _EXAMPLES[name]
     is_plain = cls.__module__ == "builtins" and not issubclass(
         cls, UnicodeError | BaseExceptionGroup
     )
@@ -87,8 +97,12 @@ class Exceptions:
         cls = self._classes.get(name)
         if cls is None:
             is_from_stub = any(each.type.kind == "raise" for each in m.operands)
-            if is_from_stub and example_of(real := self.named(name)) is not None:
+            if is_from_stub and (given := example_of(real := self.named(name))) is not None:
                 assert isinstance(real, type)
+                if given:
+                    held = {**vars(error := real(*given)), "$message": str(error)}
+                    fields = {key: library.constant(value) for key, value in held.items()}
+                    return m.allocate(library.kinds.type_for(real, "object"), Fields(fields))
                 return library.call(m, library.namespace.named_class(real), (), {})
             return library.exception(m, name, message)
         example = example_of(cls)
