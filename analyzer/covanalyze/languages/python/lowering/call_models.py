@@ -34,10 +34,11 @@ class CallModels(CallSite):
     def _required_keywords(self) -> list[str]:
         """The parameters of the callee that only a `**` in this call could fill."""
         found = names.callee(self.node)
-        if found is None or "*" in self._shape:
+        if found is None:
             return []
-        later = found[0].plain[found[1] + len(self.node.args) :]
-        needed = (it for it in later if it.default is None and it.role in ("positional", "keyword"))
+        roles = ("keyword",) if "*" in self._shape else ("positional", "keyword")
+        later = found[0].plain[found[1] + self._shape.count("") :]
+        needed = (it for it in later if it.default is None and it.role in roles)
         return [each.name for each in needed if each.name not in self._shape]
 
     def _spread(self, m: Machine, values: Sequence[Value], then: Callable[..., Value]) -> Value:
