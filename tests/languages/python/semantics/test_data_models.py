@@ -11,6 +11,7 @@ from covanalyze.languages.python.language import create
 from covanalyze.languages.python.library import FLOAT, INT, STR
 from covanalyze.languages.python.program import data_classes
 from covanalyze.languages.python.program.classes import FromOutside, defined_by
+from covanalyze.languages.python.semantics.safety import is_harmless_class
 from covanalyze.suite.places import fits
 from covanalyze.symbolic.modes.simplest import simplest
 from support.command import ROOT, run, run_json, write
@@ -183,3 +184,23 @@ def test_a_narrowed_type_has_only_valid_values(of, limits, first, refused):
     found = narrowed(of, limits)
     assert simplest(found).value == first and found.bound is of
     assert not any(fits(each, refused) for each in found.candidates)
+
+
+@pytest.mark.parametrize(
+    "base, field, is_harmless",
+    [
+        ("pydantic.BaseModel", "pydantic.Field(gt=0)", True),
+        ("pydantic.BaseModel", "pydantic.Field(default_factory=input)", False),
+        ("sqlalchemy.orm.DeclarativeBase", "sqlalchemy.orm.mapped_column()", True),
+        ("django.db.models.Model", "0", False),
+    ],
+)
+def test_a_model_is_harmless_unless_it_can_reach_outside(tmp_path, base, field, is_harmless):
+    source = f"""
+import django.db.models, pydantic, sqlalchemy.orm
+class Item({base}):
+    size: int = {field}
+    def f(self): return self.size
+"""
+    write(tmp_path, {"app.py": source})
+    assert is_harmless_class(owner_of(tmp_path / "app.py", "Item.f")) is is_harmless
