@@ -55,7 +55,11 @@ class _EffectSearch:
                 if not isinstance(node, Definition) or every_method or node.name[:2] == "__"
             )
             self.add(*named)
-            held = map(names.meaning, each.variables.values())
+            model = cls.data_model  # its fields are each instance's own
+            kept = (
+                it for key, it in each.variables.items() if not (model and model.takes_over(key))
+            )
+            held = map(names.meaning, kept)
             self.stored |= {one: None for one in held if isinstance(one, GlobalVariable)}
         return all(base != "?" and _is_harmless_name(base) for base in cls.outside_bases)
 

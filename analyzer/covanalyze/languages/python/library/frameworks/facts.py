@@ -43,7 +43,7 @@ ENDING: dict[str, str] = {"argparse": r"(.*[._])?parser[.](error|exit)"}
 # Functions that read the clock, and give an aware datetime.
 CLOCKS: set[str] = set()
 # Names that declare data classes. Neither they nor what they add to a class reach outside.
-DECLARING: set[str] = set()
+DECLARING: set[str] = {"attrs.Factory", "attrs.define", "attrs.field"}
 # Names that build a description of something, such as a query, and do nothing else.
 EXPRESSIONS: set[str] = set()
 # What the parts of an expression with these names take. The library refuses anything else.
