@@ -131,6 +131,10 @@ class Pool:
         """Those spent since a usable row last did something new in the function itself."""
         return self.steps - self._steps_at_progress
 
+    def restart_idling(self) -> None:
+        """The search has something new to vary."""
+        self._steps_at_progress = self.steps
+
     @property
     def is_open_world(self) -> bool:
         """Whether the function has stubs, or inputs that needed repair."""
@@ -219,7 +223,7 @@ class Pool:
         if row is not None:
             self._features |= self._features_of(row)
             if row.grade <= Grade.RESULT_UNKNOWN and len(self._features) > known:
-                self._steps_at_progress = self.steps
+                self.restart_idling()
         self._features |= run.explored
         novel = len(self._features) > known
         if novel:

@@ -6,9 +6,9 @@ digits, whole or half, nearer to zero, positive before negative. A concrete run 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, filterfalse
 
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Function
@@ -53,6 +53,7 @@ class _Shrinker:
         self._keeps = keeps
         self._until = pool.steps + budget
         self._tried = {row.inputs}
+        self._changes: set[Hashable] = set()
         self._twins: list[tuple[int, ...]] = []
         self._layout: list[Given] = []
 
@@ -79,6 +80,12 @@ class _Shrinker:
         inputs = self.row.inputs
         if datum is None or [given for given, _ in inputs.given] != self._layout:
             return False
+        # With stubs a row has many parts, which seldom depend on one another: one try is enough.
+        root = [*self._function.parameters, *self._layout][place.address[0]]
+        change = root.name, place.address[1:], datum, bool(self._twins)
+        if change in self._changes and any(given.kind == "stub" for given in self._layout):
+            return False
+        self._changes.add(change)
         for address in self._twins or [place.address]:
             inputs = put(self._function.parameters, inputs, address, datum)
         return self._accept(inputs)
@@ -100,10 +107,17 @@ class _Shrinker:
                 self._simplify(first._replace(types=()))
         self._twins = []
 
+    def _would_return(self, pair: tuple[Given, Datum]) -> bool:
+        """Whether a run without this given would only take it on again."""
+        given, datum = pair
+        if given.kind != "stub" or given.name in self._pool.lessons.stubbed:
+            return False
+        return buildable(given.type, 0) and datum == simplest(given.type)
+
     def run(self) -> None:
         for _ in range(_ROUNDS):
             before = self.row
-            for dropped in before.inputs.given:
+            for dropped in filterfalse(self._would_return, before.inputs.given):
                 kept = tuple(pair for pair in self.row.inputs.given if pair[0] != dropped[0])
                 self._accept(self.row.inputs._replace(given=kept))
             any(map(self._accept, joint_changes(self._function.parameters, self.row.inputs)))

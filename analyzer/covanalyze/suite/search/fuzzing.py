@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice, zip_longest
 
-from covanalyze.ir.data import Datum, Given, Inputs
+from covanalyze.ir.data import Cause, Datum, Given, Inputs
 from covanalyze.suite.pool import Pool
 from covanalyze.suite.search.guessing import Guesser
 from covanalyze.suite.search.neighbours import Neighbour, neighbours
@@ -45,7 +45,7 @@ class Fuzzer:
         self._followed = self._walked = 0
         self._walks: list[tuple[Run, Iterator[Neighbour]]] = []
         self._put_off: deque[tuple[Run, Neighbour]] = deque()
-        # How often each change has led nowhere new.
+        # How often each change has led nowhere new, for rows with each obstacle.
         self._in_vain: Counter[Hashable] = Counter()
         self._walking_budget = _BUDGET * subject.scale
         self._hinted: list[Iterator[Inputs]] = []
@@ -100,7 +100,7 @@ class Fuzzer:
                 continue
             steps, rows = pool.steps, len(pool.rows)
             is_novel = pool.offer(inputs, max(_LEAST_STEPS, 4 * run.steps), guess=True)
-            self._in_vain[neighbour.change] += -1 if is_novel else 1
+            self._in_vain[neighbour.change, _obstacle(run)] += -1 if is_novel else 1
             self._walking_budget -= pool.steps - steps
             if len(pool.rows) > rows and done():
                 return
@@ -109,7 +109,7 @@ class Fuzzer:
         while self._walks:
             run, rest = self._walks[-1]
             for neighbour in rest if is_promising(run) else ():
-                if self._in_vain[neighbour.change] < _CHANCES:
+                if self._in_vain[neighbour.change, _obstacle(run)] < _CHANCES:
                     return run, neighbour
                 self._put_off.append((run, neighbour))
             self._walks.pop()
@@ -146,6 +146,10 @@ class Fuzzer:
         if len(parent.arguments) > 1 and rng.random() < 0.1:
             return _crossed(parent, rng.choice(novel).inputs, rng)
         return self.guesser.mutate(parent)
+
+
+def _obstacle(run: Run) -> Cause | None:
+    return run.outcome.cause if run.outcome else None
 
 
 def _interleaved(*sources: Iterator[Neighbour]) -> Iterator[Neighbour]:

@@ -134,7 +134,10 @@ class Guesser:
             return Datum(type, items=tuple(arguments), factory=factory)
         if kind in ("tuple", "list", "array", "set", "dict") and type.args and depth < DEEPEST:
             count = type.length or (0 if self._chance(0.1) else self._length(3 if depth else 4))
-            slots = type.args if type.fixed else type.args * min(count, 3 if depth > 1 else 40)
+            has_mocks = any(it.kind == "mock" for it in type.args[-1].candidates[:1])
+            # Each mock brings givens of its own.
+            most = 3 if depth > 1 or (has_mocks and not type.length) else 40
+            slots = type.args if type.fixed else type.args * min(count, most)
             if all(buildable(slot, depth + 1) for slot in type.args):
                 return Datum(type, items=tuple(self.invent(s.candidates, depth + 1) for s in slots))
         return simplest(type, depth)

@@ -36,7 +36,7 @@ def _grown(datum: Datum, depth: int) -> Datum | None:
     return replace(datum, items=(*datum.items, *new))
 
 
-def _other_values(datum: Datum, depth: int) -> Iterator[Datum | None]:
+def other_values(datum: Datum, depth: int) -> Iterator[Datum | None]:
     type = datum.type
     if type.only or type.kind == "enum":
         listed = type.only or list(type.cls.members if type.cls else ())
@@ -57,11 +57,11 @@ def _other_values(datum: Datum, depth: int) -> Iterator[Datum | None]:
 
 def _variants(place: Place) -> Iterator[Datum | None]:
     datum, depth = place.datum, min(len(place.address) - 1, 2)
-    yield from _other_values(datum, depth)
+    yield from other_values(datum, depth)
     others: list[Type] = [each for each in place.types if each != datum.type]
     for type in [each for each in others if buildable(each, depth)][:_MOST_OPTIONS]:
         yield (plainest := simplest(type, depth))
-        yield next(_other_values(plainest, depth), None)
+        yield next(other_values(plainest, depth), None)
 
 
 class Neighbour(NamedTuple):

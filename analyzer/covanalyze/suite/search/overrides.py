@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Field, Function
 from covanalyze.ir.types import Type, union
 from covanalyze.suite.pool import Row
+from covanalyze.suite.search.neighbours import other_values
+from covanalyze.symbolic.modes.concrete import Run
 from covanalyze.symbolic.modes.simplest import buildable
 
 _MUTABLE = ("list", "array", "set", "dict", "object")
@@ -47,6 +49,15 @@ def field_givens(function: Function, rows: Sequence[Row]) -> list[Given]:
             given = Given(f"{parameter}.{name}", "field", union(*types), (parameter, name))
             found[len(values) == 1].append(given)
     return found[True] or found[False]
+
+
+def assigning(runs: Sequence[Run], fields: Sequence[tuple[Given, Datum]]) -> Iterator[Inputs]:
+    """For each field, the latest run that read it, with a value there that is not empty or zero."""
+    for given, datum in fields:
+        readers = (run for run in reversed(runs) if given.target in run.fields_read)
+        if (run := next(readers, None)) and given not in dict(run.inputs.given):
+            for held in islice(filter(None, other_values(datum, 1)), 2):
+                yield run.inputs._replace(given=(*run.inputs.given, (given, held)))
 
 
 def aliased(function: Function, inputs: Inputs) -> Iterator[Inputs]:

@@ -308,7 +308,7 @@ class Search:
         return [self.finder, *(finder for finder in deeper if finder.found.complete)]
 
     def _find(self, goals: list[Goal]) -> None:
-        if not self.no_inputs:
+        if goals and not self.no_inputs:
             self.finder.reach(goals)
             self._finder_at(_FIRST).reach(goals)
 
@@ -341,6 +341,11 @@ class Search:
             self._fields += tuple(new)
             assigned = [(g, simplest(g.type, 1)) for g in self._fields if buildable(g.type, 1)]
             self.fuzzer.extra_givens = assigned
-            self._find(goals)
+            if self.pool.is_open_world:
+                self.pool.restart_idling()
+                for inputs in overrides.assigning(self.pool.novel, assigned):
+                    self.pool.offer(inputs, guess=True)
+                self._walk(goals)
+            self._find([goal for goal in goals if not self.pool.meeting(goal)])
             self._guess(40, goals)
             self._walk(goals)

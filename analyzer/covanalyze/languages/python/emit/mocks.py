@@ -176,6 +176,8 @@ class StubWriter:
         elif self._patches:
             builder.arrange += [f"{patch}.start()" for patch in self._patches]
             builder.restore[:] = dict.fromkeys(["mock.patch.stopall()", *builder.restore])
+            # The test may give the call another stream.
+            builder.contexts += [each for each in self._patches if '("sys.stdout.' in each]
         self._patches = []
 
     def places(self) -> list[tuple[str, str]]:

@@ -159,7 +159,8 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
     checks = [it for it in checks if not it.endswith(" == mock.ANY")]
     if outcome.printed:
         redirect, buffer = map(builder.library_name, ("contextlib.redirect_stdout", "io.StringIO"))
-        builder.contexts.append(f"{redirect}({buffer}()) as output")
+        # First, so that a patch of `sys.stdout.isatty` is one of the new stream.
+        builder.contexts.insert(0, f"{redirect}({buffer}()) as output")
         checks.append(f"assert output.getvalue() == {quoted(outcome.printed)}")
     simple = (
         call.is_plain

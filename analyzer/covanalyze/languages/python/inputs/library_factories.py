@@ -85,13 +85,16 @@ CLASS = made_by(
     LibraryFactory("ValueError", None),
 )
 _SPEAKS_OF_FRACTIONS = r"\.microsecond|(micro|milli)seconds *="
+_PATH = Parameter(
+    "path", guess(_one_of("path", "a", "a.txt", "a/b.py", "/a", ".a", ".").type, library.STR)
+)
 _PARAMETERS: dict[str, Sequence[Parameter]] = {
     "fractions.Fraction": (
         Parameter("numerator", library.INT),
         _one_of("denominator", 1, 2, 3, 4, 10),
     ),
-    "pathlib.Path": (_one_of("path", "a", "a.txt", "a/b.py", "/a", ".a", "."),),
-    "pathlib.PurePath": (_one_of("path", "a", "a.txt", "a/b.py", "/a", ".a", "."),),
+    "pathlib.Path": (_PATH,),
+    "pathlib.PurePath": (_PATH,),
     "uuid.UUID": (_one_of("hex", "12345678-1234-4234-8234-123456789012", "0" * 32),),
     "bytearray": (Parameter("data", library.BYTES),),
     "complex": (Parameter("real", library.INT), Parameter("imag", library.INT)),
