@@ -1,11 +1,11 @@
 """Searching by guesses, steered by the runs that went somewhere new."""
 
 import random
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice, zip_longest
 
-from covanalyze.ir.data import Cause, Datum, Given, Inputs
+from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.suite.pool import Pool
 from covanalyze.suite.search.guessing import Guesser
 from covanalyze.suite.search.neighbours import Neighbour, neighbours
@@ -47,6 +47,8 @@ class Fuzzer:
         self._put_off: deque[tuple[Run, Neighbour]] = deque()
         # How often each change has led nowhere new, for rows with each obstacle.
         self._in_vain: Counter[Hashable] = Counter()
+        # For each obstacle, the changes that have got a row past it.
+        self._remedies: defaultdict[str | None, set[Hashable]] = defaultdict(set)
         self._walking_budget = _BUDGET * subject.scale
         self._hinted: list[Iterator[Inputs]] = []
 
@@ -89,9 +91,8 @@ class Fuzzer:
         is_stalled = self._watch()
         while self._walking_budget > 0 and not is_stalled():
             for run in pool.novel[self._walked :]:
-                self._walks.append(
-                    (run, _interleaved(neighbours(parameters, run), self._near(run)))
-                )
+                changes = _interleaved(neighbours(parameters, run), self._near(run))
+                self._walks.append((run, self._remedies_first(run, changes)))
             self._walked = len(pool.novel)
             if (found := self._next(is_promising)) is None:
                 return
@@ -101,9 +102,15 @@ class Fuzzer:
             steps, rows = pool.steps, len(pool.rows)
             is_novel = pool.offer(inputs, max(_LEAST_STEPS, 4 * run.steps), guess=True)
             self._in_vain[neighbour.change, _obstacle(run)] += -1 if is_novel else 1
+            if is_novel and _obstacle(run) not in (None, _obstacle(pool.novel[-1])):
+                self._remedies[_obstacle(run)].add(neighbour.change)
             self._walking_budget -= pool.steps - steps
             if len(pool.rows) > rows and done():
                 return
+
+    def _remedies_first(self, run: Run, changes: Iterator[Neighbour]) -> Iterator[Neighbour]:
+        known = self._remedies.get(_obstacle(run))
+        yield from sorted(changes, key=lambda it: it.change not in known) if known else changes
 
     def _next(self, is_promising: Callable[[Run], bool]) -> tuple[Run, Neighbour] | None:
         while self._walks:
@@ -148,8 +155,8 @@ class Fuzzer:
         return self.guesser.mutate(parent)
 
 
-def _obstacle(run: Run) -> Cause | None:
-    return run.outcome.cause if run.outcome else None
+def _obstacle(run: Run) -> str | None:
+    return run.outcome.cause.detail if run.outcome and run.outcome.cause else None
 
 
 def _interleaved(*sources: Iterator[Neighbour]) -> Iterator[Neighbour]:
