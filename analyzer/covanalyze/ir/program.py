@@ -126,6 +126,11 @@ class Class:
         return ()
 
     @cached_property
+    def stand_in(self) -> Type | None:
+        """The mock that a row may pass where a real instance cannot be built or followed."""
+        return None
+
+    @cached_property
     def members(self) -> Mapping[str, "Global"]:
         """An enum's constants. Each is an object whose field `$name` holds its name."""
         return {}

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -142,15 +142,16 @@ class Pool:
             run.inputs.given or run.findings.alternatives for run in self.novel
         )
 
-    def stub_blockers(self) -> bool:
-        """Stub each call out of the file that has never returned. False if there is none."""
+    def stub_blockers(self, calls: Callable[[concrete.Run], Iterable[str]]) -> bool:
+        """Stub each of these calls that has never returned. False if there is none."""
         blocked = [
             (run, names)
             for run in self.novel
-            if (names := run.followed.keys() - self._returning - self.lessons.stubbed)
+            if (names := {*calls(run)} - self._returning - self.lessons.stubbed)
         ]
         for run, names in blocked:
             self.lessons.stubbed |= names
+            self.restart_idling()
             self.offer(run.inputs)
         return bool(blocked)
 

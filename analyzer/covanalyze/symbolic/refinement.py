@@ -79,6 +79,12 @@ class Findings:
         self.to_stub: list[str] = []
         # For a value that the function got by a name that a test could patch: that name.
         self.patchable: dict[Value, str] = {}
+        # Calls of pure functions that gave no known result. They are stubbed if no run gets one.
+        self.last_resorts: list[str] = []
+        # When the run stopped: what each operation that was under way had been applied to, and the
+        # inputs that were being built. The innermost comes first.
+        self.unwound: list[Value] = []
+        self.unbuilt: list[Replacement] = []
 
     def guessed(self, value: Value) -> Source | None:
         """Its source, if it is an input whose type is only a guess."""
@@ -104,8 +110,18 @@ class Findings:
             if isinstance(value, Mock) and value.type.args:
                 self.needs(value, value.type.args[0])
         # The first is what was called or read. A method holds its receiver as its first part.
-        used = [it for each in operands[:1] for it in (each, *islice(each.parts(), 1))]
+        applied_to = [*reversed(self.unwound), *operands[:1]]
+        used = [it for each in applied_to for it in (each, *islice(each.parts(), 1))]
         self.to_stub += [self.patchable[each] for each in used if each in self.patchable][:1]
+        if not self.to_stub:
+            sources = filter(None, map(self.sources.get, [*used, *operands[1:]]))
+            self.repairs += [*filter(None, map(stand_in, sources)), *self.unbuilt]
+
+
+def stand_in(source: Source) -> Replacement | None:
+    """A mock in the place of a real object."""
+    cls = source.datum.type.cls if source.datum.factory else None
+    return Replacement(source, cls.stand_in) if cls and cls.stand_in else None
 
 
 def with_contents(values: Sequence[Value], state: State) -> list[Value]:

@@ -81,8 +81,8 @@ class _Shrinker:
         if datum is None or [given for given, _ in inputs.given] != self._layout:
             return False
         # With stubs a row has many parts, which seldom depend on one another: one try is enough.
-        root = [*self._function.parameters, *self._layout][place.address[0]]
-        change = root.name, place.address[1:], datum, bool(self._twins)
+        roots = [*(it.name for it in self._function.parameters), *(it.name for it in self._layout)]
+        change = roots[place.address[0]], place.address[1:], datum, bool(self._twins)
         if change in self._changes and any(given.kind == "stub" for given in self._layout):
             return False
         self._changes.add(change)

@@ -16,7 +16,7 @@ from covanalyze.symbolic.control.running import evaluate, execute, truth
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import Arrival
 from covanalyze.symbolic.nodes import Node
-from covanalyze.symbolic.signals import PathEnded
+from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.trace import Visit
 from covanalyze.symbolic.values import NULL, UNBOUND, Union, Unmodelled, Value
 
@@ -68,6 +68,9 @@ def _op(m: Machine, node: ir.Op) -> Value:
         result: Value = node.model(m, *values) or NULL
     except Unmodelled as error:
         return m.unknown(str(error), values)
+    except Unsure:
+        m.findings.unwound += values[:1]
+        raise
     if m.concrete and type(getattr(result, "term", None)) is Node:
         return inexact.sharpened(m, result)  # type: ignore[arg-type]
     return result

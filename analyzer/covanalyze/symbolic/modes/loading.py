@@ -11,7 +11,7 @@ from covanalyze.symbolic.control import running
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.simplest import NoValue, simplest
 from covanalyze.symbolic.modes.snapshot import snapshot
-from covanalyze.symbolic.refinement import Lessons, Source
+from covanalyze.symbolic.refinement import Lessons, Replacement, Source, stand_in
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.unknowns import constant
 from covanalyze.symbolic.values import (
@@ -64,7 +64,12 @@ def _built(
         return NULL
     if kind == "default":
         assert parameter is not None and parameter.default is not None
-        return running.evaluate(m, parameter.default)
+        try:
+            return running.evaluate(m, parameter.default)
+        except (Unsure, Unmodelled):
+            others = parameter.type.candidates
+            m.findings.unbuilt += [Replacement(source, each) for each in others[:2] if source]
+            raise
     if kind == "enum":
         assert type.cls is not None
         return m.read_global(type.cls.members[datum.value])
@@ -80,6 +85,8 @@ def _built(
         except (PathEnded, Unsure, Unmodelled, Exhausted) as stop:
             if not (made and isinstance(stop, PathEnded)):  # it may accept other arguments
                 m.trace.factories.setdefault(datum.factory, False)
+            if mocked := source and stand_in(source):
+                m.findings.unbuilt.append(mocked)
             raise
         m.trace.factories[datum.factory] = True
         return instance

@@ -85,7 +85,7 @@ def snapshot(
                 return Datum(value.type, items=items)
         if isinstance(cell, Fields) and cell.rest is None:
             if value.type.kind == "enum":
-                return Datum(value.type, visit(cell.known["$name"], inside).value)
+                return Datum(value.type, whole(cell.known["$name"], depth).value)
             known = [(name, held) for name, held in cell.known.items() if held is not UNBOUND]
             return Datum(
                 value.type, fields=tuple((name, visit(held, inside)) for name, held in known)

@@ -20,6 +20,7 @@ from covanalyze.languages.python.inputs.entry_points import (
 from covanalyze.languages.python.inputs.markers import has_marker_as_default
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
+from covanalyze.languages.python.semantics import outside_bases
 from covanalyze.symbolic.modes.partial_results import YIELDED
 
 _UNDECORATED = '''def undecorated(wrapper, name):
@@ -78,6 +79,8 @@ def callee_of(
     function = entry.function
     owner, first = function.owner, [receiver] if receiver else []
     if function.is_initializer and entry.direct and (cls := entry.made_class or owner):
+        if outside_bases.has_own_way_of_calling(cls):  # rows know nothing of what that adds
+            return "type.__call__", [builder.user_class(cls)], False
         return builder.user_class(cls), [], False
     name = function.scope.mangled(function.simple_name)
     home = builder.user_class(owner) if owner else ""

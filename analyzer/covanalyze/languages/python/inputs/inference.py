@@ -36,6 +36,7 @@ from covanalyze.languages.python.program.types import MOCK
 from covanalyze.languages.python.program.values import DeclaredVariable
 from covanalyze.languages.python.syntax.scopes import Variable, parent, variable_of
 
+_MOST_BASES = 6
 _DOCUMENTED = r"(?::type {0}:|:param (?=[\w\[\], ]+ {0}:)|^\s*{0} ?(?:\(|: ))\s*`?(\w+)"
 _WORDS = {"int": INT, "integer": INT, "float": FLOAT, "str": STR, "string": STR, "bool": BOOL}
 _WORDS |= {"bytes": BYTES, "list": LIST, "dict": DICT, "set": SET, "tuple": TUPLE}
@@ -138,6 +139,32 @@ def _is_tested_for_a_marker(variable: Variable, declared: Type) -> bool:
     return False
 
 
+def _passed_on(keywords: Variable, depth: int = 0) -> list[tuple[Def, Parameter]]:
+    """The parameters that `**kwargs` must fill in `super().__init__(**kwargs)` and the like."""
+    for use in keywords.uses if depth < _MOST_BASES else ():
+        call = parent(parent(use))
+        is_spread = isinstance(parent(use), ast.keyword) and not getattr(parent(use), "arg", "")
+        if not (is_spread and isinstance(call, ast.Call) and (found := names.callee(call))):
+            continue
+        if "super(" not in ast.unparse(call.func) or any(
+            isinstance(each, ast.Starred) for each in call.args
+        ):
+            continue
+        callee, bound = found
+        needed = [
+            (callee, it) for it in callee.plain[bound + len(call.args) :] if it.default is None
+        ]
+        if needed and needed[-1][1].role == "double_star":
+            needed += _passed_on(callee.scope.variables[needed[-1][1].name], depth + 1)
+        given = {each.arg for each in call.keywords}
+        return [
+            (owner, each)
+            for owner, each in needed
+            if each.role in ("positional", "keyword") and each.name not in given
+        ]
+    return []
+
+
 def typed(function: Def, plain: Parameter) -> Parameter:
     variable = function.scope.variables[plain.name]
     annotation = variable.bindings[0].annotation
@@ -151,6 +178,13 @@ def typed(function: Def, plain: Parameter) -> Parameter:
         is_star = plain.role == "star"
         whole = library.tuple_of_any_length(declared) if is_star else library.dict_of(STR, declared)
         whole = _ints_in_proofs(_completed(whole, hints, ""))
+        if not is_star and (needed := _passed_on(variable)):
+            keys = {
+                each.name: guess(*typed(callee, each).type.candidates) for callee, each in needed
+            }
+            whole = guess(
+                library_factories.dict_with_keys("dict", keys), bound=whole.bound or whole
+            )
         return replace(plain, type=whole, annotated=annotation is not None)
     default = reader.made(function.default_nodes.get(plain.name))
     if declared.kind == "any" and not declared.args:

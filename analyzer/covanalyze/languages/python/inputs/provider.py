@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from covanalyze.ir.program import Class, Function, Parameter
 from covanalyze.ir.types import Type
-from covanalyze.languages.python.inputs import inference, model_factories
+from covanalyze.languages.python.inputs import collaborators, inference, model_factories
 from covanalyze.languages.python.program import functions
 from covanalyze.languages.python.program.classes import as_user_class
+from covanalyze.languages.python.program.types import mock_of
 from covanalyze.languages.python.program.values import DeclaredVariable
 
 
@@ -23,3 +24,9 @@ class TypeProvider:
 
     def factories(self, cls: Class) -> Sequence[Function]:
         return model_factories.of(as_user_class(cls))
+
+    def stand_in(self, cls: Class) -> Type | None:
+        own = as_user_class(cls)
+        project = own.module.project
+        is_real = collaborators.holds_data(own) or collaborators.is_named(own, project.real)
+        return None if is_real or own.module is project.analysed else mock_of(own)

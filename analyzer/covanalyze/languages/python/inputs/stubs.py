@@ -15,7 +15,9 @@ from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.languages.python.program.types import COLLABORATOR, MOCK, mock_of
+from covanalyze.languages.python.semantics.hooks import STAND_IN_ERROR
 from covanalyze.languages.python.source.project import module_of
+from covanalyze.languages.python.syntax.scopes import parent
 from covanalyze.languages.python.syntax.words import words
 from covanalyze.symbolic.cells import Items
 
@@ -62,6 +64,19 @@ def _declared_member(cls: UserClass, name: str) -> Type:
     return cls.field_type(name) if name in cls.field_uses and not cls.module.is_dependency else ANY
 
 
+def _as_written(cls: UserClass, name: str) -> Type | None:
+    """The number or text that the class's body assigns, which a framework most often leaves alone."""
+    variable = next((each.variables[name] for each in cls.lineage if name in each.variables), None)
+    literal = (
+        getattr(parent(variable.bindings[-1]), "value", None)
+        if variable and variable.bindings
+        else None
+    )
+    if not (isinstance(literal, ast.Constant) and isinstance(literal.value, int | str)):
+        return None
+    return replace(BY_CLASS[type(literal.value)], only=(literal.value,))
+
+
 def _within(effect: library.Effect, call: ast.Call) -> Type | None:
     """What a function of `random` can give, where the call's text says."""
     try:
@@ -98,6 +113,10 @@ def _choices(call: ast.Call) -> Type | None:
 class StubTypeProvider:
     """Implements `semantics.hooks.StubTypes`."""
 
+    exception_class = library_factories.made_by(
+        "type", library_factories.LibraryFactory(STAND_IN_ERROR, None)
+    )
+
     def __init__(self) -> None:
         self._known: dict[Hashable, Type] = {}
 
@@ -123,7 +142,9 @@ class StubTypeProvider:
         return self._remembered((callee, node), node, lambda: _declared_result(callee))
 
     def of_member(self, cls: UserClass, name: str, node: ast.AST | None) -> Type:
-        return self._remembered((cls, name, node), node, lambda: _declared_member(cls, name))
+        of = self._remembered((cls, name, node), node, lambda: _declared_member(cls, name))
+        written = _as_written(cls, name)
+        return guess(written, *of.candidates) if written else of
 
     def of_class(self, cls: UserClass | OutsideClass | type) -> Type | None:
         if isinstance(cls, UserClass):

@@ -161,6 +161,8 @@ def identical(m: Machine, a: Value, b: Value) -> BoolTerm:
             return False
     if isinstance(a, Mock) and isinstance(b, Mock):
         return a.path == b.path
+    if a.type.name == "class" and not m.proving:  # one value stands for each of the user's
+        return False
     return _maybe_identical(m, a, b)
 
 

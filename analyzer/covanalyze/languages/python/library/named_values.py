@@ -2,6 +2,7 @@
 
 import builtins
 import inspect
+import pkgutil
 import warnings
 from functools import cache
 from types import ModuleType
@@ -72,12 +73,18 @@ def member(value: Value, name: str) -> Value | None:
     return _member(value, name) if isinstance(value, Named) else None
 
 
+def _is_submodule(owner: Named, name: str) -> bool:
+    """Such as `urllib.request`, which its package has only once some code has imported it."""
+    folders = vars(owner.real).get("__path__", []) if isinstance(owner.real, ModuleType) else []
+    return any(each.name == name for each in pkgutil.iter_modules(folders)) if folders else False
+
+
 @cache
 def _member(owner: Named, name: str) -> Value | None:
     dotted = f"{owner.payload}.{name}"
     if owner.payload == "builtins":
         return builtin(name)
-    if dotted in CONSTANT_MODULES or dotted in OTHER_MODULES:
+    if dotted in CONSTANT_MODULES or dotted in OTHER_MODULES or _is_submodule(owner, name):
         return module(dotted)
     if dotted in _CONSTANTS:
         return bridge.constant(real_object(dotted))

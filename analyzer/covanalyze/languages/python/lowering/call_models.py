@@ -10,7 +10,7 @@ from covanalyze.languages.python.lowering.places import Places
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.routines import Selected
 from covanalyze.languages.python.program.types import MOCK
-from covanalyze.languages.python.semantics import calls, misfits, mocks, objects
+from covanalyze.languages.python.semantics import calls, misfits, mocks, objects, patches, stubs
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.symbolic.machine import Machine
@@ -65,7 +65,19 @@ class CallModels(CallSite):
             keywords |= more
         return then(args, keywords)
 
+    @cached_property
+    def _last_resort(self) -> patches.GlobalName | None:
+        return patches.last_resort(self.node.func)
+
     def call(self, m: Machine, callee: Value, *values: Value) -> Value:
+        is_real = isinstance(callee, library.kinds.Named) and patches.is_for_a_row(m)
+        if is_real and self._last_resort and self.module is stubs.file_under_test(m):
+            return patches.call_or_stub(
+                m, self._last_resort, callee, partial(self._call, m, values)
+            )
+        return self._call(m, values, callee)
+
+    def _call(self, m: Machine, values: Sequence[Value], callee: Value) -> Value:
         if self._is_simple:
             return calls.call(m, callee, values, {}, self)
         return self._spread(m, values, lambda args, named: calls.call(m, callee, args, named, self))

@@ -317,7 +317,10 @@ class Places:
         return m.unknown(name, returns=kind, raises=(), pure=True)
 
     def _read_attribute(self, node: ast.Attribute, m: Machine, value: Value) -> Value:
-        return objects.get_attribute(m, value, node.attr, node)
+        held = objects.get_attribute(m, value, node.attr, node)
+        if m.concrete and patches.is_unknown(held) and value in m.findings.patchable:
+            m.findings.to_stub.append(m.findings.patchable[value])
+        return held
 
     def attribute(self, node: ast.Attribute) -> ir.Expr:
         dotted = dotted_path(node)

@@ -18,12 +18,13 @@ from covanalyze.languages.python.program import classes, functions, names
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.semantics import calls, generators, instances, registering
 from covanalyze.languages.python.semantics.exceptions import Exceptions
-from covanalyze.languages.python.semantics.hooks import StubTypes
+from covanalyze.languages.python.semantics.hooks import STAND_IN_ERROR, StubTypes, stub_types_of
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import Definition, scope_of, variable_of
 from covanalyze.languages.python.syntax.words import words
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Value
+from covanalyze.symbolic.refinement import with_contents
+from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Unmodelled, Value
 
 # Handlers of these catch what any statement may raise.
 _INTERRUPTS = words(
@@ -63,6 +64,15 @@ def _exit(name: str, m: Machine, manager: Value, error: Value = NULL) -> Value:
     traceback = m.unknown("a traceback", raises=(), pure=True)
     kind = m.split(error, partial(library.classes.type_of, m))
     return library.truth(m, _call_special(m, manager, name, kind, error, traceback))
+
+
+def _catches(m: Machine, error: Value, classes: Value) -> Value:
+    """Python refuses a mock here, as in `except get_user_model().DoesNotExist`."""
+    for each in with_contents([classes], m.state):
+        if isinstance(each, Mock):
+            m.findings.needs(each, stub_types_of(m).exception_class)
+            raise Unmodelled("a mock as an exception's class")
+    return library.instance_of(m, error, classes)
 
 
 def _decorate(defined: Def, m: Machine, decorator: Value, function: Value) -> Value:
@@ -241,7 +251,7 @@ class Statements(Patterns):
     def _handler(self, node: ast.ExceptHandler, caught: str) -> ir.Handler:
         test: ir.Expr = literal(True)
         if node.type:
-            test = self.op(library.instance_of, node, ir.Load(caught), self.value(node.type))
+            test = self.op(_catches, node, ir.Load(caught), self.value(node.type))
         self._handling.append(caught)
         body = self.block(node.body)
         self._handling.pop()
@@ -256,6 +266,8 @@ class Statements(Patterns):
         caught_names = tuple(name for name in self._exceptions.caught_by(node.type) if name != "?")
         held = variable_of(node.type) if node.type else None
         is_parameter = held and any(isinstance(each, ast.arg) for each in held.bindings)
+        if node.type and not caught_names and not isinstance(node.type, ast.Name | ast.Tuple):
+            caught_names = (STAND_IN_ERROR,)
         return ir.Handler(test, body, ("Exception",) if is_parameter else caught_names)
 
     def _try(self, node: ast.Try) -> ir.Stmt:

@@ -401,6 +401,10 @@ class UserClass(ClassBody, Analyzed):
     def factories(self) -> Sequence[Function]:
         return program_of(self.module).types.factories(self)
 
+    @cached_property
+    def stand_in(self) -> Type | None:
+        return program_of(self.module).types.stand_in(self)
+
 
 class ClassValue(Value):
     __slots__ = ("cls",)

@@ -250,8 +250,19 @@ def callee(call: ast.Call) -> "tuple[functions.Def, int] | None":
     cls, name = (found.cls, "__init__") if isinstance(found, classes.ClassValue) else (None, "")
     if cls is None and isinstance(func, ast.Attribute):
         cls, name = class_named(func.value) or functions.class_of_receiver(func.value), func.attr
-    method = cls.method(name) if cls else None
+    method = cls.method(name) if cls else _inherited(func)
     return (method, method.kind != "static") if method else None
+
+
+def _inherited(func: ast.expr) -> "functions.Def | None":
+    """The method that `super().name` most likely is."""
+    match func:
+        case ast.Attribute(ast.Call(ast.Name("super")), name):
+            method = scope_of(func).function.node
+            owner = functions.defined_by(method).owner if isinstance(method, Definition) else None
+            later = owner.lineage[1:] if owner else ()
+            return next((each.method(name) for each in later if name in each.variables), None)
+    return None
 
 
 def receiving(argument: ast.AST) -> "tuple[functions.Def, str] | None":

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from covanalyze.languages.python import library
+from covanalyze.languages.python.library import coroutines
 from covanalyze.languages.python.program import outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, Super, UserClass
 from covanalyze.languages.python.program.routines import Bound, Closure, Selected
-from covanalyze.languages.python.program.types import Intercepted
+from covanalyze.languages.python.program.types import MOCK, Intercepted
 from covanalyze.languages.python.program.values import Unfollowed
 from covanalyze.languages.python.semantics import (
     data_objects,
@@ -216,7 +217,17 @@ def _call(
         if own is not None:
             return own
     _refine_arguments(m, library.dotted_name(callee) or "", args)
-    return library.call(m, callee, args, keywords)
+    return _awaitable(m, callee, library.call(m, callee, args, keywords), site)
+
+
+def _awaitable(m: Machine, source: Value, result: Value, site: CallSite | None) -> Value:
+    """Of the library's functions, only those of `asyncio` complete by themselves when awaited."""
+    if not (site and site.awaited) or m.proving or coroutines.is_coroutine(result):
+        return result
+    if (library.dotted_name(source) or source.type.name).startswith(("asyncio.", "anext")):
+        return result
+    m.findings.needs(source, MOCK)
+    raise Unmodelled("await")
 
 
 def _refine_arguments(m: Machine, function: str, args: Sequence[Value]) -> None:
@@ -256,7 +267,7 @@ def call_method(
         ):
             return inherited(cls, name, m, args, keywords)
         return call(m, library.get_attribute(m, receiver, name), args, keywords, site)
-    return library.call_method(m, receiver, name, args, keywords)
+    return _awaitable(m, receiver, library.call_method(m, receiver, name, args, keywords), site)
 
 
 def as_raised(m: Machine, value: Value) -> Value:

@@ -15,7 +15,7 @@ from covanalyze.languages.python.source.project import Module
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.refinement import with_contents
-from covanalyze.symbolic.values import Host, Mock, Ref, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, Host, Mock, Ref, Unmodelled, Value
 
 # A query or a part of one. Whatever is done with it gives another, and nothing branches on it.
 EXPRESSION = Host("expression", Type("code", "query"))
@@ -141,7 +141,24 @@ def class_of(value: Value) -> OutsideClass | None:
     return cls if isinstance(cls, OutsideClass) and isinstance(value, Ref) else None
 
 
-def special(m: Machine, instance: Ref, cls: OutsideClass, name: str) -> Value | None:
+def _set_header(m: Machine, response: Ref, name: Value, value: Value) -> Value:
+    """`response[name] = value` of Django, which turns the value into text and refuses line breaks."""
+    for each in (name, value):
+        if mocks.is_undecided(m, each):
+            m.findings.needs(each, library.STR)
+    key, text = library.kinds.scalar(name), library.kinds.scalar(value)
+    is_plain = f"{key}{text}".isascii() and f"{key}{text}".isprintable()
+    if not (is_plain and {type(key), type(text)} <= {str, int, type(None)}):
+        raise Unmodelled("a header of a response")
+    m.set_field(response, f"header:{str(key).lower()}", library.constant(str(text)))
+    return NULL
+
+
+def special(
+    m: Machine, instance: Ref, cls: OutsideClass, name: str, args: Sequence[Value]
+) -> Value | None:
+    if name == "__setitem__" and cls.dotted.startswith("django.http."):
+        return _set_header(m, instance, *args)
     if name == "__str__" and (message := m.read(instance, Fields).known.get("$message")):
         return message
     if name in ("__str__", "__repr__") and is_exception(cls):

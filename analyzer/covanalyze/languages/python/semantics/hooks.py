@@ -10,9 +10,15 @@ from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.symbolic.machine import Machine
 
+# What a row gives, and its stubs raise, where a handler takes its class from a mock.
+STAND_IN_ERROR = "LookupError"
+
 
 class StubTypes(Protocol):
     """The types of the results that a row may give to a stub. See `inputs/stubs.py`."""
+
+    # That of the class `STAND_IN_ERROR` itself.
+    exception_class: Type
 
     def of_use(self, node: ast.AST) -> Type:
         """Guessed from what the code goes on to do with this expression's value."""

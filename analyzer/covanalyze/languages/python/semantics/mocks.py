@@ -13,6 +13,7 @@ from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import BOOL, Type, guess, union
 from covanalyze.languages.python import library
 from covanalyze.languages.python.library import INT, STR, effects
+from covanalyze.languages.python.program import outside_classes
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
@@ -28,7 +29,15 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.refinement import Replacement
 from covanalyze.symbolic.values import NULL, UNBOUND, Int, Mock, Ref, Str, Unmodelled, Value
 
-_TITLES = ("__name__", "__qualname__", "__doc__", "__module__")
+_TITLES = (
+    "__name__",
+    "__qualname__",
+    "__doc__",
+    "__module__",
+    "__file__",
+    "__tablename__",
+    "__version__",
+)
 # A mock refuses what looks like one of its assertions, even misspelt.
 _NOT_MOCKED = ("__", "_mock", "assert", "assret", "asert", "aseert", "assrt")
 # These belong to the mock itself.
@@ -154,7 +163,8 @@ def call_method(
     if name in ("__exit__", "__aexit__"):
         return library.constant(False)
     _check_name(mock, name)
-    if not (site and site.node in getattr(parent(site.node), "decorator_list", ())):
+    is_decorator = site and site.node in getattr(parent(site.node), "decorator_list", ())
+    if not (is_decorator or (site and site.awaited)):
         _becomes(m, mock, stub_types_of(m).having(name, is_called=True))
     path = f"{mock.path}.{name}"
     if m.field(_assigned(m, mock), name) is not UNBOUND or (m.supplier and m.supplier.stubs(path)):
@@ -177,7 +187,7 @@ def call_method(
 def _lacks(mock: Mock, name: str) -> bool:
     """Whether its class has no such special method, so that the mock has none either."""
     cls = class_of(mock)
-    return mock.type.cls is not None and cls is not None and cls.method(name) is None
+    return cls is not None and not outside_classes.has_member(outside_classes.ancestors(cls), name)
 
 
 def _given(m: Machine, mock: Mock, name: str, label: str, of: Type) -> Value:

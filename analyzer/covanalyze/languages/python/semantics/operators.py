@@ -14,7 +14,7 @@ from covanalyze.languages.python.semantics.instances import class_of, may_be_sub
 from covanalyze.languages.python.semantics.objects import bound_member, get_attribute
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Mock, Ref, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, Mock, Ref, Unmodelled, Value
 
 
 def special(m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value | None:
@@ -65,7 +65,7 @@ def _special_of_other(m: Machine, value: Value, name: str, args: Sequence[Value]
     if value is foreign.EXPRESSION:
         return foreign.expression_operator(m, name, args)
     if isinstance(value, Ref) and (outside := foreign.class_of(value)):
-        return foreign.special(m, value, outside, name)
+        return foreign.special(m, value, outside, name, args)
     if (
         isinstance(value, Ref)
         and name != "__bool__"
@@ -78,6 +78,8 @@ def _special_of_other(m: Machine, value: Value, name: str, args: Sequence[Value]
     by_identity = name in ("__eq__", "__ne__", "__hash__") and isinstance(
         value, ClassValue | Closure
     )
+    if name in ("__eq__", "__ne__") and args[0] is NULL and isinstance(value, Ref):
+        return None
     if plain and (by_identity or name in ("__bool__", "__len__")):
         return None
     raise Unmodelled(f"{name} of a {value.type.name}")

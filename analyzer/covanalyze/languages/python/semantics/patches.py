@@ -12,7 +12,7 @@ from covanalyze.ir.data import Given
 from covanalyze.ir.types import Type
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals.variables import GlobalVariable
-from covanalyze.languages.python.program import names, outside_classes
+from covanalyze.languages.python.program import foreign_names, names, outside_classes
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
@@ -195,6 +195,45 @@ class LibraryName(GlobalName):
     @cached_property
     def _stub(self) -> Stub:
         return Stub("value", self._path, self._attribute)
+
+
+def last_resort(func: ast.expr) -> GlobalName | None:
+    """How a test can patch this function of the standard library, for the calling module alone."""
+    module, found = module_of(func), names.static(func)
+    dotted = library.dotted_name(found) if isinstance(found, Value) else None
+    root = func.value if isinstance(func, ast.Attribute) else func
+    variable = variable_of(root)
+    if not (dotted and "." in dotted and variable) or variable.is_local or module.is_dependency:
+        return None
+    if getattr(func, "attr", getattr(func, "id", "")) not in foreign_names.only_called(module):
+        return None
+    if isinstance(func, ast.Name):
+        return GlobalName(module.home, func.id, func)
+    is_direct = isinstance(func, ast.Attribute) and foreign_names.is_plain_module(root)
+    return LibraryName(module.home, func) if is_direct and isinstance(func, ast.Attribute) else None
+
+
+def call_or_stub(
+    m: Machine, name: GlobalName, callee: Value, call: Callable[[Value], Value]
+) -> Value:
+    """Call a pure function for real, unless rows have found that they never get its result."""
+    label = name.label(m)
+    if m.supplier and m.supplier.stubs(label):
+        return m.split(name.patched(m), call)
+    if not (m.concrete and may_add_stub(m)):
+        return call(callee)
+    try:
+        result = call(callee)
+    except (Unsure, Unmodelled):
+        m.findings.last_resorts.append(label)
+        raise
+    if is_unknown(result):
+        m.findings.last_resorts.append(label)
+    elif isinstance(result, library.kinds.Named):  # such as a logger, of which little is modelled
+        m.findings.patchable.setdefault(result, label)
+    else:
+        m.followed[label] = True
+    return result
 
 
 def member_label(cls: UserClass | OutsideClass, name: str) -> str:
