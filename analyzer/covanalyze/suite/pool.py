@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -131,6 +131,10 @@ class Pool:
         """Those spent since a usable row last did something new in the function itself."""
         return self.steps - self._steps_at_progress
 
+    def restart_idling(self) -> None:
+        """The search has something new to vary."""
+        self._steps_at_progress = self.steps
+
     @property
     def is_open_world(self) -> bool:
         """Whether the function has stubs, or inputs that needed repair."""
@@ -138,15 +142,16 @@ class Pool:
             run.inputs.given or run.findings.alternatives for run in self.novel
         )
 
-    def stub_blockers(self) -> bool:
-        """Stub each call out of the file that has never returned. False if there is none."""
+    def stub_blockers(self, calls: Callable[[concrete.Run], Iterable[str]]) -> bool:
+        """Stub each of these calls that has never returned. False if there is none."""
         blocked = [
             (run, names)
             for run in self.novel
-            if (names := run.followed.keys() - self._returning - self.lessons.stubbed)
+            if (names := {*calls(run)} - self._returning - self.lessons.stubbed)
         ]
         for run, names in blocked:
             self.lessons.stubbed |= names
+            self.restart_idling()
             self.offer(run.inputs)
         return bool(blocked)
 
@@ -219,7 +224,7 @@ class Pool:
         if row is not None:
             self._features |= self._features_of(row)
             if row.grade <= Grade.RESULT_UNKNOWN and len(self._features) > known:
-                self._steps_at_progress = self.steps
+                self.restart_idling()
         self._features |= run.explored
         novel = len(self._features) > known
         if novel:

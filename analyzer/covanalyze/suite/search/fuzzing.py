@@ -1,7 +1,7 @@
 """Searching by guesses, steered by the runs that went somewhere new."""
 
 import random
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import islice, zip_longest
 
@@ -45,8 +45,10 @@ class Fuzzer:
         self._followed = self._walked = 0
         self._walks: list[tuple[Run, Iterator[Neighbour]]] = []
         self._put_off: deque[tuple[Run, Neighbour]] = deque()
-        # How often each change has led nowhere new.
+        # How often each change has led nowhere new, for rows with each obstacle.
         self._in_vain: Counter[Hashable] = Counter()
+        # For each obstacle, the changes that have got a row past it.
+        self._remedies: defaultdict[str | None, set[Hashable]] = defaultdict(set)
         self._walking_budget = _BUDGET * subject.scale
         self._hinted: list[Iterator[Inputs]] = []
 
@@ -89,9 +91,8 @@ class Fuzzer:
         is_stalled = self._watch()
         while self._walking_budget > 0 and not is_stalled():
             for run in pool.novel[self._walked :]:
-                self._walks.append(
-                    (run, _interleaved(neighbours(parameters, run), self._near(run)))
-                )
+                changes = _interleaved(neighbours(parameters, run), self._near(run))
+                self._walks.append((run, self._remedies_first(run, changes)))
             self._walked = len(pool.novel)
             if (found := self._next(is_promising)) is None:
                 return
@@ -100,16 +101,22 @@ class Fuzzer:
                 continue
             steps, rows = pool.steps, len(pool.rows)
             is_novel = pool.offer(inputs, max(_LEAST_STEPS, 4 * run.steps), guess=True)
-            self._in_vain[neighbour.change] += -1 if is_novel else 1
+            self._in_vain[neighbour.change, _obstacle(run)] += -1 if is_novel else 1
+            if is_novel and _obstacle(run) not in (None, _obstacle(pool.novel[-1])):
+                self._remedies[_obstacle(run)].add(neighbour.change)
             self._walking_budget -= pool.steps - steps
             if len(pool.rows) > rows and done():
                 return
+
+    def _remedies_first(self, run: Run, changes: Iterator[Neighbour]) -> Iterator[Neighbour]:
+        known = self._remedies.get(_obstacle(run))
+        yield from sorted(changes, key=lambda it: it.change not in known) if known else changes
 
     def _next(self, is_promising: Callable[[Run], bool]) -> tuple[Run, Neighbour] | None:
         while self._walks:
             run, rest = self._walks[-1]
             for neighbour in rest if is_promising(run) else ():
-                if self._in_vain[neighbour.change] < _CHANCES:
+                if self._in_vain[neighbour.change, _obstacle(run)] < _CHANCES:
                     return run, neighbour
                 self._put_off.append((run, neighbour))
             self._walks.pop()
@@ -146,6 +153,10 @@ class Fuzzer:
         if len(parent.arguments) > 1 and rng.random() < 0.1:
             return _crossed(parent, rng.choice(novel).inputs, rng)
         return self.guesser.mutate(parent)
+
+
+def _obstacle(run: Run) -> str | None:
+    return run.outcome.cause.detail if run.outcome and run.outcome.cause else None
 
 
 def _interleaved(*sources: Iterator[Neighbour]) -> Iterator[Neighbour]:

@@ -14,7 +14,7 @@ from covanalyze.languages.python.semantics.instances import class_of, may_be_sub
 from covanalyze.languages.python.semantics.objects import bound_member, get_attribute
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Mock, Ref, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, Mock, Ref, Unmodelled, Value
 
 
 def special(m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value | None:
@@ -78,6 +78,8 @@ def _special_of_other(m: Machine, value: Value, name: str, args: Sequence[Value]
     by_identity = name in ("__eq__", "__ne__", "__hash__") and isinstance(
         value, ClassValue | Closure
     )
+    if name in ("__eq__", "__ne__") and args[0] is NULL and isinstance(value, Ref):
+        return None
     if plain and (by_identity or name in ("__bool__", "__len__")):
         return None
     raise Unmodelled(f"{name} of a {value.type.name}")
