@@ -82,7 +82,7 @@ def _from_framework(node: ast.AST) -> Type | None:
 
 
 def _as_written(cls: UserClass, name: str) -> Type | None:
-    """The number or text that the class's body assigns, which a framework most often leaves alone."""
+    """The number or text that the class's body assigns, which a framework seldom changes."""
     variable = next((each.variables[name] for each in cls.lineage if name in each.variables), None)
     literal = (
         getattr(parent(variable.bindings[-1]), "value", None)

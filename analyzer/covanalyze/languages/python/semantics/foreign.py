@@ -173,7 +173,7 @@ def attribute(
 
 
 def _set_header(m: Machine, response: Ref, name: Value, value: Value) -> Value:
-    """`response[name] = value` of Django, which turns the value into text and refuses line breaks."""
+    """Django's `response[name] = value`, which makes the value text and refuses line breaks."""
     for each in (name, value):
         if mocks.is_undecided(m, each):
             m.findings.needs(each, library.STR)
