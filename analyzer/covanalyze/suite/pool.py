@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -17,6 +17,7 @@ from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete
 from covanalyze.symbolic.refinement import Lessons
 from covanalyze.symbolic.trace import Trace
+from covanalyze.symbolic.values import Mock
 
 MOST_STEPS = 60_000
 # Past this many rows, a guess is kept only if it does something that no row does.
@@ -142,12 +143,18 @@ class Pool:
             run.inputs.given or run.findings.alternatives for run in self.novel
         )
 
-    def stub_blockers(self, calls: Callable[[concrete.Run], Iterable[str]]) -> bool:
-        """Stub each of these calls that has never returned. False if there is none."""
+    @property
+    def has_mocks(self) -> bool:
+        """Whether the function talks to a collaborator, or to code that is stubbed as a whole."""
+        mocks = (it for run in self.novel for it in run.findings.sources if isinstance(it, Mock))
+        return bool(self.lessons.stubbed) or any(mocks)
+
+    def stub_blockers(self) -> bool:
+        """Stub each call out of the file that has never returned. False if there is none."""
         blocked = [
             (run, names)
             for run in self.novel
-            if (names := {*calls(run)} - self._returning - self.lessons.stubbed)
+            if (names := run.followed.keys() - self._returning - self.lessons.stubbed)
         ]
         for run, names in blocked:
             self.lessons.stubbed |= names

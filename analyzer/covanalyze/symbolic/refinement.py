@@ -79,8 +79,6 @@ class Findings:
         self.to_stub: list[str] = []
         # For a value that the function got by a name that a test could patch: that name.
         self.patchable: dict[Value, str] = {}
-        # Calls of pure functions that gave no known result. They are stubbed if no run gets one.
-        self.last_resorts: list[str] = []
         # When the run stopped: what each operation that was under way had been applied to, and the
         # inputs that were being built. The innermost comes first.
         self.unwound: list[Value] = []

@@ -227,7 +227,15 @@ class _Shrinker:
         def works(chars: list[str]) -> bool:
             return self._try(place, scalar(place.datum.type, "".join(chars)))
 
-        chars = self._shorten(list(place.datum.value), works)
+        chars = list(place.datum.value)
+        if len(chars) > 3 and self._pool.is_open_world:
+            # Most texts there are keys and names, of which every character counts.
+            middle = len(chars) // 2
+            probes = chars[1:], chars[:-1], chars[:middle] + chars[middle + 1 :]
+            if works([]) or works(["a"]) or not (shorter := next(filter(works, probes), None)):
+                return
+            chars = shorter
+        chars = self._shorten(chars, works)
         for plain in "a0":
             if all(_character_order(c) >= _character_order(plain) for c in chars) and works(
                 same := [plain] * len(chars)

@@ -156,7 +156,6 @@ class Search:
         yield True, self._walk
         yield True, partial(self._guess, 8)
         yield True, self._walk
-        yield True, self._stub_unmodelled
         heavy = self._heavy
         if self._stuck:
             yield True, partial(self._guess, 20)
@@ -173,12 +172,12 @@ class Search:
         yield False, partial(self._guess, 60)
         yield False, self._walk
         yield False, self._stub_blockers
-        yield False, self._stub_unmodelled
         yield False, self._alias
         yield False, self._assign_fields
         yield False, self._give_up_on_hindered
         for depth in _DEEPER:
-            yield False, partial(self._find_at, depth)
+            if not self.pool.has_mocks:  # with them, larger inputs cost much and seldom help
+                yield False, partial(self._find_at, depth)
             self._unimprovable.update(goal for goal in self._thorough if self.pool.meeting(goal))
             yield False, partial(self._guess, 150)
             yield False, self._walk
@@ -229,14 +228,7 @@ class Search:
         """A callee in another file may accept only what no search finds, such as a signed token."""
         for _ in range(_MOST_BLOCKERS):
             goals = [goal for goal in goals if self._wanted(goal, False)]
-            if not goals or self.late or not self.pool.stub_blockers(lambda run: run.followed):
-                return
-            self._walk(goals)
-
-    def _stub_unmodelled(self, goals: list[Goal]) -> None:
-        """Pure functions of a library that no guess has got a result from."""
-        for _ in range(_MOST_BLOCKERS):
-            if self.late or not self.pool.stub_blockers(lambda run: run.findings.last_resorts):
+            if not goals or self.late or not self.pool.stub_blockers():
                 return
             self._walk(goals)
 

@@ -33,7 +33,7 @@ _RESERVED = words(
     "imported_from importlib inspect io itertools json math mock os output overlay pathlib "
     "pkgutil pytest raised re result socket stand_in sys time types undecorated unittest uuid "
     "zoneinfo Decimal "
-    "collected entered entered_async registered repeated unbuilt"
+    "collected entered entered_async initialized registered repeated unbuilt"
 )
 # pytest would take an imported name that starts so for a test or a fixture of its own.
 _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")

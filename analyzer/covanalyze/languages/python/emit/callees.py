@@ -47,6 +47,11 @@ _ENTERED = '''def entered(manager, raising=None):
 _ENTERED_ASYNC = _ENTERED.replace("def entered", "async def entered_async").replace(
     "    with", "    async with"
 )
+_INITIALIZED = '''def initialized(cls, /, *args, **kwargs):
+    """An instance on which `__init__` has run, but not the `__new__` of its framework."""
+    instance = object.__new__(cls)
+    instance.__init__(*args, **kwargs)
+    return instance'''
 _REPEATED = '''def repeated(function, times):
     """It calls the function so many times with the same arguments, and gives the last result."""
     return lambda *args, **kwargs: [function(*args, **kwargs) for _ in range(times)][-1]'''
@@ -79,6 +84,8 @@ def callee_of(
     function = entry.function
     owner, first = function.owner, [receiver] if receiver else []
     if function.is_initializer and entry.direct and (cls := entry.made_class or owner):
+        if outside_bases.has_own_new(cls):
+            return _helper(builder, _INITIALIZED), [builder.user_class(cls)], False
         if outside_bases.has_own_way_of_calling(cls):  # rows know nothing of what that adds
             return "type.__call__", [builder.user_class(cls)], False
         return builder.user_class(cls), [], False

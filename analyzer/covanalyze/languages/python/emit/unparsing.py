@@ -18,6 +18,7 @@ from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.languages.python.program.types import FUNCTION, ITERATOR
+from covanalyze.languages.python.semantics import outside_bases
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import bound_name
 from covanalyze.symbolic.values import Value
@@ -159,7 +160,7 @@ class Unparser:
             else self.library_name(factory.callee)
         )
         if isinstance(factory, factories.Bare):
-            return f"{callee}.__new__({callee})"
+            return f"{'object' if outside_bases.has_own_new(factory.cls) else callee}.__new__({callee})"
         pairs = zip(factory.parameters, datum.items, strict=True)
         texts = [
             each.default_text

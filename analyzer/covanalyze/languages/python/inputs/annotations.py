@@ -18,7 +18,7 @@ from covanalyze.languages.python.program import (
 )
 from covanalyze.languages.python.program.classes import ClassValue, UserClass
 from covanalyze.languages.python.program.outside_classes import OutsideClass, outside_class
-from covanalyze.languages.python.program.types import MOCK, mock_of
+from covanalyze.languages.python.program.types import COLLABORATOR, MOCK, mock_of
 from covanalyze.languages.python.program.values import Foreign
 from covanalyze.languages.python.source.project import module_of
 from covanalyze.languages.python.syntax import parsing
@@ -210,6 +210,8 @@ def declared(node: ast.expr | None, depth: int = 0) -> Type:
         return _aliased(found, depth)
     if name in _EXACT:
         return _EXACT[name]
+    if name in ("type", "Type") and args and names.class_named(args[0]):
+        return guess(COLLABORATOR, library_factories.CLASS)
     if name in _ROUGHLY:
         return (
             guess(*_ROUGHLY[name])

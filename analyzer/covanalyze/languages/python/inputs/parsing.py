@@ -358,9 +358,8 @@ class _ValueParser:
         text = ast.unparse(node)
         for of in expected.candidates:
             for factory in of.cls.factories if of.cls else ():
-                bare = (
-                    isinstance(factory, factories.Bare)
-                    and text == f"{factory.name}.__new__({factory.name})"
+                bare = isinstance(factory, factories.Bare) and text in (
+                    f"{it}.__new__({factory.name})" for it in (factory.name, "object")
                 )
                 if bare or (
                     isinstance(factory, library_factories.LibraryFactory)

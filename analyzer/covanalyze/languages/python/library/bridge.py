@@ -376,6 +376,8 @@ def call(
         _rely_on_default_context(m)
     if settings.reads_time_zone(name, reals):
         raise Unmodelled("the local time zone")
+    if name.startswith("textwrap.") and _is_indented_too_far(reals, named):
+        raise Unmodelled("an indent that is wider than the line")
     if name == "calendar.monthcalendar" and objects(m).mentions(m, "setfirstweekday"):
         raise Unmodelled("a changed first weekday")
     try:
@@ -399,6 +401,15 @@ def call(
     value = crossing.lift(result)
     _write_back(crossing, receiver, reals)
     return value
+
+
+def _is_indented_too_far(reals: Sequence[Any], named: Mapping[str, Any]) -> bool:
+    """`textwrap` may then never return."""
+    width = named.get("width", next((each for each in reals if type(each) is int), 70))
+    indents = (text for name, text in named.items() if name.endswith("_indent"))
+    return any(
+        isinstance(it, str) and type(width) is int and 0 < width <= len(it) for it in indents
+    )
 
 
 def rely_on_platform(m: Machine, what: str) -> None:

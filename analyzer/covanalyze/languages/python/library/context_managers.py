@@ -1,17 +1,22 @@
-"""What `contextlib.contextmanager` and `asynccontextmanager` make of a generator."""
+"""`contextlib`'s managers: those that it makes of a generator, and `ExitStack`."""
 
 import contextlib
+from collections.abc import Sequence
 
-from covanalyze.languages.python.library import coroutines, generators
-from covanalyze.languages.python.library.kinds import type_for
+from covanalyze.ir.data import Cause
+from covanalyze.languages.python.library import calls, coroutines, generators
+from covanalyze.languages.python.library.kinds import TUPLE, type_for
 from covanalyze.languages.python.library.registry import model
-from covanalyze.symbolic.cells import Fields
+from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.signals import PathEnded
-from covanalyze.symbolic.values import FALSE, NULL, TRUE, Ref, Unmodelled, Value
+from covanalyze.symbolic.signals import PathEnded, Unsure
+from covanalyze.symbolic.values import FALSE, NULL, TRUE, Mock, Ref, Tuple, Unmodelled, Value
 
 _MANAGER = type_for(contextlib._GeneratorContextManager, "object")
 _ASYNC_MANAGER = type_for(contextlib._AsyncGeneratorContextManager, "object")
+_STACK = type_for(contextlib.ExitStack, "object")
+# The field of a stack that holds what it calls on the way out.
+_EXITS = "$exits"
 
 
 def manager(m: Machine, generator: Value, is_async: bool) -> Value:
@@ -64,3 +69,78 @@ def _enter_async(m: Machine, context: Ref, /) -> Value:
 @model(f"{_ASYNC_MANAGER.name}.__aexit__", split=1)
 def _exit_async(m: Machine, context: Ref, cls: Value, error: Value, trace: Value, /) -> Value:
     return coroutines.coroutine(m, lambda m: _exit(m, context, cls, error, trace), context, error)
+
+
+@model("contextlib.ExitStack")
+def _new_stack(m: Machine, /) -> Value:
+    if m.proving:
+        raise Unmodelled("contextlib.ExitStack()")
+    return m.allocate(_STACK, Fields({_EXITS: Tuple(Items.of([]), TUPLE)}))
+
+
+def _exits(m: Machine, stack: Ref) -> list[Value]:
+    held = m.field(stack, _EXITS)
+    if not isinstance(held, Tuple) or not isinstance(held.items.length, int):
+        raise Unmodelled("contextlib.ExitStack")
+    return [*held.items.slots]
+
+
+def _set_exits(m: Machine, stack: Ref, exits: Sequence[Value]) -> None:
+    m.set_field(stack, _EXITS, Tuple(Items.of(exits), TUPLE))
+
+
+@model(f"{_STACK.name}.__enter__")
+def _enter_stack(m: Machine, stack: Ref, /) -> Value:
+    return stack
+
+
+@model(f"{_STACK.name}.enter_context")
+def _enter_context(m: Machine, stack: Ref, context: Value, /) -> Value:
+    if not isinstance(context, Mock | Ref):
+        raise Unmodelled("ExitStack.enter_context()")
+    own(m, context)
+    entered = calls.call_method(m, context, "__enter__", (), {})
+
+    def leave(m: Machine, outcome: Sequence[Value], _: object) -> Value:
+        return calls.call_method(m, context, "__exit__", outcome, {})
+
+    _set_exits(m, stack, [*_exits(m, stack), calls.LibraryClosure(leave, context)])
+    return entered
+
+
+@model(f"{_STACK.name}.callback", split=1)
+def _callback(m: Machine, stack: Ref, function: Value, /, *args: Value, **named: Value) -> Value:
+    def leave(m: Machine, *_: object) -> Value:
+        calls.call(m, function, args, named)
+        return FALSE
+
+    held = calls.LibraryClosure(leave, function, *args, *named.values())
+    _set_exits(m, stack, [*_exits(m, stack), held])
+    return function
+
+
+@model(f"{_STACK.name}.__exit__", split=1)
+def _exit_stack(m: Machine, stack: Ref, cls: Value, error: Value, trace: Value, /) -> Value:
+    """The last to be entered is the first to be left. Once one swallows the exception, the others
+    see none."""
+    exits, outcome, before = _exits(m, stack), [cls, error, trace], len(m.throws)
+    _set_exits(m, stack, [])
+    swallowed = FALSE
+    while exits:
+        try:
+            answer = calls.call(m, exits.pop(), outcome, {})
+        except PathEnded:
+            if exits and m.concrete:  # the others would be left with the new exception
+                del m.throws[before:]
+                raise Unsure(Cause("unmodelled", "an ExitStack that fails", m.line)) from None
+            raise
+        if outcome[1] is not NULL and answer not in (FALSE, NULL):
+            if answer is not TRUE:
+                raise Unmodelled("ExitStack.__exit__()")
+            swallowed, outcome = TRUE, [NULL] * 3
+    return swallowed
+
+
+@model(f"{_STACK.name}.close")
+def _close_stack(m: Machine, stack: Ref, /) -> None:
+    _exit_stack(m, stack, NULL, NULL, NULL)

@@ -67,15 +67,13 @@ class CallModels(CallSite):
         return then(args, keywords)
 
     @cached_property
-    def _last_resort(self) -> patches.GlobalName | None:
-        return patches.last_resort(self.node.func)
+    def _logger_factory(self) -> patches.GlobalName | None:
+        return patches.logger_factory(self.node.func)
 
     def call(self, m: Machine, callee: Value, *values: Value) -> Value:
-        is_real = isinstance(callee, library.kinds.Named) and patches.is_for_a_row(m)
-        if is_real and self._last_resort and self.module is stubs.file_under_test(m):
-            return patches.call_or_stub(
-                m, self._last_resort, callee, partial(self._call, m, values)
-            )
+        name = self._logger_factory
+        if name and patches.is_for_a_row(m) and self.module is stubs.file_under_test(m):
+            return patches.get_logger(m, name, callee, partial(self._call, m, values))
         return self._call(m, values, callee)
 
     def _call(self, m: Machine, values: Sequence[Value], callee: Value) -> Value:

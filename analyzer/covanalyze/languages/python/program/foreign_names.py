@@ -11,7 +11,7 @@ from covanalyze.languages.python.program.modules import ModuleValue
 from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.program.values import DeclaredVariable
 from covanalyze.languages.python.source.project import Module, per_module
-from covanalyze.languages.python.syntax.scopes import is_called, parent, variable_of
+from covanalyze.languages.python.syntax.scopes import parent, variable_of
 from covanalyze.symbolic.values import Value
 
 # A dependency's function or class is followed only if it is this small.
@@ -72,22 +72,6 @@ def class_uses(module: Module) -> dict[str, bool]:
                 is_raised = isinstance(node, ast.ExceptHandler | ast.Raise)
                 found[dotted] = is_raised or found.get(dotted, False)
     return found
-
-
-@per_module
-def only_called(module: Module) -> set[str]:
-    """The simple names that it calls, and has no other use for but annotations."""
-    called: set[str] = set()
-    used: set[str] = set()
-    pending: list[ast.AST] = [module.tree]
-    while pending:
-        node = pending.pop()
-        hints = getattr(node, "annotation", None), getattr(node, "returns", None)
-        pending += (each for each in ast.iter_child_nodes(node) if each not in hints)
-        if isinstance(node, ast.Name | ast.Attribute):
-            name = node.id if isinstance(node, ast.Name) else node.attr
-            (called if is_called(node) else used).add(name)
-    return called - used
 
 
 def is_plain_module(node: ast.AST) -> bool:

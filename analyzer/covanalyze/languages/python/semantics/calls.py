@@ -89,7 +89,7 @@ def _may_build(m: Machine, cls: UserClass) -> bool:
     """Whether a row can make an instance of a class that extends one from outside."""
     if not patches.is_for_a_row(m) or "?" in cls.outside_bases:
         return False
-    if outside_bases.has_own_way_of_calling(cls):
+    if outside_bases.has_own_way_of_calling(cls) or outside_bases.has_own_new(cls):
         return False
     is_wanted = cls.module is stubs.file_under_test(m) or outside_classes.is_exception(cls)
     return (is_wanted or not m.started) and outside_bases.may_skip_constructor(cls)

@@ -16,7 +16,7 @@ from covanalyze.languages.python.semantics.sites import CallSite
 from covanalyze.languages.python.syntax.scopes import scope_of
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Mock, Tuple, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, UNBOUND, Mock, Ref, Str, Tuple, Unmodelled, Value
 
 
 def follow(
@@ -87,6 +87,32 @@ def is_returned_closure(m: Machine, value: Value) -> bool:
     result = m.trace.exits[0].value
     returned = value is result or (isinstance(result, Tuple) and value in result.parts())
     return returned and closures.way_out(value.function) is not None
+
+
+def _assigned(m: Machine, closure: Closure) -> Ref:
+    return m.variables.setdefault(("attributes", closure), Ref(CELL, -1, Fields({})))
+
+
+def attribute(m: Machine, closure: Closure, name: str) -> Value:
+    def read(held: Value) -> Value:
+        if held is UNBOUND and name != "__name__":
+            raise Unmodelled(f"function.{name}")
+        return name_of(closure) if held is UNBOUND else held
+
+    return m.split(m.field(_assigned(m, closure), name), read)
+
+
+def assign(m: Machine, closure: Closure, name: str, new: Value) -> Value:
+    """What a decorator sets on its wrapper. Any other function outlasts the test."""
+    function = closure.function
+    is_new = isinstance(function, Def) and scope_of(function.node).function.outer is not None
+    is_label = name in ("__name__", "__qualname__") and isinstance(new, Str)
+    is_plain = name == "__doc__" or not name.startswith("__")
+    # What an import assigns is not kept, so it must be something that is never read as anything.
+    if m.proving or not (is_new and (is_plain or (is_label and m.supplier))):
+        raise Unmodelled(f"an assignment to .{name}")
+    m.set_field(_assigned(m, closure), name, new)
+    return NULL
 
 
 def name_of(closure: Closure) -> Value:

@@ -399,8 +399,8 @@ def get_attribute(m: Machine, value: Value, name: str, node: ast.AST | None = No
         if isinstance(found, GlobalVariable):
             return found.read_copy(m, value.module)
         return value_of(m, found, f"{value.module.name}.{name}")
-    if isinstance(value, Closure) and name == "__name__" and not m.proving:
-        return following.name_of(value)
+    if isinstance(value, Closure) and not m.proving:
+        return following.attribute(m, value, name)
     if isinstance(value, Super):
         return _of_super(m, value, name, node)
     if isinstance(value, Mock):
@@ -453,6 +453,8 @@ def set_attribute(
         return library.set_attribute(m, value, name, new)
     if isinstance(value, Mock):
         return mocks.assign(m, value, name, new)
+    if isinstance(value, Closure) and new is not UNBOUND:
+        return following.assign(m, value, name, new)
     if not isinstance(value, Ref) or library.owns(value):
         return _variable(value, name).write(m, new)
     if cls is not None:

@@ -35,7 +35,7 @@ _IMMUTABLE = 1 << 8
 
 
 def may_skip_constructor(cls: UserClass) -> bool:
-    """Whether `cls.__new__(cls)` gives an instance whose attributes can be assigned."""
+    """Whether `object.__new__(cls)` or the like gives an instance whose attributes can be assigned."""
     if (
         cls.is_abstract
         or cls.container
@@ -55,10 +55,7 @@ def may_skip_constructor(cls: UserClass) -> bool:
             methods = (each.method(name) for name in each.variables.keys() - defined)
             if any(it and it.has_decorator("abc.abstractmethod") for it in methods):
                 return False
-            if (
-                each.module.is_dependency
-                and {"__new__", "__del__", "__setattr__"} & each.variables.keys()
-            ):
+            if each.module.is_dependency and {"__del__", "__setattr__"} & each.variables.keys():
                 return False
             defined |= each.variables.keys()
         elif isinstance(each, type):
@@ -67,7 +64,13 @@ def may_skip_constructor(cls: UserClass) -> bool:
                 each, "__abstractmethods__", set()
             ) - defined:
                 return False
-    return True
+    return not (has_own_new(cls) and outside_classes.is_exception(cls))
+
+
+def has_own_new(cls: UserClass) -> bool:
+    """Whether a base from outside has a `__new__`, which may give any object. WTForms' fields do."""
+    bodies = (each for each in outside_classes.ancestors(cls) if isinstance(each, UserClass))
+    return any("__new__" in each.variables for each in bodies if each not in cls.lineage)
 
 
 def base_member(cls: UserClass, name: str) -> UserClass | type | bool:

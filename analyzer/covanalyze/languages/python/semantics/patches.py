@@ -197,43 +197,28 @@ class LibraryName(GlobalName):
         return Stub("value", self._path, self._attribute)
 
 
-def last_resort(func: ast.expr) -> GlobalName | None:
-    """How a test can patch this function of the standard library, for the calling module alone."""
-    module, found = module_of(func), names.static(func)
-    dotted = library.dotted_name(found) if isinstance(found, Value) else None
+def logger_factory(func: ast.expr) -> GlobalName | None:
+    """If it is `logging.getLogger`: how a test can patch that for the calling module alone."""
+    module = module_of(func)
     root = func.value if isinstance(func, ast.Attribute) else func
     variable = variable_of(root)
-    if not (dotted and "." in dotted and variable) or variable.is_local or module.is_dependency:
-        return None
-    if getattr(func, "attr", getattr(func, "id", "")) not in foreign_names.only_called(module):
+    if names.dotted(func) != "logging.getLogger" or not variable or variable.is_local:
         return None
     if isinstance(func, ast.Name):
         return GlobalName(module.home, func.id, func)
-    is_direct = isinstance(func, ast.Attribute) and foreign_names.is_plain_module(root)
-    return LibraryName(module.home, func) if is_direct and isinstance(func, ast.Attribute) else None
+    assert isinstance(func, ast.Attribute)
+    return LibraryName(module.home, func) if foreign_names.is_plain_module(root) else None
 
 
-def call_or_stub(
-    m: Machine, name: GlobalName, callee: Value, call: Callable[[Value], Value]
-) -> Value:
-    """Call a pure function for real, unless rows have found that they never get its result."""
+def get_logger(m: Machine, name: GlobalName, real: Value, call: Callable[[Value], Value]) -> Value:
+    """The logger is real, unless the code does more with it than to log."""
     label = name.label(m)
     if m.supplier and m.supplier.stubs(label):
         return m.split(name.patched(m), call)
-    if not (m.concrete and may_add_stub(m)):
-        return call(callee)
-    try:
-        result = call(callee)
-    except (Unsure, Unmodelled):
-        m.findings.last_resorts.append(label)
-        raise
-    if is_unknown(result):
-        m.findings.last_resorts.append(label)
-    elif isinstance(result, library.kinds.Named):  # such as a logger, of which little is modelled
-        m.findings.patchable.setdefault(result, label)
-    else:
-        m.followed[label] = True
-    return result
+    logger = call(real)
+    if may_add_stub(m):
+        m.findings.patchable[logger] = label
+    return logger
 
 
 def member_label(cls: UserClass | OutsideClass, name: str) -> str:

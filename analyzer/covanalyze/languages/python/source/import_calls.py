@@ -39,6 +39,9 @@ _SETTING_UP = re.compile(
 )
 # The helpers of a package that exists to reach outside do not do so themselves.
 _HELPERS = re.compile(r"psutil\.|\w+\.(compat|exceptions|helpers|structures|utils?)\.")
+_CONNECTION = re.compile("bind|conn|db|engine", re.IGNORECASE)
+# Their decorators are also applied by a call, as in `click.option("-v")(command)`.
+_DECORATING = ("click.", "typer.")
 _COMPUTING = ("numpy.", "scipy.", "sympy.")
 
 
@@ -55,6 +58,8 @@ def standard_call_acts(dotted: str, call: ast.Call) -> bool:
         return mode is not None and bool({*str(getattr(mode, "value", "w"))} & {*"wax+"})
     if dotted == "sqlite3.connect":
         return getattr(_argument(call, 0, "database"), "value", None) != ":memory:"
+    if dotted == "fcntl.ioctl":  # asking for the terminal's size is common
+        return not ast.unparse(_argument(call, 1, "request") or call).endswith("TIOCGWINSZ")
     if dotted == "logging.basicConfig":
         return _argument(call, 0, "filename") is not None
     if dotted == "logging.config.dictConfig" and call.args and isinstance(call.args[0], ast.Dict):
@@ -71,6 +76,10 @@ def package_call_acts(dotted: str, call: ast.Call, result_is_used: bool) -> bool
     package, _, path = dotted.partition(".")
     last = path.rpartition(".")[2]
     if last == "connect" and "signal" in dotted.lower():
+        return False
+    if dotted == "sqlalchemy.inspect":  # of a model it only reads the declaration
+        return _CONNECTION.search(ast.unparse(call).partition("(")[2]) is not None
+    if isinstance(call.func, ast.Call) and dotted.startswith(_DECORATING):
         return False
     if dotted.startswith(_COMPUTING) or (result_is_used and _HELPERS.match(dotted)):
         return last.startswith(("save", "tofile", "memmap")) or effects.acts_by_its_name(last, True)
