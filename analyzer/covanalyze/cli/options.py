@@ -284,6 +284,7 @@ def read_request(criterion: str, values: dict[str, Any]) -> Request:
         criterion=criterion,
         stubs=not values["no_stubs"],
         scripts=chosen in ("pytest", "junit"),
+        lists_crashes=chosen not in ("pytest", "junit"),
         **_known(Options, {name: values[name] for name in values if name != "criterion"}),
     )
     terminal = values["output"] is None and sys.stdout.isatty()

@@ -26,6 +26,8 @@ class Options:
     stubs: bool = True
     # Whether cases keep their source code, which only generated tests need.
     scripts: bool = False
+    # Whether to look for what else the function can raise, which generated tests do not show.
+    lists_crashes: bool = True
 
     @property
     def speculates(self) -> bool:

@@ -237,7 +237,8 @@ class Tabulator:
             runs = [goal for goal in plan.also if isinstance(goal, Runs)]
             missed = [r.statement for r in runs if _is_lacking(self.goal(r, routes, checked))]
             passed_over += [PassedOver("statement", each.text, each.span) for each in missed]
-        crashes, more_crashes = can_also_raise(search, rows) if alone else ([], 0)
+        is_listed = alone and self._subject.options.lists_crashes
+        crashes, more_crashes = can_also_raise(search, rows) if is_listed else ([], 0)
         return Table(
             criterion,
             tuple(cases),

@@ -25,7 +25,7 @@ _CHANCES = 3
 # In steps of the evaluator, for all the guessing at one function.
 _BUDGET = 160_000
 # For a function with stubs: without progress, and for each round even so.
-_IDLE = 12_000
+_IDLE_PER_DECISION, _MOST_IDLE = 3_000, 12_000
 _LEAST_ROUND = 1_500
 
 
@@ -58,11 +58,12 @@ class Fuzzer:
         With stubs there is no end of things to vary, and what helps is nearly always found early.
         """
         pool, start, scale = self._pool, self._pool.steps, self._subject.scale
-        is_open = pool.is_open_world
+        is_open, decisions = pool.is_open_world, len(self._subject.outline.conditions)
+        most_idle = min(_IDLE_PER_DECISION * max(decisions, 1), _MOST_IDLE) * scale
 
         def is_stalled() -> bool:
             has_tried = pool.steps - start > _LEAST_ROUND * scale
-            return self._subject.late or (is_open and has_tried and pool.idle_steps > _IDLE * scale)
+            return self._subject.late or (is_open and has_tried and pool.idle_steps > most_idle)
 
         return is_stalled
 

@@ -187,7 +187,8 @@ class Search:
             # Every guess now costs a real run, so fuzz by branch distance before guessing blindly.
             fuzz = self.last_resort
             yield False, lambda goals: fuzz(partial(self._all_settled, goals))
-        yield False, partial(self._guess, int(900 * self.subject.scale))
+        if not self.pool.has_mocks:
+            yield False, partial(self._guess, int(900 * self.subject.scale))
 
     @property
     def _heavy(self) -> bool:

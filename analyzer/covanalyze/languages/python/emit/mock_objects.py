@@ -43,6 +43,8 @@ class MockObjects:
         self._results: dict[str, int] = {}
         # The names in the module that the test patches.
         self.patched: set[str] = set()
+        # The attributes that the call may assign. Afterwards they no longer lead to what they held.
+        self.assigned: set[str] = set()
 
     def expect(self, givens: Iterable[tuple[Given, Datum]]) -> None:
         """Take note of the row's givens, before any mock is made."""
@@ -82,6 +84,8 @@ class MockObjects:
         given = self._givens[path][0] if path in self._givens else None
         stub = given.target if given else None
         if not isinstance(stub, Stub) or (of and of.cls) or path in self._awaited:
+            return None
+        if stub.kind == "attribute" and stub.member in self.assigned:
             return None
         if stub.kind == "attribute" and stub.holder and not self._has_spec(stub.holder.path):
             return f"{self.expression(stub.holder.path)}.{stub.member}"

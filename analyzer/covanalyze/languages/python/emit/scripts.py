@@ -1,5 +1,6 @@
 """One row as a script: its set-up, its call, and the checks of what comes of it."""
 
+import ast
 from collections import Counter
 
 from covanalyze.ir.data import Datum, Inputs, Outcome
@@ -114,6 +115,10 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
     builder, function = ScriptBuilder(entry, exceptions), entry.function
     builder.callees += set_up.callees(inputs.arguments)
     builder.mocks.expect(inputs.given)
+    builder.mocks.assigned = {
+        *(change.field for change in outcome.changes if change.field),
+        *(each.attr for each in function.scope.all(ast.Attribute) if type(each.ctx) is ast.Store),
+    }
     builder.referred = _referred(inputs, outcome)
     if function.owner or entry.direct:  # the name that matters most is the first to be taken
         builder.imported(entry.module, function.name)

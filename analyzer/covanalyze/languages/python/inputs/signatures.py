@@ -18,6 +18,8 @@ def _table(rows: dict[str, tuple[Type, ...]]) -> dict[str, tuple[Type, ...]]:
 
 
 METHOD_OWNERS = (str, STR), (list, LIST), (dict, DICT), (set, SET), (int, INT), (float, FLOAT)
+# The keywords of `datetime`'s classes and methods that take a whole number.
+DATE_PARTS = words("day days hour hours microsecond minute minutes month second seconds weeks year")
 # What a library's function, or any function of a module, takes.
 TAKES = _table(
     {

@@ -9,7 +9,7 @@ from covanalyze.ir.types import ANY, NONE, Type, guess
 from covanalyze.languages.python import library
 from covanalyze.languages.python.inputs import annotations, candidates, inference, library_factories
 from covanalyze.languages.python.inputs.hints import BY_CLASS
-from covanalyze.languages.python.inputs.signatures import TAKES, looked_up
+from covanalyze.languages.python.inputs.signatures import DATE_PARTS, TAKES, looked_up
 from covanalyze.languages.python.library.frameworks import facts
 from covanalyze.languages.python.program import names, queries
 from covanalyze.languages.python.program.classes import UserClass
@@ -31,6 +31,9 @@ _BUILT_IN: dict[type, Type] = {
     set: library.set_of(guess(library.STR)),
     dict: library.dict_of(guess(library.STR), _UNKNOWN),
 }
+_ZONE = library_factories.made_by(
+    "datetime.timezone", library_factories.LibraryFactory("datetime.timezone.utc", None)
+)
 _ITERATOR = library_factories.made_by(
     "Iterator", library_factories.LibraryFactory("iter", [Parameter("items", _BUILT_IN[list])])
 )
@@ -177,7 +180,14 @@ class StubTypeProvider:
     def having(self, attribute: str, is_called: bool) -> Type | None:
         return candidates.having(attribute, is_called)
 
-    def taken_by(self, function: str) -> Type | None:
+    def taken_by(self, function: str, keyword: str = "") -> Type | None:
+        if function.startswith("datetime."):
+            if keyword in ("tz", "tzinfo") or function.endswith(".astimezone"):
+                return _ZONE
+            if function.endswith(".combine"):
+                return library_factories.library_type(f"datetime.{keyword or 'date'}")
+        if keyword:
+            return library.INT if keyword in DATE_PARTS else None
         if function == "len":
             return library.STR
         if function == "next":

@@ -220,7 +220,7 @@ def _call(
             return own
     if site and args and m.concrete and library.dotted_name(callee) == "json.loads":
         _suggest_json(m, args[0], site.keys_read)
-    _refine_arguments(m, library.dotted_name(callee) or "", args)
+    _refine_arguments(m, library.dotted_name(callee) or "", args, keywords)
     return _awaitable(m, callee, library.call(m, callee, args, keywords), site)
 
 
@@ -249,10 +249,10 @@ def _refuse_to_await(m: Machine, called: Value, site: CallSite | None) -> None:
         raise Unmodelled("await")
 
 
-def _refine_arguments(m: Machine, function: str, args: Sequence[Value]) -> None:
+def _refine_arguments(m: Machine, function: str, args: Sequence[Value], keywords: Keywords) -> None:
     """A mock is of no use to a function of the library that takes a number or a text."""
-    for value in args:
-        if mocks.is_undecided(m, value) and (wanted := stub_types_of(m).taken_by(function)):
+    for name, value in [*(("", each) for each in args), *keywords.items()]:
+        if mocks.is_undecided(m, value) and (wanted := stub_types_of(m).taken_by(function, name)):
             m.findings.needs(value, wanted)
             raise Unmodelled(f"{function}()")
 
@@ -287,6 +287,8 @@ def call_method(
         ):
             return inherited(cls, name, m, args, keywords)
         return call(m, library.get_attribute(m, receiver, name), args, keywords, site)
+    if receiver.type.name.startswith("datetime."):
+        _refine_arguments(m, f"{receiver.type.name}.{name}", args, keywords)
     return _awaitable(m, receiver, library.call_method(m, receiver, name, args, keywords), site)
 
 

@@ -41,8 +41,8 @@ class StubTypes(Protocol):
     def having(self, attribute: str, is_called: bool) -> Type | None:
         """The type of plain value, such as a text or a date, that this attribute gives away."""
 
-    def taken_by(self, function: str) -> Type | None:
-        """What a library's function most likely takes."""
+    def taken_by(self, function: str, keyword: str = "") -> Type | None:
+        """What a library's function most likely takes, by position or under this keyword."""
 
 
 class _HasStubTypes(Protocol):

@@ -19,9 +19,13 @@ for _module in ("sqlalchemy", "sqlalchemy.sql", "sqlalchemy.future", "sqlmodel")
 facts.EXPRESSIONS |= {f"sqlalchemy.orm.{name}" for name in _LOADERS} | {"sqlmodel.col"}
 facts.EXPRESSIONS.add("sqlalchemy.Table")
 facts.OPERANDS |= dict.fromkeys(
-    words("and_ delete filter having insert join not_ options or_ select update where"),
+    [
+        *words("and_ cast delete filter having insert join not_ options or_ select update where"),
+        *_LOADERS,
+    ],
     "expressions",
 )
+facts.OPERANDS |= dict.fromkeys(words("asc desc group_by order_by"), "text")
 facts.OPERANDS |= dict.fromkeys(words("in_ not_in notin_"), "collection")
 facts.OPERANDS |= dict.fromkeys(words("limit offset"), "number")
 facts.OPERANDS |= dict.fromkeys(words("label text"), "text")
