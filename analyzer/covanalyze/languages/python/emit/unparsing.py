@@ -160,7 +160,8 @@ class Unparser:
             else self.library_name(factory.callee)
         )
         if isinstance(factory, factories.Bare):
-            return f"{'object' if outside_bases.has_own_new(factory.cls) else callee}.__new__({callee})"
+            maker = "object" if outside_bases.has_own_new(factory.cls) else callee
+            return f"{maker}.__new__({callee})"
         pairs = zip(factory.parameters, datum.items, strict=True)
         texts = [
             each.default_text

@@ -18,7 +18,6 @@ from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.languages.python.program.types import COLLABORATOR, MOCK, mock_of
 from covanalyze.languages.python.semantics.hooks import STAND_IN_ERROR
 from covanalyze.languages.python.source.project import module_of
-from covanalyze.languages.python.syntax.scopes import parent
 from covanalyze.languages.python.syntax.words import words
 from covanalyze.symbolic.cells import Items
 
@@ -82,19 +81,6 @@ def _from_framework(node: ast.AST) -> Type | None:
         it.kind not in ("mock", "object") for it in inference.of_result(node).candidates
     )
     return guess(*made, MOCK, *[NONE] * (fetched.may_fail and is_tested))
-
-
-def _as_written(cls: UserClass, name: str) -> Type | None:
-    """The number or text that the class's body assigns, which a framework seldom changes."""
-    variable = next((each.variables[name] for each in cls.lineage if name in each.variables), None)
-    literal = (
-        getattr(parent(variable.bindings[-1]), "value", None)
-        if variable and variable.bindings
-        else None
-    )
-    if not (isinstance(literal, ast.Constant) and isinstance(literal.value, int | str)):
-        return None
-    return replace(BY_CLASS[type(literal.value)], only=(literal.value,))
 
 
 def _within(effect: library.Effect, call: ast.Call) -> Type | None:
@@ -164,9 +150,7 @@ class StubTypeProvider:
         return self._remembered((callee, node), node, lambda: _declared_result(callee))
 
     def of_member(self, cls: UserClass, name: str, node: ast.AST | None) -> Type:
-        of = self._remembered((cls, name, node), node, lambda: _declared_member(cls, name))
-        written = _as_written(cls, name)
-        return guess(written, *of.candidates) if written else of
+        return self._remembered((cls, name, node), node, lambda: _declared_member(cls, name))
 
     def of_class(self, cls: UserClass | OutsideClass | type) -> Type | None:
         if isinstance(cls, UserClass):

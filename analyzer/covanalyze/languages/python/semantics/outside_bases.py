@@ -35,7 +35,7 @@ _IMMUTABLE = 1 << 8
 
 
 def may_skip_constructor(cls: UserClass) -> bool:
-    """Whether `object.__new__(cls)` or the like gives an instance whose attributes can be assigned."""
+    """Whether `__new__` alone gives an instance whose attributes can be assigned."""
     if (
         cls.is_abstract
         or cls.container
@@ -68,7 +68,7 @@ def may_skip_constructor(cls: UserClass) -> bool:
 
 
 def has_own_new(cls: UserClass) -> bool:
-    """Whether a base from outside has a `__new__`, which may give any object. WTForms' fields do."""
+    """Whether a base from outside has a `__new__`, which may give any object, as in WTForms."""
     bodies = (each for each in outside_classes.ancestors(cls) if isinstance(each, UserClass))
     return any("__new__" in each.variables for each in bodies if each not in cls.lineage)
 
