@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Step: TypeAlias = Callable[[Language, SourceFile, Function, Options, str, Any], FunctionReport]
 
 # Enough to share the cost of parsing, and few enough that one large file keeps all workers busy.
-BATCH_SIZE = 16
+BATCH_SIZE = 32
 GRACE_SECONDS = 1.5
 # Under `--run`, rows are also compiled, run and searched for.
 _RUN_FACTOR, _SECONDS_TO_START_RUNTIME = 3, 60

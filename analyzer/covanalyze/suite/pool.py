@@ -149,6 +149,10 @@ class Pool:
         mocks = (it for run in self.novel for it in run.findings.sources if isinstance(it, Mock))
         return bool(self.lessons.stubbed) or any(mocks)
 
+    @property
+    def longest_run(self) -> int:
+        return max((run.steps for run in self.novel), default=0)
+
     def stub_blockers(self) -> bool:
         """Stub each call out of the file that has never returned. False if there is none."""
         blocked = [

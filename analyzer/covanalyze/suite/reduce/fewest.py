@@ -21,6 +21,8 @@ from covanalyze.symbolic.nodes import BoolTerm
 # In steps of the evaluator: for all the rows of a table, and for any one of them.
 _SHRINKING = 120_000
 _SHRINKING_ONE = 15_000
+# With mocks and runs of more steps than this, the solver is slow and seldom saves a row.
+_LONG_RUN = 60
 
 
 class Suite(NamedTuple):
@@ -119,6 +121,8 @@ class _Reducer:
             self.least = max(self.least, bounds.by_pairs(search, self._paired))
         if not self._done:
             self._raise_bound()
+        if self._pool.has_mocks and self._pool.longest_run > _LONG_RUN:
+            return
         for finder in () if self._done else search.finders:
             if not self._done:
                 self._pack(finder)

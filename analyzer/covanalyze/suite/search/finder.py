@@ -27,6 +27,7 @@ _PACKING_QUERIES = 16
 _PACKING_WORK = 250_000
 # In term nodes, for the queries of one round of searching.
 _REACHING_WORK = 60_000
+_REACHING_WORK_WITH_MOCKS = 20_000
 
 
 class Depth(NamedTuple):
@@ -158,7 +159,9 @@ class Finder:
 
     def reach(self, goals: Sequence[Goal]) -> None:
         """Look for rows that meet these goals, or meet them better. Each goal is asked for once."""
-        pool, until = self._pool, self._solver.work + _REACHING_WORK * self._subject.scale
+        pool, has_mocks = self._pool, self._pool.has_mocks
+        work = _REACHING_WORK_WITH_MOCKS if has_mocks else _REACHING_WORK
+        until = self._solver.work + work * self._subject.scale
         for index, goal in enumerate(goals):
             before = pool.grade(goal)
             if self._solver.work > until:
@@ -168,7 +171,7 @@ class Finder:
             self._asked.add(goal)
             clear = self.unhindered
             if solved := self.solve(self.term(goal), before > Grade.CRASHES):
-                later = goals[index + 1 :] if self._idle_packs < _PATIENCE else ()
+                later = goals[index + 1 :] if self._idle_packs < _PATIENCE and not has_mocks else ()
                 lacking = [other for other in later if not pool.meeting(other)]
                 packed = self.pack(goal, *solved, lacking) if lacking else solved[0]
                 self._idle_packs = self._idle_packs + 1 if packed is solved[0] else 0

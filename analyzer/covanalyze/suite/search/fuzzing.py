@@ -26,7 +26,7 @@ _CHANCES = 3
 _BUDGET = 160_000
 # For a function with stubs: without progress, and for each round even so.
 _IDLE_PER_DECISION, _MOST_IDLE = 3_000, 12_000
-_LEAST_ROUND = 1_500
+_LEAST_ROUND = 600
 
 
 class Fuzzer:

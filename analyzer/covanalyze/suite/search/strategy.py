@@ -192,7 +192,7 @@ class Search:
 
     @property
     def _heavy(self) -> bool:
-        return any(run.steps > _LIGHT for run in self.pool.novel)
+        return self.pool.longest_run > _LIGHT
 
     @property
     def _stuck(self) -> bool:
