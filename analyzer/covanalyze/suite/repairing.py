@@ -16,6 +16,8 @@ from covanalyze.symbolic.refinement import Lessons, Replacement
 
 # A value that has been given several types in turn, none of which suited, stays a mock.
 _LAST_RESORT = Type("mock", "Mock", fixed=True)
+# Collections of these kinds cannot be keys.
+_CHANGING = ("dict", "list", "set")
 
 
 def replaced(parameters: Sequence[Parameter], inputs: Inputs, change: Replacement) -> Inputs | None:
@@ -30,8 +32,19 @@ def replaced(parameters: Sequence[Parameter], inputs: Inputs, change: Replacemen
     if isinstance(root, Given) and root not in givens:
         return None
     index = len(parameters) + givens.index(root) if isinstance(root, Given) else root
+    if datum.type.kind in _CHANGING and _is_in_a_key(inputs, index, steps):
+        return None
     inputs = put(parameters, inputs, (index, *steps), datum)
     return _admitting(inputs, root, datum) if isinstance(root, Given) and not steps else inputs
+
+
+def _is_in_a_key(inputs: Inputs, index: int, steps: Sequence[int]) -> bool:
+    holder = [*inputs.arguments, *(datum for _, datum in inputs.given)][index]
+    for step in steps:
+        if holder.type.kind == "set" or (holder.type.kind == "dict" and step % 2 == 0):
+            return True
+        holder = holder.items[step]
+    return False
 
 
 def _admitting(inputs: Inputs, root: Given, datum: Datum) -> Inputs:

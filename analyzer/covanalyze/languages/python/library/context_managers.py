@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 
 from covanalyze.ir.data import Cause
+from covanalyze.ir.types import Type
 from covanalyze.languages.python.library import calls, coroutines, generators
 from covanalyze.languages.python.library.kinds import TUPLE, type_for
 from covanalyze.languages.python.library.registry import model
@@ -94,9 +95,10 @@ def _enter_stack(m: Machine, stack: Ref, /) -> Value:
     return stack
 
 
-@model(f"{_STACK.name}.enter_context")
+@model("contextlib._BaseExitStack.enter_context")
 def _enter_context(m: Machine, stack: Ref, context: Value, /) -> Value:
     if not isinstance(context, Mock | Ref):
+        m.findings.needs(context, Type("mock", "Mock", fixed=True))
         raise Unmodelled("ExitStack.enter_context()")
     own(m, context)
     entered = calls.call_method(m, context, "__enter__", (), {})
@@ -108,7 +110,7 @@ def _enter_context(m: Machine, stack: Ref, context: Value, /) -> Value:
     return entered
 
 
-@model(f"{_STACK.name}.callback", split=1)
+@model("contextlib._BaseExitStack.callback", split=1)
 def _callback(m: Machine, stack: Ref, function: Value, /, *args: Value, **named: Value) -> Value:
     def leave(m: Machine, *_: object) -> Value:
         calls.call(m, function, args, named)

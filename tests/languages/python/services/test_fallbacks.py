@@ -1,0 +1,161 @@
+"""Where a run cannot go on, rows fall back on a mock or a stub, and their tests still pass."""
+
+import pytest
+
+from support.command import run_json, write
+from support.environments import make_environment, run_generated
+from support.services import assert_all_pass, assert_has, generate, of
+
+SUPPORT = """
+class Terminal:
+    def __init__(self, **options):
+        self.__dict__.update(options)
+
+    def width(self):
+        return 80
+
+class Lazy:
+    def __getattr__(self, name):
+        self.__dict__[name] = eval(name)
+        return self.__dict__[name]
+
+settings = Lazy()
+
+def model():
+    return eval("Model")
+"""
+SOURCE = """
+import contextlib, functools, logging, sys, urllib.request
+from datetime import datetime
+from django.http import HttpResponse
+from support_code import Terminal, model, settings
+
+def is_narrow(terminal: Terminal):
+    return "narrow" if terminal.width() < 40 else "wide"
+
+def scheme():
+    return "https" if settings.SECURE else "http"
+
+def find(key: int):
+    Model = model()
+    try:
+        return Model.load(key)
+    except Model.Missing:
+        return None
+
+def quieten(quiet: bool):
+    if quiet:
+        logging.getLogger("shop").setLevel(logging.ERROR)
+    return quiet
+
+def locked(lock, journal, needed: bool):
+    with contextlib.ExitStack() as stack:
+        if needed:
+            stack.enter_context(lock)
+            stack.callback(journal.append, "left")
+        journal.append("inside")
+    return needed
+
+def fetch(url: str):
+    return urllib.request.urlopen(url).status == 200
+
+def publish(page, renderer):
+    page.text = renderer.render(page.text)
+
+def greet(loud: bool):
+    print("HELLO" if loud and sys.stdout.isatty() else "hello")
+
+def uncached(private: bool):
+    response = HttpResponse("a")
+    if private:
+        response["Cache-Control"] = "no-store"
+    return response
+
+def stamp(zones):
+    return datetime(2024, 1, 2, tzinfo=zones.local).isoformat()
+
+def labelled(label: str):
+    inner = lambda: 1
+    inner.label = label
+    return "long" if len(inner.label) > 2 else "short"
+
+class Base:
+    def __init__(self, size: int, name: str):
+        self.size, self.name = size, name
+
+class Box(Base):
+    def __init__(self, **options):
+        super().__init__(**options)
+
+    def is_big(self):
+        return "big" if self.size > 5 else "small"
+"""
+
+
+def test_no_call_is_a_dead_end(tmp_path, monkeypatch):
+    write(tmp_path, {"support_code.py": SUPPORT, "service.py": SOURCE})
+    monkeypatch.chdir(tmp_path)
+    tests = generate("service.py")
+    assert_has(of(tests, "is_narrow"), "create_autospec(Terminal")
+    assert_has(of(tests, "scheme"), 'mock.patch("service.settings"')
+    assert_has(of(tests, "find"), "Missing = LookupError")
+    assert_has(of(tests, "quieten"), "setLevel.assert_called_once_with(40)")
+    assert_has(of(tests, "locked"), '"inside"', '"left"')
+    assert_has(of(tests, "fetch"), 'mock.patch("urllib.request.urlopen"')
+    assert_has(of(tests, "uncached"), 'headers["cache-control"] == "no-store"')
+    assert_has(of(tests, "stamp"), "+00:00")
+    assert_has(of(tests, "box_is_big"), "6")
+    assert_all_pass(tmp_path)
+
+
+def test_a_pure_function_of_the_standard_library_is_never_stubbed(tmp_path):
+    source = "import textwrap\ndef f():\n    return textwrap.wrap(' a', 1, initial_indent='  ')\n"
+    write(tmp_path, {"pure.py": source})
+    (case,) = run_json("branch", tmp_path / "pure.py")["functions"][0]["cases"]
+    assert (case["given"], case["expected"]["kind"]) == ({}, "unknown")
+
+
+FORMS = """
+class Field:
+    def __new__(cls, *args, **kwargs):
+        return object.__new__(cls) if "form" in kwargs else "unbound"
+
+    def __init__(self, label=""):
+        self.label = label
+"""
+FIELD = """
+from forms import Field
+
+class Amount(Field):
+    def __init__(self, most: int):
+        super().__init__()
+        self.most = most
+
+    def allows(self, value: int):
+        return "no" if value > self.most else "yes"
+"""
+
+
+def test_a_field_is_made_without_the_new_of_its_framework(tmp_path, monkeypatch):
+    make_environment(tmp_path / ".venv", {"forms.py": FORMS})
+    write(tmp_path, {"pyproject.toml": "", "fields.py": FIELD})
+    monkeypatch.chdir(tmp_path)
+    text, summary = run_generated(tmp_path, "fields.py", "--fail-on", "unknown")
+    assert_has(text, "initialized(Amount, ", "object.__new__(Amount)")
+    assert summary.startswith("3 passed in")
+
+
+@pytest.mark.parametrize(
+    ("statement", "runs"),
+    [
+        ("import click\nclick.option('-v')(print)", True),
+        ("import fcntl, termios\nsize = fcntl.ioctl(0, termios.TIOCGWINSZ, b'1234')", True),
+        ("import fcntl, termios\nsize = fcntl.ioctl(0, termios.TIOCSTI, b'a')", False),
+        ("import sqlalchemy\nmapper = sqlalchemy.inspect(int, False)", True),
+        ("import sqlalchemy\nengine = None\ntables = sqlalchemy.inspect(engine)", False),
+    ],
+)
+def test_an_import_that_only_asks_or_declares_skips_no_test(statement, runs, tmp_path):
+    write(tmp_path, {"tool.py": f"{statement}\ndef f(x: int):\n    return 1 if x else 0\n"})
+    goals = run_json("branch", tmp_path / "tool.py")["functions"][0]["goals"]
+    assert all(goal.get("checked", True) for goal in goals) == runs
