@@ -134,5 +134,7 @@ class Outcome:
     set_up_calls: tuple[StubCall, ...] = ()
     # Whether building the arguments used any stub. None if that is not known.
     is_set_up_stubbed: bool | None = None
+    # The front end's imports inside functions that loaded a file of the project.
+    late_imports: tuple[Any, ...] = ()
     # Stubs that this row leaves alone, and that another row of its table calls.
     not_called: tuple[StubCall, ...] = ()

@@ -151,6 +151,8 @@ class Machine(ABC):
         self.stubbable = 0
         # The names of such calls that this run has made for real, and whether the last returned.
         self.followed: dict[str, bool] = {}
+        # See `Outcome.late_imports`.
+        self.late_imports: list[object] = []
         # The objects that stand for what has been assigned to each mock, by the mock's path.
         self.mock_fields: dict[str, Ref] = {}
         self.fields_used: dict[tuple[Ref, str], None] = {}

@@ -60,6 +60,7 @@ def with_behaviour(
         calls=tuple(calls),
         set_up_calls=tuple(earlier) if said.is_set_up_stubbed is None else said.set_up_calls,
         is_set_up_stubbed=said.is_set_up_stubbed,
+        late_imports=said.late_imports,
         changes=tuple(changes.values()),
         # A library may rename the fields of an exception that the user's code did not raise.
         error_fields=tuple(it for it in fields if assertable(it[1]) and not seen.implicit),

@@ -78,6 +78,7 @@ class Unstubber:
             calls=tuple(each for each in said.calls if not _is_under(each.name, name)),
             set_up_calls=tuple(it for it in said.set_up_calls if not _is_under(it.name, name)),
             is_set_up_stubbed=said.is_set_up_stubbed,
+            late_imports=said.late_imports,
         )
         (runs,) = self._bench.confirm([(inputs, rest)])
         outcomes = [it.outcome for it in runs if isinstance(it, Observation)]

@@ -123,6 +123,7 @@ def outcome(
         calls=tuple(_call(m, each) for each in m.stub_calls if not each.is_set_up),
         set_up_calls=tuple(_call(m, each) for each in m.stub_calls if each.is_set_up),
         is_set_up_stubbed=supplier.is_set_up_stubbed,
+        late_imports=tuple(m.late_imports),
     )
     if origin is not None and isinstance(value, Ref):
         cell = m.state.cell(value)

@@ -72,6 +72,8 @@ def _simplest(type: Type, depth: int) -> Datum:
             except NoValue:
                 continue
         raise NoValue(type.name)
+    if kind == "code":
+        raise NoValue(type.name)
     return Datum(type)
 
 

@@ -219,6 +219,12 @@ class ScriptBuilder(Unparser):
                 if near and not module.import_plan.refused and not module.import_plan.stubs:
                     self.saving += {self._module(module)}.difference(self.saving)
 
+    def import_before_patching(self, alias: ast.alias) -> None:
+        """Otherwise that module's own statements would run among the patches, in the first test."""
+        for found in (names.source_of(alias), names.imported(alias)):
+            if isinstance(found, ModuleValue) and not found.module.is_dependency:
+                self.saving += {self._module(found.module)}.difference(self.saving)
+
     def save_global(self, given: Given) -> None:
         """Have the test put the variable back as it found it."""
         self._import_first(given.target)

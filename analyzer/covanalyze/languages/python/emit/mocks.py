@@ -188,6 +188,8 @@ class StubWriter:
                 0, f'{builder.mocking("patch.dict")}("sys.modules", {{{entries}}})'
             )
         self._overlays, self._modules = {}, {}
+        # `mock.patch` itself finds its target with `importlib`.
+        self._patches.sort(key=lambda patch: '("importlib.' in patch)
         if not self._early:
             builder.contexts += self._patches
         elif self._patches:

@@ -126,6 +126,8 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
         if given.kind == "global":
             builder.save_global(given)
             builder.set_global(given, datum)
+    for alias in outcome.late_imports if any(it.kind == "stub" for it, _ in inputs.given) else ():
+        builder.import_before_patching(alias)
     _clear_caches(builder, stubbed=bool(inputs.given))
     stubs, looked_up = _install_stubs(builder, inputs, outcome)
     if _needs_stubs_early(inputs, outcome):

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from covanalyze.ir.data import Cause
 from covanalyze.ir.types import Type
 from covanalyze.languages.python.library import calls, coroutines, generators
-from covanalyze.languages.python.library.kinds import TUPLE, type_for
+from covanalyze.languages.python.library.hooks import objects
+from covanalyze.languages.python.library.kinds import TUPLE, owns, type_for
 from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.machine import Machine
@@ -90,6 +91,12 @@ def _set_exits(m: Machine, stack: Ref, exits: Sequence[Value]) -> None:
     m.set_field(stack, _EXITS, Tuple(Items.of(exits), TUPLE))
 
 
+def _special(m: Machine, context: Value, name: str, args: Sequence[Value]) -> Value:
+    if owns(context):
+        return calls.call_method(m, context, name, args, {})
+    return objects(m).special(m, context, name, args) or m.fail("TypeError")
+
+
 @model(f"{_STACK.name}.__enter__")
 def _enter_stack(m: Machine, stack: Ref, /) -> Value:
     return stack
@@ -101,10 +108,10 @@ def _enter_context(m: Machine, stack: Ref, context: Value, /) -> Value:
         m.findings.needs(context, Type("mock", "Mock", fixed=True))
         raise Unmodelled("ExitStack.enter_context()")
     own(m, context)
-    entered = calls.call_method(m, context, "__enter__", (), {})
+    entered = _special(m, context, "__enter__", ())
 
     def leave(m: Machine, outcome: Sequence[Value], _: object) -> Value:
-        return calls.call_method(m, context, "__exit__", outcome, {})
+        return _special(m, context, "__exit__", outcome)
 
     _set_exits(m, stack, [*_exits(m, stack), calls.LibraryClosure(leave, context)])
     return entered

@@ -44,6 +44,7 @@ def _check(alias: ast.alias, m: Machine) -> None:
         raise Unmodelled(f"import {name or alias.name}, which has an outside effect")
     if m.supplier and not m.proving and names.loads_a_file(alias):
         m.variables[variables.LATE_IMPORT] = Ref(CELL, -1, Fields({}))
+        m.late_imports.append(alias)
     if unsure and m.supplier and not m.proving and scope_of(alias).outer:
         _import_for_a_row(alias, name, m)
     elif m.catching and (unsure or m.proving):

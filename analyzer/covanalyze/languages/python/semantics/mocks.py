@@ -339,6 +339,8 @@ def special(m: Machine, mock: Mock, name: str, args: Sequence[Value]) -> Value |
     plain = operation[1:] if operation[1:] in (*_ARITHMETIC, *_COMBINING) else operation
     if name == "__bool__":
         return library.constant(True)
+    if name in ("__enter__", "__exit__"):
+        return call_method(m, mock, name, args, {}, None)
     if name in ("__eq__", "__ne__"):
         _becomes(m, mock, STR if is_undecided(m, other) and other is not mock else _like(m, other))
     if name in ("__eq__", "__ne__", "__hash__") or (operation[0] == "i" and plain != operation):

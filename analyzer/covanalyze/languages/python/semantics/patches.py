@@ -64,6 +64,11 @@ def _patched(m: Machine, label: str, stub: Stub, of: Type, real: Def | UserClass
     return mocks.Patched(value, real, None) if real and isinstance(value, Mock) else value
 
 
+def _is_written(m: Machine, variable: object) -> bool:
+    holder = m.variables.get(variable)
+    return holder is not None and holder in m.state.heap
+
+
 class GlobalName:
     """A name in a module's namespace, where `node` reads it.
 
@@ -139,11 +144,23 @@ class GlobalName:
         is_broken = any(each.name == stored.name for each in stored.module.broken)
         return is_broken or (stored.first_value is not None and not is_unknown(stored.first_value))
 
+    @cached_property
+    def _variable(self) -> GlobalVariable | None:
+        stored = names.static(self._node)
+        is_here = isinstance(stored, GlobalVariable) and stored.module is self._holder
+        return stored if isinstance(stored, GlobalVariable) and is_here else None
+
+    def _is_reassigned(self, m: Machine) -> bool:
+        """Whether the call has assigned the variable, over any patch."""
+        return self._variable is not None and _is_written(m, self._variable)
+
     def read(self, real: Callable[[Machine], Value], m: Machine) -> Value:
         """What the row has put there. Else the real value, unless that is not known."""
         if m.proving or m.supplier is None or self._home is file_under_test(m):
             return real(m)
         label = self.label(m)
+        if self._is_reassigned(m):
+            return real(m)
         if m.supplier.stubs(label):
             return self.patched(m)
         value = real(m)
@@ -235,6 +252,13 @@ def patched_member(
     if not m.supplier.stubs(label):
         stubs.refuse_inside_callee(m, label)
     method = cls.method(name) if isinstance(cls, UserClass) else None
+    bodies = (
+        [each for each in cls.lineage if name in each.variables]
+        if isinstance(cls, UserClass)
+        else []
+    )
+    if not method and any(_is_written(m, names.meaning(it.variables[name])) for it in bodies):
+        raise Unmodelled(f"{label}, which the call has assigned")
     if method and method.kind in ("property", "cached"):
         method = None
     of = COLLABORATOR if node is None or method else types.of_use(node)

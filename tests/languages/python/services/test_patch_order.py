@@ -1,0 +1,35 @@
+"""A patch must not be undone, or met, by what the test itself or a late import does."""
+
+from support.command import write
+from support.services import assert_all_pass, generate, of
+
+STATE = """
+import types
+limits = types.SimpleNamespace(**eval("{'most': 1}"))
+"""
+PLUGIN = """
+import state, types
+state.limits = types.SimpleNamespace(most=6)
+"""
+SOURCE = """
+import importlib, os, state
+
+LEVEL = os.environ.get("LEVEL")
+
+def after_loading():
+    import plugin
+    return "many" if state.limits.most > 3 else "few"
+
+def configured():
+    importlib.import_module("extra").level = LEVEL
+"""
+
+
+def test_the_tests_pass_each_on_its_own(tmp_path, monkeypatch):
+    write(tmp_path, {"state.py": STATE, "plugin.py": PLUGIN, "loading.py": SOURCE})
+    monkeypatch.chdir(tmp_path)
+    tests = generate("loading.py")
+    late, configured = of(tests, "after_loading"), of(tests, "configured")
+    assert late.index('"plugin"') < late.index("mock.patch")
+    assert configured.index('"loading.LEVEL"') < configured.index('"importlib.import_module"')
+    assert_all_pass(tmp_path)
