@@ -7,6 +7,8 @@ from support.environments import make_environment, run_generated
 from support.services import assert_all_pass, assert_has, generate, of
 
 SUPPORT = """
+from typing import TYPE_CHECKING
+
 class Terminal:
     def __init__(self, **options):
         self.__dict__.update(options)
@@ -21,6 +23,10 @@ class Lazy:
 
 settings = Lazy()
 
+class Tracked:
+    if TYPE_CHECKING:
+        uses: int
+
 def model():
     return eval("Model")
 """
@@ -28,10 +34,19 @@ SOURCE = """
 import contextlib, functools, logging, sys, urllib.request
 from datetime import datetime
 from django.http import HttpResponse
-from support_code import Terminal, model, settings
+from support_code import Terminal, Tracked, model, settings
 
 def is_narrow(terminal: Terminal):
     return "narrow" if terminal.width() < 40 else "wide"
+
+def is_used(token: Tracked):
+    return token.uses > 0
+
+def error_number(source):
+    try:
+        return source.pull()
+    except OSError as error:
+        return error.errno
 
 def scheme():
     return "https" if settings.SECURE else "http"

@@ -4,12 +4,12 @@ from support.command import write
 from support.services import assert_all_pass, generate, of
 
 STATE = """
-import types
-limits = types.SimpleNamespace(**eval("{'most': 1}"))
+def limit():
+    return eval("1")
 """
 PLUGIN = """
-import state, types
-state.limits = types.SimpleNamespace(most=6)
+import state
+FIRST = state.limit()
 """
 SOURCE = """
 import importlib, os, state
@@ -18,7 +18,7 @@ LEVEL = os.environ.get("LEVEL")
 
 def after_loading():
     import plugin
-    return "many" if state.limits.most > 3 else "few"
+    return "many" if state.limit() > 3 else "few"
 
 def configured():
     importlib.import_module("extra").level = LEVEL

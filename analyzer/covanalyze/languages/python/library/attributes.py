@@ -108,6 +108,10 @@ def _of_instance(m: Machine, value: Value, cls: type, name: str) -> Value:
     if isinstance(value, Ref) and exceptions.is_exception(value):
         if found := m.read(value, Fields).known.get(name):
             return found
+        args = m.read(value, Fields).known.get("args")
+        is_bare = isinstance(args, Tuple) and len(args.items.slots) < 2 and not m.proving
+        if is_bare and issubclass(cls, OSError) and name in ("errno", "filename", "strerror"):
+            return NULL
         if name in names_in(cls) or cls.__module__ != "builtins" or m.read(value, Fields).rest:
             raise Unmodelled(name)
     if name == "__dict__" and cls in _NAMESPACES:  # `dir` of a `threading.local` omits it

@@ -136,6 +136,13 @@ def _is_left_to_others(m: Machine, instance: Ref, cls: UserClass, name: str) -> 
         return True
     uses = [each for each in cls.accesses() if each.attr == name]
     is_declared = any(name == it for each in cls.lineage for it, _, _ in each.declarations())
+    is_declared |= any(  # as under `if TYPE_CHECKING`
+        isinstance(statement, ast.AnnAssign) and statement.value is None
+        for each in cls.lineage
+        for inner in getattr(each.node, "body", ())
+        for statement in (inner.body if isinstance(inner, ast.If) else ())
+        if getattr(getattr(statement, "target", None), "id", "") == name
+    )
     is_expected = bool(uses) or is_declared
     is_probed = any("AttributeError" in caught for caught in m.catching) or not m.operands
     is_set = any(isinstance(each.ctx, ast.Store) for each in uses)
