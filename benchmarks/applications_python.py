@@ -20,6 +20,8 @@ import sys
 import tempfile
 import venv
 from collections import Counter
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from confinement import confined
@@ -31,11 +33,11 @@ APPLICATIONS = {
     "httpie": "httpie==3.2.4",
     "isso": "isso==0.13.0 setuptools<80",
     "mkdocs": "mkdocs==1.6.1",
-    "oauth2_provider": "django-oauth-toolkit==3.0.1 django==5.2.20",
+    "oauth2_provider": "django-oauth-toolkit==3.0.1 django==5.2.20 djangorestframework",
     "pipx": "pipx==1.7.1",
     "pre_commit": "pre-commit==4.2.0",
     "rq": "rq==2.3.2",
-    "sqladmin": "sqladmin[full]==0.21.0",
+    "sqladmin": "sqladmin[full]==0.21.0 greenlet",
     "taggit": "django-taggit==6.1.0 django==5.2.20",
     "todoman": "todoman==4.5.0",
     "twine": "twine==6.1.0",
@@ -65,7 +67,11 @@ def install(package: str, project: Path) -> None:
     (project / "pyproject.toml").touch()
 
 
-def drawn(folder: Path, count: int, seed: int) -> list[Path]:
+def module_name(project: Path, file: Path) -> str:
+    return ".".join(file.relative_to(project).with_suffix("").parts).removesuffix(".__init__")
+
+
+def drawn(folder: Path, seed: int) -> list[Path]:
     def size(file: Path) -> int:
         nodes = ast.walk(ast.parse(file.read_bytes()))
         return sum(isinstance(each, ast.If | ast.For | ast.While) for each in nodes)
@@ -74,7 +80,17 @@ def drawn(folder: Path, count: int, seed: int) -> list[Path]:
         it for it in folder.rglob("*.py") if NOT_DRAWN.isdisjoint(it.relative_to(folder).parts)
     )
     suited = sorted(each for each in files if 8 <= size(each) <= 60)
-    return sorted(random.Random(seed).sample(suited, min(count, len(suited))))
+    return random.Random(seed).sample(suited, len(suited))
+
+
+def can_be_imported(project: Path, file: Path) -> bool:
+    """Some need an optional package. That Django is not set up yet does not count."""
+    statement = f"import {module_name(project, file)}"
+    with tempfile.TemporaryDirectory() as scratch:
+        sandbox = confined([project], Path(scratch), Path(scratch))
+        command = [*sandbox, project / ".venv/bin/python", "-B", "-c", statement]
+        done = subprocess.run(command, capture_output=True, text=True)
+    return done.returncode == 0 or "django.core.exceptions" in done.stderr
 
 
 def lines_in_functions(file: Path) -> set[int]:
@@ -141,8 +157,9 @@ def main() -> int:
             project = folder / package
             if not (project / "pyproject.toml").exists():
                 install(package, project)
-            for file in drawn(project / package, options.modules, options.seed):
-                name = ".".join(file.relative_to(project).with_suffix("").parts)
+            files = drawn(project / package, options.seed)
+            for file in islice(filter(partial(can_be_imported, project), files), options.modules):
+                name = module_name(project, file)
                 show(name, counts := score(project, file, folder / "runs" / name, options.run))
                 total.update(counts)
     show(f"{total['modules']} modules", total)

@@ -8,6 +8,7 @@ from support.services import assert_all_pass, assert_has, generate, of
 
 SUPPORT = """
 from typing import TYPE_CHECKING
+from sqlalchemy.util import asbool
 
 class Terminal:
     def __init__(self, **options):
@@ -31,7 +32,8 @@ def model():
     return eval("Model")
 """
 SOURCE = """
-import contextlib, functools, logging, sys, urllib.request
+import contextlib, enum, logging, sys, typing, urllib.request
+import support_code
 from datetime import datetime
 from django.http import HttpResponse
 from support_code import Terminal, Tracked, model, settings
@@ -47,6 +49,25 @@ def error_number(source):
         return source.pull()
     except OSError as error:
         return error.errno
+
+def is_on(options):
+    return "on" if support_code.asbool(options.flag()) else "off"
+
+def first_row(connection):
+    with contextlib.closing(connection.cursor()) as cursor:
+        return cursor.fetchone()
+
+class Colour(enum.Enum):
+    RED = 1
+
+class Settings(typing.NamedTuple):
+    values: dict
+
+    def __getattr__(self, name):
+        return self.values.get(name)
+
+def looked_up():
+    return getattr(Colour.RED, "name"), Settings({"size": 2}).size
 
 def scheme():
     return "https" if settings.SECURE else "http"
@@ -118,6 +139,9 @@ def test_no_call_is_a_dead_end(tmp_path, monkeypatch):
     assert_has(of(tests, "locked"), '"inside"', '"left"')
     assert_has(of(tests, "fetch"), 'mock.patch("urllib.request.urlopen"')
     assert_has(of(tests, "uncached"), 'headers["cache-control"] == "no-store"')
+    assert_has(of(tests, "is_on"), 'mock.patch("support_code.asbool"')
+    assert_has(of(tests, "first_row"), "close.assert_called_once_with()")
+    assert_has(of(tests, "looked_up"), '("RED", 2)')
     assert_has(of(tests, "stamp"), "+00:00")
     assert_has(of(tests, "box_is_big"), "6")
     assert_all_pass(tmp_path)
@@ -166,6 +190,8 @@ def test_a_field_is_made_without_the_new_of_its_framework(tmp_path, monkeypatch)
         ("import click\nclick.option('-v')(print)", True),
         ("import fcntl, termios\nsize = fcntl.ioctl(0, termios.TIOCGWINSZ, b'1234')", True),
         ("import fcntl, termios\nsize = fcntl.ioctl(0, termios.TIOCSTI, b'a')", False),
+        ("import os, subprocess\nif os.name == 'nt':\n    found = subprocess.run('py')", True),
+        ("import os, subprocess\nif os.name != 'nt':\n    found = subprocess.run('py')", False),
         ("import sqlalchemy\nmapper = sqlalchemy.inspect(int, False)", True),
         ("import sqlalchemy\nengine = None\ntables = sqlalchemy.inspect(engine)", False),
     ],
@@ -174,3 +200,34 @@ def test_an_import_that_only_asks_or_declares_skips_no_test(statement, runs, tmp
     write(tmp_path, {"tool.py": f"{statement}\ndef f(x: int):\n    return 1 if x else 0\n"})
     goals = run_json("branch", tmp_path / "tool.py")["functions"][0]["goals"]
     assert all(goal.get("checked", True) for goal in goals) == runs
+
+
+def test_an_enum_member_has_no_dunder_name(tmp_path):
+    source = "import enum\nclass E(enum.Enum):\n    A = 1\ndef f():\n    return hasattr(E.A, '__name__')\n"
+    write(tmp_path, {"members.py": source})
+    (case,) = run_json("branch", tmp_path / "members.py")["functions"][0]["cases"]
+    assert case["expected"].get("value") != "True"
+
+
+MODEL = """
+from django.db import models
+
+class SecretField(models.CharField):
+    pass
+
+class Client(models.Model):
+    secret = SecretField(max_length=9, default="made up")
+
+    class Meta:
+        app_label = "clients"
+
+    def sign(self, signer):
+        return signer.sign(self.secret)
+"""
+
+
+def test_a_custom_field_is_patched_over_the_value_of_the_instance(tmp_path, monkeypatch):
+    write(tmp_path, {"clients.py": MODEL})
+    monkeypatch.chdir(tmp_path)
+    assert_has(of(generate("clients.py"), "client_sign"), "PropertyMock")
+    assert_all_pass(tmp_path)

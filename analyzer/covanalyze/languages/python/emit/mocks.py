@@ -16,6 +16,7 @@ from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.languages.python.program.types import COLLABORATOR, ITSELF
+from covanalyze.languages.python.semantics import patches
 from covanalyze.languages.python.semantics.data_models.declarations import flask_database
 from covanalyze.languages.python.semantics.exceptions import example_of
 from covanalyze.languages.python.semantics.stubs import Stub
@@ -246,6 +247,10 @@ class StubWriter:
         if stub.member == "query" and _is_flask_model(stub.owner):
             # To save the real one, `patch` would read it, and that needs an application's context.
             self._patches.append(f'{builder.mocking("patch")}("{_FLASK_QUERY}", None)')
+        if patches.is_model_field(
+            stub.owner, stub.member
+        ):  # only a property outranks the instance's
+            value = f"{builder.mocking('PropertyMock')}(return_value={value})"
         is_there = _has_attribute(stub.owner, stub.member)
         arguments = [builder.type_name(stub.owner.type), quoted(stub.member), value]
         arguments += [] if is_there or stub.member == "__init__" else ["create=True"]

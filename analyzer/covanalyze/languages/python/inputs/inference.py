@@ -202,6 +202,10 @@ def typed(function: Def, plain: Parameter) -> Parameter:
         options = choose([*hints, *default], plain.name)
         if plain.default_text == "None" and len(options) > 1:  # leaving it out is the same
             options = [each for each in options if each is not NONE]
+        if options and all(
+            isinstance(it.cls, UserClass) and not it.cls.is_understood for it in options
+        ):
+            options.append(MOCK)  # a test may be unable to build one
         # `object`, `Any` and an annotation that is not understood allow any value at all.
         bound = None if annotation else bounds.of_unannotated(variable, options)
         return replace(plain, type=guess(*options, bound=bound), annotated=False)

@@ -1,4 +1,4 @@
-"""`contextlib`'s managers: those that it makes of a generator, and `ExitStack`."""
+"""`contextlib`'s managers: those that it makes of a generator, `ExitStack` and `closing`."""
 
 import contextlib
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ from covanalyze.symbolic.values import FALSE, NULL, TRUE, Mock, Ref, Tuple, Unmo
 
 _MANAGER = type_for(contextlib._GeneratorContextManager, "object")
 _ASYNC_MANAGER = type_for(contextlib._AsyncGeneratorContextManager, "object")
+_CLOSING = type_for(contextlib.closing, "object")
 _STACK = type_for(contextlib.ExitStack, "object")
 # The field of a stack that holds what it calls on the way out.
 _EXITS = "$exits"
@@ -153,3 +154,19 @@ def _exit_stack(m: Machine, stack: Ref, cls: Value, error: Value, trace: Value, 
 @model(f"{_STACK.name}.close")
 def _close_stack(m: Machine, stack: Ref, /) -> None:
     _exit_stack(m, stack, NULL, NULL, NULL)
+
+
+@model("contextlib.closing", split=0)
+def _closing(m: Machine, thing: Value) -> Value:
+    return m.allocate(_CLOSING, Fields({"thing": thing}))
+
+
+@model(f"{_CLOSING.name}.__enter__")
+def _enter_closing(m: Machine, context: Ref, /) -> Value:
+    return m.field(context, "thing")
+
+
+@model(f"{_CLOSING.name}.__exit__", split=1)
+def _exit_closing(m: Machine, context: Ref, /, *outcome: Value) -> Value:
+    calls.call_method(m, m.field(context, "thing"), "close", (), {})
+    return FALSE

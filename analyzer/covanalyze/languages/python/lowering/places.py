@@ -259,6 +259,12 @@ class Places:
             if is_global and isinstance(node, ast.Name)
             else dotted.rpartition(".")[::2]
         )
+        # A module of the project that has imported the name holds a copy of it.
+        through = names.static(node.value) if isinstance(node, ast.Attribute) else None
+        if isinstance(through, ModuleValue) and isinstance(node, ast.Attribute):
+            holder, name = through.module, node.attr
+        elif variable and variable.is_local and (source := self._imported_from(variable)):
+            holder, name = source
         model = library.calls.LibraryClosure(FUNCTIONS[dotted]) if dotted in FUNCTIONS else None
         patchable = patches.GlobalName(holder, name, node)
         return self.op(foreign.ForeignName(home, meaning, patchable, model).read, node)

@@ -134,7 +134,8 @@ def _update_wrapper(m: Machine, wrapper: Value, wrapped: Value) -> Value:
     """It copies only attributes that `name_of` does not read."""
     function = wrapper.function if isinstance(wrapper, Closure) else None
     is_new = isinstance(function, Def) and not function.decorators and closures.way_out(function)
-    if not is_new or not isinstance(wrapped, Closure | Mock):
+    is_plain_mock = isinstance(wrapped, Mock) and wrapped.type.cls is None
+    if not is_new or not (is_plain_mock or isinstance(wrapped, Closure)):
         raise Unmodelled("functools.update_wrapper()")
     return wrapper
 

@@ -179,7 +179,7 @@ def _missing(m: Machine, instance: Value, cls: UserClass, name: str, node: ast.A
     if isinstance(instance, Tuple):
         return _of_tuple(m, instance, cls, name)
     assert isinstance(instance, Ref)
-    if cls.is_enum and name.strip("_") in ("name", "value"):
+    if cls.is_enum and name in ("name", "value", "_name_", "_value_"):
         return m.field(instance, f"${name.strip('_')}")
     if name == "__class__":
         return cls.value
@@ -219,6 +219,8 @@ def _of_tuple(m: Machine, instance: Tuple, cls: UserClass, name: str) -> Value:
         )
     if name in ("_make", "_field_defaults") or name[:2] == "__":
         raise Unmodelled(f"{cls.name}.{name}")
+    if not hasattr(tuple, name) and cls.lookup("__getattr__"):
+        return calls.call_method(m, instance, "__getattr__", [library.constant(name)], {})
     return library.get_attribute(m, Tuple(instance.items, library.TUPLE), name)
 
 
@@ -467,6 +469,8 @@ def set_attribute(
     if cls is not None:
         if cls.method("__setattr__") and not frozen_too and new is not UNBOUND:
             return calls.call_method(m, value, "__setattr__", [library.constant(name), new], {})
+        if patches.is_patched_field(m, cls, name):
+            raise Unmodelled(f"an assignment to .{name}")
         if cls.data_model and cls.data_model.assign(m, value, name, new, frozen_too):
             return NULL
         if cls.is_frozen and not frozen_too and not cls.is_enum:

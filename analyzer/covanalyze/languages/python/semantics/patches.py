@@ -267,6 +267,21 @@ def patched_member(
     return _patched(m, label, Stub("member", label, name, owner=cls), of, method)
 
 
+def is_model_field(cls: UserClass | OutsideClass, name: str) -> bool:
+    """Whether it is a field of a data class, which each instance keeps for itself."""
+    bodies = cls.lineage if isinstance(cls, UserClass) and cls.data_model else ()
+    bindings = (
+        it for each in bodies if name in each.variables for it in each.variables[name].bindings
+    )
+    made = (getattr(getattr(parent(each), "value", None), "func", None) for each in bindings)
+    return any(each and ast.unparse(each).endswith("Field") for each in made)
+
+
+def is_patched_field(m: Machine, cls: UserClass, name: str) -> bool:
+    is_patched = is_for_a_row(m) and m.supplier and m.supplier.stubs(member_label(cls, name))
+    return bool(is_patched) and is_model_field(cls, name)
+
+
 def member_if_patched(
     m: Machine, lineage: Sequence[UserClass], name: str, node: ast.AST | None
 ) -> Value | None:
@@ -291,7 +306,7 @@ def stub_label(m: Machine, callee: Value) -> str | None:
         return patchable.get(callee)
     if isinstance(callee, Bound) and callee.receiver in patchable and source.module.is_dependency:
         return patchable[callee.receiver]
-    if source.owner is None:
+    if source.owner is None or (source.module.is_dependency and source.simple_name[0] == "_"):
         return None
     return member_label(source.owner, source.scope.mangled(source.simple_name))
 

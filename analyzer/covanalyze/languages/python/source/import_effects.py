@@ -32,6 +32,11 @@ if TYPE_CHECKING:
 _CONSTRUCTING = ("__new__", "__init__", "__post_init__", "__enter__", "__exit__")
 # What the import reads with these may be something that a stubbed call should have made.
 _LOOKING_AT_FILES = ("listdir", "open", "read_bytes", "read_text", "scandir", "stat", "chdir")
+_OTHER_PLATFORM = re.compile(
+    r"(\w+\.)*(is_?|on_)?(windows|win32|macos|darwin)(\(\))?"
+    r"|(sys.platform|os.name|platform.system\(\))( == |.startswith\()'(win\w*|nt|darwin)'\)?",
+    re.IGNORECASE,
+)
 _IMPORTED_PACKAGE = re.compile(r"^\s*(?:from|import)\s+(\w+)", re.MULTILINE)
 _DOTTED_TEXT = re.compile(r"""["']([A-Za-z_][\w.]*)["']""")
 # What `django.setup()` imports of each installed app.
@@ -46,6 +51,7 @@ class ImportEffect(NamedTuple):
     file: Path
     line: int
     stub: str | None
+    is_platform_bound: bool
 
 
 class Importer:
@@ -59,10 +65,12 @@ class Importer:
         self.names_used: dict[Path, set[str]] = {}
         self._outline = ImportOutline(module)
         self._imported: set[tuple[Path, bool]] = set()
-        self._ran: set[tuple[Any, bool]] = set()
+        self._ran: set[tuple[Any, bool, bool]] = set()
         # Whether the code being gone through runs only once the import is over.
         self._later = False
-        self._pending: deque[tuple[OutlineBlock, bool]] = deque()
+        # Whether it runs only on Windows or macOS.
+        self._is_platform_bound = False
+        self._pending: deque[tuple[OutlineBlock, bool, bool]] = deque()
         self._import(module.path)
         self._run_pending()
         texts = self._outline.texts.values()
@@ -86,9 +94,9 @@ class Importer:
 
     def _run_pending(self) -> None:
         while self._pending:
-            block, self._later = self._pending.popleft()
+            block, self._later, self._is_platform_bound = self._pending.popleft()
             self._run(block)
-        self._later = False
+        self._later = self._is_platform_bound = False
 
     def _set_django_up(self, settings: DjangoSettings) -> None:
         """`django.setup()` loads the settings and each app in them, and calls its `ready`."""
@@ -120,10 +128,10 @@ class Importer:
         }
 
     def _enter(self, block: OutlineBlock, later: bool = False) -> None:
-        key = block.node, later or self._later
+        key = block.node, later or self._later, self._is_platform_bound and block.outer is not None
         if key not in self._ran:
             self._ran.add(key)
-            self._pending.append((block, key[1]))
+            self._pending.append((block, key[1], key[2]))
 
     def _import(self, path: Path | None) -> None:
         """The module, and the packages around it."""
@@ -135,9 +143,14 @@ class Importer:
     def _run(self, block: OutlineBlock) -> None:
         decorators: set[ast.AST] = set()
         discarded, used = set(), self.names_used.setdefault(block.path, set())
+        bound: set[ast.AST] = set()
+        is_all_bound = self._is_platform_bound
         for node in executed(body_of(block.node)):
             used.add(last_name(node))
+            self._is_platform_bound = is_all_bound or node in bound
             match node:
+                case ast.If(test, body) if _OTHER_PLATFORM.fullmatch(ast.unparse(test)):
+                    bound.update(it for each in body for it in ast.walk(each))
                 case ast.Import() | ast.ImportFrom():
                     for dotted, level in missing.named_modules(node):
                         self._import(self._outline.locate(block.path, dotted, level))
@@ -287,11 +300,18 @@ class Importer:
                 self._note(dotted, call, block, None)
         elif "(" not in dotted and import_calls.standard_call_acts(dotted, call):
             is_function = isinstance(call.func, ast.Attribute) and call.func.attr[0].islower()
-            self._note(dotted, call, block, dotted if is_function and not is_used else None)
+            is_spare = not is_used or self._is_platform_bound
+            self._note(dotted, call, block, dotted if is_function and is_spare else None)
 
     def _note(self, call: str, node: Any, block: OutlineBlock, stub: str | None) -> None:
         self.effects.append(
-            ImportEffect(call, block.path, node.lineno, None if self._later else stub)
+            ImportEffect(
+                call,
+                block.path,
+                node.lineno,
+                None if self._later else stub,
+                self._is_platform_bound,
+            )
         )
 
 
@@ -325,11 +345,15 @@ def plan(module: "Module") -> ImportPlan:
     except RecursionError:
         return ImportPlan((), f"the import of {module.name} is too deep to follow", frozenset(), {})
     found = importer.effects
-    unstubbed = [each for each in found if each.stub is None or importer.looks_at_files]
+    unstubbed = [
+        each
+        for each in found
+        if each.stub is None or (importer.looks_at_files and not each.is_platform_bound)
+    ]
     stubs = {*(each.stub for each in found if each.stub), *importer.stubs_for_django}
     refused = None
     if unstubbed:
-        call, file, line, _ = unstubbed[0]
+        call, file, line, *_ = unstubbed[0]
         refused = f"calls {call.lstrip('.')}() ({_place(module, file, line)})"
     elif importer.failures:
         package, file, line, error = importer.failures[0]
