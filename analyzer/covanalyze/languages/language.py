@@ -77,6 +77,8 @@ class Script:
     django_apps: tuple[str, ...] = ()
     # Python: compiled modules that must not be found, since they would replace the code under test.
     hidden_modules: tuple[str, ...] = ()
+    # Python: whether the module under test must be imported before any other of its project.
+    is_imported_first: bool = False
     # For `--run`: the path of each mock and named input, with the expression that reaches it.
     places: tuple[tuple[str, str], ...] = ()
 

@@ -168,6 +168,7 @@ class Imports:
         }
         self.helpers: dict[str, None] = {}
         self._top: set[str] = set()
+        self._first: set[str] = set()
         self._stubs: set[str] = set()
         self._roots: dict[str, None] = {}
         self._django_settings: str | None = None
@@ -193,6 +194,8 @@ class Imports:
         top = [line for line in script.imports if line not in inside]
         self.add(*top, *([_MOCK] if script.import_stubs else []))
         self.helpers |= dict.fromkeys(script.helpers)
+        if script.is_imported_first:
+            self._first.update(it for it in top if it.startswith(f"from {source.module} import "))
         self._stubs.update(() if all(map(_is_standard, top)) else script.import_stubs)
         if source.root in self._apart:
             self.add("import contextlib", "import sys")
@@ -224,7 +227,8 @@ class Imports:
         standard = sorted(filter(_is_standard, self._top), key=lambda line: (line == _MOCK, line))
         lines = self._top - {*standard, "import pytest"}
         plain = sorted(line for line in lines if line.startswith("import "))
-        own = [*plain, *_merged([line for line in lines if line not in plain])]
+        others = [*lines.difference(plain, self._first)]
+        own = [*_merged([*self._first]), *plain, *_merged(others)]
         if self._django_settings or self._django_apps:
             own = [*_django_set_up(self._django_settings, self._django_apps), "", *own]
         return [

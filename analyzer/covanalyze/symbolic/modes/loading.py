@@ -158,6 +158,7 @@ class RowSupplier:
             if len(m.stub_calls) > calls:  # a test builds it earlier, and out of turn
                 raise Exhausted
             m.operands = operands
+            self.used[given] = self.used.pop(given)  # after those that building it has used
             keep_for_all_paths(m, before)
         return self._values[given]
 

@@ -32,7 +32,7 @@ def model():
     return eval("Model")
 """
 SOURCE = """
-import contextlib, enum, logging, sys, typing, urllib.request
+import collections, contextlib, enum, logging, sys, typing, urllib.request
 import support_code
 from datetime import datetime
 from django.http import HttpResponse
@@ -115,6 +115,24 @@ def labelled(label: str):
     inner.label = label
     return "long" if len(inner.label) > 2 else "short"
 
+class StaffOnlyMixin:
+    def dispatch(self, request):
+        return super().dispatch(request) if request.is_staff else "refused"
+
+class Headers(collections.ChainMap):
+    def add(self, name: str):
+        if name in self:
+            return "twice"
+        self[name] = 1
+        return "added"
+
+class Problems:
+    def __init__(self, broken: bool, missing: bool):
+        self.broken, self.missing = broken, missing
+
+    def listed(self):
+        return [name for name, is_so in self.__dict__.items() if is_so]
+
 class Base:
     def __init__(self, size: int, name: str):
         self.size, self.name = size, name
@@ -142,6 +160,9 @@ def test_no_call_is_a_dead_end(tmp_path, monkeypatch):
     assert_has(of(tests, "is_on"), 'mock.patch("support_code.asbool"')
     assert_has(of(tests, "first_row"), "close.assert_called_once_with()")
     assert_has(of(tests, "looked_up"), '("RED", 2)')
+    assert_has(of(tests, "staffonlymixin_dispatch"), '"service.super"', "dispatch.assert_called")
+    assert_has(of(tests, "headers_add"), '"__contains__"', '"__setitem__"')
+    assert_has(of(tests, "problems_listed"), '== ["')
     assert_has(of(tests, "stamp"), "+00:00")
     assert_has(of(tests, "box_is_big"), "6")
     assert_all_pass(tmp_path)
@@ -203,8 +224,8 @@ def test_an_import_that_only_asks_or_declares_skips_no_test(statement, runs, tmp
 
 
 def test_an_enum_member_has_no_dunder_name(tmp_path):
-    source = "import enum\nclass E(enum.Enum):\n    A = 1\ndef f():\n    return hasattr(E.A, '__name__')\n"
-    write(tmp_path, {"members.py": source})
+    source = "import enum\nclass E(enum.Enum):\n    A = 1\n"
+    write(tmp_path, {"members.py": source + "def f():\n    return hasattr(E.A, '__name__')\n"})
     (case,) = run_json("branch", tmp_path / "members.py")["functions"][0]["cases"]
     assert case["expected"].get("value") != "True"
 

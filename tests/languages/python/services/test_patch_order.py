@@ -33,3 +33,15 @@ def test_the_tests_pass_each_on_its_own(tmp_path, monkeypatch):
     assert late.index('"plugin"') < late.index("mock.patch")
     assert configured.index('"loading.LEVEL"') < configured.index('"importlib.import_module"')
     assert_all_pass(tmp_path)
+
+
+def test_in_a_circle_of_imports_the_module_under_test_comes_first(tmp_path, monkeypatch):
+    files = {
+        "aids.py": "import places\nclass Failure(Exception):\n    pass\n",
+        "places.py": "import aids\nFAILURE = aids.Failure\n",
+        "work.py": "import places\nfrom aids import Failure\ndef fail():\n    raise Failure\n",
+    }
+    write(tmp_path, files)
+    monkeypatch.chdir(tmp_path)
+    assert "pytest.raises(Failure" in of(generate("work.py"), "fail")
+    assert_all_pass(tmp_path)

@@ -38,6 +38,7 @@ def with_import_plan(script: Script, modules: Collection[Module]) -> Script:
         skipped=next((each.refused for each in plans if each.refused), None),
         import_stubs=tuple(sorted({name for each in plans for name in each.stubs})),
         modules=local,
+        is_imported_first=plans[0].has_circle,
         search_path=tuple(Path(os.path.relpath(each, tested.root)).as_posix() for each in roots),
         django_settings=settings.name if settings else None,
         django_apps=()

@@ -101,7 +101,10 @@ def _install_stubs(
         by_path.setdefault(
             (stub.kind, stub.path + stub.member * (stub.kind in ("patch", "value"))), []
         ).extend(results)
-    for results in by_path.values():
+    # A constructor may read the attributes of a mock, so those are set first.
+    for results in sorted(
+        by_path.values(), key=lambda it: any(_is_constructed(each) for _, each in it)
+    ):
         stub = results[0][0].target
         results.sort(key=lambda pair: pair[0].call)
         stubs.install(stub, results, counts.get(stub.path))

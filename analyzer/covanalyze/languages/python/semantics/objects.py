@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from covanalyze.ir.data import Cause, Given
-from covanalyze.ir.types import ANY
+from covanalyze.ir.types import ANY, guess
 from covanalyze.languages.python import library
 from covanalyze.languages.python.globals import constants, enum_state, writers
 from covanalyze.languages.python.globals.variables import GlobalVariable
@@ -20,7 +20,7 @@ from covanalyze.languages.python.program.classes import (
 )
 from covanalyze.languages.python.program.modules import ModuleValue
 from covanalyze.languages.python.program.names import Meaning
-from covanalyze.languages.python.program.routines import Bound, Closure
+from covanalyze.languages.python.program.routines import Bound, Closure, Selected, dict_of_names
 from covanalyze.languages.python.program.types import COLLABORATOR, MOCK, Unbuilt
 from covanalyze.languages.python.program.values import Foreign, Readable, Unfollowed
 from covanalyze.languages.python.semantics import (
@@ -42,6 +42,7 @@ from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.modes.simplest import buildable
 from covanalyze.symbolic.values import (
     NULL,
     TRUE,
@@ -53,6 +54,9 @@ from covanalyze.symbolic.values import (
     Unmodelled,
     Value,
 )
+
+# The methods of `__dict__` that a copy of it serves.
+_READING = ("copy", "get", "items", "keys", "values")
 
 
 def value_of(m: Machine, meaning: Meaning, what: str) -> Value:
@@ -183,6 +187,15 @@ def _missing(m: Machine, instance: Value, cls: UserClass, name: str, node: ast.A
         return m.field(instance, f"${name.strip('_')}")
     if name == "__class__":
         return cls.value
+    if name == "__dict__" and getattr(node and parent(node), "attr", "") in _READING:
+        fields = m.read(instance, Fields)
+        is_whole = not (isinstance(instance.type, Unbuilt) or PARTLY_BUILT in fields.known)
+        is_plain = cls.is_understood and not (cls.data_model or cls.is_enum or cls.exception_bases)
+        # Branches that were merged may have set them in another order.
+        if is_whole and is_plain and m.concrete and fields.rest is None and cls.has_room_for(""):
+            known = fields.known.items()
+            if all(held is not UNBOUND for _, held in known):
+                return dict_of_names(m, {key: held for key, held in known if key[0] != "$"})
     if (
         cls.container
         and hasattr(dict if cls.container == "dict" else list, name)
@@ -287,9 +300,8 @@ def _of_instance(
         if holder and m.supplier and name in cls.field_uses and not shared:
             field = cls.fields[name]
             if field.settable:
-                return m.supplier.given(
-                    m, Given(f"{holder}.{name}", "field", field.type, (holder, name))
-                )
+                of = field.type if buildable(field.type) else guess(MOCK)
+                return m.supplier.given(m, Given(f"{holder}.{name}", "field", of, (holder, name)))
         if cls.data_model and isinstance(instance, Ref):
             return m.split(cls.data_model.read(m, instance, name), inherit)
         return inherit(UNBOUND)
@@ -379,6 +391,8 @@ def _of_super(m: Machine, proxy: Super, name: str, node: ast.AST | None) -> Valu
         raise Unmodelled(f"super().{name}")
     instance = None if isinstance(receiver, ClassValue) else receiver
     later = cls.lineage[cls.lineage.index(proxy.after) + 1 :]
+    if stand_in := outside_bases.of_missing_base(m, proxy.after, cls, name):
+        return Selected(stand_in, name)
     if patched := patches.member_if_patched(m, later, name, node):
         if name == "__init__" and isinstance(instance, Ref):
             m.set_field(instance, PARTLY_BUILT, TRUE)

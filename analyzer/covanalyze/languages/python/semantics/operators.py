@@ -6,15 +6,25 @@ from functools import partial
 from covanalyze.ir.types import NONE
 from covanalyze.languages.python import library
 from covanalyze.languages.python.program import data_classes
-from covanalyze.languages.python.program.classes import ClassValue
+from covanalyze.languages.python.program.classes import ClassValue, FromOutside
 from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.program.types import MOCK, Intercepted
-from covanalyze.languages.python.semantics import calls, enums, foreign, mocks, outside_bases
+from covanalyze.languages.python.semantics import (
+    calls,
+    enums,
+    foreign,
+    mocks,
+    outside_bases,
+    patches,
+)
 from covanalyze.languages.python.semantics.instances import class_of, may_be_subclass
 from covanalyze.languages.python.semantics.objects import bound_member, get_attribute
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import NULL, Mock, Ref, Unmodelled, Value
+
+# If these are inherited from outside, a test patches them on the class.
+_ITEM_ACCESS = ("__contains__", "__delitem__", "__getitem__", "__setitem__")
 
 
 def special(m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value | None:
@@ -25,7 +35,13 @@ def special(m: Machine, value: Value, name: str, args: Sequence[Value]) -> Value
         return _special_of_other(m, value, name, args)
     if may_be_subclass(value):
         raise Unmodelled(f"{cls.name}.{name}")
-    if member := outside_bases.lookup(m, cls, name):
+    try:
+        member = outside_bases.lookup(m, cls, name)
+    except FromOutside:
+        if name not in _ITEM_ACCESS or not patches.is_for_a_row(m) or cls.data_model:
+            raise
+        return calls.call(m, patches.patched_member(m, cls, name, None), args, {})
+    if member:
         return calls.call(m, bound_member(m, member, value, cls.value, name), args, {})
     if cls.container and name == "__hash__":
         m.fail("TypeError")

@@ -6,21 +6,26 @@ patches, and its constructor is a stub.
 
 import ast
 import inspect
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from covanalyze.ir.data import Given
 from covanalyze.languages.python import library
 from covanalyze.languages.python.program import names, outside_classes
 from covanalyze.languages.python.program.classes import ClassMember, FromOutside, UserClass
 from covanalyze.languages.python.program.outside_classes import outside_class
-from covanalyze.languages.python.semantics import foreign, patches
+from covanalyze.languages.python.program.types import CELL, COLLABORATOR
+from covanalyze.languages.python.semantics import foreign, patches, stubs
 from covanalyze.languages.python.syntax.scopes import parent
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import NULL, TRUE, Ref, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, TRUE, Mock, Ref, Unmodelled, Value
 
 # The field that marks an instance on which some constructor has not run.
 PARTLY_BUILT = "$partly built"
+# The key in `Machine.variables` that is set once a row has used the real `super`.
+_REAL_SUPER = "real super"
 # Their instances need what their own constructors set up.
 _NEED_THEIR_CONSTRUCTOR = (
     "django.db.models.Model",
@@ -64,6 +69,7 @@ def may_skip_constructor(cls: UserClass) -> bool:
                 each, "__abstractmethods__", set()
             ) - defined:
                 return False
+            defined |= vars(each).keys()
     return not (has_own_new(cls) and outside_classes.is_exception(cls))
 
 
@@ -148,6 +154,30 @@ def of_base(m: Machine, error: FromOutside, instance: Value | None, node: ast.AS
     if (isinstance(real, type) and real.__flags__ & _IMMUTABLE) or name == "__new__":
         raise Unmodelled(f"{error.base}.{name}")
     return patches.patched_member(m, base, name, node)
+
+
+def of_missing_base(m: Machine, after: UserClass, cls: UserClass, name: str) -> Value | None:
+    """The mock that `super()` gives in a mixin, whose next base only its users choose.
+
+    The test patches `super` in the whole module, so the row may use no base that is there.
+    """
+    home = after.module
+    if not (m.supplier and patches.is_for_a_row(m) and home is stubs.file_under_test(m)):
+        return None
+    later = cls.lineage[cls.lineage.index(after) + 1 :]
+    is_there = hasattr(object, name) or any(name in each.variables for each in later)
+    if is_there or not cls.is_understood or cls.container or cls.exception_bases or cls.is_tuple:
+        if m.supplier.stubs("super"):
+            raise Unmodelled(f"super().{name}")
+        m.variables[_REAL_SUPER] = Ref(CELL, -1, Fields({}))
+        return None
+    if _REAL_SUPER in m.variables or not re.search("Mixin|Base", after.name):
+        raise Unmodelled(f"super().{name}")
+    stub = stubs.Stub("value", f"{home.name}.super", may_be_missing=True)
+    patched = m.supplier.given(m, Given("super", "stub", COLLABORATOR, stub))
+    if not isinstance(patched, Mock):
+        raise Unmodelled(f"super().{name}")
+    return stubs.call(m, "super", stubs.Stub("call", patched.path), (), {}, COLLABORATOR, False)
 
 
 def has_own_way_of_calling(cls: UserClass) -> bool:

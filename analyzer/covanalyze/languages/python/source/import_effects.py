@@ -8,6 +8,7 @@ import ast
 import re
 from collections import deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -64,6 +65,7 @@ class Importer:
         self.stubs_for_django: list[str] = []
         self.names_used: dict[Path, set[str]] = {}
         self._outline = ImportOutline(module)
+        self._needs: TopologicalSorter[Path] = TopologicalSorter()
         self._imported: set[tuple[Path, bool]] = set()
         self._ran: set[tuple[Any, bool, bool]] = set()
         # Whether the code being gone through runs only once the import is over.
@@ -118,6 +120,13 @@ class Importer:
                     self._call_methods_named("ready", self._outline.file(path))
         self._run_pending()
 
+    def has_circle(self) -> bool:
+        try:
+            self._needs.prepare()
+        except CycleError:
+            return True
+        return False
+
     @property
     def top_level_names(self) -> set[str]:
         """Of the project's modules and packages that the import loads."""
@@ -153,7 +162,9 @@ class Importer:
                     bound.update(it for each in body for it in ast.walk(each))
                 case ast.Import() | ast.ImportFrom():
                     for dotted, level in missing.named_modules(node):
-                        self._import(self._outline.locate(block.path, dotted, level))
+                        self._import(path := self._outline.locate(block.path, dotted, level))
+                        if path and block.outer is None and path.stem != "__init__":
+                            self._needs.add(block.path, path)
                 case ast.Expr(value):
                     discarded.add(value)
                 case ast.Call() if node in decorators and self._only_declares(node, block):
@@ -333,6 +344,8 @@ class ImportPlan(NamedTuple):
     django: DjangoSettings | None = None
     # With no settings: the apps that a test installs.
     django_apps: tuple[str, ...] = ()
+    # Whether files import one another in a circle, so that it may matter which is imported first.
+    has_circle: bool = False
 
     @property
     def loaded(self) -> Collection[Path]:
@@ -368,6 +381,7 @@ def plan(module: "Module") -> ImportPlan:
         importer.needs_django,
         importer.django,
         importer.django_apps,
+        importer.has_circle(),
     )
 
 
