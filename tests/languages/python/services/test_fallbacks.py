@@ -244,6 +244,9 @@ class Client(models.Model):
 
     def sign(self, signer):
         return signer.sign(self.secret)
+
+    def total(self):
+        return type(self)._default_manager.count()
 """
 
 
@@ -252,3 +255,24 @@ def test_a_custom_field_is_patched_over_the_value_of_the_instance(tmp_path, monk
     monkeypatch.chdir(tmp_path)
     assert_has(of(generate("clients.py"), "client_sign"), "PropertyMock")
     assert_all_pass(tmp_path)
+
+
+def test_a_test_with_many_patches_compiles(tmp_path, monkeypatch):
+    steps = [f"step_{each}" for each in range(24)]
+    defined = "".join(f"def {each}():\n    os.sync()\n" for each in steps)
+    called = "".join(f"    steps.{each}()\n" for each in steps)
+    files = {"steps.py": f"import os\n{defined}", "many.py": f"import steps\ndef run():\n{called}"}
+    write(tmp_path, files)
+    monkeypatch.chdir(tmp_path)
+    assert_has(of(generate("many.py"), "run"), "step_23.assert_called_once_with()")
+    assert_all_pass(tmp_path)
+
+
+def test_a_method_that_the_import_deletes_is_unchecked(tmp_path):
+    methods = "".join(f"    def {each}(self):\n        return 1\n" for each in ("on_load", "load"))
+    write(
+        tmp_path,
+        {"hooks.py": f"class P:\n{methods}for k in ['load']:\n    delattr(P, 'on_' + k)\n"},
+    )
+    functions = run_json("statement", tmp_path / "hooks.py")["functions"]
+    assert [each["goals"][0].get("checked", True) for each in functions] == [False, True]

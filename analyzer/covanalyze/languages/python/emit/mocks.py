@@ -23,6 +23,10 @@ from covanalyze.languages.python.semantics.stubs import Stub
 from covanalyze.languages.python.syntax.scopes import parent
 from covanalyze.symbolic.outside import STUB_RESULTS
 
+# CPython refuses more than 20 nested blocks, and each item of a `with` is one.
+_MOST_CONTEXTS = 12
+# Django's metaclass has these as properties, so no model can be given its own.
+_OF_THE_METACLASS = ("_base_manager", "_default_manager")
 _FLASK_QUERY = "flask_sqlalchemy.model.Model.query"
 _STAND_IN = '''def stand_in(real, **methods):
     """A built-in class, with these methods replaced."""
@@ -191,7 +195,7 @@ class StubWriter:
         self._overlays, self._modules = {}, {}
         # `mock.patch` itself finds its target with `importlib`.
         self._patches.sort(key=lambda patch: '("importlib.' in patch)
-        if not self._early:
+        if not self._early and len(self._patches) <= _MOST_CONTEXTS:
             builder.contexts += self._patches
         elif self._patches:
             builder.arrange += [f"{patch}.start()" for patch in self._patches]
@@ -253,6 +257,9 @@ class StubWriter:
             value = f"{builder.mocking('PropertyMock')}(return_value={value})"
         is_there = _has_attribute(stub.owner, stub.member)
         arguments = [builder.type_name(stub.owner.type), quoted(stub.member), value]
+        if stub.member in _OF_THE_METACLASS:
+            arguments[0], is_there = f"type({arguments[0]})", True
+            arguments[2] = f"{builder.mocking('PropertyMock')}(return_value={value})"
         arguments += [] if is_there or stub.member == "__init__" else ["create=True"]
         self._patch(f"{builder.mocking('patch.object')}({', '.join(arguments)})", stub, value)
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections import Counter
+from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Inputs, Outcome
 from covanalyze.languages.common.stubs import StubResults, results_by_stub
@@ -19,7 +20,9 @@ from covanalyze.languages.python.emit.checks import (
 from covanalyze.languages.python.emit.mocks import StubWriter, is_looked_up
 from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
+from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.classes import UserClass
+from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.types import ITERATOR
 from covanalyze.languages.python.semantics.exceptions import Exceptions
 
@@ -114,6 +117,21 @@ def _install_stubs(
     return stubs, looked_up
 
 
+def _why_deleted(function: Def) -> str | None:
+    """A method is gone if its module goes on with `delattr(Plugin, "on_" + name)` or the like."""
+    owner = function.owner
+    for call in function.module.scope.all(ast.Call) if owner else ():
+        match call:
+            case ast.Call(ast.Name("delattr"), [target, name]) if (
+                names.class_named(target) is owner
+            ):
+                first = getattr(name, "left", None) or getattr(name, "values", [name])[0]
+                start = first.value if isinstance(first, ast.Constant) else ""
+                if function.simple_name.startswith(str(start)):
+                    return f"line {call.lineno} may delete {function.name} on import"
+    return None
+
+
 def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Exceptions) -> Script:
     builder, function = ScriptBuilder(entry, exceptions), entry.function
     builder.callees += set_up.callees(inputs.arguments)
@@ -196,4 +214,5 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
         expected,
         places=(*builder.places(), *stubs.places()),
     )
-    return builder.importing(script)
+    script = builder.importing(script)
+    return replace(script, skipped=script.skipped or _why_deleted(function))
