@@ -12,10 +12,8 @@ from covanalyze.ir.types import Type, guess
 from covanalyze.suite.places import put
 from covanalyze.symbolic.modes.concrete import Run
 from covanalyze.symbolic.modes.simplest import NoValue, buildable, plausible
-from covanalyze.symbolic.refinement import Lessons, Replacement
+from covanalyze.symbolic.refinement import PLAIN_MOCK, Lessons, Replacement
 
-# A value that has been given several types in turn, none of which suited, stays a mock.
-_LAST_RESORT = Type("mock", "Mock", fixed=True)
 # Collections of these kinds cannot be keys.
 _CHANGING = ("dict", "list", "set")
 
@@ -69,8 +67,9 @@ class Repairer:
 
     def _untried(self, repairs: Sequence[Replacement]) -> Iterator[Replacement]:
         self._tried.update((each.source.path, each.source.datum.type) for each in repairs)
+        # A value that has been given several types in turn, none of which suited, stays a mock.
         retyped = [each.source for each in repairs if isinstance(each.wanted, Type)]
-        for source, wanted in [*repairs, *(Replacement(each, _LAST_RESORT) for each in retyped)]:
+        for source, wanted in [*repairs, *(Replacement(each, PLAIN_MOCK) for each in retyped)]:
             if isinstance(wanted, Datum):
                 yield Replacement(source, wanted)
             elif (source.path, wanted) not in self._tried and buildable(wanted, 2):

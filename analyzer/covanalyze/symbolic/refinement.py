@@ -16,6 +16,9 @@ from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.state import State
 from covanalyze.symbolic.values import Mock, Ref, Value
 
+# A mock of no class, which stays one whatever the code does with it.
+PLAIN_MOCK = Type("mock", "Mock", fixed=True)
+
 
 class Source(NamedTuple):
     """Where in a row a value came from.

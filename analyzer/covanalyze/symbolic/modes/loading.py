@@ -11,7 +11,7 @@ from covanalyze.symbolic.control import running
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.simplest import NoValue, simplest
 from covanalyze.symbolic.modes.snapshot import snapshot
-from covanalyze.symbolic.refinement import Lessons, Replacement, Source, stand_in
+from covanalyze.symbolic.refinement import PLAIN_MOCK, Lessons, Replacement, Source, stand_in
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.unknowns import constant
 from covanalyze.symbolic.values import (
@@ -156,6 +156,8 @@ class RowSupplier:
             except PathEnded:  # its factory raised, which the function must not seem to have done
                 raise Exhausted from None
             if len(m.stub_calls) > calls:  # a test builds it earlier, and out of turn
+                mocked = Replacement(source, PLAIN_MOCK) if is_guess else stand_in(source)
+                m.findings.repairs += [mocked] if mocked else []
                 raise Exhausted
             m.operands = operands
             self.used[given] = self.used.pop(given)  # after those that building it has used

@@ -133,6 +133,23 @@ class Problems:
     def listed(self):
         return [name for name, is_so in self.__dict__.items() if is_so]
 
+def titles(page):
+    return [*map(page.find, ("h1", "h2"))]
+
+class Notes:
+    def __init__(self, db):
+        self.db = db
+        db.execute("create")
+
+    def fetchall(self):
+        rows = self.db.execute("select").fetchall()
+        return "some" if rows else "none"
+
+    def pairs(self):
+        for name, size in self.db.column.choices:
+            if name == "a":
+                return size
+
 class Base:
     def __init__(self, size: int, name: str):
         self.size, self.name = size, name

@@ -222,6 +222,7 @@ def call(m: Machine, callee: Value, args: Sequence[Value], keywords: Keywords) -
         except Unmodelled:
             what = f"{callee.payload}()"
     elif class_of(callee) is not None:
+        m.operands = [callee]  # it is to blame, even if a library's function has called it
         m.fail("TypeError")
     return m.unknown(what, [callee, *args, *keywords.values()])
 

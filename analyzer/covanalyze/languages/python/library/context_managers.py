@@ -4,13 +4,13 @@ import contextlib
 from collections.abc import Sequence
 
 from covanalyze.ir.data import Cause
-from covanalyze.ir.types import Type
 from covanalyze.languages.python.library import calls, coroutines, generators
 from covanalyze.languages.python.library.hooks import objects
 from covanalyze.languages.python.library.kinds import TUPLE, owns, type_for
 from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.refinement import PLAIN_MOCK
 from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.values import FALSE, NULL, TRUE, Mock, Ref, Tuple, Unmodelled, Value
 
@@ -106,7 +106,7 @@ def _enter_stack(m: Machine, stack: Ref, /) -> Value:
 @model("contextlib._BaseExitStack.enter_context")
 def _enter_context(m: Machine, stack: Ref, context: Value, /) -> Value:
     if not isinstance(context, Mock | Ref):
-        m.findings.needs(context, Type("mock", "Mock", fixed=True))
+        m.findings.needs(context, PLAIN_MOCK)
         raise Unmodelled("ExitStack.enter_context()")
     own(m, context)
     entered = _special(m, context, "__enter__", ())

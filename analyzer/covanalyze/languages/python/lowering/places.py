@@ -22,7 +22,7 @@ from covanalyze.languages.python.program.outside_classes import outside_class
 from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.program.types import CELL, CONTENT
 from covanalyze.languages.python.program.values import Foreign, Readable
-from covanalyze.languages.python.semantics import foreign, objects, patches, stubs
+from covanalyze.languages.python.semantics import foreign, mocks, objects, patches, stubs
 from covanalyze.languages.python.semantics.data_models.provider import FUNCTIONS
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.source import environment
@@ -97,6 +97,13 @@ def _set_attribute(name: str, m: Machine, new: Value, owner: Value) -> Value:
 
 def _set_item(m: Machine, new: Value, owner: Value, key: Value) -> Value | None:
     return library.set_item(m, owner, key, new)
+
+
+def _unpack(count: int, star: int | None, m: Machine, value: Value) -> Value:
+    if mocks.is_undecided(m, value):
+        m.findings.needs(value, library.tuple_of(*[mocks.UNKNOWN] * count))
+        raise Unmodelled("unpacking a mock")
+    return library.unpack(m, value, count=count, star=star)
 
 
 def _unknown(what: str, m: Machine, *values: Value) -> Value:
@@ -383,7 +390,7 @@ class Places:
                 return self.assign(inner, value)
         assert isinstance(target, ast.Tuple | ast.List)
         stars = [at for at, each in enumerate(target.elts) if isinstance(each, ast.Starred)]
-        unpack = partial(library.unpack, count=len(target.elts), star=stars[0] if stars else None)
+        unpack = partial(_unpack, len(target.elts), stars[0] if stars else None)
         whole = self.temporary()
         steps: list[ir.Stmt] = [ir.Store(whole, self.op(unpack, target, value))]
         for index, each in enumerate(target.elts):
