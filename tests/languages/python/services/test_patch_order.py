@@ -1,6 +1,6 @@
 """A patch must not be undone, or met, by what the test itself or a late import does."""
 
-from support.command import write
+from support.command import run_json, write
 from support.services import assert_all_pass, generate, of
 
 STATE = """
@@ -45,3 +45,16 @@ def test_in_a_circle_of_imports_the_module_under_test_comes_first(tmp_path, monk
     monkeypatch.chdir(tmp_path)
     assert "pytest.raises(Failure" in of(generate("work.py"), "fail")
     assert_all_pass(tmp_path)
+
+
+def test_a_variable_that_another_import_stores_by_its_name_is_not_taken_as_written(tmp_path):
+    files = {
+        "pyproject.toml": "",
+        "shop/__init__.py": "import types\nfrom shop import state\n"
+        "vars(state)['limits'] = types.SimpleNamespace(most=5)\n",
+        "shop/state.py": "import types\nlimits = types.SimpleNamespace(most=2)\n",
+        "shop/rules.py": "from shop import state\ndef most():\n    return state.limits.most\n",
+    }
+    write(tmp_path, files)
+    (case,) = run_json("branch", tmp_path / "shop/rules.py")["functions"][0]["cases"]
+    assert case["given"] or case["expected"].get("value") in (None, "5")

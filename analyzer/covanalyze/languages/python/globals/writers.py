@@ -144,7 +144,7 @@ def _run_on_import(variable: Variable, words: Sequence[str]) -> Iterator[Module]
         used = tested.import_plan.names_used.get(path)
         if used is None and (tree := quick_parse(text)):
             used = _names_used_on_import(tree)
-        is_quoted = any(re.search(rf"getattr\(.*[\"']{word}[\"']", text) for word in words)
+        is_quoted = any(re.search(rf"(attr\(.*|\[)[\"']{word}[\"']", text) for word in words)
         if used is None or is_quoted or not used.isdisjoint(words):
             yield from filter(None, [module.project.at(path.with_suffix(""), module.root)])
 
