@@ -58,3 +58,30 @@ def test_a_variable_that_another_import_stores_by_its_name_is_not_taken_as_writt
     write(tmp_path, files)
     (case,) = run_json("branch", tmp_path / "shop/rules.py")["functions"][0]["cases"]
     assert case["given"] or case["expected"].get("value") in (None, "5")
+
+
+LOOPED = """
+import os, types
+limits = types.SimpleNamespace(most=2)
+
+def widen():
+    for _, each in enumerate([limits]):
+        for inner in (each,):
+            inner.most = 5
+
+def start():
+    if os.getpid():
+        widen()
+
+STARTED = start()
+
+def most():
+    return limits.most
+"""
+
+
+def test_nor_is_one_that_a_loop_may_change_on_import(tmp_path):
+    write(tmp_path, {"looped.py": LOOPED})
+    report = run_json("branch", tmp_path / "looped.py", "--function", "most")
+    (case,) = report["functions"][0]["cases"]
+    assert case["given"] or case["expected"].get("value") in (None, "5")

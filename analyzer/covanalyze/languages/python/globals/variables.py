@@ -53,6 +53,15 @@ def _is_argument(node: ast.AST) -> bool:
     return any(isinstance(each, ast.Call) for each in ancestors(node))
 
 
+def _feeds_a_loop_that_stores(node: ast.AST) -> bool:
+    """As `A` does in `for _, each in enumerate([A]): each.size = 1`."""
+    loop = statement_of(node)
+    return isinstance(loop, ast.For) and any(
+        isinstance(each, ast.Attribute | ast.Subscript) and not isinstance(each.ctx, ast.Load)
+        for each in ast.walk(loop)
+    )
+
+
 def _goes_into_changed_variable(node: ast.AST) -> bool:
     """As `A` does in `B = {"key": A}`, if the import goes on with `B["key"].append(1)`."""
     targets = getattr(statement_of(node), "targets", ())
@@ -315,7 +324,9 @@ class GlobalVariable(DeclaredVariable):
             if later is not None:
                 self.followed, value = [*self.followed, *group], later
         self._is_left_to_unseen_code = any(
-            each.may_act and each.node in calls and each.node not in self.followed
+            (each.may_act or _feeds_a_loop_that_stores(each.node))
+            and each.node in calls
+            and each.node not in self.followed
             for each in self.handed_on
         )
         return value
