@@ -61,8 +61,15 @@ def test_a_variable_that_another_import_stores_by_its_name_is_not_taken_as_writt
 
 
 LOOPED = """
-import os, types
+import types
 limits = types.SimpleNamespace(most=2)
+
+class Mode:
+    level = 1
+
+    @classmethod
+    def tune(cls, to):
+        cls.level = to
 
 def widen():
     for _, each in enumerate([limits]):
@@ -70,10 +77,11 @@ def widen():
             inner.most = 5
 
 def start():
-    if os.getpid():
+    if Mode.level == 1:
         widen()
 
 STARTED = start()
+Mode().tune(7)
 
 def most():
     return limits.most
