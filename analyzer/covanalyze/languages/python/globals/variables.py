@@ -351,12 +351,22 @@ class GlobalVariable(DeclaredVariable):
         whole = self.imported_value
         return self._with_opaque_parts if whole is None else ImportedValue(whole, {})
 
+    def _changes_after(self, statement: ast.stmt | None) -> bool:
+        """Whether this statement of an import sees another value than the one after the import."""
+        if statement is None or module_of(statement) is not self.module:
+            return False
+        top = self.module.scope
+        changing = (it for each in self.changed_at for it in timing.triggers(top, each, set()))
+        return any(each.lineno > (statement.end_lineno or 0) for each in changing)
+
     def read(self, m: Machine) -> Value:
         if holder := m.variables.get(self.during_import):
             value = m.field(holder, self.name)
             if value is UNBOUND:
                 value = library.builtin(self.variable.name) or m.fail("NameError")
             return value
+        if self.scope.outer and self._changes_after(getattr(m, "statement", None)):
+            raise Unmodelled(f"{self.name}, which the import changes later")
         if LATE_IMPORT in m.variables and (self.changes_elsewhere or self._is_filled_elsewhere):
             raise Unmodelled(f"{self.name}, which an import in the call may change")
         if m.proving or (m.supplier and self.is_given):
