@@ -166,7 +166,10 @@ def of_missing_base(m: Machine, after: UserClass, cls: UserClass, name: str) -> 
         return None
     later = cls.lineage[cls.lineage.index(after) + 1 :]
     is_there = hasattr(object, name) or any(name in each.variables for each in later)
-    if is_there or not cls.is_understood or cls.container or cls.exception_bases or cls.is_tuple:
+    is_there |= any(
+        not each.startswith(("abc.", "object", "typing.Generic")) for each in cls.outside_bases
+    )
+    if is_there or not cls.is_understood or cls.data_model:
         if m.supplier.stubs("super"):
             raise Unmodelled(f"super().{name}")
         m.variables[_REAL_SUPER] = Ref(CELL, -1, Fields({}))
