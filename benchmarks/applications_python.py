@@ -10,9 +10,7 @@ counts the branches inside functions. It needs pip and bubblewrap, and exits 1 i
 
 import argparse
 import ast
-import json
 import random
-import re
 import resource
 import shutil
 import subprocess
@@ -25,6 +23,7 @@ from itertools import islice
 from pathlib import Path
 
 from confinement import confined
+from measuring import branches_in, outcomes_in
 
 APPLICATIONS = {
     "alembic": "alembic==1.14.1",
@@ -93,10 +92,9 @@ def can_be_imported(project: Path, file: Path) -> bool:
     return done.returncode == 0 or "django.core.exceptions" in done.stderr
 
 
-def lines_in_functions(file: Path) -> set[int]:
+def functions_in(file: Path) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:
     nodes = ast.walk(ast.parse(file.read_bytes()))
-    functions = (it for it in nodes if isinstance(it, ast.FunctionDef | ast.AsyncFunctionDef))
-    return {n for it in functions for n in range(it.body[0].lineno, (it.end_lineno or 0) + 1)}
+    return [it for it in nodes if isinstance(it, ast.FunctionDef | ast.AsyncFunctionDef)]
 
 
 def score(project: Path, file: Path, folder: Path, runs: bool) -> Counter[str]:
@@ -113,14 +111,8 @@ def score(project: Path, file: Path, folder: Path, runs: bool) -> Counter[str]:
     measure = [*sandbox, project / ".venv/bin/python", "-B", "-c", MEASURE, file]
     output = subprocess.run(measure, capture_output=True, text=True).stdout
     (folder / "pytest.txt").write_text(output, "utf-8")
-    found = re.findall(r"(\d+) (\w+)", output.splitlines()[-1])
-    outcomes = Counter({word: int(n) for n, word in found})
-    (report,) = json.loads((folder / "coverage.json").read_text("utf-8"))["files"].values()
-    lines = lines_in_functions(file)
-    taken, missed = (
-        sum(start in lines for start, _ in report[f"{kind}_branches"])
-        for kind in ("executed", "missing")
-    )
+    outcomes = outcomes_in(output)
+    taken, missed = branches_in(functions_in(file), folder)
     written = "".join(each.read_text("utf-8") for each in folder.glob("test_*.py"))
     return Counter(
         modules=1,

@@ -11,10 +11,8 @@ fails, or if a module's tests take no branch.
 
 import argparse
 import ast
-import json
 import os
 import random
-import re
 import resource
 import subprocess
 import sys
@@ -25,6 +23,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from confinement import confined
+from measuring import branches_in, outcomes_in
 
 MODULES = {
     "base58": "base58==2.1.1",
@@ -101,17 +100,8 @@ def score(module: str, site: Path, folder: Path, options: argparse.Namespace) ->
         print(f"{module}: exit {made.returncode} {(made.stderr or made.stdout).strip()[-300:]}")
     tests = run("-c", MEASURE, module, str(file)).stdout
     (folder / "pytest.txt").write_text(tests, "utf-8")
-    outcomes = Counter(
-        {word: int(n) for n, word in re.findall(r"(\d+) (\w+)", tests.splitlines()[-1])}
-    )
-    (report,) = json.loads((folder / "coverage.json").read_text("utf-8"))["files"].values()
-    lines = {
-        n for f in functions.values() for n in range(f.body[0].lineno, (f.end_lineno or 0) + 1)
-    }
-    taken, missed = (
-        sum(start in lines for start, _ in report[f"{kind}_branches"])
-        for kind in ("executed", "missing")
-    )
+    outcomes = outcomes_in(tests)
+    taken, missed = branches_in(functions.values(), folder)
     written = "".join(each.read_text("utf-8") for each in folder.glob("test_*.py"))
     return Counter(
         functions=len(functions),

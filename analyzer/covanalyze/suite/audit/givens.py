@@ -8,17 +8,18 @@ from functools import partial
 
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Global
-from covanalyze.ir.types import NONE, Type
+from covanalyze.ir.types import NONE
 from covanalyze.suite.design.givens import implies, is_command, is_entered
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.concrete import Run
 from covanalyze.symbolic.modes.loading import RowSupplier
 from covanalyze.symbolic.modes.simplest import simplest
 from covanalyze.symbolic.outside import STUB_RESULTS
+from covanalyze.symbolic.refinement import PLAIN_MOCK
 from covanalyze.symbolic.values import Value
 
 # Whatever the code does with a table's mock, it stays one.
-_MOCK = Datum(Type("mock", "Mock", fixed=True))
+_MOCK = Datum(PLAIN_MOCK)
 
 
 def _numbered(stub: str, call: int) -> str:

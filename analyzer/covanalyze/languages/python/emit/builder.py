@@ -176,6 +176,11 @@ class ScriptBuilder(Unparser):
         inputs = [it for it in sorted(self.referred) if ("input", it) in self._names]
         return [*((it, self.input(it)) for it in inputs), *self.mocks.places()]
 
+    def helper(self, source: str) -> str:
+        """Has the test file define this function, and gives its name."""
+        self.helpers += [source] * (source not in self.helpers)
+        return source.partition("(")[0].split()[-1]
+
     def anything(self) -> str:
         return self.mocking("ANY")
 

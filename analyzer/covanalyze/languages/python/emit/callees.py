@@ -62,15 +62,9 @@ _COLLECTED = '''async def collected(generator, items):
     return items'''
 
 
-def _helper(builder: ScriptBuilder, source: str) -> str:
-    """The name of a function that the test file defines."""
-    builder.helpers += [source] * (source not in builder.helpers)
-    return source.partition("(")[0].split()[-1]
-
-
 def _undecorated(builder: ScriptBuilder, wrapper: str, function: Def) -> str:
     builder.imports |= {"import inspect": None, "import unittest": None}
-    return f"{_helper(builder, _UNDECORATED)}({wrapper}, {quoted(function.simple_name)})"
+    return f"{builder.helper(_UNDECORATED)}({wrapper}, {quoted(function.simple_name)})"
 
 
 def callee_of(
@@ -85,7 +79,7 @@ def callee_of(
     owner, first = function.owner, [receiver] if receiver else []
     if function.is_initializer and entry.direct and (cls := entry.made_class or owner):
         if outside_bases.has_own_new(cls):
-            return _helper(builder, _INITIALIZED), [builder.user_class(cls)], False
+            return builder.helper(_INITIALIZED), [builder.user_class(cls)], False
         if outside_bases.has_own_way_of_calling(cls):  # rows know nothing of what that adds
             return "type.__call__", [builder.user_class(cls)], False
         return builder.user_class(cls), [], False
@@ -125,10 +119,10 @@ def completed(
     `raising` is what a `with` block raises. The list `items` gets each item as it is yielded.
     """
     if function.is_context_manager:
-        helper = _helper(builder, _ENTERED_ASYNC if function.is_async else _ENTERED)
+        helper = builder.helper(_ENTERED_ASYNC if function.is_async else _ENTERED)
         call = f"{helper}({call}{f', raising={raising}' if raising else ''})"
     elif function.is_generator and function.is_async:
-        call = f"{_helper(builder, _COLLECTED)}({call}, {items or '[]'})"
+        call = f"{builder.helper(_COLLECTED)}({call}, {items or '[]'})"
     if function.is_async:
         call = f"{builder.library_name('asyncio.run')}({call})"
     if function.returns_lazily or (
@@ -165,7 +159,7 @@ def _closure(
     if entry.way.registrar:
         path = next((it.target.path for it, _ in inputs.given if it.name == entry.registrar), None)
         by = builder.input(path or "decorator")  # a row that stops early has not met it
-        text = f"{_helper(builder, _REGISTERED)}({quoted(target.simple_name)}, {by}, after={text})"
+        text = f"{builder.helper(_REGISTERED)}({quoted(target.simple_name)}, {by}, after={text})"
     elif entry.way.position is not None:
         text = f"{text}[{entry.way.position}]"
     return _undecorated(builder, text, target) if entry.is_wrapped else text
@@ -187,7 +181,7 @@ def _call(
         own, callee = own[count:], _closure(builder, entry, inputs, own[:count])
         first, is_read = list[str](), False
         if own and own[-1].parameter.name == EARLIER and (earlier := own.pop().datum.value):
-            callee = f"{_helper(builder, _REPEATED)}({callee}, times={earlier + 1})"
+            callee = f"{builder.helper(_REPEATED)}({callee}, times={earlier + 1})"
     else:
         receiver = own.pop(0) if own and own[0].parameter.role == "receiver" else None
         text, made = (receiver.text, receiver.datum) if receiver else (None, None)

@@ -96,7 +96,7 @@ def raised(builder: ScriptBuilder, name: str) -> str:
     if isinstance(cls, OutsideClass) and cls.facts and cls.facts.made_by:
         return f"{shown}.{cls.facts.made_by}"
     if example is None and _may_fail_as_text(cls):
-        builder.helpers += [_UNBUILT] * (_UNBUILT not in builder.helpers)
+        builder.helper(_UNBUILT)
         return f"unbuilt({shown})"
     if example is None:
         return f"{shown}.__new__({shown})"
@@ -143,7 +143,7 @@ def _behaviour(builder: ScriptBuilder, results: StubResults, calls: int | None) 
         arguments.append(
             "{}({}={})".format(builder.mocking("Mock"), *_in_turn(builder, others, None))
         )
-    builder.helpers += [_BY_KEY] * (_BY_KEY not in builder.helpers)
+    builder.helper(_BY_KEY)
     return "side_effect", f"by_key({', '.join(arguments)})"
 
 
@@ -184,7 +184,7 @@ class StubWriter:
         builder = self._builder
         for path, names in self._overlays.items():
             builder.mocking("patch")
-            builder.helpers += [_OVERLAY] * (_OVERLAY not in builder.helpers)
+            builder.helper(_OVERLAY)
             builder.imports |= {"import pkgutil": None, "import types": None}
             self._patches.append(f"overlay({', '.join([quoted(path), *names])})")
         if self._modules:
@@ -227,12 +227,12 @@ class StubWriter:
         shared = shared and "._" not in stub.path and _runs_library_machinery(builder.callees)
         if shared or stub.path in effects.USED_WHILE_TRACING:
             builder.imports["import sys"] = None
-            builder.helpers += [_EXCEPT_LIBRARY] * (_EXCEPT_LIBRARY not in builder.helpers)
+            builder.helper(_EXCEPT_LIBRARY)
             builder.imports[f"import {stub.path.partition('.')[0]}"] = None
             replacement = f"except_library({stub.path}, {target})"
         if stub.member:  # a built-in class takes no patch
             real = f"{builder.library_name('pkgutil.resolve_name')}({quoted(stub.path)})"
-            builder.helpers += [_STAND_IN] * (_STAND_IN not in builder.helpers)
+            builder.helper(_STAND_IN)
             replacement = f"stand_in({real}, {stub.member}={target})"
         self._patch(f"{builder.mocking('patch')}({quoted(stub.path)}, {replacement})", stub, target)
         return target

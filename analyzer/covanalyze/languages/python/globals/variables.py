@@ -41,8 +41,6 @@ from covanalyze.languages.python.syntax.scopes import (
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import NULL, UNBOUND, Unmodelled, Value
 
-# The key in `Machine.variables` that is set once a row has imported a file inside a function.
-LATE_IMPORT = "late import"
 _CALLS_TRIED_ALONE = 8
 _COLLABORATORS = re.compile(
     r"(^|_)(cache|client|conn(ection)?|database|db|log(ger)?|queue|repo(sitory)?|session|store)$"
@@ -367,7 +365,7 @@ class GlobalVariable(DeclaredVariable):
             return value
         if self.scope.outer and self._changes_after(getattr(m, "statement", None)):
             raise Unmodelled(f"{self.name}, which the import changes later")
-        if LATE_IMPORT in m.variables and (self.changes_elsewhere or self._is_filled_elsewhere):
+        if m.late_imports and (self.changes_elsewhere or self._is_filled_elsewhere):
             raise Unmodelled(f"{self.name}, which an import in the call may change")
         if m.proving or (m.supplier and self.is_given):
             return m.read_global(self)

@@ -7,20 +7,18 @@ from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Given
 from covanalyze.ir.types import Type, union
 from covanalyze.languages.python import library
-from covanalyze.languages.python.globals import variables
 from covanalyze.languages.python.lowering.places import Places
 from covanalyze.languages.python.program import dependencies, names
 from covanalyze.languages.python.program.modules import ModuleValue
-from covanalyze.languages.python.program.types import CELL, COLLABORATOR
+from covanalyze.languages.python.program.types import COLLABORATOR
 from covanalyze.languages.python.program.values import Foreign
 from covanalyze.languages.python.semantics import stubs
 from covanalyze.languages.python.source import optional_imports
 from covanalyze.languages.python.source.project import module_of
 from covanalyze.languages.python.syntax.scopes import bound_name, parent, scope_of
 from covanalyze.languages.python.syntax.words import words
-from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Ref, Unmodelled, Value
+from covanalyze.symbolic.values import Unmodelled, Value
 
 # Standard modules that some installations lack.
 _OPTIONAL_MODULES = words("fcntl grp msvcrt nt posix pwd readline resource termios tkinter winreg")
@@ -43,7 +41,6 @@ def _check(alias: ast.alias, m: Machine) -> None:
     if m.supplier and not m.proving and not names.is_plain_import(alias):
         raise Unmodelled(f"import {name or alias.name}, which has an outside effect")
     if m.supplier and not m.proving and names.loads_a_file(alias):
-        m.variables[variables.LATE_IMPORT] = Ref(CELL, -1, Fields({}))
         m.late_imports.append(alias)
     if unsure and m.supplier and not m.proving and scope_of(alias).outer:
         _import_for_a_row(alias, name, m)

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from covanalyze.ir.program import Class
 from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python.library import INT, STR
+from covanalyze.symbolic.refinement import PLAIN_MOCK
 from covanalyze.symbolic.values import Value
 
 # A value of which nothing is known yet. A run may show that it should be something else.
 MOCK = Type("mock", "Mock", (STR,))
 # One that stays a mock, whatever the code does with it.
-COLLABORATOR = Type("mock", "Mock", fixed=True)
+COLLABORATOR = PLAIN_MOCK
 # What a mock's `__enter__` gives, unless the code needs a value of another type.
 ITSELF = Type("mock", "Mock[itself]", (STR,))
 # An attribute that a mock lacks.
