@@ -66,13 +66,13 @@ class Java:
     longest = 2**31 - 1
     has_wildcard = False
 
-    def __init__(self, encoding: str | None = None) -> None:
-        self.program = JavaProgram(self, _HOOKS, encoding)
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.program = JavaProgram(self, _HOOKS, settings or Settings())
         # Values are unparsed for the package of the file read last.
         self._package = ""
 
     def read(self, path: Path, text: str | None = None) -> SourceFile:
-        unit = self.program.project.read(path, text)
+        unit = self.program.read(path, text)
         self._package = unit.package
         written = [
             method
@@ -101,7 +101,7 @@ class Java:
         )
 
     def notices(self, source: SourceFile) -> Sequence[Notice]:
-        return ()
+        return self.program.dependencies.notices
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
         return list(inheritance.inheritances(self.program.project.read(source.path, None)))
@@ -200,4 +200,4 @@ def _stray(unit: CompilationUnit, broken: Sequence[UserMethod]) -> list[int]:
 
 
 def create(settings: Settings) -> Java:
-    return Java(settings.encoding)
+    return Java(settings)

@@ -265,3 +265,7 @@ def _is_missing(cls: UserClass, signature: Signature) -> bool:
     found = overrides.implementation(cls, signature) if signature.abstract else None
     of_object = (signature.name, len(signature.parameters)) in signatures.OF_OBJECT
     return signature.abstract and (found.abstract if found else not of_object)
+
+
+def stand_in(cls: UserClass) -> Type | None:
+    return None

@@ -146,6 +146,9 @@ class UserClass(SourceClass, Analyzed):
     file of methods with no class around them. A class inside a method has a `site`.
     """
 
+    # Whether it was read from a dependency's class file.
+    compiled = False
+
     def __init__(
         self,
         node: Syntax,
@@ -448,6 +451,10 @@ class UserClass(SourceClass, Analyzed):
     @cached_property
     def factories(self) -> Sequence[Function]:
         return self.unit.hooks.factories.own_factories(self)
+
+    @cached_property
+    def stand_in(self) -> Type | None:
+        return self.unit.hooks.factories.stand_in(self)
 
     @cached_property
     def concrete_types(self) -> Sequence[Type]:

@@ -64,6 +64,9 @@ class Factories(Protocol):
     def own_factories(self, cls: UserClass) -> Sequence[Function]:
         """See `Class.factories`."""
 
+    def stand_in(self, cls: UserClass) -> Type | None:
+        """See `Class.stand_in`."""
+
     def instance_types(self, cls: UserClass) -> Sequence[Type]:
         """See `SourceClass.concrete_types`."""
 

@@ -1,15 +1,17 @@
 """Compilation units, and finding the class that a simple or qualified name stands for."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
+from covanalyze.base.settings import Settings
 from covanalyze.languages.java import library
 from covanalyze.languages.java.program import types
 from covanalyze.languages.java.program.classes import OpenHeaders, UserClass, UserField
 from covanalyze.languages.java.program.hooks import Hooks
 from covanalyze.languages.java.program.names import member_class
 from covanalyze.languages.java.program.types import Declared, StaticType
+from covanalyze.languages.java.source.dependencies import Dependencies, dependencies_of
 from covanalyze.languages.java.source.files import JavaFile
 from covanalyze.languages.java.source.project import Project
 from covanalyze.languages.java.source.snippets import LIKELY_PACKAGES
@@ -40,6 +42,11 @@ class CompilationUnit(JavaFile):
     @property
     def unit(self) -> "CompilationUnit":
         return self
+
+    @cached_property
+    def roots(self) -> Sequence[Path]:
+        """Its own source root, then the others that the file under test is compiled with."""
+        return list(dict.fromkeys([self.root, *self.program.dependencies.source_roots]))
 
     def every_class(self) -> Iterator[UserClass]:
         for cls in self.classes.values():
@@ -96,15 +103,27 @@ class CompilationUnit(JavaFile):
 class JavaProgram:
     """The classes of one project. Their files are read as names lead to them."""
 
-    def __init__(self, semantics: Semantics, hooks: Hooks, encoding: str | None) -> None:
+    def __init__(self, semantics: Semantics, hooks: Hooks, settings: Settings) -> None:
+        self.settings = settings
+        # Those of the file under test.
+        self.dependencies = Dependencies(())
         self.semantics = semantics
         self.hooks = hooks
-        self.project: Project[CompilationUnit] = Project(encoding, partial(CompilationUnit, self))
+        self.project: Project[CompilationUnit] = Project(
+            settings.encoding, partial(CompilationUnit, self)
+        )
         self.open_headers = OpenHeaders()
         # The static final field by which a report names each shared object that a row has read.
         self.named_objects: dict[Value, UserField] = {}
         # The project's own exception classes that handlers have named.
         self.exceptions: dict[str, StaticType] = {}
+
+    def read(self, path: Path, text: str | None = None) -> CompilationUnit:
+        """The file under test, or `text` as if it stood there."""
+        unit = self.project.read(path, text)
+        if self.dependencies.source_roots[:1] != [unit.root]:
+            self.dependencies = dependencies_of(unit.root, self.settings)
+        return unit
 
     def machine(self) -> Machine:
         """For a question about static fields that belongs to no row."""

@@ -1,6 +1,5 @@
 """One Java file: its text, tree, package and imports, and where it stands on disk."""
 
-from functools import cached_property
 from pathlib import Path
 
 from covanalyze.languages.java import library
@@ -54,15 +53,3 @@ class JavaFile:
         """Whether the name means a class of this package or of `java.lang`, with no file parsed."""
         declared = self.index.declaring(name, self.folder)
         return bool(declared or library.find_class(f"java.lang.{name}"))
-
-    @cached_property
-    def roots(self) -> list[Path]:
-        """Its own source root, then those of the other modules of a Maven or Gradle build."""
-        found = [self.root]
-        if self.root.parts[-3::2] == ("src", "java"):
-            module = self.root.parents[2]
-            found.append(module / "src/main/java")
-            builds = ("pom.xml", "settings.gradle", "settings.gradle.kts")
-            if any((module.parent / name).is_file() for name in builds):
-                found += sorted(module.parent.glob("*/src/main/java"))
-        return list(dict.fromkeys(found))
