@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence, Set
+from functools import partial
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
@@ -22,10 +23,12 @@ from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.lowering import bodies
 from covanalyze.languages.java.program import conventions, data_classes
 from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.compiled import CompiledClasses
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.hooks import Hooks
 from covanalyze.languages.java.program.units import CompilationUnit, JavaProgram
 from covanalyze.languages.java.semantics import calls
+from covanalyze.languages.java.semantics.bytecode import entry as bytecode
 from covanalyze.languages.java.semantics.fields import field_access
 from covanalyze.languages.language import Call, Inheritance, Script, SourceFile
 from covanalyze.symbolic.cells import Fields
@@ -67,7 +70,9 @@ class Java:
     has_wildcard = False
 
     def __init__(self, settings: Settings | None = None) -> None:
-        self.program = JavaProgram(self, _HOOKS, settings or Settings())
+        self.program = JavaProgram(
+            self, _HOOKS, settings or Settings(), partial(CompiledClasses, bytecode)
+        )
         # Values are unparsed for the package of the file read last.
         self._package = ""
 
@@ -101,7 +106,7 @@ class Java:
         )
 
     def notices(self, source: SourceFile) -> Sequence[Notice]:
-        return self.program.dependencies.notices
+        return [*self.program.dependencies.notices, *self.program.compiled.class_path.notices]
 
     def inheritances(self, source: SourceFile) -> Sequence[Inheritance]:
         return list(inheritance.inheritances(self.program.project.read(source.path, None)))

@@ -5,6 +5,7 @@ not known or may depend on which tests ran before.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from covanalyze.ir.data import Cause
 from covanalyze.languages.java.globals import initialization
@@ -17,12 +18,16 @@ from covanalyze.languages.java.globals.variables import (
     variable_of,
 )
 from covanalyze.languages.java.program.classes import UserField
+from covanalyze.languages.java.program.compiled import CompiledClass, CompiledStatic
 from covanalyze.languages.java.program.initializers import Initializer, reached_names
+from covanalyze.languages.java.program.visibility import is_visible
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Ref, Unmodelled, Value
 
 
 def reader(field: UserField) -> Callable[[Machine], Value]:
+    if isinstance(field.owner, CompiledClass):
+        return partial(_read_compiled, field.owner, field)
     variable = variable_of(field)
 
     def read(m: Machine) -> Value:
@@ -43,11 +48,31 @@ def writer(field: UserField) -> Callable[[Machine, Value], Value]:
     variable = variable_of(field)
 
     def write(m: Machine, value: Value) -> Value:
+        if field.owner.compiled:
+            m.trace.reaches_outside = True
+            raise Unmodelled(field.title)
         initialization.use(m, field.owner)
         m.write_global(variable, value)
         return value
 
     return write
+
+
+def _read_compiled(cls: CompiledClass, field: UserField, m: Machine) -> Value:
+    variable = field.analysis(CompiledStatic)
+    initialization.use(m, cls)
+    if variable.constant:
+        return m.read_global(variable)
+    initialization.note_dependency(m)
+    cause = Cause("unmodelled", variable.name, m.line)
+    if m.proving and not field.final:
+        return m.unknowns.fresh(variable.type, m.unknowns.name(cause))
+    if m.proving or not cls.classes.bytecode.keeps_value(m, cls, field):
+        return m.unknowns.remembered(variable, variable.type, cause)
+    value = m.read_global(variable)
+    if isinstance(value, Ref) and value.shared and is_visible(field.modifiers, cls, ""):
+        _name_object(value, field)
+    return value
 
 
 def _check_order(m: Machine, field: UserField) -> None:

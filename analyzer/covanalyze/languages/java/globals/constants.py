@@ -143,7 +143,7 @@ def _as_far_as_fixed(m: Machine, value: Value, declared: StaticType, name: str) 
 def holder_of(constant: Ref) -> StaticVariable | None:
     """The static field that an enum constant was declared as."""
     cls, cell = constant.type.cls, constant.initial
-    if not (isinstance(cls, UserClass) and cls.enum and isinstance(cell, Fields)):
+    if not (isinstance(cls, UserClass) and cls.enum and isinstance(cell, Fields)) or cls.compiled:
         return None
     name = cell.known["$name"]
     assert isinstance(name, Str) and name.text is not None
@@ -163,7 +163,7 @@ def field_of_constant(m: Machine, shared: Ref, field: UserField) -> Value:
     """What a proof knows of a field of an enum constant, or of an immutable object."""
     holder, name = holder_of(shared), f"{field.owner.name}.{field.name}"
     cause = Cause("unmodelled", name, m.line)
-    if not field.is_fixed:
+    if field.owner.compiled or not field.is_fixed:
         return m.unknowns.fresh(_any_value_of(field.declared), m.unknowns.name(cause))
     cell = shared.initial
     held = cell.known.get(field.key) if isinstance(cell, Fields) else None

@@ -142,6 +142,12 @@ def is_under_way(m: Machine) -> bool:
     return bool(m.stack) and isinstance(m.stack[0], Initializer)
 
 
+def note_dependency(m: Machine) -> None:
+    """The run uses a dependency's code or data, so no proof may rest on what it computes."""
+    if m.stack and isinstance(initializer := m.stack[0], Initializer):
+        initializer.inputs.append(None)
+
+
 def _running(m: Machine) -> Sequence[UserClass]:
     """The classes whose initialization has begun before the run."""
     owner = m.stack[0].owner if m.stack and isinstance(m.stack[0], Lowered) else None
@@ -150,7 +156,9 @@ def _running(m: Machine) -> Sequence[UserClass]:
 
 def use(m: Machine, cls: UserClass) -> None:
     """The run uses the class, perhaps as the first code to do so."""
-    if m.concrete and cls not in m.initialized:
+    if cls.compiled:
+        m.initialized[cls] = None
+    elif m.concrete and cls not in m.initialized:
         m.initialized[cls] = None
         function = m.stack[0] if m.started else None
         if (
@@ -191,5 +199,5 @@ def may_have_changed(m: Machine, field: UserField) -> bool:
     return any(
         initialization_of(it).changes_object_in(m, field)
         for it in others
-        if isinstance(it, UserClass)
+        if isinstance(it, UserClass) and not it.compiled
     )

@@ -9,7 +9,7 @@ from covanalyze.ir.program import Unsupported
 from covanalyze.languages.java import library
 from covanalyze.languages.java.globals import access
 from covanalyze.languages.java.library import JdkClass, StaticField
-from covanalyze.languages.java.library.effects import effect_of
+from covanalyze.languages.java.library.effects import UNLISTED, effect_of
 from covanalyze.languages.java.lowering.conversions import convert
 from covanalyze.languages.java.lowering.frame import Frame, Typed
 from covanalyze.languages.java.program import types
@@ -112,7 +112,8 @@ def of_field(
         value = ir.Op(partial(library.read_field, field=field), (), line)
         # The catalog gives the values of primitive constants only.
         return Typed(value, type, may_be_constant=type == types.STRING)
-    f.uses.fields.append(field)
+    if not field.owner.compiled:
+        f.uses.fields.append(field)
     if field in f.staged:
         return of_local(f.staged[field])
     known, possible = field.compile_time if field.final else (None, False)
@@ -139,7 +140,9 @@ def _storing(
         constructing = f.around is f.cls or (
             isinstance(f.around, UserMethod) and f.around.constructor
         )
-        if field.static or not (of_this and constructing):
+        if field.owner.compiled and field.static:
+            f.uses.library.append(LibraryUse(UNLISTED, "", field.title))
+        elif field.static or not (of_this and constructing):
             f.uses.stored.append(field)
         return ir.Op(model, operands, line)
 

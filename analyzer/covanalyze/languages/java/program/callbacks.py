@@ -11,8 +11,8 @@ from covanalyze.languages.java.program.types import OBJECT, StaticType
 
 class Callbacks:
     def __init__(self, cls: UserClass) -> None:
-        self._ancestors = list(cls.ancestors.values())
-        self._library = [it for it in self._ancestors if not it.cls or isinstance(it.cls, JdkClass)]
+        self._ancestors = [it for it in cls.ancestors.values() if not _is_library(it)]
+        self._library = [it for it in cls.ancestors.values() if _is_library(it)]
         self._found: dict[bool, Sequence[UserMethod]] = {}
 
     def given(self, handed: Set[str]) -> Sequence[UserMethod]:
@@ -34,8 +34,12 @@ class Callbacks:
         return self._found[only_as_object]
 
 
+def _is_library(type: StaticType) -> bool:
+    return not isinstance(type.cls, UserClass) or type.cls.compiled
+
+
 def _may_override(method: UserMethod, type: StaticType) -> bool:
-    """Only the public methods of the JDK are listed, and none of other libraries."""
+    """Only the public methods of the JDK are looked up, and none of other libraries."""
     if not isinstance(type.cls, JdkClass):
         return bool(method.modifiers & {"public", "protected"})
     extensible = type.cls.kind != "interface" and type.cls.name not in ("Object", "Enum", "Record")

@@ -22,7 +22,7 @@ _ALWAYS = frozenset({"synchronized", "volatile", "transient", "native"})
 def convention(method: UserMethod) -> str:
     """A helper with nothing that matters is left out, so that extracting one is no change."""
     reach = ReachableCode([method], initializes=False)
-    callees = [it for it in reach.functions if isinstance(it, UserMethod)]
+    callees = [it for it in reach.functions if isinstance(it, UserMethod) and not it.owner.compiled]
     fields = [*reach.fields]
     for node, type in zip(method.formals, method.formal_types, strict=True):
         if annotations.on(node, method.unit) and isinstance(type.cls, UserClass):
@@ -86,7 +86,11 @@ def _of_class(cls: UserClass) -> Iterator[str]:
         listed = each.node.child("modifiers")
         yield from _line(each.name, _marks(listed, each) if listed else [], each.modifiers)
     # A supertype that is out of sight may carry annotations of its own.
-    yield from (f"{cls.name} is a {it.name}" for it in cls.ancestors.values() if not it.cls)
+    yield from (
+        f"{cls.name} is a {it.name}"
+        for it in cls.ancestors.values()
+        if not it.cls or (isinstance(it.cls, UserClass) and it.cls.compiled)
+    )
 
 
 def _marks(node: Syntax, cls: UserClass, seen: frozenset[str] = frozenset()) -> list[str]:
@@ -102,7 +106,7 @@ def _marks(node: Syntax, cls: UserClass, seen: frozenset[str] = frozenset()) -> 
         found.append(f"@{type.name}{sorted(cls.unit.wildcards) if unqualified else ''}")
         for key, value in annotation.arguments.items():
             found.append(f"{key}={_words(value)} {[*_values_named(value, cls, frozenset())]}")
-        if isinstance(type.cls, UserClass) and type.name not in seen:
+        if isinstance(type.cls, UserClass) and not type.cls.compiled and type.name not in seen:
             found += [_words(type.cls.node), *_marks(type.cls.node, type.cls, seen | {type.name})]
     return found
 

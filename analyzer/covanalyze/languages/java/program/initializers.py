@@ -50,6 +50,8 @@ class StaticInitializers:
     def steps(self) -> Sequence[Initializer]:
         """The class's own initializers in order, except those that are only numbers."""
         cls, bodies = self._cls, self._cls.unit.hooks.static_bodies
+        if cls.compiled:
+            return ()
         lowerings = [
             (node, partial(bodies.static_block, cls, node))
             for node in cls.declarations

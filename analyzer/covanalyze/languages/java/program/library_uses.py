@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from covanalyze.ir.program import Function
 from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.library.effects import Effect
 from covanalyze.languages.java.program.types import StaticType
@@ -22,6 +23,8 @@ class LibraryUse(NamedTuple):
     effect: Effect
     name: str
     text: str
+    # For a call into a dependency: the method, whose bytecode may show more than the table.
+    callee: Function | None = None
 
 
 def is_plain(type: StaticType) -> bool:

@@ -1,8 +1,9 @@
 """Compilation units, and finding the class that a simple or qualified name stands for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Protocol
 
 from covanalyze.base.settings import Settings
 from covanalyze.languages.java import library
@@ -11,6 +12,7 @@ from covanalyze.languages.java.program.classes import OpenHeaders, UserClass, Us
 from covanalyze.languages.java.program.hooks import Hooks
 from covanalyze.languages.java.program.names import member_class
 from covanalyze.languages.java.program.types import Declared, StaticType
+from covanalyze.languages.java.source.class_path import ClassPath
 from covanalyze.languages.java.source.dependencies import Dependencies, dependencies_of
 from covanalyze.languages.java.source.files import JavaFile
 from covanalyze.languages.java.source.project import Project
@@ -100,13 +102,30 @@ class CompilationUnit(JavaFile):
         return self._of_package(self.index.texts_in(self.folder))
 
 
+class CompiledIndex(Protocol):
+    """The classes on a class path. See `compiled.py`."""
+
+    class_path: ClassPath
+
+    def find(self, binary_name: str) -> UserClass | None: ...
+
+
 class JavaProgram:
     """The classes of one project. Their files are read as names lead to them."""
 
-    def __init__(self, semantics: Semantics, hooks: Hooks, settings: Settings) -> None:
+    def __init__(
+        self,
+        semantics: Semantics,
+        hooks: Hooks,
+        settings: Settings,
+        open_class_path: Callable[["JavaProgram"], CompiledIndex],
+    ) -> None:
         self.settings = settings
-        # Those of the file under test.
+        # The file under test, and what it is compiled against.
+        self.tested: CompilationUnit | None = None
         self.dependencies = Dependencies(())
+        self._open_class_path = open_class_path
+        self.compiled = open_class_path(self)
         self.semantics = semantics
         self.hooks = hooks
         self.project: Project[CompilationUnit] = Project(
@@ -120,9 +139,10 @@ class JavaProgram:
 
     def read(self, path: Path, text: str | None = None) -> CompilationUnit:
         """The file under test, or `text` as if it stood there."""
-        unit = self.project.read(path, text)
+        self.tested = unit = self.project.read(path, text)
         if self.dependencies.source_roots[:1] != [unit.root]:
             self.dependencies = dependencies_of(unit.root, self.settings)
+            self.compiled = self._open_class_path(self)
         return unit
 
     def machine(self) -> Machine:
@@ -145,6 +165,8 @@ class JavaProgram:
             unit = self.project.find(folder / f"{name}.java")
             if unit and unit.package == package and name in unit.classes:
                 return unit.classes[name]
+        if not known and (compiled := self.compiled.find(qualified.replace(".", "/"))):
+            return compiled
         if unit := self.project.utility(qualified):
             return unit.classes[name]
         outer = self.find_class(package, near) if package and not package.islower() else None

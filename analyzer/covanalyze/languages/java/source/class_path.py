@@ -1,0 +1,81 @@
+"""Finding a class in the jars and folders of a class path."""
+
+import zipfile
+import zlib
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from covanalyze.base import clock
+from covanalyze.base.notices import Notice
+from covanalyze.languages.java.source.class_files import BadClassFile, ClassFile
+
+# A class file that unpacks to more bytes than this is not read.
+LARGEST = 16_000_000
+_UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+@lru_cache(maxsize=1024)
+def _listing(jar: Path, changed: int) -> frozenset[str]:
+    """Kept between the files that one worker analyses, for as long as the jar has not `changed`."""
+    with zipfile.ZipFile(jar) as archive:
+        return frozenset(archive.namelist())
+
+
+class ClassPath:
+    """What cannot be read is left out, and has one of the `notices`."""
+
+    def __init__(self, entries: Sequence[Path]) -> None:
+        self.entries = entries
+        self.notices: list[Notice] = []
+        self._open: dict[Path, zipfile.ZipFile] = {}
+
+    def complain(self, kind: str, **details: str) -> None:
+        self.notices.append(Notice("class_path", kind, details))
+
+    @cached_property
+    @clock.stopped()
+    def _listings(self) -> Sequence[tuple[Path, frozenset[str] | None]]:
+        """A folder has none."""
+        found: list[tuple[Path, frozenset[str] | None]] = []
+        for entry in self.entries:
+            try:
+                names = None if entry.is_dir() else _listing(entry, entry.stat().st_mtime_ns)
+                found.append((entry, names))
+            except _UNREADABLE as error:
+                self.complain("bad_jar", jar=entry.name, problem=_problem(error))
+        return found
+
+    def holder(self, file_name: str) -> Path | None:
+        """The first entry that has this file."""
+        for entry, names in self._listings:
+            if (entry / file_name).is_file() if names is None else file_name in names:
+                return entry
+        return None
+
+    def _bytes(self, entry: Path, file_name: str) -> bytes:
+        if entry.is_dir():
+            return (entry / file_name).read_bytes()
+        if entry not in self._open:
+            self._open[entry] = zipfile.ZipFile(entry)
+        if self._open[entry].getinfo(file_name).file_size > LARGEST:
+            raise BadClassFile("it is too large")
+        return self._open[entry].read(file_name)
+
+    @clock.stopped()
+    def read(self, binary_name: str) -> ClassFile | None:
+        file_name = f"{binary_name}.class"
+        if (entry := self.holder(file_name)) is None:
+            return None
+        try:
+            found = ClassFile(self._bytes(entry, file_name))
+        except (BadClassFile, *_UNREADABLE) as error:
+            name = binary_name.replace("/", ".")
+            self.complain("bad_class", name=name, jar=entry.name, problem=_problem(error))
+            return None
+        # Some file systems find a name in any letter case.
+        return found if found.name == binary_name else None
+
+
+def _problem(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
