@@ -75,6 +75,11 @@ def test_a_logarithm_is_known_but_for_its_last_digits(argument, floors):
         ("Files.delete(Path)", True),
         ("FileWriter.new(String)", True),
         ("Random.nextInt(int)", True),
+        ("DriverManager.getConnection(String)", True),
+        ("ZipFile.new(String)", True),
+        ("HttpRequest.BodyPublishers.ofFile(Path)", True),
+        ("HttpRequest.BodyPublishers.ofString(String)", False),
+        ("java.sql.Date.new(long)", False),
         ("File.new(String)", False),
         ("LocalDate.of(int,int,int)", False),
         ("System.arraycopy(Object,int,Object,int,int)", False),
@@ -88,3 +93,27 @@ def test_an_override_hides_the_generic_method_that_it_implements():
     methods = library.find_class("java.lang.String").methods("compareTo")
     assert [each.key for each in methods] == ["compareTo(String)"]
     assert library.find_class("java.util.String") is None
+
+
+def test_two_classes_may_share_a_simple_name():
+    ours, theirs = map(library.find_class, ("java.util.Date", "java.sql.Date"))
+    assert (ours.qualified, theirs.qualified) == ("java.util.Date", "java.sql.Date")
+    assert theirs.ancestors["Date"] is ours
+    assert member("ResultSet.getDate(int)").returns.name == "java.sql.Date"
+
+
+def test_a_member_lists_what_it_throws():
+    assert [each.name for each in member("Connection.close()").throws] == ["java.sql.SQLException"]
+    assert member("String.length()").throws == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "mocked"),
+    [
+        *(("java.sql.Connection", True), ("java.io.PrintWriter", True), ("java.io.File", True)),
+        *(("java.net.URL", False), ("java.lang.ClassLoader", False), ("java.io.Reader", False)),
+    ],
+)
+def test_what_a_test_cannot_build_is_mocked_if_it_can_be(name, mocked):
+    first = library.input_type(library.find_class(name)).candidates[0]
+    assert (first.kind == "mock") is mocked

@@ -61,6 +61,8 @@ class JdkMember:
     static: bool
     abstract: bool
     varargs: bool
+    protected: bool
+    throws: tuple[TypeName, ...]
 
     @cached_property
     def erased(self) -> tuple[str, ...]:
@@ -92,12 +94,16 @@ class StaticField:
 
 
 class JdkClass(Class):
-    """`name` has no package (`Map.Entry`). `kind` is class, final, abstract, interface or enum."""
+    """`kind` is class, final, abstract, interface or enum.
+
+    `name` is unique. It has no package (`Map.Entry`), except where another class has that simple
+    name: `Date` is `java.util`'s, and the other is `java.sql.Date`.
+    """
 
     def __init__(self, text: str) -> None:
         header, _, self._members = text.partition("\n")
-        self.kind, self.package, self.name, variables, self._supertypes = _columns(header)
-        self.qualified = f"{self.package}.{self.name}"
+        self.kind, self.package, self.name, variables, self._supertypes = _columns(header, 5)
+        self.qualified = f"{self.package}.{self.name.removeprefix(f'{self.package}.')}"
         self.type_parameters = tuple(variables.split(",")) if variables else ()
 
     def __repr__(self) -> str:
@@ -117,7 +123,9 @@ class JdkClass(Class):
         """Itself and all its supertypes by `name`, each before those that it inherits from."""
         order = [self]
         for parent in self.supertypes:
-            order += jdk(parent.name[len(_package(parent.name)) + 1 :]).ancestors.values()
+            cls = find_class(parent.name)
+            assert cls is not None
+            order += cls.ancestors.values()
         return {each.name: each for each in reversed(dict.fromkeys(reversed(order)))}
 
     @cached_property
@@ -204,7 +212,7 @@ class JdkClass(Class):
         return factories.of_class(self)
 
     def _member(self, name: str, line: str) -> JdkMember:
-        key, flags, variables, returns, parameters = _columns(line)
+        key, flags, variables, returns, parameters, throws = _columns(line, 6)
         pairs = [each.split(":") for each in variables.split(",") if each]
         return JdkMember(
             self,
@@ -217,6 +225,8 @@ class JdkClass(Class):
             static="s" in flags,
             abstract="a" in flags,
             varargs="v" in flags,
+            protected="p" in flags,
+            throws=_type_names(throws),
         )
 
 
@@ -256,7 +266,7 @@ def named(name: str) -> JdkClass | None:
 
 
 def find_class(qualified: str) -> JdkClass | None:
-    found = named(qualified[len(_package(qualified)) + 1 :])
+    found = named(qualified) or named(qualified[len(_package(qualified)) + 1 :])
     return found if found and found.qualified == qualified else None
 
 
@@ -268,8 +278,8 @@ def member(signature: str) -> JdkMember:
     return next(each for each in choices if each.key == signature[len(owner) + 1 :])
 
 
-def _columns(line: str) -> list[str]:
-    return [*line.split(" "), "", ""][:5]
+def _columns(line: str, count: int) -> list[str]:
+    return [*line.split(" "), "", ""][:count]
 
 
 def collection_type(name: str, args: tuple[Type, ...] = ()) -> Type:

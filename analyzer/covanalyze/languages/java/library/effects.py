@@ -55,6 +55,8 @@ _TABLE = [
     (LOGS, r"org\.slf4j\.(Marker(Factory)? | spi\.LoggingEventBuilder | MDC)\."),
     (LOGS, r"com\.google\.common\.flogger\.FluentLogger\. | java\.lang\.System\.(out|err)$"),
     (PURE, r"java\.(util\.logging | lang\.System\.Logger)\.Level\."),
+    (READS, r"java\.util\.logging\.LogRecord\.new"),
+    (PURE, r"java\.util\.logging\.LogRecord\."),
     (OUTSIDE, r"java\.util\.logging\."),
     # In a test no other thread would end these waits.
     (
@@ -105,12 +107,23 @@ _TABLE = [
     ),
     (UNLISTED, r"java\.util\.ServiceLoader\."),
     (PURE, r"java\.util\.((function | stream | regex | concurrent(\.atomic | \.locks)?)\.)?[A-Z]"),
-    (PURE, r"java\.util\.zip\.(CRC32C? | Adler32 | (De|In)flater | \w+(In|Out)putStream)\."),
+    (OUTSIDE, r"java\.util\.zip\.ZipFile\."),
+    (PURE, r"java\.util\.zip\."),
     # Time, text, numbers and digests
     (READS, r"java\.time\.((chrono\.)?\w+\.(now | dateNow) | Clock\. | ZoneId\.systemDefault)"),
+    (OUTSIDE, r"java\.time\.zone\.ZoneRulesProvider\."),
     (PURE, r"java\.(time | math | text | nio\.charset)\. | java\.nio\.[A-Z]"),
     (PURE, r"java\.security\.(MessageDigest\. | spec\.) | javax\.crypto\.(Mac | Cipher | spec)\."),
-    (PURE, r"java\.sql\.(Date | Time | Timestamp)\. | javax\.xml\.namespace\.QName\."),
+    (READS, r"java\.security\.(KeyPairGenerator | Signature)\. | javax\.crypto\.KeyGenerator\."),
+    (
+        PURE,
+        r"""java\.security\.(
+            (Principal | (Public | Private)?Key | KeyPair | KeyFactory | Digest\w+Stream)\.
+          | interfaces\. | cert\.(X509)?Certificate\.get)
+        | javax\.crypto\.(SecretKey(Factory)? | Cipher\w+Stream)\.""",
+    ),
+    (PURE, r"java\.sql\.(Date | Time | Timestamp | JDBCType)\. | javax\.xml\.namespace\.QName\."),
+    (PURE, r"org\.w3c\.dom\.[A-Z] | org\.xml\.sax\.(InputSource | Attributes | \w+Exception)\."),
     (PURE, r"java\.awt\.(Color | Point | Dimension | Rectangle | geom\.\w+)\."),
     (PURE, r"java\.beans\.PropertyChange(Support | Event)\."),
     # Files and the network
@@ -126,6 +139,18 @@ _TABLE = [
         | java\.nio\.file\.Path\.(toRealPath | toAbsolutePath | register)
         | java\.net\.(\w*Socket\w* | \w*Connection | Inet\w*Address | NetworkInterface)\.
         | java\.net\.URL\.(open | getContent | equals | hashCode | sameFile)""",
+    ),
+    (
+        PURE,
+        r"""java\.nio\.file\.attribute\.(FileTime | PosixFilePermissions? | \w+FileAttributes)\.
+        | java\.net\.http\.Http(Headers | Request | Response | Client\.(Version | Redirect))\.
+            (?!\w+\.ofFile)""",
+    ),
+    (
+        OUTSIDE,
+        r"""java\.(sql | nio\.channels | nio\.file\.attribute | net\.http)\.
+        | javax\.(sql | naming | net\.ssl | xml\.parsers)\. | org\.xml\.sax\.(XMLReader | Parser)\.
+        | java\.security\.(Security | KeyStore | Policy | Provider)\.""",
     ),
     (UNLISTED, r"java\.io\.(Object(In|Out)put\w* | FileDescriptor)\."),
     (

@@ -26,7 +26,7 @@ from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import IntTerm
 from covanalyze.symbolic.text import char_classes, editing
-from covanalyze.symbolic.values import Int, Ref, Unmodelled, Value
+from covanalyze.symbolic.values import Int, Mock, Ref, Unmodelled, Value
 
 _PORTABLE = char_classes.CharClass(
     lambda point: point < 128 and (chr(point).isalnum() or chr(point) in "._-")
@@ -44,6 +44,8 @@ model("SecureRandom", "new()")(partial(_inert, "SecureRandom"))
 @model("File", "new(String) new(String,String) new(File,String)", nulls=True)
 def _new_file(m: Machine, *parts: Value) -> Value:
     non_null(m, parts[-1])
+    if isinstance(parts[0], Mock):
+        raise Unmodelled("a file inside a mock")
     return _inert("File", m)
 
 

@@ -37,7 +37,12 @@ _STAND_INS = {
     }.items()
     for general in generals.split()
 }
-_COLLABORATORS = ("Random", "SecureRandom", "Clock", "Logger", "Executor", "ExecutorService")
+# No class below these is mocked. Mockito refuses some and itself runs on others, later JDKs seal
+# some, and the rest are plain values, of which a mock would make no sense.
+_NEVER_MOCKED = frozenset(
+    """Enum Record ClassLoader Thread ThreadLocal Reference Throwable Buffer Executable InetAddress
+    ZoneId Number Date Calendar TimeZone AbstractCollection AbstractMap Dictionary""".split()  # noqa: SIM905
+)
 
 
 class _Instances(Class):
@@ -145,6 +150,6 @@ def _input_type(cls: JdkClass, args: tuple[Type, ...]) -> Type:
         options = [chosen.type]
     elif made := _generic_factories(cls, args):
         options = [Type("object", name, cls=_Instances(cls, made))]
-    elif name in _COLLABORATORS:
+    elif cls.kind != "final" and _NEVER_MOCKED.isdisjoint(cls.ancestors):
         options = [Type("mock", name, cls=cls)]
     return replace(guess(*options, NONE, bound=bound), name=name)
