@@ -80,6 +80,8 @@ class ScriptWriter(Unparser):
 
     def _short(self, package: str, name: str) -> str:
         """A class is imported only where its name can mean nothing else in the source."""
+        if name.startswith(f"{package}."):  # as java.sql.Date is named, beside java.util's
+            return name
         outer = name.partition(".")[0]
         meant = self.unit.find_type(outer)
         qualified = f"{package}.{outer}".lstrip(".")

@@ -102,10 +102,7 @@ def input_type(static: StaticType) -> Type:
     if isinstance(cls, JdkClass):
         if static.primitive or static.name == STRING.name:
             return replace(declared_type(static) or NONE, name=cls.name)
-        type = library.input_type(cls, [input_type(each) for each in static.args])
-        if cls.kind == "interface" and type.kind == "any" and type.candidates == (NONE,):
-            return replace(type, args=(Type("mock", cls.name, cls=cls), NONE))
-        return type
+        return library.input_type(cls, [input_type(each) for each in static.args])
     if cls is None:
         if static.kind == "foreign" and not static.name.endswith("&"):
             return guessed(static, (Type("mock", static.name), NONE), None)

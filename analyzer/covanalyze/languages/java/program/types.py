@@ -236,7 +236,8 @@ def in_sight(cls: Declared) -> bool:
 
 def binary_name(cls: Declared) -> str:
     """As `Class.getName()` gives it: `a.b.Outer$Inner`."""
-    return f"{cls.package}.{cls.name.replace('.', '$')}".lstrip(".")
+    name = cls.name.removeprefix(f"{cls.package}.") if isinstance(cls, JdkClass) else cls.name
+    return f"{cls.package}.{name.replace('.', '$')}".lstrip(".")
 
 
 def is_final(cls: Declared) -> bool:
