@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, cast
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.types import ANY, NONE, Type, union
-from covanalyze.languages.java.library import catalog, kinds
+from covanalyze.languages.java.library import catalog, effects, kinds
 from covanalyze.languages.java.library.kinds import NULL_POINTER, STRING, Forwarder, Held, Native
 from covanalyze.languages.java.library.registry import FIELDS, MODELS, MethodModel, Thrown
 from covanalyze.symbolic import terms
@@ -307,6 +307,8 @@ def caller(method: catalog.JdkMember, virtual: bool = True) -> Callable[..., Val
         raises = found.raises if found and all(map(_is_inert, arguments)) else None
         pure = raises is not None
         m.trace.reaches_outside |= not method.effect.harmless
+        if m.proving and effects.overwrites_final_fields(method.qualified):
+            m.trace.gap = Cause("unmodelled", what, m.line)
         # Overloads share a name, so the key of a pure result must not be the name alone.
         keyed = [*arguments, Str.of(method.key, STRING)]
         return m.unknown(what, keyed, _result_type(method, pure), raises, pure)
