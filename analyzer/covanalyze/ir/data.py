@@ -24,6 +24,8 @@ class Datum:
     items: tuple["Datum", ...] = ()
     factory: Function | None = None
     fields: tuple[tuple[str, "Datum"], ...] = ()
+    # For a result that is an argument, or an object that a stub gave: its path. It is not compared.
+    origin: str | None = None
 
     @cached_property
     def key(self) -> tuple[Any, ...]:
@@ -85,6 +87,8 @@ class StubCall(NamedTuple):
     target: Any
     arguments: tuple[Datum, ...]
     keywords: tuple[tuple[str, Datum], ...] = ()
+    # The name of the given that it got its result from, where the front end needs to know.
+    answer: str = ""
 
 
 class Cause(NamedTuple):

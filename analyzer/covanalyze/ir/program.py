@@ -1,6 +1,6 @@
 """Functions, classes and globals. Front ends subclass these, and fill them in on first use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -70,6 +70,16 @@ class Function:
         return ""
 
     @property
+    def stub_name(self) -> str | None:
+        """For a factory: the name of the stub that would keep a test from calling it."""
+        return None
+
+    @property
+    def is_external(self) -> bool:
+        """Whether it belongs to a dependency, and not to the project."""
+        return False
+
+    @property
     def is_decorated(self) -> bool:
         """Whether a framework could act on it in a way that a caller's `convention` leaves out."""
         return False
@@ -119,6 +129,11 @@ class Class:
     def fields(self) -> Mapping[str, Field]:
         """Instance fields, inherited ones included."""
         return {}
+
+    @cached_property
+    def hidden_fields(self) -> Set[str]:
+        """Those that are a library's own business. No row expects anything of them."""
+        return frozenset()
 
     @cached_property
     def factories(self) -> Sequence[Function]:

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -11,7 +11,7 @@ from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.route import Route, route_of
 from covanalyze.ir.data import Cause, Inputs, Outcome, StubCall
 from covanalyze.ir.program import Function
-from covanalyze.suite.repairing import Repairer
+from covanalyze.suite.repairing import Repairer, replaced
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete
@@ -24,6 +24,8 @@ MOST_STEPS = 60_000
 _ROOMY = 150
 # One guess is repaired at most this often.
 _MOST_REPAIRS = 60
+# A mock takes the place of one real object in at most so many rows.
+_MOST_MOCKED = 3
 
 
 class Grade(IntEnum):
@@ -37,7 +39,9 @@ class Grade(IntEnum):
     SKIPPED_AND_POOR = 4
     CRASHES = 5
     ROUTE_UNKNOWN = 6
-    NO_ROW = 7
+    # It crashes on a null of the row's own choosing, which the code never tests for.
+    TRIPS_OVER_NULL = 7
+    NO_ROW = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +63,7 @@ def _grade(run: concrete.Run, outcome: Outcome) -> Grade:
         return Grade.ROUTE_UNKNOWN
     origin = run.trace.exits[0].origin
     if origin and origin.implicit:
-        return Grade.CRASHES
+        return Grade.TRIPS_OVER_NULL if run.findings.has_tripped else Grade.CRASHES
     if outcome.kind == "unknown":
         return Grade.RESULT_UNKNOWN if outcome.harmless else Grade.SKIPPED_AND_POOR
     return Grade.CALLEE_RAISES if origin and origin.in_callee else Grade.CLEAN
@@ -105,6 +109,7 @@ class Pool:
         self.observer: Callable[[Row], Row | None] | None = None
         self._tried: set[Inputs] = set()
         self._returning: set[str] = set()
+        self._mocked: Counter[str] = Counter()
         self._factory_failures: defaultdict[Function, float] = defaultdict(float)
         self._features: set[Hashable] = set()
         self._routes: set[Hashable] = set()
@@ -123,6 +128,8 @@ class Pool:
         self.steps += run.steps + len(run.trace.evaluations) + 10
         self.runs += 1
         self._returning.update(name for name, returned in run.followed.items() if returned)
+        for extended in run.findings.extended:
+            self.lessons.extend(extended)
         for factory, worked in run.trace.factories.items():
             self._factory_failures[factory] += -math.inf if worked else 1
         return run
@@ -166,6 +173,21 @@ class Pool:
             self.offer(run.inputs)
         return bool(blocked)
 
+    def mock_objects(self) -> bool:
+        """Offer rows with a mock where no real object may do what is wanted. False if none is."""
+        tried = self._mocked
+        found = [(run, each) for run in self.novel for each in run.findings.last_resorts]
+        is_new = False
+        for run, change in reversed(found):
+            path = change.source.path
+            inputs = replaced(self._subject.function.parameters, run.inputs, change)
+            if inputs and tried[path] < _MOST_MOCKED and inputs not in self._tried:
+                tried[path] += 1
+                is_new = True
+                self.restart_idling()
+                self.offer(inputs)
+        return is_new
+
     def failing_factories(self, times: int) -> set[Function]:
         """Those that have never made an object, and have failed so often."""
         return {factory for factory, count in self._factory_failures.items() if count >= times}
@@ -175,7 +197,7 @@ class Pool:
         cause = run.outcome.cause if run.outcome and run.stopped else run.trace.gap
         if run.wants_global and self.observer:
             cause = None
-        is_repairable = run.findings.repairs or run.findings.to_stub
+        is_repairable = run.findings.repairs or run.findings.to_stub or run.findings.to_give
         if cause is not None and (is_last or not is_repairable):
             self.obstacles[cause] = None
         refused = not self._subject.options.stubs and (

@@ -12,7 +12,7 @@ from covanalyze.ir.types import Type, guess
 from covanalyze.suite.places import put
 from covanalyze.symbolic.modes.concrete import Run
 from covanalyze.symbolic.modes.simplest import NoValue, buildable, plausible
-from covanalyze.symbolic.refinement import PLAIN_MOCK, Lessons, Replacement
+from covanalyze.symbolic.refinement import Findings, Lessons, Replacement
 
 # Collections of these kinds cannot be keys.
 _CHANGING = ("dict", "list", "set")
@@ -65,11 +65,12 @@ class Repairer:
         self._lessons = lessons
         self._tried: set[tuple[str, Type]] = set()
 
-    def _untried(self, repairs: Sequence[Replacement]) -> Iterator[Replacement]:
+    def _untried(self, findings: Findings) -> Iterator[Replacement]:
+        repairs, plain = findings.repairs, findings.plain_mock
         self._tried.update((each.source.path, each.source.datum.type) for each in repairs)
         # A value that has been given several types in turn, none of which suited, stays a mock.
         retyped = [each.source for each in repairs if isinstance(each.wanted, Type)]
-        for source, wanted in [*repairs, *(Replacement(each, PLAIN_MOCK) for each in retyped)]:
+        for source, wanted in [*repairs, *(Replacement(it, plain) for it in retyped if plain)]:
             if isinstance(wanted, Datum):
                 yield Replacement(source, wanted)
             elif (source.path, wanted) not in self._tried and buildable(wanted, 2):
@@ -83,9 +84,11 @@ class Repairer:
         used = dict(run.inputs.given)
         kept = [pair for pair in offered.given if pair[0] not in used]
         inputs = run.inputs._replace(given=(*run.inputs.given, *kept))
-        for change in self._untried(run.findings.repairs):
+        for change in self._untried(run.findings):
             if repaired := replaced(self._parameters, inputs, change):
                 return repaired
+        if run.findings.to_give:
+            return inputs._replace(given=(*inputs.given, *run.findings.to_give))
         new = [name for name in run.findings.to_stub if name not in self._lessons.stubbed]
         self._lessons.stubbed.update(new[:1])
         return inputs if new else None

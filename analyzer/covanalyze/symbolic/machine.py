@@ -57,6 +57,8 @@ class Semantics(Protocol):
     longest: int
     # Whether a test can leave a part of a result unchecked.
     has_wildcard: bool
+    # A mock that can stand for a value of any type, if the language has one.
+    plain_mock: Type | None
 
     def exception(self, m: "Machine", name: str, message: Str | str | None) -> Value:
         """A new exception: an object whose field `$message` holds the text, if that is known."""
@@ -145,7 +147,7 @@ class Machine(ABC):
         self.initialized: dict[Class, None] = {}
         self.printed: list[Str] = []
         self.stub_calls: list[outside.MadeCall] = []
-        self.findings = Findings()
+        self.findings = Findings(language.plain_mock)
         # How many of the running calls could be stubbed as a whole. While there is one, nothing
         # further in is stubbed.
         self.stubbable = 0
@@ -347,12 +349,14 @@ class Machine(ABC):
         args: Sequence[Value],
         returns: Type | None,
         key: tuple[str, ...] = (),
+        is_steady: bool = False,
     ) -> Value:
         """A call with an outside effect, or on a collaborator. The row says what it gives.
 
         `name` is its source text without arguments. `target` and `key` go into the row's `Given`.
+        A call that `is_steady` gives the same result each time, as one with a `key` does.
         """
-        return outside.stub(self, name, target, args, returns, key)
+        return outside.stub(self, name, target, args, returns, key, is_steady)
 
     def interfere(self, other: str = "") -> None:
         """Another thread or task may run here: at a volatile read, a lock, a wait or a yield.
@@ -380,10 +384,17 @@ class Machine(ABC):
     def suggest(self, seen: object, wanted: object) -> None:
         """Tell the search that a test would have gone otherwise had `seen` been `wanted`.
 
-        Both are plain texts or numbers. `seen` may be None.
+        Both are plain texts or numbers. `seen` may be None. Against a number that is known only
+        by its bounds, as the time is, the search is told to go just past each bound.
         """
-        if self.concrete and len(self.hints) < 400:
+        if not self.concrete or len(self.hints) >= 400:
+            return
+        if isinstance(seen, Node):
+            seen, wanted = wanted, seen
+        if not isinstance(wanted, Node):
             self.hints[seen, wanted] = None
+        elif not isinstance(seen, Node) and wanted.low is not None and wanted.high is not None:
+            self.hints |= {(seen, wanted.low - 1): None, (seen, wanted.high + 1): None}
 
     # What is not modelled
 

@@ -99,13 +99,33 @@ class MadeCall(NamedTuple):
     args: Sequence[Value]
     keywords: Mapping[str, Value]
     is_set_up: bool
+    answer: str
 
 
 def expect_call(
-    m: "Machine", name: str, target: object, args: Sequence[Value], keywords: Mapping[str, Value]
+    m: "Machine",
+    name: str,
+    target: object,
+    args: Sequence[Value],
+    keywords: Mapping[str, Value],
+    answer: str = "",
 ) -> None:
     if m.concrete and m.speculating is None:
-        m.stub_calls.append(MadeCall(name, target, args, keywords, not m.started))
+        m.stub_calls.append(MadeCall(name, target, args, keywords, not m.started, answer))
+
+
+def _label(name: str, key: Sequence[str] = (), call: int = 0) -> str:
+    listed = ", ".join(json.dumps(each, ensure_ascii=False) for each in key)
+    return f"{name}({listed})" + (f" #{call + 1}" if call else "")
+
+
+def next_answer(m: "Machine", name: str, key: tuple[str, ...], is_steady: bool) -> str:
+    """In a concrete run: the name of the given from which this stub's next call gets its result."""
+    if key or is_steady or name not in m.variables:
+        return _label(name, key)
+    calls = m.field(m.variables[name], "calls")
+    assert isinstance(calls, Int) and isinstance(calls.term, int)
+    return _label(name, (), calls.term)
 
 
 def stub(
@@ -115,6 +135,7 @@ def stub(
     args: Sequence[Value],
     returns: Type | None,
     key: tuple[str, ...],
+    is_steady: bool,
 ) -> Value:
     m.effect()
     m.trace.reaches_outside = True
@@ -131,9 +152,9 @@ def stub(
             m.throw(m.language.exception(m, value.type.name, None), implicit=False)
         return value
 
-    if key:
-        label = f"{name}({', '.join(json.dumps(each, ensure_ascii=False) for each in key)})"
-        return m.split(supplier.given(m, Given(label, "stub", results, target, key=key)), act)
+    if key or is_steady:
+        given = Given(_label(name, key), "stub", results, target, key=key)
+        return m.split(supplier.given(m, given), act)
     counter = m.variables.setdefault(name, Ref(_GLOBAL, -1, Fields({"calls": Int(0, _COUNT)})))
     calls = m.field(counter, "calls")
     assert isinstance(calls, Int)
@@ -145,7 +166,7 @@ def stub(
 
     def result(call: int) -> Value:
         def deliver() -> Value:
-            label = f"{name}()" + (f" #{call + 1}" if call else "")
+            label = _label(name, (), call)
             return m.split(supplier.given(m, Given(label, "stub", results, target, call)), act)
 
         if call == STUB_RESULTS - 1:

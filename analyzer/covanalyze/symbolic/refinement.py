@@ -5,12 +5,14 @@ The run then shows what the code wants. It adds text to the mock, or asks the di
 `suite/repairing.py` changes the inputs to suit, and runs them again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from covanalyze.ir.data import Datum, Given
+from covanalyze.ir.data import Cause, Datum, Given
+from covanalyze.ir.program import Function
 from covanalyze.ir.types import Type
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.state import State
@@ -24,18 +26,22 @@ class Source(NamedTuple):
     """Where in a row a value came from.
 
     `root` is an argument's index or a given, and `steps` are indexes into nested `items`. `path` is
-    the expression that reaches the value. Unless `is_guess`, the source code declares its type.
+    the expression that reaches the value, and `declared` the type of the place that holds it.
     """
 
     root: int | Given
     steps: tuple[int, ...]
     path: str
     datum: Datum
-    is_guess: bool
+    declared: Type
+
+    @property
+    def is_guess(self) -> bool:
+        return self.declared.is_guess
 
     def inner(self, index: int, path: str, declared: Type) -> "Source":
         steps = (*self.steps, index)
-        return Source(self.root, steps, path, self.datum.items[index], declared.is_guess)
+        return Source(self.root, steps, path, self.datum.items[index], declared)
 
 
 class Replacement(NamedTuple):
@@ -43,6 +49,30 @@ class Replacement(NamedTuple):
 
     source: Source
     wanted: Type | Datum
+
+
+class Opening(NamedTuple):
+    """A part of an input that a row could set, such as a property that it has left alone."""
+
+    declared: Type
+    fill: Callable[[Datum], Replacement]
+
+
+class Extensible(Function):
+    """A factory with optional steps, such as calls of setters, after its `base`.
+
+    An object may have dozens. A row takes on only those for what its run has read.
+    """
+
+    base: Function
+
+    def added_to(self, factory: Function) -> "Extensible":
+        """The factory, which has the same base, with this one's optional steps too."""
+        raise NotImplementedError
+
+    def shorter(self, datum: Datum) -> Iterator[Datum]:
+        """The datum without some of its steps."""
+        raise NotImplementedError
 
 
 @dataclass
@@ -53,9 +83,20 @@ class Lessons:
     types: dict[str, Type] = field(default_factory=dict)
     # The names of the calls that could not be followed, and that rows stub instead.
     stubbed: set[str] = field(default_factory=set)
+    # For a factory: the same with a step for all that runs have read of its objects.
+    extended: dict[Function, Extensible] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.types) + len(self.stubbed)
+
+    def extend(self, factory: Extensible) -> None:
+        self.extended[factory.base] = factory.added_to(
+            self.extended.get(factory.base, factory.base)
+        )
+
+    def with_steps(self, factory: Function) -> Function:
+        known = self.extended.get(factory.base if isinstance(factory, Extensible) else factory)
+        return known.added_to(factory) if known else factory
 
     def candidates(self, path: str, usual: tuple[Type, ...]) -> tuple[Type, ...]:
         """The types to try at this path. What was learnt takes the place of the first guess."""
@@ -70,7 +111,9 @@ class Lessons:
 class Findings:
     """Only a concrete run has `sources`, so in any other mode nothing is found."""
 
-    def __init__(self) -> None:
+    def __init__(self, plain_mock: Type | None = None) -> None:
+        # See `Semantics.plain_mock`.
+        self.plain_mock = plain_mock
         self.sources: dict[Value, Source] = {}
         # Changes without which the run cannot go on, or goes on only to a crash.
         self.repairs: list[Replacement] = []
@@ -86,6 +129,45 @@ class Findings:
         # inputs that were being built. The innermost comes first.
         self.unwound: list[Value] = []
         self.unbuilt: list[Replacement] = []
+        # Whether a call in the file under test has found what to do about the stop.
+        self.is_settled = False
+        # Values that the run could not know, each with the given that a row could set instead.
+        self.unknowable: dict[Cause, tuple[Given, Datum]] = {}
+        self.to_give: list[tuple[Given, Datum]] = []
+        # For what a method of an input gave: a mock in that input's place.
+        self.holders: dict[Value, Replacement] = {}
+        # For what an input holds although the row did not put it there: how a row could.
+        self.openings: dict[Value, Opening] = {}
+        # For each null that the run got from such a place and has not tested: a repair, and whether
+        # it was only left out, so that a crash on it says nothing of the code.
+        self.nulls: list[tuple[Replacement, bool]] = []
+        # Whether the row has a null of its own, and whether the code has tested any null.
+        self.has_null = self.has_tested_null = False
+        # Whether it ended on a null that the code never tested for.
+        self.has_tripped = False
+        self.extended: list[Extensible] = []
+        # Mocks in the place of real objects, to try once nothing else gets further.
+        self.last_resorts: list[Replacement] = []
+
+    def opening(self, value: Value) -> Opening | None:
+        """How a row could have another value in this one's place."""
+        if source := self.sources.get(value):
+            return Opening(source.declared, partial(Replacement, source))
+        return self.openings.get(value)
+
+    def mocking(self, value: Value) -> Replacement | None:
+        """A mock in the place of an input, of what an input holds, or of the input that gave it."""
+        if source := self.sources.get(value):
+            return stand_in(source)
+        opening = self.openings.get(value)
+        if opening and (first := opening.declared.candidates[0]).kind == "mock":
+            return opening.fill(Datum(first))
+        return self.holders.get(value)
+
+    def refused(self, mocked: Replacement, factory: Function) -> None:
+        """The factory has raised, or taken too long. Other arguments may suit it."""
+        if self.plain_mock is None:
+            (self.repairs if factory.is_external else self.last_resorts).append(mocked)
 
     def guessed(self, value: Value) -> Source | None:
         """Its source, if it is an input whose type is only a guess."""
@@ -115,8 +197,8 @@ class Findings:
         used = [it for each in applied_to for it in (each, *islice(each.parts(), 1))]
         self.to_stub += [self.patchable[each] for each in used if each in self.patchable][:1]
         if not self.to_stub:
-            sources = filter(None, map(self.sources.get, [*used, *operands[1:]]))
-            self.repairs += [*filter(None, map(stand_in, sources)), *self.unbuilt]
+            mocked = filter(None, map(self.mocking, [*used, *operands[1:]]))
+            self.repairs += [*mocked, *self.unbuilt]
 
 
 def stand_in(source: Source) -> Replacement | None:

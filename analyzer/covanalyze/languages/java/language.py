@@ -17,22 +17,32 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.emit import safety, scripts, sequences
 from covanalyze.languages.java.emit.unparsing import Unparser
 from covanalyze.languages.java.globals import initialization, variables
-from covanalyze.languages.java.inputs import examples, factories, inheritance, parsing, set_up
+from covanalyze.languages.java.inputs import (
+    errors,
+    examples,
+    factories,
+    inheritance,
+    parsing,
+    set_up,
+)
 from covanalyze.languages.java.inputs import types as input_types
 from covanalyze.languages.java.library import FieldAccess, JdkClass
+from covanalyze.languages.java.library.kinds import NULL_POINTER
+from covanalyze.languages.java.library.protocols import ClassObject
 from covanalyze.languages.java.lowering import bodies
-from covanalyze.languages.java.program import conventions, data_classes
+from covanalyze.languages.java.program import conventions, data_classes, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.compiled import CompiledClasses
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.hooks import Hooks
 from covanalyze.languages.java.program.units import CompilationUnit, JavaProgram
-from covanalyze.languages.java.semantics import calls
+from covanalyze.languages.java.semantics import calls, findings
 from covanalyze.languages.java.semantics.bytecode import entry as bytecode
 from covanalyze.languages.java.semantics.fields import field_access
 from covanalyze.languages.language import Call, Inheritance, Script, SourceFile
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.modes import loading
 from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
 
 _HOOKS = Hooks(
@@ -67,7 +77,8 @@ class Java:
     name = "java"
     unbound_error: str | None = None
     longest = 2**31 - 1
-    has_wildcard = False
+    has_wildcard = True
+    plain_mock: Type | None = None
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.program = JavaProgram(
@@ -152,6 +163,12 @@ class Java:
         return sequences.write(_method(method), calls, stubs)
 
     def exception(self, m: Machine, name: str, message: Str | str | None) -> Value:
+        """One that a stub throws is the very one that its test makes."""
+        is_stubbed = bool(m.operands) and m.operands[0].type == Type("raise", name)
+        if is_stubbed and (made := errors.for_stub(self.program, name)):
+            return loading.load(m, made, name)
+        if name == NULL_POINTER and message is None and m.concrete:
+            findings.tripped_over_null(m)
         own = self.program.exceptions.get(name)
         if own is None or own.cls is None:
             return library.exception(m, name, message)
@@ -162,6 +179,12 @@ class Java:
         cls = value.type.cls
         if isinstance(value, calls.Closure):
             raise Unmodelled("a lambda")
+        if (
+            isinstance(value, ClassObject)
+            and isinstance(value.cls, UserClass | JdkClass)
+            and value.payload == value.cls.name
+        ):
+            return Datum(Type("code", "Class", cls=value.type.cls), types.of_class(value.cls))
         if (
             not (isinstance(value, Ref) and isinstance(cls, UserClass))
             or value.type.kind == "array"

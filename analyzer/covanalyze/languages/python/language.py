@@ -57,6 +57,7 @@ from covanalyze.languages.python.syntax.parsing import parse_expression
 from covanalyze.languages.python.syntax.scopes import variable_of
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
+from covanalyze.symbolic.refinement import PLAIN_MOCK
 from covanalyze.symbolic.values import Ref, Str, Value
 
 
@@ -87,6 +88,7 @@ class Python:
     unbound_error: str | None = "UnboundLocalError"
     longest = sys.maxsize
     has_wildcard = True
+    plain_mock: Type | None = PLAIN_MOCK
 
     def __init__(self, settings: Settings) -> None:
         self._exceptions = Exceptions()

@@ -183,10 +183,10 @@ class _TestClass:
             lines = [_comment(f"The result is not known, so none is asserted: {reason}")]
             lines += ["try {", f"    {statement}", *ignored]
         elif script.raises:
-            used = any("error." in each for each in checks)
+            used = any(re.search(r"\berror\b", each) for each in checks)
             action = call if statement == f"{call};" else f"{{ {statement} }}"
             asserted = f"{self._assertion('assertThrows')}({script.raises}.class, () -> {action});"
-            lines = [f"Throwable error = {asserted}" if used else asserted, *checks]
+            lines = [f"{script.raises} error = {asserted}" if used else asserted, *checks]
         elif script.inline:
             lines = [script.inline]
         elif script.void:
@@ -200,4 +200,8 @@ class _TestClass:
             lines = [f"{script.result_type} result = {call};", *checks]
         if script.restore:
             lines = ["try {", *_indented(lines), "} finally {", *_indented(script.restore), "}"]
-        return [*script.arrange, *lines]
+        lines = [*script.arrange, *lines]
+        if script.contexts:
+            resources = ";\n        ".join(script.contexts)
+            lines = [f"try ({resources}) {{", *_indented(lines), "}"]
+        return [*script.prelude, *lines]

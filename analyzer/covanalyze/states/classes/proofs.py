@@ -94,9 +94,10 @@ class _Prover(Interpreter):
         args: Sequence[Value],
         returns: Type | None,
         key: tuple[str, ...] = (),
+        is_steady: bool = False,
     ) -> Value:
         others = [arg for arg in args if not (isinstance(arg, Ref) and arg.type == self.subject)]
-        return super().stub(name, target, others, returns, key)
+        return super().stub(name, target, others, returns, key, is_steady)
 
     def anything(self, type: Type, name: str, collaborator: bool = False) -> Value:
         mocked = [each for each in type.candidates[:1] if each.kind == "mock"]

@@ -139,7 +139,12 @@ class _Reducer:
         self.least = max(self.least, apart)
 
     def _ending(self, finder: Finder, grade: Grade) -> BoolTerm:
-        poor = grade in (Grade.CALLEE_RAISES, Grade.SKIPPED_AND_POOR, Grade.CRASHES)
+        poor = grade in (
+            Grade.CALLEE_RAISES,
+            Grade.SKIPPED_AND_POOR,
+            Grade.CRASHES,
+            Grade.TRIPS_OVER_NULL,
+        )
         return finder.finished if poor else finder.ends_well
 
     def _pack(self, finder: Finder) -> None:

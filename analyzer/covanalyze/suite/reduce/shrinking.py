@@ -17,6 +17,7 @@ from covanalyze.suite.pool import Pool, Row
 from covanalyze.suite.reduce.jointly import joint_changes
 from covanalyze.symbolic.modes.simplest import NoValue, buildable, made_by, simplest
 from covanalyze.symbolic.quantities import MeasuredFactory
+from covanalyze.symbolic.refinement import Extensible
 
 _PLAIN_CHARACTERS = "ab01A "
 _PLAIN_FLOATS = (0.0, 1.0, -1.0, 2.0, 0.5, 1.5, -0.5)
@@ -292,6 +293,8 @@ def _other_forms(place: Place) -> Iterator[Datum | None]:
             yield simplest(type, depth)
         if type.kind in ("int", "float", "str"):
             yield scalar(type, "a" if type.kind == "str" else 1)
+    if isinstance(datum.factory, Extensible):
+        yield from datum.factory.shorter(datum)
     factories = list(datum.type.cls.factories) if datum.factory and datum.type.cls else []
     for factory in (
         factories[: factories.index(datum.factory) + 1] if datum.factory in factories else ()

@@ -126,6 +126,9 @@ class _Supplier(loading.RowSupplier):
         self._real_clock = real_clock
         self.answers: list[tuple[Given, Datum]] = []
 
+    def stubs(self, name: str) -> bool:
+        return bool(_CLOCK.fullmatch(name)) or super().stubs(name)
+
     def given(self, m: Machine, given: Given) -> Value:
         if self._real_clock and is_clock(given) and given in self.offered:
             cause = Cause("stub", given.name, m.line)

@@ -32,7 +32,7 @@ _QUICK_STEPS = 3_000
 _MOST_EXAMPLES = 40
 _MOST_BLOCKERS = 5
 # A row of these grades may give way to a better one for the same goal.
-_IMPROVABLE = (Grade.CALLEE_RAISES, Grade.CRASHES)
+_IMPROVABLE = (Grade.CALLEE_RAISES, Grade.CRASHES, Grade.TRIPS_OVER_NULL)
 
 _Stage = Callable[[list[Goal]], None]
 
@@ -229,9 +229,12 @@ class Search:
         """A callee in another file may accept only what no search finds, such as a signed token."""
         for _ in range(_MOST_BLOCKERS):
             goals = [goal for goal in goals if self._wanted(goal, False)]
-            if not goals or self.late or not self.pool.stub_blockers():
+            if not goals or self.late or not (self.pool.stub_blockers() or self._mock_objects()):
                 return
             self._walk(goals)
+
+    def _mock_objects(self) -> bool:
+        return self.options.stubs and self.pool.mock_objects()
 
     def _avoid_skips(self, goals: list[Goal]) -> None:
         """Guess briefly for rows whose tests run, where a goal has only rows that are skipped.

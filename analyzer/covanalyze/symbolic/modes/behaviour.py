@@ -35,13 +35,22 @@ def _partly_known(m: Machine, value: Value) -> Datum | None:
     return None if datum.type is ANY else datum
 
 
+def _shown(value: Value, cell: Fields) -> Mapping[str, Value]:
+    hidden = value.type.cls.hidden_fields if value.type.cls else ()
+    return (
+        {name: it for name, it in cell.known.items() if name not in hidden}
+        if hidden
+        else cell.known
+    )
+
+
 def parts(m: Machine, value: Value, cell: Cell | None = None) -> Parts:
     """What a test could check of the value afterwards. `cell` stands in for its present one."""
     if not isinstance(value, Ref) or value.shared:
         return {}
     cell = cell or m.state.cell(value)
     if isinstance(cell, Fields) and "$value" not in cell.known:
-        fields = {name: held for name, held in cell.known.items() if name[0] != "$"}
+        fields = {name: held for name, held in _shown(value, cell).items() if name[0] != "$"}
         if fields or not cell.known:
             return {name: _known(m, held) for name, held in fields.items()}
     return {} if cell is None else {None: _known(m, value)}
@@ -62,7 +71,8 @@ def _argument(m: Machine, value: Value) -> Datum:
 
 def _call(m: Machine, made: MadeCall) -> StubCall:
     keywords = tuple((name, _argument(m, value)) for name, value in made.keywords.items())
-    return StubCall(made.name, made.target, tuple(_argument(m, it) for it in made.args), keywords)
+    arguments = tuple(_argument(m, each) for each in made.args)
+    return StubCall(made.name, made.target, arguments, keywords, made.answer)
 
 
 def _written(m: Machine, supplier: RowSupplier) -> list[Change]:
@@ -127,7 +137,7 @@ def outcome(
     )
     if origin is not None and isinstance(value, Ref):
         cell = m.state.cell(value)
-        held = cell.known if isinstance(cell, Fields) else {}
+        held = _shown(value, cell) if isinstance(cell, Fields) else {}
         message = held.get("$message")
         fields = {name: _known(m, it) for name, it in held.items() if _is_checked(name)}
         return replace(

@@ -71,7 +71,10 @@ def run(
         except Unsure as unsure:
             result.outcome = Outcome("unknown", cause=unsure.cause, harmless=False)
             result.stopped = True
-            m.findings.blame_unknown(m.operands, m.state)
+            if unsure.cause in m.findings.unknowable and supplier.is_open:
+                m.findings.to_give.append(m.findings.unknowable[unsure.cause])
+            else:
+                m.findings.blame_unknown(m.operands, m.state)
         if dropped := _dropped(m, arguments):
             result.outcome, result.stopped = None, False
             raise Unsure(Cause("unmodelled", f"the finalizer of {dropped.type.name}", m.line))
@@ -104,14 +107,14 @@ def _arguments(
 ) -> dict[str, Value]:
     arguments = {}
     for index, (each, datum) in enumerate(zip(function.parameters, inputs.arguments, strict=True)):
-        source = Source(index, (), each.name, datum, each.type.is_guess)
+        source = Source(index, (), each.name, datum, each.type)
         arguments[each.name] = load(m, datum, each.name, each, source)
     for given, datum in inputs.given:
         if given.kind == "alias" and isinstance(arguments[given.target[1]], Ref):
             arguments[given.target[0]] = arguments[given.target[1]]
             supplier.used[given] = datum
         elif given.kind == "field" and isinstance(owner := arguments[given.target[0]], Ref):
-            source = Source(given, (), given.name, datum, given.type.is_guess)
+            source = Source(given, (), given.name, datum, given.type)
             m.set_field(owner, given.target[1], load(m, datum, given.name, None, source))
             supplier.used[given] = datum
     return arguments

@@ -229,6 +229,7 @@ class _Builder:
         self, m: Machine, type: Type, path: str, sizes: Sizes, depth: int, factory: Function
     ) -> _Built:
         sizes = sizes.inside if depth else sizes
+        factory = self._lessons.with_steps(factory)
         parts = [
             self.one_of(m, choices(each), f"{path}.{each.name}", sizes, depth + 1, each)
             for each in factory.parameters

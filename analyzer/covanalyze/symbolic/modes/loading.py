@@ -11,7 +11,7 @@ from covanalyze.symbolic.control import running
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.simplest import NoValue, simplest
 from covanalyze.symbolic.modes.snapshot import snapshot
-from covanalyze.symbolic.refinement import PLAIN_MOCK, Lessons, Replacement, Source, stand_in
+from covanalyze.symbolic.refinement import Lessons, Replacement, Source, stand_in
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.unknowns import constant
 from covanalyze.symbolic.values import (
@@ -41,6 +41,7 @@ def load(
     With a `source`, the run's findings know where in the row each part came from.
     """
     value = _built(m, datum, path, parameter, source)
+    m.findings.has_null |= value is NULL and datum.type.kind == "none"
     if source and datum.type.kind != "enum" and (value is not NULL or source.is_guess):
         m.findings.sources[value] = source
     return value
@@ -81,12 +82,16 @@ def _built(
         taken = enumerate(datum.factory.parameters)
         made = [_item(m, datum, at, f"{path}.{each.name}", each, source) for at, each in taken]
         try:
+            if (name := datum.factory.stub_name) and m.supplier and m.supplier.stubs(name):
+                raise Unsure(Cause("stub", name, m.line))
             instance = m.call(datum.factory, made)
         except (PathEnded, Unsure, Unmodelled, Exhausted) as stop:
             if not (made and isinstance(stop, PathEnded)):  # it may accept other arguments
                 m.trace.factories.setdefault(datum.factory, False)
             if mocked := source and stand_in(source):
                 m.findings.unbuilt.append(mocked)
+                if isinstance(stop, PathEnded | Exhausted):
+                    m.findings.refused(mocked, datum.factory)
             raise
         m.trace.factories[datum.factory] = True
         return instance
@@ -150,13 +155,14 @@ class RowSupplier:
             self.used[given] = datum
             self._stubbed |= {given.name} if given.kind == "stub" else set()
             before, calls, operands = set(m.state.heap), len(m.stub_calls), m.operands
-            source = Source(given, (), given.name, datum, is_guess)
+            source = Source(given, (), given.name, datum, given.type)
             try:
                 self._values[given] = load(m, datum, given.name, None, source)
             except PathEnded:  # its factory raised, which the function must not seem to have done
                 raise Exhausted from None
             if len(m.stub_calls) > calls:  # a test builds it earlier, and out of turn
-                mocked = Replacement(source, PLAIN_MOCK) if is_guess else stand_in(source)
+                plain = m.findings.plain_mock if is_guess else None
+                mocked = Replacement(source, plain) if plain else stand_in(source)
                 m.findings.repairs += [mocked] if mocked else []
                 raise Exhausted
             m.operands = operands

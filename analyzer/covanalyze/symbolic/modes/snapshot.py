@@ -32,6 +32,15 @@ def _is_whole(datum: Datum) -> bool:
     return datum.type is not ANY and all(map(_is_whole, inner))
 
 
+def _origin(m: Machine, value: Value) -> str | None:
+    """Only for an object whose changes a row expects apart."""
+    source = m.findings.sources.get(value)
+    if source is None:
+        return None
+    is_watched = not source.steps if isinstance(source.root, int) else source.root.kind == "stub"
+    return source.path if is_watched else None
+
+
 def snapshot(
     m: Machine,
     value: Value,
@@ -86,10 +95,12 @@ def snapshot(
         if isinstance(cell, Fields) and cell.rest is None:
             if value.type.kind == "enum":
                 return Datum(value.type, whole(cell.known["$name"], depth).value)
-            known = [(name, held) for name, held in cell.known.items() if held is not UNBOUND]
-            return Datum(
-                value.type, fields=tuple((name, visit(held, inside)) for name, held in known)
-            )
+            hidden = value.type.cls.hidden_fields if value.type.cls else ()
+            known = [
+                it for it in cell.known.items() if it[1] is not UNBOUND and it[0] not in hidden
+            ]
+            fields = tuple((name, visit(held, inside)) for name, held in known)
+            return Datum(value.type, fields=fields, origin=_origin(m, value))
         raise Unmodelled("")
 
     return visit(value, 0)

@@ -6,7 +6,7 @@ from covanalyze.languages.java.emit.unparsing import shown_fields
 from covanalyze.languages.java.emit.writer import ScriptWriter
 from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.program import ir_types, types
-from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.types import OBJECT, StaticType
 from covanalyze.languages.java.syntax import literals
 
@@ -30,10 +30,12 @@ class Checks:
     def message(self, text: str) -> None:
         self.text("error.getMessage()", text)
 
-    def _is_comparable(self, datum: Datum) -> bool:
+    def is_comparable(self, datum: Datum) -> bool:
         """Whether `equals` compares it by value with the expression that it unparses to."""
         kind, cls = datum.type.kind, datum.type.cls
-        if kind in ("bool", "int", "float", "str", "none", "enum", "code"):
+        if kind == "code":
+            return self._out.can_write(datum)
+        if kind in ("bool", "int", "float", "str", "none", "enum"):
             return True
         if (
             kind in ("array", "mock")
@@ -41,12 +43,12 @@ class Checks:
             or "Throwable" in cls.ancestors
         ):
             return False
-        return library.observed(datum, "")[0] == "" and all(map(self._is_comparable, datum.items))
+        return library.observed(datum, "")[0] == "" and all(map(self.is_comparable, datum.items))
 
     def _is_table(self, datum: Datum) -> bool:
         """Whether `assertArrayEquals` can compare it."""
         if datum.type.kind != "array":
-            return self._is_comparable(datum)
+            return self.is_comparable(datum)
         return self._out.can_name(ir_types.static_of(datum.type)) and all(
             map(self._is_table, datum.items)
         )
@@ -54,11 +56,18 @@ class Checks:
     def holds(self, actual: str, known: StaticType, datum: Datum) -> None:
         """`known` is the type that the compiler gives `actual`."""
         out, kind = self._out, datum.type.kind
+        own = datum.value if kind in ("mock", "input") else datum.origin
+        if kind == "any":
+            return
         if kind == "none":
             self._add("assertNull", actual)
+        elif own in out.places:
+            self._add("assertSame", out.places[own][0], actual)
+        elif kind in ("mock", "input") or not out.can_write(datum):
+            self._add("assertNotNull", actual)
         elif kind == "bool" and known.kind == "primitive":
             self._add("assertTrue" if datum.value else "assertFalse", actual)
-        elif kind in ("code", "mock"):
+        elif kind == "code":
             self._add("assertSame", out.value(datum), actual)
         elif kind == "array":
             self._array(actual, known, datum)
@@ -66,7 +75,7 @@ class Checks:
             self._object(actual, known, datum, datum.type.cls)
         elif (seen := library.observed(datum, actual))[0] != actual:
             self.holds(seen[0], OBJECT, seen[1])
-        elif self._is_comparable(datum):
+        elif self.is_comparable(datum):
             self._add("assertEquals", out.value(datum), actual)
         else:
             self._container(actual, known, datum)
@@ -106,20 +115,40 @@ class Checks:
         if kind == "list":
             for index, item in enumerate(datum.items):
                 self.holds(f"{actual}.get({index})", OBJECT, item)
+        for item in datum.items if kind == "set" else ():
+            own = item.value if item.type.kind in ("mock", "input") else item.origin
+            if own in out.places or (self.is_comparable(item) and item.type.kind != "none"):
+                member = out.places[own][0] if own in out.places else out.value(item)
+                self._add("assertTrue", f"{actual}.contains({member})")
         for key, item in (
             zip(datum.items[::2], datum.items[1::2], strict=False) if kind == "dict" else ()
         ):
-            if self._is_comparable(key):
+            if self.is_comparable(key):
                 self.holds(f"{actual}.get({out.value(key)})", OBJECT, item)
 
     def _object(self, actual: str, known: StaticType, datum: Datum, cls: UserClass) -> None:
         out, own, fields = self._out, types.of_class(cls), shown_fields(datum)
-        if cls.site or cls.base or cls.abstract:
+        typed = out.nameable(own)
+        if cls.site or cls.base or cls.abstract or (cls.compiled and typed != own):
             self._add("assertNotNull", actual)
         elif not (known.cls is cls and fields):
             self._add("assertEquals", out.class_literal(own), f"{actual}.getClass()")
-        typed = out.nameable(own)
         owner = (out.cast(actual, known, typed), typed if known.cls is not cls else known)
         for key, held in fields:
-            if len(self.lines) < _MOST:
-                self.holds(*out.read(cls.instance_fields[key], owner), held)
+            self.field(cls.instance_fields[key], owner, held)
+
+    def field(self, field: UserField, owner: tuple[str, StaticType], datum: Datum) -> None:
+        """A dependency's field is checked only through its public interface."""
+        out = self._out
+        if len(self.lines) >= _MOST or datum.type.kind == "any":
+            return
+        if field.owner.compiled and not out.can_read(field, owner):
+            return
+        actual, type = out.read(field, owner)
+        if (
+            datum.type.kind == "int"
+            and actual.endswith(".getStatusCode()")
+            and type.primitive is None
+        ):
+            actual, type = f"{actual[:-2]}Value()", types.INT  # `ResponseEntity` before Spring 6
+        self.holds(actual, type, datum)

@@ -88,7 +88,8 @@ private static final class Stubs implements org.mockito.stubbing.Answer<Object> 
     }
 
     Stubs gives(String name, Object result) {
-        return then(name, call -> result instanceof Number
+        return then(name, call -> result == null && call.getMethod().getReturnType().isPrimitive()
+                ? org.mockito.Answers.RETURNS_DEFAULTS.answer(call) : result instanceof Number
                 ? widened((Number) result, call.getMethod().getReturnType()) : result);
     }
 

@@ -1,129 +1,398 @@
 """A row's collaborators and stubbed calls, as Mockito sets them up."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, field
 
-from covanalyze.ir.data import Datum, Given
-from covanalyze.languages.common.stubs import StubResults, results_by_stub
-from covanalyze.languages.java.emit.writer import Blocked, ScriptWriter
-from covanalyze.languages.java.library import JdkMember
+from covanalyze.ir.data import Datum, Given, StubCall
+from covanalyze.languages.java.emit.matchers import UNKNOWN, Callee, is_stable
+from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
+from covanalyze.languages.java.inputs import errors
+from covanalyze.languages.java.library import JdkClass, JdkMember, effects
 from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
-from covanalyze.languages.java.program.types import StaticType
+from covanalyze.languages.java.program.signatures import Signature
+from covanalyze.languages.java.program.types import Declared, StaticType
 from covanalyze.languages.java.program.units import CompilationUnit
-from covanalyze.languages.java.semantics.stubs import Stub
-from covanalyze.symbolic.modes.simplest import NoValue, simplest
+from covanalyze.languages.java.semantics.stubs import CONSTRUCTION, STATICS, Stub, is_builder
+from covanalyze.languages.java.syntax.literals import write_text
+
+# A mock's path, or a class for its static methods.
+Holder = str | Declared
 
 
-def thrown(error: StaticType) -> Datum | str | None:
-    """How a test makes this exception: by a datum, with these arguments, or not at all."""
-    if isinstance(error.cls, UserClass):
-        try:
-            return simplest(error.cls.type)
-        except NoValue:
-            return None
-    taken = [each.parameters for each in overloads.constructors(error.cls)] if error.cls else []
-    return '"stubbed"' if (types.STRING,) in taken else "" if () in taken else None
+@dataclass
+class StubbedMethod:
+    """All that a row has to do with one method of one holder.
+
+    `calls` are in order, those made while the arguments are built first. There are none if the
+    row's run did not get to its end.
+    """
+
+    stub: Stub
+    results: dict[str, tuple[Given, Datum]] = field(default_factory=dict)
+    calls: list[StubCall] = field(default_factory=list)
+    is_set_up: bool = False
+    # Whether the stubbing tells its calls apart by all their arguments.
+    is_exact: bool = False
+
+    @property
+    def needs_stubbing(self) -> bool:
+        """A mock does nothing by itself, which is all that most commands need."""
+        kinds = (
+            (given.type.candidates[0].kind, it.type.kind) for given, it in self.results.values()
+        )
+        return any(each != ("none", "none") for each in kinds)
+
+
+def holder_of(stub: Stub) -> Holder:
+    assert stub.mock is not None or stub.signature is not None
+    return stub.signature.owner if stub.mock is None and stub.signature else stub.mock or ""
+
+
+def _key(stub: Stub) -> tuple[object, ...]:
+    """The same for a method and one that overrides it."""
+    called = stub.signature
+    if called is None:
+        return (stub.name,)
+    rivals = overloads.methods_of(types.own_type(called.owner), called.name)
+    is_overloaded = sum(len(each.parameters) == len(called.parameters) for each in rivals) > 1
+    return stub.name, *(each.erased.name * is_overloaded for each in called.parameters)
+
+
+def _has_wildcard(called: Signature) -> bool:
+    """Whether `thenReturn` might not take a value of the type that the call site has."""
+    target, own = called.target, {each.variable for each in called.variables}
+
+    def mentions(type: StaticType) -> bool:
+        return type.variable in own or any(map(mentions, type.args))
+
+    if isinstance(target, UserMethod):
+        return "?" in target.node["type"].text or mentions(called.result)
+    return bool(called.result.args) or called.result.kind == "variable"
 
 
 class MockingWriter(ScriptWriter):
-    def __init__(self, unit: CompilationUnit, given: Sequence[tuple[Given, Datum]]) -> None:
-        super().__init__(unit)
-        self._waiting: dict[Stub, StubResults] = results_by_stub(given)
-        self._mocks: dict[str, str] = {}
+    """`calls` is None where they are not known. Stubs then match any arguments."""
 
-    def _mockito(self, name: str) -> str:
-        self.imported(f"static org.mockito.Mockito.{name}")
+    def __init__(
+        self,
+        unit: CompilationUnit,
+        given: Sequence[tuple[Given, Datum]],
+        calls: Sequence[StubCall] | None = None,
+        set_up_calls: Sequence[StubCall] = (),
+        kept: Set[str] = frozenset(),
+        watched: Set[str] = frozenset(),
+    ) -> None:
+        """The test asks something of the mocks at the `watched` paths, even if none is called."""
+        answers = Counter(call.answer for call in (*set_up_calls, *(calls or ())))
+        super().__init__(unit, {*kept, *(name for name, count in answers.items() if count > 1)})
+        self.contexts: list[str] = []
+        self.methods: dict[Holder, dict[tuple[object, ...], StubbedMethod]] = {}
+        # For each class that is replaced: the variable of its `MockedStatic`.
+        self.statics: dict[Declared, str] = {}
+        # For the path of the objects of a class whose constructors are replaced: the mock to which
+        # they pass their calls, which is not the very object.
+        self.delegates: dict[str, tuple[str, StaticType]] = {}
+        self.replaced: list[Declared] = []
+        self.needs_inline_mocks = False
+        self._knows_calls = calls is not None
+        self._watched = watched
+        self._wholes = [
+            it.target for it, _ in given if it.kind == "stub" and it.target.name[0] == "$"
+        ]
+        self._waiting: list[tuple[str, StaticType, StubbedMethod]] = []
+        self._set: set[Holder] = set()
+        for each, datum in sorted(given, key=lambda pair: pair[0].call):
+            if each.kind == "stub" and each.target not in self._wholes:
+                self._method(each.target).results[each.name] = each, datum
+        results = {each.name: (each, datum) for each, datum in given}
+        for call in (*set_up_calls, *(calls or ())):
+            method = self._method(call.target)
+            method.calls.append(call)
+            method.is_set_up |= len(method.calls) <= sum(
+                it.name == call.name for it in set_up_calls
+            )
+            if call.answer:
+                method.results[call.answer] = results[call.answer]
+
+    def _method(self, stub: Stub) -> StubbedMethod:
+        own = self.methods.setdefault(holder_of(stub), {})
+        return own.setdefault(_key(stub), StubbedMethod(stub))
+
+    def _of(self, holder: Holder) -> list[StubbedMethod]:
+        self._set.add(holder)
+        return list(self.methods.get(holder, {}).values())
+
+    # Making mocks
+
+    def replace_classes(self) -> None:
+        """Fills in `contexts`, inside which static methods and constructors are stubs."""
+        opened = []
+        for whole in (each for each in self._wholes if each.name == CONSTRUCTION):
+            assert whole.signature is not None
+            opened.append(self._replace_construction(whole))
+        owners = [it.signature.owner for it in self._wholes if it.name == STATICS and it.signature]
+        owners += [each for each in self.methods if isinstance(each, JdkClass)]
+        opened += map(self._replace_statics, owners)
+        self.needs_inline_mocks |= bool(opened)
+        for each in opened:
+            self._stub_all(*each)
+
+    def _in_prelude(self, type: str, hint: str, value: str) -> str:
+        name = self.variable(hint)
+        self.prelude.append(f"{type} {name} = {value};")
         return name
 
-    def _take(self, mock: str | None) -> dict[Stub, StubResults]:
-        return {it: self._waiting.pop(it) for it in list(self._waiting) if it.mock == mock}
+    def _answers(
+        self, type: StaticType, methods: Sequence[StubbedMethod], otherwise: str
+    ) -> str | None:
+        """A variable for an answer that goes by the method's name, if any of them needs one."""
+        if not any(self._goes_by_name(type, each) for each in methods):
+            return None
+        self.need("stubs")
+        return self._in_prelude(
+            "Stubs", f"{type.simple} stubs", f"new Stubs({self.mockito(otherwise)})"
+        )
 
-    def check_every_stub_is_set(self) -> None:
-        for results in self._waiting.values():
-            raise Blocked(f"{results[0][0].name} cannot be replaced in a test")
+    def _open(self, kind: str, type: StaticType, hint: str, opening: str) -> str:
+        name = self.variable(hint)
+        self.contexts.append(
+            f"{self.mockito_class(kind)}<{self.type_name(type)}> {name} = {opening}"
+        )
+        assert type.cls is not None
+        self.replaced.append(type.cls)
+        return name
+
+    def _replace_construction(self, whole: Stub) -> "_Opened":
+        assert whole.signature is not None
+        cls = whole.signature.owner
+        path = f"new {cls.label if isinstance(cls, UserClass) else cls.name}()"
+        type, methods = types.of_class(cls), self._of(path)
+        literal, name, answers = self.class_literal(type), "", None
+        opening = f"{self.mockito('mockConstruction')}({literal})"
+        if methods or is_builder(cls) or not self._knows_calls:
+            made, answers = self._new_mock(type, methods)
+            name = self._in_prelude(self.type_name(type), type.simple, made)
+            self.delegates[path] = name, type
+            delegate = f"{self.mockito('delegatesTo', 'AdditionalAnswers')}({name})"
+            opening = f"{self.mockito('mockConstructionWithAnswer')}({literal}, {delegate})"
+        self._open("MockedConstruction", type, f"new {type.simple}", opening)
+        return name, type, methods, answers
+
+    def _replace_statics(self, cls: Declared) -> "_Opened":
+        """The JDK keeps its other static methods, since all code relies on them."""
+        type, methods = types.of_class(cls), self._of(cls)
+        for each in methods:
+            if not each.stub.replaceable:
+                raise Blocked(f"{next(iter(each.results))} cannot be replaced in a test")
+        otherwise = "CALLS_REAL_METHODS" if isinstance(cls, JdkClass) else None
+        answers = self._answers(type, methods, otherwise or "RETURNS_DEFAULTS")
+        listed = [self.class_literal(type), answers or (otherwise and self.mockito(otherwise))]
+        opening = f"{self.mockito('mockStatic')}({', '.join(filter(None, listed))})"
+        self.statics[cls] = self._open(
+            "MockedStatic", type, f"mocked {type.simple.rpartition('.')[2]}", opening
+        )
+        return self.statics[cls], type, methods, answers
+
+    def _new_mock(
+        self, type: StaticType, methods: Sequence[StubbedMethod]
+    ) -> tuple[str, str | None]:
+        """The expression that makes it, and the variable of its answer if it needs one."""
+        otherwise = "RETURNS_SELF" if is_builder(type.cls) else None
+        answers = self._answers(type, methods, otherwise or "RETURNS_DEFAULTS")
+        listed = [self.class_literal(type), answers or (otherwise and self.mockito(otherwise))]
+        targets = (each.stub.signature and each.stub.signature.target for each in methods)
+        self.needs_inline_mocks |= bool(type.cls and _is_final(type.cls)) or any(
+            isinstance(each, UserMethod) and "final" in each.modifiers for each in targets
+        )
+        return f"{self.mockito('mock')}({', '.join(filter(None, listed))})", answers
+
+    def mock(self, datum: Datum, path: str) -> str:
+        path = datum.value or path
+        if path not in self.places:
+            type, methods = ir_types.static_of(datum.type), self._of(path)
+            is_unused = not (self.methods or self._wholes or path in self._watched)
+            if is_unused and type.cls and type.cls.kind == "interface":
+                self.need("unused")
+                made, answers = f"unused({self.type_name(type)}.class)", None
+            else:
+                made, answers = self._new_mock(type, methods)
+            self.places[path] = self.declare(type, self.hint(type, path), made), type
+            self.mocks.add(path)
+            self._stub_all(self.places[path][0], type, methods, answers)
+        return self.places[path][0]
+
+    # Stubbing
+
+    def _goes_by_name(self, type: StaticType, method: StubbedMethod) -> bool:
+        """Whether it needs results, and no test can name it."""
+        alike = self.methods[holder_of(method.stub)].values()
+        return method.needs_stubbing and any(
+            not self.can_name_call(type, each)
+            for each in alike
+            if each.stub.name == method.stub.name
+        )
+
+    def can_name_call(self, type: StaticType, method: StubbedMethod) -> bool:
+        called = method.stub.signature
+        if called is None:
+            return False
+        member = called.target
+        if (
+            isinstance(member, JdkMember)
+            and member.static
+            and (member.effect is not effects.READS or member.parameters)
+        ):
+            return False
+        return Callee(self, type, called).can_be_named(method.calls)
+
+    def _stub_all(
+        self, name: str, type: StaticType, methods: Sequence[StubbedMethod], answers: str | None
+    ) -> None:
+        """Each waits for the objects that its arguments name, unless building those calls it."""
+        by_name = [each for each in methods if self._goes_by_name(type, each)]
+        for stub_name in dict.fromkeys(each.stub.name for each in by_name):
+            for given, datum in self._in_turn([it for it in by_name if it.stub.name == stub_name]):
+                verb = "fails" if datum.type.kind == "raise" else "gives"
+                self.statements.append(
+                    f'{answers}.{verb}("{stub_name}", {self._answer(given, datum)});'
+                )
+        for method in methods:
+            if method.needs_stubbing and not any(method is each for each in by_name):
+                if method.is_set_up or not self._knows_calls:
+                    self._stub(name, type, method, self._results(method))
+                else:
+                    self._waiting.append((name, type, method))
+
+    def _in_turn(self, methods: Sequence[StubbedMethod]) -> list[tuple[Given, Datum]]:
+        results = {name: pair for each in methods for name, pair in each.results.items()}
+        if len(methods) > 1 or (
+            not self._knows_calls and any(it.key for it, _ in results.values())
+        ):
+            raise Blocked(f"{next(iter(results))} cannot be replaced in a test")
+        answers = [call.answer for call in methods[0].calls if call.answer] or list(results)
+        return [results[name] for name in answers]
 
     def _answer(self, given: Given, datum: Datum) -> str:
         if datum.type.kind != "raise":
             return self.value(datum, given.name)
-        error = self.unit.program.exceptions.get(datum.type.name) or types.jdk(datum.type.name)
-        way = thrown(error)
-        if way is None:
-            raise Blocked(f"{error.simple} cannot be made by a test")
-        return self.value(way) if isinstance(way, Datum) else f"new {self.type_name(error)}({way})"
+        if (made := errors.for_stub(self.unit.program, datum.type.name)) is None:
+            raise Blocked(f"{datum.type.name.rpartition('.')[2]} cannot be made by a test")
+        return self.value(made, given.name)
 
-    def _by_name(self, stubs: dict[Stub, StubResults], otherwise: str) -> str:
-        """An answer that needs no signature, and calls no real method while it is set up."""
-        self.need("stubs")
-        calls = [
-            f".{'fails' if datum.type.kind == 'raise' else 'gives'}"
-            f'("{stub.name}", {self._answer(given, datum)})'
-            for stub, results in stubs.items()
-            for given, datum in results
+    def _results(self, method: StubbedMethod) -> dict[str, str]:
+        return {name: self._answer(*pair) for name, pair in method.results.items()}
+
+    def finish_stubs(self) -> None:
+        """Once the arguments are built. A result may be a mock with stubs of its own."""
+        built = []
+        while self._waiting:
+            name, type, method = self._waiting.pop(0)
+            built.append((name, type, method, self._results(method)))
+        for each in built:
+            self._stub(*each)
+        for holder, methods in self.methods.items():
+            if holder not in self._set and (
+                names := [it for each in methods.values() for it in each.results]
+            ):
+                raise Blocked(f"{names[0]} cannot be replaced in a test")
+
+    def _cases(self, callee: Callee, method: StubbedMethod) -> Iterator[tuple[str, list[str]]]:
+        """Each list of arguments to stub, with the names of its results in turn."""
+        calls = [call for call in method.calls if call.answer]
+        if not calls:
+            declared = callee.parameters(len(callee.called.parameters))
+            if plain := [name for name, (given, _) in method.results.items() if not given.key]:
+                yield (
+                    callee.listed([*map(callee.anything, declared)], [UNKNOWN] * len(declared)),
+                    plain,
+                )
+            for name, (given, _) in method.results.items():
+                if given.key:
+                    yield ", ".join(map(write_text, given.key)), [name]
+            return
+        rows = [callee.spread(call) for call in calls]
+        differ = any(row != rows[0] for row in rows)
+        exact = [
+            [callee.equal_to(it, differ) if is_stable(it) else None for it in row] for row in rows
         ]
-        return f"new Stubs({self._mockito(otherwise)}){''.join(calls)}"
+        method.is_exact = all(map(all, exact))
+        cases: dict[str, list[str]] = {}
+        for call, row, own in zip(calls, rows, exact, strict=True):
+            columns = zip(own, zip(*exact, strict=True), callee.parameters(len(row)), strict=True)
+            matchers = [
+                it if it and (method.is_exact or len(set(column)) == 1) else callee.anything(type)
+                for it, column, type in columns
+            ]
+            cases.setdefault(callee.listed(matchers, row), []).append(call.answer)
+        yield from cases.items()
 
-    def stub_static_methods(self) -> list[str]:
-        """Gives the statements that undo it."""
-        by_class: dict[StaticType, dict[Stub, StubResults]] = {}
-        for stub, results in self._take(None).items():
-            called = stub.signature
-            assert called is not None
-            if not stub.replaceable:
-                raise Blocked(f"{results[0][0].name} cannot be replaced in a test")
-            by_class.setdefault(types.of_class(called.owner), {})[stub] = results
-        closing = []
-        for type, stubs in by_class.items():
-            answer = self._by_name(stubs, "CALLS_REAL_METHODS")
-            opened = f"{self._mockito('mockStatic')}({self.class_literal(type)}, {answer})"
-            name = self.declare(
-                types.jdk("java.lang.AutoCloseable"), f"stubbed {type.simple}", opened
-            )
-            closing.append(f"{name}.close();")
-        return closing
+    def _stub(
+        self, name: str, type: StaticType, method: StubbedMethod, texts: dict[str, str]
+    ) -> None:
+        called = method.stub.signature
+        assert called is not None
+        data = {key: datum for key, (_, datum) in method.results.items()}
+        is_dropped = any(
+            given.type.candidates[0].kind == "none" for given, _ in method.results.values()
+        )
+        # `when` makes the call, which would use up a result that an earlier stubbing has.
+        is_plain = not (
+            is_dropped or _has_wildcard(called) or any(map(self.is_untyped, data.values()))
+        ) and (self._knows_calls or not any(given.key for given, _ in method.results.values()))
+        for listed, answers in self._cases(Callee(self, type, called), method):
+            while (
+                len(answers) > 1
+                and texts[answers[-1]] == texts[answers[-2]]
+                and (answers[-1] == answers[-2] or data[answers[-1]].type.kind in SIMPLE)
+            ):
+                answers = answers[:-1]
+            prefix = "then" if is_plain or called.static else "do"
+            steps = [
+                self._step(prefix, called, data[each], texts[each], is_dropped) for each in answers
+            ]
+            call = f"{called.name}({listed})"
+            if called.static:
+                head = f"{name}.when(() -> {self.type_name(type)}.{call})"
+            elif is_plain:
+                head = f"{self.mockito('when')}({name}.{call})"
+            else:
+                self.mockito(steps[0].partition("(")[0])
+                self.statements.append(f"{'.'.join(steps)}.when({name}).{call};")
+                continue
+            self.statements.append(f"{'.'.join([head, *steps])};")
 
-    def mock(self, datum: Datum, path: str) -> str:
-        path = datum.value or path
-        if path not in self._mocks:
-            self._mocks[path] = self._create(ir_types.static_of(datum.type), path)
-        return self._mocks[path]
-
-    def _create(self, type: StaticType, path: str) -> str:
-        stubs, literal = self._take(path), f"{self.type_name(type)}.class"
-        hint = path.partition("(")[0]
-        if not stubs and type.cls and type.cls.kind == "interface":
-            self.need("unused")
-            return self.declare(type, hint, f"unused({literal})")
-        if not all(self._can_verify(stub, results) for stub, results in stubs.items()):
-            answer = self._by_name(stubs, "RETURNS_DEFAULTS")
-            return self.declare(type, hint, f"{self._mockito('mock')}({literal}, {answer})")
-        name = self.declare(type, hint, f"{self._mockito('mock')}({literal})")
-        for stub, results in stubs.items():
-            assert stub.signature is not None
-            void = stub.signature.result.kind == "void"
-            steps = [self._step(given, datum, void) for given, datum in results]
-            self._mockito(steps[0].partition("(")[0])
-            seen = types.bindings_for(type, stub.signature.owner)
-            taken = [types.substitute(each, seen) for each in stub.signature.parameters]
-            matchers = ", ".join(map(self._matcher, taken))
-            self.statements.append(f"{'.'.join(steps)}.when({name}).{stub.name}({matchers});")
-        return name
-
-    def _can_verify(self, stub: Stub, results: StubResults) -> bool:
-        """Whether the usual `doReturn(...).when(...)` form will compile and be accepted."""
-        target = stub.signature and stub.signature.target
-        if not stub.signature or stub.signature.varargs:
-            return False
-        if isinstance(target, JdkMember):
-            return all(datum.type.kind != "raise" for _, datum in results)
-        return isinstance(target, UserMethod) and self.can_call(target)
-
-    def _step(self, given: Given, datum: Datum, void: bool) -> str:
+    def _step(
+        self, prefix: str, called: Signature, datum: Datum, text: str, is_dropped: bool
+    ) -> str:
         if datum.type.kind == "raise":
-            return f"doThrow({self._answer(given, datum)})"
-        return "doNothing()" if void else f"doReturn({self._answer(given, datum)})"
+            return f"{prefix}Throw({text})"
+        if called.result.kind == "void" and prefix == "do":
+            return "doNothing()"
+        if is_dropped and datum.type.kind == "none":
+            return f"{prefix}Answer({self.mockito('RETURNS_DEFAULTS')})"
+        return f"{prefix}Return({text})"
 
-    def _matcher(self, type: StaticType) -> str:
-        if type.kind == "primitive":
-            return f"{self._mockito('any' + type.name.capitalize())}()"
-        return f"{self._mockito('nullable')}({self.class_literal(type)})"
+
+# The variable of a mock or replaced class, its type, its methods, and the variable of its answer.
+_Opened = tuple[str, StaticType, Sequence[StubbedMethod], str | None]
+
+
+def _is_final(cls: Declared) -> bool:
+    return cls.kind == "final" if isinstance(cls, JdkClass) else "final" in cls.modifiers
+
+
+def lacks_inline_mocks(unit: CompilationUnit) -> str | None:
+    """Why the project's Mockito cannot mock a static method, a constructor or anything final."""
+    names = [each.name for each in unit.program.dependencies.class_path]
+    is_old = any(re.match(r"mockito-(core|all)-[1-4]\.", name) for name in names)
+    is_inline = any(name.startswith("mockito-inline") for name in names)
+    switch = (
+        unit.root.parent.parent / "test/resources/mockito-extensions/org.mockito.plugins.MockMaker"
+    )
+    if is_old and not (is_inline or switch.is_file()):
+        return "it needs Mockito 5 or mockito-inline, to mock what is static or final"
+    return None

@@ -16,12 +16,15 @@ from covanalyze.languages.java.globals.changes import Changes
 from covanalyze.languages.java.globals.initialization import initialization_of
 from covanalyze.languages.java.globals.pollution import is_unpolluted, pollution_of
 from covanalyze.languages.java.library.effects import UNLISTED
-from covanalyze.languages.java.program import ir_types
+from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.compiled import CompiledClass, CompiledMethod
 from covanalyze.languages.java.program.functions import Lowered, UserMethod
-from covanalyze.languages.java.program.initializers import initializers_of
+from covanalyze.languages.java.program.initializers import Initializer, initializers_of
 from covanalyze.languages.java.program.library_uses import LibraryUse
 from covanalyze.languages.java.program.reachability import ReachableCode
+from covanalyze.languages.java.program.types import Declared
+from covanalyze.languages.java.semantics.bytecode import harm as bytecode_harm
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.modes import concrete
@@ -43,7 +46,11 @@ def _calls(use: LibraryUse) -> str:
 def _classes_in(data: Iterable[Datum]) -> Iterator[UserClass]:
     for datum in data:
         cls = ir_types.class_of(datum.type)
-        if isinstance(cls, UserClass) and datum.type.kind in ("object", "enum"):
+        if (
+            isinstance(cls, UserClass)
+            and not cls.compiled
+            and datum.type.kind in ("object", "enum")
+        ):
             yield cls
         yield from _classes_in(datum.items)
 
@@ -83,11 +90,37 @@ def _needs_environment(cls: UserClass) -> bool:
     return False
 
 
+def _first_harm(reach: ReachableCode) -> LibraryUse | None:
+    """A dependency's bytecode may show a call to be harmless that the table does not list."""
+    doubtful = (each for each in reach.library if not each.effect.harmless)
+    return next(
+        (
+            it
+            for it in doubtful
+            if not (isinstance(it.callee, CompiledMethod) and bytecode_harm.is_harmless(it.callee))
+        ),
+        None,
+    )
+
+
+def _harm_of_initializers(cls: UserClass) -> LibraryUse | None:
+    """An initializer that a run follows to its end is harmless, whatever else it might call."""
+    own, m = initialization_of(cls), cls.unit.program.machine()
+    if _first_harm(own.reach) is None:
+        return None
+    for each in own.reach.initialized:
+        for step in initializers_of(each).steps:
+            use = _first_harm(own.reach.without_initializers([step]))
+            if use and not initialization_of(each).is_followed(m, step.nodes[0]):
+                return use
+    return None
+
+
 def _harm_of_initializing(classes: Iterable[UserClass]) -> str | None:
     for cls in classes:
         reach = initialization_of(cls).reach
-        if reach.harm:
-            return f"initializing {cls.name} runs {_calls(reach.harm)}"
+        if use := cls.analysis(_harm_of_initializers):
+            return f"initializing {cls.name} runs {_calls(use)}"
         if needy := next(filter(_needs_environment, reach.initialized), None):
             return f"initializing {needy.name} needs an environment variable"
         if harm := _harm_to_other_tests(reach.initialized):
@@ -110,7 +143,7 @@ def _harm_of_objects(created: Sequence[UserClass]) -> str | None:
         if any(field.static for field in reach.stored):
             return f"the finalizer of {cls.name} assigns a static field, at a time of its own"
         if _THROWABLE[0] in cls.ancestors and (
-            harm := ReachableCode((), [cls], handed=_THROWABLE).harm
+            harm := _first_harm(ReachableCode((), [cls], handed=_THROWABLE, initializes=False))
         ):
             return f"a method of the exception {cls.name} runs {_calls(harm)}"
     return None
@@ -137,7 +170,7 @@ class Footprint:
 
     @property
     def _used(self) -> list[UserClass]:
-        return [cls for cls in self._run.initialized if isinstance(cls, UserClass)]
+        return [it for it in self._run.initialized if isinstance(it, UserClass) and not it.compiled]
 
     @property
     def _is_followed(self) -> bool:
@@ -146,6 +179,24 @@ class Footprint:
     def classes(self, named: Iterable[UserClass]) -> list[UserClass]:
         """Those that the test initializes, given those that it names."""
         return list(dict.fromkeys([self._method.owner, *named, *self._used]))
+
+    def noticeable(
+        self, named: Iterable[UserClass], replaced: Sequence[Declared]
+    ) -> Iterator[UserClass]:
+        """The classes whose initializers must not run while output is captured or stubs are on."""
+        for cls in self.classes(named):
+            own = initialization_of(cls)
+            owners = (
+                each.owner for each in own.reach.functions if not isinstance(each, Initializer)
+            )
+            meets_stub = any(each in replaced for each in owners)
+            if (own.is_noticeable or meets_stub) and not (cls.site or cls.base or cls.snippet):
+                yield cls
+        for other in self._run.initialized if replaced else ():
+            if not (isinstance(other, CompiledClass) and ("<clinit>", "()V") in other.file.methods):
+                continue
+            if any(other.file.mentions(types.binary_name(each)) for each in replaced):
+                yield other
 
     @cached_property
     def _created(self) -> list[UserClass]:
@@ -188,8 +239,8 @@ class Footprint:
         if harm or self._is_followed:
             return harm
         reach = self.reach
-        if reach.harm:
-            return f"the call may run {_calls(reach.harm)}"
+        if use := _first_harm(reach):
+            return f"the call may run {_calls(use)}"
         if any(use.name == "java.lang.System.in" for use in reach.library):
             return "the call may wait for standard input"
         harm = _harm_of_initializing(reach.initialized) or _harm_of_objects([*reach.created])

@@ -1,13 +1,13 @@
 """One row as Java statements: setting it up, making the call, and putting things back."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
-from covanalyze.languages.java.emit import mocks, safety
+from covanalyze.languages.java.emit import mocks, safety, verifying
 from covanalyze.languages.java.emit.checks import Checks
 from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
-from covanalyze.languages.java.globals.initialization import initialization_of
 from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
@@ -19,12 +19,14 @@ from covanalyze.languages.language import Script
 class JavaScript(Script):
     """`result_type` declares `result`; `parameters` declare what `arguments` are passed as.
 
+    The `prelude` runs first. The `contexts` are then opened, and all the rest runs inside them.
     Where no test can set the row up, it is `blocked` as well as `skipped`, and `arrange` throws.
     `inline` is the whole test as one assertion, where it is that simple.
     """
 
     result_type: str = "Object"
     parameters: tuple[str, ...] = ()
+    prelude: tuple[str, ...] = ()
     inline: str | None = None
     blocked: bool = False
 
@@ -62,21 +64,42 @@ def set_global(out: ScriptWriter, given: Given, datum: Datum) -> str:
     return refill(saved)
 
 
+def _origins(data: Iterable[Datum]) -> Iterator[str]:
+    for datum in data:
+        if own := datum.value if datum.type.kind == "input" else datum.origin:
+            yield own
+        else:
+            yield from _origins([*datum.items, *(held for _, held in datum.fields)])
+
+
 class _RowScript:
     def __init__(self, method: UserMethod, row: Inputs, outcome: Outcome) -> None:
         self.method = method
         self.row = row
         self.outcome = outcome
-        self.out = mocks.MockingWriter(method.unit, row.given)
+        calls = None if outcome.is_set_up_stubbed is None else outcome.calls
+        watched = {it.target.mock for it in outcome.not_called if verifying.is_worth_denying(it)}
+        self.out = mocks.MockingWriter(
+            method.unit, row.given, calls, outcome.set_up_calls, self._named_paths(), watched
+        )
         self.restore: list[str] = []
         # The arguments that stand in a variable, with the type that it is declared of.
         self.variables: dict[str, tuple[str, StaticType]] = {}
+
+    def _named_paths(self) -> set[str]:
+        """Those of the row's objects that a check names. Arguments get their variables anyway."""
+        outcome = self.outcome
+        data = [*filter(None, [outcome.value]), *(datum for _, datum in outcome.error_fields)]
+        data += [each.value for each in outcome.changes]
+        data += [it for call in (*outcome.set_up_calls, *outcome.calls) for it in call.arguments]
+        paths = {change.name for change in outcome.changes if change.target is None}
+        return {*paths, *_origins(data)} - {*self.method.locals_in}
 
     def script(self, footprint: safety.Footprint | None) -> JavaScript:
         method, out, outcome = self.method, self.out, self.outcome
         # An object may keep the stream that it finds, so that is replaced before any is made.
         printed = self._capture_output()
-        self.restore += out.stub_static_methods()
+        out.replace_classes()
         for given, datum in self.row.given:
             if given.kind == "global":
                 self.restore.append(set_global(out, given, datum))
@@ -84,7 +107,7 @@ class _RowScript:
         for given, datum in self.row.given:
             if given.kind == "field":
                 self._set_field(given, datum)
-        out.check_every_stub_is_set()
+        out.finish_stubs()
         call = out.call(method, texts, self.row.arguments)
         void = method.result.kind == "void"
         result = out.nameable(method.result) if not void else OBJECT
@@ -93,29 +116,31 @@ class _RowScript:
             checks.holds("result", result, outcome.value)
         whole = len(checks.lines) == 1 and result.erased == method.result and not method.variables
         inline = re.sub(r"\bresult\);$", lambda _: f"{call});", checks.lines[0]) if whole else None
+        raises = self._check_error(checks)
         self._check_changes(checks)
+        verifier = verifying.Verifier(out, checks)
+        verifier.made(outcome.calls)
+        verifier.not_made(outcome.not_called)
         if printed:
             if out.statements[-1] != printed[1]:
                 out.statements.append(f"{printed[0]}.reset();")
             checks.text(f'{printed[0]}.toString("UTF-8").replace("\\r\\n", "\\n")', outcome.printed)
-        raises = None
-        if outcome.error is not None:
-            raises = out.type_name(out.nameable(ir_types.static_of(outcome.error)))
-            if outcome.message is not None:
-                checks.message(outcome.message)
-            if outcome.error.name == "AssertionError":
-                out.need("assertions")
         alone = len(checks.lines) == 1 and not printed and inline != checks.lines[0]
         result_type = out.type_name(result)
         skipped = footprint.harm(out.named, outcome) if footprint else None
-        for cls in (
-            footprint.classes(out.named) if footprint and (printed or self.row.given) else ()
-        ):
-            if initialization_of(cls).is_noticeable and not (cls.site or cls.base or cls.snippet):
+        skipped = skipped or (
+            mocks.lacks_inline_mocks(method.unit) if out.needs_inline_mocks else None
+        )
+        if printed or self.row.given:
+            for cls in (footprint or safety.Footprint(method, self.row)).noticeable(
+                out.named, out.replaced
+            ):
                 out.initialize(cls, "its initializers are no part of the call")
         script = JavaScript(
             call,
             void,
+            prelude=tuple(out.prelude),
+            contexts=tuple(out.contexts),
             arrange=tuple(out.statements),
             checks=tuple(checks.lines),
             restore=tuple(self.restore[::-1]),
@@ -137,7 +162,13 @@ class _RowScript:
             for each in static_types
         )
         direct = method.static and method.formals and out.can_call(method) and not method.variables
-        if not (plain and direct and script.inline and value) or script.arrange or script.skipped:
+        if (
+            not (plain and direct and script.inline and value)
+            or script.arrange
+            or script.prelude
+            or script.contexts
+            or script.skipped
+        ):
             return script
         names = [out.variable(name) for name in (*method.formal_names, "expected")]
         pairs = zip(static_types, names, strict=True)
@@ -170,7 +201,7 @@ class _RowScript:
                 type = self._variable_type(datum, declared.get(name))
                 hint = type.simple if name in (THIS, OUTER) else name
                 texts[name] = out.declare(type, hint, texts[name])
-                self.variables[name] = texts[name], type
+                self.variables[name] = out.places[name] = texts[name], type
         return list(texts.values())
 
     def _variable_type(self, datum: Datum, declared: StaticType | None) -> StaticType:
@@ -183,7 +214,12 @@ class _RowScript:
         return declared if declared.args and declared.cls else self.out.nameable(own)
 
     def _field_of(self, name: str, key: str) -> UserField | None:
-        cls = ir_types.class_of(self.row.arguments[self.method.locals_in.index(name)].type)
+        arguments = dict(zip(self.method.locals_in, self.row.arguments, strict=True))
+        cls = (
+            ir_types.class_of(arguments[name].type)
+            if name in arguments
+            else self.out.places[name][1].cls
+        )
         return cls.instance_fields.get(key) if isinstance(cls, UserClass) else None
 
     def _set_field(self, given: Given, datum: Datum) -> None:
@@ -194,16 +230,30 @@ class _RowScript:
         value = self.out.value(datum, given.name)
         self.out.statements.append(self.out.assign(field, self.variables[name], value))
 
+    def _check_error(self, checks: Checks) -> str | None:
+        """Gives the class that the test expects."""
+        out, outcome = self.out, self.outcome
+        if outcome.error is None:
+            return None
+        type, cls = out.nameable(ir_types.static_of(outcome.error)), outcome.error.cls
+        if outcome.message is not None:
+            checks.message(outcome.message)
+        for key, datum in outcome.error_fields:
+            if isinstance(cls, UserClass) and key in cls.instance_fields:
+                checks.field(cls.instance_fields[key], ("error", type), datum)
+        if outcome.error.name == "AssertionError":
+            out.need("assertions")
+        return out.type_name(type)
+
     def _check_changes(self, checks: Checks) -> None:
-        for change in self.outcome.changes:
-            if change.target is not None:
-                checks.holds(*self.out.read(change.target.field, None), change.value)
-            elif change.name not in self.variables:
-                continue
-            elif change.field is None:
-                checks.holds(*self.variables[change.name], change.value)
-            elif field := self._field_of(change.name, change.field):
-                checks.holds(*self.out.read(field, self.variables[change.name]), change.value)
+        for name, key, datum, target in self.outcome.changes:
+            place = self.variables.get(name) or self.out.places.get(name)
+            if target is not None:
+                checks.holds(*self.out.read(target.field, None), datum)
+            elif place and key is None:
+                checks.holds(*place, replace(datum, origin=None))
+            elif place and key and (field := self._field_of(name, key)):
+                checks.field(field, place, datum)
 
     def _capture_output(self) -> tuple[str, str] | None:
         """Gives the variable that collects the output, and the last statement that sets it up."""

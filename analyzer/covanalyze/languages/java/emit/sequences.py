@@ -38,19 +38,22 @@ class _SequenceScript(SequenceWriter):
     def script(self, calls: Sequence[Call]) -> JavaScript:
         """What `restore` needs is declared first, in `contexts`."""
         out = self.out
-        restore = out.stub_static_methods()
+        out.replace_classes()
+        stubbing, out.statements = out.statements, []
         self.preset = {
             given: datum
             for call in reversed(calls)
             for given, datum in call.inputs.given
             if given.kind == "global"
         }
-        restore += [set_global(out, given, datum) for given, datum in self.preset.items()]
-        opening, out.statements = out.statements, []
+        restore = [set_global(out, given, datum) for given, datum in self.preset.items()]
+        opening, out.statements = out.statements, stubbing
         self.write_calls(calls, out.statements)
-        out.check_every_stub_is_set()
+        out.finish_stubs()
         if any(self.cls.unit.source.root.descendants("assert_statement")):
             out.need("assertions")
+        opening = [*out.prelude, *opening, *(f"{each};" for each in out.contexts)]
+        restore += [f"{each.split()[1]}.close();" for each in out.contexts]
         body, undo = tuple(out.statements), tuple(restore[::-1])
         skipped = safety.harm_of_sequence(
             out.named, [it.method for it in calls if it.method], self.made

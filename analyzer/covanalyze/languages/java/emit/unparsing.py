@@ -1,11 +1,13 @@
 """Unparsing: values as Java expressions."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from covanalyze.ir.data import Datum
 from covanalyze.languages.java import library
-from covanalyze.languages.java.inputs import factories, unconstructed
+from covanalyze.languages.java.inputs import factories, preparing, unconstructed
+from covanalyze.languages.java.inputs.preparing import PreparedFactory
 from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import OUTER, UserMethod
@@ -13,6 +15,14 @@ from covanalyze.languages.java.program.types import StaticType
 from covanalyze.languages.java.syntax import literals
 
 _SUFFIXES = {"long": "{}L", "short": "(short) {}", "byte": "(byte) {}", "int": "{}"}
+
+
+# Of an object with more fields, those that hold null, zero or false are left out.
+_MOST_SHOWN_IN_FULL = 12
+
+
+# What a report shows for a part of a result that is not known.
+UNKNOWN_PART = "any()"
 
 
 class Verbatim(NamedTuple):
@@ -61,12 +71,24 @@ def shown_fields(datum: Datum) -> list[tuple[str, Datum]]:
     """In the order declared, without what only the runtime sees."""
     cls, held = datum.type.cls, dict(datum.fields)
     order = cls.instance_fields if isinstance(cls, UserClass) else held
-    return [(name, held[name]) for name in order if name in held and name[0] != "$"]
+    fields = [(name, held[name]) for name in order if name in held and name[0] != "$"]
+    if len(fields) <= _MOST_SHOWN_IN_FULL:
+        return fields
+    return [(name, it) for name, it in fields if not _is_default(it)] or fields[:1]
+
+
+def _is_default(datum: Datum) -> bool:
+    return datum.type.kind == "none" or (datum.type.name in library.PRIMITIVES and not datum.value)
 
 
 def _plain_constructor(cls: UserClass) -> tuple[UserMethod, list[str]] | None:
     """One that does nothing but store each argument in a field, with those fields in order."""
-    if cls.inner or cls.site or cls.supertypes[0].simple not in ("Object", "Record"):
+    if (
+        cls.compiled
+        or cls.inner
+        or cls.site
+        or cls.supertypes[0].simple not in ("Object", "Record")
+    ):
         return None
     if any(field.value for field in cls.instance_fields.values()):
         return None
@@ -118,6 +140,8 @@ class Unparser:
             return scalar(datum)
         if kind == "none":
             return "null"
+        if kind in ("any", "input"):
+            return datum.value or UNKNOWN_PART
         if kind == "array":
             return self.array(datum, path)
         if kind == "enum":
@@ -130,28 +154,31 @@ class Unparser:
             return self.static_field(factory.field)
         if isinstance(factory, UserMethod):
             return self.made(factory, datum.items, path)
-        if isinstance(factory, factories.PreparedFactory | factories.SubclassFactory):
-            pairs = zip(factory.locals_in, datum.items, strict=True)
-            texts = [self.value(item, f"{path}.{name}") for name, item in pairs]
-            if isinstance(factory, factories.PreparedFactory):
-                return self.prepared(factory, texts, datum.items)
-            return self.extended(factory, texts, datum.items)
+        if isinstance(factory, PreparedFactory):
+            return self.prepared(factory, datum, path)
+        if isinstance(factory, factories.SubclassFactory):
+            return self.extended(factory, self.parts(datum, path), datum.items)
         if isinstance(factory, unconstructed.UnconstructedFactory):
             pairs = zip(factory.locals_in, datum.items, strict=True)
             listed = [f'"{name}", {self.value(item, f"{path}.{name}")}' for name, item in pairs]
             return self.without_constructor(types.of_class(factory.cls), listed)
+        if isinstance(datum.value, UserField):
+            return self.static_field(datum.value)
         if kind == "code":
-            return (
-                self.static_field(datum.value)
-                if isinstance(datum.value, UserField)
-                else datum.value
-            )
+            is_class = isinstance(datum.value, StaticType)
+            return self.class_literal(datum.value) if is_class else datum.value
         names = [f".{each.name}" for each in factory.parameters] if factory else []
         steps = iter(names or [f"[{index}]" for index in range(len(datum.items))])
         own = library.unparse(
             datum, lambda it: self.value(it, path + next(steps, "")), self.jdk_name
         )
         return own or self._result(datum)
+
+    def parts(self, datum: Datum, path: str, start: int = 0) -> list[str]:
+        """The arguments of an object's factory, from this one on."""
+        assert datum.factory is not None
+        pairs = list(zip(datum.factory.locals_in, datum.items, strict=True))
+        return [self.value(item, f"{path}.{name}") for name, item in pairs[start:]]
 
     def array(self, datum: Datum, path: str) -> str:
         type = ir_types.static_of(datum.type)
@@ -228,24 +255,36 @@ class Unparser:
             owner = f"new {owner}()"
         return f"{owner}.{method.simple}({listed})"
 
-    def _created(
-        self,
-        factory: factories.PreparedFactory | factories.SubclassFactory,
-        texts: Sequence[str],
-        items: Sequence[Datum],
-    ) -> str:
-        own = slice(factory.taken)
-        listed = self.arguments(factory.first, texts[own], items[own]) if factory.first else ""
-        return f"new {self.class_name(types.of_class(factory.cls))}({listed})"
+    def base(self, factory: PreparedFactory, datum: Datum, path: str) -> str:
+        """The object or its builder, before any step."""
+        items = datum.items[: factory.taken]
+        return Unparser.value(self, Datum(datum.type, items=items, factory=factory.base), path)
 
-    def prepared(
-        self, factory: factories.PreparedFactory, texts: Sequence[str], items: Sequence[Datum]
-    ) -> str:
-        steps = (
-            f"{step.simple}({self.arguments(step, texts[where], items[where])});"
-            for step, where in factory.slices()
+    def prepared(self, factory: PreparedFactory, datum: Datum, path: str) -> str:
+        made = self.base(factory, datum, path)
+        texts = [""] * factory.taken + self.parts(datum, path, factory.taken)
+        is_bare = isinstance(factory.base, UserMethod) and factory.base in factories.initializable(
+            factory.cls
         )
-        return self._created(factory, texts, items) + " {{ " + " ".join(steps) + " }}"
+        for is_field, steps in groupby(factory.slices(), lambda it: isinstance(it[0], UserField)):
+            listed = [
+                f'"{step.name}", {texts[where][0]}'
+                if isinstance(step, UserField)
+                else f"{step.simple}({self.arguments(step, texts[where], datum.items[where])})"
+                for step, where in steps
+            ]
+            if factory.finish:
+                made = ".".join([made, *listed])
+            elif is_field:
+                made = f"{preparing.INJECT}({made}, {', '.join(listed)})"
+            elif is_bare:
+                made = made.replace("<>(", "(", made.partition("(")[0].endswith("<>"))
+                made += " {{ " + " ".join(f"{each};" for each in listed) + " }}"
+            else:
+                calls = " ".join(f"it.{each};" for each in listed)
+                made = f"{preparing.PREPARE}({made}, it -> {{ {calls} }})"
+            is_bare = False
+        return f"{made}.{factory.finish.simple}()" if factory.finish else made
 
     def extended(
         self, factory: factories.SubclassFactory, texts: Sequence[str], items: Sequence[Datum]
@@ -266,7 +305,10 @@ class Unparser:
             members.append(
                 f"public {result} {each.name}({listed}) {{ {body} }}".replace("{  }", "{}")
             )
-        return f"{self._created(factory, texts, items)} {{ {' '.join(members)} }}"
+        own = slice(factory.taken)
+        listed = self.arguments(factory.first, texts[own], items[own]) if factory.first else ""
+        name = self.class_name(types.of_class(factory.cls))
+        return f"new {name}({listed}) {{ {' '.join(members)} }}"
 
     def without_constructor(self, type: StaticType, fields: Sequence[str]) -> str:
         return f"{unconstructed.NAME}({', '.join([self.class_literal(type), *fields])})"

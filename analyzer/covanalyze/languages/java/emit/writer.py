@@ -1,7 +1,7 @@
 """Writing a test's statements: imports, variables, and reflection for what it cannot name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,8 +12,16 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.emit.unparsing import Unparser
 from covanalyze.languages.java.globals.initialization import initialization_of
 from covanalyze.languages.java.inputs import unconstructed
-from covanalyze.languages.java.inputs.factories import PreparedFactory, SubclassFactory
-from covanalyze.languages.java.program import ir_types, overloads, signatures, types, visibility
+from covanalyze.languages.java.inputs.factories import SubclassFactory
+from covanalyze.languages.java.inputs.preparing import PreparedFactory
+from covanalyze.languages.java.program import (
+    ir_types,
+    overloads,
+    overrides,
+    signatures,
+    types,
+    visibility,
+)
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.types import OBJECT, StaticType
@@ -47,10 +55,18 @@ def as_statement(call: str) -> str:
 
 
 class ScriptWriter(Unparser):
-    def __init__(self, unit: CompilationUnit) -> None:
+    """The objects at the `kept` paths get a variable each, which `places` then has."""
+
+    def __init__(self, unit: CompilationUnit, kept: Set[str] = frozenset()) -> None:
         super().__init__(unit.package)
         self.unit = unit
         self.statements: list[str] = []
+        # What must run before any class is mocked.
+        self.prelude: list[str] = []
+        self.kept = kept
+        # The paths among the `places` that hold a mock.
+        self.mocks: set[str] = set()
+        self.places: dict[str, tuple[str, StaticType]] = {}
         self._imports: dict[str, None] = {}
         self._helpers: dict[str, None] = {}
         self._declared: set[str] = set()
@@ -76,8 +92,17 @@ class ScriptWriter(Unparser):
     def imported(self, name: str) -> None:
         self._imports[f"import {name};"] = None
 
-    # Names
+    def mockito(self, name: str, owner: str = "Mockito") -> str:
+        self.imported(f"static org.mockito.{owner}.{name}")
+        return name
 
+    def mockito_class(self, name: str) -> str:
+        if self.unit.find_type(name):
+            return f"org.mockito.{name}"
+        self.imported(f"org.mockito.{name}")
+        return name
+
+    # Names
     def _short(self, package: str, name: str) -> str:
         """A class is imported only where its name can mean nothing else in the source."""
         if name.startswith(f"{package}."):  # as java.sql.Date is named, beside java.util's
@@ -92,18 +117,18 @@ class ScriptWriter(Unparser):
         return name
 
     def _is_free(self, qualified: str) -> bool:
-        """For a simple name that means no known class in the source. No two listed classes of the
-        JDK share one, but the source may use it for a class that is out of sight."""
+        """For a simple name that means no known class in the source. The source may use it for a
+        class that is out of sight."""
         simple = re.escape(qualified.rpartition(".")[2])
         unresolved = self.unit.wildcards and re.search(rf"(?<![\w.]){simple}\b", self.unit.text)
-        return library.find_class(qualified) is not None and not unresolved
+        return not unresolved and self.unit.program.can_import(qualified)
 
     def jdk_name(self, qualified: str) -> str:
         cls = library.find_class(qualified)
         return self._short(cls.package, cls.name) if cls else qualified
 
     def _initialize_above(self, type: StaticType) -> None:
-        if isinstance(type.cls, UserClass):
+        if isinstance(type.cls, UserClass) and not type.cls.compiled:
             self.named[type.cls] = None
             for above in initialization_of(type.cls).needed_before[::-1]:
                 self.initialize(above, "before its subclass")
@@ -111,9 +136,9 @@ class ScriptWriter(Unparser):
     def initialize(self, cls: UserClass, why: str) -> None:
         """Has the test initialize the class before it does anything else."""
         statement = f'{self.lang("Class")}.forName("{types.binary_name(cls)}");'
-        if not any(each.startswith(statement) for each in self.statements):
-            after = sum(each.endswith("// before its subclass") for each in self.statements)
-            self.statements.insert(after * (why != "before its subclass"), f"{statement} // {why}")
+        if not any(each.startswith(statement) for each in self.prelude):
+            after = sum(each.endswith("// before its subclass") for each in self.prelude)
+            self.prelude.insert(after * (why != "before its subclass"), f"{statement} // {why}")
 
     def class_name(self, type: StaticType) -> str:
         if not self.can_name(type):
@@ -169,6 +194,14 @@ class ScriptWriter(Unparser):
             return self.type_name(type)
         return f"{self.type_name(type)}<{', '.join(map(self.type_name, type.args))}>"
 
+    def can_write(self, datum: Datum) -> bool:
+        """A test does not reach into a dependency for a constant or a class."""
+        cls = datum.type.cls
+        if isinstance(datum.value, StaticType):
+            return self.can_name(datum.value)
+        enum = cls.enum if isinstance(cls, UserClass) and cls.compiled else None
+        return enum is None or datum.type.kind != "enum" or self.can_name(types.of_class(enum))
+
     def is_untyped(self, datum: Datum) -> bool:
         if isinstance(ir_types.class_of(datum.type), UserClass) and datum.type.kind != "array":
             return not self.can_name(ir_types.static_of(datum.type))
@@ -191,6 +224,39 @@ class ScriptWriter(Unparser):
         self.statements.append(f"{self._declared_name(type)} {name} = {value};")
         return name
 
+    def type_for(self, datum: Datum) -> StaticType:
+        """The type of a variable that holds it."""
+        own = self.nameable(ir_types.static_of(datum.type))
+        if datum.type.kind not in ("list", "set", "dict") or not own.cls:
+            return own
+        args = tuple(ir_types.static_of(each) for each in datum.type.args)
+        held = (it for it in enumerate(datum.items) if it[1].type.kind != "none")
+        fits = (
+            types.is_subtype(ir_types.static_of(it.type), args[at % len(args)]) for at, it in held
+        )
+        is_typed = len(args) == len(types.variables_of(own.cls)) and not self.is_untyped(datum)
+        return replace(own, args=args) if is_typed and all(fits) else own
+
+    def value(self, datum: Datum, path: str = "") -> str:
+        if path in self.places:
+            return self.places[path][0]
+        text = super().value(datum, path)
+        if path in self.kept and datum.type.kind not in (*SIMPLE, "mock"):
+            type = self.type_for(datum)
+            self.places[path] = self.declare(type, self.hint(type, path), text), type
+            return self.places[path][0]
+        return text
+
+    def hint(self, type: StaticType, path: str) -> str:
+        """What to name a variable after: a parameter or field, or else the class."""
+        last = re.sub(r"\[[^\]]*\]$", "", path).rpartition(".")[2]
+        is_named = re.fullmatch(r"\w+", last) and not re.fullmatch(r"this|part\d+|\w", last)
+        return (
+            last
+            if is_named and not path.endswith("]")
+            else type.simple.rpartition(".")[2].strip("[]")
+        )
+
     def cast(self, text: str, known: StaticType, wanted: StaticType) -> str:
         if types.is_subtype(known.erased, wanted.erased):
             return text
@@ -204,10 +270,14 @@ class ScriptWriter(Unparser):
         owner = owner.outer if owner.base and owner.outer and not owner.site else owner
         return not private and visibility.is_visible(member.modifiers, owner, self.package)
 
-    def can_call(self, method: UserMethod) -> bool:
+    def can_call(self, method: UserMethod, through: StaticType | None = None) -> bool:
+        """A public method of a hidden class can be called `through` a subclass that is not."""
         if method.owner.base and not any(each.name == method.simple for each in _inherited(method)):
             return False
-        return self._is_visible(method) and all(map(self.can_name, method.formal_types))
+        is_inherited = through and "public" in method.modifiers and self.can_name(through)
+        return bool(is_inherited or self._is_visible(method)) and all(
+            map(self.can_name, method.formal_types)
+        )
 
     def call(self, method: UserMethod, texts: Sequence[str], items: Sequence[Datum]) -> str:
         owner = types.of_class(method.owner)
@@ -216,7 +286,11 @@ class ScriptWriter(Unparser):
         receiver = ir_types.static_of(items[0].type) if method.has_receiver else None
         hidden = receiver and not types.is_subtype(self.nameable(receiver), owner)
         inherited = method.private and receiver and receiver.cls is not method.owner
-        if self.can_call(method) and not inherited and not (hidden and not method.owner.base):
+        if (
+            self.can_call(method, receiver)
+            and not inherited
+            and not (hidden and not method.owner.base)
+        ):
             return super().call(method, texts, items)
         static_types = list(method.formal_types)
         if method.constructor and len(texts) > len(static_types) and method.owner.outer:
@@ -241,16 +315,20 @@ class ScriptWriter(Unparser):
         result = OBJECT if method.result.kind == "void" else self.nameable(method.result)
         return text if result == OBJECT else f"(({self.type_name(result)}) {text})"
 
-    def prepared(
-        self, factory: PreparedFactory, texts: Sequence[str], items: Sequence[Datum]
-    ) -> str:
-        own = slice(factory.taken)
-        made = self.call(factory.constructor, texts[own], items[own])
-        name = self.declare(self.nameable(types.of_class(factory.cls)), factory.cls.simple, made)
+    def prepared(self, factory: PreparedFactory, datum: Datum, path: str) -> str:
+        if factory.finish:
+            return super().prepared(factory, datum, path)
+        made = self.base(factory, datum, path)
+        texts = [""] * factory.taken + self.parts(datum, path, factory.taken)
+        type = self.nameable(types.of_class(factory.cls))
+        name = self.declare(type, self.hint(type, path), made)
         for step, where in factory.slices():
-            this = Datum(factory.cls.type)
-            text = self.call(step, [name, *texts[where]], [this, *items[where]])
-            self.statements.append(as_statement(text))
+            if isinstance(step, UserField):
+                self.statements.append(self.assign(step, (name, type), texts[where][0]))
+            else:
+                this = Datum(factory.cls.type)
+                text = self.call(step, [name, *texts[where]], [this, *datum.items[where]])
+                self.statements.append(as_statement(text))
         return name
 
     def extended(
@@ -304,24 +382,23 @@ class ScriptWriter(Unparser):
         """An expression for the field, and the type that the compiler gives it."""
         if holder := self._holder(field, owner):
             return f"{holder}.{field.name}", self.nameable(field.declared)
-        if owner and (getter := self._getter(field, owner[1])):
+        if owner and (getter := self.getter(field, owner[1])):
             return f"{owner[0]}.{getter.simple}()", self.nameable(getter.result)
         return f"{self._reflected(field, owner)}.get({owner[0] if owner else 'null'})", OBJECT
 
-    def _getter(self, field: UserField, holder: StaticType) -> UserMethod | None:
-        cls = holder.cls
-        bodies = (f"{{return{field.name};}}", f"{{returnthis.{field.name};}}")
-        for method in field.owner.own_methods if isinstance(cls, UserClass) else ():
-            body = method.node.get("body")
-            if body and not method.formals and body.end - body.start < 200 and method.has_receiver:
-                plain = "".join(body.text.split()) in bodies and method.result == field.declared
-                if plain and self._is_visible(method) and cls is field.owner:
-                    return method
-        return None
+    def getter(self, field: UserField, holder: StaticType) -> UserMethod | None:
+        cls, method = holder.cls, field.owner.getters.get(field.name)
+        if not (method and isinstance(cls, UserClass) and self.can_call(method, holder)):
+            return None
+        return method if overrides.implementation(cls, method.called) is method else None
+
+    def can_read(self, field: UserField, owner: tuple[str, StaticType]) -> bool:
+        """Without reflection."""
+        return bool(self._holder(field, owner) or self.getter(field, owner[1]))
 
     def assign(self, field: UserField, owner: tuple[str, StaticType] | None, value: str) -> str:
         holder = self._holder(field, owner)
-        if holder and self.can_name(field.declared):
+        if holder and self.can_name(field.declared) and not field.final:
             if re.search(r"\b(construct|invoke|field)\(", value) and field.declared.reference:
                 value = f"({self.type_name(field.declared)}) {value}"
             return f"{holder}.{field.name} = {value};"

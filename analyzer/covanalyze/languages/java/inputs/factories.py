@@ -1,25 +1,29 @@
 """The ways in which a test gets an instance of one of the project's classes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from covanalyze.ir import nodes as ir
+from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.globals import access
-from covanalyze.languages.java.inputs import subclasses
+from covanalyze.languages.java.inputs import preparing, subclasses
+from covanalyze.languages.java.inputs.preparing import written_fields
 from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.program import (
     ir_types,
     overloads,
     overrides,
+    roles,
     signatures,
     types,
     visibility,
 )
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import THIS, Lowered, UserMethod
+from covanalyze.languages.java.program.hooks import FieldSetting
 from covanalyze.languages.java.program.ir_types import Variant
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.program.types import OBJECT, STRING, StaticType
@@ -31,10 +35,10 @@ from covanalyze.symbolic.values import NULL, Value
 _MOST_SUBCLASSES = 6
 _MOST_FACTORIES = 8
 _MOST_MUTATORS = 4
-_MOST_SETTERS = 10
 _MOST_ABSTRACT = 16
+# A constructor with more parameters reads worse than a builder.
+_FEW = 3
 _NO_ABSTRACT_METHODS = ("Object", "Serializable", "Cloneable", "RandomAccess")
-_WRITES = r"(?:\[[^;]*\])*\s*(?:[-+*/%&|^]?=(?!=)|\+\+|--|\.(?:add|put|push|offer|append|set))"
 
 
 class ConstantFactory(Lowered):
@@ -49,60 +53,12 @@ class ConstantFactory(Lowered):
         return (ir.Return(ir.Op(access.reader(self.field), (), line), line),)
 
 
-class _Composite(Lowered):
-    """A constructor, and then `extra` values for whatever follows it."""
-
-    def __init__(
-        self, cls: UserClass, first: UserMethod | None, extra: Sequence[tuple[str, StaticType]]
-    ) -> None:
-        own = first.formal_names if first else []
-        names = [*own, *(f"{name}{at + 1}" for at, (name, _) in enumerate(extra))]
-        super().__init__(cls.name, cls.node.line, names)
-        self.cls = cls
-        self.first = first
-        self.taken = len(own)
-        self._types = [*(first.formal_types if first else ()), *(type for _, type in extra)]
-
-    @cached_property
-    def parameters(self) -> Sequence[Parameter]:
-        pairs = zip(self.locals_in, self._types, strict=True)
-        return [Parameter(name, ir_types.input_type(type)) for name, type in pairs]
-
-    def build(self, m: Machine, *values: Value) -> Value:
-        raise NotImplementedError
-
-    def lower(self) -> ir.Body:
-        line = self.span.line
-        return (ir.Return(ir.Op(self.build, tuple(map(ir.Load, self.locals_in)), line), line),)
-
-
-class PreparedFactory(_Composite):
-    """A new object on which `steps` have then been called."""
-
-    def __init__(self, first: UserMethod, steps: Sequence[UserMethod]) -> None:
-        formals = [
-            it for step in steps for it in zip(step.formal_names, step.formal_types, strict=True)
-        ]
-        super().__init__(first.owner, first, formals)
-        self.constructor = first
-        self.steps = steps
-
-    def slices(self) -> Iterator[tuple[UserMethod, slice]]:
-        """Each step, and where its arguments stand among all."""
-        start = self.taken
-        for step in self.steps:
-            yield step, slice(start, start := start + len(step.formals))
-
-    def build(self, m: Machine, *values: Value) -> Value:
-        made = m.call(self.constructor, values[: self.taken])
-        for step, where in self.slices():
-            m.call(step, (made, *values[where]))
-        return made
-
-
-class SubclassFactory(_Composite):
+class SubclassFactory(Lowered):
     """An anonymous subclass of an abstract type. Each of the project's `abstract` methods gives one
-    fixed value, which the object holds in a hidden field. The JDK's are left unimplemented."""
+    fixed value, which the object holds in a hidden field. The JDK's are left unimplemented.
+
+    It takes the arguments of the constructor `first`, and then those values.
+    """
 
     def __init__(
         self, cls: UserClass, first: UserMethod | None, abstract: Sequence[Signature]
@@ -111,21 +67,34 @@ class SubclassFactory(_Composite):
         self.valued = [
             it for it in abstract if isinstance(it.target, UserMethod) and it.result.kind != "void"
         ]
-        super().__init__(
-            cls, first, [(it.name, self.seen(cls, it, it.result)) for it in self.valued]
-        )
+        own = first.formal_names if first else []
+        names = [*own, *(f"{each.name}{at + 1}" for at, each in enumerate(self.valued))]
+        super().__init__(cls.name, cls.node.line, names)
+        self.cls = cls
+        self.first = first
+        self.taken = len(own)
 
     @staticmethod
     def seen(cls: UserClass, signature: Signature, type: StaticType) -> StaticType:
         return types.substitute(type, types.bindings_for(types.own_type(cls), signature.owner))
 
-    def build(self, m: Machine, *values: Value) -> Value:
+    @cached_property
+    def parameters(self) -> Sequence[Parameter]:
+        results = (ir_types.input_type(self.seen(self.cls, it, it.result)) for it in self.valued)
+        own = self.first.parameters[-self.taken :] if self.first and self.taken else ()
+        return [*own, *map(Parameter, self.locals_in[self.taken :], results)]
+
+    def _build(self, m: Machine, *values: Value) -> Value:
         given = dict(zip(self.valued, values[self.taken :], strict=True))
         own = [it for it in self.abstract if isinstance(it.target, UserMethod)]
         made = objects.allocate(
             m, self.cls, [(fixed_result(it), given.get(it, NULL)) for it in own]
         )
         return m.call(self.first, values[: self.taken], {THIS: made}) if self.first else made
+
+    def lower(self) -> ir.Body:
+        line = self.span.line
+        return (ir.Return(ir.Op(self._build, tuple(map(ir.Load, self.locals_in)), line), line),)
 
 
 def variant(cls: UserClass, found: Sequence[Function]) -> list[Type]:
@@ -140,22 +109,41 @@ def _effort(method: UserMethod) -> tuple[int, ...]:
     return recursive, "public" not in method.modifiers, hard, len(static_types)
 
 
+def _is_visible(member: UserMethod | UserField) -> bool:
+    owner = member.owner
+    return visibility.is_visible(member.modifiers, owner, roles.tested_package(owner))
+
+
+def has_visible_factory(cls: UserClass) -> bool:
+    return any(not isinstance(it, UserMethod) or _is_visible(it) for it in cls.factories)
+
+
 def own_factories(cls: UserClass) -> Sequence[Function]:
-    """Constructors, then static factories, then constants. Private ones only for want of any."""
+    """Constructors and builders, then static factories, then constants. One that a test could
+    call only by reflection comes in for want of any other, and never a dependency's."""
     if cls.enum or cls.site or cls.base:
         return ()
     usable = [each for each in cls.own_methods if not each.error_line]
     built = sorted((each for each in usable if each.constructor and not cls.abstract), key=_effort)
-    found: list[Function] = [each for each in built if not each.private]
-    if not any("public" in each.modifiers for each in built):
-        factories = [it for it in usable if it.static and it.result.cls is cls and not it.private]
+    built.sort(key=lambda each: not roles.is_injecting(each))
+    found: list[Function] = [each for each in built if _is_visible(each)]
+    public = [each for each in built if "public" in each.modifiers]
+    is_handy = any(
+        len(it.formals) <= _FEW if it.formals else roles.has_setters(cls) for it in public
+    )
+    builders = preparing.builders(cls)
+    found = [*found, *builders] if is_handy else [*builders, *found]
+    if not public:
+        factories = [it for it in usable if it.static and it.result.cls is cls and _is_visible(it)]
         fields = [it for it in cls.own_fields.values() if it.static and it.final]
-        constants = [
-            it for it in fields if it.declared.cls is cls and "private" not in it.modifiers
-        ]
+        constants = [it for it in fields if it.declared.cls is cls and _is_visible(it)]
         found = [*found, *sorted(factories, key=_effort)][:_MOST_FACTORIES]
-        found += map(ConstantFactory, constants[:_MOST_FACTORIES])
-    return found[: 2 * _MOST_FACTORIES] or built[:_MOST_FACTORIES]
+        found += map(constant, constants[:_MOST_FACTORIES])
+    return found[: 2 * _MOST_FACTORIES] or ([] if cls.compiled else built[:_MOST_FACTORIES])
+
+
+def constant(field: UserField) -> Function:
+    return field.analysis(ConstantFactory)
 
 
 def _effort_of_class(cls: UserClass) -> tuple[int, ...]:
@@ -167,10 +155,8 @@ def _effort_of_class(cls: UserClass) -> tuple[int, ...]:
 def concrete_types(cls: UserClass) -> list[Type]:
     """The classes that rows instantiate for this one: itself, and subclasses near it."""
     found = [cls] if not cls.abstract or cls.factories else []
-    if not cls.closed:
-        usable = (
-            it for it in subclasses.near(cls) if it.members or ir_types.has_visible_factory(it)
-        )
+    if not (cls.closed or cls.compiled):
+        usable = (it for it in subclasses.near(cls) if it.members or has_visible_factory(it))
         ranked = sorted(usable, key=_effort_of_class)
         named = [it for it in ranked if visibility.can_name(it, it.package)]
         found += (named or ranked)[:_MOST_SUBCLASSES]
@@ -178,11 +164,21 @@ def concrete_types(cls: UserClass) -> list[Type]:
 
 
 def instance_types(cls: UserClass) -> list[Type]:
-    """What rows try for an input of this class: `concrete_types`, and variants of the class."""
+    """What rows try for an input of this class: `concrete_types`, variants of it, and a mock."""
+    mock = Type("mock", cls.name, cls=cls)
+    if roles.is_collaborator(cls):
+        return [mock]
     found = concrete_types(cls)
     if not cls.abstract:
-        return [*found[:1], *prepared(cls), *found[1:]]
-    return found or (extended(cls) if cls.kind == "class" else [])
+        found = [*found[:1], *prepared(cls), *found[1:]]
+    elif not found and cls.kind == "class" and not cls.compiled:
+        found = extended(cls)
+    if "sealed" in cls.modifiers or roles.is_kept_real(cls):
+        return found
+    is_hidden = not (cls.abstract or has_visible_factory(cls))
+    if roles.is_likely_collaborator(cls) or (is_hidden and cls.stand_in):
+        return [mock, *found]
+    return [*found, mock] if cls.abstract or (is_hidden and not cls.closed) else found
 
 
 def extensible(cls: UserClass) -> list[UserMethod]:
@@ -190,6 +186,12 @@ def extensible(cls: UserClass) -> list[UserMethod]:
     if cls.closed or cls.inner or cls.site or cls.modifiers & {"private", "sealed"}:
         return []
     return sorted((it for it in cls.constructors if not (it.private or it.error_line)), key=_effort)
+
+
+def initializable(cls: UserClass) -> list[UserMethod]:
+    """Those that a report can write as `new C() {{ step(); }}`, which the class cannot tell."""
+    is_exact = any("getClass()" in each.node.text for each in cls.superclasses)
+    return [] if is_exact or cls.abstract else extensible(cls)
 
 
 def is_inherited(cls: UserClass, method: UserMethod) -> bool:
@@ -200,26 +202,13 @@ def is_inherited(cls: UserClass, method: UserMethod) -> bool:
     )
 
 
-def written_fields(method: UserMethod, cls: UserClass) -> set[str]:
-    """The fields that it seems to change, judged by its text."""
-    text, names = method.node.text, [field.name for field in cls.instance_fields.values()]
-    return {
-        name
-        for name in names
-        if name in text
-        and re.search(
-            rf"(?:\+\+|--)(?:this\.)?{re.escape(name)}\b|\b{re.escape(name)}{_WRITES}", text
-        )
-    }
-
-
 def prepared(cls: UserClass, reader: UserMethod | None = None) -> list[Type]:
     """Instances whose state their own methods have changed, first the state that `reader` names.
 
-    A report writes one as `new C() {{ step(); }}`, so its class must not be able to tell.
+    Setters are left out: a row takes on each as its run reads the field.
     """
-    constructors = [] if cls.abstract else extensible(cls)
-    if not constructors or any("getClass()" in each.node.text for each in cls.superclasses):
+    constructors = [] if cls.compiled else initializable(cls)
+    if not constructors:
         return []
     every = [it for owner in cls.superclasses for it in owner.own_methods if not it.constructor]
     public = [it for it in every if "public" in it.modifiers or it.owner is cls]
@@ -229,14 +218,11 @@ def prepared(cls: UserClass, reader: UserMethod | None = None) -> list[Type]:
     mutators.sort(
         key=lambda it: (not writes[it] & named, it is not reader, not it.formals, _effort(it))
     )
-    setters = [it for it in mutators if it.simple.startswith("set") and len(it.formals) == 1]
-    setters = list({it.simple: it for it in setters[::-1]}.values())[::-1][:_MOST_SETTERS]
-    others = {it.simple: it for it in mutators[::-1] if it not in setters}
+    others = {it.simple: it for it in mutators[::-1] if not preparing.is_setter(it)}
     chosen = sorted(others.values(), key=mutators.index)[:_MOST_MUTATORS]
     plans = [*([it] for it in chosen), *([it, it] for it in chosen[:2] if it.formals)]
-    plans = [setters, *plans] if setters else plans
     firsts = constructors[:1] + [it for it in constructors[1:] if it.formals][:1]
-    return variant(cls, [PreparedFactory(first, steps) for first in firsts for steps in plans])
+    return variant(cls, [preparing.after(cls, first, steps) for first in firsts for steps in plans])
 
 
 def extended(cls: UserClass) -> list[Type]:
@@ -268,4 +254,14 @@ def _is_missing(cls: UserClass, signature: Signature) -> bool:
 
 
 def stand_in(cls: UserClass) -> Type | None:
-    return None
+    can_mock = roles.can_be_mocked(cls) and not roles.is_tested(cls)
+    return Type("mock", cls.name, cls=cls) if can_mock else None
+
+
+def with_field(made: Datum, field: UserField) -> FieldSetting | None:
+    cls = ir_types.class_of(made.type)
+    if not (made.factory and isinstance(cls, UserClass)) or isinstance(
+        made.factory, ConstantFactory
+    ):
+        return None
+    return preparing.setting(cls, made.factory, field)

@@ -9,7 +9,7 @@ from covanalyze.ir.program import Function, Unsupported
 from covanalyze.ir.types import Type
 from covanalyze.ir.walk import walk
 from covanalyze.languages.java import library
-from covanalyze.languages.java.inputs import factories, unconstructed
+from covanalyze.languages.java.inputs import factories, preparing, unconstructed
 from covanalyze.languages.java.lowering import bodies, conversions, expressions, places
 from covanalyze.languages.java.lowering.bodies import BodyFrame
 from covanalyze.languages.java.lowering.frame import Frame
@@ -175,7 +175,7 @@ def to_datum(f: Frame, node: Syntax, type: StaticType, as_input: bool) -> Datum:
     if as_input:
         for ref, field in f.unit.program.named_objects.items():
             if isinstance(ref.type.cls, UserClass) and ref.type.kind == "object":
-                m.made.setdefault(ref, Datum(ref.type, factory=factories.ConstantFactory(field)))
+                m.made.setdefault(ref, Datum(ref.type, factory=factories.constant(field)))
     else:
         m.made.clear()
     return snapshot(m, result)
@@ -200,9 +200,8 @@ def _prepared(f: Frame, node: Syntax, body: Syntax, type: StaticType) -> Datum:
             raise Unmodelled
         steps.append(step)
         items += [to_datum(f, *pair, True) for pair in zip(parts, step.formal_types, strict=True)]
-    return Datum(
-        first.type, items=tuple(items), factory=factories.PreparedFactory(first.factory, steps)
-    )
+    factory = preparing.after(first.factory.owner, first.factory, steps)
+    return Datum(first.type, items=tuple(items), factory=factory)
 
 
 def _unconstructed(f: Frame, parts: Sequence[Syntax]) -> Datum:

@@ -1,12 +1,12 @@
 """The types that rows try for a method's receiver and parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type
-from covanalyze.languages.java.inputs import factories, unconstructed
-from covanalyze.languages.java.program import types
+from covanalyze.languages.java.inputs import factories, injection, preparing, unconstructed
+from covanalyze.languages.java.program import roles, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
 from covanalyze.languages.java.program.ir_types import guessed, input_type
@@ -18,11 +18,32 @@ def parameters(method: UserMethod) -> list[Parameter]:
     pairs = zip(method.formal_names, method.formal_types, strict=True)
     tested = _tested_types(method)
     found = [Parameter(name, _with_subtypes(type, tested)) for name, type in pairs]
+    if method.constructor and roles.is_injecting(method):
+        found = list(_injected(method))
+    elif method.owner.compiled:
+        found = [replace(each, type=_not_empty(each.type)) for each in found]
     if method.has_receiver:
         return [Parameter(THIS, receiver_type(method.owner, method), "receiver"), *found]
     if OUTER in method.locals_in and method.owner.outer:
         return [Parameter(OUTER, receiver_type(method.owner.outer)), *found]
     return found
+
+
+def _injected(constructor: UserMethod) -> Iterator[Parameter]:
+    """Lombok's constructor leaves the annotations on the fields."""
+    owner, names = constructor.owner, constructor.formal_names
+    for node, name, type in zip(constructor.formals, names, constructor.formal_types, strict=True):
+        field = owner.own_fields.get(name) if constructor.generated else None
+        yield Parameter(
+            name, injection.slot_type(type, field.declaration if field else node, name, owner)
+        )
+
+
+def _not_empty(type: Type) -> Type:
+    """A library's factory often refuses the empty text."""
+    if type.kind != "union" or type.args[0].kind != "str":
+        return type
+    return replace(type, args=(replace(type.args[0], example="a"), *type.args[1:]))
 
 
 def _tested_types(method: UserMethod) -> list[StaticType]:
@@ -41,13 +62,11 @@ def receiver_type(cls: UserClass, method: UserMethod | None = None) -> Type:
     if cls.enum:
         return cls.enum.type
     own = factories.concrete_types(cls) if cls.abstract else [cls.type]
+    variants = factories.extended(cls) if cls.abstract else factories.prepared(cls, method)
+    injected = preparing.as_injected(cls, method) if method and not cls.abstract else None
+    options = [*(factories.variant(cls, [injected]) if injected else own), *variants]
     if bare := unconstructed.receivers(own, method) if method else []:
-        options = [*bare, *own[:1]]
-    else:
-        options = [
-            *own,
-            *(factories.extended(cls) if cls.abstract else factories.prepared(cls, method)),
-        ]
+        options = [*options, *bare] if unconstructed.stubs_may_help(own) else [*bare, *own[:1]]
     return guessed(types.of_class(cls), options, None if cls.kind == "interface" else cls.type)
 
 

@@ -1,6 +1,5 @@
 """A receiver that no constructor has run on, for a class whose constructors cannot be followed."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,7 +7,6 @@ from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.inputs import factories
-from covanalyze.languages.java.library.effects import LOGGERS
 from covanalyze.languages.java.program import ir_types, lombok, overrides, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import Lowered, UserMethod
@@ -70,42 +68,37 @@ def _may_be_constant(field: UserField) -> bool:
     return simple and not any(each.kind == "method_invocation" for each in parts)
 
 
-def _asks_own_logger(cls: UserClass) -> bool:
-    """Whether it makes a logger and asks for its level, which is known only of a mock."""
-    fields = cls.instance_fields.values()
-    made = any(it.value and LOGGERS.fullmatch(it.declared.name) for it in fields)
-    return made and bool(re.search(r"\.is(\w+Enabled|Loggable)\(", cls.node.text))
+class _Trials:
+    """What running each of a class's factories on its simplest arguments shows."""
 
-
-class _Verdict:
     def __init__(self, cls: UserClass) -> None:
         self._cls = cls
 
     @cached_property
-    def is_needed(self) -> bool:
-        self.is_needed = False  # what a constructor that needs an instance sees
-        return _is_needed(self._cls)
+    def stopped(self) -> Sequence[concrete.Run] | None:
+        """The runs that met something unknown or unstubbable. None if a factory gave an object."""
+        self.stopped = None  # what a constructor that needs an instance sees
+        cls, found = self._cls, []
+        for factory in cls.factories:
+            run = concrete.trial(cls.unit.program.semantics, cls.type, factory)
+            stubs = [given.target for given, _ in run.inputs.given if given.kind == "stub"]
+            if run.stopped or run.trace.gap or not all(stub.replaceable for stub in stubs):
+                found.append(run)
+            elif run.outcome and not run.outcome.error:
+                return None
+        return found
 
 
 def defies_construction(cls: UserClass) -> bool:
-    """Whether rows must make its instances without running a constructor."""
-    return cls.analysis(_Verdict).is_needed
+    """Whether rows may have to make its instances without running a constructor."""
+    return _is_possible(cls) and (not cls.factories or bool(cls.analysis(_Trials).stopped))
 
 
-def _is_needed(cls: UserClass) -> bool:
-    """Whether no factory gives an object, because there is none, or because one runs into something
-    that is unknown or cannot be stubbed."""
-    if _is_possible(cls) and _asks_own_logger(cls):
-        return True
-    language, stopped = cls.unit.program.semantics, _is_possible(cls) and not cls.factories
-    for factory in cls.factories if _is_possible(cls) else ():
-        run = concrete.trial(language, cls.type, factory)
-        stubs = [given.target for given, _ in run.inputs.given if given.kind == "stub"]
-        if run.stopped or run.trace.gap or not all(stub.replaceable for stub in stubs):
-            stopped = True
-        elif run.outcome and not run.outcome.error:
-            return False
-    return stopped
+def stubs_may_help(options: Sequence[Type]) -> bool:
+    """Whether a constructor stopped at something that a row can stub or mock."""
+    found = (each.cls for each in options if isinstance(each.cls, UserClass))
+    runs = (run for cls in found for run in cls.analysis(_Trials).stopped or ())
+    return any(run.findings.to_stub or run.findings.repairs for run in runs)
 
 
 def receivers(options: Sequence[Type], reader: UserMethod) -> list[Type]:
@@ -121,6 +114,8 @@ def receivers(options: Sequence[Type], reader: UserMethod) -> list[Type]:
     cls = usable[0]
     direct = {each.text for each in reader.node.descendants("identifier")}
     names = direct.union(*(reached_names(it, [reader.node]) for it in cls.superclasses))
-    fields = [field for field in cls.instance_fields.values() if field.name in names]
+    fields = [
+        it for it in cls.instance_fields.values() if it.name in names and not it.owner.compiled
+    ]
     fields.sort(key=lambda field: field.name not in direct)
     return factories.variant(cls, [UnconstructedFactory(cls, fields[:_MOST_FIELDS])])

@@ -330,7 +330,10 @@ def caller(method: catalog.JdkMember, virtual: bool = True) -> Callable[..., Val
                 m.fail(NULL_POINTER)
             if type(this) is Forwarder and method.name != "getClass":
                 return call(m, this.values[0], *arguments[1:])
-            if isinstance(this, Opaque | Mock):
+            if isinstance(this, Mock):
+                stubbed = user_code(m).invoke(m, this, method.name, arguments[1:])
+                return unknown(m, arguments, None) if stubbed is None else convert(m, stubbed)
+            if isinstance(this, Opaque):
                 m.raise_if(kinds.is_null(m, this), NULL_POINTER)
                 return unknown(m, arguments, None)
             if own := class_of(this):

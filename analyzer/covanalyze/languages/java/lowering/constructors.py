@@ -18,6 +18,7 @@ from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
 from covanalyze.languages.java.program.names import member_class
 from covanalyze.languages.java.program.types import OBJECT, UNKNOWN, StaticType
 from covanalyze.languages.java.semantics import calls, objects
+from covanalyze.languages.java.semantics.stubs import CallSite
 from covanalyze.languages.java.syntax.tree import Syntax
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Value
@@ -63,7 +64,7 @@ def construct(
         return Typed(_instantiate(f, cls, found, at, outer), type)
     assert isinstance(signature.target, JdkMember)
     library_calls.note_jdk(f, signature, found.arguments, f"new {type.simple}()")
-    model = calls.on_jdk(signature, signature.target, f"new {type.simple}", type)
+    model = calls.on_jdk(signature, signature.target, f"new {type.simple}", CallSite(type))
     made = operation(model, found.arguments, type, line)
     return operation(objects.copied, [made], type, line) if type == types.STRING else made
 
@@ -86,7 +87,7 @@ def _instantiate(
             hidden[each.outer_key] = places.instance(f, each.outer, line)
 
     def allocate(m: Machine, *values: Value) -> Value:
-        return objects.allocate(m, cls, list(zip(hidden, values, strict=True)))
+        return objects.create(m, cls, list(zip(hidden, values, strict=True)))
 
     this = ir.Load(held := f.temporary())
     steps: list[ir.Stmt] = [ir.Store(held, ir.Op(allocate, tuple(hidden.values()), line))]

@@ -73,7 +73,7 @@ def cast(f: Frame, value: Typed, target: StaticType, line: int) -> Typed:
     value = convert(f, value, target, line)
     if types.is_subtype(source.boxed, target.erased):
         return value
-    return operation(objects.checked_cast(target.erased), [value], target, line)
+    return operation(objects.checked_cast(target.upper), [value], target, line)
 
 
 def assigned(f: Frame, node: Syntax, type: StaticType) -> Typed:

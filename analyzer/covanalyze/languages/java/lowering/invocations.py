@@ -7,7 +7,7 @@ from covanalyze.ir.program import Unsupported
 from covanalyze.languages.java import library
 from covanalyze.languages.java.library import JdkMember, effects
 from covanalyze.languages.java.library.kinds import is_null
-from covanalyze.languages.java.lowering import library_calls, places, resolution
+from covanalyze.languages.java.lowering import call_sites, library_calls, places, resolution
 from covanalyze.languages.java.lowering.frame import Frame, Typed, operation
 from covanalyze.languages.java.lowering.resolution import (
     Arguments,
@@ -17,11 +17,13 @@ from covanalyze.languages.java.lowering.resolution import (
 )
 from covanalyze.languages.java.program import data_classes, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.compiled import CompiledMethod
 from covanalyze.languages.java.program.functions import THIS, UserMethod
 from covanalyze.languages.java.program.library_uses import LibraryUse
 from covanalyze.languages.java.program.names import named_type
 from covanalyze.languages.java.program.types import OBJECT, UNKNOWN, StaticType
 from covanalyze.languages.java.semantics import arrays, calls, logs, objects, threads
+from covanalyze.languages.java.semantics.stubs import CallSite
 from covanalyze.languages.java.syntax.tree import Syntax
 
 
@@ -72,7 +74,7 @@ def _logging(
     type = receiver.type if isinstance(receiver, Typed) else receiver
     owner = library_calls.qualified(f, type)
     logs_message = effects.LOGGERS.fullmatch(owner) and effects.LOG_METHODS.fullmatch(name)
-    if isinstance(type.cls, UserClass) or not (
+    if logs.is_own_class(type.cls) or not (
         logs_message
         if isinstance(receiver, Typed)
         else effects.LOGGER_FACTORIES.match(f"{owner}.{name}(")
@@ -138,16 +140,20 @@ def call(
     if this is None:
         candidates = [each for each in candidates if each.static]
     found = resolve_call(f, candidates, type, written, at, wanted)
-    if this and type.kind == "foreign" and not candidates:
+    if this and not candidates and (type.kind == "foreign" or _inherits_unseen(type)):
         use = note_unresolved(
             f, this.builder or type, name, [this, *found.arguments], f"{call_title(at)}()"
         )
         result = wanted if wanted.kind in ("class", "foreign", "primitive", "void") else UNKNOWN
         unknown = library_calls.unknown(use)
-        model = calls.on_foreign(name, unknown, UNKNOWN if result == OBJECT else result)
+        model = calls.on_foreign(name, unknown, CallSite(UNKNOWN if result == OBJECT else result))
         value = operation(model, [this, *found.arguments], UNKNOWN, at.line)
         return value._replace(builder=library_calls.builder_given(use, this, found.arguments))
     return _apply(f, found, this, type, at, virtual, name)
+
+
+def _inherits_unseen(type: StaticType) -> bool:
+    return isinstance(type.cls, UserClass) and not types.in_sight(type.cls)
 
 
 def note_unresolved(
@@ -193,11 +199,12 @@ def _apply(
         before, this = [this.expr], None
     target = signature.target
     assert isinstance(target, JdkMember | UserMethod)
+    site = call_sites.describe(at, result, arguments)
     if isinstance(target, JdkMember):
         if target.owner.name == "VarHandle" and result == OBJECT:
             result = UNKNOWN  # the cast around the call says what it returns (JLS 15.12.3)
         model = (
-            calls.on_jdk(signature, target, call_title(at), result)
+            calls.on_jdk(signature, target, call_title(at), site)
             if virtual
             else library.caller(target, virtual=False)
         )
@@ -207,10 +214,16 @@ def _apply(
         )
     elif this and virtual:
         f.uses.virtual_calls.append(target)
-        model = calls.virtual(target, result)
+        model = calls.virtual(target, site)
     else:
         f.uses.calls.append(target)
-        model = calls.direct(target)
+        model = calls.direct(target, site)
+    if (
+        isinstance(target, CompiledMethod)
+        and target.use.effect is effects.LOGS
+        and result.kind == "void"
+    ):
+        model = logs.context
     value = operation(model, [this, *arguments] if this else arguments, result, line)
     if (
         isinstance(target, JdkMember)

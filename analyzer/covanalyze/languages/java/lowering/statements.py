@@ -11,6 +11,7 @@ from covanalyze.languages.java.lowering import (
     exceptions,
     expressions,
     invocations,
+    log_guards,
     places,
     switches,
 )
@@ -164,6 +165,8 @@ def _bind_after(f: Frame, bindings: decisions.PatternBindings, certain: Callable
 
 
 def _if(f: Frame, node: Syntax) -> ir.Body:
+    if log_guards.is_fixed_level(f, node):
+        return mark(node, node["consequence"]), log_guards.lower(f, node)
     test = decisions.decide(f, node["condition"], "if")
     first, second = node["consequence"], node.get("alternative")
     if_true = nested(f, first, test.when_true)

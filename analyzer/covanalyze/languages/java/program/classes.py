@@ -1,7 +1,7 @@
 """The classes in the user's sources, and their fields."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -180,6 +180,13 @@ class UserClass(SourceClass, Analyzed):
 
     def __repr__(self) -> str:
         return self.qualified
+
+    @cached_property
+    def label(self) -> str:
+        """What a row calls it: its name, unless that means another class in the file under test."""
+        tested, top = self.unit.program.tested, self.enclosing()[-1]
+        meant = tested.find_type(top.simple) if tested else None
+        return self.name if meant is None or meant.cls is top else self.qualified
 
     @cached_property
     def lombok(self) -> lombok.Lombok:
@@ -447,6 +454,28 @@ class UserClass(SourceClass, Analyzed):
             if cls.inner and cls.outer:
                 found[cls.outer_key] = Field(cls.outer.type, True, False)
         return found
+
+    @cached_property
+    def getters(self) -> Mapping[str, UserMethod]:
+        """For its own fields, by name: a method that does nothing but return the field."""
+        found = {}
+        for method in reversed(self.own_methods):
+            body = method.node.get("body")
+            if body and not method.formals and body.end - body.start < 200 and method.has_receiver:
+                plain = re.fullmatch(r"\{\s*return\s+(?:this\.)?([\w$]+)\s*;\s*\}", body.text)
+                field = self.own_fields.get(plain[1]) if plain else None
+                if field and method.result == field.declared and not method.private:
+                    found[field.name] = method
+        return found
+
+    @cached_property
+    def hidden_fields(self) -> Set[str]:
+        return {
+            key
+            for key, field in self.instance_fields.items()
+            if field.owner.compiled
+            if "public" not in field.modifiers and field.name not in field.owner.getters
+        }
 
     @cached_property
     def factories(self) -> Sequence[Function]:

@@ -5,6 +5,7 @@ analyses of what code may reach, a call into one is library code like any other.
 """
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +27,9 @@ from covanalyze.languages.java.source.class_files import BadClassFile, ClassFile
 from covanalyze.languages.java.source.class_path import ClassPath
 from covanalyze.languages.java.syntax.tree import CLASSES, METHODS, Syntax
 from covanalyze.symbolic.machine import Machine
+
+# aload_0, getfield, and a return of any type.
+_RETURNS_A_FIELD = re.compile(rb"\x2a\xb4(..)[\xac-\xb0]", re.DOTALL)
 
 
 class Bytecode(Protocol):
@@ -158,6 +162,19 @@ class CompiledClass(UserClass):
     @cached_property
     def own_methods(self) -> Sequence[UserMethod]:
         return list(self.methods.values())
+
+    @cached_property
+    def getters(self) -> Mapping[str, UserMethod]:
+        found: dict[str, UserMethod] = {}
+        for member, method in list(self.methods.items())[::-1]:
+            is_query = member.flags & class_files.PUBLIC and member.descriptor.startswith("()")
+            code = member.code if is_query and method.has_receiver else None
+            if code and (plain := _RETURNS_A_FIELD.fullmatch(code.instructions)):
+                found[self.file.reference(int.from_bytes(plain[1])).name] = method
+        # Before Spring 6, the field holds a status or its number.
+        if self.qualified == "org.springframework.http.ResponseEntity":
+            found["status"] = self.by_name["getStatusCode"][0]
+        return found
 
     @cached_property
     def _routines(self) -> dict[Member, Routine]:

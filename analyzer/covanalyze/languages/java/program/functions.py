@@ -199,6 +199,17 @@ class UserMethod(Lowered, Analyzed):
         return not (self.static or self.constructor or stateless)
 
     @property
+    def stub_name(self) -> str | None:
+        """A test replaces all the constructors of a class at once, or all its static methods."""
+        if self.has_receiver or self.unit is self.unit.program.tested:
+            return None
+        return f"new {self.owner.label}" if self.constructor else self.owner.label
+
+    @property
+    def is_external(self) -> bool:
+        return self.owner.compiled
+
+    @property
     def locks(self) -> bool:
         marks = lombok.marks(self.node, self.unit)
         return "synchronized" in self.modifiers or any(it in marks for it in lombok.LOCKING)

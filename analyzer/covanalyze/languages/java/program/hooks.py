@@ -15,6 +15,7 @@ from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import UserMethod, Uses
 from covanalyze.languages.java.program.names import CompileTimeValue
 from covanalyze.languages.java.syntax.tree import Syntax
+from covanalyze.symbolic.refinement import Extensible
 
 
 class ImplicitMembers(Protocol):
@@ -60,12 +61,29 @@ class StaticLowering(Protocol):
     def compile_time_value(self, field: UserField, written: Syntax) -> CompileTimeValue: ...
 
 
+class FieldSetting(NamedTuple):
+    """`factory` takes what the object's own factory takes, and at the index `at` the field's value.
+    The field `is_required` if a framework would always fill it in. Setting it `is_last_resort`
+    if it holds a collaborator that only reflection can replace."""
+
+    factory: Extensible
+    at: int
+    is_required: bool
+    is_last_resort: bool
+
+
 class Factories(Protocol):
     def own_factories(self, cls: UserClass) -> Sequence[Function]:
         """See `Class.factories`."""
 
     def stand_in(self, cls: UserClass) -> Type | None:
         """See `Class.stand_in`."""
+
+    def with_field(self, made: Datum, field: UserField) -> FieldSetting | None:
+        """How a row could set this field of the object, if it does not yet."""
+
+    def constant(self, field: UserField) -> Function:
+        """The factory that gives the object in a static final field."""
 
     def instance_types(self, cls: UserClass) -> Sequence[Type]:
         """See `SourceClass.concrete_types`."""

@@ -109,11 +109,7 @@ def input_type(static: StaticType) -> Type:
         return declared_type(static) or input_type(OBJECT)
     if cls.kind == "enum":
         return replace(union(cls.type, NONE) if cls.members else NONE, name=cls.name)
-    options = list(cls.concrete_types)
-    if cls.abstract or not (cls.closed or has_visible_factory(cls)):
-        mock = Type("mock", cls.name, cls=cls)
-        options = options if "sealed" in cls.modifiers else [*options, mock]
-    return guessed(static, (*options, NONE), declared_type(static))
+    return guessed(static, (*cls.concrete_types, NONE), declared_type(static))
 
 
 def class_of(type: Type) -> Class | None:
@@ -132,6 +128,6 @@ class Variant(Class):
     def fields(self) -> Mapping[str, Field]:
         return self.cls.fields
 
-
-def has_visible_factory(cls: SourceClass) -> bool:
-    return any(not each.private for each in cls.factories)
+    @cached_property
+    def stand_in(self) -> Type | None:
+        return self.cls.stand_in

@@ -1,12 +1,13 @@
 """Compilation units, and finding the class that a simple or qualified name stands for."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Protocol
 
 from covanalyze.base.settings import Settings
 from covanalyze.languages.java import library
+from covanalyze.languages.java.library import catalog
 from covanalyze.languages.java.program import types
 from covanalyze.languages.java.program.classes import OpenHeaders, UserClass, UserField
 from covanalyze.languages.java.program.hooks import Hooks
@@ -23,6 +24,10 @@ from covanalyze.symbolic.machine import Limits, Machine, Semantics
 from covanalyze.symbolic.values import Value
 
 LIKELY_PACKAGES += [f"java.util.{name}" for name in ("function", "regex", "stream")]
+
+
+# Generated tests use these names for classes of their own, of JUnit and of Mockito.
+_TEST_NAMES = ("Test", "Disabled", "DisplayName", "Arguments", "Stubs", "Answer")
 
 
 class CompilationUnit(JavaFile):
@@ -126,6 +131,7 @@ class JavaProgram:
         self.dependencies = Dependencies(())
         self._open_class_path = open_class_path
         self.compiled = open_class_path(self)
+        self.can_import = cache(self._can_import)
         self.semantics = semantics
         self.hooks = hooks
         self.project: Project[CompilationUnit] = Project(
@@ -144,6 +150,25 @@ class JavaProgram:
             self.dependencies = dependencies_of(unit.root, self.settings)
             self.compiled = self._open_class_path(self)
         return unit
+
+    def _can_import(self, qualified: str) -> bool:
+        """Whether tests may import this class, which the file under test does not.
+
+        They are written one by one, and two must not import different classes of one simple name.
+        """
+        simple = qualified.rpartition(".")[2]
+        if known := catalog.named(simple):
+            return known.qualified == qualified
+        if simple in _TEST_NAMES or "." not in qualified:
+            return False
+        roots = self.dependencies.source_roots
+        own = self.project.index.files_named(f"{simple}.java", roots)
+        in_jars = self.compiled.class_path.classes_named(simple)
+        if own:
+            return len(own) == 1 and own[0].parts[-1 - qualified.count(".") : -1] == tuple(
+                qualified.split(".")[:-1]
+            )
+        return in_jars == {qualified}
 
     def machine(self) -> Machine:
         """For a question about static fields that belongs to no row."""

@@ -3,25 +3,36 @@
 from collections.abc import Iterable, Sequence
 
 from covanalyze.ir.program import Function
-from covanalyze.ir.types import NONE, Type
+from covanalyze.ir.types import ANY, NONE, Type
 from covanalyze.languages.java import library
 from covanalyze.languages.java.globals import initialization
 from covanalyze.languages.java.library import JdkClass, JdkMember
+from covanalyze.languages.java.library.catalog import member as member_named
+from covanalyze.languages.java.library.dispatch import send
 from covanalyze.languages.java.library.kinds import NULL_POINTER, is_null
-from covanalyze.languages.java.program import overloads, overrides, signatures, types
+from covanalyze.languages.java.library.objects import identity_hash
+from covanalyze.languages.java.program import (
+    ir_types,
+    overloads,
+    overrides,
+    roles,
+    signatures,
+    types,
+)
 from covanalyze.languages.java.program.classes import UserClass
-from covanalyze.languages.java.program.functions import THIS, UserMethod
+from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.program.types import StaticType
-from covanalyze.languages.java.semantics import objects, unknowns
+from covanalyze.languages.java.semantics import boundary, findings, objects, stubs, unknowns
 from covanalyze.languages.java.semantics.operators import OpModel, from_unknown
-from covanalyze.languages.java.semantics.stubs import Stub, on_mock, stub
+from covanalyze.languages.java.semantics.stubs import CallSite, Stub, on_mock, stub
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.signals import PathEnded
-from covanalyze.symbolic.values import NULL, Mock, Opaque, Ref, Union, Value
+from covanalyze.symbolic.values import NULL, Bool, Mock, Opaque, Ref, Union, Unmodelled, Value
 
 _OF_OBJECT = ("equals", "hashCode", "toString", "getClass")
+_CLOCKS = ("java.lang.System.currentTimeMillis()", "java.util.Date.new()")
 
 
 class Closure(Value):
@@ -60,22 +71,36 @@ def adapted(m: Machine, values: Sequence[Value], static_types: Sequence[StaticTy
     ]
 
 
-def direct(method: UserMethod) -> OpModel:
+def direct(method: UserMethod, site: CallSite) -> OpModel:
     """A call that needs no dispatch and has no receiver to check."""
     if "native" in method.modifiers and not method.generated:
         return unknowns.unknown_call(f"{method.name}()", method.result)
+    name = method.stub_name
+    is_asked_for = roles.is_always_mocked(method.owner) and boundary.can_replace(method)
 
     def call(m: Machine, *arguments: Value) -> Value:
         if method.initializes:
             initialization.use(m, method.initializes)
-        return m.call(method, arguments)
+        if not (name and stubs.is_replaced(m, name, is_asked_for)):
+            return boundary.follow(m, method, arguments)
+        if not boundary.can_replace(method):
+            raise Unmodelled(f"{method.name}()")
+        called = method.called
+        stubs.replace_class(m, name, stubs.STATICS, called)
+        return stub(
+            m, stubs.title_of(name, called), Stub(None, called.name, called), arguments, site
+        )
 
     return call
 
 
 def constructing(constructor: UserMethod) -> OpModel:
     """Takes the new object, then the arguments."""
-    return lambda m, this, *arguments: m.call(constructor, arguments, {THIS: this})
+
+    def run(m: Machine, this: Value, *arguments: Value) -> Value:
+        return this if isinstance(this, Mock) else boundary.follow(m, constructor, arguments, this)
+
+    return run
 
 
 def jdk_super(constructor: JdkMember) -> OpModel:
@@ -106,10 +131,10 @@ def _run(m: Machine, found: UserMethod | None, what: str, *arguments: Value) -> 
             return _result(m, given, found.result)
     if found is None or found.abstract or ("native" in found.modifiers and not found.generated):
         return unknowns.unknown_call(what)(m, *arguments)
-    return m.call(found, arguments)
+    return boundary.follow(m, found, arguments)
 
 
-def virtual(method: UserMethod, result: StaticType) -> OpModel:
+def virtual(method: UserMethod, site: CallSite) -> OpModel:
     called, what = method.called, f"{method.name}()"
     fixed = method.private or "final" in method.modifiers
 
@@ -117,17 +142,16 @@ def virtual(method: UserMethod, result: StaticType) -> OpModel:
         if isinstance(this, Union):
             return m.split(this, lambda one: call(m, one, *arguments))
         cls = this.type.cls
+        if called.name == "equals" and len(arguments) == 1 and m.concrete:
+            findings.compared(m, this, arguments[0])
         if isinstance(this, Ref) and not this.external and isinstance(cls, UserClass):
-            return _run(
-                m,
-                method if fixed else overrides.implementation(cls, called),
-                what,
-                this,
-                *arguments,
-            )
+            found = method if fixed else overrides.implementation(cls, called)
+            if (found is None or found.abstract) and (inherited := _from_jdk(cls, called)):
+                return library.caller(inherited, virtual=False)(m, this, *arguments)
+            return _run(m, found, what, this, *arguments)
         m.raise_if(is_null(m, this), NULL_POINTER)
-        if isinstance(this, Mock) and not fixed and method.simple not in _OF_OBJECT:
-            return on_mock(m, this, called, arguments, result)
+        if isinstance(this, Mock) and not method.private:
+            return _on_mock(m, this, called, arguments, site)
         if isinstance(this, Closure) and isinstance(cls, UserClass):
             found = overrides.implementation(cls, called)
             if found and not found.abstract:
@@ -148,26 +172,78 @@ def _result(m: Machine, value: Value, declared: StaticType) -> Value:
     return NULL if declared.kind == "void" else adapted(m, [value], [declared])[0]
 
 
-def on_jdk(called: Signature, member: JdkMember, title: str, result: StaticType) -> OpModel:
+def _from_jdk(cls: UserClass, called: Signature) -> JdkMember | None:
+    """What implements a method of the project's interface, where a JDK superclass does."""
+    above = cls.superclasses[-1].supertypes[0]
+    found = (it for it in overloads.methods_of(above, called.name) if not it.abstract)
+    own = types.own_type(cls)
+    alike = (it.target for it in found if signatures.same_parameters(own, it, called))
+    is_plain = not any(each.lombok.hides_methods for each in cls.superclasses)
+    return next((it for it in alike if isinstance(it, JdkMember) and is_plain), None)
+
+
+def _on_mock(
+    m: Machine, this: Mock, called: Signature, arguments: Sequence[Value], site: CallSite
+) -> Value:
+    """Mockito cannot stub `equals` or `hashCode`."""
+    shape = called.name, len(arguments)
+    if shape == ("equals", 1) and called.parameters[0].erased == types.OBJECT:
+        return Bool(library.identical(m, this, arguments[0]), library.BOOLEAN)
+    if shape == ("hashCode", 0):
+        return identity_hash(m, this)
+    if shape == ("getClass", 0):
+        return m.unknown("the class of a mock", [this], ANY, (), pure=True)
+    if shape == ("toString", 0):
+        called = signatures.of_member(member_named("Object.toString()"))
+    return on_mock(m, this, called, arguments, site)
+
+
+def _outside(
+    m: Machine, called: Signature, title: str, values: Sequence[Value], site: CallSite
+) -> Value:
+    """A call of the JDK that reads or changes the world."""
+    member, target = called.target, Stub(None, called.name, called)
+    assert isinstance(member, JdkMember)
+    if member.qualified in _CLOCKS and (now := stubs.clock_reading(m, title, target, site)):
+        return send(m, "Date.new(long)", now) if member.name == "new" else now
+    if m.supplier and boundary.is_in_dependency(m):
+        raise Unmodelled(f"{title}()")  # a test should stub the dependency, not what that calls
+    if m.supplier and not m.proving:
+        if member.name == "new" and stubs.can_mock_construction(member.owner):
+            return stubs.constructed(m, title, called)
+        if (
+            not (target.replaceable or m.supplier.stubs(f"{title}()"))
+            and m.stubbable
+            and m.supplier.is_open
+        ):
+            raise Unmodelled(f"{title}()")
+    return stub(m, title, target, values, site)
+
+
+def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> OpModel:
     """`title` is the call's source text without its arguments."""
     real = library.caller(member)
     if member.static and not member.outside:
         return real
+    is_lookup = member.name in findings.LOOKUPS and member.erased[:1] in (("Object",), ("String",))
 
     def call(m: Machine, *values: Value) -> Value:
         if member.static:
-            return stub(m, title, Stub(None, member.name, called), values, result)
+            return _outside(m, called, title, values, site)
         this = values[0]
         if isinstance(this, Union) and (member.outside or any(map(_is_mock, this.parts()))):
             return m.split(this, lambda one: call(m, one, *values[1:]))
-        if isinstance(this, Mock) and member.name not in _OF_OBJECT:
-            return on_mock(m, this, called, values[1:], result)
+        if isinstance(this, Mock):
+            return _on_mock(m, this, called, values[1:], site)
         cls = this.type.cls
         if member.name == "getClass" and isinstance(cls, UserClass) and cls.abstract:
             return m.unknown("the class of a test's own subclass", values)
-        if member.outside and this is not NULL:
-            return stub(m, title, Stub(None, member.name, called), values, result)
-        return real(m, *values)
+        if member.outside and this is not NULL and not isinstance(cls, UserClass):
+            return _outside(m, called, title, values, site)
+        result = real(m, *values)
+        if is_lookup and m.concrete and isinstance(this, Ref):
+            findings.looked_up(m, this, values[1], result is NULL)
+        return result
 
     return call
 
@@ -176,15 +252,15 @@ def _is_mock(value: Value) -> bool:
     return isinstance(value, Mock)
 
 
-def on_foreign(name: str, unknown: OpModel, result: StaticType) -> OpModel:
+def on_foreign(name: str, unknown: OpModel, site: CallSite) -> OpModel:
     """A method whose declaration is out of sight. Only its use tells what it gives."""
 
     def one(m: Machine, this: Value, arguments: Sequence[Value]) -> Value:
         if this is NULL:
             m.fail(NULL_POINTER)
-        if isinstance(this, Mock) and result.kind != "unknown" and name not in _OF_OBJECT:
+        if isinstance(this, Mock) and site.result.kind != "unknown" and name not in _OF_OBJECT:
             target = Stub(this.path, name, None)
-            return stub(m, f"{this.path}.{name}", target, arguments, result)
+            return stub(m, f"{this.path}.{name}", target, arguments, site)
         return unknown(m, this, *arguments)
 
     return lambda m, this, *arguments: m.split(this, lambda held: one(m, held, arguments))
@@ -193,6 +269,18 @@ def on_foreign(name: str, unknown: OpModel, result: StaticType) -> OpModel:
 def invoke(m: Machine, this: Value, name: str, arguments: Sequence[Value]) -> Value | None:
     """The JDK calls back. None if the user's code does not implement the method."""
     cls = this.type.cls
+    if isinstance(this, Mock):
+        methods = overloads.methods_of(ir_types.static_of(this.type), name) if cls else ()
+        alike = [it for it in methods if len(it.parameters) == len(arguments) and not it.static]
+        if name in _OF_OBJECT:
+            alike = [
+                it for it in overloads.methods_of(types.OBJECT, name) if it.takes(len(arguments))
+            ]
+        return (
+            _on_mock(m, this, alike[0], arguments, CallSite(alike[0].result))
+            if len(alike) == 1
+            else None
+        )
     if isinstance(this, Closure):
         method = overloads.functional_method(types.of_class(cls)) if cls else None  # type: ignore[arg-type]
         if method and method.name == name and len(arguments) == len(this.takes):

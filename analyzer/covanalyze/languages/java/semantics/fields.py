@@ -11,6 +11,7 @@ from covanalyze.languages.java.program import types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import Lowered
 from covanalyze.languages.java.program.types import StaticType
+from covanalyze.languages.java.semantics import findings
 from covanalyze.languages.java.semantics.objects import default_value, dereference, is_instance
 from covanalyze.languages.java.semantics.operators import OpModel
 from covanalyze.languages.java.semantics.unknowns import unknown_value
@@ -34,7 +35,11 @@ def read_field(owner: UserClass, key: str, declared: StaticType) -> OpModel:
     holder = types.of_class(owner)
     default = default_value(declared)
     field = owner.instance_fields.get(key)
-    changeable = field and not (field.final and immutability.is_immutable_type(declared))
+    changeable = (
+        field
+        and not owner.compiled
+        and not (field.final and immutability.is_immutable_type(declared))
+    )
     blocks = blocks_of(owner.enum) if owner.enum and changeable else None
 
     def assigned(m: Machine, ref: Ref, value: Value) -> Value:
@@ -58,7 +63,10 @@ def read_field(owner: UserClass, key: str, declared: StaticType) -> OpModel:
             return constants.field_of_constant(m, value, field)
         if value.shared and field and changeable and not is_set_up(m, field):
             return unknown_value(f"{owner.name}.{key}", declared)(m)
+        is_first = m.concrete and (value, key) not in m.fields_used
         held = m.field(value, key)
+        if is_first and field and (source := m.findings.sources.get(value)):
+            findings.read_field(m, source, field, default if held is UNBOUND else held)
         if value.shared and field and not _is_unpolluted_field(m, Slot(value, field, held)):
             return unknown_value(f"{owner.name}.{key}", declared)(m)
         if value.shared:

@@ -4,9 +4,11 @@ Whether it calls a supplier or an argument's `toString` depends on how logging i
 goes on only if that makes no difference.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 from covanalyze.ir.data import Cause
+from covanalyze.ir.program import Function
 from covanalyze.ir.types import Type
 from covanalyze.languages.common.logs import reachable, trial
 from covanalyze.languages.java import library
@@ -16,11 +18,15 @@ from covanalyze.languages.java.program.reachability import ReachableCode
 from covanalyze.languages.java.program.types import OBJECT, StaticType
 from covanalyze.languages.java.semantics import calls, objects, unknowns
 from covanalyze.languages.java.semantics.operators import OpModel
+from covanalyze.languages.java.semantics.stubs import Stub
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.outside import MadeCall
 from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Opaque, Ref, Str, Value, options
 
 _WHAT = "what logging may call"
+_LEVEL = "the log level"
+LEVEL_QUERY = re.compile(r"is\w*Enabled(For)?|isLoggable")
 
 
 def logger(type: StaticType) -> OpModel:
@@ -42,7 +48,7 @@ def message(logger_class: str) -> OpModel:
     def log(m: Machine, this: Value, *arguments: Value) -> Value:
         if m.proving or not isinstance(this, Opaque):  # one that is injected may be missing
             objects.non_null(m, this)
-        if isinstance(this.type.cls, UserClass):
+        if isinstance(this, Ref) and is_own_class(this.type.cls):
             return unknowns.unknown_call("a logger of the project's own")(m, this, *arguments)
         if m.proving and not all(_is_plain(one) for it in arguments for _, one in options(it)):
             m.unknown(_WHAT, arguments)
@@ -54,6 +60,10 @@ def message(logger_class: str) -> OpModel:
         return NULL
 
     return log
+
+
+def is_own_class(cls: object) -> bool:
+    return isinstance(cls, UserClass) and not cls.compiled
 
 
 def _may_raise(m: Machine) -> None:
@@ -74,7 +84,7 @@ def _own_code(m: Machine, values: Sequence[Value], deep: bool) -> Iterator[Value
 
 
 def _is_own(value: Value) -> bool:
-    instance = isinstance(value.type.cls, UserClass) and isinstance(value, Ref)
+    instance = is_own_class(value.type.cls) and isinstance(value, Ref)
     return instance or isinstance(value, calls.Closure)
 
 
@@ -120,3 +130,41 @@ def _is_quiet(m: Machine, value: Value) -> bool:
         created=own, handed=[OBJECT.name, "java.lang.Throwable"], initializes=False
     )
     return not (reach.harm or reach.stored)
+
+
+def guarded(body: Function) -> OpModel:
+    """Code that runs only if a log level is on. A row must come out the same either way."""
+
+    def run(m: Machine) -> Value:
+        held = dict(m.state.locals)
+        if m.proving:
+            is_on = m.unknown_truth(m.unknowns.number(), Cause("unmodelled", _LEVEL, m.line))
+            return m.branch(is_on, lambda: m.call(body, (), held))
+        if not m.concrete:
+            return NULL
+        before, calls = dict(m.state.heap), len(m.stub_calls)
+        newest, printed = m.unknowns.number(), len(m.printed)
+        try:
+            m.call(body, (), held)
+        except PathEnded:
+            raise Unsure(Cause("unmodelled", _LEVEL, m.line)) from None
+        cells = m.state.heap.items()
+        is_changed = any(it.serial < newest and before.get(it) is not cell for it, cell in cells)
+        has_printed = any(each.text for each in m.printed[printed:])
+        if is_changed or has_printed or not all(_only_asks(each) for each in m.stub_calls[calls:]):
+            raise Unsure(Cause("unmodelled", _LEVEL, m.line))
+        return NULL
+
+    return run
+
+
+def _only_asks(call: MadeCall) -> bool:
+    """No test verifies such a call."""
+    return isinstance(call.target, Stub) and call.target.is_query and not call.args
+
+
+def context(m: Machine, *arguments: Value) -> Value:
+    """A call that only sets what later messages carry, such as `MDC.put`. It refuses a null key."""
+    if m.proving or arguments[:1] == (NULL,):
+        return m.unknown(_WHAT, arguments)
+    return NULL

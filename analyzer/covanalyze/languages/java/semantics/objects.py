@@ -10,10 +10,11 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.globals import initialization
 from covanalyze.languages.java.library import BOOLEAN, JdkClass
 from covanalyze.languages.java.library.kinds import NULL_POINTER, Held, is_null
-from covanalyze.languages.java.program import ir_types, types
+from covanalyze.languages.java.program import ir_types, roles, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.program.types import StaticType
+from covanalyze.languages.java.semantics import findings, stubs
 from covanalyze.languages.java.semantics.operators import OpModel
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields
@@ -94,7 +95,13 @@ def _may_extend(declared: StaticType, wanted: StaticType) -> bool:
 
 
 def instance_test(type: StaticType) -> OpModel:
-    return lambda m, value: Bool(is_instance(m, value, type), BOOLEAN)
+    def test(m: Machine, value: Value) -> Value:
+        fits = is_instance(m, value, type)
+        if fits is False and m.concrete:
+            findings.other_class(m, value, type, is_cast=False)
+        return Bool(fits, BOOLEAN)
+
+    return test
 
 
 def null_test(m: Machine, value: Value) -> Value:
@@ -157,6 +164,10 @@ def identity_test(equal: bool, constant: Sequence[bool]) -> OpModel:
         return Bool(same if equal else terms.not_(same), BOOLEAN)
 
     def test(m: Machine, a: Value, b: Value) -> Value:
+        if m.concrete and a is NULL and b is NULL:
+            findings.tested_null(m)
+        elif m.concrete and a is not b:
+            findings.compared(m, a, b)
         texts = a is not NULL and b is not NULL and any(isinstance(it, Str) for _, it in options(a))
         return m.split_all((a, b), partial(one, m)) if texts and not m.proving else one(m, a, b)
 
@@ -166,6 +177,8 @@ def identity_test(equal: bool, constant: Sequence[bool]) -> OpModel:
 def checked_cast(type: StaticType) -> OpModel:
     def one(m: Machine, value: Value) -> Value:
         fits = terms.or_(is_null(m, value), is_instance(m, value, type))
+        if fits is False and m.concrete:
+            findings.other_class(m, value, type, is_cast=True)
         m.raise_if(terms.not_(fits), "ClassCastException")
         return value
 
@@ -193,10 +206,27 @@ def erased_result(type: StaticType) -> OpModel:
 
     def check(m: Machine, value: Value) -> Value:
         if m.concrete and value is not NULL and is_instance(m, value, type) is False:
+            findings.other_class(m, value, type, is_cast=True)
             raise Unmodelled(f"a value that is no {type.simple}")
         return value
 
     return check
+
+
+def class_literal(named: StaticType) -> Value:
+    innermost = named.erased
+    while innermost.kind == "array":
+        innermost = innermost.element
+    name = named.erased.name if innermost.kind == "foreign" else named.simple
+    return library.class_literal(name, innermost.cls)
+
+
+def create(m: Machine, cls: UserClass, hidden: Sequence[tuple[str, Value]] = ()) -> Value:
+    """What `new` gives: a mock, if the row replaces the class's constructors."""
+    name = cls.constructors[0].stub_name if cls.constructors else None
+    if name and stubs.is_replaced(m, name, roles.is_always_mocked(cls)):
+        return stubs.constructed(m, name, cls.constructors[0].called)
+    return allocate(m, cls, hidden)
 
 
 def allocate(m: Machine, cls: UserClass, hidden: Sequence[tuple[str, Value]] = ()) -> Ref:

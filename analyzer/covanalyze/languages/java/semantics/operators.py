@@ -11,7 +11,6 @@ from covanalyze.languages.java.library.kinds import bits_of, converted
 from covanalyze.languages.java.program import types
 from covanalyze.symbolic import floats, terms, text
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.nodes import Node
 from covanalyze.symbolic.values import Bool, Float, Int, Opaque, Str, Unmodelled, Value
 
 OpModel = Callable[..., Value]
@@ -113,7 +112,7 @@ def _comparison(apply: Callable[[Any, Any], Any], type: Type) -> OpModel:
 
     def compare(m: Machine, a: Value, b: Value) -> Value:
         x, y = term(m, a, type), term(m, b, type)
-        if m.concrete and numeric and x.__class__ is not Node and y.__class__ is not Node:
+        if m.concrete and numeric:
             m.suggest(x, y)
         return Bool(apply(x, y), BOOLEAN)
 

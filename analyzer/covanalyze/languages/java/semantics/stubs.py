@@ -1,65 +1,195 @@
 """Calls that a test replaces: those on a mock, and those that reach the outside world."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from covanalyze.ir.data import Cause, Given
 from covanalyze.ir.types import Type
+from covanalyze.languages.java import library
+from covanalyze.languages.java.library import JdkMember
 from covanalyze.languages.java.program import ir_types, overloads, types
+from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.signatures import Signature
-from covanalyze.languages.java.program.types import StaticType
+from covanalyze.languages.java.program.types import Declared, StaticType
+from covanalyze.languages.java.semantics import boundary
+from covanalyze.symbolic import outside, terms
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Mock, Value
+from covanalyze.symbolic.modes.simplest import simplest
+from covanalyze.symbolic.values import NULL, Int, Mock, Unmodelled, Value
+
+# Mockito itself, or the loading of classes, makes objects of most of the JDK's other classes.
+_MOCKABLE_CONSTRUCTIONS = re.compile(
+    r"java\.(util\.(Timer|concurrent\.\w+(Executor|Pool))|net\.\w*Socket"
+    r"|io\.File(Reader|Writer|OutputStream))"
+)
+_QUERY = re.compile(r"(get|is|has|contains|find|lookup)([A-Z]\w*)?|toString|name|size")
+_NEVER_STEADY = re.compile(r"has(Next|More)\w*|getAnd\w+|getNext\w*")
+# A test that reads the real clock is taken to run between 2020 and 2100. In milliseconds.
+_EARLIEST, _LATEST = 1_577_836_800_000, 4_102_444_800_000
+
+
+class CallSite(NamedTuple):
+    """What the code around a call says of its result.
+
+    `key` has the arguments if all are constant texts. A call `is_polled` if a loop waits for its
+    result to change.
+    """
+
+    result: StaticType
+    is_ignored: bool = False
+    key: tuple[str, ...] = ()
+    is_polled: bool = False
 
 
 @dataclass(frozen=True)
 class Stub:
     """What a test must replace. `mock` is the collaborator's path, or None for a call that no
-    object of the row receives. `signature` is None on a class that is out of sight."""
+    object of the row receives. `signature` is None on a class that is out of sight.
+
+    With the name `STATICS` or `CONSTRUCTION`, it stands for all the static methods of its
+    signature's class, or for all the constructors.
+    """
 
     mock: str | None
     name: str
     signature: Signature | None
+    # Whether this call only asks for something, and whether the code drops what it gives.
+    is_query: bool = field(default=False, compare=False)
+    is_command: bool = field(default=False, compare=False)
 
     @property
     def replaceable(self) -> bool:
         """Whether Mockito can do it."""
         called = self.signature
-        if self.mock is not None or called is None:
+        if self.mock is not None or called is None or self.name in (STATICS, CONSTRUCTION):
             return True
         return called.static and called.name != "new" and called.owner.package != "java.lang"
 
 
-def stub(
-    m: Machine, title: str, target: Stub, arguments: Sequence[Value], result: StaticType
-) -> Value:
+STATICS, CONSTRUCTION = "$statics", "$construction"
+
+
+def _result_type(target: Stub, site: CallSite) -> Type | None:
+    result = site.result
+    if result.kind == "void" or (site.is_ignored and target.name != "new"):
+        return None
+    returns = ir_types.input_type(result)
+    if target.name != "new":
+        return returns
+    made = [each for each in returns.candidates if each.kind != "none"]  # never null
+    return ir_types.guessed(result, made or [Type("mock", result.simple, cls=result.cls)], None)
+
+
+def stub(m: Machine, title: str, target: Stub, arguments: Sequence[Value], site: CallSite) -> Value:
     """Of the exceptions that handlers name, the stub may throw those that the real call could."""
+    returns = _result_type(target, site)
+    is_own = target.mock is not None or isinstance(
+        target.signature and target.signature.owner, UserClass
+    )
+    is_query = bool(returns and _QUERY.fullmatch(target.name))
+    is_steady = is_own and is_query and not (site.is_polled or _NEVER_STEADY.fullmatch(target.name))
+    key, is_steady = site.key if is_steady else (), is_steady and not arguments
+    if m.concrete and m.supplier:
+        is_query |= returns is not None and boundary.is_in_dependency(m)
+        made = replace(target, is_query=is_query, is_command=returns is None)
+        answer = outside.next_answer(m, title, key, is_steady)
+        outside.expect_call(m, title, made, arguments, {}, answer)
     catching = m.catching
-    m.catching = [tuple(n for n in names if _may_throw(target, n)) for names in catching]
+    if catching:
+        m.catching = [tuple(n for n in names if _may_throw(target, n)) for names in catching]
     try:
-        returns = None if result.kind == "void" else ir_types.input_type(result)
-        if returns and target.name == "new":  # never null
-            made = [each for each in returns.candidates if each.kind != "none"]
-            mock = Type("mock", result.simple, cls=result.cls)
-            returns = ir_types.guessed(result, made or [mock], None)
-        return m.stub(title, target, arguments, returns)
+        result = m.stub(title, target, arguments, returns, key, is_steady)
     finally:
         m.catching = catching
+    if result is NULL and returns and site.result.kind == "primitive":
+        raise Unmodelled(f"{title}()")  # an earlier call has dropped the same result
+    return result
 
 
 def _may_throw(target: Stub, name: str) -> bool:
     method = target.signature and target.signature.target
-    if not isinstance(method, UserMethod):
+    if isinstance(method, UserMethod):
+        error, allowed = method.unit.program.exceptions.get(name), list(method.throws)
+    elif isinstance(method, JdkMember):
+        error, allowed = None, [types.from_name(each, {}) for each in method.throws]
+    else:
         return True
-    error = method.unit.program.exceptions.get(name) or types.jdk(name)
-    allowed = [*method.throws, types.jdk("java.lang.RuntimeException")]
-    return any(types.is_subtype(error, each) for each in allowed)
+    allowed.append(types.jdk("java.lang.RuntimeException"))
+    return any(types.is_subtype(error or types.jdk(name), each) for each in allowed)
+
+
+def title_of(holder: str, called: Signature) -> str:
+    title = f"{holder}.{called.name}"
+    if len(overloads.methods_of(types.own_type(called.owner), called.name)) > 1:
+        title += f"[{', '.join(each.erased.simple for each in called.parameters)}]"
+    return title
+
+
+def is_builder(cls: object) -> bool:
+    """A mock of such a class gives itself wherever it can, as the real one does."""
+    return isinstance(cls, UserClass) and cls.simple.endswith("Builder")
 
 
 def on_mock(
-    m: Machine, mock: Mock, called: Signature, arguments: Sequence[Value], result: StaticType
+    m: Machine, mock: Mock, called: Signature, arguments: Sequence[Value], site: CallSite
 ) -> Value:
-    title = f"{mock.path}.{called.name}"
-    if len(overloads.methods_of(types.own_type(called.owner), called.name)) > 1:
-        title += f"[{', '.join(each.erased.simple for each in called.parameters)}]"
-    return stub(m, title, Stub(mock.path, called.name, called), arguments, result)
+    target, declared = Stub(mock.path, called.name, called), called.result.erased
+    if mock.path.startswith("new ") and mock.path.endswith(")") and not _is_public(called):
+        raise Unmodelled(f"{mock.path}.{called.name}()")  # see `emit/mocks.py`
+    title = title_of(mock.path, called)
+    is_fluent = is_builder(mock.type.cls) and declared.reference and declared != types.OBJECT
+    if is_fluent and types.is_subtype(ir_types.static_of(mock.type), declared):
+        m.effect()
+        outside.expect_call(m, title, replace(target, is_command=True), arguments, {})
+        return mock
+    return stub(m, title, target, arguments, site)
+
+
+def _is_public(called: Signature) -> bool:
+    return not isinstance(called.target, UserMethod) or "public" in called.target.modifiers
+
+
+def is_replaced(m: Machine, name: str, is_asked_for: bool) -> bool:
+    """Whether the row stubs this, or the user has asked for that with `--mock`."""
+    if m.proving or m.supplier is None:
+        return False
+    return m.supplier.stubs(name) or (is_asked_for and m.supplier.is_open)
+
+
+def replace_class(m: Machine, name: str, kind: str, called: Signature) -> Type:
+    """Has the row say that it replaces the class's `STATICS`, or its `CONSTRUCTION`."""
+    assert m.supplier is not None
+    type = Type("mock", called.owner.name, cls=called.owner)
+    m.effect()
+    m.trace.reaches_outside = True
+    m.supplier.given(m, Given(name, "stub", type, Stub(None, kind, called)))
+    return type
+
+
+def constructed(m: Machine, name: str, called: Signature) -> Mock:
+    """All the objects of one class share their stubs."""
+    return Mock(f"{name}()", replace_class(m, name, CONSTRUCTION, called))
+
+
+def can_mock_construction(cls: Declared) -> bool:
+    return bool(_MOCKABLE_CONSTRUCTIONS.fullmatch(cls.qualified))
+
+
+def clock_reading(m: Machine, title: str, target: Stub, site: CallSite) -> Value | None:
+    """The real time in milliseconds, of which only bounds are known. None if the row stubs it.
+
+    Mockito cannot replace this clock, so only a row that does without a stub has a test that runs.
+    """
+    label = f"{title}()"
+    if m.proving or m.supplier is None or m.supplier.stubs(label) or m.supplier.stubs(title):
+        return None
+    if not m.concrete:
+        return Int((_EARLIEST + _LATEST) // 2, library.LONG)
+    cause, returns = Cause("varies", label, m.line), _result_type(target, site)
+    if returns:
+        given = Given(label, "stub", returns, target)
+        m.findings.unknowable[cause] = given, simplest(returns)
+    return Int(terms.int_var(m.unknowns.name(cause), _EARLIEST, _LATEST), library.LONG)

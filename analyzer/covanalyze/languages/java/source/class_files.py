@@ -174,7 +174,7 @@ class ClassFile:
 
     def literal(self, index: int) -> int | float | str:
         tag, value = self.entry(index, INTEGER, FLOAT, LONG, DOUBLE, STRING)
-        return self.text(value) if tag == STRING else value  # type: ignore[no-any-return]
+        return self.text(value) if tag == STRING else value
 
     def name_and_type(self, index: int) -> tuple[str, str]:
         _, name, descriptor = self.entry(index, 12)
@@ -183,6 +183,9 @@ class ClassFile:
     def reference(self, index: int) -> Reference:
         _, owner, rest = self.entry(index, 9, 10, 11)
         return Reference(self.class_name(owner), *self.name_and_type(rest))
+
+    def mentions(self, qualified: str) -> bool:
+        return (TEXT, qualified.replace(".", "/").encode()) in self._pool
 
     def read_attributes(self, cursor: _Cursor) -> dict[str, bytes]:
         count = cursor.number()

@@ -1,5 +1,6 @@
 """Finding a class in the jars and folders of a class path."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -52,6 +53,18 @@ class ClassPath:
             if (entry / file_name).is_file() if names is None else file_name in names:
                 return entry
         return None
+
+    @cached_property
+    def _all_names(self) -> str:
+        return "\n".join(name for _, names in self._listings for name in names or ()) + "\n"
+
+    def classes_named(self, simple: str) -> set[str]:
+        """The qualified names of the jars' top-level classes with this simple name."""
+        text, ending = self._all_names, f"/{simple}.class\n"
+        ends = (found.start() for found in re.finditer(re.escape(ending), text))
+        return {
+            f"{text[text.rfind(chr(10), 0, at) + 1 : at]}/{simple}".replace("/", ".") for at in ends
+        }
 
     def _bytes(self, entry: Path, file_name: str) -> bytes:
         if entry.is_dir():

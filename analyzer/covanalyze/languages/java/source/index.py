@@ -64,6 +64,10 @@ class Index:
         """The files in the folder that seem to declare a class of this name."""
         return self._declarations(folder).get(name, ())
 
+    def files_named(self, name: str, roots: Sequence[Path]) -> list[Path]:
+        folders = (each for root in roots for each in self._folders(root))
+        return [path for folder in folders if (path := folder / name) in self.texts_in(folder)]
+
     def naming(self, words: Sequence[str], roots: Sequence[Path]) -> Iterator[Path]:
         """The files under these folders that hold all the words."""
         for folder in (each for root in roots for each in self._folders(root)):

@@ -82,7 +82,7 @@ def made(
 
 def not_made(builder: ScriptBuilder, stubs: StubWriter, outcome: Outcome) -> Iterator[str]:
     """Of the calls that other rows make for their effect, those that this test can watch for."""
-    for name, stub, _, _ in outcome.not_called:
+    for name, stub, *_ in outcome.not_called:
         if not stub.is_command or (stub.holder and builder.mocks.is_given(stub.path)):
             continue
         target = stubs.callee(stub)

@@ -212,7 +212,7 @@ class Frame:
             if are_values and isinstance(test, Node) and self._method.is_shortcut(following):
                 test = name == "if_acmpne"
             tests = [(test, index[operand])]
-        ways = []
+        ways: list[tuple[BoolTerm, int]] = []
         for test, target in tests:
             if (test := m.settle(test)) is True:
                 return [*ways, (True, target)]

@@ -121,7 +121,7 @@ def creation(classes: CompiledClasses, reference: Reference) -> OpModel:
         raise Unmodelled(f"new {type.simple}()")
 
     def create(m: Machine, *arguments: Value) -> Value:
-        made = objects.allocate(m, cls)
+        made = objects.create(m, cls)
         initialize(m, made, *arguments)
         return made
 

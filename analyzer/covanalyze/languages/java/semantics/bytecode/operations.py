@@ -17,7 +17,7 @@ from covanalyze.languages.java.program import overloads, types
 from covanalyze.languages.java.program.compiled import CompiledClass, CompiledClasses
 from covanalyze.languages.java.program.functions import Synthetic
 from covanalyze.languages.java.program.types import StaticType
-from covanalyze.languages.java.semantics import arrays, calls, fields, objects, operators
+from covanalyze.languages.java.semantics import arrays, calls, fields, findings, objects, operators
 from covanalyze.languages.java.semantics.bytecode import linking
 from covanalyze.languages.java.semantics.bytecode.instructions import Instruction
 from covanalyze.languages.java.semantics.operators import OpModel, term
@@ -297,7 +297,8 @@ def jumps(m: Machine, name: str, stack: list[Value]) -> BoolTerm:
     """Takes the operands of a conditional jump, and tells whether it is taken."""
     last = stack.pop()
     if name in ("ifnull", "ifnonnull"):
-        missing = is_null(m, last)
+        if (missing := is_null(m, last)) is True and m.concrete:
+            findings.tested_null(m)
         return missing if name == "ifnull" else terms.not_(missing)
     if name.startswith("if_acmp"):
         same = library.identical(m, stack.pop(), last)

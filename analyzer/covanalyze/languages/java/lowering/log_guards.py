@@ -1,0 +1,45 @@
+"""`if (log.isDebugEnabled()) { ... }`, where the logger is static.
+
+No test can replace such a logger, and its level depends on how logging is configured. So the `if`
+is no decision, and what it guards is no goal.
+"""
+
+from covanalyze.ir import nodes as ir
+from covanalyze.languages.java.library import effects
+from covanalyze.languages.java.lowering import library_calls, places
+from covanalyze.languages.java.lowering.frame import Frame
+from covanalyze.languages.java.program.functions import Synthetic
+from covanalyze.languages.java.semantics import logs
+from covanalyze.languages.java.syntax.tree import Syntax
+
+# With one of these in it, the guarded code does more than log.
+_ESCAPES = (
+    *(f"{kind}_statement" for kind in ("return", "throw", "break", "continue", "yield")),
+    *("assignment_expression", "update_expression"),
+)
+
+
+def _is_logger(f: Frame, name: Syntax) -> bool:
+    if name.kind != "identifier" or name.text in f.names:
+        return False
+    fields = (cls.find_field(name.text) for cls in f.cls.enclosing())
+    is_static = getattr(next(filter(None, fields), None), "static", True)
+    found = places.find_variable(f, name.text, name.line) if is_static else None
+    return bool(found and effects.LOGGERS.fullmatch(library_calls.qualified(f, found.type)))
+
+
+def is_fixed_level(f: Frame, statement: Syntax) -> bool:
+    test = statement["condition"].bare
+    if test.kind != "method_invocation" or statement.get("alternative"):
+        return False
+    logger = test.get("object")
+    if not (logger and logs.LEVEL_QUERY.fullmatch(test["name"].text) and _is_logger(f, logger)):
+        return False
+    return not any(statement.descendants(*_ESCAPES))
+
+
+def lower(f: Frame, statement: Syntax) -> ir.Stmt:
+    body = f.nested(statement["consequence"])
+    guarded = Synthetic("logging", statement.line, lambda _: body)
+    guarded.nodes = [statement]
+    return ir.Op(logs.guarded(guarded), (), statement.line)

@@ -1,0 +1,152 @@
+"""What a run shows that a row's inputs lack: a property, a key, or a value of another class.
+
+A row starts with each object as its constructor leaves it. Where the code then reads a field that a
+setter could have filled in, the search is offered the same row with that setter called.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+from covanalyze.ir.data import Datum
+from covanalyze.ir.types import Type
+from covanalyze.languages.java.library import JdkClass
+from covanalyze.languages.java.program import ir_types, types
+from covanalyze.languages.java.program.classes import UserClass, UserField
+from covanalyze.languages.java.program.hooks import FieldSetting
+from covanalyze.languages.java.program.types import StaticType
+from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.modes.simplest import NoValue, plausible, simplest
+from covanalyze.symbolic.modes.snapshot import snapshot
+from covanalyze.symbolic.refinement import Opening, Replacement, Source
+from covanalyze.symbolic.values import NULL, Bool, Int, Mock, Ref, Str, Unmodelled, Value
+
+# The methods of a collection or map that look for their first argument.
+LOOKUPS = ("get", "getOrDefault", "getProperty", "containsKey", "contains", "remove")
+
+
+def _value_of(type: Type) -> Datum | None:
+    """The simplest that is neither null nor what a field holds by default."""
+    try:
+        datum = plausible(type, 1)
+    except NoValue:
+        return None
+    if datum.type.kind == "bool" and len(type.candidates) == 1:
+        return Datum(datum.type, True)
+    return None if datum.type.kind == "none" else datum
+
+
+def _filled(source: Source, setting: FieldSetting, value: Datum) -> Replacement:
+    made, at = source.datum, setting.at
+    items = (*made.items[:at], value, *made.items[at:])
+    return Replacement(source, replace(made, items=items, factory=setting.factory))
+
+
+def read_field(m: Machine, source: Source, field: UserField, held: Value) -> None:
+    """The run reads a field of an input, for the first time."""
+    findings = m.findings
+    setting = field.owner.unit.hooks.factories.with_field(source.datum, field)
+    m.explored.add((field, setting is None))
+    if setting is None:
+        return
+    opening = Opening(
+        setting.factory.parameters[setting.at].type, partial(_filled, source, setting)
+    )
+    if not isinstance(held, Bool | Int | Str) and held is not NULL:
+        findings.openings[held] = opening
+    if setting.is_last_resort and held is not NULL:
+        return
+    if (value := _value_of(opening.declared)) is None:
+        return
+    if isinstance(held, Bool) and value.type.kind == "bool":
+        value = Datum(value.type, not held.term)
+    change = opening.fill(value)
+    findings.extended.append(setting.factory)
+    findings.alternatives.append(change)
+    if setting.is_required:
+        findings.repairs.append(change)
+        findings.is_ill_typed = True
+    elif held is NULL:
+        findings.nulls.append((change, True))
+
+
+def tested_null(m: Machine) -> None:
+    """The code has asked whether a value is null, and it is."""
+    m.findings.has_tested_null = True
+    del m.findings.nulls[-1:]
+
+
+def tripped_over_null(m: Machine) -> None:
+    """The run is about to throw a NullPointerException that no statement asks for."""
+    findings = m.findings
+    if findings.nulls:
+        repair, was_left_out = findings.nulls[-1]
+        findings.repairs.append(repair)
+        findings.is_ill_typed |= was_left_out
+    findings.has_tripped = findings.has_null and not findings.has_tested_null
+
+
+def looked_up(m: Machine, holder: Value, key: Value, gives_null: bool) -> None:
+    """A collection or map has been asked for something, which it may not hold."""
+    findings = m.findings
+    opening, source = findings.opening(holder), findings.sources.get(holder)
+    if opening is None:
+        return
+    try:
+        datum = source.datum if source else simplest(opening.declared, 1)
+        known = findings.sources.get(key)
+        wanted = known.datum if known and known.datum.factory else snapshot(m, key)
+    except (NoValue, Unmodelled):
+        return
+    type = datum.type
+    if type.kind not in ("dict", "set", "list") or not type.args:
+        return
+    is_there = wanted in datum.items[:: len(type.args)]
+    if m.recording:
+        m.explored.add((("lookup", m.line), is_there))
+    if is_there:
+        return
+    keys = [it for it in type.args[0].candidates if it.plain == wanted.type.plain]
+    held = [_value_of(each) for each in type.args[1:]]
+    if keys and (wanted.factory or wanted.type.kind != "object") and None not in held:
+        added = (replace(wanted, type=keys[0]), *filter(None, held))
+        change = opening.fill(replace(datum, items=(*datum.items, *added)))
+        findings.alternatives.append(change)
+        findings.nulls += [(change, False)] * gives_null
+
+
+def _may_hold(source: Source, wanted: StaticType) -> bool:
+    declared = source.declared
+    if declared.kind == "union":  # a stub's result, and then what it may throw
+        declared = declared.args[0]
+    # A test could not name the type argument that would allow it.
+    is_variable = isinstance(declared.cls, JdkClass) and declared.cls.name == "Object"
+    if declared.kind != "any" or (is_variable and "." not in source.path):
+        return False
+    return bool(types.is_subtype(wanted.erased, ir_types.static_of(declared)))
+
+
+def other_class(m: Machine, value: Value, wanted: StaticType, is_cast: bool) -> None:
+    """The value is not of the class that the code tests it for, or casts it to."""
+    source = m.findings.sources.get(value)
+    if source is None or wanted.variable or not _may_hold(source, wanted):
+        return
+    if datum := _value_of(ir_types.input_type(wanted)):
+        m.findings.alternatives.append(change := Replacement(source, datum))
+        if is_cast:
+            m.findings.repairs.append(change)
+            m.findings.is_ill_typed |= not m.catching
+
+
+def compared(m: Machine, a: Value, b: Value) -> None:
+    """An input that is compared with a constant object could be that constant."""
+    for one, other in ((a, b), (b, a)):
+        cls = other.type.cls
+        if (
+            isinstance(one, Ref | Mock)
+            and isinstance(cls, UserClass)
+            and other.type.kind == "object"
+        ):
+            source, field = m.findings.sources.get(one), cls.unit.program.named_objects.get(other)
+            if source and field and _may_hold(source, field.declared):
+                constant = Datum(cls.type, factory=cls.unit.hooks.factories.constant(field))
+                m.findings.alternatives.append(Replacement(source, constant))
