@@ -9,7 +9,7 @@ from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
 from covanalyze.languages.java.library import JdkClass, JdkMember
 from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.functions import UserMethod
-from covanalyze.languages.java.program.signatures import Signature
+from covanalyze.languages.java.program.signatures import Signature, same_parameters
 from covanalyze.languages.java.program.types import StaticType
 
 UNKNOWN = Datum(ANY)
@@ -42,7 +42,6 @@ class Callee:
         self._out = out
         self._holder = holder
         self.called = called
-        self._rivals = [it for it in overloads.methods_of(holder, called.name) if it is not called]
         bindings = types.bindings_for(holder, called.owner)
         self._declared = [types.substitute(each, bindings).erased for each in called.parameters]
 
@@ -68,7 +67,14 @@ class Callee:
         if not calls or any(call.arguments[-1].type.kind != "array" for call in calls):
             return False
         count, *others = {len(self.spread(call)) for call in calls}
-        return not others and not any(it.takes(count) and not it.varargs for it in self._rivals)
+        every = overloads.methods_of(self._holder, called.name)
+        chosen = overloads.choose(every, self._holder, self.parameters(count))
+        return (
+            not others
+            and chosen is not None
+            and chosen[1]
+            and same_parameters(self._holder, chosen[0], called)
+        )
 
     def spread(self, call: StubCall) -> Sequence[Datum]:
         """Mockito matches variable arguments one by one."""
