@@ -1,0 +1,1 @@
+"""What Maven and Gradle share: coordinates, versions and the stores of downloaded files."""
