@@ -9,7 +9,7 @@ from pathlib import Path
 from covanalyze.base.digests import COVANALYZE, read_stamp, stamped
 from covanalyze.base.errors import InputError
 from covanalyze.base.files import read_bytes, replace_file
-from covanalyze.cli.output import print_report
+from covanalyze.cli.output import print_note, print_report
 
 TEST_FORMATS = ("pytest", "junit")
 _LARGEST_OUTPUT = 500_000_000
@@ -133,7 +133,7 @@ class Destination:
     def write(self, report: str | bytes | dict[str, str], rendered: bool = True) -> None:
         """Several files come by their paths under the folder. None is written unless all may be.
 
-        A terminal shows Markdown `rendered`.
+        Another module's tests come by absolute paths. A terminal shows Markdown `rendered`.
         """
         if not isinstance(report, dict):
             contents = {"": self._stamped(report)}
@@ -151,6 +151,8 @@ class Destination:
                     file.write(data)
             else:
                 replace_file(self.path / name, data)
+        if any(map(os.path.isabs, contents)):
+            print_note(f"the tests went to each module's own test folder, not all to {self.path}")
 
     def _stamped(self, content: str | bytes) -> bytes:
         whole = stamped(content, self.format, self.writer)

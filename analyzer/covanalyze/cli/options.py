@@ -18,7 +18,7 @@ from covanalyze.cli.output import choose_format, implied_format
 from covanalyze.criteria.options import ALIASES, Options
 from covanalyze.project.scope import AnalysisScope
 from covanalyze.render.common.style import LANGUAGES, LAYOUTS, Style
-from covanalyze.render.formats import FORMATS
+from covanalyze.render.formats import FORMATS, FolderStyle
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -109,7 +109,12 @@ dependency_options = _group(
         help="The environment with your dependencies, or its interpreter. Only --run starts it.  "
         "[default: the project's, or the active one]",
     ),
-    click.option("--classpath", metavar="PATH", help="--run: what your Java code depends on."),
+    click.option(
+        "--classpath",
+        metavar="PATH",
+        help="The jars and class folders that your Java code depends on, as for java -cp.  "
+        "[default: found from the Maven or Gradle build]",
+    ),
     click.option(
         "--mock", metavar="TYPE", multiple=True, help="Always mock this class. Repeatable."
     ),
@@ -288,8 +293,13 @@ def read_request(criterion: str, values: dict[str, Any]) -> Request:
         **_known(Options, {name: values[name] for name in values if name != "criterion"}),
     )
     terminal = values["output"] is None and sys.stdout.isatty()
-    style = Style(
-        chosen, terminal=terminal, file_each=destination.folder is not None, **_known(Style, values)
+    folder = destination.folder
+    style = FolderStyle(
+        chosen,
+        terminal=terminal,
+        file_each=folder is not None,
+        folder=folder,
+        **_known(Style, values),
     )
     return Request(
         read_scope(values), options, style, destination, values["fail_on"], values["quiet"]

@@ -85,3 +85,7 @@ def _write_out(data: bytes) -> None:
 def print_errors(errors: Iterable[InputError]) -> None:
     for error in errors:
         click.echo(f"covanalyze: {error}", err=True)
+
+
+def print_note(text: str) -> None:
+    click.echo(f"covanalyze: note: {text}", err=True)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from covanalyze.base.errors import InputError
@@ -31,6 +32,13 @@ Rendered: TypeAlias = str | bytes | dict[str, str]
 FORMATS = (*_MODULES, *_TESTS)
 
 
+@dataclass(frozen=True)
+class FolderStyle(Style):
+    """The style of a report that the command line writes. `folder` is the one that gets tests."""
+
+    folder: Path | None = None
+
+
 @cache
 def prepare(format_name: str) -> None:
     """Load what `render` will need."""
@@ -49,6 +57,8 @@ def render(report: "Report", style: Style) -> Rendered:
 
         whole = _only(report, "python", style)
         return {name: pytest_file.render(own, whole) for name, own in _by_module(whole).items()}
+    if style.format == "junit" and isinstance(style, FolderStyle) and style.folder:
+        return _by_test_root(_only(report, "java", style), style.folder)
     if style.format in _TESTS:
         language, module = _TESTS[style.format]
         arguments: tuple[object, ...] = (_only(report, language, style),)
@@ -66,6 +76,21 @@ def _by_module(report: "Report") -> dict[str, "Report"]:
         name = re.sub(r"\W", "_", "_".join(words))
         functions.setdefault(f"test_{name}.py", []).append(function)
     return {name: replace(report, functions=tuple(own)) for name, own in functions.items()}
+
+
+def _by_test_root(report: "Report", folder: Path) -> dict[str, str]:
+    """The path of a file that belongs outside the folder is absolute."""
+    from covanalyze.render.test_code import junit_files, junit_roots
+
+    roots = junit_roots.roots_for({function.file for function in report.functions}, folder)
+    parts: dict[Path, list[FunctionReport]] = {}
+    for function in report.functions:
+        parts.setdefault(roots[function.file], []).append(function)
+    return {
+        (root / name).as_posix(): text
+        for root, own in parts.items()
+        for name, text in junit_files.render(replace(report, functions=tuple(own))).items()
+    }
 
 
 def _only(report: "Report", language: str, style: Style) -> "Report":
