@@ -1,5 +1,7 @@
 """The dependencies of a Maven module, found without Maven."""
 
+from itertools import pairwise
+
 import pytest
 
 from covanalyze.languages.java.source.builds.common import versions
@@ -89,7 +91,7 @@ def test_ranges_snapshots_and_relocation(computer):
 
 def test_the_order_of_versions():
     rising = "1-alpha-1 1.0-b2 1.0-M3 1.0-RC1 1.0-SNAPSHOT 1.0 1.0-sp1 1.0-jre 1.0.1 1.2 1.10"
-    assert sorted(rising.split()[::-1], key=versions.order) == rising.split()
+    assert all(a < b for a, b in pairwise(map(versions.order, rising.split())))
     assert versions.order("1.0.0.Final") == versions.order("1")
     allowed = [each for each in "01234" if versions.allows("(,1),[2],(3,)", each)]
     assert allowed == ["0", "2", "4"]

@@ -85,7 +85,7 @@ def _fits(variant: dict[str, Any], library: Library) -> bool:
     # Test fixtures and optional features are variants with a capability of their own.
     capabilities = [each["name"] for each in variant.get("capabilities", ())]
     return (
-        attributes.get("org.gradle.usage", "").startswith(("java-api", "java-runtime"))
+        attributes.get("org.gradle.usage", "java-api").startswith(("java-api", "java-runtime"))
         and attributes.get("org.gradle.category", category) == category
         and attributes.get("org.gradle.dependency.bundling") != "shadowed"
         and all(attributes.get(name, value) == value for name, value in _PLAIN_JAVA.items())

@@ -135,7 +135,7 @@ class Model:
 
 
 class Models:
-    """Finds POMs, and reads each once. `start` is the POM of a module, in a Maven build."""
+    """Finds POMs, and reads each once. With a POM to `start` from, it knows a build's modules."""
 
     def __init__(
         self, configuration: Configuration, stores: Stores, gaps: Gaps, start: Path | None = None

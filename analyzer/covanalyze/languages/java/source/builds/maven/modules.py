@@ -12,7 +12,7 @@ from covanalyze.languages.java.source.builds.maven.xml_files import text_at, tex
 
 
 def resolve(module: Path) -> Resolved:
-    models = _models(module)
+    models = _models(module, module / "pom.xml")
     model = models.at(module / "pom.xml")
     if model is None:
         return Resolved("maven", module, module, [], [], models.gaps)
@@ -28,14 +28,15 @@ def resolve(module: Path) -> Resolved:
 
 
 def test_root(module: Path) -> Path | None:
-    model = _models(module).at(module / "pom.xml")
+    """It is asked of every module, so the others are not read."""
+    model = _models(module, None).at(module / "pom.xml")
     return _test_root(model) if model else None
 
 
-def _models(module: Path) -> Models:
+def _models(module: Path, start: Path | None) -> Models:
     gaps = Gaps()
     configuration = read_configuration(module, gaps)
-    return Models(configuration, Stores(configuration.repository), gaps, module / "pom.xml")
+    return Models(configuration, Stores(configuration.repository), gaps, start)
 
 
 def _folder(model: Model, written: str) -> Path:
