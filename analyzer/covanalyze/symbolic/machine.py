@@ -122,6 +122,8 @@ class Machine(ABC):
         self.operands: Sequence[Value] = ()
         # Whether the running code is that function's own, and really runs.
         self.recording = False
+        # Whether a model is making calls that the real library would not. See `calls.unrecorded`.
+        self.unfaithful = False
         # Whether that function has been entered, so that its arguments have all been built.
         self.started = False
         # The objects that have a finalizer. With any, a proof allows for one to run at any time.
