@@ -136,9 +136,18 @@ def test_a_function_with_no_decision_is_not_cleared_by_a_row_that_checks_nothing
         ),
         ("boundary", "m.py", "return 1 if xs < [2] else 0", ["comparison"]),
         ("boundary", "m.py", "return 1 if len(xs) < 2 else 0", []),
-        ("branch", "M.java", "xs.forEach(x -> { if (x > 0) return; });", ["nested"]),
-        ("branch", "M.java", "xs.stream().filter(x -> x > 0).findAny().orElse(0);", ["call"] * 2),
-        ("branch", "M.java", "new Object() { void g(int n) { assert n > 0; } };", ["nested"]),
+        ("branch", "M.java", "xs.forEach(x -> { if (x > 0) return; });", []),
+        ("branch", "M.java", "xs.stream().filter(x -> x > 0).findAny().orElse(0);", []),
+        ("branch", "M.java", "Unseen.of(xs).filter(Unseen::ok).orElse(0);", ["call"] * 2),
+        ("branch", "M.java", "new Object() { void g(int n) { assert n > 0; } }.g(xs.size());", []),
+        ("branch", "M.java", "record R(int n) { R { assert n > 0; } }", ["nested"]),
+        ("branch", "M.java", "enum E { A; void g(int n) { assert n > 0; } }", ["nested"]),
+        (
+            "branch",
+            "M.java",
+            "new Object() { { xs.size(); } public int hashCode() { return xs == null ? 0 : 1; } };",
+            ["nested"],
+        ),
         ("branch", "M.java", "xs.replaceAll(x -> 1);", []),
     ],
 )
@@ -153,6 +162,20 @@ def test_code_that_has_no_goals_is_named(criterion, name, code, kinds, folder):
         assert result.exit_code == 1
         assert "passed over" in result.stdout
         assert not any(said in result.stdout for said in ("Nothing more", "All ", "proved minimum"))
+
+
+def test_a_lambda_in_a_field_is_named_with_the_methods_that_use_it_or_else_the_first(folder):
+    source = """class M {
+        static final java.util.function.IntUnaryOperator USED = n -> n < 0 ? -n : n;
+        static final java.util.function.IntUnaryOperator SPARE = n -> n > 9 ? 9 : n;
+        static int first() { return 1; }
+        static int user(int n) { return USED.applyAsInt(n); }
+        static int other() { return 2; }
+    }"""
+    write(folder, {"M.java": source})
+    functions = run_json("branch", "M.java")["functions"]
+    lines = [[each["line"] for each in function.get("passed_over", [])] for function in functions]
+    assert lines == [[3], [2], []]
 
 
 def test_no_all_clear_past_an_error_or_a_path_left_out(folder):

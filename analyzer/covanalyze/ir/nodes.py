@@ -70,6 +70,7 @@ DecisionKind = Literal[
     "each",  # a for-each loop or comprehension clause: is there another item?
     "ternary",
     "filter",
+    "optional",  # does an `Optional` hold a value? The text is `….isPresent()`
     "assert",
     "guard",
     "value",  # a comparison, negation or and/or used as a value: only its conditions are goals
@@ -166,14 +167,18 @@ class Code(Protocol):
 class Nested:
     """Define a closure whose statements and decisions are goals of the function that holds it.
 
-    Gives `make(machine, locals, *args)`. `locals` has what is `captured`, by name, and perhaps
-    more. Each call of the closure must pass all of it on to `Machine.call`.
+    Gives `make(machine, locals, *args)`. `locals` has those of `captured` that are assigned, by
+    name, and perhaps more. Each call of the closure must pass all of it on to `Machine.call`.
+
+    A proof takes each parameter to hold anything. Where the language guarantees more than that,
+    `any_call(machine, cause, *args)` gives the locals that do better, by name.
     """
 
     function: Code
     captured: tuple[Load, ...]
     make: Callable[..., Any]
     args: tuple["Expr", ...] = ()
+    any_call: Callable[..., dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,5 +1,6 @@
-"""Decisions that stand in a function's text and are none of its goals, such as a local class's."""
+"""Decisions that stand in a function's text and are none of its goals, such as a local record's."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -16,7 +17,9 @@ from covanalyze.project.syntax import (
 )
 from covanalyze.suite.results import FunctionReport, PassedOver, Table
 
-_NESTED = {"class_definition", "lambda_expression", "class_body"}
+_NESTED = {"class_definition", "lambda_expression", "class_body", "enum_body", "interface_body"}
+_METHODS = {"method_declaration", "constructor_declaration", "compact_constructor_declaration"}
+_FIELDS = {"field_declaration", "constant_declaration"}
 # A nested function in which no statement or decision is a goal has a report of its own.
 _REPORTED = {"function_definition", "lambda"}
 _BRANCHES = {
@@ -59,36 +62,73 @@ def with_nested_code(function: FunctionReport, source: str) -> FunctionReport:
     # A function that nobody wrote, such as a record's accessor, has no body of its own.
     if body is None or body.start_byte < function.span.start or body.type in _NESTED:
         return function
+    code = [body, *_fields_listed_with(whole)]
 
     def completed(table: Table) -> Table:
-        found = [*table.passed_over, *_passed_over(body, function, table.criterion)]
+        found = [*table.passed_over, *_passed_over(code, function, table.criterion)]
         return replace(table, passed_over=tuple(sorted(found, key=lambda one: one.span)))
 
     return replace(function, tables=tuple(map(completed, function.tables)))
 
 
-def _passed_over(body: Node, function: FunctionReport, criterion: str) -> Iterator[PassedOver]:
-    stack = [body]
+def _fields_listed_with(method: Node) -> Iterator[Node]:
+    """A lambda or class in a Java field's initializer belongs to no method. It is listed with the
+    methods that name the field or, if none does, with the first of its class."""
+    members = children(method.parent) if method.parent else []
+    methods = [it for it in members if it.type in _METHODS and it.child_by_field_name("body")]
+    for field in (it for it in members if it.type in _FIELDS and method in methods):
+        for declarator in field.children_by_field_name("declarator"):
+            nested = [it for it in descendants(declarator) if it.type in _NESTED]
+            name = re.compile(rf"(?<![\w$]){re.escape(field_text(declarator, 'name'))}(?![\w$])")
+            if nested and method in (
+                [it for it in methods if name.search(text_of(it))] or methods[:1]
+            ):
+                yield declarator
+
+
+def _passed_over(
+    code: list[Node], function: FunctionReport, criterion: str
+) -> Iterator[PassedOver]:
+    stack = list(code)
     starts = [each.span.start for each in function.decisions]
     starts += [each.span.start for each in function.statements]
     while stack:
         node = stack.pop()
-        analysed = node.type in _NESTED | _REPORTED and any(
+        is_nested = node.type in _NESTED | _METHODS
+        analysed = (is_nested or node.type in _REPORTED) and any(
             node.start_byte < start < node.end_byte for start in starts
         )
         if node.type in _REPORTED and not analysed:
             continue
-        if node.type in _NESTED and not analysed:
+        if is_nested and not analysed:
             if any(_is_goal(each, criterion) for each in descendants(node)):
-                shown = node.parent if node.type == "class_body" and node.parent else node
-                yield PassedOver("nested", text_of(shown).partition("\n")[0], span_of_node(shown))
+                yield _nested(node)
             continue
-        if _chooses(node) and criterion not in ("statement", "boundary"):
+        if _chooses(node) and not _is_decision(node, function):
             name = node.child_by_field_name("name") or node
-            yield PassedOver("call", f"{text_of(name)}(…)", span_of_node(name))
-            stack += children(node)[:1] if text_of(name) == "filter" else children(node)
-        else:
-            stack += children(node)
+            if criterion not in ("statement", "boundary"):
+                yield PassedOver("call", f"{text_of(name)}(…)", span_of_node(name))
+        stack += children(node)
+
+
+def _nested(node: Node) -> PassedOver:
+    shown = node.parent if node.type.endswith("_body") and node.parent else node
+    lines = [line.strip() for line in text_of(shown).split("\n")]
+    first = next((line for line in lines if not re.fullmatch(r"@[\w.]+", line)), lines[0])
+    return PassedOver("nested", first, span_of_node(shown))
+
+
+def _is_decision(call: Node, function: FunctionReport) -> bool:
+    """An `Optional`'s decision stands at the method's name, and a filter's in its argument. Where
+    the receiver's class is not known there is neither."""
+    kind, part = (
+        ("filter", "arguments") if field_text(call, "name") == "filter" else ("optional", "name")
+    )
+    place = call.child_by_field_name(part) or call
+    return any(
+        each.kind == kind and place.start_byte <= each.span.start < place.end_byte
+        for each in function.decisions
+    )
 
 
 def _chooses(node: Node) -> bool:

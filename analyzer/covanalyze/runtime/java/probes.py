@@ -8,7 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from covanalyze.ir import nodes as ir
+from covanalyze.ir.walk import walk
+from covanalyze.languages.java.lowering.choosing_calls import PredicateDecision
 from covanalyze.languages.java.lowering.constant_expressions import may_be_constant
+from covanalyze.languages.java.lowering.constructors import chained
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.syntax.tree import COMMENTS, Syntax
 from covanalyze.runtime.common.plan import SKIPS_IF_FALSE, SKIPS_IF_TRUE, Probes, Site
@@ -66,6 +69,13 @@ def _parent(node: Syntax) -> Syntax:
     return node.parent
 
 
+def _is_nested_in(body: Syntax, node: Syntax) -> bool:
+    """Whether a lambda or a class stands between the two."""
+    while not _same(body, node) and node.kind not in ("lambda_expression", "class_body"):
+        node = _parent(node)
+    return not _same(body, node)
+
+
 def _is_statement(node: Syntax) -> bool:
     parent = _parent(node)
     if parent.kind in (*_LISTS, "switch_rule", "labeled_statement"):
@@ -104,11 +114,13 @@ class _Method:
     def __init__(self, method: UserMethod, probes: Probes) -> None:
         self.node = node = method.node
         self.probes = probes
-        self.variable_names = method.variable_names
+        nested = (it for it, _ in walk(method.body, nested=True) if isinstance(it, ir.Nested))
+        methods = [method, *(it.function for it in nested if isinstance(it.function, UserMethod))]
+        self.variable_names = {span for each in methods for span in each.variable_names}
         self.edits: list[Edit] = []
         self.body = node["body"]
-        delegation = self.body.child("explicit_constructor_invocation")
-        # Nothing may come before a constructor's call of another.
+        delegation = next(filter(chained, self.body.children), None)
+        # A constructor's call of another cannot stand in a `try`, so the probes begin after it.
         self.start = delegation.end if delegation else self.body.start + 1
         self.by_start: dict[int, list[Syntax]] = {}
         stack = [self.body]
@@ -180,9 +192,14 @@ class _Method:
     def mark(self, number: int, statement: ir.Statement) -> bool:
         text, start = f'{_CALL}.statement("s{number}"); ', statement.span.start
         for node in self.by_start.get(start, ()):
-            if node.kind == "explicit_constructor_invocation" or _same(self.body, node):
+            if _same(self.body, node) or (start < self.start and _same(node.parent, self.body)):
+                # Whatever stands outside the probes has run by the time that they begin.
                 self.after(self.start, text)
-            elif node.kind == "block" or (start >= self.start and _is_statement(node)):
+            elif start < self.start:
+                continue
+            elif node.kind == "explicit_constructor_invocation":  # in a local class
+                self.after(node.end, text)
+            elif node.kind == "block" or _is_statement(node):
                 if node.kind in COMMENTS and _parent(node).children:
                     return False
                 self.before(node if node.kind == "block" else _with_labels(node)[0], text)
@@ -212,6 +229,10 @@ class _Method:
             label = self.enclosing(written[0], "switch_block") if written else None
             return label is not None and self.switch(number, decision, _parent(label))
         sites = self.probes.sites[number]
+        if decision.kind == "optional":
+            return self.optional(sites[0])
+        if isinstance(decision, PredicateDecision):
+            return self.predicate(sites[0], decision.interface)
         leaves = [leaf for site in sites if (leaf := self.leaf(site.condition.span))]
         if len(leaves) < len(sites) or self.must_stay_constant(decision.kind, leaves):
             return False
@@ -220,6 +241,27 @@ class _Method:
             readable = [name for name in site.names if name not in unassigned]
             self.condition(site, leaf, self.variables(readable, leaves[site.position :]))
         return True
+
+    def optional(self, site: Site) -> bool:
+        """The condition's span is the name of the method that is called on the `Optional`."""
+        name = self.leaf(site.condition.span)
+        if name is not None:
+            self.operand(_parent(name)["object"], f"present({site.decision}, {site.flags}")
+        return name is not None
+
+    def predicate(self, site: Site, interface: str) -> bool:
+        """`Probe.java` cannot name a functional interface, so the wrapper is written in place."""
+        span, generic = site.condition.span, interface.endswith(".Predicate")
+        gives = f"<$T> {interface}<$T>" if generic else interface
+        takes = f"{interface}<? super $T>" if generic else interface
+        test = f"{_CALL}.test({site.decision}, {site.flags}, $given.test($item))"
+        wrapper = (
+            f"{gives} wrap({takes} $given) {{ return $given == null ? null : $item -> {test}; }}"
+        )
+        if span.start >= self.start:
+            opening = f"new java.lang.Object() {{ {wrapper} }}.wrap("
+            self.wrap(span.start, span.end, opening, ")", _CONSTRUCT)
+        return span.start >= self.start
 
     def may_be_constant(self, node: Syntax) -> bool:
         return may_be_constant(node, self.variable_names)
@@ -261,7 +303,8 @@ class _Method:
             test = f"{_CALL}.test({where}"
             around = "((", f") ? {test}, true{close} || true : {test}, false{close} && false)"
         else:
-            around = f" {_CALL}.test({where}, ", close
+            # In parentheses, since a bare call would let a lambda fit more overloads than it did.
+            around = f" ({_CALL}.test({where}, ", f"{close})"
             if self.probes.sides and (sides := self.sides(node)):
                 self.operand(sides[0], f"side({~site.number}")
                 self.operand(sides[1], f"side({site.number}")
@@ -311,12 +354,16 @@ class _Method:
             return False
         for outcome, clause in enumerate(clauses):
             self.after(clause["body"], _note(f"o{number}:{outcome}"))
-        error = f"$thrown{number}"
+        error, decisions = f"$thrown{number}", self.probes.outline.decisions
+        cut_short: Sequence[int] = range(len(decisions))
+        if _is_nested_in(self.body, node):  # a condition that called it may go on afterwards
+            cut_short = [n for n in cut_short if node.start <= decisions[n].span.start < node.end]
+        failed = f"{_CALL}.failed({number}, {cut_short[0]}, {cut_short[-1]});"
         self.wrap(
             node.tokens[0].end,
             node["body"].end,
             " { try",
-            f" catch (java.lang.Throwable {error}) {{ {_CALL}.failed({number}); throw {error}; }}"
+            f" catch (java.lang.Throwable {error}) {{ {failed} throw {error}; }}"
             f' finally {{ {_CALL}.attempted({number}, "o{number}:{len(clauses)}"); }} }}',
             _CONSTRUCT,
         )

@@ -1,6 +1,7 @@
 """Following a call: the callee's locals, the stack, and whether its route is recorded."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from covanalyze.ir.data import Cause
@@ -52,12 +53,32 @@ def call(
     return activate(m, function, held, partial(execute, m, body))
 
 
-def _recorded_in(m: Machine, function: Function, held: dict[str, Value]) -> Context | None:
-    """The context in which this activation's route is recorded, if it is.
+def _may_record(m: Machine) -> bool:
+    """A proof records no call: it has allowed for every call of a closure where that is defined."""
+    return not (m.proving or m.speculating is not None or m.trace.exits or m.unfaithful)
 
-    A proof records none: it has allowed for every call of a closure where that is defined.
-    """
-    if m.proving or m.speculating is not None or m.trace.exits:
+
+@contextmanager
+def unrecorded(m: Machine) -> Iterator[None]:
+    """For a model that gets the real result by other calls back than the real library makes, such
+    as a tree's comparisons. What those calls decide covers no goal."""
+    outer, m.unfaithful = m.unfaithful, True
+    try:
+        yield
+    finally:
+        m.unfaithful = outer
+
+
+def record_from_here(m: Machine) -> None:
+    """Record the rest of this activation as a closure's. This is for a body that has to look at
+    its receiver to learn that it belongs to the function under analysis."""
+    if _may_record(m):
+        m.recording, m.context = True, ((NESTED, 0),)
+
+
+def _recorded_in(m: Machine, function: Function, held: dict[str, Value]) -> Context | None:
+    """The context in which this activation's route is recorded, if it is."""
+    if not _may_record(m):
         return None
     if RECORDED in held:
         return ((NESTED, 0),)

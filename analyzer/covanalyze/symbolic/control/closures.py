@@ -16,17 +16,20 @@ from covanalyze.symbolic.values import TRUE, Value
 
 
 def define(m: Machine, node: ir.Nested) -> Value:
-    captured = {each.name: running.evaluate(m, each) for each in node.captured}
+    held = m.state.locals
+    captured = {each.name: held[each.name] for each in node.captured if each.name in held}
     values = [running.evaluate(m, each) for each in node.args]
     if m.recording and m.proving:
-        _arbitrary_call(m, node, captured)
+        _arbitrary_call(m, node, captured, values)
     elif m.recording:
         captured[calls.RECORDED] = TRUE
     made: Value = node.make(m, captured, *values)
     return made
 
 
-def _arbitrary_call(m: Machine, node: ir.Nested, captured: dict[str, Value]) -> None:
+def _arbitrary_call(
+    m: Machine, node: ir.Nested, captured: dict[str, Value], values: list[Value]
+) -> None:
     """Run the body on any arguments, after any change to what it can reach. Only the trace keeps a
     mark of it. Annotations are not relied on: the calls are the enclosing code's own business."""
     trace, unknowns = m.trace, m.unknowns
@@ -40,11 +43,13 @@ def _arbitrary_call(m: Machine, node: ir.Nested, captured: dict[str, Value]) -> 
         m.summary = m.state.path.guard
     trace.repeats[m.summary] = True
     try:
-        unknowns.escape(captured.values())
+        unknowns.escape([*captured.values(), *values])
         unknowns.havoc_escaped(cause)
         m.state.locals = captured | {
             name: unknowns.fresh(ANY, unknowns.name(cause)) for name in node.function.locals_in
         }
+        if node.any_call:
+            m.state.locals |= node.any_call(m, cause, *values)
         calls.returns_of(m, lambda: running.execute(m, node.function.body))
     finally:
         m.state, m.throws, m.context, m.summary, m.line = saved

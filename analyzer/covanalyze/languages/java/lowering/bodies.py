@@ -10,6 +10,7 @@ from covanalyze.languages.java.lowering import (
     expressions,
     invocations,
     lambdas,
+    nested_goals,
     statements,
 )
 from covanalyze.languages.java.lowering.constant_expressions import may_be_constant
@@ -45,21 +46,18 @@ def method_frame(method: UserMethod, uses: Uses | None = None) -> Frame:
 
 def method_body(method: UserMethod) -> ir.Body:
     f, line, body = method_frame(method, method.noted), method.span.line, method.node["body"]
-    f.variable_names = method.variable_names
+    f.variable_names, f.holds_goals = method.variable_names, True
     _check_lombok(method.owner, line, lombok.check(method.node, method.unit))
     start: list[ir.Stmt] = []
     if method.locks:
         start.append(ir.Op(threads.enter_method, (), line))
-    if method.has_receiver and not method.private:
-        start.append(ir.Op(calls.reaches(method), (ir.Load(THIS),), line))
-    pairs = zip(method.formal_names, method.formal_types, strict=True)
-    if texts := [ir.Load(n) for n, type in pairs if types.is_subtype(types.STRING, type.erased)]:
-        start.append(ir.Op(objects.note_literals, tuple(texts), line))
-    checks = _null_checks(method)
+    if not method.owner.site:
+        start += _called_by_a_test(method)
+    checks, entry = _null_checks(method), nested_goals.entry(method.owner, method)
     if not method.constructor:
-        return (*start, *checks, *f.block(body))
+        return (*start, *entry, *checks, *f.block(body))
     cls, this = method.owner, ir.Load(THIS)
-    made: list[ir.Stmt] = [ir.Store(THIS, ir.Op(_own_object(method), (), line))]
+    made: list[ir.Stmt] = [ir.Store(THIS, ir.Op(_own_object(method), (), line)), *entry]
     chained = [each for each in body.children[:1] if constructors.chained(each)]
     if not any(constructors.chained(each) for each in body.children):
         made += constructors.implicit_super(f, method.node)
@@ -74,6 +72,18 @@ def method_body(method: UserMethod) -> ir.Body:
         for name in (method.formal_names if method.compact else ())
     ]
     return (*made, inside, *assigned, ir.Return(this, method.span.end_line))
+
+
+def _called_by_a_test(method: UserMethod) -> list[ir.Stmt]:
+    """What holds on entry if it is the method under analysis."""
+    steps: list[ir.Stmt] = []
+    line = method.span.line
+    if method.has_receiver and not method.private:
+        steps.append(ir.Op(calls.reaches(method), (ir.Load(THIS),), line))
+    pairs = zip(method.formal_names, method.formal_types, strict=True)
+    if texts := [ir.Load(n) for n, type in pairs if types.is_subtype(types.STRING, type.erased)]:
+        steps.append(ir.Op(objects.note_literals, tuple(texts), line))
+    return steps
 
 
 def _check_lombok(cls: UserClass, line: int, own: str | None = None) -> None:
@@ -121,7 +131,9 @@ def _check_syntax(node: Syntax) -> None:
 
 def instance_initializers(cls: UserClass, uses: Uses) -> ir.Body:
     f = BodyFrame(cls, cls, False, uses)
-    steps: list[tuple[int, ir.Body]] = []
+    entry = nested_goals.entry(cls)
+    f.holds_goals = bool(entry)
+    steps: list[tuple[int, ir.Body]] = [(-1, entry)]
     for field in cls.own_fields.values():
         if field.value and not field.static:
             operands = ir.Load(THIS), _initial_value(f, field)

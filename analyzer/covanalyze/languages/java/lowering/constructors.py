@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from covanalyze.ir import nodes as ir
 from covanalyze.languages.java.library import JdkMember, effects
-from covanalyze.languages.java.lowering import library_calls, places
+from covanalyze.languages.java.lowering import library_calls, nested_goals, places
 from covanalyze.languages.java.lowering.frame import Frame, Typed, operation
 from covanalyze.languages.java.lowering.resolution import (
     Arguments,
@@ -55,7 +55,10 @@ def construct(
         type = found.result if signature else wanted if wanted.cls is cls else type
     if body is not None:
         anonymous = UserClass(body, f.unit, f.cls, f.site(), type)
-        return Typed(_instantiate(f, anonymous, found, at, outer), types.of_class(anonymous))
+        made = ir.Do(
+            nested_goals.declare(f, anonymous), _instantiate(f, anonymous, found, at, outer)
+        )
+        return Typed(made, types.of_class(anonymous))
     if signature is None:
         use = library_calls.note(f, type, "new", found.arguments, f"{call_title(at)}()")
         return operation(library_calls.unknown(use, type), found.arguments, type, line)
@@ -64,8 +67,8 @@ def construct(
     assert isinstance(signature.target, JdkMember)
     library_calls.note_jdk(f, signature, found.arguments, f"new {type.simple}()")
     model = calls.on_jdk(signature, signature.target, f"new {type.simple}", type)
-    made = operation(model, found.arguments, type, line)
-    return operation(objects.copied, [made], type, line) if type == types.STRING else made
+    value = operation(model, found.arguments, type, line)
+    return operation(objects.copied, [value], type, line) if type == types.STRING else value
 
 
 def _instantiate(
@@ -79,14 +82,11 @@ def _instantiate(
     """`named` are locals that become fields of the new object."""
     line = at.line
     f.uses.created.append(cls)
-    hidden: dict[str, ir.Expr] = {name: ir.Load(name) for name in named}
-    for each in cls.superclasses:
-        hidden |= {places.capture_key(it): places.captured(f, it, line) for it in each.captures}
-        if each.site and each.inner and each.outer:
-            hidden[each.outer_key] = places.instance(f, each.outer, line)
+    hidden = {name: ir.Load(name) for name in named} | nested_goals.carried(f, cls, line)
 
     def allocate(m: Machine, *values: Value) -> Value:
-        return objects.allocate(m, cls, list(zip(hidden, values, strict=True)))
+        fields = [*zip(hidden, values, strict=True), *nested_goals.recording_mark(m, cls)]
+        return objects.allocate(m, cls, fields)
 
     this = ir.Load(held := f.temporary())
     steps: list[ir.Stmt] = [ir.Store(held, ir.Op(allocate, tuple(hidden.values()), line))]

@@ -7,9 +7,9 @@ from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
 from covanalyze.languages.java import library
 from covanalyze.languages.java.lowering import (
+    choosing_calls,
     constructors,
     decisions,
-    invocations,
     lambdas,
     places,
     switches,
@@ -41,7 +41,7 @@ def lower(f: Frame, node: Syntax, wanted: StaticType = UNKNOWN) -> Typed:
         case "this":
             return Typed(ir.Load("this"), types.own_type(f.cls))
         case "method_invocation":
-            return invocations.invocation(f, node, wanted)
+            return choosing_calls.invocation(f, node, wanted)
         case "object_creation_expression":
             return constructors.creation(f, node, wanted)
         case "binary_expression":

@@ -67,6 +67,8 @@ class Frame(ABC):
         self.staged: dict[UserField, Local] = {}
         # The names lowered so far that are surely no compile-time constants.
         self.variable_names: set[ir.Span] = set()
+        # Whether the decisions here are some method's goals. A field's initializer is no method's.
+        self.holds_goals = False
         self._taken = {"this"}
 
     @abstractmethod

@@ -1,13 +1,20 @@
-"""Lowering lambdas and method references. Their decisions are no goals of the method."""
+"""Lowering lambdas and method references. A lambda's decisions are goals of its method."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 
 from covanalyze.ir import nodes as ir
+from covanalyze.ir.data import Cause
 from covanalyze.ir.types import Type
-from covanalyze.languages.java.lowering import constructors, conversions, invocations, places
+from covanalyze.languages.java.lowering import (
+    constructors,
+    conversions,
+    invocations,
+    nested_goals,
+    places,
+)
 from covanalyze.languages.java.lowering.conversions import convert
 from covanalyze.languages.java.lowering.frame import Frame, Typed, operation
-from covanalyze.languages.java.lowering.resolution import lambda_formals, lambda_shape
+from covanalyze.languages.java.lowering.resolution import lambda_formals
 from covanalyze.languages.java.program import overloads, types
 from covanalyze.languages.java.program.functions import THIS, Synthetic, Uses
 from covanalyze.languages.java.program.names import formal_name, formal_type
@@ -17,58 +24,93 @@ from covanalyze.languages.java.syntax.tree import Syntax
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Value
 
+# Lowers a closure's body, given its parameters.
+BodyOf = Callable[[Sequence[Typed]], ir.Body]
+
 
 def _lowest(type: StaticType) -> StaticType:
     """A lambda for `? super X` takes an `X`."""
     return type.variable.lower if type.variable and type.variable.lower else type
 
 
-def lower(f: Frame, node: Syntax, wanted: StaticType) -> tuple[Typed, StaticType]:
-    """The closure, and the type of what its body gives."""
+def lower(
+    f: Frame, node: Syntax, wanted: StaticType, body: BodyOf | None = None
+) -> tuple[Typed, StaticType]:
+    """The closure, and the type of what its body gives. `body` replaces a lambda's own."""
+    if node.kind == "lambda_expression":
+        return _closure(f, node, wanted, (), body or (lambda _: _written_body(f, node["body"])))
+    before: list[ir.Store] = []
+    bound = _receiver(f, node, before)
+    if overloads.functional_method(wanted):
+        return _closure(
+            f,
+            node,
+            wanted,
+            before,
+            lambda arguments: _finish(f, _referenced(f, node, bound, arguments), node.line),
+            written=False,
+        )
+    kept = _captured(f, node, before, f.taken)
+    _note_unresolved(f, node, bound)
+
+    def hand_over(m: Machine) -> Value:
+        """What it would be called with is out of sight. Unseen code gets all that it holds."""
+        return unknowns.unknown_call(node.shown)(m, *_held(m, kept).values())
+
+    return Typed(ir.Do(tuple(before), ir.Op(hand_over, (), node.line)), wanted), UNKNOWN
+
+
+def around(f: Frame, node: Syntax, wanted: StaticType, held: ir.Store, body: BodyOf) -> Typed:
+    """A closure that nobody wrote. It calls the function `node`, which `held` evaluates once."""
+    return _closure(f, node, wanted, [held], body, written=False)[0]
+
+
+def _closure(
+    f: Frame,
+    node: Syntax,
+    wanted: StaticType,
+    before: Sequence[ir.Store],
+    body_of: BodyOf,
+    written: bool = True,
+) -> tuple[Typed, StaticType]:
+    """Its parameters are the lambda's if it is `written`. Otherwise they have no names."""
     method, line = overloads.functional_method(wanted), node.line
-    takes, gives = [UNKNOWN] * (lambda_shape(node).arity or 0), UNKNOWN
+    takes, gives = list[StaticType](), UNKNOWN
     if method:
         bindings = types.bindings_for(wanted, method.owner)
         takes = [_lowest(types.substitute(each, bindings)) for each in method.parameters]
         gives = types.substitute(method.result, bindings)
-    before: list[ir.Stmt] = []
-    bound = _receiver(f, node, before) if node.kind == "method_reference" else None
     outside, saved = f.taken, (f.targets, f.result, f.returned, f.uses, f.staged)
-    if method is None and bound is not None:
-        kept = _captured(f, node, before, outside)
-        _note_unresolved(f, node, bound)
-
-        def hand_over(m: Machine) -> Value:
-            """What it would be called with is out of sight. Unseen code gets all that it holds."""
-            return unknowns.unknown_call(node.shown)(m, *_held(m, kept).values())
-
-        return Typed(ir.Do(tuple(before), ir.Op(hand_over, (), line)), wanted), UNKNOWN
     f.targets, f.result, f.returned = [], gives, []
     # It may run after the class's initialization, when a field that is not final has changed.
     f.staged = {field: local for field, local in f.staged.items() if field.final}
     f.uses = uses = Uses()
     try:
         with f.scope():
-            if bound is None:
-                names, takes, body = _lambda(f, node, takes)
+            if written:
+                names, takes = _declare_formals(f, node, takes)
             else:
                 names = [f.temporary() for _ in takes]
-                arguments = [Typed(ir.Load(n), type) for n, type in zip(names, takes, strict=True)]
-                body = _finish(f, _referenced(f, node, bound, arguments), line)
+            body = body_of([Typed(ir.Load(n), type) for n, type in zip(names, takes, strict=True)])
         result = conversions.joined_type([Typed(ir.Const(None), it.boxed) for it in f.returned])
     finally:
         f.targets, f.result, f.returned, f.uses, f.staged = saved
     function = Synthetic("lambda", line, lambda _: body, names)
     function.noted, function.nodes = uses, [node]
     f.uses.lambdas.append((function, wanted))
-    cls = wanted.upper.cls if method else None
-    type = Type("object", "lambda", cls=cls)
+    type = Type("object", "lambda", cls=wanted.upper.cls if method else None)
     kept = _captured(f, node, before, outside)
 
-    def close(m: Machine) -> Value:
-        return calls.Closure(type, function, _held(m, kept), takes, gives)
+    def close(m: Machine, captured: dict[str, Value]) -> Value:
+        return calls.Closure(type, function, captured, takes, gives)
 
-    return Typed(ir.Do(tuple(before), ir.Op(close, (), line)), wanted), result
+    def any_call(m: Machine, cause: Cause) -> dict[str, Value]:
+        return nested_goals.any_primitives(m, cause, names, takes)
+
+    made: ir.Expr = ir.Op(lambda m: close(m, _held(m, kept)), (), line)
+    if f.holds_goals and nested_goals.leads_to_goals(body, uses):
+        made = ir.Nested(function, tuple(map(ir.Load, kept)), close, any_call=any_call)
+    return Typed(ir.Do(tuple(before), made), wanted), result
 
 
 def _note_unresolved(f: Frame, node: Syntax, owner: Typed | StaticType) -> None:
@@ -78,14 +120,14 @@ def _note_unresolved(f: Frame, node: Syntax, owner: Typed | StaticType) -> None:
 
 
 def _captured(
-    f: Frame, node: Syntax, before: Sequence[ir.Stmt], outside: Container[str]
+    f: Frame, node: Syntax, before: Sequence[ir.Store], outside: Container[str]
 ) -> list[str]:
     mentioned = {each.text for each in node.descendants("identifier", "type_identifier")}
     captures = [local.name for name, local in f.names.items() if name in mentioned]
     captures += [
         each.name for name in f.types if name in mentioned for each in f.types[name].captures
     ]
-    captures += [step.name for step in before if isinstance(step, ir.Store)]
+    captures += [step.name for step in before]
     captures += [local.name for local in f.staged.values()]
     return [name for name in (THIS, *captures) if name in outside]
 
@@ -94,9 +136,9 @@ def _held(m: Machine, names: Sequence[str]) -> dict[str, Value]:
     return {name: m.state.locals[name] for name in names if name in m.state.locals}
 
 
-def _lambda(
+def _declare_formals(
     f: Frame, node: Syntax, given: list[StaticType]
-) -> tuple[list[str], list[StaticType], ir.Body]:
+) -> tuple[list[str], list[StaticType]]:
     names, takes = [], []
     for index, formal in enumerate(lambda_formals(node)):
         type, name = given[index] if index < len(given) else UNKNOWN, formal.text
@@ -105,10 +147,13 @@ def _lambda(
             type = type if written == UNKNOWN else written
         names.append(f.declare(name, type).name)
         takes.append(type)
-    body = node["body"]
+    return names, takes
+
+
+def _written_body(f: Frame, body: Syntax) -> ir.Body:
     if body.kind == "block":
-        return names, takes, f.block(body)
-    return names, takes, _finish(f, f.expression(body, f.result), body.line)
+        return f.block(body)
+    return _finish(f, f.expression(body, f.result), body.line)
 
 
 def _finish(f: Frame, value: Typed, line: int) -> ir.Body:
@@ -118,7 +163,7 @@ def _finish(f: Frame, value: Typed, line: int) -> ir.Body:
     return (ir.Return(convert(f, value, f.result, line).expr, line),)
 
 
-def _receiver(f: Frame, node: Syntax, before: list[ir.Stmt]) -> Typed | StaticType:
+def _receiver(f: Frame, node: Syntax, before: list[ir.Store]) -> Typed | StaticType:
     """What stands before `::`. An object is evaluated once, when the reference is."""
     first = node.children[0]
     if first.kind == "super":

@@ -170,7 +170,7 @@ public final class Probe {
 
     public synchronized void leave() {
         try {
-            abandon();
+            abandon(0, pending.length - 1);
         } finally {
             ended = true;
             finish();
@@ -194,10 +194,10 @@ public final class Probe {
         note(event);
     }
 
-    /** An exception cut short every decision that is under way. */
-    public synchronized void abandon() {
+    /** An exception cut short those of the decisions from first to last that are under way. */
+    private synchronized void abandon(int first, int last) {
         settle();
-        for (int index = pending.length - 1; index >= 0; index--) {
+        for (int index = last; index >= first; index--) {
             if (pending[index] != null) {
                 note(pending[index].event);
                 pending[index] = null;
@@ -213,9 +213,21 @@ public final class Probe {
         selecting[decision] = false;
     }
 
-    public void failed(int decision) {
+    public void failed(int decision, int first, int last) {
         selecting[decision] = true;
-        abandon();
+        abandon(first, last);
+    }
+
+    /** Whether an Optional, or a primitive twin, holds a value. Java 7 cannot name those classes. */
+    public <T> T present(int decision, int flags, T optional) {
+        if (optional != null) {
+            try {
+                test(decision, flags, (Boolean) optional.getClass().getMethod("isPresent").invoke(optional));
+            } catch (ReflectiveOperationException error) {
+                throw new IllegalStateException(error);
+            }
+        }
+        return optional;
     }
 
     /** "variables" alternates the names and the values of those that later conditions read. */
