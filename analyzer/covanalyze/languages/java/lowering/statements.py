@@ -11,6 +11,7 @@ from covanalyze.languages.java.lowering import (
     exceptions,
     expressions,
     invocations,
+    nested_goals,
     places,
     switches,
 )
@@ -117,8 +118,8 @@ def _statement(f: Frame, node: Syntax, names: tuple[str, ...] = ()) -> ir.Body:
         case _ if kind in CLASSES:
             if what := lombok.check(node, f.unit):  # such as @Helper, which rewrites this method
                 raise Unsupported(what, line)
-            f.types[node["name"].text] = UserClass(node, f.unit, f.cls, f.site())
-            return ()
+            f.types[node["name"].text] = cls = UserClass(node, f.unit, f.cls, f.site())
+            return nested_goals.declare(f, cls)
     raise Unsupported(kind.replace("_", " "), line)
 
 
