@@ -29,6 +29,7 @@ from covanalyze.languages.java.library.kinds import (
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Fields, Items, Rest
 from covanalyze.symbolic.collections import lists, maps
+from covanalyze.symbolic.control.calls import unrecorded
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Ref, Str, Unmodelled, Value, options
@@ -217,7 +218,8 @@ def _by_key(m: Machine, pairs: Items, order: Value) -> Items:
     signature = (
         "Map.Entry.comparingByKey()" if order is NULL else "Map.Entry.comparingByKey(Comparator)"
     )
-    return sorting.sort(m, pairs, send(m, signature, *([] if order is NULL else [order])))
+    with unrecorded(m):
+        return sorting.sort(m, pairs, send(m, signature, *([] if order is NULL else [order])))
 
 
 def _is_plain_key(value: Value) -> bool:
@@ -285,7 +287,8 @@ def keyed(m: Machine, ref: Ref, key: Value) -> tuple[Entries, Value, maps.Equali
         for each in cell.entries
         if m.settle(terms.eq(protocols.compare(m, key, each.key, order), 0)) is True
     )
-    return cell, next(alike, key), lambda m, a, b: a is b
+    with unrecorded(m):
+        return cell, next(alike, key), lambda m, a, b: a is b
 
 
 def lookup(m: Machine, this: Value, key: Value) -> tuple[BoolTerm, Value]:

@@ -35,6 +35,7 @@ from covanalyze.languages.java.library.registry import model
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields, Items
 from covanalyze.symbolic.collections import lists
+from covanalyze.symbolic.control.calls import unrecorded
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
@@ -318,7 +319,8 @@ def _neighbour(
         inside = []
         for there, held in lists.present(keys):
             pair = (held, key) if last == (bound == "strict") else (key, held)
-            before = sorting.precedes(m, *pair, order, there)
+            with unrecorded(m):
+                before = sorting.precedes(m, *pair, order, there)
             inside.append(
                 (before if bound == "strict" else terms.and_(there, terms.not_(before)), held)
             )

@@ -1,6 +1,7 @@
 """Removing many items from a collection at once."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 
 from covanalyze.languages.java.library import contents
@@ -23,6 +24,7 @@ from covanalyze.languages.java.library.registry import model
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Entries, Entry, Items
 from covanalyze.symbolic.collections import lists
+from covanalyze.symbolic.control.calls import unrecorded
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm
 from covanalyze.symbolic.values import Unmodelled, Value
@@ -89,8 +91,10 @@ def _remove_where(m: Machine, this: Value, test: Callable[[Value], BoolTerm]) ->
         )
     else:
         entries = m.read(ref, Entries).entries
-        for each in entries:
-            mark(each.present, _shown(each, part))
+        in_order = len(entries) < 2 or ref.type.name.startswith("Linked")
+        with nullcontext() if in_order else unrecorded(m):
+            for each in entries:
+                mark(each.present, _shown(each, part))
         kept = Entries(
             [
                 each._replace(present=terms.and_(each.present, terms.not_(goes)))

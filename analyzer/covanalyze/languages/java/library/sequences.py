@@ -27,6 +27,7 @@ from covanalyze.languages.java.library.system import BAD_ARRAY_INDEX
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items
 from covanalyze.symbolic.collections import lists
+from covanalyze.symbolic.control.calls import unrecorded
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.text import searching
@@ -113,7 +114,8 @@ def _admit(m: Machine, ref: Ref, item: Value) -> Items:
     if ref.type.name == "PriorityQueue":
         items, order = m.read(ref, Items), contents.order_of(ref)
         if items.slots:
-            sorting.precedes(m, item, items.slots[0], order, terms.gt(items.length, 0))
+            with unrecorded(m):
+                sorting.precedes(m, item, items.slots[0], order, terms.gt(items.length, 0))
         elif order is NULL:
             protocols.compare(m, item, item)
     return Items.of([box(item)])

@@ -8,6 +8,7 @@ from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Items
 from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.collections.sorting import insertion_sort
+from covanalyze.symbolic.control.calls import unrecorded
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
@@ -46,7 +47,8 @@ def _sorted(m: Machine, slots: list[Value], order: Value) -> list[Value]:
         return m.settle(precedes(m, a, b, order)) is True
 
     if len(slots) >= _SHORT:
-        return sorted(slots, key=cmp_to_key(lambda a, b: -1 if below(a, b) else 0))  # type: ignore[arg-type]
+        with unrecorded(m):
+            return sorted(slots, key=cmp_to_key(lambda a, b: -1 if below(a, b) else 0))  # type: ignore[arg-type]
     if len(slots) < 2:
         return slots
     descending, run = below(slots[1], slots[0]), 2
@@ -67,11 +69,9 @@ def extreme(m: Machine, items: Items, order: Value, largest: bool) -> tuple[Valu
     index: Value = Int(0, INT)
     best = lists.at(m, items, 0)
     for at, (there, item) in list(enumerate(lists.present(items)))[1:]:
-        better = (
-            precedes(m, best, item, order, there)
-            if largest
-            else precedes(m, item, best, order, there)
-        )
+        pair = (best, item) if largest else (item, best)
+        with unrecorded(m):
+            better = precedes(m, *pair, order, there)
         better = m.settle(better)
         index, best = select(better, Int(at, INT), index), select(better, item, best)
     return index, best
