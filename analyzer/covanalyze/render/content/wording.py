@@ -68,14 +68,20 @@ class Wording:
         if goal.decision is None or goal.condition is None:
             return quote(goal.text or goal.label)
         decision = self.function.decisions[goal.decision]
-        text = quote(decision.conditions[goal.condition].text)
+        condition = decision.conditions[goal.condition].text
+        text = quote(condition)
         if goal.kind == "boundary":
             return self.say("goal_boundary", text=text, sides=quote(goal.text))
         if goal.kind == "pair":
             key = "goal_pair" if len(decision.conditions) > 1 else "goal_pair_alone"
             return self.say(key, text=text, decision=quote(decision.text))
-        each = "each_" if decision.kind == "each" else ""
-        return self.say(f"is_{each}{_truth(goal.value)}", text=text)
+        return self._has_value("is", decision.kind, condition, goal.value)
+
+    def _has_value(self, mood: str, kind: str, text: str, value: bool | None) -> Phrase:
+        """A loop over items and an `Optional` have their own words for true and false."""
+        words = f"{kind}_" if kind in ("each", "optional") else ""
+        subject = text.removesuffix(".isPresent()") if kind == "optional" else text
+        return self.say(f"{mood}_{words}{_truth(value)}", text=quote(subject))
 
     def several(self, goals: Sequence[GoalResult], named: bool = True) -> list[tuple[int, Phrase]]:
         """Goals with their lines. Both outcomes of one decision are said together."""
@@ -114,8 +120,7 @@ class Wording:
         if step.outcome is None:
             return self.say("is_cut_short", text=text)
         if decision.conditions:
-            each = "each_" if decision.kind == "each" else ""
-            return self.say(f"{mood}_{each}{_truth(step.outcome == 0)}", text=text)
+            return self._has_value(mood, decision.kind, decision.text, step.outcome == 0)
         if step.outcome == len(decision.labels):
             return self.say(f"{mood}_no_exception")
         label = decision.labels[step.outcome].text

@@ -8,7 +8,7 @@ from covanalyze.criteria.logic import short_circuit
 from covanalyze.criteria.route import Nearness, Route, Step, nearness
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Datum
-from covanalyze.ir.walk import parts
+from covanalyze.ir.walk import parts, walk
 from covanalyze.runtime.common.plan import Probes
 from covanalyze.runtime.common.values import Reader
 from covanalyze.suite.confirm.observed import ObservedCall, Operands, Skip
@@ -114,6 +114,11 @@ class Decoder:
             for index, statement in enumerate(outline.statements)
             if statement.text.replace("(", " ").split()[:1] in (["raise"], ["throw"], ["assert"])
         }
+        self._refusals = {
+            arm
+            for node, arm in walk(probes.function.body, nested=True)
+            if isinstance(node, ir.Throw) and arm and arm.decision.kind == "optional"
+        }
         self.blind = frozenset(self._item(site) for site in blind)
 
     def _item(self, event: str) -> Item:
@@ -157,12 +162,14 @@ class Decoder:
             for each in comparisons
             if self._outline.conditions[each.decision][each.position].sides
         }
+        # An `orElseThrow` that finds nothing is as deliberate as a `throw`.
+        refused = bool(steps) and steps[-1][:2] in self._refusals
         route = Route(
             frozenset(statements),
             tuple(steps),
             frozenset(counter.entered),
             whole=not record["later"],
-            crashed=record["raised"] and record["last"] not in self._throws,
+            crashed=record["raised"] and record["last"] not in self._throws and not refused,
             near=frozenset(filter(None, near)),
         )
         line = self._item(record["last"]).span.line if record["last"] else 0
