@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from covanalyze.criteria import mcc
-from covanalyze.criteria.branch import outcomes
+from covanalyze.criteria.branch import Takes, outcomes
 from covanalyze.criteria.condition import values
 from covanalyze.criteria.counting import count_paths
 from covanalyze.criteria.goals import Claim, Description, Goal, Way
@@ -18,12 +18,12 @@ from covanalyze.criteria.logic import claims, matches, step_label
 from covanalyze.criteria.plan import Oracle, Plan
 from covanalyze.criteria.route import Route, Step
 from covanalyze.criteria.statement import statements
-from covanalyze.ir.nodes import Decision
-from covanalyze.ir.walk import outcome_count
+from covanalyze.ir.nodes import Decide, Decision, Switch
+from covanalyze.ir.walk import outcome_count, walk
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.control.calls import is_nested
 from covanalyze.symbolic.nodes import BoolTerm
-from covanalyze.symbolic.trace import Context, Trace
+from covanalyze.symbolic.trace import Context, Evaluation, Trace
 
 Place = tuple[Decision, Context]
 
@@ -77,12 +77,18 @@ class Path(Goal):
         return not self.whole or (route.whole and len(taken) == size)
 
     def ways(self, trace: Trace) -> list[Way]:
+        if any(is_nested(each.context) and each.summary is None for each in trace.evaluations):
+            return [Way(self._in_sequence(trace))]
         found = [trace.positions.get((step.decision, step.context)) for step in self.steps]
         taken = {at: step for at, step in zip(found, self.steps, strict=True) if at is not None}
         made: list[Claim] = []
         for at, step in taken.items():
             made += claims(trace.evaluations[at], step)
         guard = terms.all_of(trace.evaluations[at].reached for at in taken)
+        if None in found and is_nested(self.steps[-1].context):
+            # A proof's arbitrary call of the closure stands for this one too.
+            calls = Takes(self.steps[-1]).ways(trace)
+            return [Way(guard, (*made, *it.claims), it.summary, False, (it.guard,)) for it in calls]
         if None in found:  # past what the trace unrolls
             return [Way(guard, tuple(made), exact=False)]
         end = max(taken, default=-1) + 1
@@ -97,6 +103,24 @@ class Path(Goal):
         if any(step.decision.kind == "try" for step in self.steps):  # it may have cut some short
             guard = terms.and_(guard, alone)
         return [Way(guard, tuple(made), exact=alone)]
+
+    def _in_sequence(self, trace: Trace) -> BoolTerm:
+        """For a search that has called closures. Which call is the first or second to reach a
+        decision depends on the inputs, so steps are matched by their order alone."""
+        # For each number of steps: where the evaluations so far were just those steps.
+        matched: list[BoolTerm] = [True, *(False for _ in self.steps)]
+        goes_on: BoolTerm = False
+        for each in (each for each in trace.evaluations if each.decision in self.scope):
+            if not any(_is_at(each, *place) for place in self.onward or ()):
+                goes_on = terms.or_(goes_on, terms.and_(matched[-1], each.reached))
+            before, matched = matched, [terms.and_(it, terms.not_(each.reached)) for it in matched]
+            for at, step in enumerate(self.steps):
+                if before[at] is not False and _is_at(each, step.decision, step.context):
+                    taken = Way(terms.and_(before[at], each.reached), claims(each, step))
+                    matched[at + 1] = terms.or_(matched[at + 1], taken.term)
+        if self.onward is not None:
+            return goes_on
+        return matched[-1] if self.whole else terms.or_(matched[-1], goes_on)
 
     def _goes_on(self, trace: Trace, start: int) -> BoolTerm:
         term: BoolTerm = False
@@ -114,6 +138,10 @@ class Path(Goal):
         more = self.onward is not None or len(self.steps) > _LONGEST_LABEL
         label = ", ".join(labels + ["…"] * more) or "no decision"
         return Description("path", label, self.line, steps=self.steps)
+
+
+def _is_at(evaluation: Evaluation, decision: Decision, context: Context) -> bool:
+    return evaluation.decision is decision and (is_nested(context) or evaluation.context == context)
 
 
 def scope_of(oracle: Oracle) -> frozenset[Decision]:
@@ -136,6 +164,10 @@ class _Walk:
     def __init__(self, oracle: Oracle) -> None:
         self._oracle = oracle
         self._has_handlers = any(each.kind == "try" for each in oracle.outline.decisions)
+        own = {it.decision for it, _ in walk(oracle.body) if isinstance(it, Decide | Switch)}
+        self._has_closures = any(
+            each not in own and each.kind != "try" for each in oracle.outline.decisions
+        )
 
     def paths(self, root: Path) -> Iterator[Path]:
         """Whole paths that a row takes, and the shortest beginnings that none does."""
@@ -162,10 +194,13 @@ class _Walk:
 
         None if there are no further steps although no row shows the function ending well here.
         """
-        oracle, places = self._oracle, self._places(path)
+        oracle = self._oracle
+        if self._has_closures:  # no decision says whether one is called again, so look for an end
+            oracle.status(replace(path, whole=True))
+        places = self._places(path)
         unseen: list[Path] = []
-        # An exception can lead to a decision that no row so far has come to.
-        while not places or self._has_handlers:
+        # An exception or a closure can lead to a decision that no row so far has come to.
+        while not places or self._has_handlers or self._has_closures:
             onward = replace(path, onward=frozenset(filter(None, places)))
             status = oracle.status(onward)
             if status != "covered":
