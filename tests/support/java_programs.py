@@ -2,7 +2,7 @@
 
 A program is written once, with its conditions and decisions between ⟦ and ⟧ and a ¶ before each
 statement. Without the marks it is the source analysed. With probes in their place it reports the
-route that it takes.
+route that it takes. An `Optional` that a call asks stands between ⟦ and ⟫.
 """
 
 import random
@@ -38,11 +38,15 @@ _GUESSES = 8
 _PROBE = """
 import java.lang.reflect.*;
 import java.util.*;
+import java.util.function.IntPredicate;
 
 public class Probe {
     static Set<String> seen = new TreeSet<>();
     static void at(int line) { seen.add("s" + line); }
     static boolean is(String id, boolean it) { seen.add(id + (it ? "T" : "F")); return it; }
+    static IntPredicate is(String id, IntPredicate it) { return n -> is(id, it.test(n)); }
+    static OptionalInt is(String id, OptionalInt it) { is(id, it.isPresent()); return it; }
+    static <T> Optional<T> is(String id, Optional<T> it) { is(id, it.isPresent()); return it; }
 
     static void row(String id, java.util.concurrent.Callable<Object> call, Object expected) {
         seen.clear();
@@ -109,7 +113,7 @@ class Program:
                 "}\n}",
             ]
         )
-        self.source = re.sub("[⟦⟧¶]", "", self.marked)
+        self.source = re.sub("[⟦⟧⟫¶]", "", self.marked)
 
     def chance(self, share):
         return self.random.random() < share
@@ -284,13 +288,16 @@ class Program:
     def probed(self):
         """The source with probes. A probe's id is the byte range of what it wraps."""
         parts, opened, offset, line = [], [], 0, 1
-        for piece in re.split("([⟦⟧¶])", self.marked):
+        pieces = re.split("([⟦⟧⟫¶])", self.marked)
+        for piece, following in zip(pieces, [*pieces[1:], ""], strict=True):
             if piece == "⟦":
                 opened.append((len(parts), offset))
                 parts.append("")
-            elif piece == "⟧":
-                at, start = opened.pop()
-                parts[at] = f'Probe.is("{start}-{offset}", '
+            elif piece in ("⟧", "⟫"):
+                (at, start), end = opened.pop(), offset
+                if piece == "⟫":  # its decision stands at the name of the method that follows
+                    start, end = offset + 1, offset + following.index("(")
+                parts[at] = f'Probe.is("{start}-{end}", '
                 parts.append(")")
             elif piece == "¶":
                 parts.append(f"Probe.at({line}); ")
@@ -395,9 +402,9 @@ class _Claims:
         return _probe(decision.span, goal.steps[0].outcome == 0) if decision.conditions else None
 
 
-def compare_with_jvm(seeds, folder, seconds=2):
+def compare_with_jvm(seeds, folder, seconds=2, kind=Program):
     """Odd seeds use strings and arrays. Gives the faults found, and counts of what was checked."""
-    every = [_Claims(Program(seed, data=seed % 2), seconds) for seed in seeds]
+    every = [_Claims(kind(seed, data=seed % 2), seconds) for seed in seeds]
     files = {f"{each.program.name}.java": each.java() for each in every} | {"Probe.java": _PROBE}
     for name, text in files.items():
         (folder / name).write_text(text, "utf-8")

@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.languages.language import open_language
@@ -29,10 +31,11 @@ public class Price {
 
 
 @needs_jdk
-def test_probes_change_nothing_and_see_the_routes_that_were_predicted():
-    report = run_json("cdc", FIXTURES / "Constructs.java", "--run", "--timeout", "2")
+@pytest.mark.parametrize("name, rows", [("Constructs.java", 30), ("Lambdas.java", 20)])
+def test_probes_change_nothing_and_see_the_routes_that_were_predicted(name, rows):
+    report = run_json("cdc", FIXTURES / name, "--run", "--timeout", "2")
     cases = [case for function in report["functions"] for case in function["cases"]]
-    assert len(cases) > 30
+    assert len(cases) > rows
     assert [case for case in cases if not case["confirmed"] or "disagreement" in case] == []
 
 
