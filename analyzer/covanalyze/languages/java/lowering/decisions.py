@@ -21,6 +21,7 @@ from covanalyze.symbolic.values import FALSE, TRUE, Bool, Value
 
 PatternBindings = Mapping[str, Local]
 _NONE: PatternBindings = MappingProxyType({})
+_PRIMITIVE_PATTERN = "a primitive pattern"
 _JUNCTIONS = {"&&": "and", "||": "or"}
 
 
@@ -115,8 +116,10 @@ def _instanceof(f: Frame, node: Syntax) -> tuple[ir.Expr, PatternBindings]:
     if written := node.get("pattern"):
         test = pattern(f, written, value, bound)
     else:
-        name = node.get("name")
-        test = _typed(f, [f.resolve(node["right"])], name, value, bound, node.line, total=False)
+        tested = f.resolve(node["right"])
+        if tested.kind == "primitive":
+            raise Unsupported(_PRIMITIVE_PATTERN, node.line)
+        test = _typed(f, [tested], node.get("name"), value, bound, node.line, total=False)
     return ir.Do((ir.Store(held, subject.expr),), test), bound
 
 
@@ -137,7 +140,10 @@ def pattern(
         tested = [f.resolve(written)]
     if tested == [UNKNOWN]:
         tested = [value.type]
+    if "primitive" in (tested[0].kind, value.type.kind) and tested != [value.type]:
+        raise Unsupported(_PRIMITIVE_PATTERN, node.line)
     total = nested and (tested == [value.type] or bool(types.is_subtype(value.type, tested[0])))
+    total = total or tested[0].kind == "primitive"
     return _typed(f, tested, name, value, bound, node.line, total)
 
 
@@ -151,8 +157,6 @@ def _typed(
     total: bool,
 ) -> ir.Expr:
     """A `total` pattern matches null too."""
-    if tested[0].kind == "primitive" and tested[0] != value.type:
-        raise Unsupported("a primitive pattern", line)
     matched: ir.Expr = ir.Const(TRUE)
     if name is not None and name.text != "_":
         # A temporary, so that binding it does not count as the condition's side effect.

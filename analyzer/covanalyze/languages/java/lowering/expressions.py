@@ -10,6 +10,7 @@ from covanalyze.languages.java.lowering import (
     choosing_calls,
     constructors,
     decisions,
+    invocations,
     lambdas,
     places,
     switches,
@@ -30,6 +31,8 @@ from covanalyze.languages.java.semantics import arrays, unknowns
 from covanalyze.languages.java.syntax.tree import Syntax
 from covanalyze.symbolic.values import Bool, Int
 
+_IO = "java.lang.IO"
+
 
 def lower(f: Frame, node: Syntax, wanted: StaticType = UNKNOWN) -> Typed:
     node = node.bare
@@ -40,6 +43,8 @@ def lower(f: Frame, node: Syntax, wanted: StaticType = UNKNOWN) -> Typed:
             return places.value_of(node, places.meaning(f, node))
         case "this":
             return Typed(ir.Load("this"), types.own_type(f.cls))
+        case "method_invocation" if _prints(f, node):
+            return _print(f, node)
         case "method_invocation":
             return choosing_calls.invocation(f, node, wanted)
         case "object_creation_expression":
@@ -63,6 +68,8 @@ def lower(f: Frame, node: Syntax, wanted: StaticType = UNKNOWN) -> Typed:
             return _array_creation(f, node)
         case "array_initializer":
             return _array_literal(f, node, wanted)
+        case "template_expression":  # a preview in Java 21 and 22, and then withdrawn
+            raise Unsupported("a string template", node.line)
         case "class_literal":
             named = f.resolve(node.children[0])
             innermost = named.erased
@@ -76,6 +83,31 @@ def lower(f: Frame, node: Syntax, wanted: StaticType = UNKNOWN) -> Typed:
     if f.unit.private and written.constant is not None:
         return Typed(ir.Op(unknowns.private_value(written.type), (), node.line), written.type)
     return written
+
+
+def _prints(f: Frame, call: Syntax) -> bool:
+    """Whether it is `print` or `println` of Java 25's `java.lang.IO`, which the catalog lacks."""
+    target = call.get("object")
+    if not (target and target.text in ("IO", _IO) and call["name"].text in ("print", "println")):
+        return False
+    found = places.meaning(f, target)
+    name = found.name if isinstance(found, StaticType) and found.cls is None else found
+    # Code that is out of sight may have an `IO` of its own.
+    on_demand = [*f.unit.wildcards, *f.unit.static_imports.get("*", ())]
+    may_be_hidden = "IO" in f.unit.static_imports or not (
+        all(each.startswith("java.") for each in on_demand)
+        and all(types.in_sight(cls) for cls in f.cls.enclosing())
+    )
+    return name == _IO or (name == "IO" and not may_be_hidden)
+
+
+def _print(f: Frame, call: Syntax) -> Typed:
+    """Each is defined as the same call on `System.out`, with an `Object`."""
+    field = places.find_field(types.jdk("java.lang.System"), "out")
+    assert field is not None
+    out = places.value_of(call, places.of_field(f, field, None, call.line))
+    arguments = [assigned(f, each, types.OBJECT) for each in call["arguments"].children]
+    return invocations.call(f, out, call["name"].text, arguments, call)
 
 
 def _modify(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from covanalyze.ir import nodes as ir
+from covanalyze.ir.program import Unsupported
 from covanalyze.languages.java import library
 from covanalyze.languages.java.lowering import conversions, decisions, marks, operations, places
 from covanalyze.languages.java.lowering.conversions import convert, unboxed
@@ -87,7 +88,7 @@ def _lower(f: Frame, node: Syntax, target: JumpTarget) -> ir.Body:
                 arms.append(body)
     defaulted = any(case.test is None for case in cases)
     patterns = nullable or any(part.kind == "pattern" for part in parts)
-    exhaustive = target.kind == "yield" or patterns
+    exhaustive = target.kind == "yield" or patterns or subject.type.primitive is library.BOOLEAN
     if not (defaulted or exhaustive):
         labels.append(ir.Label("", node["condition"].bare.span))
     shown = node["condition"].bare
@@ -149,6 +150,8 @@ def _equals(f: Frame, selector: _Selector, part: Syntax) -> ir.Expr:
         return ir.Op(unknowns.unknown_value(part.text, types.BOOLEAN), (), line)
     else:
         other = f.expression(part)
+    if other.type.primitive and other.type.primitive.kind == "float":  # not compared by `==`
+        raise Unsupported("a switch on a floating-point value", line)
     if type.primitive and other.type.primitive:
         test = operations.binary(f, "==", unboxed(value, line), other, line).expr
         is_null = ir.Op(objects.null_test, (value.expr,), line)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from covanalyze.languages.java import library
+from covanalyze.languages.java.source import modules
 from covanalyze.languages.java.source.index import Index
 from covanalyze.languages.java.syntax.tree import Syntax, SyntaxTree, without_literals
 
@@ -27,6 +28,9 @@ class JavaFile:
         self.static_imports: dict[str, list[str]] = {}
         for node in self.source.root.children:
             self._read_heading(node)
+        if packages := modules.packages_used(self.source):
+            self.imports = modules.rivals(self.wildcards) | self.imports
+            self.wildcards += [each for each in packages if each not in self.wildcards]
         folder = path.absolute().parent
         parts = tuple(self.package.split(".")) if self.package else ()
         in_place = parts and folder.parts[-len(parts) :] == parts

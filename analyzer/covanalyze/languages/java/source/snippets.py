@@ -4,6 +4,7 @@ import re
 import textwrap
 from pathlib import Path
 
+from covanalyze.languages.java.source import modules
 from covanalyze.languages.java.syntax.tree import CLASSES, SyntaxTree
 
 # A pasted method has left its imports behind.
@@ -23,7 +24,9 @@ def as_classes(text: str, path: Path) -> tuple[list[str], list[str]] | None:
     if not any(part.kind == "method_declaration" for part in parts):
         return None
     imports = [part.shown for part in parts if part.kind == "import_declaration"]
-    imports += [f"import {package}.*;" for package in LIKELY_PACKAGES]
+    packages = dict.fromkeys([*LIKELY_PACKAGES, *modules.packages_used(source)])
+    imports += [f"import {package}.*;" for package in packages]
+    imports += [f"import module {name};" for name in source.modules]
     own = [part for part in parts if part.kind in _PASTED and not part.error_line]
     own = [part for part in own if not (part.get("name") and part["name"].start in source.broken)]
     members = "\n\n".join(textwrap.indent(part.text, "    ") for part in own)

@@ -28,11 +28,12 @@ _BLANKS = {
 }
 _SUFFIXES = {"integer_literal": "lL", "floating_point_literal": "fF"}
 
+_MODULE_IMPORT = rb"\b(import\s+module\s+([\w.]+)\s*;)"
 # Valid Java that the grammar rejects. Group 1 of each is overwritten, as the second item says.
 _HOLES = [
     (re.compile(pattern), fill)
     for pattern, fill in (
-        (rb"(?m)^[ \t]*(import\s+module\s+[\w.]+\s*;)", b" "),
+        (_MODULE_IMPORT, b" "),
         (rb"(?:\bcase\s|[(,])\s*(final)\s", b" "),
         (rb"(?:\bcase\s|\binstanceof\s|[(,])\s*((?:\w+\.)+)[A-Z]\w*\s*(?=\()", b"x"),
         (rb"\bcase\s+((?:[\w.]+\s+_\s*,\s*)+[\w.]+)\s+_\b", b"x"),
@@ -80,6 +81,8 @@ class SyntaxTree:
     def __init__(self, text: str) -> None:
         self.data = text.encode("utf-8", "surrogatepass")
         self.broken: dict[int, int] = {}
+        # The modules that it imports, which the tree does not show.
+        self.modules: list[str] = []
         self._line_starts = [0, *(found.end() for found in re.finditer(b"\n", self.data))]
         # Where text starts or ends that stood in parentheses which the parser was not shown.
         self._hidden: dict[int, tuple[int, int]] = {}
@@ -137,6 +140,8 @@ class SyntaxTree:
             for found in pattern.finditer(self.data):
                 if _may_be_hole(root, found):
                     _overwrite(shown, *found.span(1), fill)
+                    if pattern.pattern == _MODULE_IMPORT:
+                        self.modules.append(found[2].decode())
         return _parse(shown)
 
     def _empty_broken_methods(self, shown: bytearray, root: tree_sitter.Node) -> tree_sitter.Node:
@@ -273,8 +278,15 @@ class Syntax:
 
     @property
     def comment_above(self) -> str:
+        """A block comment, or the `///` lines of a Markdown one."""
+        lines: list[str] = []
         before = self._node.prev_sibling
-        return Syntax(before, self.source).text if before and before.type == "block_comment" else ""
+        while before and (text := Syntax(before, self.source).text).startswith("///"):
+            lines.insert(0, text)
+            before = before.prev_sibling
+        if not lines and before and before.type == "block_comment":
+            return Syntax(before, self.source).text
+        return "\n".join(lines)
 
     @property
     def bare(self) -> "Syntax":
