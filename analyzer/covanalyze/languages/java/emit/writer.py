@@ -125,6 +125,8 @@ class ScriptWriter(Unparser):
             return self._short(package, name)
         for each in self.unit.wildcards:
             self.imported(f"{each}.*")
+        for each in self.unit.source.modules:
+            self.imported(f"module {each}")
         return type.name
 
     def can_name(self, type: StaticType) -> bool:
