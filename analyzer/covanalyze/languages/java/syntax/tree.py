@@ -98,11 +98,16 @@ class SyntaxTree:
     def line(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
 
-    def span(self, start: int, end: int) -> Span:
+    def extent(self, start: int, end: int) -> tuple[int, int]:
+        """With any parentheses that the parser was not shown."""
         if self._hidden:
             first, last = self._hidden.get(start, (start, end)), self._hidden.get(end, (start, end))
             start = first[0] if first[1] < end else start
             end = last[1] if last[0] >= start else end
+        return start, end
+
+    def span(self, start: int, end: int) -> Span:
+        start, end = self.extent(start, end)
         return Span(self.line(start), self.line(max(start, end - 1)), start, end)
 
     def text(self, start: int, end: int) -> str:
@@ -245,8 +250,7 @@ class Syntax:
         return self.shown_until(self.end)
 
     def shown_until(self, end: int) -> str:
-        span = self.source.span(self.start, end)
-        text = self.source.text(span.start, span.end)
+        text = self.source.text(*self.source.extent(self.start, end))
         if "\n" in text:
             for part in self.descendants(*COMMENTS):
                 text = text.replace(part.text, "", 1)
