@@ -85,13 +85,23 @@ def resolve(node: Syntax, scope: TypeScope) -> StaticType:
             return resolve(node.children[-1], scope)
         case "generic_type":
             base, given = resolve(node.children[0], scope), node.children[-1].children
-            return replace(base, args=tuple(resolve(arg, scope) for arg in given))
+            args = (_argument(base, at, arg, scope) for at, arg in enumerate(given))
+            return replace(base, args=tuple(args))
         case "wildcard":
             if node.child("super"):
                 return TypeVariable("?", lower=resolve(node.children[-1], scope)).static
             return resolve(node.children[-1], scope) if node.child("extends") else types.OBJECT
     written = re.sub(r"<.*>|@[\w.]+(?:\(.*?\))?|\s", "", node.shown)
     return UNKNOWN if _is_inferred(written, scope.unit) else named_type(written, scope)
+
+
+def _argument(base: StaticType, at: int, node: Syntax, scope: TypeScope) -> StaticType:
+    """A bare `?` keeps the bound of the type variable that it stands for (JLS 5.1.10)."""
+    if node.text == "?" and isinstance(base.cls, SourceClass):
+        for declared in list(base.cls.variables.values())[at : at + 1]:
+            if declared.variable and declared.variable.bounds[0] != types.OBJECT:
+                return declared
+    return resolve(node, scope)
 
 
 def _is_inferred(name: str, unit: FileScope) -> bool:
