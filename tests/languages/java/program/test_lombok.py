@@ -112,13 +112,6 @@ EXACT = {
         '@lombok.extern.java.Log class B { static int f() { log.fine(""); return 1; } }',
         'return "" + B.f();',
     ),
-}
-# These are not, and must give no wrong row.
-INEXACT = {
-    "lazy": using(
-        "class B { @Getter(lazy = true) private final int a = Math.abs(2); }",
-        'return "" + new B().getA();',
-    ),
     "delegate": using(
         "class C { public int size() { return 9; } } interface S { int size(); }"
         f" class B extends C {{ {EXPERIMENTAL}Delegate S s = () -> 1; }}",
@@ -146,6 +139,17 @@ INEXACT = {
         'C c = new B(1); return "" + (c.withA(2) == null);',
     ),
     "equality": using("@EqualsAndHashCode class B {}", 'return "" + new B().equals(new B());'),
+    "standard": using(
+        f"{EXPERIMENTAL}StandardException class B extends Exception {{}}",
+        'return new B("x").getMessage();',
+    ),
+}
+# These are not, and must give no wrong row.
+INEXACT = {
+    "lazy": using(
+        "class B { @Getter(lazy = true) private final int a = Math.abs(2); }",
+        'return "" + new B().getA();',
+    ),
     "named_lock": using(
         'class B { Object lock; @Synchronized("lock") void f() {} }', THROWS % "new B().f()"
     ),
@@ -153,10 +157,6 @@ INEXACT = {
         "class B { static void f(@NonNull String s) {} }",
         'try { B.f(null); } catch (AssertionError e) {} return "";',
         "lombok.nonNull.exceptionType = Assertion",
-    ),
-    "standard": using(
-        f"{EXPERIMENTAL}StandardException class B extends Exception {{}}",
-        'return new B("x").getMessage();',
     ),
 }
 # The receiver of `probe` is a class that Lombok has changed.
@@ -212,6 +212,6 @@ def test_run_trusts_no_class_that_was_compiled_without_lombok(tmp_path):
         class A { static boolean f() { return new B().equals(new B()); } }"""
     write(tmp_path, {"A.java": text})
     (function,) = run_json("branch", tmp_path / "A.java", "--run")["functions"]
-    assert [(it["expected"]["kind"], it["confirmed"]) for it in function["cases"]] == [
-        ("unknown", False)
+    assert [(it["expected"]["value"], it["confirmed"]) for it in function["cases"]] == [
+        ("true", False)
     ]

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _FIELDS = ("field_declaration", "constant_declaration", "local_variable_declaration")
+_BUILDERS = frozenset({"Builder", "SuperBuilder"})
 
 
 _NOT_CONSTANT = CompileTimeValue(None, possible=False)
@@ -50,12 +51,15 @@ class UserField(Analyzed):
         # Where its annotations stand.
         self.declaration = (node.parent or node) if type else node
         self.lombok = lombok.marks(self.declaration, owner.unit)
-        self.modifiers = modifiers = owner.lombok.field_modifiers(modifiers, self.lombok)
+        if node.source is owner.unit.source:  # Lombok leaves its own fields as they are
+            modifiers = owner.lombok.field_modifiers(modifiers, self.lombok)
+        self.modifiers = modifiers
         self.name = formal_name(node)
         self.static = "static" in modifiers
         self.final = "final" in modifiers
         # Lombok moves the initializer of a `@Builder.Default` into the members that it writes.
-        self.builder_default = node.get("value") if "Builder.Default" in self.lombok else None
+        built = "Builder.Default" in self.lombok and owner.lombok.marks.keys() & _BUILDERS
+        self.builder_default = node.get("value") if built else None
         self.value = None if self.builder_default else node.get("value")
 
     @cached_property
@@ -190,6 +194,7 @@ class UserClass(SourceClass, Analyzed):
             self.outer.lombok if self.outer else None,
             is_member=not (self.site or self.base),
             read_settings=self.unit.project.lombok_settings,
+            read_version=lambda: lombok.version_among(self.unit.program.dependencies.class_path),
         )
 
     @cached_property
@@ -198,6 +203,16 @@ class UserClass(SourceClass, Analyzed):
         if self.outer and self.outer.kind == "interface" and not self.site:
             written |= {"public", "static"}
         return self.lombok.class_modifiers(written)
+
+    @property
+    def is_stand_in(self) -> bool:
+        """Whether it is our own source for a library's class, and so has only some members."""
+        return self.unit.project.is_stand_in(self.unit.path)
+
+    @cached_property
+    def hides_methods(self) -> bool:
+        """Whether Lombok gives it methods that are not listed. They may override others."""
+        return self.unit.hooks.implicit_members.hides_methods(self)
 
     @property
     def inner(self) -> bool:
@@ -230,7 +245,10 @@ class UserClass(SourceClass, Analyzed):
     @cached_property
     def nested(self) -> Mapping[str, "UserClass"]:
         found = [node for node in self.declarations if node.kind in CLASSES]
-        return {node["name"].text: UserClass(node, self.unit, self) for node in found}
+        nodes = {node["name"].text: node for node in found}
+        for node in self.unit.hooks.implicit_members.classes(self):
+            nodes.setdefault(node["name"].text, node)
+        return {name: UserClass(node, self.unit, self) for name, node in nodes.items()}
 
     @cached_property
     def constant_bodies(self) -> Mapping[str, "UserClass"]:
@@ -341,10 +359,8 @@ class UserClass(SourceClass, Analyzed):
         if self.base or self.snippet or "final" in self.modifiers:
             return True
         # Lombok may add a constructor that is not listed.
-        listed = self.constructors and not self.lombok.uses("SuperBuilder", "StandardException")
-        hidden = (
-            listed and not self.lombok.unmodelled and all(it.private for it in self.constructors)
-        )
+        listed = self.constructors and not self.lombok.unmodelled
+        hidden = listed and all(it.private for it in self.constructors)
         hidden = hidden or "private" in self.modifiers
         name = re.escape(self.simple)
         extended = rf"extends\b[^{{;]*\b{name}\b|new\s+[\w.]*\b{name}\b[^;]*\)\s*\{{"
@@ -357,12 +373,14 @@ class UserClass(SourceClass, Analyzed):
         return self.node["parameters"].children if self.kind == "record" else ()
 
     @cached_property
-    def _declared_fields(self) -> Sequence[UserField]:
-        constant = frozenset({"public", "static", "final"})
-        found = [
-            UserField(self, node, None, frozenset({"private", "final"})) for node in self.components
-        ]
-        for node in self.declarations:
+    def written_fields(self) -> Sequence[UserField]:
+        private = frozenset({"private", "final"})
+        found = [UserField(self, node, None, private) for node in self.components]
+        return found + self._fields_in(self.declarations)
+
+    def _fields_in(self, declarations: Sequence[Syntax]) -> list[UserField]:
+        constant, found = frozenset({"public", "static", "final"}), []
+        for node in declarations:
             if node.kind == "enum_constant":
                 found.append(UserField(self, node, None, constant))
             elif node.kind in _FIELDS:
@@ -374,12 +392,13 @@ class UserClass(SourceClass, Analyzed):
     @cached_property
     def lazy_fields(self) -> Sequence[UserField]:
         """Lombok gives these another type, and runs their initializers in their getters."""
-        fields = self._declared_fields
+        fields = self.written_fields
         return [it for it in fields if it.lombok.get("Getter", {}).get("lazy") == "true"]
 
     @cached_property
     def own_fields(self) -> Mapping[str, UserField]:
-        return {it.name: it for it in self._declared_fields if it not in self.lazy_fields}
+        added = self._fields_in(self.unit.hooks.implicit_members.fields(self))
+        return {it.name: it for it in (*self.written_fields, *added) if it not in self.lazy_fields}
 
     def find_field(self, name: str, private: bool = False) -> UserField | StaticField | None:
         """`private` includes the private fields of superclasses, which are not inherited."""

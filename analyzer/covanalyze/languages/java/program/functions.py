@@ -211,7 +211,8 @@ class UserMethod(Lowered, Analyzed):
     def uses(self) -> Uses:
         if self.abstract:
             return Uses()
-        if not (self.generated and (self.simple, len(self.formals)) in signatures.OF_OBJECT):
+        unknown = self.generated and "native" in self.modifiers
+        if not (unknown and (self.simple, len(self.formals)) in signatures.OF_OBJECT):
             return super().uses
         # It calls the same method on each field, which it may read through a getter.
         getters = [it for it in self.owner.own_methods if it.simple.startswith(("get", "is"))]

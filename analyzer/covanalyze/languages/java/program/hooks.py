@@ -21,6 +21,15 @@ class ImplicitMembers(Protocol):
     def members(self, cls: UserClass, written: Sequence[UserMethod]) -> list[Syntax]:
         """The methods and constructors that the compiler or a framework adds to those written."""
 
+    def fields(self, cls: UserClass) -> list[Syntax]:
+        """The declarations of the fields that a framework adds."""
+
+    def classes(self, cls: UserClass) -> list[Syntax]:
+        """The nested classes that a framework adds, unless the user has written them."""
+
+    def hides_methods(self, cls: UserClass) -> bool:
+        """See `UserClass.hides_methods`."""
+
 
 class Conventions(Protocol):
     def convention(self, method: UserMethod) -> str:

@@ -20,7 +20,7 @@ def _find_override(cls: UserClass, called: Signature) -> UserMethod | None:
         if isinstance(ancestor.cls, UserClass):
             named = ancestor.cls.by_name.get(called.name, ())
             found += [each for each in named if _overrides(cls, each, called)]
-            if ancestor.cls.lombok.hides_methods and not found:
+            if ancestor.cls.hides_methods and not found:
                 return None
     in_class = [each for each in found if each.owner.kind != "interface"]
     if in_class:

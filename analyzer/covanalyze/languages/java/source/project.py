@@ -65,6 +65,10 @@ class Project(Generic[_File]):
                 self._found[key] = None
         return self._found[key]
 
+    def is_stand_in(self, path: Path) -> bool:
+        """Whether this is the path of a file that `utility` gives."""
+        return path.parent == Path(__file__).parent
+
     def utility(self, qualified: str) -> _File | None:
         """The source in `utilities.java` that stands in for this library class, if there is one."""
         if qualified not in _utilities():
