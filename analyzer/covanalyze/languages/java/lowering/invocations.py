@@ -17,9 +17,9 @@ from covanalyze.languages.java.lowering.resolution import (
 )
 from covanalyze.languages.java.program import data_classes, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.data_classes import extensions
 from covanalyze.languages.java.program.functions import THIS, UserMethod
 from covanalyze.languages.java.program.library_uses import LibraryUse
-from covanalyze.languages.java.program.names import named_type
 from covanalyze.languages.java.program.types import OBJECT, UNKNOWN, StaticType
 from covanalyze.languages.java.semantics import arrays, calls, logs, objects, threads
 from covanalyze.languages.java.syntax.tree import Syntax
@@ -41,20 +41,15 @@ def invocation(f: Frame, node: Syntax, wanted: StaticType) -> Typed:
             return Typed(ir.Const(library.string(types.binary_name(cls))), types.STRING)
     found = places.meaning(f, target)
     receiver = found if isinstance(found, StaticType) else places.value_of(target, found)
-    if isinstance(receiver, Typed) and _may_be_extension(f, name):
-        operands = [receiver, *(f.expression(each) for each in written)]
-        use = library_calls.note(f, UNKNOWN, name, operands, f"{call_title(node)}()")
-        return operation(library_calls.unknown(use), operands, UNKNOWN, node.line)
+    if isinstance(receiver, Typed) and target.kind != "this":
+        extension = extensions.extending(f.cls, receiver.type, name)
+        if extension == UNKNOWN:
+            operands = [receiver, *(f.expression(each) for each in written)]
+            use = library_calls.note(f, UNKNOWN, name, operands, f"{call_title(node)}()")
+            return operation(library_calls.unknown(use), operands, UNKNOWN, node.line)
+        if extension:
+            return call(f, extension, name, [receiver, *written], node, wanted)
     return call(f, receiver, name, written, node, wanted)
-
-
-def _may_be_extension(f: Frame, name: str) -> bool:
-    """Whether Lombok's `@ExtensionMethod` may turn a call of this name into a static one."""
-    named = [(it, cls) for cls in f.cls.enclosing() for it in cls.lombok.extension_classes]
-    return any(
-        type.cls is None or any(it.static for it in overloads.methods_of(type, name))
-        for type in (named_type(*pair) for pair in named)
-    )
 
 
 def null_check(cls: UserClass, value: ir.Expr, line: int) -> ir.Expr:
