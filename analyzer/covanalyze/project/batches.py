@@ -115,13 +115,7 @@ class Batch:
             from covanalyze.runtime.session import open_runtime
 
             yield Allowance(_SECONDS_TO_START_RUNTIME)
-            session = open_runtime(
-                language.name,
-                self.scope.python,
-                self.scope.classpath,
-                self.scope.encoding,
-                self.scratch,
-            )
+            session = open_runtime(language.name, self.scope.python, self.scratch)
             runtime = resources.enter_context(session)
         for index in indexes:
             function = source.functions[index]

@@ -226,7 +226,8 @@ class _Meter:
         """The exit status for a limit passed, or 0. A job that only waits uses no CPU time."""
         now, cpu = time.monotonic(), time.process_time()
         by_job = cpu - time.thread_time()
-        if by_job - self.last_cpu > 0.0005:
+        # With its clock stopped a job may wait for a compiler, which has a limit of its own.
+        if by_job - self.last_cpu > 0.0005 or self.clock.is_stopped:
             self.last_cpu, self.last_busy = by_job, now
         left: float = SECONDS_TO_READ
         if not self.clock.is_stopped:

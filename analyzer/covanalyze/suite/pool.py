@@ -52,6 +52,8 @@ class Row:
     confirmed: bool = False
     disagreement: str | None = None
     unconfirmed: str | None = None
+    # Whether its real run was given up with no sign of harm, so that the analysis alone judges it.
+    is_untried: bool = False
 
 
 def _grade(run: concrete.Run, outcome: Outcome) -> Grade:

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
@@ -257,8 +257,11 @@ class _Bench:
             outcome = behaviour.with_behaviour(outcome, reply["behaviour"], *row, reader)
         return replace(seen, outcome=outcome, is_checked=True, failed_check=reply["failed"])
 
+    def prepare(self, guesses: Iterable[Inputs]) -> None:
+        """Nothing is compiled."""
+
     def confirm(
-        self, rows: Sequence[tuple[Inputs, Outcome]]
+        self, rows: Sequence[tuple[Inputs, Outcome]], afresh: bool = False
     ) -> list[list[Observation | FailedRun]]:
         requests = [self._request(*row) for row in rows]
         found = [

@@ -107,7 +107,7 @@ class Tabulator:
         )
 
     def _outcome(self, row: Row) -> Outcome:
-        if row.outcome.harmless or row.unconfirmed is not None:
+        if row.outcome.harmless or (row.unconfirmed is not None and not row.is_untried):
             return row.outcome
         trace = self._search.proof_trace
         contained = trace.gap is None and not trace.reaches_outside
