@@ -12,8 +12,6 @@ from covanalyze.suite.confirm.observed import Runtime
 def open_runtime(
     language: str,
     python: str | None = None,
-    classpath: str | None = None,
-    encoding: str | None = None,
     scratch: Path | None = None,
 ) -> Iterator[Runtime]:
     """No process starts until a function is loaded. On exit, none is left, nor any file."""
@@ -26,5 +24,5 @@ def open_runtime(
         else:
             from covanalyze.runtime.java.runtime import JavaRuntime
 
-            with closing(JavaRuntime(folder, classpath, encoding)) as on_the_jvm:
+            with closing(JavaRuntime(folder)) as on_the_jvm:
                 yield on_the_jvm

@@ -5,7 +5,7 @@ import subprocess
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.languages.language import open_language
-from covanalyze.runtime.java.repair import repaired
+from covanalyze.runtime.java.repair import Repair
 from covanalyze.runtime.session import open_runtime
 from covanalyze.suite.design.pipeline import design
 from support.command import run, run_json, write
@@ -98,8 +98,10 @@ def test_repair_gives_up_only_what_fails_and_moves_no_line():
     text = USES_A_LIBRARY.replace("package shop;", "package shop; // 税😀")
     units = text.encode("utf-16-le")
     wrong = ("tax.Rates", "tax.Checked", "Rates.of")
-    mended = repaired(text, [units.index(each.encode("utf-16-le")) // 2 for each in wrong])
+    positions = [units.index(each.encode("utf-16-le")) // 2 for each in wrong]
+    assert "Rates.of" in Repair(text, positions).without_labels()
+    mended = Repair(Repair(text, positions[2:]).without_code(), positions[:2]).without_labels()
     assert not any(each in mended for each in wrong)
     assert mended.split("\n")[7] == text.split("\n")[7]
-    assert "LinkageError" in mended.split("\n")[10]
+    assert "throw" in mended.split("\n")[10]
     assert mended.count("\n") == text.count("\n")

@@ -1,16 +1,17 @@
-"""The one JVM of a session: finding a JDK, starting `Runner.java`, and compiling in it."""
+"""The one JVM of a file: finding a JDK, starting `Runner.java`, and compiling in it."""
 
 import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from covanalyze.base.charsets import java_charset
 from covanalyze.base.errors import InputError
 from covanalyze.runtime.common.child import Child, Gone
+from covanalyze.runtime.java.libraries import MOCK_MAKER, Libraries
 from covanalyze.runtime.java.rows import word
 
 JVM_SOURCES = Path(__file__).with_name("harness")
@@ -31,10 +32,15 @@ class Diagnostic(NamedTuple):
     line: int
     position: int
     message: str
+    code: str = ""
 
     @property
     def summary(self) -> str:
         return "; ".join(" ".join(line.split()) for line in self.message.split("\n")[:2])
+
+
+class CompilerCrash(Exception):
+    """The compiler, or Lombok in it, has thrown."""
 
 
 def _find_jdk() -> tuple[str, str]:
@@ -49,12 +55,19 @@ def _find_jdk() -> tuple[str, str]:
 
 
 class Jvm:
-    def __init__(self, folder: Path, encoding: str | None) -> None:
+    """Rows see the folder `classes`, and then `class_path`."""
+
+    def __init__(
+        self, folder: Path, encoding: str | None, class_path: Sequence[Path], libraries: Libraries
+    ) -> None:
+        self._libraries = libraries
         self._folder = folder
         self._charset = java_charset(encoding or "utf-8")
         self._command: list[str] = []
         self._child: Child | None = None
-        self._classpath: Sequence[str] = ()
+        self.classes = folder / "bin"
+        self.classes.mkdir(parents=True)
+        self._classpath = [*map(str, (self.classes, *class_path))]
         self.runner = folder / "runner"
         # The rows' working folder, which is also their home.
         self.home = folder / "rows"
@@ -91,7 +104,16 @@ class Jvm:
         tuning = [*_QUICK_START, "-Xmx512m", "-XX:-OmitStackTraceInFastThrow"]
         settings = ["-Djava.awt.headless=true", f"-Djava.io.tmpdir={self._folder / 'tmp'}"]
         settings += [f"-Duser.home={self.home}", "-Duser.name=user"]
-        return [java, *tuning, *fence, *settings, "-cp", str(self.runner), "covanalyze.Runner"]
+        return [java, *tuning, *fence, *settings, *self._own_classes(), "covanalyze.Runner"]
+
+    def _own_classes(self) -> list[str]:
+        """Mockito is loaded with the runner, to outlive each loading of the user's classes."""
+        libraries = self._libraries
+        if maker := libraries.mock_maker:
+            (self.runner / MOCK_MAKER).parent.mkdir(exist_ok=True)
+            (self.runner / MOCK_MAKER).write_text(maker, "ascii")
+        path = os.pathsep.join(map(str, [self.runner, *libraries.mocking]))
+        return [f"-javaagent:{agent}" for agent in [libraries.agent] if agent] + ["-cp", path]
 
     def ask(self, command: str, words: Sequence[str], seconds: float) -> dict[str, Any]:
         """Starts the JVM if none is running. May raise `Gone`."""
@@ -111,15 +133,18 @@ class Jvm:
             self.close()
         return reply
 
-    def open(self, classpath: Sequence[str]) -> None:
-        """Rows see these classes from now on, loaded afresh."""
-        self._classpath = classpath
-        self.ask("open", list(map(word, classpath)), 60)
+    def compile(
+        self, options: Sequence[str], files: Mapping[Path, Path], lombok: Path | None
+    ) -> list[Diagnostic]:
+        """The errors. `files` has the original of each that is a copy.
 
-    def compile(self, options: Sequence[str], files: Sequence[Path]) -> list[Diagnostic]:
-        """The errors. An annotation processor would be the user's code, so none runs."""
-        fixed = ["-proc:none", "-nowarn", "-Xmaxerrs", "2000", "-g"]
-        words = [word(self._charset), word([*fixed, *options]), word(map(str, files))]
+        No annotation processor runs but that of the jar `lombok`: any other may be the user's code.
+        """
+        options = ["-nowarn", "-Xmaxerrs", "100000", "-g", *options, *["-proc:none"] * (not lombok)]
+        words = [word(self._charset), word(str(lombok or "")), word(options)]
+        words += [word(map(str, files)), word(map(str, files.values()))]
         reply = self.ask("compile", words, _SECONDS_TO_COMPILE)
-        errors = [Diagnostic(*each) for each in reply["errors"]]
-        return errors or [Diagnostic("", 0, 0, "the compiler failed")] * (not reply["done"])
+        errors = [Diagnostic(*each) for each in reply.get("errors", ())]
+        if not (errors or reply.get("done")):
+            raise CompilerCrash(" ".join(reply.get("crash", "no reason given").split())[:200])
+        return errors

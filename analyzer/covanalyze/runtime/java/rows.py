@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Inputs
+from covanalyze.languages.java.emit.scripts import JavaScript
 from covanalyze.languages.java.emit.unparsing import Verbatim
 from covanalyze.languages.java.library import PRIMITIVES, UNBOXED
-from covanalyze.languages.language import Script
 
 _LETTERS = {"boolean": "Z", "byte": "B", "short": "S", "char": "C", "int": "I", "long": "J"}
 _LETTERS |= {"float": "F", "double": "D"}
+_ASSERTIONS = "org.junit.jupiter.api.Assertions"
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
@@ -71,23 +72,43 @@ def split(inputs: Inputs) -> tuple[Inputs, list[str]]:
     return inputs._replace(arguments=tuple(map(shape, inputs.arguments))), values
 
 
-def row_class(package: str, name: str, script: Script, reference: str | None) -> str:
-    ending = (
-        f"{script.call}; $row.returned(null);" if script.void else f"$row.returned({script.call});"
-    )
-    call = f"$row.begin(); try {{ {ending} }} catch (java.lang.Throwable $e) {{ $row.threw($e); }}"
-    if script.contexts:
-        call = f"try ({'; '.join(script.contexts)}) {{ {call} }}"
+def row_class(package: str, name: str, script: JavaScript, reference: str | None) -> str:
+    """It does what the row's test does, in the same order, and reports to `$row`."""
+
+    def checked(*declarations: str) -> list[str]:
+        failed = (
+            f"}} catch (java.lang.Throwable $failure) {{ $row.failed($failure, {name}.class); }}"
+        )
+        return ["try {", *declarations, *script.checks, failed] if script.checks else []
+
+    if script.void:
+        returns = [f"{script.call};", "$row.returned(null);"]
+    elif script.raises or not script.checks:
+        returns = [f"$row.returned({script.call});"]
+    else:
+        returns = [f"{script.result_type} result = {script.call};", "$row.returned(result);"]
+    error = f"{script.raises} error = ({script.raises}) $thrown;"
+    imports = [
+        _import(each).replace(_ASSERTIONS, "covanalyze.Assertions") for each in script.imports
+    ]
     lines = [
         f"package {package};" if package else "",
-        *(_import(each) for each in script.imports if "org.junit" not in each),
+        *(each for each in imports if "org.junit." not in each),
         f"public class {name} {{",
         *script.helpers,
         "public static void run(covanalyze.Runner.Row $row) throws java.lang.Throwable {",
+        f"try ({'; '.join(script.contexts)}) {{" if script.contexts else "{",
         *script.arrange,
-        f"try {{ {call} }} finally {{",
+        "$row.begin();",
+        "try {",
+        *returns,
+        *(() if script.raises else checked()),
+        "} catch (java.lang.Throwable $thrown) {",
+        "$row.threw($thrown);",
+        *(checked(error) if script.raises else ()),
+        "} finally {",
         *script.restore,
-        "}",
+        "}}",
         f"$row.reference({reference});" if reference else "",
         "}}",
     ]

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,25 @@ from typing import Any
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.units import CompilationUnit
 from covanalyze.languages.java.source.index import DECLARATION
+from covanalyze.suite.confirm.observed import CLASSPATH_ADVICE
 
 _PRIVATE = "it may use a value from a git-ignored file"
 
 
 class Sources:
-    """For the rows of `unit`, which have `folders` on their class path and work in `home`."""
+    """For the rows of `unit`, which have `folders` on their class path and work in `home`.
 
-    def __init__(self, unit: CompilationUnit, folders: Sequence[Path], home: Path) -> None:
+    `lombok_problem` says why Lombok was not run, if a source needed it.
+    """
+
+    def __init__(
+        self,
+        unit: CompilationUnit,
+        folders: Sequence[Path],
+        home: Path,
+        lombok_problem: Callable[[], str | None],
+    ) -> None:
+        self._lombok_problem = lombok_problem
         self.unit = unit
         self._folders = [folder for folder in folders if folder.is_dir()]
         self._home = home
@@ -57,8 +68,8 @@ class Sources:
             return None
         if cls.unit.private or _mentions(cls.unit.text, self._carriers):
             return _PRIVATE
-        if cls.lombok.changes_behaviour:
-            return f"{cls.name} needs Lombok, which is not run"
+        if (problem := self._lombok_problem()) and cls.lombok.changes_behaviour:
+            return f"the row needs Lombok, and {problem}. {CLASSPATH_ADVICE}"
         return None
 
     @cached_property

@@ -5,7 +5,7 @@ are chosen all run, each from a fresh state. Where the two differ, what ran wins
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from covanalyze.base.errors import InputError
@@ -28,6 +28,8 @@ from covanalyze.suite.subject import Subject
 
 # Runs that reach their time limit. After this many, the search runs nothing more.
 _MOST_SLOW_RUNS = 8
+# So it is if this many guesses have failed before any has run, as when a class cannot be loaded.
+_MOST_FALSE_STARTS = 100
 # Budgets count runs, so that results repeat. Should the runs be slow, the search still waits for
 # them no longer than this many times `--timeout`.
 _PATIENCE = 6
@@ -68,8 +70,11 @@ class Confirmer:
         self._fault: Row | None = None
         self._losses: list[str] = []
         self._any_ran = False
+        self._any_guess_ran = False
         self.misled = False
         self.wary = False
+        # What the search had found before it ran anything.
+        self.static_rows: Sequence[Row] = ()
 
     @property
     def patience(self) -> float:
@@ -78,7 +83,8 @@ class Confirmer:
         allowed = (
             _PATIENCE * options.timeout * (len(CRITERIA) if options.criterion == "summary" else 1)
         )
-        return 0 if self._slow >= _MOST_SLOW_RUNS else 1 - self._waited / allowed
+        hopeless = len(self._seen) >= _MOST_FALSE_STARTS and not self._any_guess_ran
+        return 0 if hopeless or self._slow >= _MOST_SLOW_RUNS else 1 - self._waited / allowed
 
     def attempt(self, inputs: Inputs) -> Observation | FailedRun:
         if inputs not in self._seen:
@@ -88,7 +94,14 @@ class Confirmer:
             self._seen[inputs] = seen = self._bench.attempt(inputs)
             self._waited += time.monotonic() - start
             self._slow += isinstance(seen, FailedRun) and seen.slow
+            self._any_guess_ran |= isinstance(seen, Observation)
         return self._seen[inputs]
+
+    def prepare(self, guesses: Iterable[Inputs]) -> None:
+        if self.patience > 0:
+            start = time.monotonic()
+            self._bench.prepare(each for each in guesses if each not in self._seen)
+            self._waited += time.monotonic() - start
 
     def known(self, inputs: Inputs) -> Observation | FailedRun:
         return self._seen.get(inputs, FailedRun("it was not run"))
@@ -158,11 +171,25 @@ class Confirmer:
         for before, after in zip(rows, judged, strict=True):
             strayed = after.route.seen != before.route.seen or after.grade == Grade.ROUTE_UNKNOWN
             self.misled |= bool(after.disagreement) and strayed
+        judged += self.judge(spares) if (spares := self._spares(rows, judged)) else []
         if self._fault and not any(row.disagreement for row in judged):
             judged += [row for row in self.judge([self._fault]) if row.disagreement]
         near = self._subject.options.criterion in ("boundary", "summary")
         unstubber = Unstubber(self._bench, self.attempt, keeps_distances=near)
         return [unstubber.unstubbed(row) if row.confirmed else row for row in judged]
+
+    def _spares(self, chosen: Sequence[Row], judged: Sequence[Row]) -> list[Row]:
+        """A row may have been chosen for a route that only a quick run showed, and then fail to
+        run. These are the analysis's own rows for the goals that are lost with it."""
+        pairs = zip(chosen, judged, strict=True)
+        lost = {key for before, after in pairs if after.unconfirmed for key in before.route.keys}
+        lost -= {key for row in judged for key in row.route.keys}
+        spares = []
+        for row in sorted(self.static_rows, key=lambda row: row.grade) if lost else ():
+            if not lost.isdisjoint(row.route.keys):
+                spares.append(row)
+                lost.difference_update(row.route.keys)
+        return spares
 
     def judge(self, rows: Sequence[Row]) -> list[Row]:
         static = [replace(row, outcome=_predicted(row)[0]) for row in rows]
@@ -172,7 +199,19 @@ class Confirmer:
             for row in static
         ]
         runs = self._bench.confirm(asked)
+        for at, (first, *_) in enumerate(runs):
+            # Only a run from a fresh state can show that the analysis is wrong.
+            if (
+                isinstance(first, Observation)
+                and not first.fresh
+                and self._differs(rows[at], first)
+            ):
+                (runs[at],) = self._bench.confirm([asked[at]], afresh=True)
         return [self._judged(row, seen) for row, seen in zip(rows, runs, strict=True)]
+
+    def _differs(self, row: Row, seen: Observation) -> bool:
+        said, route = _predicted(row)
+        return bool(agreement.wrong_route(route, seen.sighting) or self._wrong_outcome(said, seen))
 
     def _judged(self, row: Row, runs: Sequence[Observation | FailedRun]) -> Row:
         said, route = _predicted(row)
@@ -191,7 +230,7 @@ class Confirmer:
                 )
             if said.kind == "unknown" and not lost.harmless:
                 static = replace(static, outcome=replace(said, harmless=False))
-            return replace(static, unconfirmed=lost.reason)
+            return replace(static, unconfirmed=lost.reason, is_untried=lost.harmless)
         first, self._any_ran = seen[0], True
         routes = [other.sighting.route for other in seen if other.fresh]
         steady = all(each == routes[0] for each in routes)
@@ -226,8 +265,8 @@ class Confirmer:
         wanting = [reason for reason in self._losses if reason.endswith(CLASSPATH_ADVICE)]
         if self._any_ran or not wanting:
             return None
-        function = self._subject.function
-        return InputError(f"{function.name}: {wanting[0]}", str(source.path), function.span.line)
+        # It names no function, so that a reason which many share is given once.
+        return InputError(f"--run: {wanting[0]}", str(source.path))
 
 
 def open_confirmer(

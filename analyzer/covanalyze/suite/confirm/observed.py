@@ -4,7 +4,7 @@ A datum that was observed may have parts of kind `any`, of which nothing is know
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -92,14 +92,20 @@ class FailedRun(NamedTuple):
 class LoadedFunction(Protocol):
     """One function, instrumented and ready to run."""
 
+    def prepare(self, guesses: Iterable[Inputs]) -> None:
+        """These are about to be attempted. It may be quicker to get them ready all at once."""
+
     def attempt(self, inputs: Inputs) -> Observation | FailedRun:
         """A quick run for the search, which may share static state with earlier ones."""
 
     def confirm(
-        self, rows: Sequence[tuple[Inputs, Outcome]]
+        self, rows: Sequence[tuple[Inputs, Outcome]], afresh: bool = False
     ) -> list[list[Observation | FailedRun]]:
         """Each row as its test would run it, from a fresh state. One whose outcome is not known
-        runs several times, with whatever can differ between runs made to differ."""
+        runs several times, with whatever can differ between runs made to differ.
+
+        Unless `afresh`, a row that ends as predicted may have run in the state that others left.
+        """
 
     def library_stubs(self, inputs: Inputs) -> Sequence[str]:
         """The names of the row's stubs that stand for library code with no known effect."""

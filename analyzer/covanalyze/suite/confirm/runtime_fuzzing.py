@@ -89,7 +89,9 @@ class RuntimeFuzzer:
     def run(self, done: Callable[[], bool]) -> None:
         subject, pool = self._subject, self._pool
         subject.restart_clock()
-        for inputs in [*(run.inputs for run in pool.novel), *(row.inputs for row in pool.rows)]:
+        seeds = [*(run.inputs for run in pool.novel), *(row.inputs for row in pool.rows)]
+        self._confirmer.prepare(seeds)
+        for inputs in seeds:
             self._try(inputs, is_seed=True)
         self._idle = 0 if self._idle < _PATIENCE * subject.scale else self._idle // 2
         is_done = done()
@@ -255,6 +257,7 @@ def search_with_runs(subject: Subject, confirmer: Confirmer) -> Search:
     search = Search(subject, observe)
     pool, goals = search.pool, outcomes(search.outline) + statements(search.outline)
     search.settle(goals)
+    confirmer.static_rows = list(pool.rows)
     pool.observer = confirmer.observe
     search.last_resort = RuntimeFuzzer(subject, pool, confirmer, search.fuzzer.guesser).run
     possible = [goal for goal in goals if not search.prover.has_refuted(goal)]

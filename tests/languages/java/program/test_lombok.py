@@ -4,7 +4,7 @@ import pytest
 
 from support.command import run_json, write
 from support.java_idioms import Idioms
-from support.junit import LOMBOK, needs_jdk, needs_junit, needs_lombok
+from support.junit import LOMBOK, needs_junit, needs_lombok
 
 IMPORTS = (
     "import lombok.*; import lombok.experimental.Accessors; import lombok.experimental.NonFinal;"
@@ -204,14 +204,3 @@ def test_what_is_not_listed_gives_no_proof(tmp_path, annotation, config, reason)
     one, f = run_json("branch", tmp_path / "A.java")["functions"]
     assert {goal["status"] for goal in f["goals"]} == {"unknown"}
     assert reason in str(one)
-
-
-@needs_jdk
-def test_run_trusts_no_class_that_was_compiled_without_lombok(tmp_path):
-    text = """@lombok.EqualsAndHashCode class B {}
-        class A { static boolean f() { return new B().equals(new B()); } }"""
-    write(tmp_path, {"A.java": text})
-    (function,) = run_json("branch", tmp_path / "A.java", "--run")["functions"]
-    assert [(it["expected"]["kind"], it["confirmed"]) for it in function["cases"]] == [
-        ("unknown", False)
-    ]

@@ -7,54 +7,46 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
-import java.io.StringWriter;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.lang.reflect.Array;
+import java.lang.reflect.InvocationTargetException;
 import java.net.URL;
-import java.net.URLClassLoader;
-import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Enumeration;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Locale;
-import javax.tools.Diagnostic;
-import javax.tools.DiagnosticCollector;
-import javax.tools.ForwardingJavaFileManager;
-import javax.tools.JavaCompiler;
-import javax.tools.JavaFileManager;
-import javax.tools.JavaFileObject;
-import javax.tools.StandardJavaFileManager;
-import javax.tools.StandardLocation;
-import javax.tools.ToolProvider;
 
 /**
  * The warm JVM: compiles sources and runs rows. It keeps to Java 8.
  *
- * <p>A request is a line of words: a command, then values as java_rows.py encodes them. A reply is
+ * <p>A request is a line of words: a command, then values as rows.py encodes them. A reply is
  * a line of JSON.
  */
 public final class Runner {
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
     private static final long STACK_BYTES = 1 << 20;
 
-    /** The folder of the classes that were compiled from source, which is first on the class path. */
-    static volatile String compiled;
+    /** The CPU seconds that a row gets on top, for loading its classes and for making its mocks. */
+    private static final double TO_LOAD = 2;
+    private static final double TO_MOCK = 5;
 
-    private final JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
-    private StandardJavaFileManager files;
+    /** Why the current row shows nothing, if it came to code that did not compile. */
+    private static volatile String lacking;
+
+    private final Compiler compiler = new Compiler();
+    private final Mocks mocks = new Mocks();
     private URL[] classpath;
-    private URLClassLoader loader;
-    private boolean cold;
+    /** The classes for rows in the mode "shared", and those for all others. Null until needed. */
+    private Classes shared;
+    private Classes latest;
 
     public static void main(String[] arguments) throws Exception {
         BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, "US-ASCII"));
         PrintStream replies = System.out;
         System.setIn(new ByteArrayInputStream(new byte[0]));
         System.setOut(System.err);
-        Sources.current = new Sources(); // so that the fence need not load that class
+        Sources.current = new Sources(""); // so that the fence need not load that class
         Fence.install(new File(System.getProperty("java.io.tmpdir")).getCanonicalPath() + File.separator);
         Runner runner = new Runner();
         for (String line; (line = requests.readLine()) != null; ) {
@@ -73,25 +65,29 @@ public final class Runner {
     private String answer(String command, List<Object> values) throws Exception {
         switch (command) {
             case "compile":
-                return compile((String) values.get(0), (String[]) values.get(1), (String[]) values.get(2));
+                return compiler.compile((String) values.get(0), (String) values.get(1),
+                        (String[]) values.get(2), (String[]) values.get(3), (String[]) values.get(4));
             case "open":
                 classpath = new URL[values.size()];
                 for (int index = 0; index < classpath.length; index++) {
                     classpath[index] = new File((String) values.get(index)).toURI().toURL();
                 }
-                compiled = values.isEmpty() ? null : (String) values.get(0);
-                forgetClasses();
                 return "{}";
             default:
-                Object[] inputs = values.subList(4, values.size()).toArray();
-                Row row = new Row((Integer) values.get(1), !values.get(2).equals("guess"), inputs);
-                if (values.get(2).equals("fresh")) {
-                    forgetClasses();
-                }
-                Sources used = Sources.current;
-                String reply = run((String) values.get(0), row, (Double) values.get(3));
-                return "{\"fenced\":" + Fence.installed + "," + used + "," + reply.substring(1);
+                String mode = (String) values.get(2);
+                Object[] inputs = values.subList(5, values.size()).toArray();
+                Row row = new Row((Integer) values.get(1), !mode.equals("guess"), inputs);
+                Classes classes = classesFor(mode);
+                Sources.current = classes.used;
+                String reply = run(classes, (String) values.get(0), row, (Double) values.get(3), (Boolean) values.get(4));
+                return "{\"fenced\":" + Fence.installed + "," + classes.used + "," + reply.substring(1);
         }
+    }
+
+    /** For a method whose body did not compile to throw. The row is lost even if it catches that. */
+    public static LinkageError missing(String method) {
+        lacking = method + " does not compile without its libraries";
+        return new LinkageError(lacking);
     }
 
     private static Object read(Iterator<String> words) throws ClassNotFoundException {
@@ -124,73 +120,39 @@ public final class Runner {
         }
     }
 
-    private String compile(String encoding, String[] options, String[] sources) {
-        if (files == null) {
-            files = compiler.getStandardFileManager(null, Locale.ROOT, Charset.forName(encoding));
+    private Classes classesFor(String mode) throws IOException {
+        if (mode.equals("shared")) {
+            return shared = shared == null ? new Classes(classpath) : shared;
         }
-        // A source root with a module declaration is compiled as plain classes.
-        JavaFileManager plain = new ForwardingJavaFileManager<JavaFileManager>(files) {
-            @Override
-            public JavaFileObject getJavaFileForInput(Location where, String name, JavaFileObject.Kind kind)
-                    throws IOException {
-                boolean hidden = where == StandardLocation.SOURCE_PATH && name.equals("module-info");
-                return hidden ? null : super.getJavaFileForInput(where, name, kind);
-            }
-        };
-        DiagnosticCollector<JavaFileObject> found = new DiagnosticCollector<>();
-        Iterable<? extends JavaFileObject> units = files.getJavaFileObjects(sources);
-        boolean done = compiler.getTask(new StringWriter(), plain, found, Arrays.asList(options), null, units).call();
-        List<String> errors = new ArrayList<>();
-        for (Diagnostic<? extends JavaFileObject> each : found.getDiagnostics()) {
-            if (!done && each.getKind() == Diagnostic.Kind.ERROR) {
-                String file = each.getSource() == null ? "" : each.getSource().getName();
-                errors.add("[" + Probe.quote(file) + "," + each.getLineNumber() + "," + each.getPosition()
-                        + "," + Probe.quote(each.getMessage(Locale.ROOT)) + "]");
-            }
+        if (mode.equals("fresh")) {
+            forget(latest);
         }
-        return "{\"done\":" + done + ",\"errors\":" + errors + "}";
+        return latest = latest == null ? new Classes(classpath) : latest;
     }
 
-    /** The next row gets the classes afresh, with their static state. */
-    private void forgetClasses() throws IOException {
-        if (loader != null) {
-            loader.close();
+    /** The next row in their mode gets the classes afresh, with their static state. */
+    private void forget(Classes classes) throws IOException {
+        if (classes != null) {
+            classes.close();
+            mocks.release();
+            shared = classes == shared ? null : shared;
+            latest = classes == latest ? null : latest;
         }
-        Sources used = Sources.current = new Sources();
-        loader = new URLClassLoader(classpath, Runner.class.getClassLoader()) {
-            @Override
-            protected Class<?> findClass(String name) throws ClassNotFoundException {
-                Class<?> found = super.findClass(name);
-                used.classes.add(name);
-                return found;
-            }
-
-            @Override
-            public URL findResource(String name) {
-                used.resource(name);
-                return super.findResource(name);
-            }
-
-            @Override
-            public Enumeration<URL> findResources(String name) throws IOException {
-                used.resource(name);
-                return super.findResources(name);
-            }
-        };
-        loader.setDefaultAssertionStatus(true);
-        cold = true;
     }
 
-    private String run(String name, Row row, double seconds) throws Exception {
-        double allowed = 1e9 * (cold ? seconds + 2 : seconds);
-        cold = false;
-        Class<?> rowClass = loader.loadClass(name);
-        Thread thread = new Thread(Fence.ROWS, () -> row.run(rowClass), "row", STACK_BYTES);
-        thread.setContextClassLoader(loader);
+    private String run(Classes classes, String name, Row row, double seconds, boolean mocking) throws Exception {
+        if (mocking) {
+            mocks.start();
+        }
+        double forCall = 1e9 * (classes.used.classes.isEmpty() ? seconds + TO_LOAD : seconds);
+        double forSetUp = forCall + (mocking ? 1e9 * TO_MOCK : 0);
+        Thread thread = new Thread(null, () -> row.run(classes, name), "row", STACK_BYTES);
+        thread.setContextClassLoader(classes);
         thread.setDaemon(true);
         Probe.watcher = row;
         Probe.cancelled = false;
         Fence.breach = null;
+        lacking = null;
         PrintStream out = System.out;
         System.setOut(new PrintStream(row.printed, true, "UTF-8"));
         long start = System.nanoTime();
@@ -198,19 +160,27 @@ public final class Runner {
         do {
             thread.join(10);
         } while (thread.isAlive()
-                && THREADS.getThreadCpuTime(thread.getId()) < allowed
-                && System.nanoTime() - start < 1e9 + 3 * allowed);
+                && THREADS.getThreadCpuTime(thread.getId()) < row.setUpNanos + (row.isCalling ? forCall : forSetUp)
+                && System.nanoTime() - start < 1e9 + 3 * (row.setUpNanos + (row.isCalling ? forCall : forSetUp)));
         System.setOut(out);
         if (thread.isAlive()) {
-            boolean stopped = stop(thread);
-            forgetClasses();
-            return "{\"lost\":\"it did not end in time\",\"slow\":true,\"restart\":" + !stopped + "}";
+            // Mockito outlives the row, and may have been stopped halfway through making a mock.
+            boolean restart = (mocking && !row.isCalling) | !stop(thread);
+            forget(classes);
+            return "{\"lost\":\"it did not end in time\",\"slow\":true,\"restart\":" + restart + "}";
         }
-        if (Fence.breach != null || row.fault != null) {
-            forgetClasses(); // a class may have failed to initialize
-            return "{\"lost\":" + Probe.quote(Fence.breach != null ? Fence.breach : row.fault) + "}";
+        String breach = Fence.breach;
+        if (breach == null && lacking == null && row.fault == null) {
+            return row.reply;
         }
-        return row.reply;
+        if (breach != null || lacking != null || row.isBroken) {
+            forget(classes); // a class may have failed to initialize
+        }
+        if (breach != null) {
+            return "{\"lost\":" + Probe.quote(breach) + "}";
+        }
+        return "{\"lost\":" + Probe.quote(lacking != null ? lacking : row.fault)
+                + ",\"harmless\":" + !row.isExhausted + ",\"fails\":" + (row.fails && lacking == null) + "}";
     }
 
     @SuppressWarnings({"deprecation", "removal"})
@@ -231,6 +201,7 @@ public final class Runner {
     public static final class Row implements Probe.Watcher {
         private static final int PARTS = 2000;
         private static final int LONGEST_TEXT = 10_000;
+        private static final int LONGEST_REASON = 300;
         private static final String THROWN_BY_THE_JVM = "java[.]lang[.](NullPointer|Arithmetic|ClassCast"
                 + "|ArrayIndexOutOfBounds|ArrayStore|NegativeArraySize)Exception";
 
@@ -242,6 +213,12 @@ public final class Runner {
         private int depth;
         private String reply;
         private String fault;
+        private volatile boolean isCalling;
+        private volatile long setUpNanos;
+        /** Whether a class failed to load; whether memory or stack ran out; whether the set-up threw. */
+        private boolean isBroken;
+        private boolean isExhausted;
+        private boolean fails;
 
         Row(int function, boolean detailed, Object[] inputs) {
             this.function = function;
@@ -249,17 +226,52 @@ public final class Runner {
             this.inputs = inputs;
         }
 
-        void run(Class<?> rowClass) {
+        void run(Classes classes, String name) {
             try {
-                rowClass.getMethod("run", Row.class).invoke(null, this);
-            } catch (Throwable error) {
-                fault = "the row could not be set up: " + (error.getCause() == null ? error : error.getCause());
+                classes.loadClass(name).getMethod("run", Row.class).invoke(null, this);
+            } catch (Throwable wrapper) {
+                Throwable error = wrapper instanceof InvocationTargetException ? wrapper.getCause() : wrapper;
+                if (!isLostTo(error)) {
+                    fault = "the row could not be set up: " + brief(error);
+                    fails = setUpNanos == 0 && !Mocks.isLimitation(error);
+                }
             }
+        }
+
+        /** Whether the error tells of this JVM or its class path, and so nothing of the row. */
+        private boolean isLostTo(Throwable error) {
+            isExhausted = error instanceof VirtualMachineError;
+            if (isExhausted || error instanceof LinkageError || error instanceof ClassNotFoundException && setUpNanos == 0) {
+                Throwable root = error.getCause() == null ? error : error.getCause();
+                fault = (isExhausted ? "it ran out of memory or stack: " : "a class failed to load: ") + brief(root);
+                isBroken = true;
+            }
+            return isBroken;
+        }
+
+        private static String brief(Throwable error) {
+            String text = error.toString().replaceAll("\\s+", " ").trim();
+            return text.length() > LONGEST_REASON ? text.substring(0, LONGEST_REASON) + "..." : text;
         }
 
         public void begin() {
             call = null;
             printed.reset();
+            setUpNanos = Math.max(1, THREADS.getCurrentThreadCpuTime());
+            isCalling = true;
+        }
+
+        /** One of the test's assertions threw. Gives its line in the row's class. */
+        public void failed(Throwable error, Class<?> rowClass) {
+            boolean isVerdict = error instanceof AssertionError;
+            if (reply == null || (!isVerdict && isLostTo(error))) {
+                return;
+            }
+            int line = 0;
+            for (StackTraceElement frame : error.getStackTrace()) {
+                line = frame.getClassName().equals(rowClass.getName()) ? frame.getLineNumber() : line;
+            }
+            reply = "{\"failed\":" + line + "," + reply.substring(1);
         }
 
         /** A route leaves out the calls that a method makes to itself. Building the arguments may
@@ -278,6 +290,7 @@ public final class Runner {
         }
 
         public void returned(Object value) throws IOException {
+            isCalling = false;
             end("\"returns\":" + Probe.describe(value, PARTS, true), "its body did not run");
         }
 
@@ -289,9 +302,8 @@ public final class Runner {
         }
 
         public void threw(Throwable error) throws IOException {
-            if (error instanceof VirtualMachineError || error instanceof LinkageError) {
-                Throwable root = error.getCause() == null ? error : error.getCause();
-                fault = (error instanceof LinkageError ? "a class failed to load: " : "it ran out of memory or stack: ") + root;
+            isCalling = false;
+            if (isLostTo(error)) {
                 return;
             }
             List<String> classes = new ArrayList<>();
@@ -324,74 +336,6 @@ public final class Runner {
 
         private static String cut(String text) {
             return text == null || text.length() <= LONGEST_TEXT ? text : text.substring(0, LONGEST_TEXT);
-        }
-    }
-
-    /**
-     * Stops a row just before it ends the JVM or has an effect outside the temporary folder. This
-     * guards against accidents with made-up inputs, and does not contain hostile code.
-     */
-    @SuppressWarnings("removal")
-    private static final class Fence extends SecurityManager {
-        static final ThreadGroup ROWS = new ThreadGroup("rows");
-        static volatile String breach;
-        static boolean installed;
-        private final String scratch;
-
-        private Fence(String scratch) {
-            this.scratch = scratch;
-        }
-
-        static void install(String scratch) {
-            try {
-                System.setSecurityManager(new Fence(scratch));
-                installed = true;
-            } catch (UnsupportedOperationException removed) {
-                // Java 24 and later: an exit still costs only its row, and a new JVM.
-            }
-        }
-
-        private static boolean isRow() {
-            return ROWS.parentOf(Thread.currentThread().getThreadGroup());
-        }
-
-        private static void refuse(String why) {
-            if (isRow()) {
-                breach = why;
-                throw new SecurityException(why);
-            }
-        }
-
-        @Override
-        public void checkPermission(java.security.Permission wanted, Object context) {
-            checkPermission(wanted);
-        }
-
-        @Override
-        public void checkPermission(java.security.Permission wanted) {
-            String name = wanted.getName();
-            if (wanted instanceof RuntimePermission && name.startsWith("exitVM")) {
-                refuse("it would have ended the JVM");
-            } else if (wanted instanceof java.net.SocketPermission
-                    || (wanted instanceof java.io.FilePermission && changesOutside(name, wanted.getActions()))) {
-                refuse("it would have reached outside (" + wanted.getActions() + " " + name + ")");
-            } else if (wanted instanceof java.io.FilePermission && isRow()) {
-                Sources.current.file(name);
-            } else if ((wanted instanceof java.util.PropertyPermission || name.startsWith("getenv.")) && isRow()) {
-                Sources.current.setting();
-            }
-        }
-
-        private boolean changesOutside(String path, String actions) {
-            if (actions.contains("execute")) {
-                return true;
-            }
-            try {
-                boolean changes = actions.contains("write") || actions.contains("delete");
-                return changes && !new File(path).getCanonicalPath().startsWith(scratch);
-            } catch (IOException invalid) {
-                return false; // the operation itself then fails
-            }
         }
     }
 }

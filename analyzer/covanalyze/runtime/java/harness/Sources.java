@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 
 /**
  * What the rows have drawn on since their classes were last loaded afresh. A static field may keep
- * any of it from one row to the next. java_sources.py decides what may be reported.
+ * any of it from one row to the next. sources.py decides what may be reported.
  */
 final class Sources {
     static volatile Sources current;
@@ -23,6 +23,12 @@ final class Sources {
     private final Set<String> resources = new ConcurrentSkipListSet<>();
     private final Set<String> files = new ConcurrentSkipListSet<>();
     private volatile boolean settings;
+    private final String compiled;
+
+    /** `compiled` is the folder of the classes that were compiled from source. */
+    Sources(String compiled) {
+        this.compiled = compiled;
+    }
 
     void resource(String name) {
         if (!isForTool(new Throwable().getStackTrace())) {
@@ -59,8 +65,8 @@ final class Sources {
         settings = true;
     }
 
-    private static boolean isCompiledHere(String name) {
-        return new java.io.File(Runner.compiled, name.replace('.', '/') + ".class").exists();
+    private boolean isCompiledHere(String name) {
+        return new java.io.File(compiled, name.replace('.', '/') + ".class").exists();
     }
 
     /** Whether the nearest caller outside the JDK is a tool. */
