@@ -1,6 +1,7 @@
 import java.io.*;
 import java.lang.reflect.*;
 import java.util.*;
+import java.util.concurrent.*;
 import java.util.stream.*;
 
 /** Runs one chain of JDK calls a line, and prints how it ended and every value that it made. */
@@ -94,6 +95,9 @@ public class Oracle {
                 throw new Mistyped();
             }
         }
+        if (waits(FOUND.get(signature).getName(), given)) {
+            throw new Mistyped();
+        }
         try {
             if (FOUND.get(signature) instanceof Method method) {
                 return Modifier.isStatic(method.getModifiers()) ? method.invoke(null, given)
@@ -107,10 +111,23 @@ public class Oracle {
         }
     }
 
+    /** Whether the call would wait for another thread. */
+    static boolean waits(String name, Object[] given) {
+        Object target = given.length == 0 ? null : given[0];
+        if (target instanceof BlockingQueue<?> queue) {
+            return name.startsWith("take") && queue.isEmpty() || name.startsWith("put") && queue.remainingCapacity() == 0;
+        }
+        if (target instanceof Semaphore permits && name.startsWith("acquire")) {
+            return permits.availablePermits() < (given.length > 1 ? (int) given[1] : 1);
+        }
+        return target instanceof CountDownLatch latch && name.equals("await") && latch.getCount() > 0
+            || target instanceof Future<?> future && name.matches("get|join") && !future.isDone();
+    }
+
     static String safely(Object value) {
         try {
             return show(value);
-        } catch (RuntimeException | StackOverflowError e) {
+        } catch (RuntimeException | VirtualMachineError e) {
             return "?";
         }
     }

@@ -10,7 +10,7 @@ import re
 from functools import cache
 
 from covanalyze.languages.java.library import dispatch, kinds
-from covanalyze.languages.java.library.catalog import jdk, member, named
+from covanalyze.languages.java.library.catalog import find_class, jdk, member, named
 from covanalyze.languages.java.library.registry import FIELDS
 from covanalyze.symbolic import floats
 
@@ -114,6 +114,7 @@ _LISTS = [
     "Collections.singletonList(Object)",
     "Collections.emptyList()",
     "Collections.synchronizedList(List)",
+    "CopyOnWriteArrayList.new(Collection)",
 ]
 _SETS = [
     "HashSet.new(Collection)",
@@ -122,6 +123,9 @@ _SETS = [
     "Set.of(Object,Object)",
     "Map.keySet()",
     "Collections.singleton(Object)",
+    "CopyOnWriteArraySet.new(Collection)",
+    "ConcurrentHashMap.newKeySet()",
+    "Collections.newSetFromMap(Map)",
 ]
 _MAPS = [
     "HashMap.new()",
@@ -130,20 +134,47 @@ _MAPS = [
     "TreeMap.new()",
     "TreeMap.new(Comparator)",
     "ConcurrentHashMap.new()",
+    "Hashtable.new()",
     "Map.of(Object,Object)",
     "Collections.unmodifiableMap(Map)",
     "Collections.synchronizedMap(Map)",
 ]
-_DEQUES = ["ArrayDeque.new(Collection)", "LinkedList.new(Collection)"]
+_DEQUES = [
+    "ArrayDeque.new(Collection)",
+    "LinkedList.new(Collection)",
+    "ConcurrentLinkedDeque.new(Collection)",
+]
 SOURCES = {
     "List": _LISTS,
     "Set": _SETS,
     "Map": _MAPS,
     "Deque": _DEQUES,
     "Queue": [*_DEQUES, "PriorityQueue.new(Collection)", "PriorityQueue.new(Comparator)"],
-    "Collection": [*_LISTS, *_LISTS, *_SETS, *_DEQUES, "Map.values()"],
+    "Collection": [
+        *_LISTS,
+        *_LISTS,
+        *_SETS,
+        *_DEQUES,
+        "Map.values()",
+        "Collections.synchronizedCollection(Collection)",
+    ],
     "Iterable": _LISTS,
     "Stack": ["Stack.new()"],
+    "Vector": ["Vector.new(Collection)"],
+    "Hashtable": ["Hashtable.new()"],
+    "Properties": ["Properties.new()", "Properties.new()", "Properties.new(Properties)"],
+    "Enumeration": ["Vector.elements()", "Hashtable.keys()", "Collections.enumeration(Collection)"],
+    "ConcurrentHashMap": ["ConcurrentHashMap.new()"],
+    "ConcurrentSkipListMap": [
+        "ConcurrentSkipListMap.new()",
+        "ConcurrentSkipListMap.new(Comparator)",
+    ],
+    "ConcurrentSkipListSet": ["ConcurrentSkipListSet.new(Collection)"],
+    "CopyOnWriteArrayList": ["CopyOnWriteArrayList.new(Collection)"],
+    "ConcurrentLinkedQueue": ["ConcurrentLinkedQueue.new(Collection)"],
+    "ArrayBlockingQueue": ["ArrayBlockingQueue.new(int)"],
+    "LinkedBlockingQueue": ["LinkedBlockingQueue.new(Collection)", "LinkedBlockingQueue.new(int)"],
+    "LinkedBlockingDeque": ["LinkedBlockingDeque.new(Collection)", "LinkedBlockingDeque.new(int)"],
     "TreeSet": ["TreeSet.new(Collection)", "TreeSet.new(Comparator)"],
     "TreeMap": ["TreeMap.new()", "TreeMap.new(Comparator)"],
     "Map.Entry": ["Map.entry(Object,Object)", "AbstractMap.SimpleEntry.new(Object,Object)"],
@@ -158,7 +189,7 @@ SOURCES = {
     "OptionalInt": ["OptionalInt.of(int)", "OptionalInt.empty()"],
     "OptionalLong": ["OptionalLong.of(long)"],
     "OptionalDouble": ["OptionalDouble.of(double)", "OptionalDouble.empty()"],
-    "Stream": ["List.stream()", "Stream.of(Object[])"],
+    "Stream": ["List.stream()", "Stream.of(Object[])", "Set.stream()", "List.parallelStream()"],
     "IntStream": ["Arrays.stream(int[])", "String.chars()"],
     "LongStream": ["Arrays.stream(long[])"],
     "DoubleStream": ["Arrays.stream(double[])"],
@@ -197,6 +228,22 @@ SOURCES = {
     "AtomicInteger": ["AtomicInteger.new(int)"],
     "AtomicLong": ["AtomicLong.new(long)"],
     "AtomicBoolean": ["AtomicBoolean.new(boolean)"],
+    "AtomicReference": ["AtomicReference.new(Object)"],
+    "AtomicIntegerArray": ["AtomicIntegerArray.new(int)"],
+    "AtomicLongArray": ["AtomicLongArray.new(int)"],
+    "AtomicReferenceArray": ["AtomicReferenceArray.new(int)"],
+    "LongAdder": ["LongAdder.new()"],
+    "Semaphore": ["Semaphore.new(int)"],
+    "CountDownLatch": ["CountDownLatch.new(int)"],
+    "ThreadLocal": ["ThreadLocal.new()"],
+    "SoftReference": ["SoftReference.new(Object)"],
+    "CompletableFuture": [
+        "CompletableFuture.completedFuture(Object)",
+        "CompletableFuture.completedFuture(Object)",
+        "CompletableFuture.failedFuture(Throwable)",
+        "CompletableFuture.new()",
+    ],
+    "PrintWriter": ["PrintWriter.new(Writer)"],
     "ReentrantLock": ["ReentrantLock.new()"],
     "Pattern": ["Pattern.compile(String)"],
     "Matcher": ["Pattern.matcher(CharSequence)"],
@@ -216,6 +263,11 @@ SOURCES = {
     "Instant": ["Instant.ofEpochSecond(long)", "Instant.ofEpochMilli(long)"],
     "Period": ["Period.of(int,int,int)"],
 }
+# The sources whose collection is then given some items.
+_EMPTY = (
+    *("new()", "new(Comparator)", "new(int)", "new(Properties)"),
+    *("newKeySet()", "newSetFromMap(Map)"),
+)
 STAND_INS = {
     "CharSequence": ["String", "String", "StringBuilder"],
     "ChronoLocalDate": ["LocalDate"],
@@ -224,6 +276,8 @@ STAND_INS = {
     "TemporalAccessor": ["LocalDate"],
     "TemporalAmount": ["Duration", "Period"],
     "TemporalUnit": ["ChronoUnit"],
+    "CompletionStage": ["CompletableFuture"],
+    "Writer": ["StringWriter"],
     "SortedSet": ["TreeSet"],
     "SortedMap": ["TreeMap"],
 }
@@ -344,15 +398,10 @@ class Chain:
 
     def populate(self, made):
         factory = self.steps[made][1]
-        if factory.name == "new" and factory.key in ("new()", "new(Comparator)"):
-            adder = (
-                "Map.put(Object,Object)"
-                if "Map" in factory.owner.ancestors
-                else "Collection.add(Object)"
-            )
-            for _ in range(
-                self.random.randint(0, 3) * (member(adder).owner.name in factory.owner.ancestors)
-            ):
+        if factory.key in _EMPTY:
+            cls = find_class(factory.returns.name)
+            adder = "Map.put(Object,Object)" if "Map" in cls.ancestors else "Collection.add(Object)"
+            for _ in range(self.random.randint(0, 3) * (member(adder).owner.name in cls.ancestors)):
                 self.call(member(adder), made)
 
     def function(self, cls):
@@ -374,6 +423,12 @@ class Chain:
         regular = method.name in ("split", "matches", "replaceAll", "replaceFirst", "compile")
         if name == "String" and at == 0 and regular and owner != "Matcher":
             return self.add(name, random.choice(PATTERNS))
+        if (method.name, name) == ("newSetFromMap", "Map") and random.random() < 0.8:
+            return self.call(member(random.choice(_MAPS[:4])))
+        if method.name == "thenCompose":
+            return self.add("lambda", jdk(name), member(random.choice(SOURCES[owner][:1])))
+        if name == "long" and "TimeUnit" in method.erased[at:] and owner != "TimeUnit":
+            return self.add(name, 0)
         if method.name.startswith("flatMap") or (method.name, name) == ("join", "Iterable"):
             if method.name == "flatMap" and owner in ("Optional", "Stream"):
                 return self.add("lambda", jdk(name), member(f"{owner}.of(Object)"))

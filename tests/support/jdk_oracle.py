@@ -10,6 +10,8 @@ import pytest
 from covanalyze.languages.java import library
 from covanalyze.languages.java.library import contents, dispatch, kinds
 from covanalyze.languages.java.library.catalog import jdk, named
+from covanalyze.languages.java.library.iterators import Walker
+from covanalyze.languages.java.library.protocols import ClassObject
 from covanalyze.languages.java.library.registry import bare
 from covanalyze.symbolic import floats, inexact, terms
 from covanalyze.symbolic.cells import Entries, Entry, Fields, Items, Rest
@@ -60,7 +62,7 @@ needs_jdk = pytest.mark.skipif(not shutil.which("javac"), reason="the JVM is the
 def _binary(name):
     bare_name = name.rstrip("[]")
     cls = named(bare_name)
-    return f"{cls.package}.{cls.name.replace('.', '$')}{name[len(bare_name) :]}" if cls else name
+    return f"{cls.binary_name}{name[len(bare_name) :]}" if cls else name
 
 
 def _signature(method):
@@ -121,6 +123,9 @@ class _Language:
 
     def jdk_supertypes(self, value):
         return [value.payload[0]]
+
+    def is_initializing(self, m):
+        return False
 
 
 def _call(m, method, values):
@@ -269,6 +274,8 @@ class Run:
             )
         if isinstance(value, contents.View) and value.payload == "part":
             raise Unmodelled
+        if isinstance(value, ClassObject | Walker):
+            return value
         if isinstance(value, kinds.Held):
             payload = (
                 tuple(map(self._known, value.payload))

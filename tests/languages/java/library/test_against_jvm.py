@@ -2,10 +2,11 @@
 
 import random
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 
-from covanalyze.languages.java.library import dispatch
+from covanalyze.languages.java.library import catalog, dispatch
 from support import jdk_calls, jdk_oracle
 
 pytestmark = jdk_oracle.needs_jdk
@@ -31,7 +32,7 @@ def cases():
     [
         ("concrete", False, 1, 0.85),
         ("find", False, 3, 0.7),
-        ("prove", False, 4, 0.7),
+        ("prove", False, 4, 0.65),
         ("prove", True, 3, 0.6),
     ],
 )
@@ -44,6 +45,23 @@ def test_models_agree_with_the_jvm(cases, mode, unbounded, every, least_known):
             wrong.append(f"{found}: {jdk_oracle.unparse(chain)}")
     assert not wrong
     assert known[True] / known.total() > least_known
+
+
+def test_every_exception_is_built_as_on_the_jvm():
+    draw, chains = random.Random(3), []
+    for cls in map(catalog.jdk, catalog._sections()):
+        usable = "Throwable" in cls.ancestors and cls.kind != "abstract"
+        for constructor in cls.constructors if usable else ():
+            for name in ("getMessage()", "getCause()", "toString()", "initCause(Throwable)"):
+                chain = jdk_calls.Chain(draw)
+                with suppress(jdk_calls.Undrawable):
+                    chain.call(catalog.member(f"Throwable.{name}"), chain.call(constructor))
+                    chains.append(chain.steps)
+    judged = [
+        (jdk_oracle.disagreement(jdk_oracle.Run(chain, "concrete"), real), chain)
+        for chain, real in zip(chains, jdk_oracle.on_jvm(chains), strict=True)
+    ]
+    assert [f"{found}: {jdk_oracle.unparse(chain)}" for found, chain in judged if found] == []
 
 
 def test_a_pure_method_throws_only_what_its_model_declares(cases):

@@ -49,6 +49,7 @@ from covanalyze.languages.java.library.kinds import (
     BOXES,
     BYTE,
     CHAR,
+    CONTENTS,
     DOUBLE,
     FLOAT,
     INT,
@@ -62,7 +63,6 @@ from covanalyze.languages.java.library.kinds import (
     string,
     unbox,
 )
-from covanalyze.languages.java.library.objects import initialize
 from covanalyze.languages.java.library.protocols import (
     VALUE_BASED,
     class_literal,
@@ -75,12 +75,14 @@ from covanalyze.languages.java.library.protocols import (
     next_item,
     to_text,
 )
+from covanalyze.languages.java.library.subclasses import initialize
 
 __all__ = [
     "BOOLEAN",
     "BOXES",
     "BYTE",
     "CHAR",
+    "CONTENTS",
     "DOUBLE",
     "FLOAT",
     "INT",

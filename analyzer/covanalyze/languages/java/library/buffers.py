@@ -1,10 +1,13 @@
 """Readers, writers and streams in memory. Each keeps its characters or bytes in `$text`."""
 
+from functools import partial
+
 from covanalyze.languages.java.library import protocols
 from covanalyze.languages.java.library.builders import require_room
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.data import RECIPES
-from covanalyze.languages.java.library.dispatch import class_of
+from covanalyze.languages.java.library.dispatch import class_of, state_of
+from covanalyze.languages.java.library.formatting import line_separator
 from covanalyze.languages.java.library.kinds import (
     BYTE,
     BYTES,
@@ -144,3 +147,35 @@ model("ByteArrayInputStream", "available")(lambda m, this: _unread(m, this).leng
 model("ByteArrayInputStream", "readAllBytes")(
     lambda m, this: m.allocate(BYTES, _items(_take(m, this, 1 << 31), this))
 )
+
+
+@model("PrintWriter", "new(Writer) new(Writer,boolean)")
+def _new_printer(m: Machine, target: Value, *flushes: Value) -> Value:
+    """Only over a `StringWriter`, which needs no flushing and never fails."""
+    m.require(class_of(target) is jdk("StringWriter") and not m.proving, "this writer")
+    return m.allocate(jdk("PrintWriter").type, Fields({"$target": target}))
+
+
+def _print(ends_line: bool, m: Machine, this: Value, value: Value = EMPTY) -> Value:
+    written = protocols.text_of(m, value)
+    written = text.concat(m, written, line_separator(m)) if ends_line else written
+    m.split(
+        state_of(m, this, "$target"),
+        lambda target: None if target is NULL else _write(m, expect(target, Ref), written),
+    )
+    return this
+
+
+for _key, _ends in (("print", False), ("println", True)):
+    model("PrintWriter", _key, nulls=True)(partial(_print, _ends))
+    model("PrintWriter", f"{_key}(char[])")(
+        lambda m, this, array, ends=_ends: _print(ends, m, this, _units(m, array, 16))
+    )
+model("PrintWriter", "append(char) append(CharSequence)", nulls=True)(partial(_print, False))
+model("PrintWriter", "flush")(lambda m, this: state_of(m, this, "$target"))
+
+
+@model("PrintWriter", "close")
+def _close_printer(m: Machine, this: Ref) -> None:
+    state_of(m, this, "$target")
+    m.set_field(this, "$target", NULL)

@@ -109,6 +109,11 @@ class JdkClass(Class):
     def __repr__(self) -> str:
         return self.qualified
 
+    @property
+    def binary_name(self) -> str:
+        """As `Class.getName()` gives it."""
+        return f"{self.package}.{self.qualified[len(self.package) + 1 :].replace('.', '$')}"
+
     @cached_property
     def type(self) -> Type:
         return Type("enum" if self.kind == "enum" else "object", self.name, cls=self)

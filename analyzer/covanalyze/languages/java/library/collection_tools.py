@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from covanalyze.languages.java.library import containers, contents, sequences, sorting
+from covanalyze.languages.java.library import containers, contents, sequences, sorting, subclasses
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.contents import NO_ELEMENT, each_item, view
 from covanalyze.languages.java.library.dispatch import send
 from covanalyze.languages.java.library.kinds import (
+    BOXES,
     ILLEGAL_ARGUMENT,
     Forwarder,
     Held,
@@ -21,7 +22,7 @@ from covanalyze.symbolic.cells import Entries, Entry, Items
 from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_LENGTH, Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
-from covanalyze.symbolic.values import NULL, Int, Ref, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, Bool, Int, Ref, Unmodelled, Value
 
 
 def _fixed(name: str, m: Machine, *held: Value) -> Value:
@@ -32,7 +33,8 @@ def _fixed(name: str, m: Machine, *held: Value) -> Value:
 
 
 def _unmodifiable(name: str, m: Machine, held: Value) -> Value:
-    return view(name, "unmodifiable", held if isinstance(held, Held) else contents.own(held))
+    held = held if isinstance(held, Held) else contents.own(subclasses.wrappable(m, held))
+    return view(name, "unmodifiable", held)
 
 
 for _name in ("List", "Set", "Map"):
@@ -42,10 +44,21 @@ for _name in ("List", "Set", "Map"):
     FIELDS[f"Collections.EMPTY_{_name.upper()}"] = partial(_fixed, _name)
 for _name in ("Collection", "List", "Set", "Map", "SortedSet", "SortedMap"):
     model("Collections", f"unmodifiable{_name}")(partial(_unmodifiable, _name))
-for _name in ("List", "Set", "Map"):
     model("Collections", f"synchronized{_name}")(
         lambda m, held, name=_name: Forwarder(jdk(name).type, None, [held])
     )
+
+
+@model("Collections", "newSetFromMap")
+def _set_from_map(m: Machine, held: Value) -> Value:
+    m.raise_if(terms.gt(contents.size(m, contents.own(held)), 0), ILLEGAL_ARGUMENT)
+    m.require(held.type.name != "Map", "a set on an immutable map")
+    return view("Set", "keys", held, Bool(True, BOXES["boolean"]))
+
+
+model("ConcurrentHashMap", "newKeySet")(
+    lambda m, *size: _set_from_map(m, send(m, f"ConcurrentHashMap.new({'int' * len(size)})", *size))
+)
 model("Collections", "emptyIterator")(lambda m: send(m, "Iterable.iterator()", _fixed("List", m)))
 model("Collections", "sort", nulls=True)(
     lambda m, held, order=NULL: send(m, "List.sort(Comparator)", held, order)

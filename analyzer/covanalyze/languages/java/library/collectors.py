@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from covanalyze.languages.java.library import containers, contents, strings
+from covanalyze.languages.java.library import containers, contents, protocols, strings
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.dispatch import send
-from covanalyze.languages.java.library.functions import apply, chooser, native
+from covanalyze.languages.java.library.functions import apply, native
 from covanalyze.languages.java.library.kinds import (
     BOOLEAN,
     DOUBLE,
@@ -29,11 +29,15 @@ from covanalyze.languages.java.library.optionals import optional
 from covanalyze.languages.java.library.registry import model
 from covanalyze.languages.java.library.streams import (
     ALL,
+    Loose,
     Running,
+    Wanted,
+    are_alike,
     drain,
     element,
     gathered,
     kind_of,
+    loosely,
     operation,
     passes,
 )
@@ -57,17 +61,19 @@ def _for_each(m: Machine, this: Value, action: Value) -> None:
 @operation(ALL, "count")
 def _count(m: Machine, this: Value) -> IntTerm:
     size: Callable[[Machine], IntTerm] | None = expect(this, Held).payload.size
-    return size(m) if size else gathered(m, this).length
+    return size(m) if size else gathered(m, this, Loose(any_order=True)).length
 
 
 def _match(stops_at: bool, result: bool, m: Machine, this: Value, test: Value) -> BoolTerm:
     stopped = Running(m, Bool(False))
-    drain(
-        m,
-        this,
-        lambda item: stopped.set(Bool(terms.iff(passes(m, this, test, item), stops_at))),
-        lambda: terms.not_(truth(stopped.get())),
-    )
+    loose = Loose(True, lambda: terms.not_(truth(stopped.get())))
+
+    def step(item: Value) -> None:
+        hit = terms.iff(passes(m, this, test, item), stops_at)
+        stopped.set(Bool(terms.or_(hit, loose.used and truth(stopped.get()))))
+
+    # Where the JVM stops early, which elements it has tested by then is not known.
+    loosely(m, loose, partial(drain, m, this, step, loose), lambda: truth(stopped.get()) is False)
     return terms.iff(truth(stopped.get()), result)
 
 
@@ -89,7 +95,11 @@ def _first(m: Machine, this: Value) -> Value:
 
 
 def _fold(
-    m: Machine, this: Value, combine: Callable[[Value, Value], Value], start: Value | None = None
+    m: Machine,
+    this: Value,
+    combine: Callable[[Value, Value], Value],
+    start: Value | None = None,
+    wanted: Wanted = lambda: True,
 ) -> Value:
     """Without a `start`, the result is optional."""
     result, begun = Running(m, start or NULL), Running(m, Bool(start is not None))
@@ -103,7 +113,7 @@ def _fold(
         )
         begun.set(Bool(True))
 
-    drain(m, this, step)
+    drain(m, this, step, wanted)
     if start is not None:
         return result.get()
     return optional(m.branch(truth(begun.get()), lambda: non_null(m, result.get())), kind_of(this))
@@ -121,9 +131,19 @@ def _reduce(m: Machine, this: Value, *rest: Value) -> Value:
 
 
 def _extreme(largest: bool, m: Machine, this: Value, order: Value | None = None) -> Value:
-    if order is None:
-        return _fold(m, this, lambda a, b: extreme(a, b, largest) if a is not NULL else b)
-    return _reduce(m, this, chooser(largest, m, order))
+    loose, ties = Loose(any_order=True), []
+
+    def choose(a: Value, b: Value) -> Value:
+        if order is None:
+            return extreme(a, b, largest) if a is not NULL else b
+        sign = protocols.compare(m, a, b, order)
+        if m.concrete and terms.eq(sign, 0) is not False:
+            ties.append(are_alike(m, a, b))
+        return m.branch(terms.ge(sign, 0) if largest else terms.le(sign, 0), lambda: a, lambda: b)
+
+    found = loosely(m, loose, partial(_fold, m, this, choose, None, loose), lambda: order is None)
+    m.require(not loose.used or terms.all_of(ties), "hash order")
+    return found
 
 
 operation(ALL, "min")(partial(_extreme, False))
@@ -152,12 +172,20 @@ def _total(m: Machine, items: Items, kind: str) -> Value:
     return Float(result, DOUBLE)
 
 
-operation(ALL, "sum")(lambda m, this: _total(m, gathered(m, this), kind_of(this)))
+def _addends(m: Machine, this: Value) -> Items:
+    """A sum of doubles may round differently in another order, or when it is split."""
+    loose = Loose(any_order=True)
+    items = gathered(m, this, loose)
+    m.require(not loose.used or kind_of(this) != "Double", "a sum in no fixed order")
+    return items
+
+
+operation(ALL, "sum")(lambda m, this: _total(m, _addends(m, this), kind_of(this)))
 
 
 @operation(ALL, "average")
 def _average(m: Machine, this: Value) -> Value:
-    items = gathered(m, this)
+    items = _addends(m, this)
     total = _total(m, items, kind_of(this))
     term = floats.from_int(total.term) if isinstance(total, Int) else expect(total, Float).term
     mean = Float(floats.div(term, floats.from_int(items.length)), DOUBLE)
@@ -185,9 +213,14 @@ operation("Stream", "toList")(
 
 
 class _Collector(NamedTuple):
+    """With `any_order`, the order of the elements makes no difference. With `splits`, it gives the
+    same when parts of a stream are collected apart and then joined."""
+
     start: Callable[[Machine], Value]
     add: Callable[[Machine, Value, Value], Value | None]
     finish: Callable[[Machine, Value], Value] = lambda m, state: state
+    any_order: bool = False
+    splits: bool = False
 
 
 def _collector(steps: _Collector, *held: Value) -> Value:
@@ -211,9 +244,15 @@ def _collect(m: Machine, this: Value, first: Value, *rest: Value) -> Value:
             lambda m, state, item: apply(m, consumer, rest[0], state, item),
         )
     )
-    state = steps.start(m)
-    drain(m, this, lambda item: steps.add(m, state, element(m, kind, item)))
-    return steps.finish(m, state)
+    loose = Loose(steps.any_order)
+
+    def run() -> Value:
+        state = steps.start(m)
+        drain(m, this, lambda item: steps.add(m, state, element(m, kind, item)), loose)
+        m.require(steps.splits or not loose.parallel, "a parallel stream")
+        return steps.finish(m, state)
+
+    return loosely(m, loose, run)
 
 
 def _add(m: Machine, state: Value, item: Value) -> Value:
@@ -223,7 +262,7 @@ def _add(m: Machine, state: Value, item: Value) -> Value:
 def _into(
     name: str, finish: Callable[[Machine, Value], Value] = lambda m, state: state
 ) -> _Collector:
-    return _Collector(lambda m: containers.empty(m, name), _add, finish)
+    return _Collector(lambda m: containers.empty(m, name), _add, finish, name == "HashSet", True)
 
 
 _TO_LIST = _collector(_into("ArrayList"))
@@ -241,7 +280,9 @@ model("Collectors", "toUnmodifiableSet")(
 )
 model("Collectors", "counting")(
     lambda m: _collector(
-        _into("ArrayList", lambda m, state: box(Int(contents.size(m, state), LONG)))
+        _into("ArrayList", lambda m, state: box(Int(contents.size(m, state), LONG)))._replace(
+            any_order=True
+        )
     )
 )
 model("Collectors", "toCollection")(
@@ -264,6 +305,7 @@ def _joining(
         ),
         lambda m, state, item: send(m, "StringJoiner.add(CharSequence)", state, item),
         lambda m, state: send(m, "Object.toString()", state),
+        splits=True,
     )
     return _collector(steps, separator, prefix, suffix)
 
@@ -286,7 +328,9 @@ def _summing(kind: str, m: Machine, function: Value) -> Value:
         total = _total(m, contents.each_item(m, state), kind)
         return box(Int(wrapped(number(total)), INT) if kind == "Int" else total)
 
-    return _collector(_mapped(f"To{kind}Function", function, _into("ArrayList", finish)), function)
+    exact = kind != "Double"
+    steps = _into("ArrayList", finish)._replace(any_order=exact, splits=exact)
+    return _collector(_mapped(f"To{kind}Function", function, steps), function)
 
 
 for _kind in ("Int", "Long", "Double"):
@@ -327,9 +371,8 @@ def _to_map(
         else:
             send(m, "Map.merge(Object,Object,BiFunction)", state, key, value, merge)
 
-    return _collector(
-        _Collector(partial(_new_map, supplier), add), keys, values, merge or NULL, supplier or NULL
-    )
+    steps = _Collector(partial(_new_map, supplier), add, any_order=not merge, splits=not merge)
+    return _collector(steps, keys, values, merge or NULL, supplier or NULL)
 
 
 def _groups(
@@ -362,7 +405,7 @@ def _groups(
         m.write(ref, Entries(entries))
         return ref
 
-    return _Collector(start, add, finish)
+    return _Collector(start, add, finish, inner.any_order, inner.splits)
 
 
 @model("Collectors", "groupingBy")
@@ -373,6 +416,8 @@ def _grouping(m: Machine, function: Value, *rest: Value) -> Value:
         lambda m, item: apply(m, "Function", function, item),
         _steps(rest[-1] if rest else _TO_LIST),
     )
+    if len(rest) == 2:  # the map may keep its keys in the order that they came
+        steps = steps._replace(any_order=False, splits=False)
     return _collector(steps, function, *rest)
 
 

@@ -20,7 +20,6 @@ from covanalyze.languages.java.library.kinds import (
     ILLEGAL_ARGUMENT,
     INT,
     OBJECTS,
-    Forwarder,
     array_items,
     box,
     expect,
@@ -32,6 +31,7 @@ from covanalyze.languages.java.library.kinds import (
     string,
     truth,
     truth_where,
+    unless_it_throws,
     wrapped,
 )
 from covanalyze.languages.java.library.registry import model
@@ -43,8 +43,13 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.values import NULL, Bool, Float, Int, Ref, Str, Unmodelled, Value, options
 
-_LISTS = "ArrayList LinkedList ArrayDeque Stack Vector PriorityQueue"
-_KEYED = "HashSet LinkedHashSet TreeSet HashMap LinkedHashMap TreeMap EnumMap ConcurrentHashMap"
+_CLASSES = """ArrayList LinkedList ArrayDeque Stack Vector PriorityQueue CopyOnWriteArrayList
+    ConcurrentLinkedQueue ConcurrentLinkedDeque LinkedBlockingQueue LinkedBlockingDeque
+    HashSet LinkedHashSet TreeSet CopyOnWriteArraySet ConcurrentSkipListSet
+    HashMap LinkedHashMap TreeMap EnumMap ConcurrentHashMap ConcurrentSkipListMap
+    Hashtable Properties"""
+# What these do when asked for null differs by method and by JDK.
+_SHY_OF_NULL = ("List", "Map", *contents.STRICT_MAPS, *contents.CONCURRENT_QUEUES)
 
 
 def empty(m: Machine, name: str, order: Value = NULL) -> Ref:
@@ -68,13 +73,15 @@ def _copy(name: str, inherits_order: bool, m: Machine, source: Value) -> Ref:
         class_of(source) is None or contents.order_of(source) is not NULL
     ):
         raise Unmodelled("an inherited order")
-    made = empty(m, name, contents.order_of(source) if inherits_order else NULL)
+    made = empty(m, name, contents.order_of(contents.inner(m, source)) if inherits_order else NULL)
     send(m, "Map.putAll(Map)" if is_map else "Collection.addAll(Collection)", made, source)
     return made
 
 
-for _name in f"{_LISTS} {_KEYED}".split():
+for _name in _CLASSES.split():
     _keys = {each.key for each in jdk(_name).constructors}
+    if "Blocking" in _name:  # there the number is a limit: see `queues.py`
+        _keys.remove("new(int)")
     for _key in _keys & {"new()", "new(int)", "new(int,float)"}:
         model(_name, _key)(partial(_sized, _name))
     for _key in (
@@ -163,10 +170,7 @@ def contains(m: Machine, this: Value, wanted: Value) -> BoolTerm:
 
 
 def search(m: Machine, this: Value, wanted: Value, ordered: bool = True) -> list[BoolTerm]:
-    home = base(this)
-    while isinstance(home, View | Forwarder):
-        home = base(home.values[0])
-    if home.type.name in ("List", "Map", "ConcurrentHashMap"):
+    if contents.home_of(this).type.name in _SHY_OF_NULL:
         m.require(terms.not_(is_null(m, wanted)), "a search for null")
     return contents.matches(m, each_item(m, this, ordered), box(wanted))
 
@@ -193,17 +197,29 @@ def has(m: Machine, this: Value, item: Value) -> BoolTerm:
 
 @model("Collection", "containsAll")
 def _contains_all(m: Machine, this: Value, other: Value) -> BoolTerm:
-    return holds_for_all(m, each_item(m, other, ordered=False), partial(has, m, this))
+    hashed = contents.has_hash_order(contents.inner(m, other))
+    items = each_item(m, other, ordered=m.concrete and not hashed)
+    if m.concrete and hashed and len(items.slots) > 1 and NULL in items.slots:
+        with unless_it_throws(m, "hash order"):  # it may stop at a missing item before the null
+            has(m, this, NULL)
+    return holds_for_all(m, items, partial(has, m, this))
 
 
 def _growable(m: Machine, this: Value) -> Ref:
-    if isinstance(this, View) and this.values[0].type.name != "ConcurrentHashMap":
+    if isinstance(this, View) and this.values[0].type.name not in contents.STRICT_MAPS:
         m.fail(UNSUPPORTED)
     return writable(m, this)
 
 
+def _takes_keys(this: Value) -> bool:
+    return isinstance(this, View) and this.payload == "keys" and len(this.values) == 2
+
+
 @model("Set", "add")
 def _add(m: Machine, this: Value, item: Value) -> BoolTerm:
+    if _takes_keys(this):
+        home, value = this.parts()
+        return terms.not_(contents.put(m, writable(m, home), item, value)[0])
     return terms.not_(contents.put(m, _growable(m, this), item, NULL)[0])
 
 
@@ -218,17 +234,16 @@ def _remove(m: Machine, this: Value, item: Value) -> BoolTerm:
 def _add_all(m: Machine, this: Value, other: Value) -> BoolTerm:
     if class_of(this) is None and not m.proving:  # as `AbstractCollection` does it
         return add_items(m, this, each_item(m, other))
-    ref = writable(m, this)
-    return add_items(
-        m,
-        ref,
-        each_item(
-            m,
-            other,
-            ref.type.name not in ("HashSet", "TreeSet", "EnumSet", "PriorityQueue")
-            or contents.order_of(ref) is not NULL,
-        ),
-    )
+    ref = contents.backing(m, this) if _takes_keys(this) else writable(m, this)
+    any_order = contents.has_hash_order(ref) or ref.type.name in contents.SORTED
+    hashed = contents.has_hash_order(contents.inner(m, other))
+    ordered = not any_order or contents.order_of(ref) is not NULL or (m.concrete and not hashed)
+    items = each_item(m, other, ordered)
+    if ref.type.name in contents.CONCURRENT_QUEUES:  # some add nothing if they refuse an item
+        nulls = (terms.and_(there, is_null(m, item)) for there, item in lists.present(items))
+        m.require(other is not this and terms.not_(terms.any_of(nulls)), "a refused item")
+    with unless_it_throws(m, "hash order", hashed):
+        return add_items(m, this, items)
 
 
 def add_items(m: Machine, this: Value, items: Items) -> BoolTerm:
@@ -250,18 +265,18 @@ def add_items(m: Machine, this: Value, items: Items) -> BoolTerm:
 def require_usual_equality(m: Machine, *collections: Value) -> None:
     for each in collections:
         slots = each_item(m, each, ordered=False).slots
-        if contents.order_of(each) is not NULL or any(
+        if contents.order_of(contents.inner(m, each)) is not NULL or any(
             one is NULL for slot in slots for _, one in options(slot)
         ):
             raise Unmodelled("sets that disagree on equality")
 
 
-def visit(m: Machine, this: Value, action: Callable[[Value], Value | None]) -> None:
+def visit(
+    m: Machine, this: Value, action: Callable[[Value], Value | None], ordered: bool = True
+) -> None:
     """Run the action on each item. It must not change the collection."""
-    before, items = contents.stamp(m, this), each_item(m, this)
-    home = this
-    while isinstance(home, View | Forwarder):
-        home = home.values[0]
+    before, items = contents.stamp(m, this), each_item(m, this, ordered)
+    home = contents.inner(m, contents.home_of(this))
     cell = m.state.cell(expect(home, Ref))
 
     def step(index: int, item: Value) -> None:
@@ -296,6 +311,9 @@ def _to_typed_array(m: Machine, this: Value, array: Ref) -> Value:
         )
     ):
         raise Unmodelled("items that may not fit the array")
+
+    if contents.home_of(this).type.name.startswith("ConcurrentLinked"):  # it fills what it can
+        m.require(terms.or_(terms.eq(room, 0), terms.le(items.length, room)), "a short array")
 
     def fill() -> Value:
         ended = lists.concat(m, items, Items.of([NULL]))

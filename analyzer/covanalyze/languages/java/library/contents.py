@@ -13,6 +13,7 @@ from covanalyze.languages.java.library import protocols, sorting
 from covanalyze.languages.java.library.catalog import JdkClass, collection_type, jdk
 from covanalyze.languages.java.library.dispatch import class_of, send
 from covanalyze.languages.java.library.kinds import (
+    CONTENTS,
     INT,
     Forwarder,
     Held,
@@ -35,14 +36,30 @@ from covanalyze.symbolic.values import NULL, Bool, Float, Int, Ref, Str, Unmodel
 
 UNSUPPORTED = "UnsupportedOperationException"
 NO_ELEMENT = "NoSuchElementException"
-SORTED = ("TreeMap", "TreeSet", "EnumMap", "EnumSet")
-_UNORDERED = ("HashMap", "HashSet", "Map", "Set", "ConcurrentHashMap", "PriorityQueue")
-_NULL_HOSTILE = ("List", "Set", "Map", "ConcurrentHashMap")
+# The maps that take no null, as a key or as a value.
+STRICT_MAPS = ("ConcurrentHashMap", "ConcurrentSkipListMap", "Hashtable", "Properties")
+CONCURRENT_QUEUES = (
+    *("ConcurrentLinkedQueue", "ConcurrentLinkedDeque"),
+    *("LinkedBlockingQueue", "LinkedBlockingDeque", "ArrayBlockingQueue"),
+)
+_TREES = ("TreeMap", "TreeSet")
+# These find a key by comparing it with the others.
+_COMPARING = (*_TREES, "ConcurrentSkipListMap", "ConcurrentSkipListSet")
+SORTED = (*_COMPARING, "EnumMap", "EnumSet")
+_UNORDERED = (
+    *("HashMap", "HashSet", "Map", "Set", "PriorityQueue"),
+    *("ConcurrentHashMap", "Hashtable", "Properties"),
+)
+_NULL_HOSTILE = ("List", "Set", "Map", "ConcurrentSkipListSet", *STRICT_MAPS)
+# Set anew each time that a hash table takes two objects, which may differ in some way, for one key.
+TWINS = "twin keys"
 
 
 class View(Held):
     """`values[0]` seen as `payload` says: `array`, `unmodifiable`, `fixed` (as from
-    `Collections.singletonList`), `keys`, `values`, `entries`, or `part` (between two indexes)."""
+    `Collections.singletonList`), `keys`, `values`, `entries`, or `part` (between two indexes).
+
+    Keys can be added only to a view with a `values[1]`, which is what they then map to."""
 
     __slots__ = ()
 
@@ -52,6 +69,13 @@ class Ordered(Ref):
 
     __slots__ = ("order",)
     order: Value
+
+
+class Bounded(Ref):
+    """A queue that holds no more than `capacity` items. No proof meets one."""
+
+    __slots__ = ("capacity",)
+    capacity: IntTerm
 
 
 def view(name: str, how: str, *values: Value) -> View:
@@ -76,6 +100,31 @@ def base(this: Value) -> Value:
     ):
         this = this.values[0]
     return this
+
+
+def inner(m: Machine, this: Value) -> Value:
+    """As `base`, and also without a subclass of the user's that overrides nothing."""
+    this = base(this)
+    if not m.proving and isinstance(this, Ref) and this.type.kind == "object":
+        return m.read(this, Fields).known.get(CONTENTS, this)
+    return this
+
+
+def home_of(this: Value) -> Value:
+    """The collection or array behind all views."""
+    while isinstance(this, View | Forwarder):
+        this = this.values[0]
+    return this
+
+
+def is_copied(this: Value) -> bool:
+    """Whether an iterator or a stream goes on with the items that it began with."""
+    return home_of(this).type.name.startswith("CopyOnWriteArray")
+
+
+def has_hash_order(this: Value) -> bool:
+    home = home_of(this)
+    return class_of(home) is not None and home.type.name in _UNORDERED
 
 
 def order_of(this: Value) -> Value:
@@ -115,9 +164,7 @@ def backing(m: Machine, this: Value) -> Ref:
 
 def stamp(m: Machine, this: Value) -> int:
     """How often its structure has changed. Only a concrete run counts."""
-    while isinstance(this, View | Forwarder):
-        this = this.values[0]
-    holder = m.variables.get(("changes", this))
+    holder = m.variables.get(("changes", inner(m, home_of(this))))
     cell = holder and m.state.cell(holder)
     return plain_int(cell.known["count"]) if isinstance(cell, Fields) else 0
 
@@ -131,7 +178,7 @@ def restructure(m: Machine, ref: Ref, cell: Items | Entries) -> None:
 
 
 def size(m: Machine, this: Value) -> IntTerm:
-    this = base(this)
+    this = inner(m, this)
     if isinstance(this, View):
         return each_item(m, this).length if this.payload == "part" else size(m, this.values[0])
     ref = own(this)
@@ -149,7 +196,7 @@ def entry(key: Value, value: Value, *home: Value, cell: Entries | None = None) -
 
 def each_item(m: Machine, this: Value, ordered: bool = True) -> Items:
     """What iterating would give, for an array too. Unless `ordered`, in any order."""
-    this = base(this)
+    this = inner(m, this)
     if isinstance(this, View):
         source = this.values[0]
         if this.payload == "part":
@@ -162,7 +209,7 @@ def each_item(m: Machine, this: Value, ordered: bool = True) -> Items:
             else _listed(m, source, this.payload, ordered)
         )
     if class_of(this) is None and isinstance(this, Ref) and this.type.kind == "object":
-        return _iterated(m, this)
+        return iterated(m, this)
     ref = own(this)
     if ref.type.kind == "set":
         return _listed(m, ref, "keys", ordered)
@@ -170,7 +217,7 @@ def each_item(m: Machine, this: Value, ordered: bool = True) -> Items:
     return _in_any_order(m, items) if ordered and ref.type.name in _UNORDERED else items
 
 
-def _iterated(m: Machine, iterable: Value) -> Items:
+def iterated(m: Machine, iterable: Value) -> Items:
     cursor, found = protocols.iterator(m, iterable), []
     while (more := m.settle(truth(protocols.has_next(m, cursor)))) is True:
         m.spend(1)
@@ -192,6 +239,14 @@ def _in_any_order(m: Machine, items: Items) -> Items:
 
 
 def _listed(m: Machine, source: Value, part: str, ordered: bool) -> Items:
+    source = source if inner(m, source) is base(source) else inner(m, source)
+    if (
+        part == "entries"
+        and not m.proving
+        and source.type.kind == "object"
+        and not class_of(source)
+    ):
+        return each_item(m, send(m, "Map.entrySet()", source), ordered)
     ref = own(base(source))
     cell = m.read(ref, Entries)
     if cell.rest:
@@ -220,7 +275,7 @@ def _by_key(m: Machine, pairs: Items, order: Value) -> Items:
     return sorting.sort(m, pairs, send(m, signature, *([] if order is NULL else [order])))
 
 
-def _is_plain_key(value: Value) -> bool:
+def is_plain_key(value: Value) -> bool:
     """Whether comparing it runs no user code, and its order, hash and equality agree."""
     return all(
         one is NULL or isinstance(one, Bool | Int | Float | Str) or one.type.kind == "enum"
@@ -230,8 +285,10 @@ def _is_plain_key(value: Value) -> bool:
 
 def _hashed_equal(m: Machine, a: Value, b: Value) -> BoolTerm:
     equal = protocols.equals(m, a, b)
-    if a is b or equal is False or _is_plain_key(a):
+    if a is b or equal is False or is_plain_key(a):
         return equal
+    if not isinstance(a, Held) or a.values:
+        m.variables[TWINS] = Ref(ANY, -1)
     if m.concrete and class_of(a) is None:  # a user's `hashCode` may disagree with `equals`
         return terms.and_(equal, terms.eq(protocols.hash_code(m, a), protocols.hash_code(m, b)))
     return equal
@@ -249,22 +306,24 @@ def _require_same_hash(m: Machine, ref: Ref, key: Value, held: bool) -> None:
 def keyed(m: Machine, ref: Ref, key: Value) -> tuple[Entries, Value, maps.Equality]:
     """The map's cell, and the key and equality with which to use `collections.maps` on it."""
     cell, key, name = m.read(ref, Entries), box(key), ref.type.name
-    plain = _is_plain_key(key) and all(
-        _is_plain_key(held) for held in ([] if cell.rest else [each.key for each in cell.entries])
+    plain = is_plain_key(key) and all(
+        is_plain_key(held) for held in ([] if cell.rest else [each.key for each in cell.entries])
     )
     if m.proving and not plain:
         raise Unmodelled("a key with an equality of its own")
     if ref.external:
         m.may_raise(m.unknowns.number(), Cause("unmodelled", name, m.line))
-    elif name in _NULL_HOSTILE or (name in ("TreeMap", "TreeSet") and order_of(ref) is NULL):
+    elif name in _NULL_HOSTILE or (name in _TREES and order_of(ref) is NULL):
         if name == "Map":  # an empty one may or may not mind
             m.require(
                 terms.or_(terms.gt(cell.size, 0), terms.not_(is_null(m, key))),
                 "a null key",
             )
         non_null(m, key)
-    if ref.external or name not in ("TreeMap", "TreeSet"):
-        if m.concrete and not _is_plain_key(key) and class_of(key) is None:
+    if name == "CopyOnWriteArraySet" and not ref.external:
+        return cell, key, protocols.equals
+    if ref.external or name not in _COMPARING:
+        if m.concrete and not is_plain_key(key) and class_of(key) is None:
             _require_same_hash(m, ref, key, any(each.key is key for each in cell.entries))
         return cell, key, _hashed_equal
     order = order_of(ref)
@@ -289,18 +348,18 @@ def keyed(m: Machine, ref: Ref, key: Value) -> tuple[Entries, Value, maps.Equali
 
 
 def lookup(m: Machine, this: Value, key: Value) -> tuple[BoolTerm, Value]:
-    cell, key, equal = keyed(m, own(base(this)), key)
+    cell, key, equal = keyed(m, own(inner(m, this)), key)
     return maps.lookup(m, cell, key, equal)
 
 
 def put(m: Machine, ref: Ref, key: Value, value: Value) -> tuple[BoolTerm, Value]:
     """Gives whether the key was there, and its value then."""
-    if ref.type.name in ("EnumMap", "EnumSet", "ConcurrentHashMap"):
+    if ref.type.name in ("EnumMap", "EnumSet"):
         non_null(m, key)
-    if ref.type.name == "ConcurrentHashMap":
+    if ref.type.name in STRICT_MAPS:
         non_null(m, value)
     cell, key, equal = keyed(m, ref, key)
-    if ref.type.name in ("TreeMap", "TreeSet") and not _is_plain_key(key) and not cell.entries:
+    if ref.type.name in _TREES and not is_plain_key(key) and not cell.entries:
         protocols.compare(m, key, key, order_of(ref))
     there, old = maps.lookup(m, cell, key, equal)
     if cell.rest:
@@ -325,7 +384,7 @@ def discard(m: Machine, ref: Ref, key: Value) -> tuple[BoolTerm, Value]:
 def matches(m: Machine, items: Items, wanted: Value) -> list[BoolTerm]:
     """For each slot, whether it holds an item equal to `wanted`."""
     m.spend(len(items.slots) // 4)
-    if _is_plain_key(wanted) and all(map(_is_plain_key, items.slots)):
+    if is_plain_key(wanted) and all(map(is_plain_key, items.slots)):
         return [
             terms.and_(there, protocols.equals(m, wanted, item))
             for there, item in lists.present(items)
@@ -344,9 +403,9 @@ def described(m: Machine, value: Value, cls: JdkClass) -> tuple[Type, Sequence[V
     if (
         isinstance(value, Ref)
         and not sorted_by_own_order
-        and cls.name not in ("EnumMap", "EnumSet", "PriorityQueue")
+        and cls.name not in ("EnumMap", "EnumSet", "PriorityQueue", "ArrayBlockingQueue")
     ):
         name = cls.name
     if "Map" in cls.ancestors:
-        return collection_type(name), list(m.read(own(ref), Entries).parts())
+        return collection_type(name), list(m.read(own(inner(m, ref)), Entries).parts())
     return collection_type(name), plain_slots(each_item(m, value, "Set" not in cls.ancestors))

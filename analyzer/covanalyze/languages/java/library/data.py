@@ -69,12 +69,15 @@ def unparse(datum: Datum, part: Callable[[Datum], str], name: Callable[[str], st
         if not (nulls or concrete or len(items) > 20):
             return f"{name('java.util.Map')}.of({', '.join(items)})"
         own = name(cls.qualified if concrete else "java.util.HashMap")
-        if not nulls and (
-            len(items) == 2 or (cls.name != "LinkedHashMap" and 0 < len(items) <= 20)
+        diamond = "<>" if cls.type_parameters else ""
+        if (
+            diamond
+            and not nulls
+            and (len(items) == 2 or (cls.name != "LinkedHashMap" and 0 < len(items) <= 20))
         ):
             return f"new {own}<>({name('java.util.Map')}.of({', '.join(items)}))"
         puts = "".join(f"put({k}, {v}); " for k, v in zip(items[::2], items[1::2], strict=True))
-        return f"new {own}<>()" + (f" {{{{ {puts}}}}}" if puts else "")
+        return f"new {own}{diamond}()" + (f" {{{{ {puts}}}}}" if puts else "")
     lone = len(items) == 1 and (nulls or datum.items[0].type.kind == "array")
     factory = "Collections.singletonList" if lone else "Arrays.asList" if nulls else "List.of"
     if not concrete and datum.type.kind == "set" and factory == "List.of":
@@ -92,7 +95,8 @@ def unparse(datum: Datum, part: Callable[[Datum], str], name: Callable[[str], st
 # Classes that do not compare by value, with the call that gives what a test can compare.
 _OBSERVERS = {
     **dict.fromkeys(("StringBuilder", "StringBuffer", "StringWriter", "Pattern"), "toString()"),
-    **dict.fromkeys(("AtomicInteger", "AtomicLong", "AtomicBoolean"), "get()"),
+    **dict.fromkeys(("AtomicInteger", "AtomicLong", "AtomicBoolean", "AtomicReference"), "get()"),
+    "CompletableFuture": "getNow(null)",
 }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol, cast
@@ -32,16 +32,18 @@ from covanalyze.symbolic.values import (
     options,
 )
 
+_TIME = "dates durations"
 # The modules that model each package. They are imported when one of its classes is first called.
 # `objects.py` serves every package, and is imported with the library.
 MODULES = {
-    "java.lang": "maths boxes numerals characters strings formatting builders system",
+    "java.lang": "maths boxes numerals characters strings formatting builders system threads",
     "java.util": "arrays optionals functions containers removals iterators sequences mappings "
-    "collection_tools bit_sets tokens encodings handles",
+    "collection_tools skeletons legacy bit_sets tokens encodings handles",
+    "java.lang.ref": "threads",
     "java.lang.reflect": "reflection",
     "java.lang.invoke": "var_handles",
     "java.util.function": "functions",
-    "java.util.concurrent": "durations",
+    "java.util.concurrent": "durations containers collection_tools queues synchronizers futures",
     "java.util.concurrent.atomic": "atomics",
     "java.util.concurrent.locks": "locks",
     "java.util.regex": "patterns",
@@ -53,12 +55,15 @@ MODULES = {
     "java.text": "tokens",
     "java.math": "big_integers big_decimals",
     "java.nio.charset": "charsets",
-    "java.time": "dates durations",
-    "java.time.temporal": "dates durations",
+    "java.time": _TIME,
+    "java.time.format": _TIME,
+    "java.time.temporal": _TIME,
 }
 # Classes and methods that are modelled with a package other than their class's.
 _ELSEWHERE = {
-    **dict.fromkeys(("stream", "chars", "codePoints", "lines"), "java.util.stream"),
+    **dict.fromkeys(
+        ("stream", "parallelStream", "chars", "codePoints", "lines"), "java.util.stream"
+    ),
     **dict.fromkeys(("matches", "split", "replaceAll", "replaceFirst"), "java.util.regex"),
     **dict.fromkeys(("Class", "EnumSet", "Enum", "identityHashCode"), "java.lang.reflect"),
     **dict.fromkeys(("getBytes", "new"), "java.nio.charset"),
@@ -76,6 +81,8 @@ _CHECKS_LATE = (
     "divide",
     "modPow",
     "read",
+    "tryAcquire",
+    "update",
     "write",
     "group",
     "start",
@@ -84,6 +91,8 @@ _CHECKS_LATE = (
 _NARROWED = {each.name: each for each in (STRING, kinds.BIG_INTEGER, *kinds.BOXES.values())}
 _Family = Callable[["catalog.JdkMember"], MethodModel | None]
 _STATIC_FAMILIES: list[_Family] = []
+_Inherited = Callable[["catalog.JdkClass", "catalog.JdkMember"], MethodModel | None]
+_INHERITED_FAMILIES: list[_Inherited] = []
 
 
 class FieldAccess(NamedTuple):
@@ -109,6 +118,15 @@ class UserCode(Protocol):
 
     def jdk_supertypes(self, value: Value) -> Sequence[catalog.JdkClass] | None:
         """The JDK class and interfaces that a user value inherits. None if not all are known."""
+
+    def own_methods(self, value: Value) -> Collection[tuple[str, int]]:
+        """The name and arity of each instance method that a user value has from outside the JDK."""
+
+    def binary_name(self, cls: Class) -> str | None:
+        """What `getName()` gives for a class of the user's. None if the compiler chooses it."""
+
+    def is_subclass(self, cls: Class, ancestor: Class) -> bool | None:
+        """Either may be the user's or the JDK's. None if not all supertypes are known."""
 
     def is_initializing(self, m: Machine) -> bool:
         """Whether the run is that of a static initializer."""
@@ -139,6 +157,13 @@ def class_of(value: Value) -> catalog.JdkClass | None:
 
 def _is_array(value: Value) -> bool:
     return value.type.kind == "array"
+
+
+def state_of(m: Machine, this: Value, field: str) -> Value:
+    """A field of a library object of which proofs know nothing, since other threads may use it."""
+    if m.proving or class_of(this) is None:
+        raise Unmodelled(f"this use of {this.type.name}")
+    return m.field(kinds.expect(this, Ref), field)
 
 
 def is_instance(m: Machine, value: Value, cls: catalog.JdkClass) -> BoolTerm:
@@ -179,6 +204,7 @@ _INCIDENTAL = (
     "AbstractSet",
     "AbstractMap",
     "ListIterator",
+    "ConcurrentHashMap.KeySetView",
 )
 
 
@@ -236,6 +262,21 @@ def static_family(find: _Family) -> _Family:
     """
     _STATIC_FAMILIES.append(find)
     return find
+
+
+def inherited_family(find: _Inherited) -> _Inherited:
+    """Registers models of what a user's class inherits. They come before all others.
+
+    `find` is given the JDK class that the user's extends, and the method.
+    """
+    _INHERITED_FAMILIES.append(find)
+    return find
+
+
+@cache
+def _inherited_model(above: catalog.JdkClass, method: catalog.JdkMember) -> MethodModel | None:
+    _load(above.package)
+    return next((found for find in _INHERITED_FAMILIES if (found := find(above, method))), None)
 
 
 @cache
@@ -324,11 +365,12 @@ def caller(method: catalog.JdkMember, virtual: bool = True) -> Callable[..., Val
                 before, after = arguments[:at], arguments[at + 1 :]
                 return m.split(value, lambda one: call(m, *before, one, *after))  # noqa: B023
         classes: Sequence[catalog.JdkClass] | None = (owner,)
+        found = None
         if not static:
             this = arguments[0]
             if this is NULL:
                 m.fail(NULL_POINTER)
-            if type(this) is Forwarder and method.name != "getClass":
+            if type(this) is Forwarder and _is_forwarded(this, method):
                 return call(m, this.values[0], *arguments[1:])
             if isinstance(this, Opaque | Mock):
                 m.raise_if(kinds.is_null(m, this), NULL_POINTER)
@@ -344,9 +386,10 @@ def caller(method: catalog.JdkMember, virtual: bool = True) -> Callable[..., Val
                 classes = user_code(m).jdk_supertypes(this)
                 if classes is None or (virtual and _may_override(this, method)):
                     return unknown(m, arguments, None)
+                found = _inherited_model(classes[0], method) if classes else None
             if isinstance(this, Native) and method.abstract and method.name != "equals":
                 return convert(m, this.payload(m, *arguments[1:]))
-        found = find_model(tuple(classes or ()), method)
+        found = found or find_model(tuple(classes or ()), method)
         if found is None or any(type(arguments[at]) is Opaque for at in strict):
             return unknown(m, arguments, found)
         if not found.nulls and any(arguments[at] is NULL for at in strict):
@@ -361,6 +404,12 @@ def caller(method: catalog.JdkMember, virtual: bool = True) -> Callable[..., Val
             return unknown(m, arguments, found)
 
     return call
+
+
+def _is_forwarded(this: Value, method: catalog.JdkMember) -> bool:
+    """A wrapper that is no more than a `Collection` is equal only to itself."""
+    by_identity = this.type.name == "Collection" and method.name in ("equals", "hashCode")
+    return method.name != "getClass" and not by_identity
 
 
 def _checks_late(method: catalog.JdkMember) -> bool:

@@ -63,10 +63,22 @@ _TABLE = [
         UNLISTED,
         r"""java\.lang\.Object\.wait | java\.util\.concurrent\.(
             (locks\.)?\w+\.(await | take | acquire | exchange | transfer | park | arriveAndAwait)
-          | \w+(Queue | Deque)\.put)""",
+          | \w+(Queue | Deque)\.put | (Completable)?Future\.(get | join)\()""",
+    ),
+    # These run on the caller's thread.
+    (
+        PURE,
+        r"""java\.util\.concurrent\.(Completable)?Future\.(
+            new | completedFuture | failedFuture | complete | completeExceptionally | is\w+ | getNow
+          | then(Apply | Accept | Run | Compose | Combine) | handle | whenComplete | exceptionally
+          | allOf | toCompletableFuture)\(""",
     ),
     # java.lang
     (PURE, r"java\.lang\.System\.(arraycopy | identityHashCode | lineSeparator)"),
+    (
+        PURE,
+        r"java\.lang\.(Thread\.(currentThread | getName | getId | toString)\( | \w*ThreadLocal\.)",
+    ),
     (
         READS,
         r"""java\.lang\.(
@@ -74,7 +86,7 @@ _TABLE = [
                      | getSecurityManager)
           | (Strict)?Math\.random | Boolean\.getBoolean | Integer\.getInteger | Long\.getLong
           | Runtime\.(getRuntime | availableProcessors | \w+Memory | version)
-          | Thread\.(new | currentThread | get | is[A-Z]) | (Inheritable)?ThreadLocal\.
+          | Thread\.(new | get | is[A-Z])
           | Class(Loader)?\.get(System)?Resource | ClassLoader\.get(Parent | SystemClassLoader))""",
     ),
     (PURE, r"java\.lang\.(Runtime\.Version | Thread\.State | ThreadDeath)\."),

@@ -5,6 +5,7 @@ import hashlib
 import re
 
 from covanalyze.languages.java.library.catalog import jdk
+from covanalyze.languages.java.library.dispatch import send
 from covanalyze.languages.java.library.kinds import (
     BYTE,
     BYTES,
@@ -12,6 +13,7 @@ from covanalyze.languages.java.library.kinds import (
     STRING,
     Held,
     new_array,
+    plain_int,
     plain_text,
     wrapped,
 )
@@ -85,10 +87,25 @@ def _new_digest(m: Machine, algorithm: Str) -> Value:
     )
 
 
-@model("MessageDigest", "update(byte) update(byte[])")
-def _update(m: Machine, this: Ref, data: Value) -> None:
-    fed = to_bytes(m, m.field(this, "$text")) + to_bytes(m, data)
+@model("MessageDigest", "update(byte) update(byte[]) update(byte[],int,int)")
+def _update(m: Machine, this: Ref, data: Value, *span: Value) -> None:
+    added = to_bytes(m, data)
+    start, count = map(plain_int, span) if span else (0, len(added))
+    m.require(0 <= start <= start + count <= len(added), "an index out of bounds")
+    fed = to_bytes(m, m.field(this, "$text")) + added[start : start + count]
     m.set_field(this, "$text", Str.of(fed.decode("latin-1"), STRING))
+
+
+@model("MessageDigest", "reset")
+def _reset(m: Machine, this: Ref) -> None:
+    plain_text(m.field(this, "$algorithm"))
+    m.set_field(this, "$text", Str.of("", STRING))
+
+
+model("MessageDigest", "getAlgorithm")(lambda m, this: plain_text(m.field(this, "$algorithm")))
+model("MessageDigest", "isEqual", (), nulls=True)(
+    lambda m, a, b: send(m, "Arrays.equals(byte[],byte[])", a, b)
+)
 
 
 @model("MessageDigest", "digest() digest(byte[])")

@@ -141,7 +141,7 @@ model("Predicate", "isEqual")(
 )
 
 
-def chooser(largest: bool, m: Machine, order: Value) -> Value:
+def _chooser(largest: bool, m: Machine, order: Value) -> Value:
     def choose(m: Machine, a: Value, b: Value) -> Value:
         sign = protocols.compare(m, a, b, order)
         return m.branch(terms.ge(sign, 0) if largest else terms.le(sign, 0), lambda: a, lambda: b)
@@ -149,5 +149,5 @@ def chooser(largest: bool, m: Machine, order: Value) -> Value:
     return native("BinaryOperator", choose, order)
 
 
-model("BinaryOperator", "minBy")(partial(chooser, False))
-model("BinaryOperator", "maxBy")(partial(chooser, True))
+model("BinaryOperator", "minBy")(partial(_chooser, False))
+model("BinaryOperator", "maxBy")(partial(_chooser, True))

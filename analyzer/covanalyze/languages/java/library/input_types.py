@@ -28,6 +28,12 @@ _STAND_INS = {
         "LinkedHashMap": "Map HashMap LinkedHashMap",
         "TreeMap": "SortedMap NavigableMap TreeMap",
         "ConcurrentHashMap": "ConcurrentMap ConcurrentHashMap",
+        "ConcurrentSkipListMap": "ConcurrentNavigableMap ConcurrentSkipListMap",
+        "Hashtable": "Hashtable Dictionary",
+        "LinkedBlockingQueue": "BlockingQueue LinkedBlockingQueue",
+        "LinkedBlockingDeque": "BlockingDeque LinkedBlockingDeque",
+        **{name: name for name in ("ConcurrentLinkedQueue", "ConcurrentLinkedDeque")},
+        **{name: name for name in ("CopyOnWriteArrayList", "CopyOnWriteArraySet")},
         "StringBuilder": "Appendable",
         "StringWriter": "Writer",
         "StringReader": "Reader",
@@ -37,6 +43,7 @@ _STAND_INS = {
     }.items()
     for general in generals.split()
 }
+_FUTURES = ("CompletableFuture", "CompletionStage")
 # No class below these is mocked. Mockito refuses some and itself runs on others, later JDKs seal
 # some, and the rest are plain values, of which a mock would make no sense.
 _NEVER_MOCKED = frozenset(
@@ -96,6 +103,13 @@ def _generic_factories(cls: JdkClass, args: Sequence[Type]) -> list[Function]:
         method = member(f"List.{cls.name[0].lower()}{cls.name[1:]}()")
         items = collection_type("ArrayList", (args[0],))
         return [Factory(cls, f"({{}}) {{}}.{method.name}()", caller(method), (items,))]
+    if cls.name in _FUTURES:
+        return [factory_for("CompletableFuture.completedFuture(Object)", tuple(args))]
+    if cls.name == "AtomicReference":
+        return [factory_for("AtomicReference.new(Object)", tuple(args))]
+    if cls.name == "Enumeration":
+        items = collection_type("ArrayList", (args[0],))
+        return [factory_for("Collections.enumeration(Collection)", (items,))]
     if cls.name == "Map.Entry":
         return [factory_for("AbstractMap.SimpleEntry.new(Object,Object)", tuple(args))]
     if cls.name == "Comparator" and _is_comparable(args[0]):
@@ -135,21 +149,27 @@ def _input_type(cls: JdkClass, args: tuple[Type, ...]) -> Type:
     options: list[Type] = []
     if name in _STAND_INS and chosen.type_parameters:
         held = args
-        if chosen.name in ("ArrayDeque", "TreeSet", "TreeMap"):
+        if chosen.name in ("ArrayDeque", "TreeSet", "TreeMap", "ConcurrentSkipListMap"):
             comparable = chosen.name == "ArrayDeque" or _is_comparable(args[0])
             held = (
                 _non_null(args[0]) if comparable else STRING if args[0] is _OBJECT else guess(),
                 *args[1:],
             )
-        elif chosen.name == "ConcurrentHashMap":
-            held = tuple(map(_non_null, args))
+        threaded = chosen.package == "java.util.concurrent" or chosen.name == "Hashtable"
+        if threaded and not chosen.name.startswith("CopyOnWrite"):
+            held = tuple(map(_non_null, held))
         options = [collection_type(chosen.name, held)]
-        if name not in ("Iterable", "Collection", "Queue", "Deque"):
+        shapeless = name in ("Iterable", "Collection", "Queue", "Deque")
+        if not shapeless and (not threaded or chosen.name == "ConcurrentHashMap"):
             bound = union(collection_type(name, args), NONE)
+    elif name == "Properties":
+        options = [collection_type(name, (STRING, STRING))]
     elif chosen.factories:
         options = [chosen.type]
     elif made := _generic_factories(cls, args):
         options = [Type("object", name, cls=_Instances(cls, made))]
+        if name in _FUTURES:  # only a mock can fail, or be unfinished
+            options.append(Type("mock", name, cls=cls))
     elif cls.kind != "final" and _NEVER_MOCKED.isdisjoint(cls.ancestors):
         options = [Type("mock", name, cls=cls)]
     return replace(guess(*options, NONE, bound=bound), name=name)

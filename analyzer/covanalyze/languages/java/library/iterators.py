@@ -4,6 +4,8 @@ One over a list reads the list as it is now; any other walks the items that ther
 A proof lets every step throw, since it does not count changes to the collection.
 """
 
+from collections.abc import Callable
+
 from covanalyze.ir.data import Cause
 from covanalyze.ir.types import ANY
 from covanalyze.languages.java.library import contents, protocols
@@ -12,7 +14,6 @@ from covanalyze.languages.java.library.contents import NO_ELEMENT, UNSUPPORTED, 
 from covanalyze.languages.java.library.dispatch import class_of, send
 from covanalyze.languages.java.library.kinds import (
     INT,
-    Forwarder,
     Held,
     expect,
     number,
@@ -43,6 +44,22 @@ _FAIL_FAST = (
 )
 
 
+class Walker(Held):
+    """An iterator that is defined by two functions. It cannot remove."""
+
+    __slots__ = ("has_next", "next")
+
+    def __init__(
+        self,
+        has_next: Callable[[Machine], BoolTerm],
+        next: Callable[[Machine], Value],
+        *held: Value,
+    ) -> None:
+        super().__init__(jdk("Iterator").type, None, held)
+        self.has_next = has_next
+        self.next = next
+
+
 def _is_list(value: Value) -> bool:
     cls = class_of(contents.base(value))
     return cls is not None and "List" in cls.ancestors
@@ -58,6 +75,8 @@ def start(
     if class_of(source) is None:
         raise Unmodelled("an iterator that a class inherits")
     now = items or contents.each_item(m, source)
+    if contents.is_copied(source):
+        items = now
     fields = {
         "$source": source,
         "$items": NULL if items is None and _is_list(source) else Tuple(now, source.type),
@@ -84,14 +103,20 @@ def _descending(m: Machine, this: Value) -> Value:
     return start(m, this, items=backwards)
 
 
+def has_changed(m: Machine, iterator: Ref) -> bool:
+    """Whether its collection has changed behind its back. Only a concrete run can tell."""
+    return m.concrete and plain_int(m.field(iterator, "$stamp")) != contents.stamp(
+        m, m.field(iterator, "$source")
+    )
+
+
 class _Cursor:
     def __init__(self, m: Machine, this: Value) -> None:
         self.ref = expect(this, Ref)
         if class_of(this) is None:
             raise Unmodelled("an iterator of the user's")
-        self.source = self.home = m.field(self.ref, "$source")
-        while isinstance(self.home, View | Forwarder):
-            self.home = self.home.values[0]
+        self.source = m.field(self.ref, "$source")
+        self.home = contents.home_of(self.source)
         held = m.field(self.ref, "$items")
         self.live = held is NULL
         self.items = contents.each_item(m, self.source) if self.live else expect(held, Tuple).items
@@ -99,9 +124,7 @@ class _Cursor:
         self.foreign = contents.own(self.home).external or (
             self.items.rest is not None and not self.live
         )
-        self.stale = m.concrete and plain_int(m.field(self.ref, "$stamp")) != contents.stamp(
-            m, self.source
-        )
+        self.stale = has_changed(m, self.ref) and not contents.is_copied(self.source)
         if self.stale and self.home.type.name not in _FAIL_FAST:
             raise Unmodelled("a collection that changes under its iterator")
 
@@ -123,6 +146,8 @@ class _Cursor:
 
 @model("Iterator", "hasNext")
 def _has_next(m: Machine, this: Value) -> BoolTerm:
+    if isinstance(this, Walker):
+        return this.has_next(m)
     cursor = _Cursor(m, this)
     more = terms.lt(cursor.index, cursor.items.length)
     if cursor.foreign:  # it may show a copy, or later changes
@@ -138,6 +163,8 @@ def _has_next(m: Machine, this: Value) -> BoolTerm:
 
 @model("Iterator", "next")
 def _next(m: Machine, this: Value) -> Value:
+    if isinstance(this, Walker):
+        return this.next(m)
     cursor = _Cursor(m, this)
     cursor.check(m)
     if cursor.foreign:
@@ -177,6 +204,7 @@ def _previous(m: Machine, this: Value) -> Value:
 
 def _last_returned(m: Machine, cursor: _Cursor) -> IntTerm:
     contents.backing(m, cursor.source)
+    m.raise_if(contents.is_copied(cursor.source), UNSUPPORTED)
     if cursor.stale or m.proving:
         raise Unmodelled("a change through an iterator")
     last = number(m.field(cursor.ref, "$last"))
@@ -214,6 +242,7 @@ def _set(m: Machine, this: Value, value: Value) -> None:
 def _add(m: Machine, this: Value, value: Value) -> None:
     cursor = _known(m, this)
     contents.writable(m, cursor.source)
+    m.raise_if(contents.is_copied(cursor.source), UNSUPPORTED)
     cursor.check(m)
     send(m, "List.add(int,Object)", cursor.source, Int(cursor.index, INT), value)
     cursor.move(m, terms.add(cursor.index, 1), -1)

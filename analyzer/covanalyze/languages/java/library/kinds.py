@@ -1,6 +1,7 @@
 """The types of Java's primitives, boxes, strings and arrays, and values of them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -54,6 +55,9 @@ _BOXES_BY_NAME = {**BOXES, "bool": BOXES["boolean"]}
 
 NULL_POINTER = "NullPointerException"
 ILLEGAL_ARGUMENT = "IllegalArgumentException"
+# The field in which an object of the user's keeps the JDK collection that its class extends, if
+# that collection's own methods are all that it has.
+CONTENTS = "$contents"
 
 
 def array_of(element: Type, name: str | None = None) -> Type:
@@ -137,6 +141,18 @@ def truth_where(
 ) -> BoolTerm:
     """`test(*arguments)`, run only on the paths where `where` holds. False on the others."""
     return truth(m.branch(where, lambda: Bool(test(*arguments)), lambda: Bool(False)))
+
+
+@contextmanager
+def unless_it_throws(m: Machine, what: str, applies: bool = True) -> Iterator[None]:
+    """In a concrete run, turns an exception from the block into `Unmodelled`."""
+    thrown = len(m.throws)
+    try:
+        yield
+    finally:
+        if applies and m.concrete and len(m.throws) > thrown:
+            del m.throws[thrown:]
+            raise Unmodelled(what)
 
 
 def number_where(

@@ -2,14 +2,14 @@
 thread may hold it, or interrupt this one."""
 
 from covanalyze.languages.java.library.catalog import jdk
-from covanalyze.languages.java.library.dispatch import class_of
+from covanalyze.languages.java.library.dispatch import state_of
 from covanalyze.languages.java.library.kinds import INT, expect, number
 from covanalyze.languages.java.library.registry import model
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
-from covanalyze.symbolic.values import Int, Ref, Unmodelled, Value
+from covanalyze.symbolic.values import Int, Ref, Value
 
 _PAIR = "ReentrantReadWriteLock"
 _READ, _WRITE = f"{_PAIR}.ReadLock", f"{_PAIR}.WriteLock"
@@ -21,15 +21,9 @@ def _new(m: Machine, name: str, fields: dict[str, Value]) -> Ref:
     return m.allocate(jdk(name).type, Fields(fields))
 
 
-def _part(m: Machine, this: Value, name: str) -> Value:
-    if m.proving or class_of(this) is None:
-        raise Unmodelled("a lock")
-    return m.field(expect(this, Ref), name)
-
-
 def _counter(m: Machine, this: Value) -> Ref:
     """A lock in a static constant is counted apart from that constant, which no run may change."""
-    start, lock = _part(m, this, "$holds"), expect(this, Ref)
+    start, lock = state_of(m, this, "$holds"), expect(this, Ref)
     if not lock.shared:
         return lock
     return m.variables.setdefault(("lock", lock), Ref(lock.type, -1, Fields({"$holds": start})))
@@ -64,14 +58,14 @@ def _new_pair(m: Machine, *fair: Value) -> Value:
     return _new(m, _PAIR, {"$read": read, "$write": write})
 
 
-model(_PAIR, "readLock")(lambda m, this: _part(m, this, "$read"))
-model(_PAIR, "writeLock")(lambda m, this: _part(m, this, "$write"))
+model(_PAIR, "readLock")(lambda m, this: state_of(m, this, "$read"))
+model(_PAIR, "writeLock")(lambda m, this: state_of(m, this, "$write"))
 
 
 @model(f"{_EXCLUSIVE} {_READ}", "lock lockInterruptibly")
 def _lock(m: Machine, this: Value) -> None:
     if this.type.name == _WRITE:
-        reading = terms.gt(_holds(m, _part(m, this, "$read")), 0)
+        reading = terms.gt(_holds(m, state_of(m, this, "$read")), 0)
         m.require(terms.implies(reading, terms.gt(_holds(m, this), 0)), "a deadlock")
     _count(m, this, 1)
 
@@ -96,4 +90,4 @@ model(_EXCLUSIVE, "newCondition")(lambda m, this: _new(m, "Condition", {"$lock":
 
 @model("Condition", "signal signalAll")
 def _signal(m: Machine, this: Value) -> None:
-    m.raise_if(terms.not_(_is_held(m, _part(m, this, "$lock"))), _NOT_HELD)
+    m.raise_if(terms.not_(_is_held(m, state_of(m, this, "$lock"))), _NOT_HELD)

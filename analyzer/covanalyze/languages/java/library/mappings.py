@@ -30,6 +30,7 @@ from covanalyze.languages.java.library.kinds import (
     plain_slots,
     string,
     truth,
+    unless_it_throws,
 )
 from covanalyze.languages.java.library.registry import model
 from covanalyze.symbolic import terms
@@ -68,6 +69,10 @@ model("Map", "getOrDefault")(
     lambda m, this, key, default: select(*lookup(m, this, key), box(default))
 )
 model("Map", "containsKey")(lambda m, this, key: lookup(m, this, key)[0])
+model("Hashtable ConcurrentHashMap", "contains")(
+    lambda m, this, value: send(m, "Map.containsValue(Object)", this, value)
+)
+model("ConcurrentHashMap", "mappingCount")(contents.size)
 model("Map", "containsValue")(
     lambda m, this, value: containers.contains(m, view("Collection", "values", this), value)
 )
@@ -83,8 +88,10 @@ model("Map", "hashCode")(lambda m, this: protocols.hash_code(m, _entries(this)))
 def _put_all(m: Machine, this: Value, other: Value) -> None:
     ref = writable(m, this)
     ordered = ref.type.name == "LinkedHashMap" or contents.order_of(ref) is not NULL
-    pairs = each_item(m, _entries(other), ordered)
-    lists.for_each(m, pairs, lambda _, pair: _or_null(put(m, ref, *_pair(m, pair))))
+    hashed = contents.has_hash_order(contents.inner(m, other))
+    pairs = each_item(m, _entries(other), ordered or (m.concrete and not hashed))
+    with unless_it_throws(m, "hash order", hashed):
+        lists.for_each(m, pairs, lambda _, pair: _or_null(put(m, ref, *_pair(m, pair))))
 
 
 def _map_of(m: Machine, pairs: list[tuple[Value, Value]]) -> Value:
@@ -109,7 +116,7 @@ model("Map", "entry")(lambda m, key, value: entry(box(non_null(m, key)), box(non
 @model("Map", "putIfAbsent")
 def _put_if_absent(m: Machine, this: Value, key: Value, value: Value) -> Value:
     ref = writable(m, this)
-    if ref.type.name == "ConcurrentHashMap":
+    if ref.type.name in contents.STRICT_MAPS:
         non_null(m, value)
     old = _or_null(lookup(m, ref, key))
     m.branch(is_null(m, old), lambda: _or_null(put(m, ref, key, value)))
@@ -119,14 +126,25 @@ def _put_if_absent(m: Machine, this: Value, key: Value, value: Value) -> Value:
 @model("Map", "replace(Object,Object)")
 def _replace(m: Machine, this: Value, key: Value, value: Value) -> Value:
     ref = writable(m, this)
-    if ref.type.name == "ConcurrentHashMap":
+    if ref.type.name in contents.STRICT_MAPS:
         non_null(m, value)
     return m.branch(lookup(m, ref, key)[0], lambda: put(m, ref, key, value)[1])
+
+
+@model("Map", "replace(Object,Object,Object)")
+def _replace_pair(m: Machine, this: Value, key: Value, expected: Value, value: Value) -> BoolTerm:
+    ref = writable(m, this)
+    m.require(terms.not_(terms.or_(is_null(m, expected), is_null(m, value))), "a null value")
+    found = protocols.equals(m, _or_null(lookup(m, ref, key)), expected)
+    m.branch(found, lambda: put(m, ref, key, value)[1])
+    return found
 
 
 @model("Map", "remove(Object,Object)")
 def _remove_pair(m: Machine, this: Value, key: Value, value: Value) -> BoolTerm:
     ref = writable(m, this)
+    if ref.type.name in contents.STRICT_MAPS:
+        m.require(terms.not_(is_null(m, value)), "a search for null")
     there, old = lookup(m, ref, key)
     found = truth(
         m.branch(there, lambda: Bool(protocols.equals(m, old, value)), lambda: Bool(False))
@@ -182,6 +200,8 @@ def _compute(m: Machine, this: Value, key: Value, function: Value) -> Value:
 @model("Map", "merge")
 def _merge(m: Machine, this: Value, key: Value, value: Value, function: Value) -> Value:
     ref = writable(m, this)
+    if ref.type.name == "Hashtable":  # it alone does not check
+        m.require(terms.not_(is_null(m, value)), "a merge with null")
     non_null(m, value)
     old = _or_null(lookup(m, ref, key))
     return _update(
@@ -225,7 +245,7 @@ def _text(m: Machine, this: Value) -> Str:
 def _equals(m: Machine, this: Value, other: Value) -> Value:
     def equal(one: Value) -> BoolTerm:
         pairs, theirs = each_item(m, _entries(this), False), each_item(m, _entries(one), False)
-        if contents.order_of(one) is not NULL:
+        if contents.order_of(contents.inner(m, one)) is not NULL:
             raise Unmodelled("keys in an order of their own")
         held = containers.holds_for_all(
             m, pairs, lambda pair: terms.any_of(contents.matches(m, theirs, pair))
@@ -247,6 +267,8 @@ def _part(index: int, m: Machine, this: Value) -> Value:
         or m.state.cell(expect(base(pair.values[2]), Ref)) is pair.payload
     ):
         return pair.values[index]
+    if contents.home_of(pair.values[2]).type.name in contents.STRICT_MAPS:
+        raise Unmodelled("an entry that may be a copy")
     there, value = lookup(m, pair.values[2], pair.values[0])
     m.require(there, "an entry that has been removed")
     return value
@@ -281,6 +303,7 @@ def _set_value(m: Machine, this: Value, value: Value) -> Value:
         raise Unmodelled("a change to a detached entry")
     else:
         key, _, home = expect(this, Held).values
+        m.raise_if(home.type.name == "ConcurrentSkipListMap", contents.UNSUPPORTED)
         put(m, writable(m, home), key, value)
     return old
 
@@ -311,6 +334,8 @@ def _neighbour(
     `give` is `key`, `entry`, `required` (a key that must exist), or `taken` (removed as well).
     """
     ref, order = contents.own(base(this)), contents.order_of(this)
+    if bound is not None and ref.type.name.startswith("Concurrent"):
+        non_null(m, key)
     if give == "taken":
         writable(m, this)
     keys = each_item(m, view("Set", "keys", ref), ordered=False)

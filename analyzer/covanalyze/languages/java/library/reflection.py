@@ -4,12 +4,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from covanalyze.ir.program import Global
+from covanalyze.ir.program import Class, Global
 from covanalyze.ir.types import ANY
 from covanalyze.languages.java.library import containers, protocols
 from covanalyze.languages.java.library.arrays import is_array, repeated
-from covanalyze.languages.java.library.catalog import jdk
-from covanalyze.languages.java.library.dispatch import read_field
+from covanalyze.languages.java.library.catalog import JdkClass, jdk
+from covanalyze.languages.java.library.dispatch import (
+    class_of,
+    each_option,
+    is_instance,
+    read_field,
+    user_code,
+)
 from covanalyze.languages.java.library.kinds import (
     BOXES,
     ILLEGAL_ARGUMENT,
@@ -21,6 +27,7 @@ from covanalyze.languages.java.library.kinds import (
     box,
     expect,
     is_null,
+    new_array,
     non_null,
     number,
     retype,
@@ -50,9 +57,79 @@ def _simple_name(m: Machine, this: Value) -> str:
     return _name(this).rpartition(".")[2]
 
 
-@model("Class", "getName toString getTypeName", raises=())
-def _full_name(m: Machine, this: Value) -> Value:
-    raise Unmodelled("a class's package")
+def _declared(this: Value) -> Class:
+    """The class or interface that it stands for. A primitive or an array is none."""
+    cls = expect(this, protocols.ClassObject).cls
+    if cls is None or _name(this).endswith("[]"):
+        raise Unmodelled("this class")
+    return cls
+
+
+@model("Class", "getName getTypeName", raises=())
+def _full_name(m: Machine, this: Value) -> str:
+    if _name(this) in (*PRIMITIVES, "void"):
+        return _name(this)
+    cls = _declared(this)
+    name = cls.binary_name if isinstance(cls, JdkClass) else user_code(m).binary_name(cls)
+    if name is None:
+        raise Unmodelled("a local class")
+    return name
+
+
+@model("Class", "isInterface", raises=())
+def _is_interface(m: Machine, this: Value) -> bool:
+    return getattr(_declared(this), "kind", "") in ("interface", "annotation")
+
+
+model("Class", "isEnum", raises=())(lambda m, this: getattr(_declared(this), "kind", "") == "enum")
+
+
+@model("Class", "toString", raises=())
+def _class_text(m: Machine, this: Value) -> str:
+    return f"{'interface' if _is_interface(m, this) else 'class'} {_full_name(m, this)}"
+
+
+@model("Class", "desiredAssertionStatus", raises=())
+def _assertion_status(m: Machine, this: Value) -> Value:
+    raise Unmodelled("a setting of the JVM")
+
+
+def _is_subclass(m: Machine, cls: Class, ancestor: Class) -> bool:
+    if isinstance(cls, JdkClass):
+        return isinstance(ancestor, JdkClass) and ancestor.name in cls.ancestors
+    known = user_code(m).is_subclass(cls, ancestor)
+    if known is None:
+        raise Unmodelled("a class whose supertypes are not all known")
+    return known
+
+
+model("Class", "isAssignableFrom", raises=())(
+    lambda m, this, other: _is_subclass(m, _declared(other), _declared(this))
+)
+
+
+@model("Class", "isInstance", raises=())
+def _is_instance(m: Machine, this: Value, value: Value) -> BoolTerm:
+    cls = _declared(this)
+    if isinstance(cls, JdkClass):
+        return is_instance(m, box(value), cls)
+
+    def belongs(one: Value) -> bool:
+        if one is NULL or class_of(one):
+            m.require(not (isinstance(one, Ref) and one.external), "an object of unknown class")
+            return False
+        if not isinstance(one, Ref) or one.external or one.type.cls is None:
+            raise Unmodelled("an object of unknown class")
+        return _is_subclass(m, one.type.cls, cls)
+
+    return each_option(value, belongs)
+
+
+@model("Class", "cast", raises=("ClassCastException",))
+def _cast(m: Machine, this: Value, value: Value) -> Value:
+    fits = terms.or_(is_null(m, value), _is_instance(m, this, value))
+    m.raise_if(terms.not_(fits), "ClassCastException")
+    return value
 
 
 model("Class", "isArray", raises=())(lambda m, this: _name(this).endswith("[]"))
@@ -133,6 +210,13 @@ def _members(this: Value) -> Mapping[str, Global]:
 @model("EnumSet", "allOf")
 def _all_of(m: Machine, cls: Value) -> Value:
     return containers.filled(m, "EnumSet", Items.of([*map(m.read_global, _members(cls).values())]))
+
+
+@model("Class", "getEnumConstants")
+def _constants(m: Machine, this: Value) -> Value:
+    constants = [*map(m.read_global, _members(this).values())]
+    held = replace(ANY, cls=_declared(this))
+    return new_array(m, array_of(held, _name(this)), constants)
 
 
 model("Enum", "valueOf")(lambda m, cls, name: constant_named(m, name, [*_members(cls).items()]))

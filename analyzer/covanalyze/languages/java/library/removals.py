@@ -18,6 +18,7 @@ from covanalyze.languages.java.library.kinds import (
     number,
     truth,
     truth_where,
+    unless_it_throws,
 )
 from covanalyze.languages.java.library.registry import model
 from covanalyze.symbolic import terms
@@ -29,6 +30,7 @@ from covanalyze.symbolic.values import Unmodelled, Value
 
 
 @model("Collection Map", "clear")
+@model("Vector", "removeAllElements")
 def _clear(m: Machine, this: Value) -> None:
     if isinstance(this, View) and this.payload == "part" and not isinstance(this.values[0], View):
         each_item(m, this)
@@ -43,7 +45,7 @@ def _clear(m: Machine, this: Value) -> None:
             ),
         )
         return
-    ref = writable(m, this)
+    ref = contents.backing(m, this)
     restructure(m, ref, Items.of(()) if ref.type.kind == "list" else Entries(()))
 
 
@@ -65,14 +67,9 @@ def _remove_where(m: Machine, this: Value, test: Callable[[Value], BoolTerm]) ->
     marks: list[BoolTerm] = []
 
     def mark(there: BoolTerm, item: Value) -> None:
-        thrown = len(m.throws)
-        try:
+        # How much is gone by the time that a test throws depends on the class.
+        with unless_it_throws(m, "a removal that stops halfway", any(it is True for it in marks)):
             marks.append(truth_where(m, there, test, item))
-        finally:
-            # How much is gone by the time that a test throws depends on the class.
-            if len(m.throws) > thrown and m.concrete and any(each is True for each in marks):
-                del m.throws[thrown:]
-                raise Unmodelled("a removal that stops halfway")
 
     if m.proving:
         raise Unmodelled("a removal that may stop halfway")

@@ -30,7 +30,7 @@ from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.text import searching
-from covanalyze.symbolic.values import NULL, Int, Opaque, Ref, Unmodelled, Value, options
+from covanalyze.symbolic.values import NULL, Bool, Int, Opaque, Ref, Unmodelled, Value, options
 
 
 def _check(m: Machine, this: Value, index: IntTerm, limit: IntTerm) -> None:
@@ -108,8 +108,10 @@ def _delete(m: Machine, ref: Ref, index: IntTerm) -> Value:
 
 
 def _admit(m: Machine, ref: Ref, item: Value) -> Items:
-    if ref.type.name in ("ArrayDeque", "PriorityQueue"):
+    if ref.type.name in ("ArrayDeque", "PriorityQueue", *contents.CONCURRENT_QUEUES):
         non_null(m, item)
+    if isinstance(ref, contents.Bounded):
+        m.raise_if(terms.ge(contents.size(m, ref), ref.capacity), "IllegalStateException")
     if ref.type.name == "PriorityQueue":
         items, order = m.read(ref, Items), contents.order_of(ref)
         if items.slots:
@@ -120,7 +122,7 @@ def _admit(m: Machine, ref: Ref, item: Value) -> Items:
 
 
 @model("Collection", "add(Object)")
-@model("Queue", "offer(Object) addLast offerLast")
+@model("Queue", "offer(Object) addLast offerLast(Object)")
 @model("Vector", "addElement")
 def _append(m: Machine, this: Value, item: Value) -> bool:
     ref = _resizable(m, this)
@@ -135,7 +137,7 @@ def _push(m: Machine, this: Value, item: Value) -> Value:
     return item
 
 
-@model("Deque", "push addFirst offerFirst")
+@model("Deque", "push addFirst offerFirst(Object)")
 def _prepend(m: Machine, this: Value, item: Value) -> bool:
     ref = _resizable(m, this)
     added = _admit(m, ref, item)
@@ -150,9 +152,22 @@ def _add_at(m: Machine, this: Value, index: Int, item: Value) -> None:
     _insert(m, ref, index.term, Items.of([box(item)]))
 
 
+model("Vector", "insertElementAt")(lambda m, this, item, index: _add_at(m, this, index, item))
+model("Vector", "setElementAt")(lambda m, this, item, index: _set(m, this, index, item))
+
+
+@model("CopyOnWriteArrayList", "addIfAbsent")
+def _add_if_absent(m: Machine, this: Value, item: Value) -> BoolTerm:
+    absent = terms.not_(terms.any_of(search(m, this, item)))
+    m.branch(absent, lambda: Bool(_append(m, this, item)))
+    return absent
+
+
 @model("List", "addAll(int,Collection)", nulls=True)
 def _add_all_at(m: Machine, this: Value, index: Int, other: Value) -> BoolTerm:
     ref = writable(m, this)
+    if contents.is_copied(ref):
+        non_null(m, other)
     _check(m, ref, index.term, terms.add(contents.size(m, ref), 1))
     added = each_item(m, non_null(m, other))
     _insert(m, ref, index.term, added)
@@ -160,6 +175,7 @@ def _add_all_at(m: Machine, this: Value, index: Int, other: Value) -> BoolTerm:
 
 
 @model("List", "remove(int)")
+@model("Vector", "removeElementAt")
 def _remove_at(m: Machine, this: Value, index: Int) -> Value:
     ref = _resizable(m, this)
     _check(m, ref, index.term, contents.size(m, ref))
@@ -176,6 +192,7 @@ model("List", "lastIndexOf(Object)")(partial(_index_of, last=True))
 
 @model("Collection", "remove(Object)")
 @model("Deque", "removeFirstOccurrence")
+@model("Vector", "removeElement")
 def _remove_item(m: Machine, this: Value, wanted: Value, last: bool = False) -> BoolTerm:
     ref = writable(m, this)
     index = searching.first(search(m, ref, wanted, ordered=False), last=last)
@@ -216,11 +233,11 @@ def _end(last: bool, remove: bool, error: str | None, m: Machine, this: Value) -
 
 
 model("Queue", "peek peekFirst")(partial(_end, False, False, None))
-model("Queue", "poll() pollFirst")(partial(_end, False, True, None))
+model("Queue", "poll() pollFirst()")(partial(_end, False, True, None))
 model("Queue Vector", "element getFirst firstElement")(partial(_end, False, False, NO_ELEMENT))
 model("Queue", "remove() removeFirst pop")(partial(_end, False, True, NO_ELEMENT))
 model("Deque", "peekLast")(partial(_end, True, False, None))
-model("Deque", "pollLast")(partial(_end, True, True, None))
+model("Deque", "pollLast()")(partial(_end, True, True, None))
 model("Deque Vector", "getLast lastElement")(partial(_end, True, False, NO_ELEMENT))
 model("Deque", "removeLast")(partial(_end, True, True, NO_ELEMENT))
 model("Stack", "peek")(partial(_end, True, False, "EmptyStackException"))
@@ -233,6 +250,7 @@ model("ArrayList", "ensureCapacity trimToSize")(
 
 @model("List", "subList")
 def _sub_list(m: Machine, this: Value, start: Int, stop: Int) -> Value:
+    m.require(not contents.is_copied(this), "a sublist that any change makes stale")
     length = contents.size(m, this)
     m.raise_if(terms.or_(terms.lt(start.term, 0), terms.gt(stop.term, length)), OUT_OF_BOUNDS)
     if base(this).type.name in ("ArrayList", "LinkedList"):

@@ -1,4 +1,4 @@
-"""Sequential streams and collectors.
+"""Streams, up to the operations that end them.
 
 A stream is a `Held` whose payload pushes each element through to a sink, so lambdas run in the
 JDK's order and no further than it would run them. Running state lives in the heap, to be merged.
@@ -6,6 +6,7 @@ JDK's order and no further than it would run them. Running state lives in the he
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from covanalyze.ir.types import ANY
@@ -13,6 +14,7 @@ from covanalyze.languages.java.library import (
     containers,
     contents,
     optionals,
+    protocols,
     sorting,
     strings,
 )
@@ -48,6 +50,7 @@ from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.values import NULL, Bool, Int, Ref, Str, Unmodelled, Value
 
 _F = TypeVar("_F", bound=Callable[..., Any])
+_T = TypeVar("_T")
 Sink = Callable[[Value], Value | None]
 Wanted = Callable[[], BoolTerm]
 ALL = "Stream IntStream LongStream DoubleStream"
@@ -76,6 +79,60 @@ class Running:
 
     def set(self, value: Value) -> None:
         self._m.set_field(self._ref, "value", value)
+
+
+class Loose:
+    """The `Wanted` of an operation that need not meet its elements one by one and in order.
+
+    It reaches a stream's source only through stages that do not mind either. A stage that runs in
+    parallel sets `used`. So does a source in hash order, which needs `any_order`. From then on all
+    elements are wanted, and `loosely` makes sure that the order of the calls made no difference.
+    """
+
+    def __init__(self, any_order: bool, wanted: Wanted = lambda: True) -> None:
+        self.any_order = any_order
+        self.wanted = wanted
+        self.used = self.parallel = False
+
+    def __call__(self) -> BoolTerm:
+        return self.used or self.wanted()
+
+
+def loosely(
+    m: Machine,
+    loose: Loose,
+    run: Callable[[], _T],
+    is_route_sure: Callable[[], bool] = lambda: True,
+) -> _T:
+    """Gives up if the run was `used`, and threw, called a stub, or changed an older object.
+
+    Unless `is_route_sure` in the end, it must not have met the user's decisions or statements
+    either: the JVM may meet others.
+    """
+    if not m.concrete:
+        return run()
+
+    def seen() -> tuple[object, ...]:
+        return len(m.throws), len(m.stub_calls), len(m.printed), m.variables.get(contents.TWINS)
+
+    def route() -> int:
+        return len(m.trace.evaluations) + sum(map(len, m.trace.visits.values()))
+
+    heap, oldest, before = dict(m.state.heap), m.unknowns.number(), seen()
+    thrown, steps = len(m.throws), route()
+    try:
+        return run()
+    finally:
+        if loose.used:
+            m.spend(len(heap) // 20)
+            # An object of no type is a model's own record, such as a `Running`.
+            changed = any(
+                ref.serial < oldest and heap.get(ref) is not cell and ref.type is not ANY
+                for ref, cell in m.state.heap.items()
+            )
+            if changed or seen() != before or (route() != steps and not is_route_sure()):
+                del m.throws[thrown:]
+                raise Unmodelled("hash order")
 
 
 def kind_of(this: Value) -> str:
@@ -121,18 +178,58 @@ def of_items(kind: str, read: Callable[[Machine], Items], *held: Value) -> Value
     return _stream(kind, flow, *held)
 
 
-def gathered(m: Machine, this: Value) -> Items:
-    found = m.allocate(OBJECTS, Items.of(()))
-    drain(m, this, partial(lists.append, m, found))
-    return m.read(found, Items)
+def gathered(m: Machine, this: Value, loose: Loose | None = None) -> Items:
+    def run() -> Items:
+        found = m.allocate(OBJECTS, Items.of(()))
+        drain(m, this, partial(lists.append, m, found), way)
+        return m.read(found, Items)
+
+    way = loose or Loose(any_order=False)
+    return loosely(m, way, run)
+
+
+def are_alike(m: Machine, a: Value, b: Value) -> BoolTerm:
+    """Whether no code could tell which of the two it was given."""
+    plain = contents.is_plain_key(a) and contents.is_plain_key(b)
+    return a is b or (plain and protocols.equals(m, a, b))
 
 
 @model("Collection", "stream")
 def _of_collection(m: Machine, this: Value) -> Value:
+    if contents.is_copied(this):
+        items = contents.each_item(m, this)
+        return of_items("", lambda m: items, *items.parts())
+
     def push(m: Machine, sink: Sink, wanted: Wanted) -> None:
-        containers.visit(m, this, lambda item: m.branch(wanted(), partial(sink, item)))
+        ordered = True
+        if isinstance(wanted, Loose) and wanted.any_order and not m.proving:
+            hashed = contents.has_hash_order(contents.inner(m, this))
+            ordered = not (hashed and terms.gt(contents.size(m, this), 1) is True)
+            wanted.used |= not ordered
+        containers.visit(m, this, lambda item: m.branch(wanted(), partial(sink, item)), ordered)
 
     return _stream("", _Flow(push, lambda m: contents.size(m, this)), this)
+
+
+@operation(ALL, "parallel")
+def _parallel(m: Machine, this: Value) -> Value:
+    def push(m: Machine, sink: Sink, wanted: Wanted) -> None:
+        if not isinstance(wanted, Loose) or m.proving:
+            raise Unmodelled("a parallel stream")
+        wanted.used = wanted.parallel = True
+        drain(m, this, sink, wanted)
+
+    return _stream(kind_of(this), _Flow(push, expect(this, Held).payload.size), this)
+
+
+model("Collection", "parallelStream")(lambda m, this: _parallel(m, _of_collection(m, this)))
+
+
+def _in_order(wanted: Wanted) -> Wanted:
+    """For a stage that depends on the order of its elements."""
+    if isinstance(wanted, Loose) and wanted.parallel:
+        raise Unmodelled("a parallel stream")
+    return lambda: wanted()
 
 
 @model("Arrays", "stream")
@@ -360,7 +457,7 @@ def _slice(skips: bool, m: Machine, this: Value, count: Int) -> Value:
     m.raise_if(terms.lt(count.term, 0), ILLEGAL_ARGUMENT)
 
     def push(m: Machine, sink: Sink, wanted: Wanted) -> None:
-        seen = Running(m, Int(0, LONG))
+        seen, wanted = Running(m, Int(0, LONG)), _in_order(wanted)
 
         def early() -> BoolTerm:
             return terms.lt(number(seen.get()), count.term)
@@ -384,7 +481,7 @@ operation(ALL, "limit")(partial(_slice, False))
 
 def _while(takes: bool, m: Machine, this: Value, test: Value) -> Value:
     def push(m: Machine, sink: Sink, wanted: Wanted) -> None:
-        holds = Running(m, Bool(True))
+        holds, wanted = Running(m, Bool(True)), _in_order(wanted)
 
         def step(item: Value) -> Value:
             m.branch(truth(holds.get()), lambda: holds.set(Bool(passes(m, this, test, item))))
@@ -419,6 +516,18 @@ def _distinct(m: Machine, this: Value) -> Value:
 def _sorted(m: Machine, this: Value, order: Value = NULL) -> Value:
     def push(m: Machine, sink: Sink, wanted: Wanted) -> None:
         m.require(wanted(), "a sorted stream of which nothing is wanted")
-        _feed(m, sorting.sort(m, gathered(m, this), order), sink, wanted)
+        loose = Loose(any_order=True)
+        items = gathered(m, this, loose)
+        if loose.parallel:  # and so are the stages after this one
+            if not isinstance(wanted, Loose):
+                raise Unmodelled("a parallel stream")
+            wanted.used = wanted.parallel = True
+        _feed(m, loosely(m, loose, partial(settled, m, items, loose), lambda: False), sink, wanted)
+
+    def settled(m: Machine, items: Items, loose: Loose) -> Items:
+        items = sorting.sort(m, items, order)
+        for a, b in pairwise(items.slots) if loose.used and m.concrete else ():
+            m.require(terms.or_(sorting.precedes(m, a, b, order), are_alike(m, a, b)), "hash order")
+        return items
 
     return _stream(kind_of(this), _Flow(push, expect(this, Held).payload.size), this, order)

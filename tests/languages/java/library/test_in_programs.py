@@ -1,0 +1,174 @@
+"""Models that need the user's classes, or a test around them: the JVM runs the tests written."""
+
+import pytest
+
+from support.java_idioms import Idioms
+from support.junit import needs_junit
+
+pytestmark = needs_junit
+
+IMPORTS = (
+    "import java.lang.ref.*; import java.net.*; import java.time.*; import java.time.format.*;"
+)
+
+
+def probe(parameters, body, members=""):
+    return (
+        f"class A {{ {members} static Object probe({parameters}) throws Exception {{ {body} }} }}"
+    )
+
+
+# In each, a row reaches "hit", and every row has a result.
+KNOWN = {
+    "model_map": probe(
+        "String key",
+        'var map = new Model().with("a", 1); if (map.containsKey(key)) return "hit"; return map;',
+        """static class Model extends LinkedHashMap<String, Object> {
+            Model with(String name, Object value) { super.put(name, value); return this; } }""",
+    ),
+    "double_braces": probe(
+        "String key",
+        'if (CODES.getOrDefault(key, 0) == 2) return "hit"; return new TreeMap<>(CODES);',
+        """private static final Map<String, Integer> CODES = Collections.unmodifiableMap(
+            new HashMap<String, Integer>() {{ put("a", 1); put("b", 2); }});""",
+    ),
+    "iterated_subclass": probe(
+        "int n",
+        """var list = new ArrayList<Integer>() {{ add(n); add(2); }}; int sum = 0;
+        for (int each : list) sum += each; if (sum == 9) return "hit"; return list;""",
+    ),
+    "least_recently_used": probe(
+        "int n",
+        """var cache = new LinkedHashMap<Integer, Integer>(4, 0.75f, true) {
+            protected boolean removeEldestEntry(Map.Entry e) { return size() > 2; }
+        };
+        cache.put(1, 1); cache.put(2, 2); cache.get(n); cache.put(3, 3);
+        if (cache.containsKey(1)) return "hit"; return cache.size();""",
+    ),
+    "abstract_list": probe(
+        "int n",
+        """List<Integer> list = new AbstractList<>() {
+            public Integer get(int at) { return at * 2; } public int size() { return 3; } };
+        if (list.contains(n + 7)) return "hit";
+        try { list.add(1); } catch (UnsupportedOperationException e) { return list.toString(); }
+        return null;""",
+    ),
+    "abstract_map": probe(
+        "String key",
+        """Map<String, Integer> map = new AbstractMap<>() {
+            public Set<Entry<String, Integer>> entrySet() { return Set.of(Map.entry("a", 1)); } };
+        if (map.get(key) != null) return "hit"; return map.size() + map.toString();""",
+    ),
+    "properties": probe(
+        "Properties given",
+        """var all = new Properties(given); all.setProperty("own", "1");
+        if ("on".equals(all.getProperty("mode"))) return "hit"; return all;""",
+    ),
+    "static_properties": probe(
+        "String key",
+        'if (ALL.getProperty(key) != null) return "hit"; ALL.put("k", "v"); return ALL.size();',
+        "static final Properties ALL = new Properties();",
+    ),
+    "queue": probe(
+        "BlockingQueue<String> queue, CopyOnWriteArrayList<String> seen",
+        """queue.put("last"); seen.add(queue.take());
+        if (seen.size() > 1 && !queue.isEmpty()) return "hit"; return queue;""",
+    ),
+    "thread_local": probe(
+        "int n",
+        """var local = new ThreadLocal<Integer>() {
+            protected Integer initialValue() { return 4; } };
+        System.err.println(Thread.currentThread().getName());
+        if (local.get() == n) return "hit"; local.set(n); return local.get();""",
+    ),
+    "monitor": probe(
+        "int n",
+        'synchronized (LOCK) { LOCK.notifyAll(); if (n > 3) return "hit"; } return n;',
+        "private static final Object LOCK = new Object();",
+    ),
+    "future": probe(
+        "CompletableFuture<Integer> given",
+        """var later = given.thenApply(n -> 10 / n).exceptionally(error -> -1);
+        if (later.join() == -1) return "hit"; return later;""",
+    ),
+    "atomic": probe(
+        "AtomicReference<String> held",
+        'if (held.updateAndGet(it -> it + "b").equals("ab")) return "hit"; return held;',
+    ),
+    "classes": probe(
+        "Object value",
+        """if (Comparable.class.isInstance(value) && Face.class.isAssignableFrom(Kind.class)) {
+            return "hit"; }
+        return new A().getClass().getName() + Face.class + Kind.class.getEnumConstants()[1];""",
+        "interface Face {} enum Kind implements Face { X, Y }",
+    ),
+    "cause": probe(
+        "int n",
+        """var error = new IOException("a"); error.initCause(new IllegalStateException("b"));
+        error.printStackTrace(new PrintWriter(new StringWriter()));
+        if (n > 0) return "hit"; return error.getCause().getMessage();""",
+    ),
+    "any_order": probe(
+        "String text",
+        """if (WORDS.stream().anyMatch(text::startsWith)) return "hit";
+        return WORDS.stream().map(String::toUpperCase).sorted().toList()
+            + "" + WORDS.stream().mapToInt(String::length).sum()
+            + new TreeMap<>(WORDS.stream().collect(Collectors.toMap(it -> it, String::length)));""",
+        'static final Set<String> WORDS = Set.of("bb", "a", "ccc");',
+    ),
+}
+# In each, "hit" comes after something that is not sure.
+WORDS = 'var words = new HashSet<>(List.of("a", "b")); '
+UNKNOWN = {
+    name: probe("", f'{body} return "hit";', members)
+    for name, (body, members) in {
+        "first_in_hash_order": (WORDS + "words.stream().findFirst();", ""),
+        "skipped": (WORDS + "words.stream().skip(1).collect(Collectors.toSet());", ""),
+        "side_effect": (
+            WORDS + "var log = new ArrayList<>(); words.stream().allMatch(log::add);",
+            "",
+        ),
+        "tie": (WORDS + "words.stream().max(Comparator.comparingInt(String::length));", ""),
+        "sorted_tie": (
+            WORDS + "words.stream().sorted(Comparator.comparingInt(String::length)).toList();",
+            "",
+        ),
+        "parallel_effect": (
+            "var all = new ArrayList<>(); List.of(1, 2).parallelStream().map(all::add).toList();",
+            "",
+        ),
+        "override_called_back": (
+            """new HashSet<String>() { public boolean add(String it) { return false; } }
+                .addAll(List.of("a"));""",
+            "",
+        ),
+        "shared_thread_local": (
+            "LOCAL.get();",
+            "static final ThreadLocal<String> LOCAL = new ThreadLocal<>();",
+        ),
+        "unlocked": ("new Object().notify();", ""),
+        "weak": ("new WeakReference<>(new Object()).get();", ""),
+        "never_done": ("new CompletableFuture<String>().join();", ""),
+        "empty_queue": ("new LinkedBlockingQueue<String>().take();", ""),
+    }.items()
+}
+
+
+@pytest.fixture(scope="module")
+def idioms(tmp_path_factory):
+    return Idioms(tmp_path_factory.mktemp("library"), KNOWN | UNKNOWN, IMPORTS)
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_rows_go_through(idioms, name):
+    assert idioms.marked(name)[0] == "covered"
+    assert "unknown" not in [case.expected.kind for case in idioms.cases(name)]
+
+
+@pytest.mark.parametrize("name", UNKNOWN)
+def test_rows_stop_at_what_is_not_sure(idioms, name):
+    assert idioms.marked(name)[0] == "unknown"
+
+
+def test_the_tests_pass_and_none_waits(idioms):
+    assert idioms.run_tests()["failed"] == []
