@@ -20,7 +20,7 @@ from covanalyze.languages.java.inputs import examples, factories, inheritance, p
 from covanalyze.languages.java.inputs import types as input_types
 from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.lowering import bodies
-from covanalyze.languages.java.program import conventions, data_classes
+from covanalyze.languages.java.program import conventions, data_classes, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.hooks import Hooks
@@ -180,6 +180,28 @@ class Java:
         if isinstance(cls, UserClass):
             return cls.jdk_supertypes
         return [cls] if isinstance(cls, JdkClass) else None
+
+    def own_methods(self, value: Value) -> Set[tuple[str, int]]:
+        cls = value.type.cls
+        above = [it.cls for it in cls.ancestors.values()] if isinstance(cls, UserClass) else []
+        return {
+            (method.simple, len(method.formals))
+            for each in above
+            if isinstance(each, UserClass)
+            for method in each.own_methods
+            if not (method.static or method.constructor)
+        }
+
+    def binary_name(self, cls: Class) -> str | None:
+        if not isinstance(cls, UserClass):
+            return None
+        unnamed = any(each.site or each.base or each.snippet for each in cls.enclosing())
+        return None if unnamed else types.binary_name(cls)
+
+    def is_subclass(self, cls: Class, ancestor: Class) -> bool | None:
+        if not (isinstance(cls, UserClass) and isinstance(ancestor, UserClass | JdkClass)):
+            return None
+        return types.is_subtype(types.of_class(cls), types.of_class(ancestor))
 
     def is_initializing(self, m: Machine) -> bool:
         return initialization.is_under_way(m)

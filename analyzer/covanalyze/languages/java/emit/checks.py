@@ -118,6 +118,8 @@ class Checks:
             self._add("assertNotNull", actual)
         elif not (known.cls is cls and fields):
             self._add("assertEquals", out.class_literal(own), f"{actual}.getClass()")
+        if contents := dict(datum.fields).get(library.CONTENTS):
+            self.holds(actual, known, contents)
         typed = out.nameable(own)
         owner = (out.cast(actual, known, typed), typed if known.cls is not cls else known)
         for key, held in fields:

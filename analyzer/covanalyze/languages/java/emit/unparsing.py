@@ -282,4 +282,6 @@ class Unparser:
         name = datum.type.name
         if isinstance(cls, UserClass) and cls.base:
             name = cls.base.simple
-        return f"{name}({', '.join(f'{key}={self.value(held)}' for key, held in fields.items())})"
+        parts = [self.value(held) for key, held in datum.fields if key == library.CONTENTS]
+        parts += [f"{key}={self.value(held)}" for key, held in fields.items()]
+        return f"{name}({', '.join(parts)})"

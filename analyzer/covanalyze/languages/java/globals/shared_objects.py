@@ -7,7 +7,7 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.library.kinds import Held
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.symbolic.cells import Fields
-from covanalyze.symbolic.values import Ref, Value
+from covanalyze.symbolic.values import NULL, Ref, Value
 
 
 class Slot(NamedTuple):
@@ -40,7 +40,7 @@ def _walk(
     values: Iterable[Value], wanted: Callable[[Ref], bool], enter_own: bool = True
 ) -> Iterator[Ref]:
     """The objects that can be reached through `wanted` ones alone. Unless `enter_own`, an instance
-    of one of the project's classes is listed, but not what it holds."""
+    of one of the project's classes is listed, but not what its fields hold."""
     waiting, seen = list(values), set()
     while waiting:
         value = waiting.pop()
@@ -51,6 +51,8 @@ def _walk(
             yield value
         if enter_own or not _is_own(value):
             waiting += _parts(value)
+        elif isinstance(value, Ref) and isinstance(value.initial, Fields):
+            waiting.append(value.initial.known.get(library.CONTENTS, NULL))
 
 
 def _can_change(ref: Ref) -> bool:

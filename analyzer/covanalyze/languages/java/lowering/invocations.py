@@ -201,6 +201,9 @@ def _apply(
             if virtual
             else library.caller(target, virtual=False)
         )
+        notifies = target.key in ("notify()", "notifyAll()") and at.kind == "method_invocation"
+        if notifies and threads.holds_monitor(at, f.unit.text):
+            model = threads.notifying(model)
         model = threads.calling(this.type, model) if this else model
         library_calls.note_jdk(
             f, signature, [this, *arguments] if this else arguments, f"{call_title(at)}()"

@@ -14,7 +14,8 @@ from covanalyze.languages.java.program.types import OBJECT, STRING, UNKNOWN, Sou
 
 CONTAINERS = (
     *("Collection", "List", "Set", "Map", "ArrayList", "HashSet", "HashMap"),
-    *("ConcurrentMap", "ConcurrentHashMap"),
+    *("ConcurrentMap", "ConcurrentHashMap", "Hashtable", "Properties"),
+    *("CopyOnWriteArrayList", "CopyOnWriteArraySet"),
 )
 
 

@@ -11,8 +11,9 @@ from covanalyze.languages.java.library.kinds import Forwarder
 from covanalyze.languages.java.program.classes import UserField
 from covanalyze.languages.java.program.types import StaticType
 from covanalyze.languages.java.semantics.operators import OpModel
+from covanalyze.languages.java.syntax.tree import Syntax
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import Ref, Value, options
+from covanalyze.symbolic.values import NULL, Ref, Value, options
 
 _SYNCHRONIZED = ("Vector", "Stack", "Hashtable", "Properties", "StringBuffer")
 _MADE_FOR_THREADS = re.compile(
@@ -75,3 +76,25 @@ def calling(receiver: StaticType, call: OpModel) -> OpModel:
 def _is_shared(m: Machine, value: Value) -> bool:
     known = isinstance(value, Forwarder) or _is_for_threads(value.type.cls)
     return known or ("for threads", value) in m.variables
+
+
+def holds_monitor(call: Syntax, file_text: str) -> bool:
+    """Whether the source shows that the call's receiver is locked: the call stands in a block or
+    method that is `synchronized` on it, and nothing assigns it a second time."""
+    target = call.get("object")
+    lock, node = (target.text if target else "this"), call.parent
+    if not re.fullmatch(r"(this\.)?\w+", lock):
+        return False
+    stores = rf"\b{re.escape(lock.removeprefix('this.'))}\s*=(?!=)"
+    while node and node.kind not in ("lambda_expression", "class_body"):
+        if node.kind == "synchronized_statement" and node.children[0].bare.text == lock:
+            return len(re.findall(stores, file_text)) < 2 and not re.search(stores, node.text)
+        if node.kind == "method_declaration" and (modifiers := node.child("modifiers")):
+            return lock == "this" and "synchronized" in (it.kind for it in modifiers.tokens)
+        node = node.parent
+    return False
+
+
+def notifying(call: OpModel) -> OpModel:
+    """`notify` or `notifyAll` on an object that is locked. In a test, no other thread waits."""
+    return lambda m, this: call(m, this) if m.proving else NULL
