@@ -7,7 +7,6 @@ The run then shows what the code wants. It adds text to the mock, or asks the di
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -145,15 +144,13 @@ class Findings:
         self.has_null = self.has_tested_null = False
         # Whether it ended on a null that the code never tested for.
         self.has_tripped = False
+        # For a collection that a factory has copied: the source of the original.
+        self.copies: dict[Value, Source] = {}
+        # For a field of an input that the row has left alone: the change that sets it.
+        self.for_fields: dict[tuple[Ref, str], Replacement] = {}
         self.extended: list[Extensible] = []
         # Mocks in the place of real objects, to try once nothing else gets further.
         self.last_resorts: list[Replacement] = []
-
-    def opening(self, value: Value) -> Opening | None:
-        """How a row could have another value in this one's place."""
-        if source := self.sources.get(value):
-            return Opening(source.declared, partial(Replacement, source))
-        return self.openings.get(value)
 
     def mocking(self, value: Value) -> Replacement | None:
         """A mock in the place of an input, of what an input holds, or of the input that gave it."""

@@ -55,7 +55,7 @@ def other_values(datum: Datum, depth: int) -> Iterator[Datum | None]:
             yield replace(datum, items=datum.items * 2)
 
 
-def _variants(place: Place) -> Iterator[Datum | None]:
+def variants(place: Place) -> Iterator[Datum | None]:
     datum, depth = place.datum, min(len(place.address) - 1, 2)
     yield from other_values(datum, depth)
     others: list[Type] = [each for each in place.types if each != datum.type]
@@ -80,7 +80,7 @@ def neighbours(parameters: Sequence[Parameter], run: Run) -> Iterator[Neighbour]
     roots = [*(each.name for each in parameters), *(given.name for given, _ in inputs.given)]
     for place in reversed(places(parameters, inputs)):
         where = roots[place.address[0]], place.address[1:]
-        for datum in _variants(place):
+        for datum in variants(place):
             if datum is not None and datum != place.datum:
                 make = partial(put, parameters, inputs, place.address, datum)
                 yield Neighbour((where, datum), make)

@@ -13,6 +13,7 @@ from covanalyze.ir.data import Cause, Given, Inputs
 from covanalyze.ir.nodes import Decision
 from covanalyze.suite.pool import Grade, Pool, Row
 from covanalyze.suite.search import overrides
+from covanalyze.suite.search.aiming import Aimer
 from covanalyze.suite.search.finder import Depth, Finder
 from covanalyze.suite.search.fuzzing import Fuzzer
 from covanalyze.suite.search.prover import Prover
@@ -56,6 +57,7 @@ class Search:
         self.last_resort: Callable[[Callable[[], bool]], None] | None = None
         self.prover = Prover(subject)
         self.fuzzer = Fuzzer(subject, self.pool)
+        self._aimer = Aimer(subject, self.pool)
         self.timed_out = False
         self.existing: Sequence[Route] = ()
         self._tested: dict[Goal, bool] = {}
@@ -206,7 +208,7 @@ class Search:
         self.fuzzer.run(patience, lambda: not any(self._wanted(goal, False) for goal in goals))
 
     def _walk(self, goals: list[Goal]) -> None:
-        """See `neighbours.py`."""
+        """See `aiming.py` and `neighbours.py`."""
         pool = self.pool
         if not pool.is_open_world:
             return
@@ -223,7 +225,10 @@ class Search:
             near = wanted_decisions()
             return ended_early or any(each.decision in near for each in run.trace.evaluations)
 
-        self.fuzzer.walk(is_promising, lambda: not wanted_decisions())
+        self._aimer.run(wanted_decisions)
+        if wanted_decisions():
+            self.fuzzer.walk(is_promising, lambda: not wanted_decisions())
+            self._aimer.run(wanted_decisions)
 
     def _stub_blockers(self, goals: list[Goal]) -> None:
         """A callee in another file may accept only what no search finds, such as a signed token."""

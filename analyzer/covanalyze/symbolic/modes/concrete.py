@@ -58,6 +58,16 @@ def run(
     """With `add_givens`, whatever else the run turns out to need gets its simplest value."""
     supplier = supplier or RowSupplier(dict(inputs.given), add_givens, lessons)
     m = Interpreter(language, "concrete", limits, supplier)
+    return run_on(m, function, inputs, preconditions, supplier)
+
+
+def run_on(
+    m: Machine,
+    function: Function,
+    inputs: Inputs,
+    preconditions: Sequence[Precondition],
+    supplier: RowSupplier,
+) -> Run:
     result = Run(inputs, None, m.trace, 0, (), {}, findings=m.findings)
     try:
         arguments = _arguments(m, function, inputs, supplier)

@@ -10,6 +10,7 @@ from covanalyze.languages.java.program import visibility
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.compiled import CompiledClass
 from covanalyze.languages.java.program.functions import UserMethod
+from covanalyze.languages.java.program.library_uses import is_plain
 from covanalyze.languages.java.source import annotations
 from covanalyze.languages.java.syntax.tree import Syntax
 
@@ -146,9 +147,15 @@ def _holds_data(cls: UserClass) -> bool:
         return True
     if has_setters(cls) and any(not it.formals for it in cls.constructors if not it.private):
         return True
-    return any(
-        len(it.formals) == 1 for each in cls.superclasses for it in each.by_name.get("equals", ())
-    )
+    equals = (it for each in cls.superclasses for it in each.by_name.get("equals", ()))
+    makers = (it for it in cls.own_methods if it.result.cls is cls and not it.has_receiver)
+    return any(len(each.formals) == 1 for each in equals) and any(map(_is_easy, makers))
+
+
+def _is_easy(factory: UserMethod) -> bool:
+    """Whether it is public, and takes a few plain values."""
+    taken = factory.formal_types
+    return "public" in factory.modifiers and len(taken) <= 3 and all(map(is_plain, taken))
 
 
 def is_collaborator(cls: UserClass) -> bool:

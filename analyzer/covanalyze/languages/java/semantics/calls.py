@@ -241,7 +241,7 @@ def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> 
         if member.outside and this is not NULL and not isinstance(cls, UserClass):
             return _outside(m, called, title, values, site)
         result = real(m, *values)
-        if is_lookup and m.concrete and isinstance(this, Ref):
+        if is_lookup and m.concrete:
             findings.looked_up(m, this, values[1], result is NULL)
         return result
 

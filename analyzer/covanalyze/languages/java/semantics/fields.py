@@ -65,8 +65,8 @@ def read_field(owner: UserClass, key: str, declared: StaticType) -> OpModel:
             return unknown_value(f"{owner.name}.{key}", declared)(m)
         is_first = m.concrete and (value, key) not in m.fields_used
         held = m.field(value, key)
-        if is_first and field and (source := m.findings.sources.get(value)):
-            findings.read_field(m, source, field, default if held is UNBOUND else held)
+        if is_first and field and value in m.findings.sources:
+            findings.read_field(m, value, field, default if held is UNBOUND else held)
         if value.shared and field and not _is_unpolluted_field(m, Slot(value, field, held)):
             return unknown_value(f"{owner.name}.{key}", declared)(m)
         if value.shared:

@@ -5,11 +5,13 @@ setter could have filled in, the search is offered the same row with that setter
 """
 
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 
 from covanalyze.ir.data import Datum
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.library import JdkClass
+from covanalyze.languages.java.library.kinds import Held
 from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.hooks import FieldSetting
@@ -41,12 +43,25 @@ def _filled(source: Source, setting: FieldSetting, value: Datum) -> Replacement:
     return Replacement(source, replace(made, items=items, factory=setting.factory))
 
 
-def read_field(m: Machine, source: Source, field: UserField, held: Value) -> None:
+def _note_copy(m: Machine, source: Source, field: UserField, held: Value) -> None:
+    """A factory may keep a copy of the collection that it is given."""
+    factory = source.datum.factory
+    if factory and held.type.kind in ("dict", "set", "list") and held not in m.findings.sources:
+        names = [each.name for each in factory.parameters]
+        for name in get_close_matches(field.name, names, 1, 0.5):
+            at = names.index(name)
+            m.findings.copies[held] = source.inner(
+                at, f"{source.path}.{name}", factory.parameters[at].type
+            )
+
+
+def read_field(m: Machine, holder: Ref, field: UserField, held: Value) -> None:
     """The run reads a field of an input, for the first time."""
-    findings = m.findings
+    findings, source = m.findings, m.findings.sources[holder]
     setting = field.owner.unit.hooks.factories.with_field(source.datum, field)
     m.explored.add((field, setting is None))
     if setting is None:
+        _note_copy(m, source, field, held)
         return
     opening = Opening(
         setting.factory.parameters[setting.at].type, partial(_filled, source, setting)
@@ -60,6 +75,7 @@ def read_field(m: Machine, source: Source, field: UserField, held: Value) -> Non
     if isinstance(held, Bool) and value.type.kind == "bool":
         value = Datum(value.type, not held.term)
     change = opening.fill(value)
+    findings.for_fields[holder, field.key] = change
     findings.extended.append(setting.factory)
     findings.alternatives.append(change)
     if setting.is_required:
@@ -88,7 +104,14 @@ def tripped_over_null(m: Machine) -> None:
 def looked_up(m: Machine, holder: Value, key: Value, gives_null: bool) -> None:
     """A collection or map has been asked for something, which it may not hold."""
     findings = m.findings
-    opening, source = findings.opening(holder), findings.sources.get(holder)
+    while isinstance(holder, Held) and holder.values:  # a view
+        holder = holder.values[0]
+    source = findings.sources.get(holder) or findings.copies.get(holder)
+    opening = (
+        Opening(source.declared, partial(Replacement, source))
+        if source
+        else findings.openings.get(holder)
+    )
     if opening is None:
         return
     try:

@@ -8,6 +8,7 @@ from functools import partial
 
 from covanalyze.languages.java.library import INT
 from covanalyze.languages.java.program.compiled import CompiledClass
+from covanalyze.languages.java.program.functions import Lowered
 from covanalyze.languages.java.semantics import objects, operators
 from covanalyze.languages.java.semantics.bytecode import operations
 from covanalyze.languages.java.semantics.bytecode.instructions import Instruction, Listing
@@ -95,6 +96,13 @@ class Frame:
         self._listing = method.listing
         self._statics = statics
         self._deadline = m.steps + MOST_STEPS * (1 if statics is None else 50)
+        # The search is steered by the branches of a method that the project's code calls.
+        caller = m.stack[-2] if len(m.stack) > 1 else None
+        self._is_entry = (
+            m.started
+            and isinstance(caller, Lowered)
+            and not (caller.owner and caller.owner.compiled)
+        )
         self.end = len(self._listing.instructions)
 
     def run(self, index: int, stack: list[Value], local: list[Value], forks: int = 0) -> Value:
@@ -117,6 +125,8 @@ class Frame:
                 if len(ways) > 1:
                     return self._fork(ways, stack, local, forks)
                 index = ways[0][1]
+                if self._is_entry:
+                    m.explored.add((self._method, (instruction.at, index)))
             elif not self._shuffle(instruction, stack, local):
                 mark = len(m.throws)
                 try:
