@@ -256,7 +256,7 @@ class Pool:
     def _keep(self, run: concrete.Run, guess: bool) -> bool:
         row = self._row(run, is_last=True)
         known = len(self._features)
-        if row is not None:
+        if row is not None and (row.grade != Grade.TRIPS_OVER_NULL or not self.novel):
             self._features |= self._features_of(row)
             if row.grade <= Grade.RESULT_UNKNOWN and len(self._features) > known:
                 self.restart_idling()

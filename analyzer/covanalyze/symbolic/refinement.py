@@ -182,9 +182,13 @@ class Findings:
         if source := self.guessed(value):
             self.alternatives.append(Replacement(source, wanted))
 
-    def blame_unknown(self, operands: Sequence[Value], state: State) -> None:
+    def blame_unknown(
+        self, operands: Sequence[Value], state: State, cause: Cause | None = None
+    ) -> None:
         """An operation on these has stopped the run. Find what might get the next one further."""
-        if self.repairs or self.to_stub:
+        if cause in self.unknowable:
+            self.to_give.append(self.unknowable[cause])
+        if self.repairs or self.to_stub or self.to_give:
             return
         for value in with_contents(operands, state):
             if isinstance(value, Mock) and value.type.args:

@@ -18,7 +18,6 @@ from covanalyze.languages.java.emit import safety, scripts, sequences
 from covanalyze.languages.java.emit.unparsing import Unparser
 from covanalyze.languages.java.globals import initialization, variables
 from covanalyze.languages.java.inputs import (
-    errors,
     examples,
     factories,
     inheritance,
@@ -36,7 +35,7 @@ from covanalyze.languages.java.program.compiled import CompiledClasses
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.hooks import Hooks
 from covanalyze.languages.java.program.units import CompilationUnit, JavaProgram
-from covanalyze.languages.java.semantics import calls, findings
+from covanalyze.languages.java.semantics import calls, errors, findings
 from covanalyze.languages.java.semantics.bytecode import entry as bytecode
 from covanalyze.languages.java.semantics.fields import field_access
 from covanalyze.languages.language import Call, Inheritance, Script, SourceFile

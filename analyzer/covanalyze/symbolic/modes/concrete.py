@@ -81,10 +81,9 @@ def run_on(
         except Unsure as unsure:
             result.outcome = Outcome("unknown", cause=unsure.cause, harmless=False)
             result.stopped = True
-            if unsure.cause in m.findings.unknowable and supplier.is_open:
-                m.findings.to_give.append(m.findings.unknowable[unsure.cause])
-            else:
-                m.findings.blame_unknown(m.operands, m.state)
+            m.findings.blame_unknown(
+                m.operands, m.state, unsure.cause if supplier.is_open else None
+            )
         if dropped := _dropped(m, arguments):
             result.outcome, result.stopped = None, False
             raise Unsure(Cause("unmodelled", f"the finalizer of {dropped.type.name}", m.line))

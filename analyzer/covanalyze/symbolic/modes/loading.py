@@ -41,7 +41,8 @@ def load(
     With a `source`, the run's findings know where in the row each part came from.
     """
     value = _built(m, datum, path, parameter, source)
-    m.findings.has_null |= value is NULL and datum.type.kind == "none"
+    if datum.type.kind == "none" and source:  # what a command gives was not chosen
+        m.findings.has_null |= source.declared.candidates[0].kind != "none"
     if source and datum.type.kind != "enum" and (value is not NULL or source.is_guess):
         m.findings.sources[value] = source
     return value

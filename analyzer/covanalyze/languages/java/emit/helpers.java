@@ -70,6 +70,12 @@ private static <T> T unused(Class<T> type) {
             }));
 }
 
+// helper: property
+/** Sets a system property, or with null clears it. Gives its old value. */
+private static String property(String name, String value) {
+    return value == null ? System.clearProperty(name) : System.setProperty(name, value);
+}
+
 // helper: assertions
 static {
     // The rows take `assert` statements to be enabled, as `java -ea` does.

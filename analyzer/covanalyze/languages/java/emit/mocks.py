@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from covanalyze.ir.data import Datum, Given, StubCall
 from covanalyze.languages.java.emit.matchers import UNKNOWN, Callee, is_stable
 from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
-from covanalyze.languages.java.inputs import errors
+from covanalyze.languages.java.semantics import errors
 from covanalyze.languages.java.library import JdkClass, JdkMember, effects
 from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
@@ -50,6 +50,12 @@ class StubbedMethod:
 def holder_of(stub: Stub) -> Holder:
     assert stub.mock is not None or stub.signature is not None
     return stub.signature.owner if stub.mock is None and stub.signature else stub.mock or ""
+
+
+def is_setting(given: Given) -> bool:
+    """Whether it is for a system property or an environment variable."""
+    called = given.kind == "stub" and given.key and given.target.signature
+    return bool(called and called.owner.qualified == "java.lang.System")
 
 
 def _key(stub: Stub) -> tuple[object, ...]:
@@ -106,7 +112,7 @@ class MockingWriter(ScriptWriter):
         self._waiting: list[tuple[str, StaticType, StubbedMethod]] = []
         self._set: set[Holder] = set()
         for each, datum in sorted(given, key=lambda pair: pair[0].call):
-            if each.kind == "stub" and each.target not in self._wholes:
+            if each.kind == "stub" and each.target not in self._wholes and not is_setting(each):
                 self._method(each.target).results[each.name] = each, datum
         results = {each.name: (each, datum) for each, datum in given}
         for call in (*set_up_calls, *(calls or ())):

@@ -12,6 +12,7 @@ from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
 from covanalyze.languages.java.program.types import OBJECT, StaticType
+from covanalyze.languages.java.syntax.literals import write_text
 from covanalyze.languages.language import Script
 
 
@@ -64,6 +65,20 @@ def set_global(out: ScriptWriter, given: Given, datum: Datum) -> str:
     return refill(saved)
 
 
+def set_setting(out: ScriptWriter, given: Given, datum: Datum) -> list[str]:
+    """For a system property or an environment variable. Gives the statements that undo it."""
+    system, name = out.lang("System"), write_text(given.key[0])
+    if given.target.name == "getenv" and datum.type.kind == "none":
+        out.imported("static org.junit.jupiter.api.Assumptions.assumeTrue")
+        out.statements.append(f"assumeTrue({system}.getenv({name}) == null);")
+        return []
+    if given.target.name == "getenv" or datum.type.kind == "raise":
+        raise Blocked(f"{given.name} cannot be replaced in a test")
+    out.need("property")
+    saved = out.declare(types.STRING, "saved property", f"property({name}, {out.value(datum)})")
+    return [f"property({name}, {saved});"]
+
+
 def _origins(data: Iterable[Datum]) -> Iterator[str]:
     for datum in data:
         if own := datum.value if datum.type.kind == "input" else datum.origin:
@@ -103,6 +118,8 @@ class _RowScript:
         for given, datum in self.row.given:
             if given.kind == "global":
                 self.restore.append(set_global(out, given, datum))
+            elif mocks.is_setting(given):
+                self.restore += set_setting(out, given, datum)
         texts = self._arguments()
         for given, datum in self.row.given:
             if given.kind == "field":

@@ -6,7 +6,7 @@ from covanalyze.ir.data import Change, Datum, Given
 from covanalyze.languages.common.sequences import SequenceWriter
 from covanalyze.languages.java.emit import mocks, safety
 from covanalyze.languages.java.emit.checks import Checks
-from covanalyze.languages.java.emit.scripts import JavaScript, set_global
+from covanalyze.languages.java.emit.scripts import JavaScript, set_global, set_setting
 from covanalyze.languages.java.emit.writer import Blocked, as_statement
 from covanalyze.languages.java.program import ir_types
 from covanalyze.languages.java.program.classes import UserClass
@@ -31,6 +31,7 @@ class _SequenceScript(SequenceWriter):
         self.made, self.cls = made, cls if isinstance(cls, UserClass) else method.owner
         self.out = mocks.MockingWriter(self.cls.unit, stubs)
         self.type = self.out.nameable(ir_types.static_of(made.type))
+        self.settings = dict(pair for pair in stubs if mocks.is_setting(pair[0])).items()
         self.name = ""
         # The globals that the start of the test has set to their first values.
         self.preset: dict[Given, Datum] = {}
@@ -47,6 +48,8 @@ class _SequenceScript(SequenceWriter):
             if given.kind == "global"
         }
         restore = [set_global(out, given, datum) for given, datum in self.preset.items()]
+        for given, datum in self.settings:
+            restore += set_setting(out, given, datum)
         opening, out.statements = out.statements, stubbing
         self.write_calls(calls, out.statements)
         out.finish_stubs()

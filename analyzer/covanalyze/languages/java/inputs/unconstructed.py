@@ -6,8 +6,8 @@ from functools import cached_property
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type
-from covanalyze.languages.java.inputs import factories
-from covanalyze.languages.java.program import ir_types, lombok, overrides, types
+from covanalyze.languages.java.inputs import factories, injection
+from covanalyze.languages.java.program import ir_types, lombok, overrides, roles, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import Lowered, UserMethod
 from covanalyze.languages.java.program.initializers import reached_names
@@ -21,6 +21,12 @@ NAME = "unconstructed"
 _MOST_FIELDS = 8
 
 
+def _type_of(field: UserField) -> Type:
+    if roles.is_injected(field):
+        return injection.slot_type(field.declared, field.declaration, field.name, field.owner)
+    return ir_types.input_type(field.declared)
+
+
 class UnconstructedFactory(Lowered):
     """Takes a value for each of `assigned`. The other fields hold null or zero."""
 
@@ -31,7 +37,7 @@ class UnconstructedFactory(Lowered):
 
     @cached_property
     def parameters(self) -> Sequence[Parameter]:
-        return [Parameter(it.name, ir_types.input_type(it.declared)) for it in self._assigned]
+        return [Parameter(it.name, _type_of(it)) for it in self._assigned]
 
     def _build(self, m: Machine, *values: Value) -> Value:
         fields = self.cls.instance_fields.items()

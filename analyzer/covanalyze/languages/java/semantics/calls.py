@@ -8,7 +8,6 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.globals import initialization
 from covanalyze.languages.java.library import JdkClass, JdkMember
 from covanalyze.languages.java.library.catalog import member as member_named
-from covanalyze.languages.java.library.dispatch import send
 from covanalyze.languages.java.library.kinds import NULL_POINTER, is_null
 from covanalyze.languages.java.library.objects import identity_hash
 from covanalyze.languages.java.program import (
@@ -23,7 +22,7 @@ from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.program.types import StaticType
-from covanalyze.languages.java.semantics import boundary, findings, objects, stubs, unknowns
+from covanalyze.languages.java.semantics import boundary, findings, objects, stubs, unknowns, world
 from covanalyze.languages.java.semantics.operators import OpModel, from_unknown
 from covanalyze.languages.java.semantics.stubs import CallSite, Stub, on_mock, stub
 from covanalyze.symbolic.cells import Fields
@@ -32,7 +31,6 @@ from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.values import NULL, Bool, Mock, Opaque, Ref, Union, Unmodelled, Value
 
 _OF_OBJECT = ("equals", "hashCode", "toString", "getClass")
-_CLOCKS = ("java.lang.System.currentTimeMillis()", "java.util.Date.new()")
 
 
 class Closure(Value):
@@ -198,28 +196,6 @@ def _on_mock(
     return on_mock(m, this, called, arguments, site)
 
 
-def _outside(
-    m: Machine, called: Signature, title: str, values: Sequence[Value], site: CallSite
-) -> Value:
-    """A call of the JDK that reads or changes the world."""
-    member, target = called.target, Stub(None, called.name, called)
-    assert isinstance(member, JdkMember)
-    if member.qualified in _CLOCKS and (now := stubs.clock_reading(m, title, target, site)):
-        return send(m, "Date.new(long)", now) if member.name == "new" else now
-    if m.supplier and boundary.is_in_dependency(m):
-        raise Unmodelled(f"{title}()")  # a test should stub the dependency, not what that calls
-    if m.supplier and not m.proving:
-        if member.name == "new" and stubs.can_mock_construction(member.owner):
-            return stubs.constructed(m, title, called)
-        if (
-            not (target.replaceable or m.supplier.stubs(f"{title}()"))
-            and m.stubbable
-            and m.supplier.is_open
-        ):
-            raise Unmodelled(f"{title}()")
-    return stub(m, title, target, values, site)
-
-
 def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> OpModel:
     """`title` is the call's source text without its arguments."""
     real = library.caller(member)
@@ -229,7 +205,7 @@ def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> 
 
     def call(m: Machine, *values: Value) -> Value:
         if member.static:
-            return _outside(m, called, title, values, site)
+            return world.call(m, called, title, values, site)
         this = values[0]
         if isinstance(this, Union) and (member.outside or any(map(_is_mock, this.parts()))):
             return m.split(this, lambda one: call(m, one, *values[1:]))
@@ -239,7 +215,7 @@ def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> 
         if member.name == "getClass" and isinstance(cls, UserClass) and cls.abstract:
             return m.unknown("the class of a test's own subclass", values)
         if member.outside and this is not NULL and not isinstance(cls, UserClass):
-            return _outside(m, called, title, values, site)
+            return world.call(m, called, title, values, site)
         result = real(m, *values)
         if is_lookup and m.concrete:
             findings.looked_up(m, this, values[1], result is NULL)

@@ -5,30 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from covanalyze.ir.data import Cause, Given
+from covanalyze.ir.data import Given
 from covanalyze.ir.types import Type
-from covanalyze.languages.java import library
-from covanalyze.languages.java.library import JdkMember
 from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.signatures import Signature
-from covanalyze.languages.java.program.types import Declared, StaticType
-from covanalyze.languages.java.semantics import boundary
-from covanalyze.symbolic import outside, terms
+from covanalyze.languages.java.program.types import StaticType
+from covanalyze.languages.java.semantics import boundary, errors
+from covanalyze.symbolic import outside
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.modes.simplest import simplest
-from covanalyze.symbolic.values import NULL, Int, Mock, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, Mock, Unmodelled, Value
 
-# Mockito itself, or the loading of classes, makes objects of most of the JDK's other classes.
-_MOCKABLE_CONSTRUCTIONS = re.compile(
-    r"java\.(util\.(Timer|concurrent\.\w+(Executor|Pool))|net\.\w*Socket"
-    r"|io\.File(Reader|Writer|OutputStream))"
-)
 _QUERY = re.compile(r"(get|is|has|contains|find|lookup)([A-Z]\w*)?|toString|name|size")
 _NEVER_STEADY = re.compile(r"has(Next|More)\w*|getAnd\w+|getNext\w*")
-# A test that reads the real clock is taken to run between 2020 and 2100. In milliseconds.
-_EARLIEST, _LATEST = 1_577_836_800_000, 4_102_444_800_000
 
 
 class CallSite(NamedTuple):
@@ -66,13 +56,15 @@ class Stub:
         called = self.signature
         if self.mock is not None or called is None or self.name in (STATICS, CONSTRUCTION):
             return True
+        if called.owner.qualified == "java.lang.System":
+            return called.name == "getProperty"
         return called.static and called.name != "new" and called.owner.package != "java.lang"
 
 
 STATICS, CONSTRUCTION = "$statics", "$construction"
 
 
-def _result_type(target: Stub, site: CallSite) -> Type | None:
+def result_type(target: Stub, site: CallSite) -> Type | None:
     result = site.result
     if result.kind == "void" or (site.is_ignored and target.name != "new"):
         return None
@@ -85,7 +77,7 @@ def _result_type(target: Stub, site: CallSite) -> Type | None:
 
 def stub(m: Machine, title: str, target: Stub, arguments: Sequence[Value], site: CallSite) -> Value:
     """Of the exceptions that handlers name, the stub may throw those that the real call could."""
-    returns = _result_type(target, site)
+    returns = result_type(target, site)
     is_own = target.mock is not None or isinstance(
         target.signature and target.signature.owner, UserClass
     )
@@ -99,7 +91,7 @@ def stub(m: Machine, title: str, target: Stub, arguments: Sequence[Value], site:
         outside.expect_call(m, title, made, arguments, {}, answer)
     catching = m.catching
     if catching:
-        m.catching = [tuple(n for n in names if _may_throw(target, n)) for names in catching]
+        m.catching = [errors.thrown_for(target.signature, names) for names in catching]
     try:
         result = m.stub(title, target, arguments, returns, key, is_steady)
     finally:
@@ -107,18 +99,6 @@ def stub(m: Machine, title: str, target: Stub, arguments: Sequence[Value], site:
     if result is NULL and returns and site.result.kind == "primitive":
         raise Unmodelled(f"{title}()")  # an earlier call has dropped the same result
     return result
-
-
-def _may_throw(target: Stub, name: str) -> bool:
-    method = target.signature and target.signature.target
-    if isinstance(method, UserMethod):
-        error, allowed = method.unit.program.exceptions.get(name), list(method.throws)
-    elif isinstance(method, JdkMember):
-        error, allowed = None, [types.from_name(each, {}) for each in method.throws]
-    else:
-        return True
-    allowed.append(types.jdk("java.lang.RuntimeException"))
-    return any(types.is_subtype(error or types.jdk(name), each) for each in allowed)
 
 
 def title_of(holder: str, called: Signature) -> str:
@@ -172,24 +152,3 @@ def replace_class(m: Machine, name: str, kind: str, called: Signature) -> Type:
 def constructed(m: Machine, name: str, called: Signature) -> Mock:
     """All the objects of one class share their stubs."""
     return Mock(f"{name}()", replace_class(m, name, CONSTRUCTION, called))
-
-
-def can_mock_construction(cls: Declared) -> bool:
-    return bool(_MOCKABLE_CONSTRUCTIONS.fullmatch(cls.qualified))
-
-
-def clock_reading(m: Machine, title: str, target: Stub, site: CallSite) -> Value | None:
-    """The real time in milliseconds, of which only bounds are known. None if the row stubs it.
-
-    Mockito cannot replace this clock, so only a row that does without a stub has a test that runs.
-    """
-    label = f"{title}()"
-    if m.proving or m.supplier is None or m.supplier.stubs(label) or m.supplier.stubs(title):
-        return None
-    if not m.concrete:
-        return Int((_EARLIEST + _LATEST) // 2, library.LONG)
-    cause, returns = Cause("varies", label, m.line), _result_type(target, site)
-    if returns:
-        given = Given(label, "stub", returns, target)
-        m.findings.unknowable[cause] = given, simplest(returns)
-    return Int(terms.int_var(m.unknowns.name(cause), _EARLIEST, _LATEST), library.LONG)

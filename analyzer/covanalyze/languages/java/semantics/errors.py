@@ -1,13 +1,17 @@
 """The exception that a stub throws to reach a handler."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.languages.java import library
+from covanalyze.languages.java.library import JdkMember
 from covanalyze.languages.java.library.factories import factory_for
 from covanalyze.languages.java.program import types
 from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.functions import UserMethod
+from covanalyze.languages.java.program.signatures import Signature
+from covanalyze.languages.java.program.types import Declared
 from covanalyze.languages.java.program.units import JavaProgram
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete
@@ -52,9 +56,34 @@ def _of_jdk(cls: library.JdkClass) -> Datum | None:
     return None
 
 
-def for_stub(program: JavaProgram, name: str) -> Datum | None:
-    """None if no test could make one."""
-    cls = (program.exceptions.get(name) or types.jdk(name)).cls
+def _made(cls: Declared | None) -> Datum | None:
     if isinstance(cls, UserClass):
         return cls.analysis(_own)
-    return _of_jdk(cls) if isinstance(cls, library.JdkClass) else None
+    return _of_jdk(cls) if isinstance(cls, library.JdkClass) and cls.kind != "abstract" else None
+
+
+def for_stub(program: JavaProgram, name: str) -> Datum | None:
+    """None if no test could make one."""
+    return _made((program.exceptions.get(name) or types.jdk(name)).cls)
+
+
+@lru_cache(maxsize=4096)
+def thrown_for(called: Signature | None, handled: tuple[str, ...]) -> tuple[str, ...]:
+    """For each exception that a handler names, one that it catches and the real call could throw.
+    Of a method that is out of sight, that may be any."""
+    method = called and called.target
+    if isinstance(method, UserMethod):
+        program, declared = method.unit.program, list(method.throws)
+        program.exceptions |= {each.name: each for each in declared}
+    elif isinstance(method, JdkMember):
+        program, declared = None, [types.from_name(each, {}) for each in method.throws]
+    else:
+        return handled
+    found = []
+    for name in handled:
+        caught = (program and program.exceptions.get(name)) or types.jdk(name)
+        allowed = (*declared, types.jdk("java.lang.RuntimeException"))
+        options = [caught] if any(types.is_subtype(caught, each) for each in allowed) else []
+        options += [each for each in declared if types.is_subtype(each, caught)]
+        found += [each.name for each in options if _made(each.cls)][:1]
+    return tuple(found)
