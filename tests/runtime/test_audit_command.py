@@ -205,6 +205,27 @@ def test_java_is_built_by_the_users_own_command(folder):
     assert tree(folder) == before
 
 
+@needs_jdk
+def test_java_records_filters_optionals_and_local_classes(folder):
+    main = """public class Main {
+    public static void main(String[] arguments) throws Exception {
+        Lambdas.filters(java.util.List.of(new Lambdas.Line(3, false)), 0);
+        Lambdas.demanded(java.util.Optional.empty(), true);
+        Lambdas.classes(4, 9);
+    }
+}"""
+    source = (FIXTURES / "Lambdas.java").read_text("utf-8")
+    write(folder, {"Lambdas.java": source, "Main.java": main})
+    build = "javac -J-XX:TieredStopAtLevel=1 -Xlint:all,-overloads -Werror"
+    names = [f"--function={name}" for name in ("filters", "demanded", "classes")]
+    found = audit(
+        "branch", "Lambdas.java", *names, command=("sh", "-c", f"{build} *.java && java Main")
+    )
+    assert covered(found["filters"])[1:] == ["small: T", "Line::food: F"]
+    assert "name.isPresent(): F" in covered(found["demanded"])
+    assert {"n == 4: T", "start > limit: F"} <= set(covered(found["classes"]))
+
+
 SIGN = "def sign(n: int):\n    if n > 0:\n        return 1\n    return 0\n"
 PYTEST = sys.executable, "-m", "pytest", "-q"
 
