@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from covanalyze.ir import nodes as ir
-from covanalyze.ir.walk import walk
 from covanalyze.languages.java.lowering.choosing_calls import PredicateDecision
 from covanalyze.languages.java.lowering.constant_expressions import may_be_constant
 from covanalyze.languages.java.lowering.constructors import chained
@@ -114,9 +113,7 @@ class _Method:
     def __init__(self, method: UserMethod, probes: Probes) -> None:
         self.node = node = method.node
         self.probes = probes
-        nested = (it for it, _ in walk(method.body, nested=True) if isinstance(it, ir.Nested))
-        methods = [method, *(it.function for it in nested if isinstance(it.function, UserMethod))]
-        self.variable_names = {span for each in methods for span in each.variable_names}
+        self.variable_names = method.variable_names
         self.edits: list[Edit] = []
         self.body = node["body"]
         delegation = next(filter(chained, self.body.children), None)

@@ -19,7 +19,7 @@ from covanalyze.languages.java.lowering.statements import block
 from covanalyze.languages.java.program import lombok, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod, Uses
-from covanalyze.languages.java.program.names import CompileTimeValue, Local
+from covanalyze.languages.java.program.names import CompileTimeValue, Local, TypeScope
 from covanalyze.languages.java.semantics import arrays, calls, objects, operators, threads
 from covanalyze.languages.java.semantics.fields import write_field
 from covanalyze.languages.java.syntax.tree import Syntax
@@ -46,7 +46,7 @@ def method_frame(method: UserMethod, uses: Uses | None = None) -> Frame:
 
 def method_body(method: UserMethod) -> ir.Body:
     f, line, body = method_frame(method, method.noted), method.span.line, method.node["body"]
-    f.variable_names, f.holds_goals = method.variable_names, True
+    f.variable_names, f.holds_goals = _variable_names(method), True
     _check_lombok(method.owner, line, lombok.check(method.node, method.unit))
     start: list[ir.Stmt] = []
     if method.locks:
@@ -72,6 +72,14 @@ def method_body(method: UserMethod) -> ir.Body:
         for name in (method.formal_names if method.compact else ())
     ]
     return (*made, inside, *assigned, ir.Return(this, method.span.end_line))
+
+
+def _variable_names(scope: TypeScope) -> set[ir.Span]:
+    """A local class adds to those of the method around it, whose probes it gets."""
+    cls = scope.owner if isinstance(scope, UserMethod) else scope
+    if isinstance(cls, UserClass) and cls.site:
+        return _variable_names(cls.site.around)
+    return scope.variable_names if isinstance(scope, UserMethod) else set()
 
 
 def _called_by_a_test(method: UserMethod) -> list[ir.Stmt]:
@@ -132,7 +140,7 @@ def _check_syntax(node: Syntax) -> None:
 def instance_initializers(cls: UserClass, uses: Uses) -> ir.Body:
     f = BodyFrame(cls, cls, False, uses)
     entry = nested_goals.entry(cls)
-    f.holds_goals = bool(entry)
+    f.variable_names, f.holds_goals = _variable_names(cls), bool(entry)
     steps: list[tuple[int, ir.Body]] = [(-1, entry)]
     for field in cls.own_fields.values():
         if field.value and not field.static:
