@@ -150,6 +150,10 @@ INEXACT = {
         "class B { @Getter(lazy = true) private final int a = Math.abs(2); }",
         'return "" + new B().getA();',
     ),
+    "caused": using(
+        f"{EXPERIMENTAL}StandardException class B extends Exception {{}}",
+        'B b = new B(new B("x")); return b.getMessage() + b.getCause().getMessage();',
+    ),
     "named_lock": using(
         'class B { Object lock; @Synchronized("lock") void f() {} }', THROWS % "new B().f()"
     ),

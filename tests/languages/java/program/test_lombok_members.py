@@ -233,8 +233,8 @@ OTHERS = {
     "exceptions": showing(
         "@StandardException class B extends RuntimeException {}"
         ' @StandardException class C extends Exception { C(String s) { super(s + "!"); } }',
-        *("new B().getMessage()", 'new B(new C("c")).getMessage()', "new C().getMessage()"),
-        'new B("b", new C("c")).getCause().getMessage()',
+        *("new B().getMessage()", 'new B("b").getCause()', "new C().getMessage()"),
+        'new C("c").getMessage()',
     ),
     "field_names": showing(
         "@FieldNameConstants class B { int firstName; static int n; }"
