@@ -43,6 +43,8 @@ class Function:
     # If its body calls a function through that function's decorators: the function. Its goals are
     # then that function's.
     decorated: "Function | None" = None
+    # Whether a compiler or a framework wrote it. Its spans are then all that of what asks for it.
+    generated: bool = False
 
     @cached_property
     def parameters(self) -> Sequence[Parameter]:
@@ -72,6 +74,11 @@ class Function:
     @property
     def is_decorated(self) -> bool:
         """Whether a framework could act on it in a way that a caller's `convention` leaves out."""
+        return False
+
+    @property
+    def is_measured(self) -> bool:
+        """For one that is `generated`: whether a coverage tool counts its branches."""
         return False
 
     @cached_property

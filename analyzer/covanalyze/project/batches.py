@@ -149,6 +149,14 @@ class Batch:
     def _wanted(self, name: str) -> bool:
         return not self.scope.functions or any(matches(name, one) for one in self.scope.functions)
 
+    def _is_chosen(self, function: Function) -> bool:
+        """Generated code is noise, unless it is named or a coverage gate will ask for it."""
+        if function.generated:
+            gated = self.options.conditions == "evaluated" and function.is_measured
+            if self.scope.written_only or not (self.scope.functions or gated):
+                return False
+        return any(map(self._wanted, [function.name, *function.holders]))
+
     def _listing(self, language: Language, source: SourceFile, diff: "_Diff | None") -> FileListing:
         chosen = {
             index: replace(
@@ -156,10 +164,10 @@ class Batch:
                 change=diff.change(one) if diff else None,
             )
             for index, one in enumerate(source.functions)
-            if any(map(self._wanted, [one.name, *one.holders]))
-            and (diff is None or one in diff.changes)
+            if self._is_chosen(one) and (diff is None or one in diff.changes)
         }
-        names = (*(one.name for one in source.functions), *source.broken)
+        offered = [it for it in source.functions if not (it.generated and self.scope.written_only)]
+        names = (*(one.name for one in offered), *source.broken)
         # Broken syntax matters to whoever asks for the whole file, or for what is broken.
         matters = not self.scope.functions or not chosen or any(map(self._wanted, source.broken))
         errors = tuple(map(self._placed, source.errors)) if matters else ()
@@ -168,9 +176,11 @@ class Batch:
     def _analyse(
         self, language: Language, source: SourceFile, function: Function, runtime: Any
     ) -> FunctionReport | InputError:
+        if function.generated:  # there is no source to put probes in
+            runtime = None
         try:
             report = self.step(language, source, function, self.options, self.label, runtime)
-            if not report.tables:
+            if function.generated or not report.tables:
                 return report
             return with_nested_code(with_guards(report, source.text), source.text)
         except InputError as error:

@@ -24,6 +24,8 @@ class AnalysisScope:
     real: tuple[str, ...] = ()
     # The files that the report will replace, which are no part of its input.
     outputs: tuple[Path, ...] = ()
+    # Whether functions that a framework generates are left out, even if they are named.
+    written_only: bool = False
 
     @property
     def settings(self) -> Settings:

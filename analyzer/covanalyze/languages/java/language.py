@@ -74,14 +74,9 @@ class Java:
     def read(self, path: Path, text: str | None = None) -> SourceFile:
         unit = self.program.read(path, text)
         self._package = unit.package
-        written = [
-            method
-            for cls in unit.every_class()
-            for method in cls.own_methods
-            if not method.generated and (method.node.get("body") or method.error_line)
-        ]
-        written.sort(key=lambda method: method.span.start)
-        broken = [method for method in written if method.error_line]
+        listed = [it for cls in unit.every_class() for it in cls.own_methods if it.is_reportable]
+        listed.sort(key=lambda method: method.span.start)
+        broken = [method for method in listed if method.error_line]
         errors = [
             InputError(
                 f"syntax error in {method.name}{_odd_space(method)}", str(path), method.error_line
@@ -94,7 +89,7 @@ class Java:
             unit.text,
             unit.package,
             unit.root,
-            [method for method in written if not method.error_line and _is_callable(method)],
+            [method for method in listed if not method.error_line and _is_callable(method)],
             errors,
             tuple(method.name for method in broken),
             self.program.project.encoding,

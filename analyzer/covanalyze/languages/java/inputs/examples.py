@@ -1,4 +1,4 @@
-"""Arguments worth trying first, taken from a method's Javadoc."""
+"""Arguments worth trying first, taken from a method's Javadoc or made for generated code."""
 
 import html
 import re
@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Datum
+from covanalyze.languages.java.inputs import field_by_field
 from covanalyze.languages.java.inputs.parsing import (
     FAILURES,
     parse_expression,
@@ -21,6 +22,8 @@ _MOST_EXAMPLES = 30
 
 def examples(method: UserMethod) -> list[tuple[Datum, ...]]:
     """The documented calls whose arguments are all of types that rows may use."""
+    if method.generated:
+        return field_by_field.examples(method)
     offered = [{type.name for type in each.type.candidates} for each in method.parameters]
     return [
         row

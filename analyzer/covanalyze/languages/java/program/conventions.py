@@ -29,6 +29,7 @@ def convention(method: UserMethod) -> str:
             fields += type.cls.instance_fields.values()  # as `@Valid` checks them
     clause = method.node.child("throws")
     own = [*_keywords(method.modifiers), _words(clause) if clause else ""]
+    own.append(_words(method.node) if method.generated else "")  # it stands nowhere in the file
     owners = {*(it.owner for it in callees), *(it.owner for it in fields)}
     lines = {
         *(line for it in callees for line in _of_method(it)),

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 THIS = "this"
 # The first parameter of an inner class's constructor.
 OUTER = "outer.this"
+_BRANCHING = ("if_statement", "ternary_expression")
 
 
 @dataclass
@@ -202,6 +203,18 @@ class UserMethod(Lowered, Analyzed):
     def locks(self) -> bool:
         marks = lombok.marks(self.node, self.unit)
         return "synchronized" in self.modifiers or any(it in marks for it in lombok.LOCKING)
+
+    @property
+    def is_reportable(self) -> bool:
+        """Whether a report may have it: the user wrote it, or Lombok did and gave it branches."""
+        if not self.generated:
+            return bool(self.node.get("body") or self.error_line)
+        internal = self.simple.startswith("$") or (self.owner.enum and self.simple == "valueOf")
+        return not internal and any(self.node.descendants(*_BRANCHING))
+
+    @property
+    def is_measured(self) -> bool:
+        return not self.owner.lombok.marks_as_generated
 
     @cached_property
     def convention(self) -> str:
