@@ -12,6 +12,7 @@ from covanalyze.criteria.options import Options
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.project.analysis import Watcher, analyze
+from covanalyze.project.batches import Step
 from covanalyze.project.scope import AnalysisScope, matches
 from covanalyze.project.seeds import public_text, seeds
 from covanalyze.runtime import recording
@@ -50,6 +51,13 @@ def _key(function: FunctionReport) -> Key:
     return function.file, function.span.start
 
 
+def _analyze(
+    scope: AnalysisScope, options: Options, step: Step, progress: Watcher | None = None
+) -> Report:
+    """Generated code can take no probes, and has no place of its own for a `Key`."""
+    return analyze(replace(scope, written_only=True), options, step, progress)
+
+
 def _survey(
     instrumenting: bool,
     language: Language,
@@ -78,7 +86,7 @@ def _survey(
 def survey(scope: AnalysisScope, options: Options, instrumenting: bool = False) -> Report:
     """Its functions are `Surveyed`."""
     quick = replace(options, assume=())
-    report = analyze(replace(scope, run=False), quick, partial(_survey, instrumenting))
+    report = _analyze(replace(scope, run=False), quick, partial(_survey, instrumenting))
     return replace(report, functions=tuple(f for f in report.functions if isinstance(f, Surveyed)))
 
 
@@ -179,7 +187,7 @@ def audit_table(
     everything = not cases or any(target.function for _, target in cases)
     if not (everything or by_function):
         return replace(surveyed, functions=(), errors=(*surveyed.errors, *errors.values())), []
-    report = analyze(scope, options, partial(_table_step, by_function, everything), progress)
+    report = _analyze(scope, options, partial(_table_step, by_function, everything), progress)
     report = replace(report, functions=tuple(each for each in report.functions if each.tables))
     return _finished(report, list(errors.values())), list(unused)
 
@@ -236,4 +244,4 @@ def audit_records(
     progress: Watcher | None = None,
 ) -> Report:
     public = public_text(project_root([Path(file) for file, _ in records]), scope.encoding)
-    return _finished(analyze(scope, options, partial(_command_step, records, public), progress))
+    return _finished(_analyze(scope, options, partial(_command_step, records, public), progress))

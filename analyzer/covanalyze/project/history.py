@@ -48,9 +48,8 @@ class _Survey:
         if old and (new or self.deleted):
             kept = set(counterparts(old, new).values()) if new else set()
             broken = new.source.broken if new else ()
-            removed = [
-                f.name for f in old.source.functions if f not in kept and f.name not in broken
-            ]
+            written = [f for f in old.source.functions if not f.generated]
+            removed = [f.name for f in written if f not in kept and f.name not in broken]
             yield _Surveyed(changed_names(old, new, self.file), removed)
 
 

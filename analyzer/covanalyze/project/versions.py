@@ -32,6 +32,8 @@ class Version:
 
     def definition(self, function: Function) -> Definition | None:
         """None for a function that nobody wrote, such as a record's accessor."""
+        if function.generated:
+            return None
         last = function.span.end - 1
         return next(
             (d for d in self.definitions if d.kind != "variable" and d.start <= last < d.end), None

@@ -100,7 +100,7 @@ def _classes(
 ) -> Iterator[tuple[Inheritance, list[Function]]]:
     """Each class of the file with its instance methods: its own, then those that it inherits."""
     own: dict[str, list[Function]] = {}
-    for each in filter(_has_receiver, source.functions):
+    for each in filter(_has_receiver, (it for it in source.functions if not it.generated)):
         own.setdefault(each.name.rpartition(".")[0], []).append(each)
     found = {each.name: each for each in language.inheritances(source)}
     for name in dict.fromkeys([*own, *found]):

@@ -68,11 +68,19 @@ class Search:
         self._hindered: set[Goal] = set()
         self.no_inputs: Cause | None = None
         try:
-            data = [first_possible(choices(each)) for each in subject.function.parameters]
-            for arguments in [tuple(data), *subject.function.examples[:_MOST_EXAMPLES]]:
-                self.pool.offer(Inputs(arguments))
+            self._offer_examples()
         except NoValue as error:
             self.no_inputs = Cause("inputs", str(error), subject.function.span.line)
+
+    def _offer_examples(self) -> None:
+        """Those of a generated function are made to cover it, and so all are tried."""
+        function = self.subject.function
+        data = tuple(first_possible(choices(each)) for each in function.parameters)
+        most = None if function.generated else _MOST_EXAMPLES
+        for arguments in [data, *function.examples[:most]]:
+            self.pool.offer(Inputs(arguments))
+        if function.generated:
+            self._alias([])
 
     # What a criterion sees
 
