@@ -208,6 +208,8 @@ class _Bench:
     """With a `refusal`, only the rows run whose result the analysis knows. Any other could bring a
     private value into the report, as its result or as an input that the search has learnt."""
 
+    unsteered_share = 1.0
+
     def __init__(
         self,
         runtime: PythonRuntime,
