@@ -28,6 +28,9 @@ _Seen = Observation | FailedRun
 class Bench:
     """`number` is the id of the method's probes."""
 
+    # Blind guesses soon use up the shapes, and then vary only numbers and texts.
+    unsteered_share = 0.15
+
     def __init__(
         self,
         runner: RowRunner,

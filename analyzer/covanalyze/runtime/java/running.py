@@ -70,11 +70,11 @@ class RowRunner:
     ) -> dict[str, Any]:
         seconds = replies.GUESS_SECONDS if mode == "guess" else replies.ROW_SECONDS
         name = f"{self._package}.{row.name}".lstrip(".")
-        words = [*map(word, (name, function, mode, seconds, row.has_mocks)), *values]
+        words = [word(name), word(function), word(mode), word(seconds), word(row.has_mocks)]
         # Setting Mockito up and making mocks have time of their own.
         wall = replies.wall_seconds(seconds) + 45 * row.has_mocks
         try:
-            reply = self._jvm.ask("run", words, wall)
+            reply = self._jvm.ask("run", [*words, *values], wall)
         except Gone as gone:
             return {"lost": str(gone).partition(": ")[0], "slow": True}
         if objection := self._sources.objection(reply):

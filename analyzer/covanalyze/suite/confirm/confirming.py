@@ -71,6 +71,7 @@ class Confirmer:
         self._losses: list[str] = []
         self._any_ran = False
         self._any_guess_ran = False
+        self.unsteered_share = bench.unsteered_share
         self.misled = False
         self.wary = False
         # What the search had found before it ran anything.

@@ -92,6 +92,9 @@ class FailedRun(NamedTuple):
 class LoadedFunction(Protocol):
     """One function, instrumented and ready to run."""
 
+    # The share of its usual patience that a search gets while no comparison steers it.
+    unsteered_share: float
+
     def prepare(self, guesses: Iterable[Inputs]) -> None:
         """These are about to be attempted. It may be quicker to get them ready all at once."""
 

@@ -93,9 +93,9 @@ class RuntimeFuzzer:
         self._confirmer.prepare(seeds)
         for inputs in seeds:
             self._try(inputs, is_seed=True)
-        self._idle = 0 if self._idle < _PATIENCE * subject.scale else self._idle // 2
+        self._idle = 0 if self._idle < self._patience else self._idle // 2
         is_done = done()
-        while not is_done and self._runs > 0 and self._idle < _PATIENCE * subject.scale:
+        while not is_done and self._runs > 0 and self._idle < self._patience:
             if subject.late or self._confirmer.patience < _PATIENCE_KEPT:
                 break
             rows = len(pool.rows)
@@ -105,6 +105,11 @@ class RuntimeFuzzer:
                 self._idle += 1
             is_done = len(pool.rows) > rows and done()
         subject.restart_clock()
+
+    @property
+    def _patience(self) -> float:
+        is_steered = any(map(self._is_open, self._closest))
+        return _PATIENCE * self._subject.scale * (is_steered or self._confirmer.unsteered_share)
 
     def _guess(self) -> Inputs:
         rng = self._random
