@@ -81,6 +81,18 @@ def test_lombok_runs_on_every_source_with_the_projects_settings(tmp_path, home):
     assert tree(tmp_path / "src") == before
 
 
+@needs_lombok
+def test_no_class_is_trusted_that_lombok_wrote_without_one_of_its_fields(tmp_path):
+    files = {
+        "B.java": "@lombok.EqualsAndHashCode class B { absent.Id id = new absent.Id(); }",
+        "A.java": "class A { static boolean f() { return new B().equals(new B()); } }",
+    }
+    write(tmp_path, files)
+    result = run("branch", tmp_path / "A.java", "--run", "--classpath", LOMBOK, "--format", "json")
+    assert "what Lombok adds to B.java does not compile" in result.stderr
+    assert not any(case["confirmed"] for case in cases(json.loads(result.stdout)))
+
+
 def test_without_lombok_no_class_that_needs_it_is_trusted(tmp_path, home):
     text = """@lombok.EqualsAndHashCode class B {}
         class A {

@@ -49,6 +49,8 @@ class Build:
         self._originals: dict[Path, Path] = {}
         # Why Lombok is not run, once a source has needed it.
         self.lombok_problem: str | None = None
+        # The user's files that a repair has left otherwise than Lombok would make them.
+        self.distorted: set[Path] = set()
         # The errors for which a part of the file under test was given up.
         self.given_up: list[Diagnostic] = []
         self._own = Path()
@@ -170,6 +172,8 @@ class Build:
                 if (mended := mend(repair)) != text:
                     self._copy(name, mended, file)
                     changed = True
+                    if uses_lombok(text) and repair.misleads_lombok:
+                        self.distorted.add(self._originals[name].resolve())
                     if name == self._own and mend is Repair.without_code:
                         self.given_up += by_file[file]
             if changed:

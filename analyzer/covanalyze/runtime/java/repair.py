@@ -4,12 +4,15 @@ An import, annotation, member or class that does not compile is dropped. A metho
 compile throws instead, so it costs only the rows that come to it.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 
 from covanalyze.languages.java.syntax.tree import CLASSES, METHODS, Syntax, SyntaxTree
 
 _ANNOTATIONS = ("annotation", "marker_annotation")
 _FIELDS = ("field_declaration", "constant_declaration")
+# Without one of these annotations of Lombok's, code is the same or does not compile.
+_ONLY_ADDS = re.compile(r"[GS]etter|SneakyThrows|Generated|\w*Log(4j2?)?|X?Slf4j|Flogger")
 _THROW = 'throw covanalyze.Runner.missing("%s");'
 
 
@@ -40,6 +43,7 @@ class Repair:
     """For one file and the compiler's positions of its errors, which count UTF-16 units."""
 
     def __init__(self, text: str, positions: Iterable[int]) -> None:
+        self._text = text
         self._source = SyntaxTree(text)
         units = text.encode("utf-16-le", "surrogatepass")
         self._errors = []
@@ -61,6 +65,30 @@ class Repair:
         # The compiler would tell of those in method bodies only in a later round.
         annotations = self._source.root.descendants(*_ANNOTATIONS) if lost else ()
         yield from (each for each in annotations if each["name"].text in lost)
+
+    def _may_be_lomboks(self, name: str) -> bool:
+        if "." in name:
+            return name.startswith("lombok.")
+        imported = re.search(rf"\bimport\s+([\w.]+)\.{re.escape(name)}\s*;", self._text)
+        if imported:
+            return imported[1].partition(".")[0] == "lombok"
+        return bool(re.search(r"\bimport\s+lombok[\w.]*\*", self._text))
+
+    @property
+    def misleads_lombok(self) -> bool:
+        """Whether Lombok would write other code, such as another `equals`, for what is left."""
+        names = [each["name"].text for each in self._labels() if each.kind in _ANNOTATIONS]
+        loses_a_field = any(
+            node.kind in _FIELDS
+            and "static" not in node.modifiers
+            and not any(each.kind in _ANNOTATIONS for each in nodes)
+            for nodes, _ in self._errors
+            for node in nodes
+        )
+        return loses_a_field or any(
+            self._may_be_lomboks(name) and not _ONLY_ADDS.fullmatch(name.rpartition(".")[2])
+            for name in names
+        )
 
     def without_labels(self) -> str:
         """Without the imports and annotations that fail. That costs no row."""

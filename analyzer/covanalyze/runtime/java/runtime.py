@@ -61,7 +61,7 @@ class _File:
         class_path = [*libraries.class_path, *(each.absolute() for each in resources)]
         self.jvm = Jvm(folder, encoding, class_path, libraries)
         self._build = build = Build(folder, self.jvm, unit, libraries, encoding)
-        sources = Sources(unit, class_path, self.jvm.home, lambda: build.lombok_problem)
+        sources = Sources(unit, class_path, self.jvm.home, build)
         self.runner = RowRunner(self.jvm, build, sources, libraries, unit.package)
         self._absent = [each for each in libraries.class_path if not each.exists()]
         self._methods: dict[Function, _Instrumented] = {}

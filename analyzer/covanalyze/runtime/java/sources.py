@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -12,25 +12,19 @@ from typing import Any
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.units import CompilationUnit
 from covanalyze.languages.java.source.index import DECLARATION
+from covanalyze.runtime.java.build import Build
 from covanalyze.suite.confirm.observed import CLASSPATH_ADVICE
 
 _PRIVATE = "it may use a value from a git-ignored file"
 
 
 class Sources:
-    """For the rows of `unit`, which have `folders` on their class path and work in `home`.
-
-    `lombok_problem` says why Lombok was not run, if a source needed it.
-    """
+    """For the rows of `unit`, which have `folders` on their class path and work in `home`."""
 
     def __init__(
-        self,
-        unit: CompilationUnit,
-        folders: Sequence[Path],
-        home: Path,
-        lombok_problem: Callable[[], str | None],
+        self, unit: CompilationUnit, folders: Sequence[Path], home: Path, build: Build
     ) -> None:
-        self._lombok_problem = lombok_problem
+        self._build = build
         self.unit = unit
         self._folders = [folder for folder in folders if folder.is_dir()]
         self._home = home
@@ -68,8 +62,13 @@ class Sources:
             return None
         if cls.unit.private or _mentions(cls.unit.text, self._carriers):
             return _PRIVATE
-        if (problem := self._lombok_problem()) and cls.lombok.changes_behaviour:
+        is_distorted = cls.unit.path.resolve() in self._build.distorted
+        if (problem := self._build.lombok_problem) and (
+            is_distorted or cls.lombok.changes_behaviour
+        ):
             return f"the row needs Lombok, and {problem}. {CLASSPATH_ADVICE}"
+        if is_distorted:
+            return f"what Lombok adds to {cls.unit.path.name} does not compile. {CLASSPATH_ADVICE}"
         return None
 
     @cached_property
