@@ -13,14 +13,16 @@ from covanalyze.languages.java.source import lombok_config
 from covanalyze.languages.java.source.index import Index
 
 _File = TypeVar("_File")
+_UTILITIES = Path(__file__).with_name("utilities")
+_HEADING = re.compile(r"(?ms)package (\S+);.*?^[a-z ]*\b(?:class|interface|enum) (\w+)")
 
 
 @cache
 def _utilities() -> dict[str, str]:
     """The source that stands in for a few library classes, by qualified name."""
-    text = Path(__file__).with_name("utilities.java").read_text("utf-8")
-    found = re.finditer(r"(?ms)^package (\S+);.*? class (\w+).*?^\}", text)
-    return {f"{each[1]}.{each[2]}": each[0] for each in found}
+    texts = (path.read_text("utf-8") for path in sorted(_UTILITIES.glob("*.java")))
+    parts = (part for text in texts for part in re.split(r"(?m)^(?=package )", text))
+    return {f"{found[1]}.{found[2]}": part for part in parts if (found := _HEADING.match(part))}
 
 
 class Project(Generic[_File]):
@@ -67,13 +69,13 @@ class Project(Generic[_File]):
 
     def is_stand_in(self, path: Path) -> bool:
         """Whether this is the path of a file that `utility` gives."""
-        return path.parent == Path(__file__).parent
+        return path.is_relative_to(_UTILITIES)
 
     def utility(self, qualified: str) -> _File | None:
-        """The source in `utilities.java` that stands in for this library class, if there is one."""
+        """The source in `utilities/` that stands in for this library class, if there is one."""
         if qualified not in _utilities():
             return None
-        path = Path(__file__).with_name(f"{qualified.rpartition('.')[2]}.java")
+        path = _UTILITIES / f"{qualified.replace('.', '/')}.java"  # there is no such file
         if (path, False) not in self._files:
             self._files[path, False] = self._parse(path, _utilities()[qualified], False)
         return self._files[path, False]
