@@ -36,6 +36,8 @@ _ANY_LOGGER = _LOGGERS["Slf4j"]
 _LOGGER_NAMES = ("log", "LOG", "logger", "LOGGER")
 # Since this version, Lombok marks what it writes as generated unless it is told not to.
 _MARKS_SINCE = (1, 18, 34)
+# Since this version, it knows Jakarta's `@Nonnull`.
+_JAKARTA_SINCE = (1, 18, 28)
 LOCKING = ("Synchronized", "Locked", "Locked.Read", "Locked.Write")
 _LEVEL = r"([\w.]+\.)?(PUBLIC|MODULE|PROTECTED|PACKAGE|PRIVATE|NONE)"
 _FLAG, _NAME, _ANYTHING = "true|false", r'"[\w$]*"', ".*"
@@ -372,7 +374,8 @@ class Lombok:
                 continue
             names = [each.name, *(f"{package}.{each.name}" for package in file.wildcards)]
             if any(map(_NON_NULL.fullmatch, names)):
-                return True
+                newer = "jakarta.annotation.Nonnull" in names
+                return None if newer and self.is_older_than(_JAKARTA_SINCE) else True
             if not any(map(_VALIDATION.fullmatch, names)):
                 return None
         return False
