@@ -94,6 +94,24 @@ def test_a_custom_logger_needs_no_configuration(tmp_path):
     assert [case["expected"]["value"] for case in function["cases"]] == ["1"]
 
 
+@pytest.mark.parametrize(("version", "refused"), [("1.18.24", "0"), ("1.18.30", "1"), ("", None)])
+def test_a_builder_heeds_other_non_null_annotations_by_version(tmp_path, version, refused):
+    text = """@lombok.Builder class B { @javax.annotation.Nonnull String s; }
+        class A {
+            static int f() {
+                try { B.builder().s(null); return 0; } catch (NullPointerException e) { return 1; }
+            }
+            static int g() { return B.builder().s("ab").build().s.length(); }
+        }"""
+    write(tmp_path, {"A.java": text})
+    jar = tmp_path / f"lombok-{version}.jar"
+    zipfile.ZipFile(jar, "w").close()
+    f, g = run_json("branch", tmp_path / "A.java", "--classpath", jar)["functions"]
+    assert {case["expected"]["value"] for case in f["cases"]} <= {refused}
+    assert f["cases"] or refused is None
+    assert [case["expected"]["value"] for case in g["cases"]] == ["2"]
+
+
 SHOP = """import java.util.*;
 import lombok.*;
 

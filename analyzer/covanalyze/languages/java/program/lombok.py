@@ -236,14 +236,18 @@ class Lombok:
     def is_on(self, key: str, default: bool = False) -> bool:
         return (self.setting(key).lower() or str(default).lower()) == "true"
 
+    @property
+    def version(self) -> tuple[int, ...] | None:
+        return self._read_version()
+
     def is_older_than(self, version: tuple[int, ...]) -> bool:
         """A Lombok whose version is not known is taken to be no older."""
-        return (self._read_version() or version) < version
+        return (self.version or version) < version
 
     @property
     def marks_as_generated(self) -> bool:
         """Whether its members are known to get `@lombok.Generated`, which coverage tools skip."""
-        by_default = (self._read_version() or ()) >= _MARKS_SINCE
+        by_default = (self.version or ()) >= _MARKS_SINCE
         return self.is_on("addLombokGeneratedAnnotation", by_default)
 
     def cause(self, *names: str, on: Syntax | None = None) -> Syntax:

@@ -10,6 +10,9 @@ from covanalyze.languages.java.program.data_classes.writing import Written, meth
 from covanalyze.languages.java.program.names import formal_name
 from covanalyze.languages.java.syntax.tree import Syntax
 
+# Between these versions, a builder's setters began to heed other libraries' non-null annotations.
+_LAST_LENIENT, _FIRST_STRICT = (1, 18, 24), (1, 18, 30)
+
 
 class Slot:
     """One value. `source` is the name of the field or parameter that it is for."""
@@ -46,6 +49,14 @@ class Slot:
     def null_check(self, name: str) -> str | None:
         return writing.null_check(self._cls, self._declaration, self.type, name)
 
+    def _setter_check(self) -> str | None:
+        check, version = self.null_check(self.name), self._cls.lombok.version
+        if not check or "NonNull" in self._marks or (version and version >= _FIRST_STRICT):
+            return check
+        if version and version <= _LAST_LENIENT:
+            return ""
+        return f"covanalyze.Unspecified.mayRefuseNull({self.name});"
+
     def methods(self, own: Written, head: str, prefix: str, ending: str) -> Iterator[str]:
         """`head` has their modifiers and result type, and `ending` returns the builder."""
         name = self.name
@@ -54,7 +65,7 @@ class Slot:
         elif not own.has(self.setter(prefix)):
             yield method(
                 f"{head} {self.setter(prefix)}({self.type} {name})",
-                self.null_check(name),
+                self._setter_check(),
                 f"this.{self.held} = {name};",
                 f"this.{name}$set = true;" * self.has_default,
                 ending,

@@ -11,4 +11,9 @@ public final class Unspecified {
     public static String text() { return new Object().toString(); }
     // Throws a NullPointerException whose message is not known.
     public static void refuseNull(Object value) { value.getClass(); }
+    public static void mayRefuseNull(Object value) {
+        if (value == null && flag()) {
+            throw flag() ? new NullPointerException() : new IllegalArgumentException();
+        }
+    }
 }
