@@ -36,6 +36,8 @@ _ANY_LOGGER = _LOGGERS["Slf4j"]
 _LOGGER_NAMES = ("log", "LOG", "logger", "LOGGER")
 # Since this version, Lombok marks what it writes as generated unless it is told not to.
 _MARKS_SINCE = (1, 18, 34)
+# Since this version, it knows Jakarta's `@Nonnull`.
+_JAKARTA_SINCE = (1, 18, 28)
 LOCKING = ("Synchronized", "Locked", "Locked.Read", "Locked.Write")
 _LEVEL = r"([\w.]+\.)?(PUBLIC|MODULE|PROTECTED|PACKAGE|PRIVATE|NONE)"
 _FLAG, _NAME, _ANYTHING = "true|false", r'"[\w$]*"', ".*"
@@ -234,14 +236,18 @@ class Lombok:
     def is_on(self, key: str, default: bool = False) -> bool:
         return (self.setting(key).lower() or str(default).lower()) == "true"
 
+    @property
+    def version(self) -> tuple[int, ...] | None:
+        return self._read_version()
+
     def is_older_than(self, version: tuple[int, ...]) -> bool:
         """A Lombok whose version is not known is taken to be no older."""
-        return (self._read_version() or version) < version
+        return (self.version or version) < version
 
     @property
     def marks_as_generated(self) -> bool:
         """Whether its members are known to get `@lombok.Generated`, which coverage tools skip."""
-        by_default = (self._read_version() or ()) >= _MARKS_SINCE
+        by_default = (self.version or ()) >= _MARKS_SINCE
         return self.is_on("addLombokGeneratedAnnotation", by_default)
 
     def cause(self, *names: str, on: Syntax | None = None) -> Syntax:
@@ -372,7 +378,8 @@ class Lombok:
                 continue
             names = [each.name, *(f"{package}.{each.name}" for package in file.wildcards)]
             if any(map(_NON_NULL.fullmatch, names)):
-                return True
+                newer = "jakarta.annotation.Nonnull" in names
+                return None if newer and self.is_older_than(_JAKARTA_SINCE) else True
             if not any(map(_VALIDATION.fullmatch, names)):
                 return None
         return False
