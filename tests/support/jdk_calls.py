@@ -13,6 +13,7 @@ from covanalyze.languages.java.library import dispatch, kinds
 from covanalyze.languages.java.library.catalog import find_class, jdk, member, named
 from covanalyze.languages.java.library.registry import FIELDS
 from covanalyze.symbolic import floats
+from support.jdk_texts import WRITTEN
 
 TEXTS = [
     *["", "", "a", "a", "b", "ab", "A", "aB", "aa", "abab", "a,b,,", ",a", " a b ", "\t", ",", " "],
@@ -218,7 +219,13 @@ SOURCES = {
     "ByteArrayInputStream": ["ByteArrayInputStream.new(byte[])"],
     "ByteArrayOutputStream": ["ByteArrayOutputStream.new()"],
     "ByteBuffer": ["ByteBuffer.wrap(byte[])", "ByteBuffer.allocate(int)"],
-    "Date": ["Date.new(long)"],
+    "Date": ["Date.new(long)", "Date.new(long)", "Timestamp.new(long)", "java.sql.Date.new(long)"],
+    "Timestamp": ["Timestamp.new(long)"],
+    "UUID": ["UUID.new(long,long)", "UUID.fromString(String)"],
+    "URI": ["URI.create(String)"],
+    "File": ["File.new(String)", "File.new(String,String)"],
+    "Path": ["Path.of(String,String[])", "File.toPath()"],
+    "DecimalFormat": ["DecimalFormat.new(String)"],
     "BitSet": ["BitSet.new()"],
     "StringTokenizer": ["StringTokenizer.new(String,String)", "StringTokenizer.new(String)"],
     "ParsePosition": ["ParsePosition.new(int)"],
@@ -262,6 +269,19 @@ SOURCES = {
     "Duration": ["Duration.ofSeconds(long)", "Duration.ofMillis(long)", "Duration.ofHours(long)"],
     "Instant": ["Instant.ofEpochSecond(long)", "Instant.ofEpochMilli(long)"],
     "Period": ["Period.of(int,int,int)"],
+    "Year": ["Year.of(int)"],
+    "ZoneOffset": ["ZoneOffset.ofHours(int)", "ZoneOffset.of(String)"],
+    "ZoneId": ["ZoneId.of(String)", "ZoneOffset.ofHours(int)"],
+    "OffsetDateTime": ["LocalDateTime.atOffset(ZoneOffset)", "Instant.atOffset(ZoneOffset)"],
+    "ZonedDateTime": ["LocalDateTime.atZone(ZoneId)", "Instant.atZone(ZoneId)"],
+    "Clock": ["Clock.fixed(Instant,ZoneId)"],
+    "DateTimeFormatter": ["DateTimeFormatter.ofPattern(String)"],
+    "TemporalAdjuster": [
+        f"TemporalAdjusters.{each.key}"
+        for name in jdk("TemporalAdjusters").method_names
+        for each in jdk("TemporalAdjusters").declared(name)
+        if name != "ofDateAdjuster"
+    ],
 }
 # The sources whose collection is then given some items.
 _EMPTY = (
@@ -272,8 +292,20 @@ STAND_INS = {
     "CharSequence": ["String", "String", "StringBuilder"],
     "ChronoLocalDate": ["LocalDate"],
     "ChronoLocalDateTime": ["LocalDateTime"],
-    "Temporal": ["LocalDate", "LocalDate", "LocalTime", "LocalDateTime", "Instant", "YearMonth"],
-    "TemporalAccessor": ["LocalDate"],
+    "Temporal": [
+        "LocalDate",
+        "LocalDate",
+        "LocalTime",
+        "LocalDateTime",
+        "Instant",
+        "YearMonth",
+        "OffsetDateTime",
+        "ZonedDateTime",
+    ],
+    "TemporalAccessor": ["LocalDate", "LocalDateTime", "LocalTime", "ZonedDateTime", "Instant"],
+    "TemporalAdjuster": [*["TemporalAdjuster"] * 5, "DayOfWeek", "Month", "LocalDate", "LocalTime"],
+    "TemporalField": ["ChronoField"],
+    "ChronoZonedDateTime": ["ZonedDateTime"],
     "TemporalAmount": ["Duration", "Period"],
     "TemporalUnit": ["ChronoUnit"],
     "CompletionStage": ["CompletableFuture"],
@@ -380,6 +412,9 @@ class Chain:
         if name == "String" or name in kinds.UNBOXED:
             return self.scalar(kinds.UNBOXED[name].name if name != "String" else name)
         cls = named(name)
+        if name == "DateTimeFormatter" and random.random() < 0.4:
+            dispatch._load(cls.package)
+            return self.add("field", *random.choice([it for it in FIELDS if name in it]).split("."))
         if name in SOURCES:
             if depth > 2 and name in ("List", "Collection"):
                 return self.call(member("Arrays.asList(Object[])"), depth=depth)
@@ -434,6 +469,11 @@ class Chain:
                 return self.add("lambda", jdk(name), member(f"{owner}.of(Object)"))
             if method.name != "join" or self.element != "String":
                 raise Undrawable(name)
+        texts = WRITTEN.get(f"{owner}.{method.name}") or WRITTEN.get(owner)
+        if texts and name in ("String", "CharSequence"):
+            return self.add(
+                "String", "UTF-8" if at and owner[:3] == "URL" else random.choice(texts)
+            )
         if owner == "MessageDigest" and name == "String":
             return self.add(name, random.choice(["MD5", "SHA-256"]))
         if name == "String" and method.name == "format":

@@ -14,7 +14,8 @@ pytestmark = jdk_oracle.needs_jdk
 CLASSES = [
     *("Math", "Integer", "Long", "Short", "Byte", "Double", "Float", "Boolean", "Character"),
     *("String", "Objects", "Arrays", "Collections", "System", "Array", "Normalizer"),
-    *("Month", "DayOfWeek", "ChronoUnit", "TimeUnit", "Year"),
+    *("Month", "DayOfWeek", "ChronoUnit", "TimeUnit"),
+    *("URLEncoder", "URLDecoder", "MessageFormat"),
     *jdk_calls.SOURCES,
 ]
 

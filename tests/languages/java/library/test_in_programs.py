@@ -108,6 +108,28 @@ KNOWN = {
         error.printStackTrace(new PrintWriter(new StringWriter()));
         if (n > 0) return "hit"; return error.getCause().getMessage();""",
     ),
+    "parsed_date": probe(
+        "String text",
+        """var day = LocalDate.parse(text, DateTimeFormatter.ofPattern("yyyyMMdd"));
+        if (day.getDayOfMonth() == 21) return "hit"; return day.atStartOfDay(ZoneId.of("UTC"));""",
+    ),
+    "month_end": probe(
+        "LocalDate day",
+        """if (day.equals(day.with(java.time.temporal.TemporalAdjusters.lastDayOfMonth()))) {
+            return "hit"; }
+        return day.format(DateTimeFormatter.BASIC_ISO_DATE);""",
+    ),
+    "clock": probe(
+        "Clock clock, OffsetDateTime due",
+        """if (LocalDate.now(clock).getDayOfWeek() == DayOfWeek.SUNDAY
+            && due.toInstant().isAfter(clock.instant())) return "hit";
+        return List.of(Date.from(Instant.now(clock)), due, new java.sql.Date(clock.millis()));""",
+    ),
+    "ids": probe(
+        "UUID a, UUID b, URI uri",
+        """if (!a.equals(b) && uri.getPort() > 0) return "hit";
+        return List.of(a, uri, new File("a", "b"), java.nio.file.Path.of("a").resolve("b"));""",
+    ),
     "any_order": probe(
         "String text",
         """if (WORDS.stream().anyMatch(text::startsWith)) return "hit";

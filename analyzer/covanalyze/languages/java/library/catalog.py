@@ -140,6 +140,11 @@ class JdkClass(Class):
             found.setdefault(re.split(r"[ (]", line, maxsplit=1)[0], []).append(line)
         return found
 
+    @property
+    def method_names(self) -> list[str]:
+        """Of those that it declares itself."""
+        return [name for name in self._lines if self.declared(name)]
+
     @cache  # noqa: B019 (the classes live as long as the process)
     def declared(self, name: str) -> tuple[JdkMember, ...]:
         lines = self._lines.get(name, ())

@@ -29,10 +29,10 @@ _CHARSETS = {name: Held(jdk("Charset").type, name) for name in _NAMES}
 _ALIASES = {"UTF8": "UTF-8", "ASCII": "US-ASCII", "LATIN1": "ISO-8859-1"}
 for _name, _charset in _CHARSETS.items():
     constant_field(f"StandardCharsets.{_name.replace('-', '_')}", _charset)
-RECIPES["Charset"] = lambda m, this: (f"StandardCharsets.{_name_of(this).replace('-', '_')}", [])
+RECIPES["Charset"] = lambda m, this: (f"StandardCharsets.{name_of(this).replace('-', '_')}", [])
 
 
-def _name_of(charset: Value) -> str:
+def name_of(charset: Value) -> str:
     if not isinstance(charset, Str):
         return str(expect(charset, Held).payload)
     name = plain_text(charset).upper() if plain_text(charset).isascii() else ""
@@ -41,8 +41,8 @@ def _name_of(charset: Value) -> str:
     return _ALIASES.get(name, name)
 
 
-model("Charset", "forName", nulls=True)(lambda m, name: _CHARSETS[_name_of(name)])
-model("Charset", "name toString displayName()")(lambda m, this: _name_of(this))
+model("Charset", "forName", nulls=True)(lambda m, name: _CHARSETS[name_of(name)])
+model("Charset", "name toString displayName()")(lambda m, this: name_of(this))
 model("Charset", "equals")(protocols.equal_payloads)
 
 
@@ -55,7 +55,7 @@ def _same_in_ascii(m: Machine, source: Str, name: str | None) -> Str:
 
 @model("String", "getBytes() getBytes(Charset) getBytes(String)", ("UnsupportedEncodingException",))
 def _encode(m: Machine, this: Str, charset: Value | None = None) -> Value:
-    name = _name_of(charset) if charset else None
+    name = name_of(charset) if charset else None
     if this.text is None or name is None:
         data = _same_in_ascii(m, this, name)
     else:
@@ -80,7 +80,7 @@ def _encode(m: Machine, this: Str, charset: Value | None = None) -> Value:
     ("UnsupportedEncodingException", "StringIndexOutOfBoundsException"),
 )
 def decode(m: Machine, array: Value, *rest: Value) -> Str:
-    name = _name_of(rest[-1]) if len(rest) % 2 else None
+    name = name_of(rest[-1]) if len(rest) % 2 else None
     items = array_items(m, array)
     data = Str.closed(
         items.length, [terms.wrap(number(slot), 8, False) for slot in items.slots], STRING

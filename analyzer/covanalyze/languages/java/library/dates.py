@@ -14,7 +14,6 @@ from covanalyze.languages.java.library.kinds import (
     expect,
     non_null,
     plain_int,
-    plain_text,
 )
 from covanalyze.languages.java.library.objects import ordinal
 from covanalyze.languages.java.library.registry import constant_field, model
@@ -23,7 +22,7 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.terms import add, floor_div, floor_mod, ite, mul, sub
-from covanalyze.symbolic.values import Int, Ref, Str, Unmodelled, Value
+from covanalyze.symbolic.values import Int, Ref, Unmodelled, Value
 
 INVALID = "DateTimeException"
 FAILS = (INVALID, "ArithmeticException")
@@ -82,7 +81,7 @@ def epoch_day(year: IntTerm, month: IntTerm, day: IntTerm, time: IntTerm = 0) ->
     return terms.total([mul(year, 365), leaps, before, day, -719_469])
 
 
-def _civil(m: Machine, days: IntTerm) -> tuple[IntTerm, IntTerm, IntTerm]:
+def civil(m: Machine, days: IntTerm) -> tuple[IntTerm, IntTerm, IntTerm]:
     days = add(days, 719_468)
     era, day = floor_div(days, 146_097), floor_mod(days, 146_097)
     year = floor_div(
@@ -102,7 +101,7 @@ def _civil(m: Machine, days: IntTerm) -> tuple[IntTerm, IntTerm, IntTerm]:
     )
 
 
-def _number(m: Machine, value: Value) -> IntTerm:
+def number_of(m: Machine, value: Value) -> IntTerm:
     """A month or a day of the week may come as its constant."""
     return add(ordinal(m, value), 1) if isinstance(value, Ref) else expect(value, Int).term
 
@@ -137,7 +136,7 @@ def _checked_time(m: Machine, *fields: IntTerm) -> IntTerm:
 def _of(name: str, m: Machine, *values: Value) -> Value:
     if isinstance(values[0], Held):
         return make(name, *parts(values[0])[:3], parts(values[1])[3])
-    fields = [1970, 1, 1] * (name == "LocalTime") + [_number(m, value) for value in values]
+    fields = [1970, 1, 1] * (name == "LocalTime") + [number_of(m, value) for value in values]
     return make(name, *_checked_date(m, *fields[:3]), _checked_time(m, *fields[3:]))
 
 
@@ -207,16 +206,27 @@ _getter(
 _getter("LocalTime", "toSecondOfDay", lambda m, p: floor_div(p[3], SECOND))
 _getter("LocalTime", "toNanoOfDay", lambda m, p: p[3])
 model("Year", "isLeap(long)")(lambda m, year: is_leap(year.term))
-model("LocalDate", "ofEpochDay", FAILS)(lambda m, days: make("LocalDate", *_civil(m, days.term), 0))
+model("LocalDate", "ofEpochDay", FAILS)(lambda m, days: make("LocalDate", *civil(m, days.term), 0))
 model("LocalTime", "ofSecondOfDay", FAILS)(
     lambda m, seconds: make("LocalTime", 0, 0, 0, mul(within(m, 0, seconds.term, 86_399), SECOND))
 )
 model("YearMonth", "atDay", FAILS)(
     lambda m, this, day: make("LocalDate", *_checked_date(m, *parts(this)[:2], day.term), 0)
 )
-model("YearMonth", "from", FAILS)(
-    lambda m, other: (
-        make("YearMonth", *parts(other)) if other.type.name != "LocalTime" else m.fail(INVALID)
+model("LocalTime", "atDate", ())(lambda m, this, date: _of("LocalDateTime", m, date, this))
+
+
+@model(_DATED, "withDayOfYear", FAILS)
+def _with_day_of_year(m: Machine, this: Value, day: Int) -> Value:
+    year, _, _, time = parts(this)
+    number = within(m, 1, day.term, 366)
+    m.raise_if(terms.gt(number, ite(is_leap(year), 366, 365)), INVALID)
+    return make(this.type.name, *civil(m, epoch_day(year, 1, number)), time)
+
+
+model("LocalDate", "ofYearDay", FAILS)(
+    lambda m, year, day: _with_day_of_year(
+        m, make("LocalDate", *_checked_date(m, year.term, 1), 0), day
     )
 )
 
@@ -224,7 +234,9 @@ model("YearMonth", "from", FAILS)(
 @model("LocalDate", "atTime", FAILS)
 def _at_time(m: Machine, this: Value, *clock: Value) -> Value:
     time = (
-        _checked_time(m, *[_number(m, each) for each in clock]) if clock[1:] else parts(clock[0])[3]
+        _checked_time(m, *[number_of(m, each) for each in clock])
+        if clock[1:]
+        else parts(clock[0])[3]
     )
     return make("LocalDateTime", *parts(this)[:3], time)
 
@@ -278,7 +290,7 @@ def moved(m: Machine, this: Value, unit: str, amount: IntTerm) -> Value:
         time = add(time, mul(amount, NANOS[unit]))
         days, time = floor_div(time, DAY), floor_mod(time, DAY)
     if name != "LocalTime":
-        year, month, day = _civil(m, add(epoch_day(year, month, day), days))
+        year, month, day = civil(m, add(epoch_day(year, month, day), days))
     return make(name, year, month, day, time)
 
 
@@ -317,7 +329,7 @@ def months_between(a: Parts, b: Parts) -> IntTerm:
     return terms.trunc_div(sub(packed[1], packed[0]), 32)
 
 
-def _text(m: Machine, this: Value) -> str:
+def iso_text(m: Machine, this: Value) -> str:
     year, month, day, time = map(plain_int, parts(this))
     hour, minute, second, nano = (time // unit % count for unit, count in _CLOCK.values())
     fraction = re.sub("(000)+$", "", f".{nano:09d}") if nano else ""
@@ -329,40 +341,37 @@ def _text(m: Machine, this: Value) -> str:
     )
 
 
-model(_ALL, "toString", ())(_text)
-_DATE, _TIME = r"(\d{4})-(\d\d)-(\d\d)", r"(\d\d):(\d\d)(?::(\d\d))?"
-_FORMATS = {
-    "LocalDate": (_DATE, "2024-01-31"),
-    "LocalTime": (_TIME, "12:30"),
-    "LocalDateTime": (f"{_DATE}[Tt]{_TIME}", "2024-01-31T12:30"),
-    "YearMonth": (r"(\d{4})-(\d\d)", "2024-01"),
-}
+model(_ALL, "toString", ())(iso_text)
 
 
-def _parse(name: str, m: Machine, source: Str) -> Value:
-    pattern, sample = _FORMATS[name]
-    written = plain_text(source)
-    m.require(not (written.startswith(("+", "-")) or "." in written), "this date")
-    found = re.fullmatch(pattern, written, re.ASCII)
-    m.suggest(written or None, sample)
-    fields = (
-        [1970, 1, 1] * (name == "LocalTime") + [int(each) for each in found.groups("0")]
-        if found
-        else [0, 0]
-    )
-    year, month, day, *clock = fields + [1] * (len(fields) == 2)
-    valid = 1 <= month <= 12 and 1 <= day <= plain_int(month_length(is_leap(year), month))
-    m.raise_if(
-        not valid or any(each >= count for each, count in zip(clock, (24, 60, 60), strict=False)),
-        "DateTimeParseException",
-    )
-    return make(name, year, month, day, _checked_time(m, *clock))
+def _year(m: Machine, year: IntTerm) -> Value:
+    return Held(jdk("Year").type, (within(m, -_LAST_YEAR, year, _LAST_YEAR),))
 
 
-for _name in _FORMATS:
-    model(_name, "parse(CharSequence)", ("DateTimeParseException",))(partial(_parse, _name))
+def _year_of(this: Value) -> IntTerm:
+    year: IntTerm = expect(this, Held).payload[0]
+    return year
+
+
+RECIPES["Year"] = lambda m, this: ("Year.of(int)", [Int(_year_of(this), INT)])
+model("Year", "of", FAILS)(lambda m, year: _year(m, year.term))
+model("Year", "getValue", ())(lambda m, this: _year_of(this))
+model("Year", "isLeap()", ())(lambda m, this: is_leap(_year_of(this)))
+model("Year", "length", ())(lambda m, this: ite(is_leap(_year_of(this)), 366, 365))
+model("Year", "plusYears", FAILS)(lambda m, this, n: _year(m, add(_year_of(this), n.term)))
+model("Year", "minusYears", FAILS)(lambda m, this, n: _year(m, sub(_year_of(this), n.term)))
+model("Year", "isBefore", ())(lambda m, a, b: terms.lt(_year_of(a), _year_of(b)))
+model("Year", "isAfter", ())(lambda m, a, b: terms.gt(_year_of(a), _year_of(b)))
+model("Year", "equals", ())(protocols.equal_payloads)
+model("Year", "toString", ())(lambda m, this: str(plain_int(_year_of(this))))
+model("Year", "atMonth", FAILS)(
+    lambda m, this, month: _of("YearMonth", m, Int(_year_of(this), INT), month)
+)
+model("Year", "atDay", FAILS)(
+    lambda m, this, day: _with_day_of_year(m, make("LocalDate", _year_of(this), 1, 1, 0), day)
+)
 for _name, _count in (("Month", 12), ("DayOfWeek", 7)):
-    model(_name, "getValue")(_number)
+    model(_name, "getValue")(number_of)
     model(_name, "of")(
         lambda m, value, name=_name, count=_count: constant_at(
             m, name, sub(within(m, 1, value.term, count), 1)
@@ -374,6 +383,6 @@ for _name, _count in (("Month", 12), ("DayOfWeek", 7)):
                 m, this.type.name, floor_mod(add(ordinal(m, this), mul(amount.term, sign)), count)
             )
         )
-model("Month", "length")(lambda m, this, leap: month_length(leap.term, _number(m, this)))
-model("Month", "minLength")(lambda m, this: month_length(False, _number(m, this)))
-model("Month", "maxLength")(lambda m, this: month_length(True, _number(m, this)))
+model("Month", "length")(lambda m, this, leap: month_length(leap.term, number_of(m, this)))
+model("Month", "minLength")(lambda m, this: month_length(False, number_of(m, this)))
+model("Month", "maxLength")(lambda m, this: month_length(True, number_of(m, this)))

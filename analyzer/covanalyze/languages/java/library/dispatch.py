@@ -32,13 +32,13 @@ from covanalyze.symbolic.values import (
     options,
 )
 
-_TIME = "dates durations"
+_TIME = "dates durations adjusters zones clocks date_formats"
 # The modules that model each package. They are imported when one of its classes is first called.
 # `objects.py` serves every package, and is imported with the library.
 MODULES = {
     "java.lang": "maths boxes numerals characters strings formatting builders system threads",
     "java.util": "arrays optionals functions containers removals iterators sequences mappings "
-    "collection_tools skeletons legacy bit_sets tokens encodings handles",
+    "collection_tools skeletons legacy bit_sets tokens encodings randoms epoch_dates uuids",
     "java.lang.ref": "threads",
     "java.lang.reflect": "reflection",
     "java.lang.invoke": "var_handles",
@@ -48,11 +48,13 @@ MODULES = {
     "java.util.concurrent.locks": "locks",
     "java.util.regex": "patterns",
     "java.util.stream": "streams collectors",
-    "java.io": "system buffers handles",
-    "java.nio.file": "handles",
+    "java.io": "system buffers paths",
+    "java.net": "uris",
+    "java.nio.file": "paths",
+    "java.sql": "epoch_dates",
     "java.nio": "byte_buffers",
-    "java.security": "encodings handles",
-    "java.text": "tokens",
+    "java.security": "encodings randoms",
+    "java.text": "tokens messages",
     "java.math": "big_integers big_decimals",
     "java.nio.charset": "charsets",
     "java.time": _TIME,

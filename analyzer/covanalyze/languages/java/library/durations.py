@@ -3,6 +3,8 @@
 A duration or an instant is a `Held` of one term, its nanoseconds. A period holds its three fields.
 """
 
+import operator
+import re
 from functools import partial
 
 from covanalyze.languages.java.library import dates, protocols
@@ -10,7 +12,7 @@ from covanalyze.languages.java.library.big_integers import exactly
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.data import RECIPES, Recipe
 from covanalyze.languages.java.library.dates import DAY, FAILS, NANOS, SECOND, epoch_day, parts
-from covanalyze.languages.java.library.kinds import INT, LONG, Held, expect, plain_int
+from covanalyze.languages.java.library.kinds import INT, LONG, Held, expect, plain_int, plain_text
 from covanalyze.languages.java.library.registry import FIELDS, bare, model
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.machine import Machine
@@ -23,6 +25,7 @@ _LOCAL = "LocalDate LocalTime LocalDateTime YearMonth"
 # Beyond this the JDK throws, one way or another.
 _LONGEST = 31_556_889_864_403_199 * SECOND
 _WITH_UNIT = (*FAILS, "UnsupportedTemporalTypeException")
+_DURATION = re.compile("P(?:#D)?(?:T(?=.)(?:#H)?(?:#M)?(?:#S)?)?".replace("#", "([0-9]{1,9})"))
 _SUPPORTED = {
     "LocalDate": ("Days", "Weeks", "Months", "Years"),
     "YearMonth": ("Months", "Years"),
@@ -33,14 +36,14 @@ _SUPPORTED = {
 }
 
 
-def _nanos(value: Value) -> IntTerm:
+def nanos_of(value: Value) -> IntTerm:
     if value.type.name not in _BOTH.split():
         raise Unmodelled(f"this use of {value.type.name}")
     nanos: IntTerm = expect(value, Held).payload[0]
     return nanos
 
 
-def _make(name: str, m: Machine, nanos: IntTerm) -> Value:
+def make(name: str, m: Machine, nanos: IntTerm) -> Value:
     m.require(terms.between(-_LONGEST, nanos, _LONGEST), "a very long time")
     return Held(jdk(name).type, (nanos,))
 
@@ -52,31 +55,46 @@ def _unit(m: Machine, unit: Value, name: str) -> str:
     return title
 
 
+def suggest_order(m: Machine, a: IntTerm, b: IntTerm) -> None:
+    """Either time may be the clock's, of which only the bounds are known."""
+    for seen, other in ((a, b), (b, a)):
+        for wanted in dict.fromkeys(terms.bounds(other)):
+            if isinstance(seen, int) and wanted is not None:
+                m.suggest(seen, wanted)
+
+
+def _compared(m: Machine, a: Value, b: Value) -> tuple[IntTerm, IntTerm]:
+    pair = nanos_of(a), nanos_of(b)
+    if m.concrete:
+        suggest_order(m, *(floor_div(each, SECOND) for each in pair))
+    return pair
+
+
 def _recipe(m: Machine, this: Value) -> Recipe:
-    seconds, nanos = divmod(plain_int(_nanos(this)), SECOND)
+    seconds, nanos = divmod(plain_int(nanos_of(this)), SECOND)
     factory = "Duration.ofSeconds" if this.type.name == "Duration" else "Instant.ofEpochSecond"
     fields = [Int(seconds, LONG), Int(nanos, LONG)][: 1 + bool(nanos)]
     return f"{factory}({','.join(['long'] * len(fields))})", fields
 
 
 RECIPES["Duration"] = RECIPES["Instant"] = _recipe
-FIELDS["Duration.ZERO"] = lambda m: _make("Duration", m, 0)
-FIELDS["Instant.EPOCH"] = lambda m: _make("Instant", m, 0)
+FIELDS["Duration.ZERO"] = lambda m: make("Duration", m, 0)
+FIELDS["Instant.EPOCH"] = lambda m: make("Instant", m, 0)
 
 
 def _of(name: str, unit: int, m: Machine, amount: Int, nanos: Int | None = None) -> Value:
-    return _make(name, m, add(mul(amount.term, unit), nanos.term if nanos else 0))
+    return make(name, m, add(mul(amount.term, unit), nanos.term if nanos else 0))
 
 
 def _moved(m: Machine, this: Value, unit: str, amount: IntTerm) -> Value:
     if this.type.name in _BOTH.split():
-        return _make(this.type.name, m, add(_nanos(this), mul(amount, NANOS[unit])))
+        return make(this.type.name, m, add(nanos_of(this), mul(amount, NANOS[unit])))
     return dates.moved(m, this, unit, amount)
 
 
 def _in_units(unit: str, m: Machine, this: Value) -> IntTerm:
     """JDKs differ on how a negative duration with a fraction is cut to milliseconds."""
-    nanos = _nanos(this)
+    nanos = nanos_of(this)
     if unit == "Millis" and this.type.name == "Duration":
         m.require(
             terms.or_(terms.ge(nanos, 0), terms.eq(floor_mod(nanos, NANOS[unit]), 0)), "rounding"
@@ -103,32 +121,32 @@ model("Instant", "ofEpochSecond", FAILS)(partial(_of, "Instant", SECOND))
 model("Instant", "ofEpochMilli", FAILS)(partial(_of, "Instant", NANOS["Millis"]))
 model("Instant", "toEpochMilli", FAILS)(partial(_in_units, "Millis"))
 model(_BOTH, "getSeconds getEpochSecond", ())(partial(_in_units, "Seconds"))
-model(_BOTH, "getNano", ())(lambda m, this: floor_mod(_nanos(this), SECOND))
+model(_BOTH, "getNano", ())(lambda m, this: floor_mod(nanos_of(this), SECOND))
 model(f"{_BOTH} Period", "equals", ())(protocols.equal_payloads)
-model("Instant", "isBefore", ())(lambda m, a, b: terms.lt(_nanos(a), _nanos(b)))
-model("Instant", "isAfter", ())(lambda m, a, b: terms.gt(_nanos(a), _nanos(b)))
+model("Instant", "isBefore", ())(lambda m, a, b: terms.lt(*_compared(m, a, b)))
+model("Instant", "isAfter", ())(lambda m, a, b: terms.gt(*_compared(m, a, b)))
 model("Duration", "of", _WITH_UNIT)(
     lambda m, amount, unit: _of("Duration", NANOS[_unit(m, unit, "Duration")], m, amount)
 )
-model("Duration", "isZero", ())(lambda m, this: terms.eq(_nanos(this), 0))
-model("Duration", "isNegative", ())(lambda m, this: terms.lt(_nanos(this), 0))
-model("Duration", "negated", FAILS)(lambda m, this: _make("Duration", m, terms.neg(_nanos(this))))
-model("Duration", "abs", FAILS)(lambda m, this: _make("Duration", m, terms.absolute(_nanos(this))))
+model("Duration", "isZero", ())(lambda m, this: terms.eq(nanos_of(this), 0))
+model("Duration", "isNegative", ())(lambda m, this: terms.lt(nanos_of(this), 0))
+model("Duration", "negated", FAILS)(lambda m, this: make("Duration", m, terms.neg(nanos_of(this))))
+model("Duration", "abs", FAILS)(lambda m, this: make("Duration", m, terms.absolute(nanos_of(this))))
 model("Duration", "multipliedBy", FAILS)(
-    lambda m, this, by: _make("Duration", m, mul(_nanos(this), by.term))
+    lambda m, this, by: make("Duration", m, mul(nanos_of(this), by.term))
 )
 
 
 @model("Duration", "dividedBy(long)", FAILS)
 def _divided(m: Machine, this: Value, by: Int) -> Value:
     m.raise_if(terms.eq(by.term, 0), "ArithmeticException")
-    return _make("Duration", m, trunc_div(_nanos(this), by.term))
+    return make("Duration", m, trunc_div(nanos_of(this), by.term))
 
 
 @model(_BOTH, "compareTo", ("NullPointerException", "ClassCastException"))
 def _compare(m: Machine, this: Value, other: Value) -> Value:
     def compare(one: Value) -> Value:
-        a, b = _nanos(this), _nanos(protocols.same_class(m, this, one))
+        a, b = _compared(m, this, protocols.same_class(m, this, one))
         fine = sub(floor_mod(a, SECOND), floor_mod(b, SECOND))
         same_second = terms.eq(floor_div(a, SECOND), floor_div(b, SECOND))
         return Int(ite(same_second, fine, ite(terms.lt(a, b), -1, 1)), INT)
@@ -145,7 +163,7 @@ def _shift(sign: int, m: Machine, this: Value, amount: Value, unit: Value | None
         this = dates.moved(m, this, "Months", mul(add(mul(years, 12), months), sign))
         return dates.moved(m, this, "Days", mul(days, sign))
     m.require(amount.type.name == "Duration" and "Nanos" in _SUPPORTED[name], "this amount of time")
-    return _moved(m, this, "Nanos", mul(_nanos(amount), sign))
+    return _moved(m, this, "Nanos", mul(nanos_of(amount), sign))
 
 
 model(f"{_BOTH} {_LOCAL}", "plus", _WITH_UNIT)(partial(_shift, 1))
@@ -156,7 +174,7 @@ def _elapsed(a: Value, b: Value) -> IntTerm:
     if a.type.name != b.type.name:
         raise Unmodelled("the time between values of two classes")
     ends = [
-        _nanos(each)
+        nanos_of(each)
         if each.type.name == "Instant"
         else add(mul(epoch_day(*parts(each)), DAY), parts(each)[3])
         for each in (a, b)
@@ -164,14 +182,12 @@ def _elapsed(a: Value, b: Value) -> IntTerm:
     return sub(ends[1], ends[0])
 
 
-@model("Duration", "between")
-def _between(m: Machine, a: Value, b: Value) -> Value:
+def between(m: Machine, a: Value, b: Value) -> Value:
     m.require("Nanos" in _SUPPORTED.get(a.type.name, ()), "the time between dates")
-    return _make("Duration", m, _elapsed(a, b))
+    return make("Duration", m, _elapsed(a, b))
 
 
-@model("ChronoUnit", "between")
-def _units_between(m: Machine, unit: Value, a: Value, b: Value) -> IntTerm:
+def units_between(m: Machine, unit: Value, a: Value, b: Value) -> IntTerm:
     name, nanos = _unit(m, unit, a.type.name), _elapsed(a, b)
     if name in ("Months", "Years"):
         m.require(a.type.name != "LocalDateTime", "the months between times")
@@ -181,7 +197,8 @@ def _units_between(m: Machine, unit: Value, a: Value, b: Value) -> IntTerm:
     size = NANOS.get(name, 7 * DAY)
     if a.type.name == "Instant" and name in ("Millis", "Micros"):  # cut differently before JDK 18
         m.require(
-            terms.and_(*[terms.eq(floor_mod(_nanos(each), size), 0) for each in (a, b)]), "rounding"
+            terms.and_(*[terms.eq(floor_mod(nanos_of(each), size), 0) for each in (a, b)]),
+            "rounding",
         )
     if a.type.name == "LocalDate":
         return trunc_div(sub(epoch_day(*parts(b)), epoch_day(*parts(a))), size // DAY)
@@ -189,8 +206,39 @@ def _units_between(m: Machine, unit: Value, a: Value, b: Value) -> IntTerm:
 
 
 model(f"Instant {_LOCAL}", "until(Temporal,TemporalUnit)")(
-    lambda m, a, b, unit: _units_between(m, unit, a, b)
+    lambda m, a, b, unit: units_between(m, unit, a, b)
 )
+
+
+@model("Instant LocalTime LocalDateTime", "truncatedTo", _WITH_UNIT)
+def _truncated(m: Machine, this: Value, unit: Value) -> Value:
+    size = NANOS[_unit(m, unit, "Instant")]
+    if this.type.name == "Instant":
+        return make("Instant", m, mul(floor_div(nanos_of(this), size), size))
+    year, month, day, time = parts(this)
+    return dates.make(this.type.name, year, month, day, mul(floor_div(time, size), size))
+
+
+@model("Duration", "toString", ())
+def _duration_text(m: Machine, this: Value) -> str:
+    nanos = plain_int(nanos_of(this))
+    m.require(nanos >= 0, "a negative duration as text")
+    minutes, rest = divmod(nanos, 60 * SECOND)
+    seconds = f"{rest // SECOND}.{rest % SECOND:09d}".rstrip("0").rstrip(".")
+    fields = zip((*map(str, divmod(minutes, 60)), seconds), "HMS", strict=True)
+    return "PT" + ("".join(n + unit for n, unit in fields if n != "0") or "0S")
+
+
+@model("Duration", "parse", ("DateTimeParseException",))
+def _parse_duration(m: Machine, source: Value) -> Value:
+    written = plain_text(source)
+    found = _DURATION.fullmatch(written)
+    m.suggest(written or None, "PT30S")
+    m.raise_if("P" not in written[:2].upper(), "DateTimeParseException")
+    if found is None or not any(found.groups()):
+        raise Unmodelled("this duration")
+    sizes = (NANOS[unit] for unit in ("Days", "Hours", "Minutes", "Seconds"))
+    return make("Duration", m, sum(map(operator.mul, map(int, found.groups("0")), sizes)))
 
 
 def _period(*fields: IntTerm) -> Value:

@@ -122,6 +122,7 @@ _TABLE = [
     (OUTSIDE, r"java\.util\.zip\.ZipFile\."),
     (PURE, r"java\.util\.zip\."),
     # Time, text, numbers and digests
+    (PURE, r"java\.time\.(\w+\.now\(Clock | Clock\.(fixed | instant | millis | (get|with)Zone))"),
     (READS, r"java\.time\.((chrono\.)?\w+\.(now | dateNow) | Clock\. | ZoneId\.systemDefault)"),
     (OUTSIDE, r"java\.time\.zone\.ZoneRulesProvider\."),
     (PURE, r"java\.(time | math | text | nio\.charset)\. | java\.nio\.[A-Z]"),

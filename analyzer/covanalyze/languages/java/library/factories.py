@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import TypeAlias
 
 from covanalyze.ir import nodes as ir
-from covanalyze.ir.program import Function, Global, Parameter
+from covanalyze.ir.program import Class, Function, Global, Parameter
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.library import catalog, dispatch, kinds
 from covanalyze.languages.java.library.kinds import BYTES, INT, LONG, STRING
@@ -23,8 +24,19 @@ _MONTH, _DAY = replace(INT, low=1, high=12), replace(INT, low=1, high=31)
 # The first range gives dates that a person would pick.
 _YEARS = replace(INT, low=2000, high=2100), replace(INT, low=1, high=9999)
 _HOUR, _MINUTE = replace(INT, low=0, high=23), replace(INT, low=0, high=59)
-# How a test gets an instance: signatures, or static fields, with the type of each argument.
-_FACTORIES: dict[str, list[tuple[str, tuple[Type, ...]]]] = {
+# From 2024 to 2100, and then from the year 1 to 9999.
+_CLOCK_SECONDS = (
+    replace(LONG, low=1_704_067_200, high=4_102_444_800),
+    replace(LONG, low=-62_135_596_800, high=253_402_300_799),
+)
+_IDS = tuple(f"00000000-0000-0000-0000-00000000000{n}" for n in (1, 2, 3))
+URIS = ("https://example.com/a", "http://example.com:8080/a?b=c#d", "/a", "urn:a")
+# A signature or a static field, with its arguments. Each of those is a type, the name of a class,
+# or the one recipe that builds it.
+_Recipe: TypeAlias = "tuple[str, tuple[Type | str | _Recipe, ...]]"
+_UTC: _Recipe = ("ZoneOffset.UTC", ())
+# How a test gets an instance.
+_FACTORIES: dict[str, list[_Recipe]] = {
     "StringBuilder": [("StringBuilder.new(String)", (STRING,))],
     "StringBuffer": [("StringBuffer.new(String)", (STRING,))],
     "StringWriter": [("StringWriter.new()", ())],
@@ -35,7 +47,10 @@ _FACTORIES: dict[str, list[tuple[str, tuple[Type, ...]]]] = {
     "ParsePosition": [("ParsePosition.new(int)", (INT,))],
     "StringTokenizer": [("StringTokenizer.new(String)", (STRING,))],
     "BitSet": [("BitSet.new()", ())],
-    "Date": [("Date.new(long)", (LONG,))],
+    **{
+        name: [(f"{name}.new(long)", (LONG,))]
+        for name in ("Date", "java.sql.Date", "Time", "Timestamp")
+    },
     "AtomicInteger": [("AtomicInteger.new(int)", (INT,))],
     "AtomicLong": [("AtomicLong.new(long)", (LONG,))],
     "AtomicBoolean": [("AtomicBoolean.new(boolean)", (kinds.BOOLEAN,))],
@@ -54,6 +69,21 @@ _FACTORIES: dict[str, list[tuple[str, tuple[Type, ...]]]] = {
     "YearMonth": [("YearMonth.of(int,int)", (year, _MONTH)) for year in _YEARS],
     "Duration": [("Duration.ofSeconds(long)", (LONG,)), ("Duration.ofMillis(long)", (LONG,))],
     "Instant": [("Instant.ofEpochSecond(long)", (LONG,))],
+    "Year": [("Year.of(int)", (year,)) for year in _YEARS],
+    "ZoneOffset": [_UTC, ("ZoneOffset.ofHours(int)", (replace(INT, low=-12, high=14),))],
+    "ZoneId": [("ZoneId.of(String)", (replace(STRING, only=("UTC", "Asia/Tokyo")),))],
+    "OffsetDateTime": [("OffsetDateTime.of(LocalDateTime,ZoneOffset)", ("LocalDateTime", _UTC))],
+    "ZonedDateTime": [("ZonedDateTime.of(LocalDateTime,ZoneId)", ("LocalDateTime", _UTC))],
+    "Clock": [
+        ("Clock.fixed(Instant,ZoneId)", (("Instant.ofEpochSecond(long)", (seconds,)), _UTC))
+        for seconds in _CLOCK_SECONDS
+    ],
+    "DateTimeFormatter": [(f"DateTimeFormatter.ISO_LOCAL_{it}", ()) for it in ("DATE", "TIME")],
+    "UUID": [
+        ("UUID.fromString(String)", (replace(STRING, only=_IDS),)),
+        ("UUID.new(long,long)", (LONG, LONG)),
+    ],
+    "URI": [("URI.create(String)", (replace(STRING, only=URIS),))],
     "Period": [("Period.of(int,int,int)", (INT, INT, INT))],
     "Locale": [(f"Locale.{name}", ()) for name in ("ROOT", "US", "JAPAN")],
     "Charset": [(f"StandardCharsets.{name}", ()) for name in ("UTF_8", "ISO_8859_1")],
@@ -106,7 +136,25 @@ def of_class(cls: catalog.JdkClass) -> Sequence[Function]:
     if "Throwable" in cls.ancestors and cls.kind != "abstract":
         simple = any(each.key == "new(String)" for each in cls.constructors)
         return [factory_for(f"{cls.name}.new(String)", (STRING,))] if simple else []
-    return [factory_for(*recipe) for recipe in _FACTORIES.get(cls.name, ())]
+    return [_following(recipe) for recipe in _FACTORIES.get(cls.name, ())]
+
+
+def _following(recipe: _Recipe) -> Factory:
+    def type_of(part: Type | str | _Recipe) -> Type:
+        if isinstance(part, tuple):
+            inner = _following(part)
+            return Type("object", inner.name, cls=Instances(inner.owner, [inner]))
+        return catalog.jdk(part).type if isinstance(part, str) else part
+
+    return factory_for(recipe[0], tuple(map(type_of, recipe[1])))
+
+
+class Instances(Class):
+    """Those instances of a class that these factories give."""
+
+    def __init__(self, cls: catalog.JdkClass, factories: Sequence[Function]) -> None:
+        self.name = cls.name
+        self.factories = factories
 
 
 class JdkEnumConstant(Global):

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from covanalyze.ir.program import Class, Function
+from covanalyze.ir.program import Function
 from covanalyze.ir.types import NONE, Type, guess, union
 from covanalyze.languages.java.library import kinds
 from covanalyze.languages.java.library.catalog import JdkClass, collection_type, jdk, member
 from covanalyze.languages.java.library.dispatch import caller
-from covanalyze.languages.java.library.factories import Factory, factory_for
+from covanalyze.languages.java.library.factories import Factory, Instances, factory_for
 from covanalyze.languages.java.library.kinds import BOXES, STRING, Native
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Value
@@ -50,14 +50,6 @@ _NEVER_MOCKED = frozenset(
     """Enum Record ClassLoader Thread ThreadLocal Reference Throwable Buffer Executable InetAddress
     ZoneId Number Date Calendar TimeZone AbstractCollection AbstractMap Dictionary""".split()  # noqa: SIM905
 )
-
-
-class _Instances(Class):
-    """A generic class with its type arguments filled in."""
-
-    def __init__(self, cls: JdkClass, factories: Sequence[Function]) -> None:
-        self.name = cls.name
-        self.factories = factories
 
 
 def _non_null(type: Type) -> Type:
@@ -167,7 +159,7 @@ def _input_type(cls: JdkClass, args: tuple[Type, ...]) -> Type:
     elif chosen.factories:
         options = [chosen.type]
     elif made := _generic_factories(cls, args):
-        options = [Type("object", name, cls=_Instances(cls, made))]
+        options = [Type("object", name, cls=Instances(cls, made))]
         if name in _FUTURES:  # only a mock can fail, or be unfinished
             options.append(Type("mock", name, cls=cls))
     elif cls.kind != "final" and _NEVER_MOCKED.isdisjoint(cls.ancestors):
