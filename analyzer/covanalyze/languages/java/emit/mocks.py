@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
 from covanalyze.ir.data import Datum, Given, StubCall
+from covanalyze.ir.types import NONE
 from covanalyze.languages.java.emit.matchers import UNKNOWN, Callee, is_stable
 from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
-from covanalyze.languages.java.semantics import errors
 from covanalyze.languages.java.library import JdkClass, JdkMember, effects
 from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
@@ -16,6 +16,7 @@ from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.program.types import Declared, StaticType
 from covanalyze.languages.java.program.units import CompilationUnit
+from covanalyze.languages.java.semantics import errors
 from covanalyze.languages.java.semantics.stubs import CONSTRUCTION, STATICS, Stub, is_builder
 from covanalyze.languages.java.syntax.literals import write_text
 
@@ -41,10 +42,12 @@ class StubbedMethod:
     @property
     def needs_stubbing(self) -> bool:
         """A mock does nothing by itself, which is all that most commands need."""
-        kinds = (
-            (given.type.candidates[0].kind, it.type.kind) for given, it in self.results.values()
-        )
-        return any(each != ("none", "none") for each in kinds)
+        return any(not _is_dropped(given) or it.type != NONE for given, it in self.results.values())
+
+
+def _is_dropped(given: Given) -> bool:
+    """Whether the call gives nothing, or nothing that the code uses."""
+    return (given.type.args[0] if given.type.kind == "union" else given.type) == NONE
 
 
 def holder_of(stub: Stub) -> Holder:
@@ -81,19 +84,20 @@ def _has_wildcard(called: Signature) -> bool:
 
 
 class MockingWriter(ScriptWriter):
-    """`calls` is None where they are not known. Stubs then match any arguments."""
+    """Unless the `calls` are all of the row's, its stubs match any arguments."""
 
     def __init__(
         self,
         unit: CompilationUnit,
         given: Sequence[tuple[Given, Datum]],
-        calls: Sequence[StubCall] | None = None,
+        calls: Sequence[StubCall] = (),
+        knows_calls: bool = False,
         set_up_calls: Sequence[StubCall] = (),
         kept: Set[str] = frozenset(),
         watched: Set[str] = frozenset(),
     ) -> None:
         """The test asks something of the mocks at the `watched` paths, even if none is called."""
-        answers = Counter(call.answer for call in (*set_up_calls, *(calls or ())))
+        answers = Counter(call.answer for call in (*set_up_calls, *calls))
         super().__init__(unit, {*kept, *(name for name, count in answers.items() if count > 1)})
         self.contexts: list[str] = []
         self.methods: dict[Holder, dict[tuple[object, ...], StubbedMethod]] = {}
@@ -104,7 +108,7 @@ class MockingWriter(ScriptWriter):
         self.delegates: dict[str, tuple[str, StaticType]] = {}
         self.replaced: list[Declared] = []
         self.needs_inline_mocks = False
-        self._knows_calls = calls is not None
+        self._knows_calls = knows_calls
         self._watched = watched
         self._wholes = [
             it.target for it, _ in given if it.kind == "stub" and it.target.name[0] == "$"
@@ -115,13 +119,13 @@ class MockingWriter(ScriptWriter):
             if each.kind == "stub" and each.target not in self._wholes and not is_setting(each):
                 self._method(each.target).results[each.name] = each, datum
         results = {each.name: (each, datum) for each, datum in given}
-        for call in (*set_up_calls, *(calls or ())):
+        for call in (*set_up_calls, *calls):
             method = self._method(call.target)
             method.calls.append(call)
             method.is_set_up |= len(method.calls) <= sum(
                 it.name == call.name for it in set_up_calls
             )
-            if call.answer:
+            if call.answer in results:
                 method.results[call.answer] = results[call.answer]
 
     def _method(self, stub: Stub) -> StubbedMethod:
@@ -253,7 +257,7 @@ class MockingWriter(ScriptWriter):
             and (member.effect is not effects.READS or member.parameters)
         ):
             return False
-        return Callee(self, type, called).can_be_named(method.calls)
+        return Callee(self, type, called).can_be_named(method.calls if self._knows_calls else ())
 
     def _stub_all(
         self, name: str, type: StaticType, methods: Sequence[StubbedMethod], answers: str | None
@@ -279,7 +283,9 @@ class MockingWriter(ScriptWriter):
             not self._knows_calls and any(it.key for it, _ in results.values())
         ):
             raise Blocked(f"{next(iter(results))} cannot be replaced in a test")
-        answers = [call.answer for call in methods[0].calls if call.answer] or list(results)
+        answers = [
+            call.answer for call in methods[0].calls if call.answer and self._knows_calls
+        ] or list(results)
         return [results[name] for name in answers]
 
     def _answer(self, given: Given, datum: Datum) -> str:
@@ -308,7 +314,7 @@ class MockingWriter(ScriptWriter):
 
     def _cases(self, callee: Callee, method: StubbedMethod) -> Iterator[tuple[str, list[str]]]:
         """Each list of arguments to stub, with the names of its results in turn."""
-        calls = [call for call in method.calls if call.answer]
+        calls = [call for call in method.calls if call.answer and self._knows_calls]
         if not calls:
             declared = callee.parameters(len(callee.called.parameters))
             if plain := [name for name, (given, _) in method.results.items() if not given.key]:
@@ -342,9 +348,7 @@ class MockingWriter(ScriptWriter):
         called = method.stub.signature
         assert called is not None
         data = {key: datum for key, (_, datum) in method.results.items()}
-        is_dropped = any(
-            given.type.candidates[0].kind == "none" for given, _ in method.results.values()
-        )
+        is_dropped = any(_is_dropped(given) for given, _ in method.results.values())
         # `when` makes the call, which would use up a result that an earlier stubbing has.
         is_plain = not (
             is_dropped or _has_wildcard(called) or any(map(self.is_untyped, data.values()))

@@ -92,10 +92,16 @@ class _RowScript:
         self.method = method
         self.row = row
         self.outcome = outcome
-        calls = None if outcome.is_set_up_stubbed is None else outcome.calls
+        knows_calls = outcome.is_set_up_stubbed is not None
         watched = {it.target.mock for it in outcome.not_called if verifying.is_worth_denying(it)}
         self.out = mocks.MockingWriter(
-            method.unit, row.given, calls, outcome.set_up_calls, self._named_paths(), watched
+            method.unit,
+            row.given,
+            outcome.calls,
+            knows_calls,
+            outcome.set_up_calls,
+            self._named_paths(),
+            watched,
         )
         self.restore: list[str] = []
         # The arguments that stand in a variable, with the type that it is declared of.
