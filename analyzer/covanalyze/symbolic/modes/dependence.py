@@ -193,7 +193,9 @@ class Tracer(Interpreter):
         value = super().field(ref, name)
         if source := self.findings.sources.get(ref):
             setting = self.findings.for_fields.get((ref, name))
-            self.log += [setting] if setting else self._origins(source, name, value)
+            self.log += [setting] if setting else []
+            if not setting or (isinstance(value, Ref) and value not in self.findings.openings):
+                self.log += self._origins(source, name, value)
         return value
 
     def _origins(self, holder: Source, name: str, value: Value) -> Iterator[Part]:
@@ -203,4 +205,4 @@ class Tracer(Interpreter):
         elif factory := holder.datum.factory:
             names = [each.name for each in factory.parameters]
             indexes = [names.index(name)] if name in names else range(len(names))
-            yield from (Part(holder.root, (*holder.steps, at), name in names) for at in indexes)
+            yield from (Part(holder.root, (*holder.steps, at), True) for at in indexes)

@@ -129,7 +129,7 @@ class Checks:
     def _object(self, actual: str, known: StaticType, datum: Datum, cls: UserClass) -> None:
         out, own, fields = self._out, types.of_class(cls), shown_fields(datum)
         typed = out.nameable(own)
-        if cls.site or cls.base or cls.abstract or (cls.compiled and typed != own):
+        if cls.site or cls.base or cls.abstract or (cls.is_library and typed != own):
             self._add("assertNotNull", actual)
         elif not (known.cls is cls and fields):
             self._add("assertEquals", out.class_literal(own), f"{actual}.getClass()")
@@ -144,7 +144,7 @@ class Checks:
         out = self._out
         if len(self.lines) >= _MOST or datum.type.kind == "any":
             return
-        if field.owner.compiled and not out.can_read(field, owner):
+        if field.owner.is_library and not out.can_read(field, owner):
             return
         actual, type = out.read(field, owner)
         if (

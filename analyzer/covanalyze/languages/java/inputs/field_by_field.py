@@ -12,7 +12,7 @@ from itertools import product
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import NONE, Type
-from covanalyze.languages.java.inputs import factories
+from covanalyze.languages.java.inputs import factories, preparing
 from covanalyze.languages.java.program import ir_types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
@@ -60,7 +60,9 @@ def _with_setters(cls: UserClass) -> list[Type]:
         if factories.is_inherited(cls, it) and factories.written_fields(it, cls)
     ]
     firsts = factories.extensible(cls)[:1] if setters and not cls.abstract else []
-    return factories.variant(cls, [factories.PreparedFactory(first, setters) for first in firsts])
+    return factories.variant(
+        cls, [preparing.after(first.owner, first, setters) for first in firsts]
+    )
 
 
 def _values(parameter: Parameter) -> list[Datum]:

@@ -10,6 +10,7 @@ from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.inputs import injection
+from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.program import (
     ir_types,
     overloads,
@@ -37,6 +38,7 @@ Step = UserMethod | UserField
 INJECT, PREPARE = "inject", "prepare"
 
 _MOST_BUILDER_STEPS = 12
+_MOST_ADDED = 2
 _WRITES = r"(?:\[[^;]*\])*\s*(?:[-+*/%&|^]?=(?!=)|\+\+|--|\.(?:add|put|push|offer|append|set))"
 
 
@@ -55,6 +57,10 @@ def written_fields(method: UserMethod, cls: UserClass) -> set[str]:
 
 def is_setter(method: UserMethod) -> bool:
     return len(method.formals) == 1 and bool(re.match(r"set[A-Z]", method.simple))
+
+
+def _is_last(step: Step) -> bool:
+    return isinstance(step, UserMethod) and roles.finishes_set_up(step)
 
 
 def _property(method: UserMethod) -> str:
@@ -121,7 +127,7 @@ class PreparedFactory(Lowered, Extensible):
             if isinstance(step, UserMethod) and named
             else step
         )
-        return field if isinstance(field, UserField) and roles.is_injected(field) else None
+        return field if isinstance(field, UserField) and roles.is_always_set(field) else None
 
     def _types_of(self, step: Step) -> list[Type]:
         bindings = types.bindings_for(types.own_type(self.cls), step.owner)
@@ -173,7 +179,7 @@ class PreparedFactory(Lowered, Extensible):
 
     def shorter(self, datum: Datum) -> Iterator[Datum]:
         slices = list(self.slices())
-        optional = [it for it in slices if self.is_setting(it[0]) and not self._injected(it[0])]
+        optional = [it for it in slices if not (self._injected(it[0]) or _is_last(it[0]))]
         for dropped in [optional] * (len(optional) > 2) + [[pair] for pair in optional]:
             kept = [pair for pair in slices if pair not in dropped]
             items = [*datum.items[: self.taken], *(it for _, at in kept for it in datum.items[at])]
@@ -251,6 +257,25 @@ def _own_step(cls: UserClass, field: UserField) -> Step | None:
     return field if _is_visible(field) else None
 
 
+def _adder(cls: UserClass, field: UserField) -> UserMethod | None:
+    """The public method that puts something into a collection."""
+    holder = field.declared.cls
+    if not isinstance(holder, JdkClass) or holder.ancestors.keys().isdisjoint(
+        {"Collection", "Map"}
+    ):
+        return None
+    adds = re.compile(rf"\b{re.escape(field.name)}\.(add|put|push|offer)(Last|IfAbsent)?\(")
+    found = (
+        it for it in field.owner.own_methods if it.formals and it.has_receiver and _is_visible(it)
+    )
+    usable = [
+        it
+        for it in found
+        if adds.search(it.node.text) and overrides.implementation(cls, it.called) is it
+    ]
+    return min(usable, key=lambda it: (len(it.formals), len(it.node.text)), default=None)
+
+
 def _holds_collaborator(field: UserField) -> bool:
     first = ir_types.input_type(field.declared).candidates[0]
     return first.kind == "mock" and field.owner.kind == "class"
@@ -261,6 +286,11 @@ def _setting(cls: UserClass, factory: Function, field: UserField) -> FieldSettin
     if field.name in made.base.locals_in or field.name.startswith(("$", "this$")):
         return None
     is_injected, is_last_resort = roles.is_injected(field), False
+    if not made.finish and not _own_step(cls, field) and (adder := _adder(cls, field)):
+        if made.steps.count(adder) >= _MOST_ADDED:
+            return None
+        longer = after(cls, made.base, [*made.steps, adder])
+        return FieldSetting(longer, len(made.locals_in), is_added_to=True)
     step: Step | None
     if made.finish:
         assert isinstance(made.base, UserMethod)
@@ -301,7 +331,7 @@ def builders(cls: UserClass) -> list[Function]:
     required = [
         step for it, step in steps.items() if step and it.owner.lombok.checks_null(it.declaration)
     ]
-    plans = [required] if start.generated else [required, every[:_MOST_BUILDER_STEPS]]
+    plans = [required, every if start.generated else every[:_MOST_BUILDER_STEPS]]
     return list(dict.fromkeys(after(cls, start, plan, ends[0]) for plan in plans))
 
 
@@ -315,7 +345,7 @@ def as_injected(cls: UserClass, reader: UserMethod) -> PreparedFactory | None:
         name for it in cls.superclasses if not it.compiled for name in reached_names(it, nodes)
     }
     needed = [
-        it for it in cls.instance_fields.values() if it.name in names and roles.is_injected(it)
+        it for it in cls.instance_fields.values() if it.name in names and roles.is_always_set(it)
     ]
     steps = [*(_own_step(cls, each) or each for each in needed), *last]
     return after(cls, cls.factories[0], steps) if steps and cls.factories else None

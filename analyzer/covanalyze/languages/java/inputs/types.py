@@ -64,7 +64,12 @@ def receiver_type(cls: UserClass, method: UserMethod | None = None) -> Type:
     own = factories.concrete_types(cls) if cls.abstract else [cls.type]
     variants = factories.extended(cls) if cls.abstract else factories.prepared(cls, method)
     injected = preparing.as_injected(cls, method) if method and not cls.abstract else None
-    options = [*(factories.variant(cls, [injected]) if injected else own), *variants]
+    if injected:
+        others = [it for each in variants if each.cls for it in each.cls.factories]
+        own_steps = [injected.added_to(each) for each in others]
+        options = [*factories.variant(cls, [injected]), *factories.variant(cls, own_steps)]
+    else:
+        options = [*own, *variants]
     if bare := unconstructed.receivers(own, method) if method else []:
         options = [*options, *bare] if unconstructed.stubs_may_help(own) else [*bare, *own[:1]]
     return guessed(types.of_class(cls), options, None if cls.kind == "interface" else cls.type)

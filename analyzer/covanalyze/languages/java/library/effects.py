@@ -218,8 +218,6 @@ _TABLE = [
     (PURE, r"(javax|jakarta)\.servlet\.(http\.Http | Generic)(Servlet | Filter)\.new\("),
     (PURE, r"org\.springframework\.web\.(filter | servlet\.(view | handler))\.\w+\.new\("),
     (PURE, r"[a-z.\d]+\w+Exception\.new\("),
-    # What Lombok writes for @Builder. The constructor that it calls is judged from its source.
-    (PURE, r"lombok\.Builder\."),
 ]
 
 # The calls that can overwrite a final field.

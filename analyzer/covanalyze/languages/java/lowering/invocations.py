@@ -1,7 +1,5 @@
 """Lowering method calls."""
 
-from collections.abc import Sequence
-
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
 from covanalyze.languages.java import library
@@ -136,7 +134,7 @@ def call(
         candidates = [each for each in candidates if each.static]
     found = resolve_call(f, candidates, type, written, at, wanted)
     if this and not candidates and (type.kind == "foreign" or _inherits_unseen(type)):
-        use = note_unresolved(
+        use = library_calls.note(
             f, this.builder or type, name, [this, *found.arguments], f"{call_title(at)}()"
         )
         result = wanted if wanted.kind in ("class", "foreign", "primitive", "void") else UNKNOWN
@@ -149,27 +147,6 @@ def call(
 
 def _inherits_unseen(type: StaticType) -> bool:
     return isinstance(type.cls, UserClass) and not types.in_sight(type.cls)
-
-
-def note_unresolved(
-    f: Frame, owner: StaticType | str, name: str, operands: Sequence[Typed], text: str
-) -> LibraryUse:
-    """A call of which no more is known than its name, and the class that it is looked up in."""
-    cls = None if isinstance(owner, str) else owner.upper.cls
-    if isinstance(cls, UserClass) and name in ("builder", "toBuilder"):
-        built = [
-            it for it in cls.superclasses if it.lombok.marks.keys() & {"Builder", "SuperBuilder"}
-        ]
-        if (
-            built
-            and name not in cls.by_name
-            and not any(it.simple.endswith("Builder") for it in cls.nested.values())
-        ):
-            f.uses.created.append(cls)
-            f.uses.calls += [it for each in built for it in (*each.constructors, each.initializers)]
-            f.uses.calls += [it for each in built for it in each.own_methods if it.simple[0] == "$"]
-            owner = library_calls.LOMBOK_BUILDER
-    return library_calls.note(f, owner, name, operands, text)
 
 
 def _apply(
@@ -187,7 +164,9 @@ def _apply(
     if signature is None:
         operands = [this, *arguments] if this else arguments
         listed = this.builder if this and this.builder else owner
-        use = note_unresolved(f, listed, name or at["name"].text, operands, f"{call_title(at)}()")
+        use = library_calls.note(
+            f, listed, name or at["name"].text, operands, f"{call_title(at)}()"
+        )
         value = operation(library_calls.unknown(use), operands, UNKNOWN, line)
         return value._replace(builder=library_calls.builder_given(use, this, arguments))
     if this and signature.static:

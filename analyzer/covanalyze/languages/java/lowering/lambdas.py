@@ -9,6 +9,7 @@ from covanalyze.languages.java.lowering import (
     constructors,
     conversions,
     invocations,
+    library_calls,
     nested_goals,
     places,
 )
@@ -116,7 +117,7 @@ def _closure(
 def _note_unresolved(f: Frame, node: Syntax, owner: Typed | StaticType) -> None:
     """A method reference of unknown type may mean any method of its name."""
     name, type = node.tokens[-1].text, owner.type if isinstance(owner, Typed) else owner
-    invocations.note_unresolved(f, type, name, [Typed(ir.Const(None), UNKNOWN)], node.shown)
+    library_calls.note(f, type, name, [Typed(ir.Const(None), UNKNOWN)], node.shown)
 
 
 def _captured(

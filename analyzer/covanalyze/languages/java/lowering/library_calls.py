@@ -16,7 +16,6 @@ from covanalyze.languages.java.semantics.operators import OpModel
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Value
 
-LOMBOK_BUILDER = "lombok.Builder"
 # Methods that give their receiver, or another builder of the same library.
 _FLUENT = re.compile(
     r"(put|add|append|with|set|register|findAndRegister|enable|disable|configure|omit|trim|skip|use"
@@ -97,5 +96,4 @@ def builder_given(use: LibraryUse, this: Typed | None, arguments: Sequence[Typed
         return None
     if this is None:
         return owner if all(is_plain(each.type) for each in arguments) else None
-    fluent = method != "build" if owner == LOMBOK_BUILDER else _FLUENT.fullmatch(method)
-    return owner if fluent else None
+    return owner if _FLUENT.fullmatch(method) else None

@@ -185,6 +185,11 @@ class UserClass(SourceClass, Analyzed):
     def __repr__(self) -> str:
         return self.qualified
 
+    @property
+    def is_library(self) -> bool:
+        """Whether it is a dependency's, so that a test keeps to its public interface."""
+        return self.compiled or self.is_stand_in
+
     @cached_property
     def label(self) -> str:
         """What a row calls it: its name, unless that means another class in the file under test."""
@@ -492,7 +497,7 @@ class UserClass(SourceClass, Analyzed):
         return {
             key
             for key, field in self.instance_fields.items()
-            if field.owner.compiled
+            if field.owner.is_library
             if "public" not in field.modifiers and field.name not in field.owner.getters
         }
 

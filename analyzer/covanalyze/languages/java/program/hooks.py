@@ -71,14 +71,17 @@ class StaticLowering(Protocol):
 
 
 class FieldSetting(NamedTuple):
-    """`factory` takes what the object's own factory takes, and at the index `at` the field's value.
-    The field `is_required` if a framework would always fill it in. Setting it `is_last_resort`
-    if it holds a collaborator that only reflection can replace."""
+    """`factory` takes what the object's own factory takes, and from the index `at` on what the
+    field is to hold."""
 
     factory: Extensible
     at: int
-    is_required: bool
-    is_last_resort: bool
+    # Whether a framework would always fill it in.
+    is_required: bool = False
+    # Whether it holds a collaborator that only reflection can replace.
+    is_last_resort: bool = False
+    # Whether it holds a collection, and the factory adds an item to that.
+    is_added_to: bool = False
 
 
 class Factories(Protocol):

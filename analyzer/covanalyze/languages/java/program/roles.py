@@ -6,6 +6,7 @@ Annotations are known by their simple names, which Spring, Jakarta, Guice and th
 import re
 from collections.abc import Set
 
+from covanalyze.languages.java.library import effects
 from covanalyze.languages.java.program import visibility
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.compiled import CompiledClass
@@ -84,6 +85,13 @@ def is_injected(field: UserField) -> bool:
     setters = field.owner.by_name.get(f"set{field.name[:1].upper()}{field.name[1:]}", ())
     marked = (_marks(node) for node in (field.declaration, *(each.node for each in setters)))
     return any(each & (_INJECTED | _CONFIGURED) for each in marked)
+
+
+def is_always_set(field: UserField) -> bool:
+    """Whether each row sets it: it is injected, or is a logger whose level the code asks for."""
+    is_logger = not field.static and effects.LOGGERS.fullmatch(field.declared.name)
+    asks = is_logger and re.search(r"\.is(\w+Enabled|Loggable)\(", field.owner.node.text)
+    return bool(asks) or is_injected(field)
 
 
 def configured_default(declaration: Syntax, cls: UserClass) -> str | None:

@@ -19,4 +19,4 @@ def can_name(cls: UserClass, package: str) -> bool:
 
 def _is_in(cls: UserClass, package: str) -> bool:
     """A jar may seal its packages."""
-    return cls.package == package and not cls.compiled
+    return cls.package == package and not cls.is_library

@@ -25,7 +25,7 @@ def _is_tested(function: Function, method: UserMethod) -> bool:
 def is_in_dependency(m: Machine) -> bool:
     """Whether the running code is a dependency's."""
     running = m.stack[-1] if m.stack else None
-    return isinstance(running, Lowered) and running.owner is not None and running.owner.compiled
+    return isinstance(running, Lowered) and running.owner is not None and running.owner.is_library
 
 
 def can_replace(method: UserMethod) -> bool:
@@ -81,7 +81,7 @@ def follow(
     is_inside = (
         isinstance(caller, Lowered)
         and caller.owner is not None
-        and (caller.owner.compiled or caller.owner.unit is method.unit)
+        and (caller.owner.is_library or caller.owner.unit is method.unit)
     )
     if is_inside or caller is None or not (m.concrete and m.supplier) or _is_tested(method, method):
         return m.call(method, arguments, held)

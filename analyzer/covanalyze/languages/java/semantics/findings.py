@@ -43,6 +43,19 @@ def _filled(source: Source, setting: FieldSetting, value: Datum) -> Replacement:
     return Replacement(source, replace(made, items=items, factory=setting.factory))
 
 
+def _offer_item(
+    m: Machine, holder: Ref, field: UserField, setting: FieldSetting, held: Value
+) -> None:
+    source, cell = m.findings.sources[holder], m.state.cell(held) if isinstance(held, Ref) else None
+    m.explored.add((field, bool(cell and list(cell.parts())) and "filled"))
+    added = [_value_of(each.type) for each in setting.factory.parameters[setting.at :]]
+    if all(added):
+        items = (*source.datum.items, *filter(None, added))
+        change = Replacement(source, replace(source.datum, items=items, factory=setting.factory))
+        m.findings.alternatives.append(change)
+        m.findings.for_fields[holder, field.key] = change
+
+
 def _note_copy(m: Machine, source: Source, field: UserField, held: Value) -> None:
     """A factory may keep a copy of the collection that it is given."""
     factory = source.datum.factory
@@ -60,6 +73,8 @@ def read_field(m: Machine, holder: Ref, field: UserField, held: Value) -> None:
     findings, source = m.findings, m.findings.sources[holder]
     setting = field.owner.unit.hooks.factories.with_field(source.datum, field)
     m.explored.add((field, setting is None))
+    if setting and setting.is_added_to:
+        return _offer_item(m, holder, field, setting, held)
     if setting is None:
         _note_copy(m, source, field, held)
         return
