@@ -57,7 +57,7 @@ def _with_setters(cls: UserClass) -> list[Type]:
         it
         for it in every
         if it.generated and len(it.formals) == 1 and "public" in it.modifiers
-        if factories.is_inherited(cls, it) and factories.written_fields(it, cls)
+        if factories.is_inherited(cls, it) and preparing.written_fields(it, cls)
     ]
     firsts = factories.extensible(cls)[:1] if setters and not cls.abstract else []
     return factories.variant(

@@ -36,6 +36,7 @@ def can_replace(method: UserMethod) -> bool:
         or method.stub_name is None
         or owner.enum
         or owner.inner
+        or owner.is_stand_in
         or roles.is_kept_real(owner)
     ):
         return False
