@@ -223,6 +223,12 @@ SOURCES = {
     "Timestamp": ["Timestamp.new(long)"],
     "UUID": ["UUID.new(long,long)", "UUID.fromString(String)"],
     "URI": ["URI.create(String)"],
+    "URL": ["URL.new(String)"],
+    "Calendar": ["GregorianCalendar.from(ZonedDateTime)"],
+    "SimpleDateFormat": ["SimpleDateFormat.new(String)"],
+    "BufferedReader": ["BufferedReader.new(Reader)"],
+    "InputStreamReader": ["InputStreamReader.new(InputStream)"],
+    "SQLException": ["SQLException.new(String,String,int)", "SQLException.new(String,Throwable)"],
     "File": ["File.new(String)", "File.new(String,String)"],
     "Path": ["Path.of(String,String[])", "File.toPath()"],
     "DecimalFormat": ["DecimalFormat.new(String)"],
@@ -309,6 +315,8 @@ STAND_INS = {
     "TemporalAmount": ["Duration", "Period"],
     "TemporalUnit": ["ChronoUnit"],
     "CompletionStage": ["CompletableFuture"],
+    "Reader": ["StringReader", "InputStreamReader"],
+    "InputStream": ["ByteArrayInputStream"],
     "Writer": ["StringWriter"],
     "SortedSet": ["TreeSet"],
     "SortedMap": ["TreeMap"],
@@ -469,10 +477,17 @@ class Chain:
                 return self.add("lambda", jdk(name), member(f"{owner}.of(Object)"))
             if method.name != "join" or self.element != "String":
                 raise Undrawable(name)
+        if method.key == "from(ZonedDateTime)" and owner == "GregorianCalendar":
+            utc = self.add("field", "ZoneOffset", "UTC")
+            return self.add("call", member("Instant.atZone(ZoneId)"), [self.draw("Instant"), utc])
+        if owner.endswith("Calendar") and (at, name) == (0, "int"):
+            return self.add(name, random.choice([1, 2, 2, 3, 5, 5, 6, 7, 10, 11, 12, 13, 14]))
+        if owner == "Calendar" and name == "Object":
+            return self.draw(owner)
         texts = WRITTEN.get(f"{owner}.{method.name}") or WRITTEN.get(owner)
         if texts and name in ("String", "CharSequence"):
             return self.add(
-                "String", "UTF-8" if at and owner[:3] == "URL" else random.choice(texts)
+                "String", "UTF-8" if at and owner.endswith("coder") else random.choice(texts)
             )
         if owner == "MessageDigest" and name == "String":
             return self.add(name, random.choice(["MD5", "SHA-256"]))

@@ -348,7 +348,9 @@ def disagreement(run, real):
         if isinstance(error, Opaque) or name == (error.type.name if error else "returns")
     ]
     if not alike:
-        guessed = run.m.mode == "find" and run.m.trace.causes
+        # A search does not count the changes to a collection.
+        uncounted = name == "ConcurrentModificationException"
+        guessed = run.m.mode == "find" and (run.m.trace.causes or uncounted)
         return (
             ""
             if guessed

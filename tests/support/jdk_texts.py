@@ -25,6 +25,13 @@ WRITTEN = {
         *("mailto:a@b.c", "urn:a:b#c", "a/b:c", "/a?", "", "#a", "//host", "a b", "%zz", ":a"),
         *("http://a_b/", "http://", "http:", "HTTP://A.b/", "http://1.2.3/", "a:/b", "a:?b", "?a"),
     ],
+    "URL": [
+        "https://u@a.example:80/a%20b/../c?q=1#f",
+        "http://a.example",
+        "http://a.example?",
+        "a",
+    ],
+    "SimpleDateFormat": DATE_PATTERNS,
     "URLEncoder": ["a b+c", "~*-_./", "é\ud83d\ude00", "\ud83d", ""],
     "URLDecoder": ["a+b%20c", "%C3%a9", "%", "%4", "%zz", "%-1", "%ff", "é"],
     "File": _PATHS,

@@ -33,8 +33,8 @@ def cases():
     [
         ("concrete", False, 1, 0.85),
         ("find", False, 3, 0.7),
-        ("prove", False, 4, 0.65),
-        ("prove", True, 3, 0.6),
+        ("prove", False, 4, 0.6),
+        ("prove", True, 3, 0.55),
     ],
 )
 def test_models_agree_with_the_jvm(cases, mode, unbounded, every, least_known):

@@ -125,6 +125,19 @@ KNOWN = {
             && due.toInstant().isAfter(clock.instant())) return "hit";
         return List.of(Date.from(Instant.now(clock)), due, new java.sql.Date(clock.millis()));""",
     ),
+    "calendar": probe(
+        "Calendar calendar",
+        """calendar.set(Calendar.DAY_OF_MONTH, 31); calendar.add(Calendar.MONTH, 1);
+        new java.text.SimpleDateFormat("yyyy").format(calendar.getTime());
+        if (calendar.get(Calendar.DAY_OF_MONTH) == 29) return "hit"; return calendar.getTime();""",
+    ),
+    "lines": probe(
+        "BufferedReader reader",
+        """try (reader) { if ("end".equals(reader.readLine())) return "hit"; }
+        return new Copy().clone();""",
+        """static class Copy implements Cloneable { int n = 2;
+            public Object clone() throws CloneNotSupportedException { return super.clone(); } }""",
+    ),
     "ids": probe(
         "UUID a, UUID b, URI uri",
         """if (!a.equals(b) && uri.getPort() > 0) return "hit";

@@ -4,7 +4,9 @@ import pytest
 
 from covanalyze.languages.java import library
 from covanalyze.languages.java.library.catalog import member
+from covanalyze.languages.java.library.dispatch import send
 from covanalyze.symbolic import inexact, terms
+from covanalyze.symbolic.values import Int
 from support.jdk_oracle import Run
 
 
@@ -117,3 +119,12 @@ def test_a_member_lists_what_it_throws():
 def test_what_a_test_cannot_build_is_mocked_if_it_can_be(name, mocked):
     first = library.input_type(library.find_class(name)).candidates[0]
     assert (first.kind == "mock") is mocked
+
+
+def test_a_date_may_hold_a_time_of_which_only_bounds_are_known():
+    m = Run([], "concrete").m
+    now = Int(terms.int_var("now", 10**12, 4 * 10**12), library.LONG)
+    today, old = (send(m, "Date.new(long)", it) for it in (now, Int(5, library.LONG)))
+    again = send(m, "Date.from(Instant)", send(m, "Date.toInstant()", today))
+    assert send(m, "Date.before(Date)", old, again).term is True
+    assert (5, 4 * 10**12) in m.hints

@@ -5,6 +5,7 @@ from functools import partial
 from covanalyze.languages.java.library import protocols
 from covanalyze.languages.java.library.builders import require_room
 from covanalyze.languages.java.library.catalog import jdk
+from covanalyze.languages.java.library.charsets import decode
 from covanalyze.languages.java.library.data import RECIPES
 from covanalyze.languages.java.library.dispatch import class_of, state_of
 from covanalyze.languages.java.library.formatting import line_separator
@@ -32,7 +33,7 @@ from covanalyze.symbolic.text import editing
 from covanalyze.symbolic.values import NULL, Int, Ref, Str, Unmodelled, Value
 
 _SINKS = "StringWriter ByteArrayOutputStream"
-_SOURCES = "StringReader ByteArrayInputStream"
+SOURCES = "StringReader ByteArrayInputStream"
 
 
 def _held(m: Machine, this: Ref) -> Str:
@@ -71,7 +72,7 @@ def _new(name: str) -> None:
         return m.allocate(jdk(name).type, Fields(known))
 
 
-for _name in f"{_SINKS} {_SOURCES}".split():
+for _name in f"{_SINKS} {SOURCES}".split():
     _new(_name)
 RECIPES["StringWriter"] = lambda m, this: (
     "StringWriter.append(CharSequence)",
@@ -105,6 +106,9 @@ model("ByteArrayOutputStream", "size")(lambda m, this: _held(m, this).length)
 model("ByteArrayOutputStream", "toByteArray")(
     lambda m, this: m.allocate(BYTES, _items(_held(m, this), this))
 )
+model("ByteArrayOutputStream", "toString() toString(String) toString(Charset)")(
+    lambda m, this, *charset: decode(m, m.allocate(BYTES, _items(_held(m, this), this)), *charset)
+)
 model("StringReader", "close")(lambda m, this: m.write(this, Fields({})))
 
 
@@ -114,7 +118,7 @@ def _unread(m: Machine, this: Ref) -> Str:
     return text.window(m, held, number(m.field(this, "$index")), held.length)
 
 
-def _take(m: Machine, this: Ref, most: IntTerm) -> Str:
+def take(m: Machine, this: Ref, most: IntTerm) -> Str:
     rest = _unread(m, this)
     taken = text.window(m, rest, 0, terms.minimum(most, rest.length))
     m.set_field(
@@ -123,13 +127,13 @@ def _take(m: Machine, this: Ref, most: IntTerm) -> Str:
     return taken
 
 
-@model(_SOURCES, "read()")
+@model(SOURCES, "read()")
 def _read(m: Machine, this: Ref) -> IntTerm:
-    taken = _take(m, this, 1)
+    taken = take(m, this, 1)
     return terms.ite(terms.eq(taken.length, 0), -1, text.char_at(m, taken, 0))
 
 
-@model(_SOURCES, "read(char[]) read(byte[]) read(char[],int,int) read(byte[],int,int)")
+@model(SOURCES, "read(char[]) read(byte[]) read(char[],int,int) read(byte[],int,int)")
 def _read_into(
     m: Machine, this: Ref, array: Ref, start: Int | None = None, count: Int | None = None
 ) -> IntTerm:
@@ -138,14 +142,14 @@ def _read_into(
     _unread(m, this)
     check_range(m, at, terms.add(at, most), room)
     m.require(terms.gt(most, 0), "a read of nothing")
-    taken = _take(m, this, most)
+    taken = take(m, this, most)
     overwrite(m, array, at, _items(taken, this))
     return terms.ite(terms.eq(taken.length, 0), -1, taken.length)
 
 
 model("ByteArrayInputStream", "available")(lambda m, this: _unread(m, this).length)
 model("ByteArrayInputStream", "readAllBytes")(
-    lambda m, this: m.allocate(BYTES, _items(_take(m, this, 1 << 31), this))
+    lambda m, this: m.allocate(BYTES, _items(take(m, this, 1 << 31), this))
 )
 
 

@@ -95,6 +95,16 @@ for _name in _CLASSES.split():
             lambda m, order, name=_name: empty(m, name, order)
         )
 model("PriorityQueue", "new(int,Comparator)", nulls=True)(partial(_sized, "PriorityQueue"))
+
+
+@model("ArrayList LinkedList ArrayDeque HashSet TreeSet HashMap TreeMap", "clone")
+def _clone(m: Machine, this: Value) -> Value:
+    ref = contents.own(this)
+    m.require(not m.proving, "a copy of a collection")
+    cell = m.read(ref, Items) if ref.type.kind == "list" else m.read(ref, Entries)
+    return contents.create(m, ref.type.name, cell, contents.order_of(ref))
+
+
 model("EnumMap", "new(Class)")(lambda m, cls: empty(m, "EnumMap"))
 model("EnumSet", "noneOf")(lambda m, cls: empty(m, "EnumSet"))
 model("Collection Map", "size")(contents.size)

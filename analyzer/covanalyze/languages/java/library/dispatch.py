@@ -48,13 +48,13 @@ MODULES = {
     "java.util.concurrent.locks": "locks",
     "java.util.regex": "patterns",
     "java.util.stream": "streams collectors",
-    "java.io": "system buffers paths",
+    "java.io": "system buffers readers paths",
     "java.net": "uris",
     "java.nio.file": "paths",
     "java.sql": "epoch_dates",
     "java.nio": "byte_buffers",
     "java.security": "encodings randoms",
-    "java.text": "tokens messages",
+    "java.text": "tokens messages calendars",
     "java.math": "big_integers big_decimals",
     "java.nio.charset": "charsets",
     "java.time": _TIME,
@@ -68,6 +68,7 @@ _ELSEWHERE = {
     ),
     **dict.fromkeys(("matches", "split", "replaceAll", "replaceFirst"), "java.util.regex"),
     **dict.fromkeys(("Class", "EnumSet", "Enum", "identityHashCode"), "java.lang.reflect"),
+    **dict.fromkeys(("Calendar", "GregorianCalendar"), "java.text"),
     **dict.fromkeys(("getBytes", "new"), "java.nio.charset"),
 }
 # These may throw for another reason before they notice a null argument.

@@ -78,6 +78,11 @@ _FACTORIES: dict[str, list[_Recipe]] = {
         ("Clock.fixed(Instant,ZoneId)", (("Instant.ofEpochSecond(long)", (seconds,)), _UTC))
         for seconds in _CLOCK_SECONDS
     ],
+    **{
+        name: [("GregorianCalendar.from(ZonedDateTime)", ("ZonedDateTime",))]
+        for name in ("Calendar", "GregorianCalendar")
+    },
+    "BufferedReader": [("BufferedReader.new(Reader)", ("StringReader",))],
     "DateTimeFormatter": [(f"DateTimeFormatter.ISO_LOCAL_{it}", ()) for it in ("DATE", "TIME")],
     "UUID": [
         ("UUID.fromString(String)", (replace(STRING, only=_IDS),)),

@@ -48,7 +48,7 @@ _FUTURES = ("CompletableFuture", "CompletionStage")
 # some, and the rest are plain values, of which a mock would make no sense.
 _NEVER_MOCKED = frozenset(
     """Enum Record ClassLoader Thread ThreadLocal Reference Throwable Buffer Executable InetAddress
-    ZoneId Number Date Calendar TimeZone AbstractCollection AbstractMap Dictionary""".split()  # noqa: SIM905
+    ZoneId Number TimeZone AbstractCollection AbstractMap Dictionary""".split()  # noqa: SIM905
 )
 
 

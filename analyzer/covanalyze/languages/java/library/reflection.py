@@ -89,9 +89,21 @@ def _class_text(m: Machine, this: Value) -> str:
     return f"{'interface' if _is_interface(m, this) else 'class'} {_full_name(m, this)}"
 
 
-@model("Class", "desiredAssertionStatus", raises=())
-def _assertion_status(m: Machine, this: Value) -> Value:
+@model("Class", "desiredAssertionStatus getClassLoader", raises=())
+def _setting(m: Machine, this: Value) -> Value:
     raise Unmodelled("a setting of the JVM")
+
+
+@model("Class", "getCanonicalName")
+def _canonical_name(m: Machine, this: Value) -> str:
+    m.require("$" not in _name(this), "a name with a dollar sign")
+    return _full_name(m, this).replace("$", ".")
+
+
+@model("Class", "getPackageName", raises=())
+def _package_name(m: Machine, this: Value) -> str:
+    _declared(this)
+    return _full_name(m, this).rpartition(".")[0]
 
 
 def _is_subclass(m: Machine, cls: Class, ancestor: Class) -> bool:

@@ -354,6 +354,7 @@ for _each in ("Int", "Long"):
     model(f"{_each}Stream", "range")(partial(_range, _each, False))
     model(f"{_each}Stream", "rangeClosed")(partial(_range, _each, True))
 model(ALL, "concat")(_concat)
+model(ALL, "close")(lambda m, this: m.variables.setdefault(("used", this), Ref(ANY, -1)))
 model(ALL, "sequential")(lambda m, this: this)
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from covanalyze.ir.types import Type
+from covanalyze.ir.types import NONE, Type, union
 from covanalyze.languages.java.library import protocols
 from covanalyze.languages.java.library.catalog import JdkClass, JdkMember, jdk, named
 from covanalyze.languages.java.library.dispatch import class_of, send, static_family, user_code
 from covanalyze.languages.java.library.kinds import (
     ILLEGAL_ARGUMENT,
+    INT,
+    STRING,
     expect,
     is_null,
     non_null,
@@ -24,6 +26,7 @@ from covanalyze.symbolic.values import (
     NULL,
     UNBOUND,
     Bool,
+    Int,
     Opaque,
     Ref,
     Str,
@@ -83,6 +86,13 @@ def initialize_throwable(
     is_plain = constructor.owner.name not in _COMPOSING and erased in ((), ("String",))
     if is_plain and not _redefines(constructor.owner, *_CAUSE_METHODS):
         known["$cause"], known[_OPEN] = NULL, Bool(True)
+    if constructor.owner.name == "SQLException":
+        texts = [
+            *(it for it, name in zip(arguments, erased, strict=True) if name == "String"),
+            NULL,
+            NULL,
+        ]
+        known["$state"], known["$code"] = texts[1], arguments[2] if "int" in erased else Int(0, INT)
     m.write(this, Fields({**m.read(this, Fields).known, **known}))
     return NULL
 
@@ -142,6 +152,14 @@ def _cause(m: Machine, this: Value) -> Value:
     if _jdk_class(m, this).package in ("javax.naming", "org.xml.sax"):
         raise Unmodelled("a cause that is kept elsewhere")
     return _state(m, this, "$cause", "an exception's cause", Type("any", "Throwable"))
+
+
+model("SQLException", "getSQLState")(
+    lambda m, this: _state(m, this, "$state", "an SQL state", union(STRING, NONE))
+)
+model("SQLException", "getErrorCode")(
+    lambda m, this: _state(m, this, "$code", "an SQL error code", INT)
+)
 
 
 @model("Throwable", "toString")

@@ -81,7 +81,7 @@ def _part(part: str, decodes: bool, m: Machine, this: Value) -> Value:
 for _name in _ORDINARY.groupindex.keys() - {"Port"}:
     model("URI", f"get{_name}")(partial(_part, _name, True))
     model("URI", f"getRaw{_name}")(partial(_part, _name, False))
-model("URI", "getPort", ())(lambda m, this: int(_raw(m, this, "Port") or -1))
+model("URI URL", "getPort", ())(lambda m, this: int(_raw(m, this, "Port") or -1))
 model("URI", "isAbsolute", ())(lambda m, this: _raw(m, this, "Scheme") is not None)
 model("URI", "isOpaque", ())(lambda m, this: _raw(m, this, "Path") is None)
 RECIPES["URI"] = lambda m, this: ("URI.create(String)", [string(_text(m, this))])
@@ -102,6 +102,32 @@ def _equals(m: Machine, this: Value, other: Value) -> BoolTerm:
         return True
 
     return each_option(other, equal)
+
+
+@model("URL", "new(String)")
+def _new_url(m: Machine, source: Str) -> Value:
+    """It is never a row's value, since comparing two looks up their hosts."""
+    written = plain_text(source)
+    m.suggest(written or None, URIS[0])
+    m.raise_if(":" not in written, "MalformedURLException")
+    found = _ORDINARY.fullmatch(written) if not _MALFORMED.search(written) else None
+    on_web = found and found["Scheme"] in ("http", "https") and found["Host"]
+    m.require(bool(on_web), "this URL")
+    return Held(jdk("URL").type, written)
+
+
+@model("URI", "toURL")
+def _to_url(m: Machine, this: Value) -> Value:
+    m.raise_if(_raw(m, this, "Scheme") is None, ILLEGAL_ARGUMENT)
+    return _new_url(m, string(_text(m, this)))
+
+
+model("URL", "toString toExternalForm", ())(_text)
+model("URL", "toURI")(lambda m, this: Held(jdk("URI").type, _text(m, this)))
+for _getter, _name in {"Protocol": "Scheme", "Ref": "Fragment"}.items():
+    model("URL", f"get{_getter}")(partial(_part, _name, False))
+for _name in ("Authority", "UserInfo", "Host", "Path", "Query"):
+    model("URL", f"get{_name}")(partial(_part, _name, False))
 
 
 def _in_utf_8(m: Machine, source: Value, charset: Value) -> str:
