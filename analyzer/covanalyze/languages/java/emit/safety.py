@@ -92,15 +92,16 @@ def _needs_environment(cls: UserClass) -> bool:
 
 def _first_harm(reach: ReachableCode) -> LibraryUse | None:
     """A dependency's bytecode may show a call to be harmless that the table does not list."""
-    doubtful = (each for each in reach.library if not each.effect.harmless)
-    return next(
-        (
-            it
-            for it in doubtful
-            if not (isinstance(it.callee, CompiledMethod) and bytecode_harm.is_harmless(it.callee))
-        ),
-        None,
-    )
+    doubtful = [each for each in reach.library if not each.effect.harmless]
+    callees = []
+    for use in doubtful:
+        if not (
+            isinstance(use.callee, CompiledMethod) and bytecode_harm.are_harmless([use.callee])
+        ):
+            return use
+        callees.append(use.callee)
+    read = [each.owner for each in reach.fields if each.static and each.owner.compiled]
+    return doubtful[-1] if callees and not bytecode_harm.are_harmless(callees, read) else None
 
 
 def _harm_of_initializers(cls: UserClass) -> LibraryUse | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from covanalyze.languages.java.program.functions import Lowered
 from covanalyze.languages.java.syntax.tree import METHODS, Syntax
 
-_WRITERS = re.compile(
+WRITERS = re.compile(
     r"(add|put|remove|retain|set|compute|replace|offer|poll|getAnd|append|insert|delete)\w*"
     r"|\w+AndGet|\w+AndSet|clear|merge|push|pop|sort|reverse|increment|decrement|flip"
 )
@@ -60,7 +60,7 @@ def seems_changed(name: Syntax) -> bool:
     if parent.kind == "array_access" and parent.start == node.start:
         return is_assigned(parent) or seems_changed(parent)
     if parent.kind == "method_invocation" and parent.start == node.start:
-        return bool(_WRITERS.fullmatch(parent["name"].text))
+        return bool(WRITERS.fullmatch(parent["name"].text))
     leads = parent.kind == "argument_list" and parent.children[0].start == node.start
     return bool(leads and parent.parent and _WRITING_CALLS.match(parent.parent.shown))
 

@@ -22,6 +22,7 @@ from covanalyze.languages.java.program import (
     visibility,
 )
 from covanalyze.languages.java.program.classes import UserClass, UserField
+from covanalyze.languages.java.program.compiled import CompiledClass
 from covanalyze.languages.java.program.functions import THIS, Lowered, UserMethod
 from covanalyze.languages.java.program.hooks import FieldSetting
 from covanalyze.languages.java.program.ir_types import Variant
@@ -124,6 +125,8 @@ def own_factories(cls: UserClass) -> Sequence[Function]:
     if cls.enum or cls.site or cls.base:
         return ()
     usable = [each for each in cls.own_methods if not each.error_line]
+    if isinstance(cls, CompiledClass) and cls.takes_outer:
+        usable = [each for each in usable if not each.constructor]
     built = sorted((each for each in usable if each.constructor and not cls.abstract), key=_effort)
     built.sort(key=lambda each: not roles.is_injecting(each))
     found: list[Function] = [each for each in built if _is_visible(each)]

@@ -7,6 +7,7 @@ analyses of what code may reach, a call into one is library code like any other.
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -145,6 +146,12 @@ class CompiledClass(UserClass):
     def closed(self) -> bool:
         return self.kind == "enum" or bool(self.file.flags & class_files.FINAL)
 
+    @property
+    def takes_outer(self) -> bool:
+        """Whether it is an inner class, whose constructors source code calls in another way."""
+        nesting = self.file.member_classes.get(self.file.name)
+        return nesting is not None and not nesting.flags & class_files.STATIC
+
     def find_type(self, name: str) -> StaticType | None:
         return self.variables.get(name) or self.find_outside(name)
 
@@ -168,9 +175,10 @@ class CompiledClass(UserClass):
         found: dict[str, UserMethod] = {}
         for member, method in list(self.methods.items())[::-1]:
             is_query = member.flags & class_files.PUBLIC and member.descriptor.startswith("()")
-            code = member.code if is_query and method.has_receiver else None
-            if code and (plain := _RETURNS_A_FIELD.fullmatch(code.instructions)):
-                found[self.file.reference(int.from_bytes(plain[1])).name] = method
+            with suppress(BadClassFile):  # a damaged method is no getter
+                code = member.code if is_query and method.has_receiver else None
+                if code and (plain := _RETURNS_A_FIELD.fullmatch(code.instructions)):
+                    found[self.file.reference(int.from_bytes(plain[1])).name] = method
         # Before Spring 6, the field holds a status or its number.
         if self.qualified == "org.springframework.http.ResponseEntity":
             found["status"] = self.by_name["getStatusCode"][0]

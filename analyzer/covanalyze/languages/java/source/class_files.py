@@ -125,7 +125,9 @@ class Member:
             )
         ]
         table = file.read_attributes(cursor).get("LocalVariableTable", b"")
-        variables = struct.iter_unpack(">5H", table[2:])
+        variables = struct.iter_unpack(
+            ">5H", _Cursor(table[2:]).take(10 * int.from_bytes(table[:2]))
+        )
         names = {slot: file.text(name) for start, _, name, _, slot in variables if start == 0}
         return Code(instructions, slots, handlers, names)
 
@@ -154,7 +156,8 @@ class ClassFile:
             self.methods = {(each.name, each.descriptor): each for each in methods}
             self._attributes = self.read_attributes(cursor)
             self.member_classes = dict(self._member_classes())
-        except (LookupError, struct.error, UnicodeError):
+            self.annotations = self._annotations()
+        except (LookupError, struct.error, RecursionError):
             raise BadClassFile("it is damaged") from None
 
     def entry(self, index: int, *tags: int) -> tuple[Any, ...]:
@@ -167,7 +170,10 @@ class ClassFile:
     def text(self, index: int) -> str:
         """One character for each UTF-16 unit, which is how a class file encodes them."""
         data: bytes = self.entry(index, TEXT)[1]
-        return data.replace(b"\xc0\x80", b"\0").decode("utf-8", "surrogatepass")
+        try:
+            return data.replace(b"\xc0\x80", b"\0").decode("utf-8", "surrogatepass")
+        except UnicodeError:
+            raise BadClassFile("it is damaged") from None
 
     def class_name(self, index: int) -> str:
         return self.text(self.entry(index, CLASS)[1])
@@ -216,8 +222,7 @@ class ClassFile:
             for _ in range(cursor.number())
         ]
 
-    @cached_property
-    def annotations(self) -> Sequence[str]:
+    def _annotations(self) -> Sequence[str]:
         """The qualified names of the class's annotations that are kept at run time."""
         cursor = _Cursor(self._attributes.get("RuntimeVisibleAnnotations", b"\0\0"))
         found = [self.text(_annotation(cursor)) for _ in range(cursor.number())]

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import IO
 
 from covanalyze.base import clock
 from covanalyze.base.notices import Notice
@@ -13,6 +14,7 @@ from covanalyze.languages.java.source.class_files import BadClassFile, ClassFile
 
 # A class file that unpacks to more bytes than this is not read.
 LARGEST = 16_000_000
+_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
 _UNREADABLE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
@@ -66,14 +68,23 @@ class ClassPath:
             f"{text[text.rfind(chr(10), 0, at) + 1 : at]}/{simple}".replace("/", ".") for at in ends
         }
 
-    def _bytes(self, entry: Path, file_name: str) -> bytes:
+    def _stream(self, entry: Path, file_name: str) -> IO[bytes]:
         if entry.is_dir():
-            return (entry / file_name).read_bytes()
+            return (entry / file_name).open("rb")
         if entry not in self._open:
             self._open[entry] = zipfile.ZipFile(entry)
-        if self._open[entry].getinfo(file_name).file_size > LARGEST:
+        # Java itself knows no other way to pack an entry.
+        if self._open[entry].getinfo(file_name).compress_type not in _METHODS:
+            raise BadClassFile("it is packed in a way that Java cannot read")
+        return self._open[entry].open(file_name)
+
+    def _bytes(self, entry: Path, file_name: str) -> bytes:
+        """The size that a jar states may be false."""
+        with self._stream(entry, file_name) as stream:
+            data = stream.read(LARGEST + 1)
+        if len(data) > LARGEST:
             raise BadClassFile("it is too large")
-        return self._open[entry].read(file_name)
+        return data
 
     @clock.stopped()
     def read(self, binary_name: str) -> ClassFile | None:

@@ -1,4 +1,4 @@
-"""The bodies of a dependency's methods and static fields, as `program/compiled.py` asks for them."""
+"""The bodies of a dependency's methods and static fields, for `program/compiled.py`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -28,10 +28,11 @@ from covanalyze.symbolic.values import NULL, Ref, Unmodelled, Value
 
 @contextmanager
 def _unless_damaged(what: str) -> Iterator[None]:
-    """Bytecode is not verified, so damage shows as an operand or a constant that is missing."""
+    """Bytecode is not verified, so damage shows as an operand or a constant that is missing or
+    of the wrong kind."""
     try:
         yield
-    except (BadClassFile, IndexError, KeyError) as error:
+    except (BadClassFile, LookupError, ValueError, AttributeError, StopIteration) as error:
         raise Unmodelled(what) from error
 
 
@@ -77,7 +78,7 @@ class _Constructor:
         try:
             _follow(m, method, [objects.allocate(m, method.owner)])
         except (Unsure, Unmodelled, Exhausted):
-            return harm.is_harmless(method)
+            return harm.are_harmless([method])
         except PathEnded:
             pass
         return False

@@ -77,11 +77,18 @@ class Method:
             self._counts[call.at] = len(split_descriptor(descriptor)[0])
         return self._counts[call.at]
 
-    def is_shortcut(self, index: int) -> bool:
-        """Whether the `==` here is one that only spares a call of `equals`."""
-        later = self.listing.instructions[index : index + _SHORTCUT_REACH]
-        calls = (self.cls.file.reference(it.operand) for it in later if it.name == "invokevirtual")
-        return any(each.name == "equals" for each in calls)
+    def is_shortcut(self, following: int) -> bool:
+        """Whether the `==` before this index only spares a call of `equals` on its operand."""
+        code, file = self.listing.instructions, self.cls.file
+        operand, jump = code[following - 2 : following]
+        target = self.listing.index[jump.operand]
+        if_different = code[following:target] if jump.name == "if_acmpeq" else code[target:]
+        is_used = False
+        for each in if_different[:_SHORTCUT_REACH]:
+            is_used |= each[1:] == operand[1:]
+            if each.name == "invokevirtual" and file.reference(each.operand).name == "equals":
+                return is_used
+        return False
 
 
 class Frame:

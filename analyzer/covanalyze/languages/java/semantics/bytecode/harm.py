@@ -5,34 +5,57 @@ reach is searched for a call that the table does not show to be harmless. As in 
 a virtual call reaches its overrides in the classes that the reached code instantiates.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from covanalyze.base import clock
-from covanalyze.languages.java.library import JdkMember, effects
+from covanalyze.languages.java.library import JdkClass, JdkMember, effects
+from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.compiled import CompiledClass, CompiledMethod, Routine
 from covanalyze.languages.java.semantics.bytecode import linking
 from covanalyze.languages.java.semantics.bytecode.frames import method_of
+from covanalyze.languages.java.semantics.bytecode.mentions import INITIALIZER, methods_used
 from covanalyze.languages.java.source import class_files
-from covanalyze.languages.java.source.class_files import BadClassFile, Reference
+from covanalyze.languages.java.source.class_files import BadClassFile, Member, Reference
 
 # A method that reaches more than so many is not shown to be harmless.
 _MOST_METHODS = 600
 # The JDK may call these on any object that it is given.
-_CALLED_BACK = ("equals", "hashCode", "toString", "compareTo", "compare", "iterator", "run", "call")
-_CLINIT = "<clinit>", "()V"
+_CALLED_BACK = ("equals", "hashCode", "toString", "finalize")
+_STANDARD_INPUT = "java/lang/System", "in"
 
 
 class _Harm(Exception):
     """The search has met something that may have an outside effect."""
 
 
+def _with_ancestors(cls: CompiledClass) -> Iterator[CompiledClass]:
+    return (each.cls for each in cls.ancestors.values() if isinstance(each.cls, CompiledClass))
+
+
+def _is_called_unseen(made: CompiledClass, method: Member) -> bool:
+    """Whether it may override a method that is called by code which the search does not read."""
+    if method.flags & (class_files.STATIC | class_files.PRIVATE) or method.name == "<init>":
+        return False
+    for above in (each.cls for each in made.ancestors.values()):
+        if isinstance(above, CompiledClass):
+            listed = above.by_name.get(method.name, ())
+            if any(it.use.effect.harmless for it in listed if isinstance(it, CompiledMethod)):
+                return True
+        elif not isinstance(above, JdkClass) or above.declared(method.name):
+            return True
+    return False
+
+
 class _Search:
-    def __init__(self, start: CompiledMethod) -> None:
-        self._classes = start.owner.classes
+    def __init__(self, starts: Sequence[CompiledMethod], read: Iterable[UserClass]) -> None:
+        self._classes = starts[0].owner.classes
         self._seen: set[CompiledMethod | Routine] = set()
-        self._waiting: list[CompiledMethod | Routine] = [start]
-        self._created = {start.owner}
-        self._called = set(_CALLED_BACK)
+        self._waiting: list[CompiledMethod | Routine] = [*starts]
+        self._most = _MOST_METHODS * len(starts)
+        self._created = {each.owner for each in starts}
+        self._called = {*_CALLED_BACK, *(each.member.name for each in starts)} - {"<init>"}
+        for cls in read:
+            self._initialize(cls)
 
     def run(self) -> None:
         while self._waiting:
@@ -41,10 +64,20 @@ class _Search:
             self._waiting += [each for each in self._overrides() if each not in self._seen]
 
     def _overrides(self) -> Iterator[CompiledMethod | Routine]:
-        ancestors = (each.cls for made in self._created for each in made.ancestors.values())
-        for cls in {each for each in ancestors if isinstance(each, CompiledClass)}:
-            named = (it for (name, _), it in cls.file.methods.items() if name in self._called)
-            yield from (cls.function(member) for member in named if member.code)
+        for made in self._created:
+            for cls in _with_ancestors(made):
+                yield from (
+                    cls.function(each)
+                    for each in cls.file.methods.values()
+                    if not each.flags & (class_files.ABSTRACT | class_files.STATIC)
+                    if each.name in self._called or _is_called_unseen(made, each)
+                )
+
+    def _initialize(self, cls: object) -> None:
+        """The objects in its static fields may be of any class that an initializer makes."""
+        for each in _with_ancestors(cls) if isinstance(cls, CompiledClass) else ():
+            if member := each.file.methods.get(INITIALIZER):
+                self._waiting.append(each.function(member))
 
     def _enter(self, function: CompiledMethod | Routine) -> None:
         if function in self._seen:
@@ -53,28 +86,26 @@ class _Search:
         if isinstance(function, CompiledMethod) and function.use.effect is not effects.UNLISTED:
             return self._judge(function.use.effect)
         is_native = not (function.member.code or function.member.flags & class_files.ABSTRACT)
-        if is_native or len(self._seen) > _MOST_METHODS:
+        if is_native or len(self._seen) > self._most:
             raise _Harm
+        self._initialize(function.owner)
         file = function.owner.file
-        for _, name, operand in method_of(function.owner, function.member).listing.instructions:
-            if name == "invokedynamic":
-                arguments = map(file.entry, file.bootstrap_methods[file.entry(operand)[1]][1])
-                for _, _, index in (it for it in arguments if it[0] == class_files.METHOD_HANDLE):
-                    self._call(file.reference(index))
-            elif name.startswith("invoke"):
-                self._call(file.reference(operand))
-            elif name == "getstatic":
-                # The object there may be of any class that the initializer makes.
-                cls = self._classes.type_of(file.reference(operand).owner).cls
-                if isinstance(cls, CompiledClass) and (member := cls.file.methods.get(_CLINIT)):
-                    self._waiting.append(cls.function(member))
+        code = method_of(function.owner, function.member).listing.instructions
+        for reference in methods_used(file, code):
+            self._call(reference)
+        for _, name, operand in code:
+            if name in ("getstatic", "putstatic"):
+                field = file.reference(operand)
+                if field[:2] == _STANDARD_INPUT:
+                    raise _Harm
+                self._initialize(self._classes.type_of(field.owner).cls)
 
     def _judge(self, effect: effects.Effect) -> None:
         if not effect.harmless:
             raise _Harm
 
     def _call(self, reference: Reference) -> None:
-        if reference.owner[0] == "[" or reference.name == "clone":
+        if reference.owner[0] == "[":
             return
         self._called |= {reference.name} - {"<init>"}
         callee = linking.find_method(self._classes, reference)
@@ -89,13 +120,23 @@ class _Search:
 
 
 @clock.stopped()
-def _search(method: CompiledMethod) -> bool:
+def _search(methods: Sequence[CompiledMethod], read: Iterable[UserClass]) -> bool:
     try:
-        _Search(method).run()
-    except (_Harm, BadClassFile):
+        _Search(methods, read).run()
+    except (_Harm, BadClassFile, LookupError, ValueError):  # the last two come from damaged code
         return False
     return True
 
 
-def is_harmless(method: CompiledMethod) -> bool:
-    return method.analysis(_search)
+def _answers(cls: CompiledClass) -> dict[frozenset[object], bool]:
+    return {}
+
+
+def are_harmless(methods: Iterable[CompiledMethod], read: Sequence[UserClass] = ()) -> bool:
+    """Together: one may make the object whose override another then calls. So may the initializer
+    of a class whose static fields are `read`."""
+    starts = list(dict.fromkeys(methods))
+    answers, key = starts[0].owner.analysis(_answers), frozenset[object]([*starts, *read])
+    if key not in answers:
+        answers[key] = _search(starts, read)
+    return answers[key]

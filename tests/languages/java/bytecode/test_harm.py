@@ -1,0 +1,90 @@
+"""A test calls a dependency for real only if its bytecode shows that to be harmless."""
+
+import pytest
+
+from covanalyze import analyze
+from support.command import write
+from support.java_libraries import class_files, write_jar
+from support.junit import needs_jdk
+
+pytestmark = needs_jdk
+
+# The body of a class in the library, with a method `go()`. HARM stands for a statement.
+ROUTES = {
+    "direct": "public static void go() { HARM }",
+    "helper": "public static void go() { helper(); } static void helper() { HARM }",
+    "handler": "public static void go() { try { throw new Error(); } catch (Error e) { HARM } }",
+    "lambda": "public static void go() { Optional.of(1).ifPresent(n -> { HARM }); }",
+    "reference": """public static void go() { Optional.of(1).ifPresent(SELF::take); }
+        static void take(int n) { HARM }""",
+    "anonymous": """public static void go() { Optional.of(1).ifPresent(new Consumer<Integer>() {
+        public void accept(Integer n) { HARM } }); }""",
+    "stream": """public static void go() { new PrintStream(new OutputStream() {
+        public void write(int n) { HARM } }).print(1); }""",
+    "text": """public static void go() { String.valueOf(new SELF()); }
+        public String toString() { HARM return ""; }""",
+    "cloned": """public static void go() { new SELF().clone(); }
+        public SELF clone() { HARM return this; }""",
+    "override": """interface Step { void take(); } static class Last implements Step {
+        public void take() { HARM } }
+        public static void go() { Step it = new Last(); it.take(); }""",
+    "held": """interface Step { void take(); }
+        static class Holder { static Step it = () -> { HARM }; }
+        public static void go() { Holder.it.take(); }""",
+    "initializer": "static { HARM } public static void go() {}",
+    "initializerOfCallee": """static class Other { static { HARM } static void go() {} }
+        public static void go() { Other.go(); }""",
+    "initializerAbove": """static class Above { static { HARM } }
+        static class Below extends Above {} public static void go() { new Below(); }""",
+    "finalizer": "public static void go() { new SELF(); } protected void finalize() { HARM }",
+    "madeElsewhere": """public interface Step { void take(); }
+        public static Step go() { return new Step() { public void take() { HARM } }; }""",
+    "madeByAField": """public interface Step { void take(); }
+        public static final Step go = new Step() { public void take() { HARM } };""",
+}
+CALLS = {"madeElsewhere": "go().take()", "madeByAField": "go.take()"}
+HARMS = {
+    "process": "Runtime.getRuntime().gc();",
+    "input": "new Scanner(System.in).hasNext();",
+    "reflection": 'try { Class.forName("a"); } catch (Exception e) {}',
+    "native": "class Local { native void call(); } new Local().call();",
+}
+BODIES = {
+    **{
+        f"Bad_{name}": it.replace("HARM", 'new File("precious").delete();')
+        for name, it in ROUTES.items()
+    },
+    **{f"Bad_{name}": ROUTES["direct"].replace("HARM", it) for name, it in HARMS.items()},
+    **{f"Good_{name}": it.replace("HARM", "Math.abs(1);") for name, it in ROUTES.items()},
+}
+
+
+def _caller(name):
+    """No row can follow its initializer, so only the search can tell what that does."""
+    call = f"lib.{name}.{CALLS.get(name.partition('_')[2], 'go()')}"
+    block = f"static {{ if (new Object().hashCode() != 0) {call}; }}"
+    return f"class {name} {{ {block} static int one() {{ return 1; }} }}"
+
+
+@pytest.fixture(scope="module")
+def disabled(tmp_path_factory):
+    """The classes whose tests are disabled. No test is run."""
+    folder = tmp_path_factory.mktemp("harm")
+    head = "package lib; import java.io.*; import java.util.*; import java.util.function.*;"
+    library = {
+        f"lib/{name}.java": f"{head} public class {name} {{ {body.replace('SELF', name)} }}"
+        for name, body in BODIES.items()
+    }
+    write(folder, library | {"src/Calls.java": "\n".join(map(_caller, BODIES))})
+    jar = write_jar(folder / "lib.jar", class_files(folder.glob("lib/*"), folder / "classes"))
+    files = analyze(folder / "src", classpath=str(jar), jobs=1).render("junit")
+    assert len(files) == len(BODIES)
+    return {name.removesuffix("BranchTest.java") for name in files if "@Disabled" in files[name]}
+
+
+def test_each_way_to_an_outside_effect_disables_the_test(disabled):
+    assert {name for name in BODIES if name.startswith("Bad")} - disabled == set()
+
+
+def test_the_same_ways_to_a_pure_call_do_not(disabled):
+    assert {name for name in disabled if name.startswith("Good")} == set()
