@@ -177,7 +177,10 @@ class _TestClass:
         call, checks = script.call, list(script.checks)
         # A cast is no statement.
         statement = f"{call};" if script.void or call[0] != "(" else f"Object result = {call};"
-        if case.expected.kind == "unknown":
+        if case.expected.kind == "unknown" and checks:
+            reason = wording.cause(case.expected.cause).plain
+            lines = [_comment(f"The result is not known: {reason}"), statement, *checks]
+        elif case.expected.kind == "unknown":
             reason = wording.cause(case.expected.cause).plain
             ignored = "} catch (Throwable error) {", "    // It may well throw.", "}"
             lines = [_comment(f"The result is not known, so none is asserted: {reason}")]

@@ -14,6 +14,8 @@ from covanalyze.symbolic.quantities import Measure, MeasuredFactory
 Hint = tuple[object, object]
 LONGEST_TEXT = 300
 MOST_ITEMS = 40
+_SEPARATORS = " ,:./-="
+_MOST_FIELDS = 8
 
 
 def _resized(datum: Datum, size: int) -> Datum | None:
@@ -60,6 +62,10 @@ def indirect_changes(datum: Datum, seen: object, wanted: object) -> Iterator[Dat
     elif type.kind == "int" and isinstance(seen, int) and isinstance(wanted, int):
         yield from (scalar(type, value + step) for step in (wanted - seen, seen - wanted))
     elif type.kind == "str" and value and isinstance(seen, int) and isinstance(wanted, int):
+        # What was counted may be the text's fields.
+        for mark in _SEPARATORS if 0 < seen < wanted <= _MOST_FIELDS else "":
+            if len(parts := value.split(mark)) == seen:
+                yield scalar(type, mark.join([*parts, *parts[-1:] * (wanted - seen)]))
         if ord(" ") <= (code := ord(value[-1]) + wanted - seen) <= ord("~"):
             yield scalar(type, value.replace(value[-1], chr(code)))
     elif type.kind in ("set", "dict", "list") and type.args and isinstance(wanted, str | int):

@@ -155,4 +155,6 @@ def outcome(
         return replace(ending, value=result)
     causes = list(m.trace.causes.values())
     cause = causes[-1] if causes else Cause("unmodelled", value.type.name, m.line)
+    if origin is None and m.language.checks_without_result:
+        return replace(ending, kind="unknown", cause=cause)
     return Outcome("unknown", cause=cause)

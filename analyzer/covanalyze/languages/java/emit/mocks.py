@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from covanalyze.ir.data import Datum, Given, StubCall
 from covanalyze.ir.types import NONE
 from covanalyze.languages.java.emit.matchers import UNKNOWN, Callee, is_stable
-from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
+from covanalyze.languages.java.emit.writer import Blocked, ScriptWriter
 from covanalyze.languages.java.library import JdkClass, JdkMember, effects
 from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
@@ -17,7 +17,13 @@ from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.program.types import Declared, StaticType
 from covanalyze.languages.java.program.units import CompilationUnit
 from covanalyze.languages.java.semantics import errors
-from covanalyze.languages.java.semantics.stubs import CONSTRUCTION, STATICS, Stub, is_builder
+from covanalyze.languages.java.semantics.stubs import (
+    CONSTRUCTION,
+    INTERRUPT,
+    STATICS,
+    Stub,
+    is_builder,
+)
 from covanalyze.languages.java.syntax.literals import write_text
 
 # A mock's path, or a class for its static methods.
@@ -71,6 +77,11 @@ def _key(stub: Stub) -> tuple[object, ...]:
     return stub.name, *(each.erased.name * is_overloaded for each in called.parameters)
 
 
+def _is_same(a: str, b: str, data: Mapping[str, Datum]) -> bool:
+    """Whether no code could tell the two results apart."""
+    return a == b or (data[a] == data[b] and is_stable(data[a]))
+
+
 def _has_wildcard(called: Signature) -> bool:
     """Whether `thenReturn` might not take a value of the type that the call site has."""
     target, own = called.target, {each.variable for each in called.variables}
@@ -98,7 +109,9 @@ class MockingWriter(ScriptWriter):
     ) -> None:
         """The test asks something of the mocks at the `watched` paths, even if none is called."""
         answers = Counter(call.answer for call in (*set_up_calls, *calls))
-        super().__init__(unit, {*kept, *(name for name, count in answers.items() if count > 1)})
+        super().__init__(
+            unit, {*kept, *(name for name, count in answers.items() if name and count > 1)}
+        )
         self.contexts: list[str] = []
         self.methods: dict[Holder, dict[tuple[object, ...], StubbedMethod]] = {}
         # For each class that is replaced: the variable of its `MockedStatic`.
@@ -120,6 +133,8 @@ class MockingWriter(ScriptWriter):
                 self._method(each.target).results[each.name] = each, datum
         results = {each.name: (each, datum) for each, datum in given}
         for call in (*set_up_calls, *calls):
+            if call.target.name == INTERRUPT:
+                continue
             method = self._method(call.target)
             method.calls.append(call)
             method.is_set_up |= len(method.calls) <= sum(
@@ -148,6 +163,7 @@ class MockingWriter(ScriptWriter):
         owners += [each for each in self.methods if isinstance(each, JdkClass)]
         opened += map(self._replace_statics, owners)
         self.needs_inline_mocks |= bool(opened)
+        self.declares_objects = any(isinstance(each, JdkClass) for each in owners)
         for each in opened:
             self._stub_all(*each)
 
@@ -198,6 +214,7 @@ class MockingWriter(ScriptWriter):
         for each in methods:
             if not each.stub.replaceable:
                 raise Blocked(f"{next(iter(each.results))} cannot be replaced in a test")
+        self.check_reflection(cls)
         otherwise = "CALLS_REAL_METHODS" if isinstance(cls, JdkClass) else None
         answers = self._answers(type, methods, otherwise or "RETURNS_DEFAULTS")
         listed = [self.class_literal(type), answers or (otherwise and self.mockito(otherwise))]
@@ -211,6 +228,7 @@ class MockingWriter(ScriptWriter):
         self, type: StaticType, methods: Sequence[StubbedMethod]
     ) -> tuple[str, str | None]:
         """The expression that makes it, and the variable of its answer if it needs one."""
+        self.check_reflection(type.cls)
         otherwise = "RETURNS_SELF" if is_builder(type.cls) else None
         answers = self._answers(type, methods, otherwise or "RETURNS_DEFAULTS")
         listed = [self.class_literal(type), answers or (otherwise and self.mockito(otherwise))]
@@ -354,11 +372,7 @@ class MockingWriter(ScriptWriter):
             is_dropped or _has_wildcard(called) or any(map(self.is_untyped, data.values()))
         ) and (self._knows_calls or not any(given.key for given, _ in method.results.values()))
         for listed, answers in self._cases(Callee(self, type, called), method):
-            while (
-                len(answers) > 1
-                and texts[answers[-1]] == texts[answers[-2]]
-                and (answers[-1] == answers[-2] or data[answers[-1]].type.kind in SIMPLE)
-            ):
+            while len(answers) > 1 and _is_same(*answers[-2:], data):
                 answers = answers[:-1]
             prefix = "then" if is_plain or called.static else "do"
             steps = [

@@ -15,6 +15,7 @@ from covanalyze.languages.java.globals import pollution
 from covanalyze.languages.java.globals.changes import Changes
 from covanalyze.languages.java.globals.initialization import initialization_of
 from covanalyze.languages.java.globals.pollution import is_unpolluted, pollution_of
+from covanalyze.languages.java.library import catalog
 from covanalyze.languages.java.library.effects import UNLISTED
 from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.classes import UserClass
@@ -34,8 +35,7 @@ from covanalyze.symbolic.values import NULL, Unmodelled, Value
 # More than the search allows any row.
 _STEPS = 200_000
 _UNSTUBBED = "the call may have outside effects that are not stubbed"
-# Throwing an exception, or wrapping one, calls its methods.
-_THROWABLE = ["java.lang.Throwable"]
+_THROWABLE = "java.lang.Throwable"
 
 
 def _calls(use: LibraryUse) -> str:
@@ -135,6 +135,14 @@ def _harm_to_other_tests(initialized: Iterable[UserClass]) -> str | None:
     return None
 
 
+def _harm_of_throwing(cls: UserClass) -> LibraryUse | None:
+    """Throwing an exception, or wrapping one, calls the methods that `Throwable` declares."""
+    declared = catalog.jdk("Throwable").methods
+    own = [it for each in cls.superclasses if not each.compiled for it in each.own_methods]
+    called = [it for it in own if it.has_receiver and declared(it.simple)]
+    return _first_harm(ReachableCode(called, [cls], initializes=False))
+
+
 def _harm_of_objects(created: Sequence[UserClass]) -> str | None:
     for cls in created:
         reach = ReachableCode(cls.finalizers, [cls] if cls.finalizers else [], initializes=False)
@@ -142,9 +150,7 @@ def _harm_of_objects(created: Sequence[UserClass]) -> str | None:
             return f"the finalizer of {cls.name} runs {_calls(reach.harm)}"
         if any(field.static for field in reach.stored):
             return f"the finalizer of {cls.name} assigns a static field, at a time of its own"
-        if _THROWABLE[0] in cls.ancestors and (
-            harm := _first_harm(ReachableCode((), [cls], handed=_THROWABLE, initializes=False))
-        ):
+        if _THROWABLE in cls.ancestors and (harm := _harm_of_throwing(cls)):
             return f"a method of the exception {cls.name} runs {_calls(harm)}"
     return None
 

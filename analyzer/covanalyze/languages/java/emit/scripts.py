@@ -8,10 +8,12 @@ from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.languages.java.emit import mocks, safety, verifying
 from covanalyze.languages.java.emit.checks import Checks
 from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
-from covanalyze.languages.java.program import ir_types, types
+from covanalyze.languages.java.library import BOOLEAN
+from covanalyze.languages.java.program import ir_types, missing, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
 from covanalyze.languages.java.program.types import OBJECT, StaticType
+from covanalyze.languages.java.semantics.stubs import INTERRUPT
 from covanalyze.languages.java.syntax.literals import write_text
 from covanalyze.languages.language import Script
 
@@ -118,6 +120,9 @@ class _RowScript:
 
     def script(self, footprint: safety.Footprint | None) -> JavaScript:
         method, out, outcome = self.method, self.out, self.outcome
+        for type in (types.of_class(method.owner), *method.formal_types, method.result):
+            if missing.is_missing(type, method.unit.program):
+                raise Blocked(f"{type.simple} needs a class that is not on the class path")
         # An object may keep the stream that it finds, so that is replaced before any is made.
         printed = self._capture_output()
         out.replace_classes()
@@ -141,6 +146,10 @@ class _RowScript:
         inline = re.sub(r"\bresult\);$", lambda _: f"{call});", checks.lines[0]) if whole else None
         raises = self._check_error(checks)
         self._check_changes(checks)
+        if any(each.target.name == INTERRUPT for each in outcome.calls):
+            interrupted = f"{out.lang('Thread')}.interrupted()"
+            self.restore.append(f"{interrupted};")
+            checks.holds(interrupted, types.BOOLEAN, Datum(BOOLEAN, True))
         verifier = verifying.Verifier(out, checks)
         verifier.made(outcome.calls)
         verifier.not_made(outcome.not_called)

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import TypeVar
 
 from covanalyze.ir.data import Datum
+from covanalyze.ir.types import NONE
 from covanalyze.languages.java import library
 from covanalyze.languages.java.emit.unparsing import Unparser
 from covanalyze.languages.java.globals.initialization import initialization_of
-from covanalyze.languages.java.inputs import unconstructed
+from covanalyze.languages.java.inputs import factories, unconstructed
 from covanalyze.languages.java.inputs.factories import SubclassFactory
 from covanalyze.languages.java.inputs.preparing import PreparedFactory
 from covanalyze.languages.java.program import (
     ir_types,
+    missing,
     overloads,
     overrides,
     signatures,
@@ -27,6 +29,7 @@ from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.types import OBJECT, StaticType
 from covanalyze.languages.java.program.units import CompilationUnit
 from covanalyze.languages.language import Script
+from covanalyze.symbolic.modes.simplest import simplest
 
 SIMPLE = ("bool", "int", "float", "str", "enum", "none")
 _Script = TypeVar("_Script", bound=Script)
@@ -64,6 +67,8 @@ class ScriptWriter(Unparser):
         # What must run before any class is mocked.
         self.prelude: list[str] = []
         self.kept = kept
+        # Making an object may call a mocked static method, which must not happen inside `when`.
+        self.declares_objects = False
         # The paths among the `places` that hold a mock.
         self.mocks: set[str] = set()
         self.places: dict[str, tuple[str, StaticType]] = {}
@@ -143,6 +148,8 @@ class ScriptWriter(Unparser):
     def class_name(self, type: StaticType) -> str:
         if not self.can_name(type):
             raise Blocked(f"{type.simple} is not visible to a test")
+        if missing.is_missing(type, self.unit.program):
+            raise Blocked(f"{type.simple} needs a class that is not on the class path")
         self._initialize_above(type)
         if type.cls:
             own = isinstance(type.cls, UserClass) and type.cls.snippet
@@ -243,7 +250,9 @@ class ScriptWriter(Unparser):
         if path in self.places:
             return self.places[path][0]
         text = super().value(datum, path)
-        if path in self.kept and datum.type.kind not in (*SIMPLE, "mock"):
+        if self.declares_objects and datum.type.kind == "object" and path not in self.kept:
+            return self.declare(self.type_for(datum), self.hint(self.type_for(datum), path), text)
+        if path and path in self.kept and datum.type.kind not in (*SIMPLE, "mock"):
             type = self.type_for(datum)
             self.places[path] = self.declare(type, self.hint(type, path), text), type
             return self.places[path][0]
@@ -266,6 +275,10 @@ class ScriptWriter(Unparser):
 
     # Members
 
+    def check_reflection(self, cls: object) -> None:
+        if isinstance(cls, UserClass) and (name := missing.in_signatures(cls)):
+            raise Blocked(f"{cls.name} needs {name}, which is not on the class path")
+
     def _is_visible(self, member: UserMethod | UserField) -> bool:
         private = isinstance(member, UserMethod) and member.private
         owner = member.owner
@@ -284,7 +297,7 @@ class ScriptWriter(Unparser):
     def call(self, method: UserMethod, texts: Sequence[str], items: Sequence[Datum]) -> str:
         owner = types.of_class(method.owner)
         if method.constructor and (method.owner.abstract or method.owner.enum):
-            raise Blocked(f"{method.owner.name} cannot be instantiated")
+            return self._through_subclass(method, texts, items)
         receiver = ir_types.static_of(items[0].type) if method.has_receiver else None
         hidden = receiver and not types.is_subtype(self.nameable(receiver), owner)
         inherited = method.private and receiver and receiver.cls is not method.owner
@@ -294,6 +307,7 @@ class ScriptWriter(Unparser):
             and not (hidden and not method.owner.base)
         ):
             return super().call(method, texts, items)
+        self.check_reflection(method.owner)
         static_types = list(method.formal_types)
         if method.constructor and len(texts) > len(static_types) and method.owner.outer:
             static_types.insert(0, types.of_class(method.owner.outer))
@@ -316,6 +330,22 @@ class ScriptWriter(Unparser):
             text = f"invoke({', '.join([where, name, listed, this, *passed])})"
         result = OBJECT if method.result.kind == "void" else self.nameable(method.result)
         return text if result == OBJECT else f"(({self.type_name(result)}) {text})"
+
+    def _through_subclass(
+        self, constructor: UserMethod, texts: Sequence[str], items: Sequence[Datum]
+    ) -> str:
+        """An abstract class's constructor runs for an anonymous subclass."""
+        cls = constructor.owner
+        abstract = factories.abstract_methods(cls)
+        if abstract is None or constructor not in factories.extensible(cls):
+            raise Blocked(f"{cls.name} cannot be instantiated")
+        factory = SubclassFactory(cls, constructor, abstract)
+        results = [it.result for it in factory.valued]
+        more = [
+            simplest(it.primitive) if it.kind == "primitive" and it.primitive else Datum(NONE)
+            for it in results
+        ]
+        return self.extended(factory, [*texts, *map(self.value, more)], [*items, *more])
 
     def prepared(self, factory: PreparedFactory, datum: Datum, path: str) -> str:
         if factory.finish:

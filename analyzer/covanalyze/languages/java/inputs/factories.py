@@ -35,10 +35,9 @@ from covanalyze.symbolic.values import NULL, Value
 _MOST_SUBCLASSES = 6
 _MOST_FACTORIES = 8
 _MOST_MUTATORS = 4
-_MOST_ABSTRACT = 16
+_MOST_ABSTRACT = 40
 # A constructor with more parameters reads worse than a builder.
 _FEW = 3
-_NO_ABSTRACT_METHODS = ("Object", "Serializable", "Cloneable", "RandomAccess")
 
 
 class ConstantFactory(Lowered):
@@ -225,23 +224,28 @@ def prepared(cls: UserClass, reader: UserMethod | None = None) -> list[Type]:
     return variant(cls, [preparing.after(cls, first, steps) for first in firsts for steps in plans])
 
 
-def extended(cls: UserClass) -> list[Type]:
-    """Instances of an abstract class or interface that a test defines on the spot."""
+def abstract_methods(cls: UserClass) -> list[Signature] | None:
+    """Those that a subclass must implement. None if a test cannot write one."""
     names: dict[str, None] = {}
     for ancestor in cls.ancestors.values():
         if not isinstance(ancestor.cls, JdkClass):
             names |= dict.fromkeys(
                 ancestor.cls.by_name if isinstance(ancestor.cls, UserClass) else ()
             )
-        elif ancestor.cls.functional:
-            names[ancestor.cls.functional.name] = None
-        elif ancestor.cls.name not in _NO_ABSTRACT_METHODS:
-            return []
+        else:
+            names |= dict.fromkeys(ancestor.cls.abstract_names)
     own = types.own_type(cls)
     abstract = [
         it for name in names for it in overloads.methods_of(own, name) if _is_missing(cls, it)
     ]
     if not types.in_sight(cls) or len(abstract) > _MOST_ABSTRACT or "sealed" in cls.modifiers:
+        return None
+    return abstract
+
+
+def extended(cls: UserClass) -> list[Type]:
+    """Instances of an abstract class or interface that a test defines on the spot."""
+    if (abstract := abstract_methods(cls)) is None:
         return []
     firsts: Sequence[UserMethod | None] = [None] if cls.kind == "interface" else extensible(cls)[:3]
     return variant(cls, [SubclassFactory(cls, first, abstract) for first in firsts])

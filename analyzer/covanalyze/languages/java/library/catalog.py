@@ -190,6 +190,10 @@ class JdkClass(Class):
         return self.declared("new")
 
     @cached_property
+    def abstract_names(self) -> Sequence[str]:
+        return [name for name in self._lines if any(each.abstract for each in self.declared(name))]
+
+    @cached_property
     def functional(self) -> JdkMember | None:
         """The method that a lambda implements, if this is a functional interface."""
         names = dict.fromkeys(name for each in self.ancestors.values() for name in each._lines)

@@ -93,6 +93,7 @@ _TABLE = [
     (OUTSIDE, r"java\.lang\.(System | Runtime | Process\w* | Thread\w* | ClassLoader)\."),
     (UNLISTED, r"java\.lang\.(Class\.(forName | newInstance) | Module\w*\. | SecurityManager\.)"),
     (PURE, r"java\.lang\.([A-Z] | ref\.(Weak|Soft|Phantom)?Reference | annotation\.)"),
+    (PURE, r"java\.lang\.reflect\.\w+\.(setAccessible | trySetAccessible | canAccess)"),
     (PURE, r"java\.lang\.reflect\.(Array\. | Modifier\. | \w+Exception\. | \w+\.(get|is)[A-Z])"),
     (
         PURE,
@@ -107,7 +108,8 @@ _TABLE = [
           | UUID\.randomUUID | Collections\.shuffle | (Date | GregorianCalendar)\.new\(\)
           | Calendar\.getInstance | (Locale | TimeZone)\.getDefault | ResourceBundle\.
           | concurrent\.(Executors\.new | (Scheduled)?ThreadPoolExecutor\.new | \w*Future\.new
-                         | CompletableFuture\.completed | ForkJoinPool\.(new | commonPool)))""",
+                         | CompletableFuture\.completed | ForkJoinPool\.(new | commonPool)
+                         | ThreadPoolExecutor\.\w+Policy\.new))""",
     ),
     (
         OUTSIDE,
@@ -213,6 +215,22 @@ _TABLE = [
           | http\.(Http(Status\w* | Headers | Method | Entity) | MediaType | ResponseEntity)
           | data\.domain | ui | web\.util\.UriComponents\w*
           | security\.core\.authority\.\w+)\.""",
+    ),
+    # Making a client, a parser or a registry opens nothing yet.
+    (
+        PURE,
+        r"""org\.springframework\.(
+            (web\.client\.RestTemplate | http\.(client | converter(\.\w+)?)\.\w+
+             | expression\.spel\.\w+\.\w+
+             | core\.(convert\.support\.)?\w+(Service | Discoverer | Reference | Comparator)
+            )\.(new | set\w+)\(
+          | core\.(convert\.(support\.\w+\.getSharedInstance | TypeDescriptor) | ResolvableType)
+          | util\.ClassUtils\.(isPresent | getDefaultClassLoader)
+          | util\.ReflectionUtils\.(find | makeAccessible))
+        | (javax | jakarta)\.validation\.Validat(ion | orFactory)\.(buildDefault | getValidator)
+        | javax\.xml\.\w+\.\w+Factory\.(new\w*(Instance | Factory) | set)
+        | io\.micrometer\.core\.instrument\.(Tags? | Counter | Timer | Metrics)\.
+        | com\.codahale\.metrics\.MetricRegistry\.""",
     ),
     # Base classes that only set up their own fields.
     (PURE, r"(javax|jakarta)\.servlet\.(http\.Http | Generic)(Servlet | Filter)\.new\("),

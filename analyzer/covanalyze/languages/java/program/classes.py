@@ -334,6 +334,8 @@ class UserClass(SourceClass, Analyzed):
             parent = types.jdk(f"java.lang.{self.kind.capitalize()}")
             own = (types.of_class(self),) if self.kind == "enum" else ()
             found = [types.of_class(parent.cls, own) if parent.cls else types.OBJECT]
+        if self.node.kind == "annotation_type_declaration":
+            found.append(types.jdk("java.lang.annotation.Annotation"))
         for part in () if self.snippet else self.node.children:
             if part.kind == "superclass":
                 found[0] = resolve(part.children[-1], names)

@@ -24,6 +24,7 @@ from covanalyze.symbolic.values import NULL, Bool, Int, Mock, Ref, Str, Unmodell
 
 # The methods of a collection or map that look for their first argument.
 LOOKUPS = ("get", "getOrDefault", "getProperty", "containsKey", "contains", "remove")
+_MOST_ORIGINS = 2
 
 
 def _value_of(type: Type) -> Datum | None:
@@ -122,34 +123,54 @@ def looked_up(m: Machine, holder: Value, key: Value, gives_null: bool) -> None:
     while isinstance(holder, Held) and holder.values:  # a view
         holder = holder.values[0]
     source = findings.sources.get(holder) or findings.copies.get(holder)
-    opening = (
-        Opening(source.declared, partial(Replacement, source))
-        if source
-        else findings.openings.get(holder)
-    )
-    if opening is None:
-        return
+    if source or holder in findings.openings:
+        change = _with_key(m, source or findings.openings[holder], key)
+        findings.nulls += [(change, False)] if change and gives_null else []
+    elif gives_null and isinstance(key, Str) and key.text and m.started:
+        # It may have been filled from one of the row's maps.
+        maps = [each for each in findings.sources.values() if each.datum.type.kind == "dict"]
+        for each in maps[-_MOST_ORIGINS:]:
+            _with_key(m, each, key)
+
+
+def _with_key(m: Machine, place: Source | Opening, key: Value) -> Replacement | None:
+    """Offers the search the collection with this key in it, unless it has that."""
+    fill = partial(Replacement, place) if isinstance(place, Source) else place.fill
     try:
-        datum = source.datum if source else simplest(opening.declared, 1)
-        known = findings.sources.get(key)
+        datum = place.datum if isinstance(place, Source) else simplest(place.declared, 1)
+        known = m.findings.sources.get(key)
         wanted = known.datum if known and known.datum.factory else snapshot(m, key)
     except (NoValue, Unmodelled):
-        return
+        return None
     type = datum.type
     if type.kind not in ("dict", "set", "list") or not type.args:
-        return
+        return None
     is_there = wanted in datum.items[:: len(type.args)]
-    if m.recording:
-        m.explored.add((("lookup", m.line), is_there))
-    if is_there:
-        return
+    m.explored.add((("lookup", m.line), is_there))
     keys = [it for it in type.args[0].candidates if it.plain == wanted.type.plain]
-    held = [_value_of(each) for each in type.args[1:]]
-    if keys and (wanted.factory or wanted.type.kind != "object") and None not in held:
-        added = (replace(wanted, type=keys[0]), *filter(None, held))
-        change = opening.fill(replace(datum, items=(*datum.items, *added)))
-        findings.alternatives.append(change)
-        findings.nulls += [(change, False)] * gives_null
+    held = [_not_empty(each) for each in type.args[1:]]
+    if (
+        is_there
+        or not keys
+        or None in held
+        or (wanted.type.kind == "object" and not wanted.factory)
+    ):
+        return None
+    added = (replace(wanted, type=keys[0]), *filter(None, held))
+    change = fill(replace(datum, items=(*datum.items, *added)))
+    m.findings.alternatives.append(change)
+    return change
+
+
+def _not_empty(type: Type) -> Datum | None:
+    datum = _value_of(type)
+    if (
+        datum
+        and datum.type.kind in ("list", "array", "set")
+        and (item := _value_of(datum.type.args[0]))
+    ):
+        return replace(datum, items=(item,))
+    return datum
 
 
 def _may_hold(source: Source, wanted: StaticType) -> bool:

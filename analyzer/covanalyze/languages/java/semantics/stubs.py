@@ -62,6 +62,8 @@ class Stub:
 
 
 STATICS, CONSTRUCTION = "$statics", "$construction"
+# The name in a call that interrupts the test's own thread. It is made for real.
+INTERRUPT = "$interrupt"
 
 
 def result_type(target: Stub, site: CallSite) -> Type | None:

@@ -10,17 +10,17 @@ from collections.abc import Sequence
 from covanalyze.ir.data import Cause, Given
 from covanalyze.ir.types import union
 from covanalyze.languages.java import library
-from covanalyze.languages.java.library import JdkMember
+from covanalyze.languages.java.library import JdkMember, catalog
 from covanalyze.languages.java.library.dispatch import send
 from covanalyze.languages.java.library.kinds import Held, is_null
 from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.semantics import boundary, stubs
-from covanalyze.languages.java.semantics.stubs import CallSite, Stub
-from covanalyze.symbolic import terms
+from covanalyze.languages.java.semantics.stubs import INTERRUPT, CallSite, Stub
+from covanalyze.symbolic import outside, terms
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.simplest import simplest
-from covanalyze.symbolic.values import Int, Str, Unmodelled, Value
+from covanalyze.symbolic.values import NULL, Bool, Int, Str, Unmodelled, Value
 
 # Mockito itself, or the loading of classes, makes objects of most of the JDK's other classes.
 _MOCKABLE_CONSTRUCTIONS = re.compile(
@@ -36,6 +36,8 @@ _READINGS = {
     "java.lang.System.nanoTime()": (-(2**63), 2**63 - 1),
     "java.lang.Runtime.availableProcessors()": (1, 2**16),
 }
+# In milliseconds. Each sleep costs steps, so that a row cannot take many.
+_LONGEST_SLEEP, _STEPS_PER_SLEEP = 100, 500
 _SETTINGS = re.compile(r"java\.lang\.System\.get(Property|env)\(String")
 
 
@@ -60,6 +62,38 @@ def _reading(m: Machine, called: Signature, title: str, site: CallSite) -> Value
     return send(m, "Date.new(long)", number) if member.name == "new" else number
 
 
+def _on_own_thread(
+    m: Machine, called: Signature, title: str, values: Sequence[Value]
+) -> Value | None:
+    """What a test can let the code do to its thread. Checking an interrupt also clears it."""
+    if (
+        called.owner.qualified != "java.lang.Thread"
+        or m.supplier is None
+        or m.supplier.stubs(f"{title}()")
+    ):
+        return None
+    if not (called.static or isinstance(values[0], Held)):
+        return None
+    is_interrupted = any(
+        isinstance(it.target, Stub) and it.target.name == INTERRUPT for it in m.stub_calls
+    )
+    if called.name == "interrupt" and m.started:
+        m.effect()
+        outside.expect_call(m, title, Stub(None, INTERRUPT, called), (), {})
+        return NULL
+    if is_interrupted:
+        raise Unmodelled(f"{title}()")
+    if called.name in ("isInterrupted", "interrupted"):
+        return Bool(False, library.BOOLEAN)
+    if called.name == "getContextClassLoader":
+        return Held(catalog.jdk("ClassLoader").type)
+    pause = values[0] if called.name == "sleep" and len(values) == 1 else None
+    if isinstance(pause, Int) and m.settle(terms.between(0, pause.term, _LONGEST_SLEEP)) is True:
+        m.spend(_STEPS_PER_SLEEP)
+        return NULL
+    return None
+
+
 def _setting(
     m: Machine, called: Signature, title: str, name: str, default: Sequence[Value]
 ) -> Value:
@@ -78,7 +112,7 @@ def call(
     assert isinstance(member, JdkMember)
     if m.proving or m.supplier is None:
         return stubs.stub(m, title, target, values, site)
-    if real := _reading(m, called, title, site):
+    if real := _on_own_thread(m, called, title, values) or _reading(m, called, title, site):
         return real
     if boundary.is_in_dependency(m):
         raise Unmodelled(f"{title}()")  # a test should stub the dependency, not what that calls

@@ -1,0 +1,42 @@
+"""Classes that the code names and that a given class path lacks, such as optional dependencies.
+
+A test that names one would not compile, and Mockito cannot mock a class whose methods name one.
+With no `--classpath` nothing counts as missing: the user's build may have more than we can see.
+"""
+
+import re
+
+from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.types import StaticType
+from covanalyze.languages.java.program.units import JavaProgram
+
+# The JDK has more packages than its catalog lists.
+_OF_THE_JDK = re.compile(
+    r"(java|jdk|sun|com\.sun|org\.(w3c|xml|ietf))\.|javax\.(crypto|imageio|lang|management|naming"
+    r"|net|print|rmi|script|security|sound|sql|swing|tools|transaction\.xa|xml\.(?!bind|ws|soap))"
+)
+
+
+def is_missing(type: StaticType, program: JavaProgram) -> bool:
+    type = type.erased
+    while type.kind == "array":
+        type = type.element
+    if program.settings.classpath is None:
+        return False
+    if isinstance(type.cls, UserClass):
+        return any(is_missing(it, program) for it in type.cls.ancestors.values() if not it.cls)
+    is_qualified = "." in type.name and type.name[0].islower()
+    return type.kind == "foreign" and is_qualified and not _OF_THE_JDK.match(type.name)
+
+
+def _first_in_signatures(cls: UserClass) -> str | None:
+    owners = (each.cls for each in cls.ancestors.values() if isinstance(each.cls, UserClass))
+    named = (
+        it for owner in owners for m in owner.own_methods for it in (*m.formal_types, m.result)
+    )
+    return next((it.erased.name for it in named if is_missing(it, cls.unit.program)), None)
+
+
+def in_signatures(cls: UserClass) -> str | None:
+    """One that its methods take or give. Reflection on the class then fails."""
+    return cls.analysis(_first_in_signatures) if cls.unit.program.settings.classpath else None
