@@ -1,0 +1,183 @@
+"""Score generated JUnit tests on whole classes of real applications.
+
+    python benchmarks/applications_java.py [--classes 3] [--seed 1] [--only ARTIFACT]
+                                           [--folder DIR] [--run]
+
+From each application, source files with 16 to 100 branches are drawn. Their `cdc` tests run
+confined, and JaCoCo counts the branches. It needs a JDK, Maven and bubblewrap, and exits 1 if a
+test fails or does not compile.
+"""
+
+import argparse
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from confinement import confined
+from maven import TOOLS, class_path, fetch_jars
+
+SERVLET = "jakarta.servlet:jakarta.servlet-api:6.0.0"
+# Each with what its container or its own build would provide.
+APPLICATIONS = {
+    "com.amazonaws.serverless:aws-serverless-java-container-core:2.0.3": [SERVLET],
+    "com.netflix.eureka:eureka-core:2.0.3": [],
+    "org.apache.shiro:shiro-web:1.13.0": [
+        "javax.servlet:javax.servlet-api:3.1.0",
+        "javax.servlet.jsp:jsp-api:2.2",
+    ],
+    "org.flowable:flowable-job-service:7.0.1": [],
+    "org.jobrunr:jobrunr:7.3.0": [],
+    "org.keycloak:keycloak-services:24.0.5": [
+        "org.keycloak:keycloak-server-spi:24.0.5",
+        "org.keycloak:keycloak-server-spi-private:24.0.5",
+        "org.jboss.logging:jboss-logging:3.5.3.Final",
+    ],
+    "org.liquibase:liquibase-core:4.29.2": [],
+    "org.springframework.batch:spring-batch-core:5.1.2": ["org.springframework:spring-jdbc:6.1.8"],
+    "org.springframework.cloud:spring-cloud-config-server:4.1.3": [SERVLET],
+    "org.springframework.security:spring-security-oauth2-authorization-server:1.3.3": [
+        SERVLET,
+        "org.springframework:spring-jdbc:6.1.14",
+    ],
+}
+TESTING = [
+    "org.junit.platform:junit-platform-console-standalone:1.14.2",
+    "org.mockito:mockito-core:5.20.0",
+]
+JAVA = ["java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx1g"]
+
+
+class Application(NamedTuple):
+    sources: Path
+    jar: Path
+    dependencies: list[Path]
+
+
+def installed(coordinate: str, folder: Path) -> Application:
+    _, artifact, version = coordinate.split(":")
+    home = folder / artifact
+    jars = class_path(
+        home, [*TESTING, coordinate, f"{coordinate}:sources", *APPLICATIONS[coordinate]]
+    )
+    by_name = {each.name: each for each in jars}
+    jar, sources = (by_name.pop(f"{artifact}-{version}{end}.jar") for end in ("", "-sources"))
+    if not (home / "src").exists():
+        zipfile.ZipFile(sources).extractall(home / "src")
+    return Application(home / "src", jar, list(by_name.values()))
+
+
+def branches(folder: Path, jar: Path, work: Path) -> dict[str, tuple[int, int]]:
+    """By source file: how many the runs under `work` took, and how many it has."""
+    report = work / "jacoco.xml"
+    command = [*JAVA, "-jar", folder / "jacoco.jar", "report", *work.rglob("*.exec"), "--quiet"]
+    subprocess.run([*command, "--classfiles", jar, "--xml", report], check=True)
+    found = {}
+    for package in ElementTree.parse(report).iter("package"):
+        for file in package.iter("sourcefile"):
+            for counter in file.iterfind("counter[@type='BRANCH']"):
+                taken, missed = int(counter.get("covered")), int(counter.get("missed"))
+                found[f"{package.get('name')}/{file.get('name')}"] = taken, taken + missed
+    return found
+
+
+def joined(paths: list[Path]) -> str:
+    return os.pathsep.join(map(str, paths))
+
+
+def design(application: Application, file: str, work: Path, sandbox: list) -> int:
+    """Gives the CPU time in tenths of a second."""
+    command = [sys.executable, "-m", "covanalyze", "cdc", application.sources / file]
+    command += ["--conditions", "evaluated", "--classpath", joined(application.dependencies)]
+    command += ["--format", "junit", "-o", "tests", *["--run"] * bool(sandbox)]
+    with (work / "design.txt").open("w") as log:
+        child = subprocess.Popen([*sandbox, *command], cwd=work, stdout=log, stderr=log)
+        usage = os.wait4(child.pid, 0)[2]
+    return round(10 * (usage.ru_utime + usage.ru_stime))
+
+
+def score(
+    application: Application, file: str, work: Path, folder: Path, runs: bool
+) -> Counter[str]:
+    work.mkdir(parents=True)
+    sandbox = confined([folder, Path(sys.prefix)], work, work)
+    counts = Counter(classes=1, tenths=design(application, file, work, sandbox * runs))
+    files = sorted(work.glob("tests/**/*.java"))
+    path = joined([work / "classes", application.jar, *application.dependencies])
+    javac = ["javac", "-encoding", "UTF-8", "-proc:none", "-cp", path, "-d", work / "classes"]
+    compiled = subprocess.run([*javac, *files], capture_output=True, text=True)
+    (work / "javac.txt").write_text(compiled.stderr)
+    if compiled.returncode:
+        return counts + Counter(uncompiled=1)
+    buddy = next(each for each in application.dependencies if "byte-buddy-agent" in each.name)
+    measured = file.removesuffix(".java").replace("/", ".")
+    agents = [f"-javaagent:{folder / 'agent.jar'}=includes={measured}*", f"-javaagent:{buddy}"]
+    console = ["org.junit.platform.console.ConsoleLauncher", "execute", "--reports-dir=."]
+    command = [*sandbox, *JAVA, "-ea", *agents, "-cp", path, *console, "--scan-classpath=classes"]
+    subprocess.run(command, capture_output=True, timeout=300)
+    for test in ElementTree.parse(work / "TEST-junit-jupiter.xml").iter("testcase"):
+        has_failed = any(each.tag in ("failure", "error") for each in test)
+        counts.update(tests=1, failing=has_failed, idle=test.find("skipped") is not None)
+    bodies = (it for each in files for it in each.read_text("utf-8").split("@Test\n")[1:])
+    return counts + Counter(
+        idle=sum(not re.search(r"assert|verify|@Disabled", it) for it in bodies)
+    )
+
+
+def show(name: str, n: Counter[str]) -> None:
+    print(
+        f"{name:50.50} {n['taken']:4}/{n['branches']:<4} ({n['taken'] / max(n['branches'], 1):4.0%}), "
+        f"{n['tests']:4} tests, {n['failing']} failing, {n['uncompiled']} files not compiled, "
+        f"{n['idle']:3} disabled or asserting nothing, {n['tenths'] / 10} s CPU",
+        flush=True,
+    )
+
+
+def scores(coordinate: str, folder: Path, options: argparse.Namespace) -> Counter[str]:
+    application = installed(coordinate, folder)
+    runs = application.sources.with_name("runs")
+    shutil.rmtree(runs, ignore_errors=True)
+    runs.mkdir()
+    sizes = branches(folder, application.jar, runs).items()
+    suited = sorted(
+        it for it, (_, count) in sizes if 16 <= count <= 100 and (application.sources / it).exists()
+    )
+    drawn = random.Random(options.seed).sample(suited, min(options.classes, len(suited)))
+    found = {it: score(application, it, runs / Path(it).stem, folder, options.run) for it in drawn}
+    counted = branches(folder, application.jar, runs)
+    for file, counts in found.items():
+        counts["taken"], counts["branches"] = counted[file]
+        show(Path(file).stem, counts)
+    return sum(found.values(), Counter())
+
+
+def main() -> int:
+    names = {each.split(":")[1]: each for each in APPLICATIONS}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--classes", type=int, default=3, help="drawn from each application")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", action="append", choices=names)
+    parser.add_argument("--folder", type=Path, help="keep the applications and the tests here")
+    parser.add_argument("--run", action="store_true", help="design with --run, confined")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as workers:
+        folder = (options.folder or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        fetch_jars(folder, TOOLS)
+        each = workers.map(lambda it: scores(names[it], folder, options), options.only or names)
+        total = sum(each, Counter())
+    show(f"{total['classes']} classes", total)
+    return int(total["failing"] + total["uncompiled"] > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
