@@ -1,0 +1,1 @@
+"""Bean Validation: reading constraints, judging rows by them, and making rows valid."""
