@@ -17,6 +17,7 @@ from covanalyze.base import clock
 from covanalyze.ir.data import Cause, Datum, Given
 from covanalyze.ir.program import Class, Function, Global
 from covanalyze.ir.types import ANY, BOOL, Type
+from covanalyze.ir.validity import Edge
 from covanalyze.symbolic import nodes, outside, terms
 from covanalyze.symbolic.cells import Cell, Entries, Fields, Items
 from covanalyze.symbolic.merge import Arrival, join
@@ -48,6 +49,24 @@ MAX_LENGTH = 100_000
 MAX_BITS = 20_000
 
 
+class Validator(Protocol):
+    """Knows the constraints that the source declares on one function's inputs."""
+
+    def judge_arguments(self, m: "Machine", arguments: Mapping[str, Value]) -> None:
+        """Once a concrete run has built them: fill in its trace's `breaches` and `edges`."""
+
+    def judge_stubs(self, m: "Machine") -> None:
+        """Once it has ended: add the breaches in what its stubs gave."""
+
+    def wishes_for_arguments(self, m: "Machine", arguments: Mapping[str, Value]) -> list[BoolTerm]:
+        """Terms that steer the solver towards valid arguments."""
+
+    def wishes_for_object(self, m: "Machine", made: Value, path: str) -> list[BoolTerm]:
+        """The same for an input object that has just been made."""
+
+    def edges(self, three_value: bool) -> list[Edge]: ...
+
+
 class Semantics(Protocol):
     """The little that the evaluator needs to be told about a language."""
 
@@ -68,6 +87,9 @@ class Semantics(Protocol):
 
         Raise `Unmodelled` for a result that a test must not assert, such as a hash order.
         """
+
+    def validator(self, function: Function) -> Validator | None:
+        """None if no declared constraints apply to the function's rows."""
 
 
 class Supplier(Protocol):

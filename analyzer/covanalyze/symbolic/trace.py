@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from covanalyze.ir.data import Cause
 from covanalyze.ir.nodes import Decision, Statement
 from covanalyze.ir.program import Function
+from covanalyze.ir.validity import Breach
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.nodes import BoolTerm, Term, variables
 from covanalyze.symbolic.rewrite import supposing
@@ -105,6 +106,10 @@ class Trace:
     # The values of the parameters, and the state at each of the exits.
     arguments: list[Value] = field(default_factory=list)
     final: list[State] = field(default_factory=list)
+    # In a concrete run: the declared constraints that its inputs break; and for each input that has
+    # limits, the label of the edge that it would be at, with that edge's subject.
+    breaches: list[Breach] = field(default_factory=list)
+    edges: dict[str, str] = field(default_factory=dict)
 
     def cause_of(self, name: str) -> Cause | None:
         return self.causes.get(name.partition(".")[0])

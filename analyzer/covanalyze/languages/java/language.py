@@ -25,6 +25,7 @@ from covanalyze.languages.java.inputs import (
     set_up,
 )
 from covanalyze.languages.java.inputs import types as input_types
+from covanalyze.languages.java.inputs.validation.validator import BeanValidator
 from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.library.kinds import NULL_POINTER
 from covanalyze.languages.java.library.protocols import ClassObject
@@ -191,6 +192,13 @@ class Java:
         if value.shared and value in self.program.named_objects:
             return Datum(Type("code", cls.name, cls=cls), self.program.named_objects[value])
         return None
+
+    def validator(self, function: Function) -> BeanValidator | None:
+        """Generated code, such as `equals`, is written for any values."""
+        is_written = isinstance(function, UserMethod) and not (
+            function.generated or function.is_external
+        )
+        return _method(function).analysis(BeanValidator) if is_written else None
 
     def invoke(
         self, m: Machine, receiver: Value, name: str, arguments: Sequence[Value]

@@ -179,6 +179,9 @@ class Python:
     def exception(self, m: Machine, name: str, message: Str | str | None) -> Value:
         return self._exceptions.new(m, name, message)
 
+    def validator(self, function: Function) -> None:
+        """A data model checks its own constraints when it is built."""
+
     def describe(self, m: Machine, value: Value) -> Datum | None:
         if isinstance(value, ClassValue):
             return Datum(Type("code", value.cls.name, cls=value.cls), value.cls.name)

@@ -69,8 +69,11 @@ def run_on(
     supplier: RowSupplier,
 ) -> Run:
     result = Run(inputs, None, m.trace, 0, (), {}, findings=m.findings)
+    validator = m.language.validator(function)
     try:
         arguments = _arguments(m, function, inputs, supplier)
+        if validator:
+            validator.judge_arguments(m, arguments)
         start(m, function, arguments, preconditions)
         before = {name: behaviour.parts(m, value) for name, value in arguments.items()}
         m.fields_used.clear()
@@ -94,6 +97,8 @@ def run_on(
         m.trace.gap = stop.cause if isinstance(stop, Unsure) else None
         if not m.started and isinstance(stop, Unsure | Unmodelled):
             m.findings.blame_unknown(m.operands, m.state)
+    if validator:
+        validator.judge_stubs(m)
     result.inputs = Inputs(inputs.arguments, tuple(supplier.used.items()))
     result.wants_global = supplier.wants_global and result.stopped
     result.steps, result.hints = m.steps, list(m.hints)

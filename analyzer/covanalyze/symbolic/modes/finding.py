@@ -12,7 +12,7 @@ from covanalyze.ir.types import Type
 from covanalyze.symbolic import floats, terms, text
 from covanalyze.symbolic.cells import Entries, Entry, Items
 from covanalyze.symbolic.control.interpreter import Interpreter
-from covanalyze.symbolic.machine import Limits, Machine, Semantics
+from covanalyze.symbolic.machine import Limits, Machine, Semantics, Validator
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.modes.entry import Precondition, run_body, start
 from covanalyze.symbolic.modes.loading import keep_for_all_paths, load
@@ -63,9 +63,9 @@ class Sizes(NamedTuple):
 
 @dataclass
 class BoundedRun:
-    """`modest` holds where the inputs are small and printable. Without `complete`, the run gave
-    up part of the way. `sized` says that larger `Sizes` would allow more inputs. `names` gives
-    the source text for each variable that is a whole number, Boolean or float input."""
+    """`modest` holds where the inputs are small, printable and valid. Without `complete`, the run
+    gave up part of the way. `sized` says that larger `Sizes` would allow more inputs. `names`
+    gives the source text for each variable that is a whole number, Boolean or float input."""
 
     trace: Trace
     complete: bool = False
@@ -95,6 +95,7 @@ class _Builder:
         self._lessons = lessons
         self._shunned = shunned
         self._count = 0
+        self.validator: Validator | None = None
         self._given: dict[Given, Value] = {}
 
     def stubs(self, name: str) -> bool:
@@ -235,6 +236,8 @@ class _Builder:
             for each in factory.parameters
         ]
         made = m.call(factory, [value for value, _ in parts])
+        if self.validator:
+            self.found.modest += self.validator.wishes_for_object(m, made, path)
         return made, lambda model: Datum(type, items=_read(parts, model), factory=factory)
 
     def _items(
@@ -317,6 +320,7 @@ def run(
     builder = _Builder(found, sizes, stubs, shunned, Lessons() if lessons is None else lessons)
     m = Interpreter(language, "find", limits, builder)
     found.trace = m.trace
+    builder.validator = language.validator(function)
     try:
         arguments: dict[str, Value] = {}
         for index, each in enumerate(function.parameters):
@@ -326,6 +330,8 @@ def run(
         for given in fields:
             assign = partial(_assign, m, given.target[1], builder.given(m, given))
             m.split(arguments[given.target[0]], assign)
+        if builder.validator:
+            found.modest += builder.validator.wishes_for_arguments(m, arguments)
         start(m, function, arguments, preconditions)
         run_body(m, function)
         found.complete = True
