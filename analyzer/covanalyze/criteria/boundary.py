@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
+from covanalyze.criteria.declared_limits import least_rows
 from covanalyze.criteria.goals import Description, Goal, Way
 from covanalyze.criteria.plan import Oracle, Plan
 from covanalyze.criteria.route import Nearness, Route, at_rank, counts, in_singles, rank
@@ -201,7 +202,10 @@ def plan(oracle: Oracle) -> Plan:
             if not sides and _may_run(oracle.proof_trace, decision, index):
                 passed_over.append(leaf)
     oracle.settle(goals)
-    return Plan(goals, passed_over=passed_over)
+    # An audit has only the routes of existing tests, which need not show their arguments.
+    edges = () if oracle.existing else oracle.reach_edges()
+    least = least_rows([each for each in edges if oracle.status(each) == "covered"])
+    return Plan([*edges, *goals], least=least, passed_over=passed_over)
 
 
 def _may_run(trace: Trace, decision: Decision, index: int) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from covanalyze.criteria.declared_limits import AtEdge
 from covanalyze.criteria.goals import Goal, Status
 from covanalyze.criteria.independence import Pair
 from covanalyze.criteria.options import Options
@@ -53,6 +54,9 @@ class Oracle(Protocol):
 
     def settle(self, goals: Iterable[Goal]) -> None:
         """Search thoroughly for all of these."""
+
+    def reach_edges(self) -> Sequence[AtEdge]:
+        """The goals at the limits that constraints declare, each with a row if one can be made."""
 
     def status(self, goal: Goal) -> Status:
         """Search briefly, unless the goal has been tried."""

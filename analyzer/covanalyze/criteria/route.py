@@ -47,7 +47,11 @@ class Nearness(NamedTuple):
 @dataclass(frozen=True)
 class Route:
     """A route is `whole` if it is known up to the function's end, and `crashed` if that end is an
-    implicit exception. `iterations` are the contexts of the loop bodies entered."""
+    implicit exception. `iterations` are the contexts of the loop bodies entered.
+
+    `edges` has the label of each input that has declared limits, and whether it is valid, provided
+    that all other inputs are.
+    """
 
     statements: frozenset[Statement]
     steps: tuple[Step, ...]
@@ -55,6 +59,7 @@ class Route:
     whole: bool = True
     crashed: bool = False
     near: frozenset[Nearness] = frozenset()
+    edges: frozenset[tuple[str, bool]] = frozenset()
 
     @cached_property
     def seen(self) -> dict[Decision, dict[tuple[int | None, str], None]]:
@@ -165,4 +170,6 @@ def route_of(trace: Trace, whole: bool) -> Route:
                 near.add(close)
     crashed = any(origin and origin.implicit for _, _, origin in trace.exits)
     statements, iterations = frozenset(trace.visits), frozenset(trace.iterations)
-    return Route(statements, tuple(steps), iterations, whole, crashed, frozenset(near))
+    invalid = {each.subject for breach in trace.breaches for each in breach.broken}
+    edges = frozenset((label, not invalid) for label, it in trace.edges.items() if invalid <= {it})
+    return Route(statements, tuple(steps), iterations, whole, crashed, frozenset(near), edges)

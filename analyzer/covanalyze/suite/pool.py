@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -11,6 +11,8 @@ from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.route import Route, route_of
 from covanalyze.ir.data import Cause, Inputs, Outcome, StubCall
 from covanalyze.ir.program import Function
+from covanalyze.ir.validity import Broken
+from covanalyze.suite.mending import mended
 from covanalyze.suite.repairing import Repairer, replaced
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.machine import Limits
@@ -26,6 +28,8 @@ _ROOMY = 150
 _MOST_REPAIRS = 60
 # A mock takes the place of one real object in at most so many rows.
 _MOST_MOCKED = 3
+# One guess is mended at most this often: each part that is added may be invalid in turn.
+_MOST_MENDS = 6
 
 
 class Grade(IntEnum):
@@ -33,15 +37,17 @@ class Grade(IntEnum):
 
     CLEAN = 0
     CALLEE_RAISES = 1
-    RESULT_UNKNOWN = 2
+    # Its inputs break a declared constraint. It would otherwise have one of the grades above.
+    INVALID = 2
+    RESULT_UNKNOWN = 3
     # No test runs the row. The first has a result, and would otherwise be clean.
-    SKIPPED = 3
-    SKIPPED_AND_POOR = 4
-    CRASHES = 5
-    ROUTE_UNKNOWN = 6
+    SKIPPED = 4
+    SKIPPED_AND_POOR = 5
+    CRASHES = 6
+    ROUTE_UNKNOWN = 7
     # It crashes on a null of the row's own choosing, which the code never tests for.
-    TRIPS_OVER_NULL = 7
-    NO_ROW = 8
+    TRIPS_OVER_NULL = 8
+    NO_ROW = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +65,10 @@ class Row:
     # Whether its real run was given up with no sign of harm, so that the analysis alone judges it.
     is_untried: bool = False
 
+    @property
+    def broken(self) -> tuple[Broken, ...]:
+        return tuple(dict.fromkeys(it for each in self.run.trace.breaches for it in each.broken))
+
 
 def _grade(run: concrete.Run, outcome: Outcome) -> Grade:
     if run.stopped:
@@ -68,6 +78,8 @@ def _grade(run: concrete.Run, outcome: Outcome) -> Grade:
         return Grade.TRIPS_OVER_NULL if run.findings.has_tripped else Grade.CRASHES
     if outcome.kind == "unknown":
         return Grade.RESULT_UNKNOWN if outcome.harmless else Grade.SKIPPED_AND_POOR
+    if run.trace.breaches:
+        return Grade.INVALID
     return Grade.CALLEE_RAISES if origin and origin.in_callee else Grade.CLEAN
 
 
@@ -117,6 +129,7 @@ class Pool:
         self._routes: set[Hashable] = set()
         self._keyed: dict[Hashable, int] = {}
         self._graded = [0] * len(Grade)
+        self._invalid = 0
         self._masks: dict[Goal, tuple[int, int]] = {}
 
     def _run(
@@ -219,6 +232,19 @@ class Pool:
         """The row that these inputs make, which is not added. It stubs just what they stub."""
         return self._row(self._usual_run(inputs, steps, Lessons(self.lessons.types)))
 
+    def valid_but(self, inputs: Inputs, spared: Collection[str]) -> Inputs:
+        """The inputs with each declared constraint met, except those on the `spared` subjects."""
+        for _ in range(_MOST_MENDS):
+            row = self.evaluate(inputs)
+            breaches = row.run.trace.breaches if row else ()
+            others = [it for it in breaches if any(one.subject not in spared for one in it.broken)]
+            if not (
+                row and (valid := mended(self._subject.function.parameters, row.inputs, others))
+            ):
+                break
+            inputs = valid
+        return inputs
+
     def for_display(self, row: Row) -> Row:
         """The row with the values that its skipped conditions would have had.
 
@@ -233,9 +259,12 @@ class Pool:
         alike = [step[:2] for step in steps] == [step[:2] for step in row.route.steps]
         return replace(row, route=replace(row.route, steps=steps)) if alike else row
 
-    def offer(self, inputs: Inputs, steps: int = MOST_STEPS, guess: bool = False) -> bool:
+    def offer(
+        self, inputs: Inputs, steps: int = MOST_STEPS, guess: bool = False, mends: int = _MOST_MENDS
+    ) -> bool:
         """Run the inputs, repaired as far as they need it, and keep the row if its route is new.
 
+        Inputs that break a declared constraint are offered in a valid form too, and first.
         True if the run did something that none has done before, in the function or in a callee.
         """
         if guess and inputs in self._tried:
@@ -245,6 +274,12 @@ class Pool:
         repairer, novel = Repairer(self._subject.function.parameters, self.lessons), False
         for left in reversed(range(_MOST_REPAIRS)):
             run = self._usual_run(inputs, steps, self.lessons)
+            if mends and run.trace.breaches and not self._subject.overdue:
+                valid = mended(self._subject.function.parameters, run.inputs, run.trace.breaches)
+                novel |= valid is not None and self.offer(valid, steps, guess, mends - 1)
+                mends = 0
+                if valid and run.explored <= self._features:  # so it is not worth repairing
+                    return self._keep(run, guess) or novel
             repaired = repairer.next(run, inputs) if left and not self._subject.late else None
             if repaired is None or (run.outcome and not (run.stopped or run.findings.is_ill_typed)):
                 novel |= self._keep(run, guess)
@@ -274,7 +309,7 @@ class Pool:
         A row whose test is skipped has a grade of its own, so it never keeps out a row on the same
         route whose test runs.
         """
-        way = row.route, row.outcome.error, row.outcome.line
+        way = row.route, row.outcome.error, row.outcome.line, bool(row.broken)
         if (row.grade, way) not in self._routes:
             row = self.regraded(row)
             if (row.grade, way) not in self._routes:
@@ -296,16 +331,19 @@ class Pool:
 
     def _features_of(self, row: Row) -> set[Hashable]:
         grade, route = row.grade, row.route
-        found: set[Hashable] = {(grade, statement) for statement in route.statements}
+        found: set[tuple[Hashable, ...]] = {(grade, statement) for statement in route.statements}
         found.update([(grade, step[:3]) for step in route.steps])
         found.add((grade, row.outcome.error, row.outcome.line, row.outcome.cause))
-        return found | route.near if self._subject.options.criterion == "boundary" else found
+        if grade == Grade.INVALID:  # it is of no use where a valid row has been
+            found = {it for it in found if (Grade.CLEAN, *it[1:]) not in self._features}
+        return {*found, *route.near} if self._subject.options.criterion == "boundary" else {*found}
 
     def add(self, row: Row) -> None:
         self._append(self.regraded(row))
 
     def _append(self, row: Row) -> None:
         self._graded[row.grade] |= 1 << len(self.rows)
+        self._invalid |= bool(row.broken) << len(self.rows)
         for key in row.route.keys:
             self._keyed[key] = self._keyed.get(key, 0) | 1 << len(self.rows)
         self.rows.append(row)
@@ -330,7 +368,8 @@ class Pool:
 
     def best(self, goal: Goal) -> int:
         """Of the rows that meet the goal, those of the best grade. A table uses one of them."""
-        return self.meeting(goal) & self._graded[self.grade(goal)]
+        rows = self.meeting(goal) & self._graded[self.grade(goal)]
+        return rows & ~self._invalid or rows
 
     def dead_ends(self) -> frozenset[Cause]:
         """The obstacles on lines that no row has got past."""

@@ -12,6 +12,7 @@ from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Cause
 from covanalyze.ir.graph import Graph
 from covanalyze.ir.nodes import DecisionKind, Label, Span, Statement
+from covanalyze.ir.validity import Broken
 from covanalyze.languages.language import Script
 
 Status = Literal["covered", "infeasible", "unknown"]
@@ -105,6 +106,8 @@ class Case:
     skipped: str | None = None
     # The names in `given` that a reader can do without, such as a call's unused result.
     evident: frozenset[str] = frozenset()
+    # The declared constraints that its inputs break.
+    broken: tuple[Broken, ...] = ()
 
     @property
     def telling_given(self) -> dict[str, str]:

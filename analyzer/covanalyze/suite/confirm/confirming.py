@@ -147,7 +147,7 @@ class Confirmer:
             outcome = said
         elif outcome.kind == "unknown":
             outcome = replace(outcome, cause=said.cause or outcome.cause)
-        route = replace(route, crashed=outcome.implicit)
+        route = replace(route, crashed=outcome.implicit, edges=row.route.edges)
         grade = _grade(outcome, route, own_line=not seen.sighting.route.crashed)
         if seen.volatile or seen.touched:  # a row that stubs the clock or the file is better
             grade = max(grade, Grade.RESULT_UNKNOWN)

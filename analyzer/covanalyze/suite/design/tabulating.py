@@ -146,6 +146,7 @@ class Tabulator:
             statements=frozenset(self._statements[each] for each in row.route.statements),
             confirmed=row.confirmed,
             on_boundary=any(abs(near.gap) <= 1 for near in row.route.near),
+            broken=row.broken,
             disagreement=row.disagreement,
             unconfirmed=row.unconfirmed,
             evident=givens.evident(row.inputs, row.outcome),
@@ -229,6 +230,14 @@ class Tabulator:
             self.goal(goal, (), ()) for goal in structure if search.status(goal) == "infeasible"
         ]
         goals = tuple(self.goal(goal, routes, checked) for goal in plan.goals)
+        at_edges = {
+            number
+            for goal in goals
+            if goal.kind == "boundary"
+            for number in goal.cases
+            if goal.decision is None
+        }
+        cases = [replace(it, on_boundary=True) if it.id in at_edges else it for it in cases]
         passed_over = [PassedOver("comparison", leaf.text, leaf.span) for leaf in plan.passed_over]
         # The criterion's goals may all be met, or be none, while some code goes untested.
         if not any(map(_is_lacking, goals)) and not any(checked):

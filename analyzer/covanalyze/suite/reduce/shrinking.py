@@ -69,6 +69,8 @@ class _Shrinker:
         row = self._pool.evaluate(inputs, 2 * self.row.run.steps + 200)
         if row is None or row.grade > self.row.grade or not self._keeps(row):
             return False
+        if len(row.broken) > len(self.row.broken):
+            return False
         if len(row.inputs.given) > len(self.row.inputs.given):
             return False
         row = self._pool.regraded(row)
@@ -115,7 +117,15 @@ class _Shrinker:
             return False
         return buildable(given.type, 0) and datum == simplest(given.type)
 
+    def _mend(self) -> bool:
+        """Mend one breach of a declared constraint that the row's goals do not need."""
+        subjects, inputs = [each.subject for each in self.row.broken], self.row.inputs
+        spared = ({*subjects} - {each} for each in dict.fromkeys(subjects) if not self._spent)
+        return any(self._accept(self._pool.valid_but(inputs, each)) for each in spared)
+
     def run(self) -> None:
+        while self._mend():
+            pass
         for _ in range(_ROUNDS):
             before = self.row
             for dropped in filterfalse(self._would_return, before.inputs.given):

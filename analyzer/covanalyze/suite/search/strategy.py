@@ -7,6 +7,7 @@ so the same source gives the same rows.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
+from covanalyze.criteria.declared_limits import AtEdge
 from covanalyze.criteria.goals import Goal, Status
 from covanalyze.criteria.route import Route
 from covanalyze.ir.data import Cause, Given, Inputs
@@ -14,6 +15,7 @@ from covanalyze.ir.nodes import Decision
 from covanalyze.suite.pool import Grade, Pool, Row
 from covanalyze.suite.search import overrides
 from covanalyze.suite.search.aiming import Aimer
+from covanalyze.suite.search.edges import reach_edges
 from covanalyze.suite.search.finder import Depth, Finder
 from covanalyze.suite.search.fuzzing import Fuzzer
 from covanalyze.suite.search.prover import Prover
@@ -33,7 +35,7 @@ _QUICK_STEPS = 3_000
 _MOST_EXAMPLES = 40
 _MOST_BLOCKERS = 5
 # A row of these grades may give way to a better one for the same goal.
-_IMPROVABLE = (Grade.CALLEE_RAISES, Grade.CRASHES, Grade.TRIPS_OVER_NULL)
+_IMPROVABLE = (Grade.CALLEE_RAISES, Grade.INVALID, Grade.CRASHES, Grade.TRIPS_OVER_NULL)
 
 _Stage = Callable[[list[Goal]], None]
 
@@ -112,6 +114,11 @@ class Search:
         self._avoid_skips(new)
         if self.last_resort and not self.no_inputs and not self._all_settled(new):
             self.last_resort(partial(self._all_settled, new))
+
+    def reach_edges(self) -> Sequence[AtEdge]:
+        goals = reach_edges(self.subject, self.pool)
+        self._tried.update(goals)
+        return goals
 
     def _all_settled(self, goals: list[Goal]) -> bool:
         lacking = self._hindered.intersection(goals)
