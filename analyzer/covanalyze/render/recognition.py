@@ -27,7 +27,8 @@ _SOURCE = {
     "functions": "file name line signature cases goals minimum can_also_raise assumptions dead "
     f"cyclomatic change summary cut_short coverage existing called unprobed {_LEFT_OUT}",
     "cases": "id inputs given expected confirmed checked region formula disagreement unconfirmed "
-    "unchecked",
+    "unchecked breaks",
+    "breaks": "subject constraint certain",
     "goals": "label line status cases reason checked tested",
     **dict.fromkeys(("expected", "actual", "old", "new"), _EXPECTED),
     "minimum": "proved lower_bound",

@@ -224,6 +224,7 @@ class Section:
         columns += self._marks(cases) if marks else []
         for key, cells in {
             "column_boundary": [self._boundaries(case) for case in cases],
+            "column_invalid": [say.listed(self.wording.breaches(case)) for case in cases],
             "column_region": [code(case.region or "") for case in cases],
             "column_formula": [code(case.formula or "") for case in cases],
             "column_expected": [self._ending(case) for case in cases],
@@ -392,7 +393,8 @@ class Section:
     def _raising(self, case: Case) -> Phrase:
         inputs = self.wording.bindings(case.inputs | case.telling_given)
         error = code(case.expected.value or "")
-        return self.say("raises_with", error=error, inputs=inputs) if inputs else error
+        text = self.say("raises_with", error=error, inputs=inputs) if inputs else error
+        return self.say.clauses([text, *self.wording.breaches(case)])
 
     def _pairs(self) -> Grid | None:
         goals = [goal for goal in self.table.goals if goal.kind == "pair" and goal.pair]

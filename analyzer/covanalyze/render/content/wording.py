@@ -77,6 +77,16 @@ class Wording:
             return self.say(key, text=text, decision=quote(decision.text))
         return self._has_value("is", decision.kind, condition, goal.value)
 
+    def breaches(self, case: Case) -> list[Phrase]:
+        return [
+            self.say(
+                "breaks" if certain else "may_break",
+                subject=code(subject),
+                constraint=code(constraint, 200),
+            )
+            for subject, constraint, certain in case.broken
+        ]
+
     def _has_value(self, mood: str, kind: str, text: str, value: bool | None) -> Phrase:
         """A loop over items and an `Optional` have their own words for true and false."""
         words = f"{kind}_" if kind in ("each", "optional") else ""

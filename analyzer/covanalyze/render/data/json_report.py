@@ -149,6 +149,7 @@ def case_json(case: Case, wording: Wording) -> dict[str, Any]:
         formula=case.formula,
         disagreement=case.disagreement,
         unconfirmed=case.unconfirmed,
+        breaks=[each._asdict() for each in case.broken],
     )
 
 

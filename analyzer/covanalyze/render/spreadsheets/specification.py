@@ -164,7 +164,7 @@ def _viewpoints(section: Section, case: Case) -> list[Phrase]:
             say("and_more", count=len(phrases) - _MOST_VIEWPOINTS + 1)
         ]
     lack = [] if case.checked else [say("unchecked_note", reason=wording.why_unchecked(case))]
-    return (phrases or [say("viewpoint_whole")]) + lack
+    return (phrases or [say("viewpoint_whole")]) + wording.breaches(case) + lack
 
 
 def _rules(section: Section) -> Sheet:

@@ -119,6 +119,10 @@ class _TestClass:
         goal = junit_purpose(function, case)
         return shorten(wording.goal(goal, named=False).plain, 120) if goal else "runs"
 
+    def _title(self, function: FunctionReport, wording: Wording, case: Case) -> str:
+        breaches = (each.plain for each in wording.breaches(case))
+        return "; ".join([f"No. {case.id}: {self._purpose(function, wording, case)}", *breaches])
+
     def _use(self, script: JavaScript) -> None:
         self.imports.update(script.imports)
         self.helpers |= dict.fromkeys(script.helpers)
@@ -131,7 +135,7 @@ class _TestClass:
         lines = []
         for case, script in rows:
             self.imports.update(each for each in script.imports if "org.junit" not in each)
-            label = _literal(f"No. {case.id}: {self._purpose(function, wording, case)}")
+            label = _literal(self._title(function, wording, case))
             cells = ", ".join((label, *script.arguments, script.expected or ""))
             lines.append(f"{arguments}.of({cells}),")
         *passed, expected = (each.rpartition(" ")[2] for each in first.parameters)
@@ -157,7 +161,7 @@ class _TestClass:
         self, function: FunctionReport, wording: Wording, case: Case, script: JavaScript
     ) -> str:
         purpose = self._purpose(function, wording, case)
-        shown = f"{function.name} No. {case.id}: {purpose}"
+        shown = f"{function.name} {self._title(function, wording, case)}"
         head = [
             f"@{self._junit('api.Test')}",
             f"@{self._junit('api.DisplayName')}({_literal(shown)})",
