@@ -148,6 +148,8 @@ class Findings:
         self.copies: dict[Value, Source] = {}
         # For a field of an input that the row has left alone: the change that sets it.
         self.for_fields: dict[tuple[Ref, str], Replacement] = {}
+        # For each stub called so far: how it calls back, in the front end's own terms.
+        self.callbacks: dict[str, object] = {}
         self.extended: list[Extensible] = []
         # Mocks in the place of real objects, to try once nothing else gets further.
         self.last_resorts: list[Replacement] = []

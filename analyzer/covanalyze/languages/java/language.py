@@ -38,6 +38,7 @@ from covanalyze.languages.java.program.hooks import Hooks
 from covanalyze.languages.java.program.units import CompilationUnit, JavaProgram
 from covanalyze.languages.java.semantics import calls, errors, findings
 from covanalyze.languages.java.semantics.bytecode import entry as bytecode
+from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.languages.java.semantics.fields import field_access
 from covanalyze.languages.language import Call, Inheritance, Script, SourceFile
 from covanalyze.symbolic.cells import Fields
@@ -172,7 +173,7 @@ class Java:
 
     def describe(self, m: Machine, value: Value) -> Datum | None:
         cls = value.type.cls
-        if isinstance(value, calls.Closure):
+        if isinstance(value, Closure):
             raise Unmodelled("a lambda")
         if (
             isinstance(value, ClassObject)

@@ -11,6 +11,7 @@ from covanalyze.criteria.route import Route
 from covanalyze.suite.places import weight
 from covanalyze.suite.pool import Grade, Row, members
 from covanalyze.suite.reduce import bounds, cover
+from covanalyze.suite.reduce.distinguishing import distinguished
 from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.search.finder import Finder
 from covanalyze.suite.search.pairs import Pairs, evaluations
@@ -220,6 +221,8 @@ class _Reducer:
             elif not subject.overdue:
                 keeps = lambda row: all(goal.met(row.route) for goal in own)  # noqa: B023, E731
                 rows[index] = shrink(subject.function, pool, rows[index], keeps, budget)
+                if subject.language.name == "java":
+                    rows[index] = distinguished(subject.function, pool, rows[index], keeps)
             row = rows.get(index)
             for goal, shown in showing.items() if row is not pool.rows[index] else ():
                 shown.discard(index)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from covanalyze.ir.data import Datum, Given, StubCall
 from covanalyze.ir.types import NONE
 from covanalyze.languages.java.emit.matchers import UNKNOWN, Callee, is_stable
-from covanalyze.languages.java.emit.writer import Blocked, ScriptWriter
+from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
 from covanalyze.languages.java.library import JdkClass, JdkMember, effects
 from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
@@ -42,13 +42,18 @@ class StubbedMethod:
     results: dict[str, tuple[Given, Datum]] = field(default_factory=dict)
     calls: list[StubCall] = field(default_factory=list)
     is_set_up: bool = False
+    # If it calls back: the given that says so, and then one for each value that it passes.
+    passed: list[tuple[Given, Datum]] = field(default_factory=list)
     # Whether the stubbing tells its calls apart by all their arguments.
     is_exact: bool = False
 
     @property
     def needs_stubbing(self) -> bool:
         """A mock does nothing by itself, which is all that most commands need."""
-        return any(not _is_dropped(given) or it.type != NONE for given, it in self.results.values())
+        results = self.results.values()
+        return bool(self.passed) or any(
+            not _is_dropped(it) or datum.type != NONE for it, datum in results
+        )
 
 
 def _is_dropped(given: Given) -> bool:
@@ -129,7 +134,9 @@ class MockingWriter(ScriptWriter):
         self._waiting: list[tuple[str, StaticType, StubbedMethod]] = []
         self._set: set[Holder] = set()
         for each, datum in sorted(given, key=lambda pair: pair[0].call):
-            if each.kind == "stub" and each.target not in self._wholes and not is_setting(each):
+            if each.kind == "stub" and each.target.callback:
+                self._method(each.target).passed.append((each, datum))
+            elif each.kind == "stub" and each.target not in self._wholes and not is_setting(each):
                 self._method(each.target).results[each.name] = each, datum
         results = {each.name: (each, datum) for each, datum in given}
         for call in (*set_up_calls, *calls):
@@ -297,8 +304,10 @@ class MockingWriter(ScriptWriter):
 
     def _in_turn(self, methods: Sequence[StubbedMethod]) -> list[tuple[Given, Datum]]:
         results = {name: pair for each in methods for name, pair in each.results.items()}
-        if len(methods) > 1 or (
-            not self._knows_calls and any(it.key for it, _ in results.values())
+        if (
+            len(methods) > 1
+            or methods[0].passed
+            or (not self._knows_calls and any(it.key for it, _ in results.values()))
         ):
             raise Blocked(f"{next(iter(results))} cannot be replaced in a test")
         answers = [
@@ -314,7 +323,33 @@ class MockingWriter(ScriptWriter):
         return self.value(made, given.name)
 
     def _results(self, method: StubbedMethod) -> dict[str, str]:
-        return {name: self._answer(*pair) for name, pair in method.results.items()}
+        texts = {name: self._answer(*pair) for name, pair in method.results.items()}
+        for given, datum in method.passed[1:]:
+            texts[given.name] = self._lasting(datum, self.value(datum, given.name))
+        if method.passed:
+            texts |= {
+                name: self._lasting(it, texts[name]) for name, (_, it) in method.results.items()
+            }
+        return texts
+
+    def _lasting(self, datum: Datum, text: str) -> str:
+        """Inside an answer, an expression would make a new object for each call."""
+        if datum.type.kind in (*SIMPLE, "mock", "raise"):
+            return text
+        return self.declare(type := self.type_for(datum), self.hint(type, ""), text)
+
+    def _calling_back(self, method: StubbedMethod, texts: Mapping[str, str], result: str) -> str:
+        """An answer that calls the lambda. Its raw type takes values of any class."""
+        (first, _), *values = method.passed
+        called, (at, functional, passes_on) = first.target.signature, first.target.callback
+        invocation = self.variable("call")
+        lambda_ = f"(({self.type_name(called.parameters[at])}) {invocation}.getArgument({at}))"
+        call = f"{lambda_}.{functional.name}({', '.join(texts[it.name] for it, _ in values)})"
+        if passes_on:
+            return f"{invocation} -> {call}"
+        if result == "null" and called.result.kind == "primitive":
+            result = f"{self.mockito('RETURNS_DEFAULTS')}.answer({invocation})"
+        return f"{invocation} -> {{ {call}; return {result}; }}"
 
     def finish_stubs(self) -> None:
         """Once the arguments are built. A result may be a mock with stubs of its own."""
@@ -369,14 +404,20 @@ class MockingWriter(ScriptWriter):
         is_dropped = any(_is_dropped(given) for given, _ in method.results.values())
         # `when` makes the call, which would use up a result that an earlier stubbing has.
         is_plain = not (
-            is_dropped or _has_wildcard(called) or any(map(self.is_untyped, data.values()))
+            is_dropped
+            or method.passed
+            or _has_wildcard(called)
+            or any(map(self.is_untyped, data.values()))
         ) and (self._knows_calls or not any(given.key for given, _ in method.results.values()))
         for listed, answers in self._cases(Callee(self, type, called), method):
             while len(answers) > 1 and _is_same(*answers[-2:], data):
                 answers = answers[:-1]
             prefix = "then" if is_plain or called.static else "do"
             steps = [
-                self._step(prefix, called, data[each], texts[each], is_dropped) for each in answers
+                f"{prefix}Answer({self._calling_back(method, texts, texts[each])})"
+                if method.passed and data[each].type.kind != "raise"
+                else self._step(prefix, called, data[each], texts[each], is_dropped)
+                for each in answers
             ]
             call = f"{called.name}({listed})"
             if called.static:

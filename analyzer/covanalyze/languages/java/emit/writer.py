@@ -214,7 +214,12 @@ class ScriptWriter(Unparser):
     def is_untyped(self, datum: Datum) -> bool:
         if isinstance(ir_types.class_of(datum.type), UserClass) and datum.type.kind != "array":
             return not self.can_name(ir_types.static_of(datum.type))
-        return datum.type.kind != "array" and any(map(self.is_untyped, datum.items))
+        # The compiler might not infer an item's type arguments from those of its collection.
+        classes = (
+            ir_types.class_of(each.type) for each in datum.items if each.type.kind == "object"
+        )
+        is_nested = any(isinstance(each, UserClass) and each.variables for each in classes)
+        return datum.type.kind != "array" and (is_nested or any(map(self.is_untyped, datum.items)))
 
     def variable(self, hint: str) -> str:
         first, *rest = re.findall(r"[\w$]+", hint.rpartition(".")[2]) or ["value"]

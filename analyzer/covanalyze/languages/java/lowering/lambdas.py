@@ -20,7 +20,8 @@ from covanalyze.languages.java.program import overloads, types
 from covanalyze.languages.java.program.functions import THIS, Synthetic, Uses
 from covanalyze.languages.java.program.names import formal_name, formal_type
 from covanalyze.languages.java.program.types import UNKNOWN, StaticType
-from covanalyze.languages.java.semantics import arrays, calls, objects, unknowns
+from covanalyze.languages.java.semantics import arrays, objects, unknowns
+from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.languages.java.syntax.tree import Syntax
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Value
@@ -103,7 +104,7 @@ def _closure(
     kept = _captured(f, node, before, outside)
 
     def close(m: Machine, captured: dict[str, Value]) -> Value:
-        return calls.Closure(type, function, captured, takes, gives)
+        return Closure(type, function, captured, takes, gives)
 
     def any_call(m: Machine, cause: Cause) -> dict[str, Value]:
         return nested_goals.any_primitives(m, cause, names, takes)

@@ -1,9 +1,8 @@
 """Calls at run time: virtual dispatch, lambdas, and calls into and back from the JDK."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from covanalyze.ir.program import Function
-from covanalyze.ir.types import ANY, NONE, Type
+from covanalyze.ir.types import ANY, NONE
 from covanalyze.languages.java import library
 from covanalyze.languages.java.globals import initialization
 from covanalyze.languages.java.library import JdkClass, JdkMember
@@ -23,7 +22,8 @@ from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.program.types import StaticType
 from covanalyze.languages.java.semantics import boundary, findings, objects, stubs, unknowns, world
-from covanalyze.languages.java.semantics.operators import OpModel, from_unknown
+from covanalyze.languages.java.semantics.closures import Closure, adapted
+from covanalyze.languages.java.semantics.operators import OpModel
 from covanalyze.languages.java.semantics.stubs import CallSite, Stub, on_mock, stub
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
@@ -31,42 +31,6 @@ from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.values import NULL, Bool, Mock, Opaque, Ref, Union, Unmodelled, Value
 
 _OF_OBJECT = ("equals", "hashCode", "toString", "getClass")
-
-
-class Closure(Value):
-    """A lambda or method reference. `takes` and `gives` are the types inside its body."""
-
-    __slots__ = ("captured", "function", "gives", "takes", "type")
-
-    def __init__(
-        self,
-        type: Type,
-        function: Function,
-        captured: dict[str, Value],
-        takes: Sequence[StaticType],
-        gives: StaticType,
-    ) -> None:
-        self.type = type
-        self.function = function
-        self.captured = captured
-        self.takes = takes
-        self.gives = gives
-
-    def parts(self) -> Iterable[Value]:
-        return self.captured.values()
-
-    def call(self, m: Machine, arguments: Sequence[Value]) -> Value:
-        return m.call(self.function, adapted(m, arguments, self.takes), self.captured)
-
-
-def adapted(m: Machine, values: Sequence[Value], static_types: Sequence[StaticType]) -> list[Value]:
-    """Values that come through an erased signature, boxed or not, as these types."""
-    return [
-        from_unknown(type.primitive)(m, value)
-        if type.kind == "primitive" and type.primitive
-        else library.box(value)
-        for value, type in zip(values, static_types, strict=True)
-    ]
 
 
 def direct(method: UserMethod, site: CallSite) -> OpModel:
@@ -245,6 +209,8 @@ def on_foreign(name: str, unknown: OpModel, site: CallSite) -> OpModel:
 def invoke(m: Machine, this: Value, name: str, arguments: Sequence[Value]) -> Value | None:
     """The JDK calls back. None if the user's code does not implement the method."""
     cls = this.type.cls
+    if isinstance(this, Mock) and name == "toString" and not arguments:
+        return m.unknown("the text of a mock", [this], library.STRING, (), pure=True)
     if isinstance(this, Mock):
         methods = overloads.methods_of(ir_types.static_of(this.type), name) if cls else ()
         alike = [it for it in methods if len(it.parameters) == len(arguments) and not it.static]

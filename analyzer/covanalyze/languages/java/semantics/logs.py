@@ -16,7 +16,8 @@ from covanalyze.languages.java.library.kinds import Held
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.reachability import ReachableCode
 from covanalyze.languages.java.program.types import OBJECT, StaticType
-from covanalyze.languages.java.semantics import calls, objects, unknowns
+from covanalyze.languages.java.semantics import objects, unknowns
+from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.languages.java.semantics.operators import OpModel
 from covanalyze.languages.java.semantics.stubs import Stub
 from covanalyze.symbolic.machine import Machine
@@ -85,13 +86,13 @@ def _own_code(m: Machine, values: Sequence[Value], deep: bool) -> Iterator[Value
 
 def _is_own(value: Value) -> bool:
     instance = is_own_class(value.type.cls) and isinstance(value, Ref)
-    return instance or isinstance(value, calls.Closure)
+    return instance or isinstance(value, Closure)
 
 
 def _try_callbacks(m: Machine, arguments: Sequence[Value]) -> None:
     """Loggers catch what the `toString` of a format's argument throws, and nothing else."""
     for value in _own_code(m, arguments, deep=False):
-        supplier = isinstance(value, calls.Closure) and not value.takes
+        supplier = isinstance(value, Closure) and not value.takes
         try:
             harmless = _leaves_no_trace(
                 m, value, may_throw=not supplier and value is not arguments[0]
@@ -103,7 +104,7 @@ def _try_callbacks(m: Machine, arguments: Sequence[Value]) -> None:
 
 
 def _show(m: Machine, value: Value) -> None:
-    if not isinstance(value, calls.Closure):
+    if not isinstance(value, Closure):
         library.to_text(m, value)
     elif not value.takes:
         _try_callbacks(m, [NULL, value.call(m, ())])

@@ -7,14 +7,19 @@ from typing import NamedTuple
 
 from covanalyze.ir.data import Given
 from covanalyze.ir.types import Type
+from covanalyze.languages.java import library
+from covanalyze.languages.java.library import JdkMember
 from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.program.types import StaticType
 from covanalyze.languages.java.semantics import boundary, errors
+from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.symbolic import outside
+from covanalyze.symbolic.control.calls import RECORDED
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.signals import Unsure
 from covanalyze.symbolic.values import NULL, Mock, Unmodelled, Value
 
 _QUERY = re.compile(r"(get|is|has|contains|find|lookup)([A-Z]\w*)?|toString|name|size")
@@ -34,6 +39,14 @@ class CallSite(NamedTuple):
     is_polled: bool = False
 
 
+class Callback(NamedTuple):
+    """The argument `at` is a lambda for this `method`. A call may give what the lambda gives."""
+
+    at: int
+    method: Signature
+    passes_on: bool
+
+
 @dataclass(frozen=True)
 class Stub:
     """What a test must replace. `mock` is the collaborator's path, or None for a call that no
@@ -46,6 +59,8 @@ class Stub:
     mock: str | None
     name: str
     signature: Signature | None
+    # In the givens that say that it calls back, and with what.
+    callback: Callback | None = None
     # Whether this call only asks for something, and whether the code drops what it gives.
     is_query: bool = field(default=False, compare=False)
     is_command: bool = field(default=False, compare=False)
@@ -64,6 +79,9 @@ class Stub:
 STATICS, CONSTRUCTION = "$statics", "$construction"
 # The name in a call that interrupts the test's own thread. It is made for real.
 INTERRUPT = "$interrupt"
+# The name in a given which says that a stub leaves its lambda alone, since that cannot be followed.
+NO_CALLBACK = "$no callback"
+_YES = replace(library.BOOLEAN, only=(True,))
 
 
 def result_type(target: Stub, site: CallSite) -> Type | None:
@@ -77,7 +95,66 @@ def result_type(target: Stub, site: CallSite) -> Type | None:
     return ir_types.guessed(result, made or [Type("mock", result.simple, cls=result.cls)], None)
 
 
+def _callback(called: Signature | None, arguments: Sequence[Value]) -> Callback | None:
+    """The lambda worth calling among the arguments: it has goals, or the call gives its result."""
+    for at, each in enumerate(arguments if called and not called.varargs else ()):
+        assert called is not None
+        declared = called.parameters[at]
+        if isinstance(each, Closure) and (method := overloads.functional_method(declared)):
+            gives = types.substitute(method.result, types.bindings_for(declared, method.owner))
+            passes_on = called.result in called.variables and gives == called.result
+            if passes_on or RECORDED in each.captured:
+                return Callback(at, method, passes_on)
+    return None
+
+
 def stub(m: Machine, title: str, target: Stub, arguments: Sequence[Value], site: CallSite) -> Value:
+    """A stub that is given a lambda calls it once, as a template or an executor would."""
+    if m.proving or m.supplier is None or (target.mock is None and _is_of_jdk(target)):
+        return _answered(m, title, target, arguments, site)
+    callback = _callback(target.signature, arguments)
+    if m.concrete and m.findings.callbacks.setdefault(title, callback) != callback:
+        raise Unmodelled(f"{title}()")  # a test treats all its calls alike
+    if callback is None:
+        return _answered(m, title, target, arguments, site)
+    name, refusal = f"{title}() calls back", f"{title}() does not call back"
+    if m.supplier.stubs(refusal):
+        m.supplier.given(m, Given(refusal, "stub", _YES, Stub(None, NO_CALLBACK, None)))
+        return _answered(m, title, target, arguments, site)
+    marked, closure = replace(target, callback=callback), arguments[callback.at]
+    assert isinstance(closure, Closure)
+    m.supplier.given(m, Given(name, "stub", _YES, marked))
+    result = _answered(
+        m, title, target, arguments, site._replace(is_ignored=site.is_ignored or callback.passes_on)
+    )
+    passed = [
+        m.supplier.given(
+            m, Given(f"{name} with #{at + 1}", "stub", _never_null(type), marked, at + 1)
+        )
+        for at, type in enumerate(closure.takes)
+    ]
+    try:
+        own = closure.call(m, passed)
+    except Unsure as stop:
+        if not (m.findings.to_stub or m.findings.repairs or stop.cause in m.findings.unknowable):
+            m.findings.to_stub, m.findings.is_settled = [refusal], True
+        raise
+    return library.box(own) if callback.passes_on else result
+
+
+def _is_of_jdk(target: Stub) -> bool:
+    return target.signature is not None and isinstance(target.signature.target, JdkMember)
+
+
+def _never_null(static: StaticType) -> Type:
+    type = ir_types.input_type(static)
+    present = [each for each in type.candidates if each.kind != "none"]
+    return ir_types.guessed(static, present, None) if present and static.reference else type
+
+
+def _answered(
+    m: Machine, title: str, target: Stub, arguments: Sequence[Value], site: CallSite
+) -> Value:
     """Of the exceptions that handlers name, the stub may throw those that the real call could."""
     returns = result_type(target, site)
     is_own = target.mock is not None or isinstance(

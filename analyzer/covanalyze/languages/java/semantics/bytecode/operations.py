@@ -17,9 +17,10 @@ from covanalyze.languages.java.program import overloads, types
 from covanalyze.languages.java.program.compiled import CompiledClass, CompiledClasses
 from covanalyze.languages.java.program.functions import Synthetic
 from covanalyze.languages.java.program.types import StaticType
-from covanalyze.languages.java.semantics import arrays, calls, fields, findings, objects, operators
+from covanalyze.languages.java.semantics import arrays, fields, findings, objects, operators
 from covanalyze.languages.java.semantics.bytecode import linking
 from covanalyze.languages.java.semantics.bytecode.instructions import Instruction
+from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.languages.java.semantics.operators import OpModel, term
 from covanalyze.languages.java.source import class_files, declarations
 from covanalyze.languages.java.source.class_files import ClassFile, Reference
@@ -187,7 +188,7 @@ def _lambda(cls: CompiledClass, descriptor: str, handle: int) -> OpModel:
     if overloads.functional_method(implemented) is None:
         raise Unmodelled(f"a lambda for {implemented.simple}")
     type, gives = Type("object", "lambda", cls=implemented.cls), classes.type_of(result)
-    return lambda m, *held: calls.Closure(
+    return lambda m, *held: Closure(
         type, function, dict(zip(names, held, strict=False)), takes, gives
     )
 
