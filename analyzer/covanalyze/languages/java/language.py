@@ -25,6 +25,7 @@ from covanalyze.languages.java.inputs import (
     set_up,
 )
 from covanalyze.languages.java.inputs import types as input_types
+from covanalyze.languages.java.inputs.validation.validator import BeanValidator
 from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.library.kinds import NULL_POINTER
 from covanalyze.languages.java.library.protocols import ClassObject
@@ -37,6 +38,7 @@ from covanalyze.languages.java.program.hooks import Hooks
 from covanalyze.languages.java.program.units import CompilationUnit, JavaProgram
 from covanalyze.languages.java.semantics import calls, errors, findings
 from covanalyze.languages.java.semantics.bytecode import entry as bytecode
+from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.languages.java.semantics.fields import field_access
 from covanalyze.languages.language import Call, Inheritance, Script, SourceFile
 from covanalyze.symbolic.cells import Fields
@@ -76,7 +78,7 @@ class Java:
     name = "java"
     unbound_error: str | None = None
     longest = 2**31 - 1
-    has_wildcard = True
+    has_wildcard = checks_without_result = True
     plain_mock: Type | None = None
 
     def __init__(self, settings: Settings | None = None) -> None:
@@ -171,7 +173,7 @@ class Java:
 
     def describe(self, m: Machine, value: Value) -> Datum | None:
         cls = value.type.cls
-        if isinstance(value, calls.Closure):
+        if isinstance(value, Closure):
             raise Unmodelled("a lambda")
         if (
             isinstance(value, ClassObject)
@@ -191,6 +193,13 @@ class Java:
         if value.shared and value in self.program.named_objects:
             return Datum(Type("code", cls.name, cls=cls), self.program.named_objects[value])
         return None
+
+    def validator(self, function: Function) -> BeanValidator | None:
+        """Generated code, such as `equals`, is written for any values."""
+        is_written = isinstance(function, UserMethod) and not (
+            function.generated or function.is_external
+        )
+        return _method(function).analysis(BeanValidator) if is_written else None
 
     def invoke(
         self, m: Machine, receiver: Value, name: str, arguments: Sequence[Value]

@@ -88,6 +88,7 @@ class Python:
     unbound_error: str | None = "UnboundLocalError"
     longest = sys.maxsize
     has_wildcard = True
+    checks_without_result = False
     plain_mock: Type | None = PLAIN_MOCK
 
     def __init__(self, settings: Settings) -> None:
@@ -178,6 +179,9 @@ class Python:
 
     def exception(self, m: Machine, name: str, message: Str | str | None) -> Value:
         return self._exceptions.new(m, name, message)
+
+    def validator(self, function: Function) -> None:
+        """A data model checks its own constraints when it is built."""
 
     def describe(self, m: Machine, value: Value) -> Datum | None:
         if isinstance(value, ClassValue):
