@@ -33,6 +33,7 @@ class Source(NamedTuple):
     path: str
     datum: Datum
     declared: Type
+    is_receiver: bool = False
 
     @property
     def is_guess(self) -> bool:
@@ -205,8 +206,8 @@ class Findings:
 
 
 def stand_in(source: Source) -> Replacement | None:
-    """A mock in the place of a real object."""
-    cls = source.datum.type.cls if source.datum.factory else None
+    """A mock in the place of a real object. A mock receiver would not run the code under test."""
+    cls = source.datum.type.cls if source.datum.factory and not source.is_receiver else None
     return Replacement(source, cls.stand_in) if cls and cls.stand_in else None
 
 

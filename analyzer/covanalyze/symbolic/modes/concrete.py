@@ -121,7 +121,7 @@ def _arguments(
 ) -> dict[str, Value]:
     arguments = {}
     for index, (each, datum) in enumerate(zip(function.parameters, inputs.arguments, strict=True)):
-        source = Source(index, (), each.name, datum, each.type)
+        source = Source(index, (), each.name, datum, each.type, each.role == "receiver")
         arguments[each.name] = load(m, datum, each.name, each, source)
     for given, datum in inputs.given:
         if given.kind == "alias" and isinstance(arguments[given.target[1]], Ref):
