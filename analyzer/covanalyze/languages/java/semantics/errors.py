@@ -42,9 +42,8 @@ def _own(cls: UserClass) -> Datum | None:
 def _of_jdk(cls: library.JdkClass) -> Datum | None:
     """By a constructor that takes only texts, numbers and a cause."""
     cause = library.find_class("java.io.IOException")
-    for member in sorted(
-        cls.constructors, key=lambda it: (it.erased != ("String",), len(it.erased))
-    ):
+    public = (each for each in cls.constructors if not each.protected)
+    for member in sorted(public, key=lambda it: (it.erased != ("String",), len(it.erased))):
         plain = {"String": Datum(library.STRING, _MESSAGE), "int": Datum(library.INT, 0)}
         plain["CharSequence"] = plain["String"]
         if cause and cls is not cause and (made := _of_jdk(cause)):
