@@ -58,11 +58,21 @@ def _tested_types(method: UserMethod) -> list[StaticType]:
     return list(dict.fromkeys([*own, *(resolve(each, method) for each in written)]))
 
 
+def _narrows(receiver: Type, cls: UserClass) -> bool:
+    """Whether it is a subclass that fixes one of the class's type variables."""
+    if not isinstance(receiver.cls, UserClass) or receiver.cls is cls:
+        return False
+    bound = types.bindings_for(types.own_type(receiver.cls), cls).values()
+    return any(not each.variable and each != types.OBJECT for each in bound)
+
+
 def receiver_type(cls: UserClass, method: UserMethod | None = None) -> Type:
     if cls.enum:
         return cls.enum.type
     own = factories.concrete_types(cls) if cls.abstract else [cls.type]
     variants = factories.extended(cls) if cls.abstract else factories.prepared(cls, method)
+    if cls.abstract and variants:  # rows choose the values of a type variable freely
+        own = [each for each in own if not _narrows(each, cls)]
     injected = preparing.as_injected(cls, method) if method and not cls.abstract else None
     if injected:
         others = [it for each in variants if each.cls for it in each.cls.factories]
