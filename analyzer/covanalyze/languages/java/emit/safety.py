@@ -100,8 +100,8 @@ def _first_harm(reach: ReachableCode) -> LibraryUse | None:
         ):
             return use
         callees.append(use.callee)
-    read = [each.owner for each in reach.fields if each.static and each.owner.compiled]
-    return doubtful[-1] if callees and not bytecode_harm.are_harmless(callees, read) else None
+    is_safe = not callees or bytecode_harm.are_harmless(callees, reach.dependencies)
+    return None if is_safe else doubtful[-1]
 
 
 def _harm_of_initializers(cls: UserClass) -> LibraryUse | None:

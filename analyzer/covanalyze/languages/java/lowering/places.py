@@ -114,6 +114,8 @@ def of_field(
         return Typed(value, type, may_be_constant=type == types.STRING)
     if not field.owner.compiled:
         f.uses.fields.append(field)
+    elif field.static:
+        f.uses.dependencies.append(field.owner)
     if field in f.staged:
         return of_local(f.staged[field])
     known, possible = field.compile_time if field.final else (None, False)

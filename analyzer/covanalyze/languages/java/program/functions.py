@@ -51,6 +51,8 @@ class Uses:
     lambdas: list[tuple["Lowered", StaticType]] = field(default_factory=list)
     created: list["UserClass"] = field(default_factory=list)
     fields: list["UserField"] = field(default_factory=list)
+    # The dependencies' classes whose static fields it reads.
+    dependencies: list["UserClass"] = field(default_factory=list)
     # The fields that it assigns, except where a constructor sets up its own object.
     stored: list["UserField"] = field(default_factory=list)
     library: list[LibraryUse] = field(default_factory=list)

@@ -40,6 +40,7 @@ class ReachableCode:
         self.created: dict[UserClass, None] = {}
         self.lambdas = dict(lambdas)
         self.fields: dict[UserField, None] = {}
+        self.dependencies: list[UserClass] = []
         self.stored: dict[UserField, None] = {}
         self.library: list[LibraryUse] = []
         self._handed = set(handed)
@@ -98,6 +99,7 @@ class ReachableCode:
         self.fields |= dict.fromkeys(uses.fields)
         self.stored |= dict.fromkeys(uses.stored)
         self.library += uses.library
+        self.dependencies += uses.dependencies
         for cls in uses.created:
             self._create(cls)
         for field in uses.fields:
