@@ -149,10 +149,18 @@ def test_a_function_with_no_decision_is_not_cleared_by_a_row_that_checks_nothing
             ["nested"],
         ),
         ("branch", "M.java", "xs.replaceAll(x -> 1);", []),
+        ("branch", "M.java", "if (LOG.isLoggable(FINE)) LOG.fine(xs.toString());", ["logging"]),
+        ("statement", "M.java", "if (LOG.isLoggable(FINE)) LOG.fine(xs.toString());", ["logging"]),
+        ("boundary", "M.java", "if (LOG.isLoggable(FINE)) LOG.fine(xs.toString());", []),
+        ("branch", "M.java", "if (LOG.isLoggable(FINE)) return;", []),
     ],
 )
 def test_code_that_has_no_goals_is_named(criterion, name, code, kinds, folder):
-    java = f"class M {{ @Deprecated static void f(java.util.List<Integer> xs) {{ {code} }} }}"
+    java = f"""import java.util.logging.*; import static java.util.logging.Level.FINE;
+    class M {{
+        static final Logger LOG = Logger.getLogger("m");
+        @Deprecated static void f(java.util.List<Integer> xs) {{ {code} }}
+    }}"""
     python = "class M:\n @staticmethod\n def f(xs: list[int]):\n  " + code.replace("\n", "\n ")
     write(folder, {name: python if name == "m.py" else java})
     [function] = run_json(criterion, name)["functions"]

@@ -50,6 +50,7 @@ _OPERATIONS = {
 }
 # The methods of Java's `Optional` and streams that choose between two ways.
 _CHOOSING = {"filter", "ifPresent", "ifPresentOrElse", "orElse", "orElseGet", "orElseThrow"}
+_LOG_LEVEL = re.compile(r"\.\s*(is\w*Enabled(For)?|isLoggable)\s*\(")
 
 
 def with_nested_code(function: FunctionReport, source: str) -> FunctionReport:
@@ -108,6 +109,11 @@ def _passed_over(
             name = node.child_by_field_name("name") or node
             if criterion not in ("statement", "boundary"):
                 yield PassedOver("call", f"{text_of(name)}(…)", span_of_node(name))
+        if _is_log_guard(node, function):
+            if any(_is_goal(each, criterion) for each in descendants(node)):
+                test = node.child_by_field_name("condition") or node
+                yield PassedOver("logging", f"if {text_of(test)}", span_of_node(test))
+            continue
         stack += children(node)
 
 
@@ -116,6 +122,16 @@ def _nested(node: Node) -> PassedOver:
     lines = [line.strip() for line in text_of(shown).split("\n")]
     first = next((line for line in lines if not re.fullmatch(r"@[\w.]+", line)), lines[0])
     return PassedOver("nested", first, span_of_node(shown))
+
+
+def _is_log_guard(node: Node, function: FunctionReport) -> bool:
+    """`if (log.isDebugEnabled())` is no decision where a test cannot replace the logger."""
+    test = node.child_by_field_name("condition") if node.type == "if_statement" else None
+    if test is None or function.language != "java" or not _LOG_LEVEL.search(text_of(test)):
+        return False
+    return not any(
+        test.start_byte <= each.span.start < test.end_byte for each in function.decisions
+    )
 
 
 def _is_decision(call: Node, function: FunctionReport) -> bool:

@@ -198,9 +198,10 @@ class PassedOver(NamedTuple):
     nested: a lambda, generator, inner function or class. call: a library call that chooses, such as
     `orElseThrow`. comparison: under `boundary`, one whose sides are not numbers.
     statement: one that the rows are meant to run, and that no checked row does.
+    logging: an `if` that asks a static logger for its level, and the code that it guards.
     """
 
-    kind: Literal["nested", "call", "comparison", "statement"]
+    kind: Literal["nested", "call", "comparison", "statement", "logging"]
     text: str
     span: Span
 
