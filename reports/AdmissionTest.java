@@ -14,7 +14,7 @@ class AdmissionBranchTest {
     @Test
     @DisplayName("Admission.fee No. 1: age < 0 is true")
     void fee_ageBelow0IsTrue() throws Throwable {
-        Throwable error = assertThrows(IllegalArgumentException.class, () -> Admission.fee(-1, false));
+        IllegalArgumentException error = assertThrows(IllegalArgumentException.class, () -> Admission.fee(-1, false));
         assertEquals("age", error.getMessage());
     }
 
@@ -59,4 +59,4 @@ class AdmissionBranchTest {
     }
 }
 
-// Written by covanalyze. Digest: 0bf657dfac91f5b4
+// Written by covanalyze. Digest: 7cc3c71731001e79

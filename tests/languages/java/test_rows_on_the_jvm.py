@@ -30,7 +30,6 @@ def test_every_row_passes_or_says_why_it_cannot_run(replayed):
         "Soundness.Codes.issued",
         "Soundness.Machine.limit",
         "Checkout.clean",
-        "Checkout.expired",
         "Soundness.purge",
         "Soundness.truncate",
     }

@@ -1,4 +1,4 @@
-"""The bodies of a dependency's methods and static fields, as `program/compiled.py` asks for them."""
+"""The bodies of a dependency's methods and static fields, which `program/compiled.py` asks for."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
