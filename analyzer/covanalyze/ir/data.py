@@ -55,6 +55,8 @@ class Given:
     call: int = field(default=0, compare=False)
     # The first arguments of the calls that this result is for, as in `settings.get("debug")`.
     key: tuple[str, ...] = field(default=(), compare=False)
+    # Whether it only says that a test replaces `name`, such as a class with its static methods.
+    is_marker: bool = field(default=False, compare=False)
 
 
 class Inputs(NamedTuple):

@@ -119,6 +119,11 @@ def _label(name: str, key: Sequence[str] = (), call: int = 0) -> str:
     return f"{name}({listed})" + (f" #{call + 1}" if call else "")
 
 
+def answers_in_turn(m: "Machine", name: str) -> bool:
+    """Whether the row lists several results for this stub, as a table of cases may for any."""
+    return m.supplier is not None and m.supplier.stubs(_label(name, (), 1))
+
+
 def next_answer(m: "Machine", name: str, key: tuple[str, ...], is_steady: bool) -> str:
     """In a concrete run: the name of the given from which this stub's next call gets its result."""
     if key or is_steady or name not in m.variables:

@@ -65,6 +65,11 @@ class Extensible(Function):
 
     base: Function
 
+    @property
+    def numbered(self) -> Sequence[str]:
+        """The names of its parameters in older tables: see `suite/audit/numbered_paths.py`."""
+        raise NotImplementedError
+
     def added_to(self, factory: Function) -> "Extensible":
         """The factory, which has the same base, with this one's optional steps too."""
         raise NotImplementedError

@@ -4,6 +4,9 @@ import re
 
 _LITERAL = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
 
+# Ends the fields of an object that is shown without those that hold null, zero or false.
+OTHERS_ARE_DEFAULTS = "others=defaults"
+
 
 def outside_literals(text: str) -> str:
     """The text at the same length, with what stands in quotes or brackets blanked out."""

@@ -171,6 +171,8 @@ class Java:
 
     def describe(self, m: Machine, value: Value) -> Datum | None:
         cls = value.type.cls
+        if isinstance(m, parsing.Recorder) and value in m.made and value.type.kind != "enum":
+            return m.made[value]
         if isinstance(value, calls.Closure):
             raise Unmodelled("a lambda")
         if (
@@ -186,8 +188,6 @@ class Java:
             return library.describe(m, value)
         if cls.enum and isinstance(name := m.read(value, Fields).known.get("$name"), Str):
             return Datum(cls.enum.type, name.text)
-        if isinstance(m, parsing.Recorder) and value in m.made:
-            return m.made[value]
         if value.shared and value in self.program.named_objects:
             return Datum(Type("code", cls.name, cls=cls), self.program.named_objects[value])
         return None

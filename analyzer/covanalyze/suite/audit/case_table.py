@@ -15,8 +15,9 @@ from covanalyze.criteria.options import Options
 from covanalyze.criteria.route import Route, route_of
 from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.program import Field, Function, Parameter
-from covanalyze.ir.types import DEFAULT, Type
+from covanalyze.ir.types import ANY, DEFAULT, NONE, Type
 from covanalyze.languages.language import Language, SourceFile
+from covanalyze.suite.audit import numbered_paths
 from covanalyze.suite.audit.effects import EffectCheck
 from covanalyze.suite.audit.givens import Replay
 from covanalyze.suite.audit.measuring import Auditor, Existing, Unmet, Verdict
@@ -25,6 +26,7 @@ from covanalyze.suite.confirm.agreement import last_name
 from covanalyze.suite.confirm.confirming import open_confirmer
 from covanalyze.suite.confirm.observed import Runtime
 from covanalyze.suite.design.expectations import expected_of, result_text
+from covanalyze.suite.design.givens import is_command
 from covanalyze.suite.design.pipeline import design, outline_report
 from covanalyze.suite.places import scalar
 from covanalyze.suite.pool import Grade, Row, bare_row
@@ -36,7 +38,12 @@ from covanalyze.symbolic.modes import concrete
 from covanalyze.symbolic.modes.loading import RowSupplier
 from covanalyze.symbolic.modes.simplest import NoValue, simplest
 from covanalyze.tables.conventions import is_dash
-from covanalyze.tables.source_text import bracketed, outside_literals, without_strings
+from covanalyze.tables.source_text import (
+    OTHERS_ARE_DEFAULTS,
+    bracketed,
+    outside_literals,
+    without_strings,
+)
 
 _STEPS = 400_000
 _MOST_SEEDS = 30
@@ -54,6 +61,8 @@ _SEQUENCES = ("tuple", "list", "array")
 # In a call: an argument that is not known, or that the row does not care about.
 _ANYTHING = "ANY"
 _LABELLED = re.compile(r"([\w.-]+)\s*(?:=(?!=)|:)\s*")
+_THROWS = re.compile(r"(throws|raises) ")
+_DEFAULT_VALUE = re.compile(r"null|false|(\((short|byte)\) )?0(\.0)?[Lf]?|'\\(0|u0000)'")
 _BARE_MOCK = re.compile(r"[mM]ock\(")
 _VERDICTS: dict[bool | None, Verdict] = {True: "passed", False: "failed", None: "unchecked"}
 
@@ -84,8 +93,14 @@ class TableCase(NamedTuple):
         return InputError(f"case {self.id}: {message}", self.file, self.line or None)
 
 
-def _equal(written: Datum, real: Datum) -> bool:
-    """As a test's assertion would have it: 3 is 3.0, and a collection's class does not matter."""
+def _equal(written: Datum, real: Datum, unknown: bool = True) -> bool:
+    """As a test's assertion would have it: 3 is 3.0, and a collection's class does not matter.
+
+    `unknown` is the answer for a part of the real value that is not known.
+    """
+    if real.type is ANY:
+        return unknown
+    equal = partial(_equal, unknown=unknown)
     kinds = written.type.kind, real.type.kind
     a, b = written.value, real.value
     if written.type.name == real.type.name == "decimal.Decimal" and kinds == ("code", "code"):
@@ -104,14 +119,14 @@ def _equal(written: Datum, real: Datum) -> bool:
         width = 2 if kinds[0] == "dict" else 1
         starts = range(0, len(real.items), width)
         return all(
-            any(all(map(_equal, written.items[i : i + width], real.items[j:])) for j in starts)
+            any(all(map(equal, written.items[i : i + width], real.items[j:])) for j in starts)
             for i in starts
         )
     held = dict(real.fields)
-    if not all(name in held and _equal(value, held[name]) for name, value in written.fields):
+    if not all(name in held and equal(value, held[name]) for name, value in written.fields):
         return False
     named = kinds[0] in _SEQUENCES or written.type.name == real.type.name
-    return named and a == b and all(map(_equal, written.items, real.items))
+    return named and a == b and all(map(equal, written.items, real.items))
 
 
 def _has_mock(datum: Datum) -> bool:
@@ -123,6 +138,26 @@ def _keyword(argument: str) -> str:
     """For sorting, which leaves the positional arguments first and in their order."""
     found = _LABELLED.match(outside_literals(argument))
     return argument[: found.end(1)].strip("\"'") if found else ""
+
+
+def _lists_fields(written: str, real: Datum, shown: str) -> bool:
+    """Whether it is `Name(field=value, ...)` in full, as our reports write the real object."""
+    ours, theirs = bracketed(written), bracketed(shown)
+    if not (ours and theirs and real.fields and ours[0] == theirs[0]):
+        return False
+    listed = {_keyword(each) for each in ours[1] if each != OTHERS_ARE_DEFAULTS}
+    is_whole = OTHERS_ARE_DEFAULTS in ours[1] or len(ours[1]) >= len(theirs[1])
+    return is_whole and listed <= dict(real.fields).keys()
+
+
+def _with_defaults(items: Sequence[str], others: Sequence[str]) -> list[str]:
+    """An object's fields. If it leaves out its defaults, with those that the other object lists."""
+    if OTHERS_ARE_DEFAULTS not in items:
+        return list(items)
+    own = [each for each in items if each != OTHERS_ARE_DEFAULTS]
+    named = set(map(_keyword, own))
+    defaults = (each for each in others if _DEFAULT_VALUE.fullmatch(each.partition("=")[2].strip()))
+    return [*own, *(each for each in defaults if _keyword(each) not in named)]
 
 
 def _tidied(text: str, types: Sequence[Type], octal: bool) -> str:
@@ -157,6 +192,7 @@ class _Reader:
         self._subject = subject
         self._language = subject.language
         self._function = subject.function
+        self._unknown = subject.language.unparse(Datum(ANY))
 
     def _argument(self, parameter: Parameter, text: str | None) -> Datum:
         takes_text = any(each.kind == "str" for each in parameter.type.candidates)
@@ -206,6 +242,8 @@ class _Reader:
             is_bare = type.kind in ("raise", "none") or (type.kind == "mock" and not type.args)
             if is_bare and self._language.unparse(bare) == text.strip():
                 return bare
+        if is_command(given) and not _THROWS.match(text.strip()) and NONE in given.type.candidates:
+            return Datum(NONE)  # the code drops whatever the call gives
         try:
             return self._language.parse_typed(self._function, given.type, text)
         except InputError as error:
@@ -229,13 +267,22 @@ class _Reader:
                 inputs = inputs._replace(given=(*inputs.given, (given, self._given(given, text))))
         return inputs
 
+    def _renaming(self, case: TableCase, arguments: Sequence[Datum]) -> dict[str, str]:
+        paths: dict[str, str] = {}
+        for parameter, datum in zip(self._function.parameters, arguments, strict=True):
+            texts = [*case.given, case.returns or ""]
+            paths |= numbered_paths.renaming(datum, parameter.name, texts)
+        return paths
+
     def row(self, case: TableCase) -> Row:
         parameters = self._function.parameters
         arguments = tuple(
             self._argument(each, case.text(each.name, each.type.candidates)) for each in parameters
         )
-        inputs = self._setting(Inputs(arguments), case.given)
-        run = Replay(partial(self._run, inputs), inputs, case.given, self._given).run()
+        paths = self._renaming(case, arguments)
+        cells = {numbered_paths.renamed(name, paths): text for name, text in case.given.items()}
+        inputs = self._setting(Inputs(arguments), cells)
+        run = Replay(partial(self._run, inputs), inputs, cells, self._given).run()
         if run.outcome is None:
             cause = run.trace.gap or Cause("loop" if run.steps > _STEPS else "inputs")
             unknown = Outcome("unknown", cause=cause, harmless=False)
@@ -246,9 +293,9 @@ class _Reader:
 
     def _alike(self, written: str, actual: str) -> bool | None:
         """Whether two texts denote one value, or one call. None if the actual one is not known."""
-        if written in (actual, _ANYTHING):
+        if written in (actual, _ANYTHING, self._unknown):
             return True
-        if actual == _ANYTHING:
+        if actual == self._unknown:
             return None
         labelled = [_LABELLED.match(outside_literals(text)) for text in (written, actual)]
         if (ours := labelled[0]) and (theirs := labelled[1]):  # `name=value` or `key: value`
@@ -258,16 +305,21 @@ class _Reader:
             data = [
                 self._language.parse_value(self._function, None, it) for it in (written, actual)
             ]
-            if _equal(*data) and _equal(*reversed(data)):
+            if _equal(data[0], data[1], False) and _equal(data[1], data[0], False):
                 return True
         first, second = bracketed(written), bracketed(actual)
-        if not (first and second) or first[0] != second[0] or len(first[1]) != len(second[1]):
+        if not (first and second) or first[0] != second[0]:
             return False
-        items = [sorted(it, key=_keyword) for it in (first[1], second[1])]
+        pairs = (first[1], second[1]), (second[1], first[1])
+        items = [sorted(_with_defaults(*pair), key=_keyword) for pair in pairs]
+        if len(items[0]) != len(items[1]):
+            return False
         answers = set(map(self._alike, *items))
         return False if False in answers else None if None in answers else True
 
     def verdict(self, case: TableCase, row: Row) -> tuple[Verdict, Unmet | None]:
+        if case.returns and (paths := self._renaming(case, row.inputs.arguments)):
+            case = case._replace(returns=numbered_paths.renamed(case.returns, paths))
         verdict = self._of_result(case, row.outcome)
         if verdict not in ("passed", "no expectation") or not any(case.effects):
             return verdict, None
@@ -292,12 +344,16 @@ class _Reader:
             if real and written in (shown, self._language.unparse(real)):
                 return "passed"
             # Which mock is returned shows in the text alone. A bare `Mock()` stands for any.
-            if real and _has_mock(real) and not _BARE_MOCK.search(without_strings(written)):
+            code = without_strings(written)
+            is_partial = re.search(rf"(?<![\w.]){re.escape(self._unknown)}(?!\w)", code)
+            if real and (is_partial or (_has_mock(real) and not _BARE_MOCK.search(code))):
                 return _VERDICTS[self._alike(written, shown)]
             try:
                 types = [outcome.value.type] if outcome.value else []
                 wanted = self._cell(None, case.text(None, types) or case.returns, types)
             except InputError as error:
+                if real and _lists_fields(written, real, shown):  # of a class with no name here
+                    return _VERDICTS[self._alike(written, shown)]
                 if outcome.kind == "returns":
                     raise InputError(f"the expected result: {error.message}") from None
         if outcome.kind == "unknown":
@@ -309,7 +365,9 @@ class _Reader:
             return (
                 "passed" if outcome.value is None or outcome.value.type.kind == "none" else "failed"
             )
-        return "passed" if _equal(wanted, outcome.value) else "failed"
+        if not _equal(wanted, outcome.value):
+            return "failed"
+        return "passed" if _equal(wanted, outcome.value, unknown=False) else "unchecked"
 
 
 class _Table(NamedTuple):

@@ -9,6 +9,7 @@ from functools import partial
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Global
 from covanalyze.ir.types import NONE
+from covanalyze.suite.audit import numbered_paths
 from covanalyze.suite.design.givens import implies, is_command, is_entered
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.concrete import Run
@@ -55,15 +56,19 @@ class TableSupplier(RowSupplier):
         self.answered: set[str] = set()
 
     def stubs(self, name: str) -> bool:
-        return name in self._patched or super().stubs(name)
+        is_call = "(" in name and name in self._cells
+        return is_call or name in self._patched or super().stubs(name)
 
     def given(self, m: Machine, given: Given) -> Value:
         asked = given.name
         given, cell = self._in_table(given)
         if cell is not None:
             self.answered |= {asked, cell}
-        if given not in self.offered and (datum := self._datum(given, cell)):
+        if given not in self.offered and (datum := self._datum(m, given, cell)):
             self.offered[given] = datum
+            if paths := numbered_paths.renaming(datum, given.name, self._cells):
+                cells = self._cells.items()
+                self._cells = {numbered_paths.renamed(name, paths): it for name, it in cells}
         return super().given(m, given)
 
     def _in_table(self, given: Given) -> tuple[Given, str | None]:
@@ -83,11 +88,12 @@ class TableSupplier(RowSupplier):
             self._calls[stub] = call + 1
         return replace(given, name=_numbered(stub, call), call=call, key=()), cell
 
-    def _datum(self, given: Given, cell: str | None) -> Datum | None:
+    def _datum(self, m: Machine, given: Given, cell: str | None) -> Datum | None:
         if cell is not None:
             return self._read(given, self._cells[cell])
         if given.name in self._patched or implies(self._cells, given.name):
-            return _MOCK
+            typed = (Datum(each) for each in given.type.candidates if each.kind == "mock")
+            return _MOCK if m.language.plain_mock else next(typed, None)
         if is_entered(given):
             return simplest(given.type)
         return Datum(NONE) if is_command(given) and NONE in given.type.candidates else None

@@ -29,6 +29,16 @@ def _is_plain_mock(datum: Datum) -> bool:
     return datum.type.kind == "mock" and datum.type.cls is None
 
 
+def _is_marker_implied(marker: Given, inputs: Inputs) -> bool:
+    """A call on `Outer.Inner` says nothing of `Outer`."""
+    stubs = [given for given, _ in inputs.given if given.kind == "stub"]
+    inner = [each.name for each in stubs if each.is_marker and implies([each.name], marker.name)]
+    calls = [each.name for each in stubs if not each.is_marker]
+    return implies(
+        (name for name in calls if not any(implies([name], each) for each in inner)), marker.name
+    )
+
+
 def listed(inputs: Inputs, chosen: Set[str]) -> Iterator[tuple[Given, Datum]]:
     """All but a mock that another given implies, and the later results of a command.
 
@@ -39,6 +49,7 @@ def listed(inputs: Inputs, chosen: Set[str]) -> Iterator[tuple[Given, Datum]]:
         (given, datum)
         for given, datum in inputs.given
         if not (given.call and given.type == NONE)
+        and not (given.is_marker and _is_marker_implied(given, inputs))
         and not (
             is_entered(given) and datum.type == given.type.candidates[0] and _is_plain_mock(datum)
         )

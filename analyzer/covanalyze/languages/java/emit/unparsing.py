@@ -12,10 +12,12 @@ from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import OUTER, UserMethod
 from covanalyze.languages.java.program.types import StaticType
+from covanalyze.languages.java.semantics import stubs
 from covanalyze.languages.java.syntax import literals
+from covanalyze.tables.source_text import OTHERS_ARE_DEFAULTS
 
 _SUFFIXES = {"long": "{}L", "short": "(short) {}", "byte": "(byte) {}", "int": "{}"}
-
+_MOCK_MAKERS = {stubs.STATICS: "mockStatic", stubs.CONSTRUCTION: "mockConstruction"}
 
 # Of an object with more fields, those that hold null, zero or false are left out.
 _MOST_SHOWN_IN_FULL = 12
@@ -67,11 +69,15 @@ def _defies_inference(method: UserMethod) -> bool:
     return any(ir_types.witness(each) not in simple for each in variables)
 
 
-def shown_fields(datum: Datum) -> list[tuple[str, Datum]]:
+def _declared_fields(datum: Datum) -> list[tuple[str, Datum]]:
     """In the order declared, without what only the runtime sees."""
     cls, held = datum.type.cls, dict(datum.fields)
     order = cls.instance_fields if isinstance(cls, UserClass) else held
-    fields = [(name, held[name]) for name in order if name in held and name[0] != "$"]
+    return [(name, held[name]) for name in order if name in held and name[0] != "$"]
+
+
+def shown_fields(datum: Datum) -> list[tuple[str, Datum]]:
+    fields = _declared_fields(datum)
     if len(fields) <= _MOST_SHOWN_IN_FULL:
         return fields
     return [(name, it) for name, it in fields if not _is_default(it)] or fields[:1]
@@ -205,7 +211,8 @@ class Unparser:
         return f"{self.class_name(types.of_class(field.owner))}.{field.name}"
 
     def mock(self, datum: Datum, path: str) -> str:
-        return datum.value or f"mock({self.type_name(ir_types.static_of(datum.type))}.class)"
+        maker = _MOCK_MAKERS.get(datum.type.name, "mock")
+        return datum.value or f"{maker}({self.type_name(ir_types.static_of(datum.type))}.class)"
 
     def argument(self, text: str, datum: Datum, declared: StaticType, exact: bool) -> str:
         """`exact` gives it the parameter's own type, so that no other overload can be meant."""
@@ -326,4 +333,6 @@ class Unparser:
             name = cls.base.simple
         parts = [self.value(held) for key, held in datum.fields if key == library.CONTENTS]
         parts += [f"{key}={self.value(held)}" for key, held in fields.items()]
+        if len(fields) < len(_declared_fields(datum)):
+            parts.append(OTHERS_ARE_DEFAULTS)
         return f"{name}({', '.join(parts)})"

@@ -1,19 +1,21 @@
 """Reading what a user writes beside the source: values and preconditions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from covanalyze.base.errors import InputError
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function, Unsupported
-from covanalyze.ir.types import Type
+from covanalyze.ir.types import NONE, Type
 from covanalyze.ir.walk import walk
 from covanalyze.languages.java import library
-from covanalyze.languages.java.inputs import factories, preparing, unconstructed
+from covanalyze.languages.java.inputs import factories
+from covanalyze.languages.java.inputs.written_objects import ObjectReader
 from covanalyze.languages.java.lowering import bodies, conversions, expressions, places
 from covanalyze.languages.java.lowering.bodies import BodyFrame
 from covanalyze.languages.java.lowering.frame import Frame
-from covanalyze.languages.java.program import ir_types, overloads, types
+from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
 from covanalyze.languages.java.program.names import named_type
@@ -25,7 +27,8 @@ from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes.snapshot import snapshot
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
-from covanalyze.symbolic.values import Ref, Unmodelled, Value
+from covanalyze.symbolic.values import Mock, Ref, Unmodelled, Value
+from covanalyze.tables.source_text import OTHERS_ARE_DEFAULTS
 
 FAILURES = (PathEnded, Unsure, Exhausted, Unmodelled, Unsupported)
 
@@ -108,6 +111,10 @@ def parse_value(method: UserMethod, parameter: str | None, text: str) -> Datum:
 
 
 def parse_typed(method: UserMethod, type: Type, text: str) -> Datum:
+    declared = type.args[0] if type.kind == "union" else type  # then what a stub may throw
+    if declared.kind == "any":  # rows try only some of its subtypes
+        with suppress(InputError):
+            return _parse_as(method, ir_types.static_of(declared), text, as_input=True)
     own = next((each for each in type.candidates if each.kind not in ("none", "raise")), type)
     static = types.PRIMITIVES.get(own.name) or ir_types.static_of(own)
     return _parse_as(method, static, text, as_input=True)
@@ -141,18 +148,52 @@ def _is_expression(f: Frame, node: Syntax | None) -> bool:
 
 
 def to_datum(f: Frame, node: Syntax, type: StaticType, as_input: bool) -> Datum:
-    if node.kind == "object_creation_expression" and (body := node.child("class_body")):
-        return _prepared(f, node, body, type)
-    if node.kind == "method_invocation" and not node.get("object"):
-        parts = node["arguments"].children
-        named = named_type(node["name"].text, f).cls
-        if isinstance(named, UserClass) and not as_input:
-            return _fields(f, named, parts)
-        if node["name"].text == unconstructed.NAME and as_input:
-            return _unconstructed(f, parts)
-        mocks = [each for each in ir_types.input_type(type).candidates if each.kind == "mock"]
-        if node["name"].text == "mock" and mocks:
-            return Datum(mocks[0])
+    if node.kind == "method_invocation" and not as_input:
+        named = named_type(node.source.text(node.start, node["name"].end), f).cls
+        if isinstance(named, UserClass):
+            return _fields(f, named, node["arguments"].children)
+    try:
+        return _read(f, node, type, as_input, runs_factories=True)
+    except (Unsure, Exhausted, Unmodelled):
+        if not as_input:
+            raise
+        # A constructor may need stubs, which only the row has.
+        return _read(f, node, type, as_input, runs_factories=False)
+
+
+def _read(f: Frame, node: Syntax, type: StaticType, as_input: bool, runs_factories: bool) -> Datum:
+    def inner(part: Syntax, wanted: StaticType) -> Datum:
+        return _read(f, part, wanted, True, runs_factories)
+
+    reader, bare = ObjectReader(f, inner, runs_factories), node.bare
+    if reader.cannot_run(bare):
+        datum = reader.datum(bare, type)
+        if types.is_subtype(ir_types.static_of(datum.type), type.erased) is False:
+            raise InputError(f"{node.text!r} is not of type {type.simple}")
+        return datum
+    # As in `List.of(mock(Repo.class))`, which is run as `List.of($0)`.
+    text, start, held = "", node.start, {}
+    for number, part in enumerate(reader.parts(node)):
+        held[f"${number}"] = reader.datum(part, types.OBJECT)
+        text, start = f"{text}{node.source.text(start, part.start)}${number}", part.end
+    rest = parse_expression(text + node.source.text(start, node.end)) if held else node
+    if rest is None:
+        raise Unmodelled
+    with f.scope():
+        return _evaluated(f, rest, type, as_input, held)
+
+
+def _evaluated(
+    f: Frame, node: Syntax, type: StaticType, as_input: bool, held: Mapping[str, Datum]
+) -> Datum:
+    """`held` has the variables in the expression. While it runs, a mock stands for each."""
+    m = Recorder(f.unit.program.semantics, "concrete", Limits())
+    m.made = {}
+    for name, datum in held.items():
+        static = ir_types.static_of(datum.type)
+        mock = Mock(name, Type("mock", datum.type.name, cls=static.cls))
+        m.made[mock] = datum
+        running.evaluate(m, ir.Store(f.declare(name, static).name, ir.Const(mock)))
     value = expressions.lower(f, node, type)
     source, wanted = value.type, type.primitive
     widens = (
@@ -169,60 +210,29 @@ def to_datum(f: Frame, node: Syntax, type: StaticType, as_input: bool) -> Datum:
         value = conversions.convert(f, value, types.PRIMITIVES[wanted.name], node.line)
     elif types.is_subtype(source.boxed, type.erased) is False:
         raise InputError(f"{node.text!r} is not of type {type.simple}")
-    m = Recorder(f.unit.program.semantics, "concrete", Limits())
-    m.made = {}
     result = running.evaluate(m, conversions.convert(f, value, type, node.line).expr)
     if as_input:
         for ref, field in f.unit.program.named_objects.items():
             if isinstance(ref.type.cls, UserClass) and ref.type.kind == "object":
                 m.made.setdefault(ref, Datum(ref.type, factory=factories.constant(field)))
     else:
-        m.made.clear()
+        m.made = {key: it for key, it in m.made.items() if isinstance(key, Mock)}
     return snapshot(m, result)
 
 
-def _prepared(f: Frame, node: Syntax, body: Syntax, type: StaticType) -> Datum:
-    """`new C(...) {{ step(...); }}`, as a report writes an object that steps have changed."""
-    head = parse_expression(node.source.text(node.start, body.start))
-    first = to_datum(f, head, type, as_input=True) if head else None
-    lines = body.children[0].children if [it.kind for it in body.children] == ["block"] else []
-    calls = [it.children[0] for it in lines if it.kind == "expression_statement"]
-    if not (first and isinstance(first.factory, UserMethod) and calls and len(calls) == len(lines)):
-        raise Unmodelled
-    steps, items, own = [], list(first.items), first.factory.result
-    for call in calls:
-        if call.kind != "method_invocation" or call.get("object"):
-            raise Unmodelled
-        parts = call["arguments"].children
-        static_types = [expressions.lower(f, part).type for part in parts]
-        chosen = overloads.choose(overloads.methods_of(own, call["name"].text), own, static_types)
-        if not (chosen and not chosen[1] and isinstance(step := chosen[0].target, UserMethod)):
-            raise Unmodelled
-        steps.append(step)
-        items += [to_datum(f, *pair, True) for pair in zip(parts, step.formal_types, strict=True)]
-    factory = preparing.after(first.factory.owner, first.factory, steps)
-    return Datum(first.type, items=tuple(items), factory=factory)
-
-
-def _unconstructed(f: Frame, parts: Sequence[Syntax]) -> Datum:
-    """`unconstructed(C.class, "field", value, ...)`."""
-    is_literal = len(parts) % 2 == 1 and parts[0].kind == "class_literal"
-    cls = f.resolve(parts[0].children[0]).cls if is_literal else None
-    names = [part.text.strip('"') for part in parts[1::2]]
-    if not (isinstance(cls, UserClass) and unconstructed.defies_construction(cls)):
-        raise Unmodelled
-    if not cls.instance_fields.keys() >= set(names):
-        raise Unmodelled
-    fields = [cls.instance_fields[name] for name in names]
-    pairs = zip(parts[2::2], fields, strict=True)
-    items = tuple(to_datum(f, part, field.declared, True) for part, field in pairs)
-    return Datum(cls.type, items=items, factory=unconstructed.UnconstructedFactory(cls, fields))
+def _default(type: StaticType) -> Datum:
+    primitive = type.primitive if type.kind == "primitive" else None
+    return Datum(primitive, 0) if primitive else Datum(NONE)
 
 
 def _fields(f: Frame, cls: UserClass, parts: Sequence[Syntax]) -> Datum:
     """A result written as `Name(field=value)`."""
     fields = []
     for part in parts:
+        if part.text == OTHERS_ARE_DEFAULTS:
+            others = (it for it in cls.instance_fields.items() if it[0] not in dict(fields))
+            fields += [(key, _default(it.declared)) for key, it in others if key[0] != "$"]
+            continue
         name = part["left"].text if part.kind == "assignment_expression" else ""
         if name not in cls.instance_fields:
             raise InputError(f"{part.text!r} does not give a field of {cls.name}")

@@ -105,6 +105,12 @@ class PreparedFactory(Lowered, Extensible):
     def is_external(self) -> bool:
         return self.cls.compiled
 
+    @property
+    def numbered(self) -> Sequence[str]:
+        own = ([it.name] if isinstance(it, UserField) else it.formal_names for it in self.steps)
+        names = enumerate((name for each in own for name in each), 1)
+        return [*self.base.locals_in, *(f"{name}{number}" for number, name in names)]
+
     def is_setting(self, step: Step) -> bool:
         """Whether it only gives one field its value."""
         if isinstance(step, UserField):

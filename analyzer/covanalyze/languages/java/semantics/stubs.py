@@ -85,6 +85,7 @@ def stub(m: Machine, title: str, target: Stub, arguments: Sequence[Value], site:
     )
     is_query = bool(returns and _QUERY.fullmatch(target.name))
     is_steady = is_own and is_query and not (site.is_polled or _NEVER_STEADY.fullmatch(target.name))
+    is_steady = is_steady and not outside.answers_in_turn(m, title)
     key, is_steady = site.key if is_steady else (), is_steady and not arguments
     if m.concrete and m.supplier:
         is_query |= returns is not None and boundary.is_in_dependency(m)
@@ -123,6 +124,7 @@ def on_mock(
         raise Unmodelled(f"{mock.path}.{called.name}()")  # see `emit/mocks.py`
     title = title_of(mock.path, called)
     is_fluent = is_builder(mock.type.cls) and declared.reference and declared != types.OBJECT
+    is_fluent = is_fluent and not (m.supplier and m.supplier.stubs(f"{title}()"))
     if is_fluent and types.is_subtype(ir_types.static_of(mock.type), declared):
         m.effect()
         outside.expect_call(m, title, replace(target, is_command=True), arguments, {})
@@ -141,16 +143,16 @@ def is_replaced(m: Machine, name: str, is_asked_for: bool) -> bool:
     return m.supplier.stubs(name) or (is_asked_for and m.supplier.is_open)
 
 
-def replace_class(m: Machine, name: str, kind: str, called: Signature) -> Type:
+def replace_class(m: Machine, name: str, kind: str, called: Signature) -> None:
     """Has the row say that it replaces the class's `STATICS`, or its `CONSTRUCTION`."""
     assert m.supplier is not None
-    type = Type("mock", called.owner.name, cls=called.owner)
+    type, target = Type("mock", kind, cls=called.owner), Stub(None, kind, called)
     m.effect()
     m.trace.reaches_outside = True
-    m.supplier.given(m, Given(name, "stub", type, Stub(None, kind, called)))
-    return type
+    m.supplier.given(m, Given(name, "stub", type, target, is_marker=True))
 
 
 def constructed(m: Machine, name: str, called: Signature) -> Mock:
     """All the objects of one class share their stubs."""
-    return Mock(f"{name}()", replace_class(m, name, CONSTRUCTION, called))
+    replace_class(m, name, CONSTRUCTION, called)
+    return Mock(f"{name}()", Type("mock", called.owner.name, cls=called.owner))
