@@ -407,6 +407,7 @@ class MockingWriter(ScriptWriter):
             is_dropped
             or method.passed
             or _has_wildcard(called)
+            or any(given.target.is_erased for given, _ in method.results.values())
             or any(map(self.is_untyped, data.values()))
         ) and (self._knows_calls or not any(given.key for given, _ in method.results.values()))
         for listed, answers in self._cases(Callee(self, type, called), method):

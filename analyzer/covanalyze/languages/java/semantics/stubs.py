@@ -30,13 +30,14 @@ class CallSite(NamedTuple):
     """What the code around a call says of its result.
 
     `key` has the arguments if all are constant texts. A call `is_polled` if a loop waits for its
-    result to change.
+    result to change. If the `result` `is_erased`, it may be wider than what the call gives.
     """
 
     result: StaticType
     is_ignored: bool = False
     key: tuple[str, ...] = ()
     is_polled: bool = False
+    is_erased: bool = False
 
 
 class Callback(NamedTuple):
@@ -64,6 +65,8 @@ class Stub:
     # Whether this call only asks for something, and whether the code drops what it gives.
     is_query: bool = field(default=False, compare=False)
     is_command: bool = field(default=False, compare=False)
+    # See `CallSite`.
+    is_erased: bool = field(default=False, compare=False)
 
     @property
     def replaceable(self) -> bool:
@@ -157,6 +160,7 @@ def _answered(
 ) -> Value:
     """Of the exceptions that handlers name, the stub may throw those that the real call could."""
     returns = result_type(target, site)
+    target = replace(target, is_erased=site.is_erased)
     is_own = target.mock is not None or isinstance(
         target.signature and target.signature.owner, UserClass
     )

@@ -71,6 +71,17 @@ def _logging(reference: Reference) -> OpModel | None:
     return (lambda m, *_: FALSE) if logs.LEVEL_QUERY.fullmatch(name) else None
 
 
+def _has_variables(type: StaticType) -> bool:
+    return bool(type.variable) or any(map(_has_variables, type.args))
+
+
+def _site(erased: StaticType, callee: Callee | None) -> CallSite:
+    """Bytecode has no type arguments. The callee's declaration may tell them."""
+    if isinstance(callee, UserMethod) and not _has_variables(callee.result):
+        return CallSite(callee.result)
+    return CallSite(erased, is_erased=True)
+
+
 def call(classes: CompiledClasses, reference: Reference, is_virtual: bool) -> OpModel:
     """Any method but a constructor. The model takes the receiver first, if there is one."""
     if reference.owner[0] == "[" and reference.name == "clone":
@@ -78,7 +89,7 @@ def call(classes: CompiledClasses, reference: Reference, is_virtual: bool) -> Op
     if logged := _logging(reference):
         return logged
     callee = find_method(classes, reference)
-    site = CallSite(classes.type_of(split_descriptor(reference.descriptor)[1]))
+    site = _site(classes.type_of(split_descriptor(reference.descriptor)[1]), callee)
     if isinstance(callee, Routine):
         return lambda m, *values: m.call(callee, values)
     if isinstance(callee, UserMethod):
