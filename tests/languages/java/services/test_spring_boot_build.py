@@ -1,6 +1,7 @@
 """A two-module Spring Boot and Lombok build, from its sources to `mvn test`, with no class path."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 from covanalyze.base.settings import Settings
 from covanalyze.languages.java.source.dependencies import dependencies_of
-from support.command import ROOT, run
+from support.command import ROOT, run, run_json
 from support.junit import QUICK_JVM
 
 pytestmark = pytest.mark.skipif(not shutil.which("mvn"), reason="needs Maven and a JDK 17")
@@ -47,8 +48,19 @@ def test_generated_tests_pass_in_both_modules(tmp_path):
     assert (shop / "domain/src/test/java/com/example/shop/domain/ProductBranchTest.java").exists()
     assert (shop / "app/src/test/java/com/example/shop/app/OrderServiceBranchTest.java").exists()
 
+    texts = [each.read_text() for each in shop.glob("*/src/test/java/**/*Test.java")]
+    tests = [test for text in texts for test in text.split("@Test\n")[1:]]
+    checking = re.compile(r"\b(assert(?!DoesNotThrow)\w+|verify)\(")
+    assert sum(not checking.search(test) for test in tests) <= 0.05 * len(tests)
+    assert not any("NullPointerException" in test for test in tests)
+    functions = run_json("branch", shop, "--exclude", "**/src/test/**")["functions"]
+    goals = [goal for each in functions for goal in each["goals"]]
+    checked = [it for it in goals if it["status"] == "covered" and it.get("checked", True)]
+    assert len(checked) >= 0.95 * len(goals) > 30
+
     maven(shop, "test", f"-DargLine={' '.join(QUICK_JVM)}")
     for module in (shop / "domain", shop / "app"):
         reports = module.glob("target/surefire-reports/TEST-*.xml")
         suites = [ElementTree.parse(each).getroot().attrib for each in reports]
-        assert sum(int(each["tests"]) - int(each["skipped"]) for each in suites) > 0
+        assert sum(int(each["tests"]) for each in suites) >= 5
+        assert sum(int(each["skipped"]) for each in suites) == 0
