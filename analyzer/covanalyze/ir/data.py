@@ -133,6 +133,8 @@ class Outcome:
     printed: str = ""
     cause: Cause | None = None
     harmless: bool = True
+    # Of an unknown result: whether it is at least known to be an object.
+    is_not_null: bool = False
     # The exception's fields, such as `status_code`.
     error_fields: tuple[tuple[str, Datum], ...] = ()
     calls: tuple[StubCall, ...] = ()

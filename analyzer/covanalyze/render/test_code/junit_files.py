@@ -183,7 +183,8 @@ class _TestClass:
         statement = f"{call};" if script.void or call[0] != "(" else f"Object result = {call};"
         if case.expected.kind == "unknown" and checks:
             reason = wording.cause(case.expected.cause).plain
-            lines = [_comment(f"The result is not known: {reason}"), statement, *checks]
+            made = statement if script.void else f"{script.result_type} result = {call};"
+            lines = [_comment(f"The result is not known: {reason}"), made, *checks]
         elif case.expected.kind == "unknown":
             reason = wording.cause(case.expected.cause).plain
             ignored = "} catch (Throwable error) {", "    // It may well throw.", "}"

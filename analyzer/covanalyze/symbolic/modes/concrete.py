@@ -107,13 +107,15 @@ def run_on(
     return result
 
 
-def trial(language: Semantics, type: Type, factory: Function) -> Run:
+def trial(
+    language: Semantics, type: Type, factory: Function, lessons: Lessons | None = None
+) -> Run:
     """A run of the factory on its simplest arguments."""
     try:
         inputs = Inputs(made_by(type, factory, 0).items)
     except NoValue:
         return Run(Inputs(()), None, Trace(), 0, (), {})
-    return run(language, factory, inputs, Limits())
+    return run(language, factory, inputs, Limits(), lessons=lessons)
 
 
 def _arguments(

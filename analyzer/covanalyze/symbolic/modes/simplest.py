@@ -5,6 +5,7 @@ from collections.abc import Sequence, Set
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import DEFAULT, Type
+from covanalyze.symbolic import terms
 
 # Objects nest no deeper in an input, which also ends a class that holds itself.
 DEEPEST = 4
@@ -55,8 +56,10 @@ def _simplest(type: Type, depth: int) -> Datum:
         return Datum(type, type.only[0])
     if type.example is not None:
         return Datum(type, type.example)
-    if kind in ("bool", "int", "float", "str"):
-        return Datum(type, {"bool": False, "int": 0, "float": 0.0, "str": "a" * length}[kind])
+    if kind == "int":
+        return Datum(type, terms.clamp(0, type.low, type.high))
+    if kind in ("bool", "float", "str"):
+        return Datum(type, {"bool": False, "float": 0.0, "str": "a" * length}[kind])
     if kind == "tuple" and type.fixed:
         return Datum(type, items=tuple(simplest(arg, depth) for arg in type.args))
     if kind in ("tuple", "list", "array") and length:

@@ -27,6 +27,9 @@ class Checks:
     def text(self, actual: str, text: str) -> None:
         self._add("assertEquals", literals.write_text(text), actual)
 
+    def is_there(self, actual: str) -> None:
+        self._add("assertNotNull", actual)
+
     def message(self, text: str) -> None:
         self.text("error.getMessage()", text)
 

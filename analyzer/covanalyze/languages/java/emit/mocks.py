@@ -67,9 +67,13 @@ def holder_of(stub: Stub) -> Holder:
 
 
 def is_setting(given: Given) -> bool:
-    """Whether it is for a system property or an environment variable."""
-    called = given.kind == "stub" and given.key and given.target.signature
-    return bool(called and called.owner.qualified == "java.lang.System")
+    """Whether it is for a system property, an environment variable or the default locale."""
+    called = given.target.signature if given.kind == "stub" else None
+    if called is None or not called.static:
+        return False
+    if called.owner.qualified == "java.util.Locale":
+        return bool(given.target.replaceable)
+    return bool(given.key) and called.owner.qualified == "java.lang.System"
 
 
 def _key(stub: Stub) -> tuple[object, ...]:

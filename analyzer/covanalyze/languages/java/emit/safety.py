@@ -17,7 +17,7 @@ from covanalyze.languages.java.globals.initialization import initialization_of
 from covanalyze.languages.java.globals.pollution import is_unpolluted, pollution_of
 from covanalyze.languages.java.library import catalog
 from covanalyze.languages.java.library.effects import UNLISTED
-from covanalyze.languages.java.program import ir_types, types
+from covanalyze.languages.java.program import ir_types, missing, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.compiled import CompiledClass, CompiledMethod
 from covanalyze.languages.java.program.functions import Lowered, UserMethod
@@ -240,6 +240,8 @@ class Footprint:
     def harm(self, named: Iterable[UserClass], outcome: Outcome) -> str | None:
         if self._row in self._method.analysis(ContainedRows).rows:
             return _harm_of_objects(self._created) or self._harm_within_the_jvm(named)
+        if lacking := missing.needed_by([self._method, *self._run.called], self._used):
+            return f"it needs {lacking}, which is not on the class path"
         if outcome.kind == "unknown" and not outcome.harmless:
             return _UNSTUBBED
         harm = _harm_of_initializing(self.classes(named)) or _harm_of_objects(self._created)

@@ -68,8 +68,13 @@ def set_global(out: ScriptWriter, given: Given, datum: Datum) -> str:
 
 
 def set_setting(out: ScriptWriter, given: Given, datum: Datum) -> list[str]:
-    """For a system property or an environment variable. Gives the statements that undo it."""
-    system, name = out.lang("System"), write_text(given.key[0])
+    """See `mocks.is_setting`. Gives the statements that undo it."""
+    if not given.key and datum.type.kind != "raise":
+        locale = out.type_name(type := types.jdk("java.util.Locale"))
+        before = out.declare(type, "saved locale", f"{locale}.getDefault()")
+        out.statements.append(f"{locale}.setDefault({out.value(datum)});")
+        return [f"{locale}.setDefault({before});"]
+    system, name = out.lang("System"), write_text("".join(given.key))
     if given.target.name == "getenv" and datum.type.kind == "none":
         out.imported("static org.junit.jupiter.api.Assumptions.assumeTrue")
         out.statements.append(f"assumeTrue({system}.getenv({name}) == null);")
@@ -142,6 +147,8 @@ class _RowScript:
         checks = Checks(out)
         if outcome.value is not None:
             checks.holds("result", result, outcome.value)
+        elif outcome.is_not_null:
+            checks.is_there("result")
         whole = len(checks.lines) == 1 and result.erased == method.result and not method.variables
         inline = re.sub(r"\bresult\);$", lambda _: f"{call});", checks.lines[0]) if whole else None
         raises = self._check_error(checks)

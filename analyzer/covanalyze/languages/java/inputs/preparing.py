@@ -44,7 +44,8 @@ _WRITES = r"(?:\[[^;]*\])*\s*(?:[-+*/%&|^]?=(?!=)|\+\+|--|\.(?:add|put|push|offe
 
 def written_fields(method: UserMethod, cls: UserClass) -> set[str]:
     """The fields that it seems to change, judged by its text."""
-    text, names = method.node.text, [field.name for field in cls.instance_fields.values()]
+    text = re.sub(r'"(\\.|[^"\\\n])*"', "", method.node.text)
+    names = [field.name for field in cls.instance_fields.values()]
     return {
         name
         for name in names

@@ -1,10 +1,10 @@
 """A receiver that no constructor has run on, for a class whose constructors cannot be followed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from covanalyze.ir import nodes as ir
-from covanalyze.ir.program import Parameter
+from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.inputs import factories, injection
 from covanalyze.languages.java.program import ir_types, lombok, overrides, roles, types
@@ -14,11 +14,13 @@ from covanalyze.languages.java.program.initializers import reached_names
 from covanalyze.languages.java.semantics import objects
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.refinement import Lessons
 from covanalyze.symbolic.values import Value
 
 # What reports and tests call it.
 NAME = "unconstructed"
 _MOST_FIELDS = 8
+_MOST_STUBBED = 6
 
 
 def _type_of(field: UserField) -> Type:
@@ -80,19 +82,35 @@ class _Trials:
     def __init__(self, cls: UserClass) -> None:
         self._cls = cls
 
+    def _runs(self, factory: Function) -> Iterator[concrete.Run]:
+        """Each further run stubs what stopped the one before."""
+        language, lessons = self._cls.unit.program.semantics, Lessons()
+        for _ in range(_MOST_STUBBED):
+            yield (run := concrete.trial(language, self._cls.type, factory, lessons))
+            if lessons.stubbed.issuperset(run.findings.to_stub):
+                return
+            lessons.stubbed.update(run.findings.to_stub)
+
     @cached_property
     def stopped(self) -> Sequence[concrete.Run] | None:
-        """The runs that met something unknown or unstubbable. None if a factory gave an object."""
+        """The last run of each factory that met something unknown. None if one met nothing."""
         self.stopped = None  # what a constructor that needs an instance sees
-        cls, found = self._cls, []
-        for factory in cls.factories:
-            run = concrete.trial(cls.unit.program.semantics, cls.type, factory)
-            stubs = [given.target for given, _ in run.inputs.given if given.kind == "stub"]
-            if run.stopped or run.trace.gap or not all(stub.replaceable for stub in stubs):
-                found.append(run)
-            elif run.outcome and not run.outcome.error:
+        found = []
+        for factory in self._cls.factories:
+            runs = list(self._runs(factory))
+            if _is_stuck(runs[0]):
+                found.append(runs[-1])
+            elif runs[0].outcome and not runs[0].outcome.error:
                 return None
         return found
+
+
+def _has_test(run: concrete.Run) -> bool:
+    return all(given.target.replaceable for given, _ in run.inputs.given if given.kind == "stub")
+
+
+def _is_stuck(run: concrete.Run) -> bool:
+    return run.stopped or run.trace.gap is not None or not _has_test(run)
 
 
 def defies_construction(cls: UserClass) -> bool:
@@ -104,7 +122,7 @@ def stubs_may_help(options: Sequence[Type]) -> bool:
     """Whether a constructor stopped at something that a row can stub or mock."""
     found = (each.cls for each in options if isinstance(each.cls, UserClass))
     runs = (run for cls in found for run in cls.analysis(_Trials).stopped or ())
-    return any(run.findings.to_stub or run.findings.repairs for run in runs)
+    return any(_has_test(run) and (run.findings.repairs or not _is_stuck(run)) for run in runs)
 
 
 def receivers(options: Sequence[Type], reader: UserMethod) -> list[Type]:

@@ -5,8 +5,11 @@ With no `--classpath` nothing counts as missing: the user's build may have more 
 """
 
 import re
+from collections.abc import Iterable
 
+from covanalyze.ir.program import Function
 from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.types import StaticType
 from covanalyze.languages.java.program.units import JavaProgram
 
@@ -40,3 +43,25 @@ def _first_in_signatures(cls: UserClass) -> str | None:
 def in_signatures(cls: UserClass) -> str | None:
     """One that its methods take or give. Reflection on the class then fails."""
     return cls.analysis(_first_in_signatures) if cls.unit.program.settings.classpath else None
+
+
+def _lacking(cls: UserClass) -> set[str]:
+    """The simple names of those that its file imports. A missing annotation does no harm."""
+    unit = cls.unit
+    if unit.program.settings.classpath is None:
+        return set()
+    names = (it for it in unit.imports if f"@{it}" not in unit.text)
+    return {
+        name for name in names if is_missing(unit.qualified_type(unit.imports[name]), unit.program)
+    }
+
+
+def needed_by(functions: Iterable[Function], classes: Iterable[UserClass]) -> str | None:
+    """One that the JVM may try to load to run these functions, or to verify these classes."""
+    for function in functions:
+        if isinstance(function, UserMethod) and (lacking := function.owner.analysis(_lacking)):
+            named = function.node.descendants("identifier", "type_identifier")
+            if found := lacking.intersection(each.text for each in named):
+                return min(found)
+    others = (it for it in classes if it.unit is not it.unit.program.tested and not it.is_library)
+    return next((min(found) for each in others if (found := each.analysis(_lacking))), None)

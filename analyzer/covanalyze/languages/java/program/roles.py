@@ -153,7 +153,9 @@ def _holds_data(cls: UserClass) -> bool:
     """For a dependency's class: a bean, a value, an exception or a collection."""
     if any(f"java.{name}" in cls.ancestors for name in _HOLDERS):
         return True
-    if has_setters(cls) and any(not it.formals for it in cls.constructors if not it.private):
+    fields = cls.instance_fields.values()
+    is_open = has_setters(cls) or any("public" in it.modifiers and not it.final for it in fields)
+    if is_open and any(not it.formals for it in cls.constructors if not it.private):
         return True
     equals = (it for each in cls.superclasses for it in each.by_name.get("equals", ()))
     makers = (it for it in cls.own_methods if it.result.cls is cls and not it.has_receiver)

@@ -22,6 +22,11 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.signals import Unsure
 from covanalyze.symbolic.values import NULL, Mock, Unmodelled, Value
 
+# Mockito, JUnit and the loading of classes rely on the static methods of most other JDK classes.
+_MOCKABLE_STATICS = re.compile(
+    r"java\.(time\..*|nio\.file\.Files|net\.(InetAddress|NetworkInterface|http\.\w+)|sql\.\w+"
+    r"|util\.(UUID|Calendar|concurrent\.(Executors|CompletableFuture)))"
+)
 _QUERY = re.compile(r"(get|is|has|contains|find|lookup)([A-Z]\w*)?|toString|name|size")
 _NEVER_STEADY = re.compile(r"has(Next|More)\w*|getAnd\w+|getNext\w*")
 
@@ -73,7 +78,11 @@ class Stub:
             return True
         if called.owner.qualified == "java.lang.System":
             return called.name == "getProperty"
-        return called.static and called.name != "new" and called.owner.package != "java.lang"
+        if called.owner.qualified == "java.util.Locale":
+            return called.name == "getDefault" and not called.parameters
+        is_own = isinstance(called.owner, UserClass)
+        is_safe = is_own or bool(_MOCKABLE_STATICS.fullmatch(called.owner.qualified))
+        return called.static and called.name != "new" and is_safe
 
 
 STATICS, CONSTRUCTION = "$statics", "$construction"

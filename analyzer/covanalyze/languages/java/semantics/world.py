@@ -24,7 +24,7 @@ from covanalyze.symbolic.values import NULL, Bool, Int, Str, Unmodelled, Value
 
 # Mockito itself, or the loading of classes, makes objects of most of the JDK's other classes.
 _MOCKABLE_CONSTRUCTIONS = re.compile(
-    r"java\.(util\.(Timer|concurrent\.\w+(Executor|Pool))|net\.\w*Socket"
+    r"java\.(lang\.Thread(Group)?|util\.(Timer|concurrent\.\w+(Executor|Pool))|net\.\w*Socket"
     r"|io\.File(Reader|Writer|OutputStream))"
 )
 # A test that reads the real clock is taken to run between 2020 and 2100.
@@ -116,6 +116,9 @@ def call(
         return real
     if boundary.is_in_dependency(m):
         raise Unmodelled(f"{title}()")  # a test should stub the dependency, not what that calls
+    if member.qualified == "java.util.Locale.getDefault()":
+        locale = ir_types.input_type(site.result).candidates[0]
+        return m.stub(title, target, (), locale, is_steady=True)
     if _SETTINGS.match(member.qualified):
         if not (isinstance(name := values[0], Str) and name.text):
             raise Unmodelled(f"{title}()")
