@@ -112,7 +112,7 @@ def on_jvm(chains):
 class _Language:
     """Its only user values are method references."""
 
-    unbound_error = None
+    unbound_error = plain_mock = None
     longest = (1 << 31) - 1
     exception = staticmethod(library.exception)
     describe = staticmethod(library.describe)
