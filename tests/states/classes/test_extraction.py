@@ -131,6 +131,10 @@ JAVA_FAULTS = {
         ("case PAID, SHIPPED ->", "case SHIPPED ->"),
     ],
     "Safe.java": [("MAX_TRIES = 3", "MAX_TRIES = 4"), (" || !alarm.silenced()", "")],
+    "Gate.java": [
+        ("state = State.BROKEN;", "state = State.SHUT;"),
+        ('getSetting("mode") != null', "hashCode() == 0"),
+    ],
     "Ticket.java": [("Set.of(State.CLOSED, State.OPEN)", "Set.of(State.CLOSED)")],
 }
 
@@ -152,6 +156,12 @@ def test_junit_passes_on_the_class_and_fails_once_a_transition_is_broken(tmp_pat
     failed = {line.split("class:")[1].split(".")[0] for line in results["failed"]}
     assert (failed, results["disabled"]) == (set(broken), [])
     assert len(results["passed"]) >= len(JAVA_FAULTS)
+
+
+def test_junit_saves_a_static_field_or_a_property_once():
+    for test in generated(CLASSES / "Gate.java").split("@Test")[1:]:
+        assert not re.search(r"saved[A-Za-z]+\d", test)
+    assert "savedLockdown = " in generated(CLASSES / "Gate.java")
 
 
 def test_junit_goes_into_package_folders(tmp_path):

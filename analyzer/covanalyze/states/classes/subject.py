@@ -1,6 +1,7 @@
 """A class as the subject of a design."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -202,9 +203,14 @@ def _in_order(answers: Sequence[tuple[Given, Datum]]) -> list[tuple[Given, Datum
         own = results.setdefault(given.target, [])
         own.append((replace(given, call=len(own)), datum))
     for own in results.values():
-        if len({(given.name if it.type.kind == "mock" else "", it) for given, it in own}) == 1:
+        if len({(_sort_of(given, it), it) for given, it in own}) == 1:
             del own[1:]
     return [answer for own in results.values() for answer in own]
+
+
+def _sort_of(given: Given, datum: Datum) -> str:
+    """The same for the successive results of one call, unless they are mocks: each is its own."""
+    return given.name if datum.type.kind == "mock" else re.sub(r"\) #\d+$", ")", given.name)
 
 
 def _checked(effect: CallResult) -> Datum | None:

@@ -47,6 +47,16 @@ class StubbedMethod:
     # Whether the stubbing tells its calls apart by all their arguments.
     is_exact: bool = False
 
+    def add(self, given: Given, datum: Datum) -> None:
+        """In a test of several steps, a given of one name may come up in each."""
+        if not given.target.callback:
+            is_again = given.name in self.results
+            self.results[given.name + f" {given.call}" * is_again] = given, datum
+        elif not (earlier := [it for own, it in self.passed if own.name == given.name]):
+            self.passed.append((given, datum))
+        elif earlier != [datum]:
+            raise Blocked(f"{given.name} cannot differ from step to step")
+
     @property
     def needs_stubbing(self) -> bool:
         """A mock does nothing by itself, which is all that most commands need."""
@@ -128,16 +138,13 @@ class MockingWriter(ScriptWriter):
         self.needs_inline_mocks = False
         self._knows_calls = knows_calls
         self._watched = watched
-        self._wholes = [
-            it.target for it, _ in given if it.kind == "stub" and it.target.name[0] == "$"
-        ]
+        wholes = (it for it, _ in given if it.kind == "stub" and it.target.name[0] == "$")
+        self._wholes = list({it.name: it.target for it in wholes}.values())
         self._waiting: list[tuple[str, StaticType, StubbedMethod]] = []
         self._set: set[Holder] = set()
         for each, datum in sorted(given, key=lambda pair: pair[0].call):
-            if each.kind == "stub" and each.target.callback:
-                self._method(each.target).passed.append((each, datum))
-            elif each.kind == "stub" and each.target not in self._wholes and not is_setting(each):
-                self._method(each.target).results[each.name] = each, datum
+            if each.kind == "stub" and each.target.name[0] != "$" and not is_setting(each):
+                self._method(each.target).add(each, datum)
         results = {each.name: (each, datum) for each, datum in given}
         for call in (*set_up_calls, *calls):
             if call.target.name == INTERRUPT:
@@ -375,9 +382,9 @@ class MockingWriter(ScriptWriter):
                     callee.listed([*map(callee.anything, declared)], [UNKNOWN] * len(declared)),
                     plain,
                 )
-            for name, (given, _) in method.results.items():
-                if given.key:
-                    yield ", ".join(map(write_text, given.key)), [name]
+            keys = {name: given.key for name, (given, _) in method.results.items() if given.key}
+            for key in dict.fromkeys(keys.values()):
+                yield ", ".join(map(write_text, key)), [it for it in keys if keys[it] == key]
             return
         rows = [callee.spread(call) for call in calls]
         differ = any(row != rows[0] for row in rows)

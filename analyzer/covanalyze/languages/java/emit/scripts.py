@@ -45,6 +45,29 @@ def write(
         return JavaScript("new Object()", arrange=(refusal,), skipped=str(blocked), blocked=True)
 
 
+def _refill(field: UserField, datum: Datum, held: str, value: str) -> str:
+    """The statement that gives a final field's array or collection other contents."""
+    if field.declared.kind == "array":
+        return f"System.arraycopy({value}, 0, {held}, 0, {held}.length);"
+    return f"{held}.clear(); {held}.{'put' if datum.type.kind == 'dict' else 'add'}All({value});"
+
+
+def set_again(out: ScriptWriter, given: Given, datum: Datum) -> None:
+    """For a global or a setting whose old value the test has already saved."""
+    if given.kind != "global":
+        if given.target.name == "getenv" or datum.type.kind == "raise":
+            set_setting(out, given, datum)  # which saves nothing for these
+        else:
+            out.statements.append(f"property({write_text(given.key[0])}, {out.value(datum)});")
+        return
+    field, value = given.target.field, out.value(datum, given.name)
+    if field.final:
+        held = out.cast(*out.read(field, None), field.declared)
+        out.statements.append(_refill(field, datum, f"({held})" if held[0] == "(" else held, value))
+    else:
+        out.statements.append(out.assign(field, None, value))
+
+
 def set_global(out: ScriptWriter, given: Given, datum: Datum) -> str:
     """Gives the statement that puts the old value back."""
     field = given.target.field
@@ -57,14 +80,12 @@ def set_global(out: ScriptWriter, given: Given, datum: Datum) -> str:
     held = out.declare(field.declared.erased, field.name, out.cast(current, type, field.declared))
     if field.declared.kind == "array":
         saved = out.declare(field.declared, f"saved {field.name}", f"{held}.clone()")
-        refill = f"System.arraycopy({{}}, 0, {held}, 0, {held}.length);".format
     else:
         is_map = datum.type.kind == "dict"
         copy = types.jdk("java.util.LinkedHashMap" if is_map else "java.util.ArrayList")
         saved = out.declare(copy, f"saved {field.name}", f"new {out.type_name(copy)}({held})")
-        refill = f"{held}.clear(); {held}.{'put' if is_map else 'add'}All({{}});".format
-    out.statements.append(refill(value))
-    return refill(saved)
+    out.statements.append(_refill(field, datum, held, value))
+    return _refill(field, datum, held, saved)
 
 
 def set_setting(out: ScriptWriter, given: Given, datum: Datum) -> list[str]:

@@ -6,7 +6,7 @@ from covanalyze.ir.data import Change, Datum, Given
 from covanalyze.languages.common.sequences import SequenceWriter
 from covanalyze.languages.java.emit import mocks, safety
 from covanalyze.languages.java.emit.checks import Checks
-from covanalyze.languages.java.emit.scripts import JavaScript, set_global, set_setting
+from covanalyze.languages.java.emit.scripts import JavaScript, set_again, set_global, set_setting
 from covanalyze.languages.java.emit.writer import Blocked, as_statement
 from covanalyze.languages.java.program import ir_types
 from covanalyze.languages.java.program.classes import UserClass
@@ -23,6 +23,11 @@ def write(
         return JavaScript("", skipped=str(blocked), blocked=True)
 
 
+def _is_set(given: Given) -> bool:
+    """Whether a statement gives it its value, and not a mock."""
+    return given.kind == "global" or mocks.is_setting(given)
+
+
 class _SequenceScript(SequenceWriter):
     def __init__(
         self, method: UserMethod, made: Datum, stubs: Sequence[tuple[Given, Datum]]
@@ -31,9 +36,8 @@ class _SequenceScript(SequenceWriter):
         self.made, self.cls = made, cls if isinstance(cls, UserClass) else method.owner
         self.out = mocks.MockingWriter(self.cls.unit, stubs)
         self.type = self.out.nameable(ir_types.static_of(made.type))
-        self.settings = dict(pair for pair in stubs if mocks.is_setting(pair[0])).items()
         self.name = ""
-        # The globals that the start of the test has set to their first values.
+        # The globals and settings that the start of the test has set to their first values.
         self.preset: dict[Given, Datum] = {}
 
     def script(self, calls: Sequence[Call]) -> JavaScript:
@@ -45,11 +49,14 @@ class _SequenceScript(SequenceWriter):
             given: datum
             for call in reversed(calls)
             for given, datum in call.inputs.given
-            if given.kind == "global"
+            if _is_set(given)
         }
-        restore = [set_global(out, given, datum) for given, datum in self.preset.items()]
-        for given, datum in self.settings:
-            restore += set_setting(out, given, datum)
+        restore: list[str] = []
+        for given, datum in self.preset.items():
+            if given.kind == "global":
+                restore.append(set_global(out, given, datum))
+            else:
+                restore += set_setting(out, given, datum)
         opening, out.statements = out.statements, stubbing
         self.write_calls(calls, out.statements)
         out.finish_stubs()
@@ -67,8 +74,8 @@ class _SequenceScript(SequenceWriter):
         return out.finished(script)
 
     def give(self, given: Given, datum: Datum) -> None:
-        if given.kind == "global" and self.preset.pop(given, None) is None:
-            set_global(self.out, given, datum)
+        if _is_set(given) and self.preset.pop(given, None) is None:
+            set_again(self.out, given, datum)
 
     def construct(self, call: Call) -> list[str]:
         made = self.out.value(self.made, THIS)
