@@ -17,7 +17,7 @@ from covanalyze.languages.java.globals.initialization import initialization_of
 from covanalyze.languages.java.globals.pollution import is_unpolluted, pollution_of
 from covanalyze.languages.java.library import catalog
 from covanalyze.languages.java.library.effects import UNLISTED
-from covanalyze.languages.java.program import ir_types, types
+from covanalyze.languages.java.program import ir_types, missing, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.compiled import CompiledClass, CompiledMethod
 from covanalyze.languages.java.program.functions import Lowered, UserMethod
@@ -92,15 +92,16 @@ def _needs_environment(cls: UserClass) -> bool:
 
 def _first_harm(reach: ReachableCode) -> LibraryUse | None:
     """A dependency's bytecode may show a call to be harmless that the table does not list."""
-    doubtful = (each for each in reach.library if not each.effect.harmless)
-    return next(
-        (
-            it
-            for it in doubtful
-            if not (isinstance(it.callee, CompiledMethod) and bytecode_harm.is_harmless(it.callee))
-        ),
-        None,
-    )
+    doubtful = [each for each in reach.library if not each.effect.harmless]
+    callees = []
+    for use in doubtful:
+        if not (
+            isinstance(use.callee, CompiledMethod) and bytecode_harm.are_harmless([use.callee])
+        ):
+            return use
+        callees.append(use.callee)
+    read = [each.owner for each in reach.fields if each.static and each.owner.compiled]
+    return doubtful[-1] if callees and not bytecode_harm.are_harmless(callees, read) else None
 
 
 def _harm_of_initializers(cls: UserClass) -> LibraryUse | None:
@@ -239,6 +240,8 @@ class Footprint:
     def harm(self, named: Iterable[UserClass], outcome: Outcome) -> str | None:
         if self._row in self._method.analysis(ContainedRows).rows:
             return _harm_of_objects(self._created) or self._harm_within_the_jvm(named)
+        if lacking := missing.needed_by([self._method, *self._run.called], self._used):
+            return f"it needs {lacking}, which is not on the class path"
         if outcome.kind == "unknown" and not outcome.harmless:
             return _UNSTUBBED
         harm = _harm_of_initializing(self.classes(named)) or _harm_of_objects(self._created)
