@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from covanalyze.ir.data import Cause, Datum, Given
 from covanalyze.ir.program import Parameter
-from covanalyze.ir.types import ANY, guess
+from covanalyze.ir.types import ANY, NONE, guess
 from covanalyze.symbolic import outside
 from covanalyze.symbolic.cells import Entries, Entry, Items
 from covanalyze.symbolic.control import running
@@ -42,7 +42,7 @@ def load(
     """
     value = _built(m, datum, path, parameter, source)
     if datum.type.kind == "none" and source:  # what a command gives was not chosen
-        m.findings.has_null |= source.declared.candidates[0].kind != "none"
+        m.findings.has_null |= source.declared.candidates[:1] != (NONE,)
     if source and datum.type.kind != "enum" and (value is not NULL or source.is_guess):
         m.findings.sources[value] = source
     return value
