@@ -34,6 +34,7 @@ _WORKERS = re.compile(
 )
 _HOLDERS = ("lang.Throwable", "lang.Record", "util.Map", "util.Collection")
 _SETTER = re.compile(r"set[A-Z]")
+_ASKS_LEVEL = re.compile(r"\.is(\w+Enabled|Loggable)\(")
 
 
 def _marks(declaration: Syntax) -> set[str]:
@@ -90,8 +91,9 @@ def is_injected(field: UserField) -> bool:
 def is_always_set(field: UserField) -> bool:
     """Whether each row sets it: it is injected, or is a logger whose level the code asks for."""
     is_logger = not field.static and effects.LOGGERS.fullmatch(field.declared.name)
-    asks = is_logger and re.search(r"\.is(\w+Enabled|Loggable)\(", field.owner.node.text)
-    return bool(asks) or is_injected(field)
+    tested = field.owner.unit.program.tested
+    texts = (field.owner.node.text, tested.text if tested else "")
+    return bool(is_logger and any(map(_ASKS_LEVEL.search, texts))) or is_injected(field)
 
 
 def configured_default(declaration: Syntax, cls: UserClass) -> str | None:
@@ -174,9 +176,12 @@ def is_collaborator(cls: UserClass) -> bool:
         return False
     if is_always_mocked(cls) or is_component(cls):
         return True
-    if is_declared_data(cls) or not cls.compiled:
+    if is_declared_data(cls):
         return False
-    return cls.abstract or bool(_WORKERS.search(cls.simple)) or not _holds_data(cls)
+    is_worker = bool(_WORKERS.search(cls.simple))
+    if not cls.compiled:
+        return is_worker and cls.kind == "interface" and not is_tested(cls)
+    return cls.abstract or is_worker or not _holds_data(cls)
 
 
 def is_likely_collaborator(cls: UserClass) -> bool:

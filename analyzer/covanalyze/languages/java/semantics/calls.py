@@ -7,6 +7,7 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.globals import initialization
 from covanalyze.languages.java.library import JdkClass, JdkMember
 from covanalyze.languages.java.library.catalog import member as member_named
+from covanalyze.languages.java.library.formatting import unknown_text
 from covanalyze.languages.java.library.kinds import NULL_POINTER, is_null
 from covanalyze.languages.java.library.objects import identity_hash
 from covanalyze.languages.java.program import (
@@ -31,6 +32,8 @@ from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.values import NULL, Bool, Mock, Opaque, Ref, Union, Unmodelled, Value
 
 _OF_OBJECT = ("equals", "hashCode", "toString", "getClass")
+_MOCK_CLASS, _SUBCLASS = "the class of a mock", "the class of a test's own subclass"
+_CLASS_NAMES = ("getName", "getSimpleName", "getTypeName")
 
 
 def direct(method: UserMethod, site: CallSite) -> OpModel:
@@ -154,7 +157,7 @@ def _on_mock(
     if shape == ("hashCode", 0):
         return identity_hash(m, this)
     if shape == ("getClass", 0):
-        return m.unknown("the class of a mock", [this], ANY, (), pure=True)
+        return m.unknown(_MOCK_CLASS, [this], ANY, (), pure=True)
     if shape == ("toString", 0):
         called = signatures.of_member(member_named("Object.toString()"))
     return on_mock(m, this, called, arguments, site)
@@ -177,7 +180,9 @@ def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> 
             return _on_mock(m, this, called, values[1:], site)
         cls = this.type.cls
         if member.name == "getClass" and isinstance(cls, UserClass) and cls.abstract:
-            return m.unknown("the class of a test's own subclass", values)
+            return m.unknown(_SUBCLASS, values, ANY, (), pure=True)
+        if member.name in _CLASS_NAMES and _is_class_of_stand_in(m, this):
+            return unknown_text(m, _MOCK_CLASS)
         if member.outside and this is not NULL and not isinstance(cls, UserClass):
             return world.call(m, called, title, values, site)
         result = real(m, *values)
@@ -186,6 +191,11 @@ def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> 
         return result
 
     return call
+
+
+def _is_class_of_stand_in(m: Machine, value: Value) -> bool:
+    cause = m.trace.cause_of(value.name) if isinstance(value, Opaque) else None
+    return cause is not None and cause.detail in (_MOCK_CLASS, _SUBCLASS)
 
 
 def _is_mock(value: Value) -> bool:
