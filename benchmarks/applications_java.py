@@ -134,8 +134,9 @@ def score(
 
 
 def show(name: str, n: Counter[str]) -> None:
+    share = n["taken"] / max(n["branches"], 1)
     print(
-        f"{name:50.50} {n['taken']:4}/{n['branches']:<4} ({n['taken'] / max(n['branches'], 1):4.0%}), "
+        f"{name:50.50} {n['taken']:4}/{n['branches']:<4} ({share:4.0%}), "
         f"{n['tests']:4} tests, {n['failing']} failing, {n['uncompiled']} files not compiled, "
         f"{n['idle']:3} disabled or asserting nothing, {n['tenths'] / 10} s CPU",
         flush=True,

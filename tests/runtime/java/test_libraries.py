@@ -284,3 +284,14 @@ def test_the_static_tests_remain_whatever_the_jvm_does(tmp_path, members):
     for word in ("@Test", "@Disabled", "assertEquals("):
         assert ran.stdout.count(word) == static.stdout.count(word)
     assert ran.stderr.count("--run") <= 1
+
+
+@needs_lombok
+def test_members_that_lombok_generates_get_no_probes(tmp_path):
+    source = """@lombok.Data public class Stock {
+        private int count;
+        boolean isLow() { return count < 3 ? true : false; }
+    }"""
+    write(tmp_path, {"Stock.java": source})
+    report = run_json("branch", tmp_path / "Stock.java", "--run", "--classpath", LOMBOK)
+    assert [case["confirmed"] for case in by_name(report)["isLow"]["cases"]] == [True, True]

@@ -70,7 +70,8 @@ class _File:
         self._errors: dict[Function, Diagnostic] = {}
 
     def compile(self) -> None:
-        for number, function in enumerate(self.source.functions):
+        written = [each for each in self.source.functions if not each.generated]
+        for number, function in enumerate(written):
             with suppress(Unsupported):
                 probes = Probes(number, function, sides=True, skips=self.skips)
                 self._methods[function] = _Instrumented(probes, *instrument(probes))

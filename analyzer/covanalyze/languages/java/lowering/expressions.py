@@ -27,7 +27,7 @@ from covanalyze.languages.java.program.types import (
     UNKNOWN,
     StaticType,
 )
-from covanalyze.languages.java.semantics import arrays, unknowns
+from covanalyze.languages.java.semantics import arrays, objects, unknowns
 from covanalyze.languages.java.syntax.tree import Syntax
 from covanalyze.symbolic.values import Bool, Int
 
@@ -72,13 +72,8 @@ def lower(f: Frame, node: Syntax, wanted: StaticType = UNKNOWN) -> Typed:
             raise Unsupported("a string template", node.line)
         case "class_literal":
             named = f.resolve(node.children[0])
-            innermost = named.erased
-            while innermost.kind == "array":
-                innermost = innermost.element
-            name = named.erased.name if innermost.kind == "foreign" else named.simple
-            value = library.class_literal(name, innermost.cls)
             type = replace(types.jdk("java.lang.Class"), args=(named.boxed,))
-            return Typed(ir.Const(value), type)
+            return Typed(ir.Const(objects.class_literal(named)), type)
     written = read_literal(node)
     if f.unit.private and written.constant is not None:
         return Typed(ir.Op(unknowns.private_value(written.type), (), node.line), written.type)

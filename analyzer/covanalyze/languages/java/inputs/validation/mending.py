@@ -78,7 +78,7 @@ class Mender:
             yield from values.in_year(type, _PAST if "past" in kinds else _FUTURE)
         if type.kind not in ("str", *values.COLLECTIONS):
             with suppress(NoValue):
-                made = old or values.in_range(simplest(type, 1))
+                made = old or simplest(type, 1)
                 yield made
                 if type.name == "Optional" and made.factory and made.items:
                     held = made.factory.parameters[0].type.candidates

@@ -11,7 +11,6 @@ from covanalyze.ir.program import Function
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.inputs import factories
 from covanalyze.languages.java.inputs.preparing import PreparedFactory, Step, written_fields
-from covanalyze.languages.java.inputs.validation.values import in_range
 from covanalyze.languages.java.program.classes import UserField
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.symbolic.modes.simplest import NoValue, made_by
@@ -50,7 +49,7 @@ def _remade(made: Datum, field: UserField) -> Datum | None:
     for factory in sorted(listed, key=lambda each: -len(each.parameters)):
         with suppress(NoValue):
             if _position(factory, field) is not None:
-                other = in_range(made_by(made.type, factory, 1))
+                other = made_by(made.type, factory, 1)
                 items = [
                     old
                     if (old := kept.get(each.name)) and old.type in each.type.candidates

@@ -36,14 +36,6 @@ def _integer(type: Type, value: int) -> Datum | None:
     return Datum(type, value) if fits else None
 
 
-def in_range(datum: Datum) -> Datum:
-    """With each integer within its type's range. The simplest date has zeros, and is no date."""
-    type = datum.type
-    if type.kind == "int" and type.low is not None and datum.value < type.low:
-        return Datum(type, type.low)
-    return replace(datum, items=tuple(map(in_range, datum.items)))
-
-
 def number(type: Type, amount: Decimal) -> Datum | None:
     """None if the type has no such value."""
     scale = max(-int(amount.normalize().as_tuple().exponent), 0)
@@ -70,7 +62,7 @@ def in_year(type: Type, year: int) -> Iterator[Datum]:
     seconds = (year - 1970) * _YEAR_SECONDS + 2 * 86_400
     for factory in type.cls.factories if type.cls else ():
         with suppress(NoValue):
-            made = in_range(made_by(type, factory, 0))
+            made = made_by(type, factory, 0)
             for first in made.items[:1]:
                 count = seconds if type.name == "Instant" else 1000 * seconds
                 value = count if first.type.name == LONG.name else year
