@@ -159,6 +159,7 @@ class Instances(Class):
 
     def __init__(self, cls: catalog.JdkClass, factories: Sequence[Function]) -> None:
         self.name = cls.name
+        self.cls = cls
         self.factories = factories
 
 

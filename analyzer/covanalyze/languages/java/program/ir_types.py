@@ -9,6 +9,7 @@ from covanalyze.ir.types import NONE, Type, union
 from covanalyze.languages.java import library
 from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.library.catalog import named
+from covanalyze.languages.java.library.factories import Instances
 from covanalyze.languages.java.program import types
 from covanalyze.languages.java.program.types import OBJECT, STRING, UNKNOWN, SourceClass, StaticType
 
@@ -51,7 +52,8 @@ def static_of(type: Type) -> StaticType:
     if type.name in types.PRIMITIVES:
         return types.PRIMITIVES[type.name].boxed
     # A class out of sight may share its simple name with one of the JDK's.
-    cls = class_of(type) or (None if type.kind == "mock" else named(type.name))
+    own = type.cls.cls if isinstance(type.cls, Instances) else class_of(type)
+    cls = own or (None if type.kind == "mock" else named(type.name))
     if isinstance(cls, JdkClass | SourceClass):
         return types.of_class(cls)
     return StaticType("foreign", type.name)
