@@ -11,7 +11,7 @@ from covanalyze.languages.java.program.compiled import CompiledClass
 from covanalyze.languages.java.program.functions import Lowered
 from covanalyze.languages.java.semantics import objects, operators
 from covanalyze.languages.java.semantics.bytecode import operations
-from covanalyze.languages.java.semantics.bytecode.instructions import Instruction, Listing
+from covanalyze.languages.java.semantics.bytecode.instructions import Instruction, Listing, targets
 from covanalyze.languages.java.semantics.bytecode.operations import Operation
 from covanalyze.languages.java.source.class_files import Member
 from covanalyze.languages.java.source.declarations import split_descriptor
@@ -59,6 +59,7 @@ class Method:
         self.name = f"{cls.name}.{member.name}()".replace(f"{cls.name}.<init>", f"new {cls.name}")
         self.listing = Listing(member)
         self._linked: dict[tuple[int, bool], Operation] = {}
+        self._is_summary = member.name in ("toString", "hashCode")
         self._counts: dict[int, int] = {}
 
     def operation(self, instruction: Instruction, is_creation: bool = False) -> Operation:
@@ -76,6 +77,17 @@ class Method:
             descriptor = self.cls.file.reference(call.operand).descriptor
             self._counts[call.at] = len(split_descriptor(descriptor)[0])
         return self._counts[call.at]
+
+    def only_remembers(self, store: Instruction) -> bool:
+        """Whether this `putfield` keeps the result of `toString` or `hashCode` for next time."""
+        at = self.listing.index[store.at]
+        if not (self._is_summary and at and at + 2 < len(self.listing.instructions)):
+            return False
+        stored, _, result, last = self.listing.instructions[at - 1 : at + 3]
+        # Later calls must jump past the store, to the same result.
+        is_skipped = any(result.at in targets(each) for each in self.listing.instructions[:at])
+        is_result = stored.name == "load" and stored[1:] == result[1:] and last.name == "return"
+        return is_skipped and is_result
 
     def is_shortcut(self, following: int) -> bool:
         """Whether the `==` before this index only spares a call of `equals` on its operand."""
@@ -172,6 +184,13 @@ class Frame:
 
     def _operate(self, instruction: Instruction, stack: list[Value], local: list[Value]) -> None:
         if self._statics is not None and self._on_own_static(instruction, stack, self._statics):
+            return
+        # A run may not change an object that tests share. Without this store it does the same.
+        is_shared = (
+            instruction.name == "putfield" and isinstance(it := stack[-2], Ref) and it.shared
+        )
+        if is_shared and self._method.only_remembers(instruction):
+            del stack[-2:]
             return
         self._m.steps += instruction.name[:6] == "invoke"
         unmade = self._unmade(instruction, stack)
