@@ -37,7 +37,7 @@ def _tests(*classes, **options):
 
 @pytest.fixture(scope="module")
 def analysis():
-    untested = ["**/Disk.java", "**/NightlyJob.java", "**/Account.java"]
+    untested = ["**/Disk.java", "**/*Job.java", "**/Account.java"]
     made = analyze(BANK, classpath=classpath(*SPRING_6), exclude=untested, timeout=3, jobs=1)
     assert not made.errors
     return made
@@ -195,9 +195,14 @@ def test_only_injected_collaborators_are_mocked_in_the_file_under_test(variants)
     assert own == {"Workflows.Search", "Workflows.Rule"}
 
 
-def test_the_receiver_is_never_a_mock(said):
-    assert "mock(NightlyJob" not in said("run")
-    assert "mock(AccountService" not in said("store")
+def test_the_receiver_is_never_a_mock():
+    text = " ".join(written_for(_tests("Job"), "run"))
+    assert "@Disabled" in text
+    assert "mock(" not in text
+
+
+def test_a_generic_base_class_is_not_tested_on_a_subclass_for_another_type(said):
+    assert "AccountService" not in said("store") + said("need")
 
 
 def test_a_response_is_checked_under_spring_5(tmp_path):
