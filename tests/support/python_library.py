@@ -70,6 +70,7 @@ def sample(letter, random):
 
 class _Language:
     unbound_error = "UnboundLocalError"
+    plain_mock = None
     longest = sys.maxsize
     exception = staticmethod(library.exception)
     describe = staticmethod(library.describe)
