@@ -51,7 +51,9 @@ def static_of(type: Type) -> StaticType:
     if type.name in types.PRIMITIVES:
         return types.PRIMITIVES[type.name].boxed
     # A class out of sight may share its simple name with one of the JDK's.
-    cls = class_of(type) or (None if type.kind == "mock" else named(type.name))
+    cls = class_of(type)
+    if not isinstance(cls, JdkClass | SourceClass) and type.kind != "mock":
+        cls = named(type.name)
     if isinstance(cls, JdkClass | SourceClass):
         return types.of_class(cls)
     return StaticType("foreign", type.name)
