@@ -6,11 +6,13 @@ that other rows start from is a harm too.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import NONE
+from covanalyze.languages.java.emit.unparsing import Verbatim
 from covanalyze.languages.java.globals import pollution
 from covanalyze.languages.java.globals.changes import Changes
 from covanalyze.languages.java.globals.initialization import initialization_of
@@ -29,6 +31,7 @@ from covanalyze.languages.java.semantics.bytecode import harm as bytecode_harm
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.modes.simplest import simplest
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.values import NULL, Unmodelled, Value
 
@@ -163,6 +166,13 @@ class ContainedRows:
         self.rows: set[Inputs] = set()
 
 
+def _with_values(datum: Datum) -> Datum:
+    """`--run` writes one script for many rows, with expressions in the place of their values."""
+    if isinstance(datum.value, Verbatim):
+        return simplest(datum.type)
+    return replace(datum, items=tuple(map(_with_values, datum.items))) if datum.items else datum
+
+
 class Footprint:
     """What one row's test runs."""
 
@@ -173,7 +183,8 @@ class Footprint:
     @cached_property
     def _run(self) -> concrete.Run:
         semantics = self._method.unit.program.semantics
-        return concrete.run(semantics, self._method, self._row, Limits(_STEPS), add_givens=False)
+        row = self._row._replace(arguments=tuple(map(_with_values, self._row.arguments)))
+        return concrete.run(semantics, self._method, row, Limits(_STEPS), add_givens=False)
 
     @property
     def _used(self) -> list[UserClass]:
