@@ -88,7 +88,8 @@ def test_no_class_is_trusted_that_lombok_wrote_without_one_of_its_fields(tmp_pat
         "A.java": "class A { static boolean f() { return new B().equals(new B()); } }",
     }
     write(tmp_path, files)
-    result = run("branch", tmp_path / "A.java", "--run", "--classpath", LOMBOK, "--format", "json")
+    options = "--run", "--classpath", LOMBOK, "--real", "B", "--format", "json"
+    result = run("branch", tmp_path / "A.java", *options)
     assert "what Lombok adds to B.java does not compile" in result.stderr
     assert not any(case["confirmed"] for case in cases(json.loads(result.stdout)))
 

@@ -71,7 +71,7 @@ def test_a_loop_on_a_constant_that_is_out_of_sight_still_compiles(tmp_path):
     subprocess.run(command, cwd=tmp_path / "library", check=True)
     text = LOOP.format(test=" && ".join(CONSTANT), after="")
     write(tmp_path, {"src/Loop.java": text})
-    options = "--run", "--classpath", tmp_path / "classes", "--timeout", "2"
+    options = "--run", "--classpath", tmp_path / "classes", "--real", "Flags", "--timeout", "2"
     report = run_json("branch", tmp_path / "src/Loop.java", *options)
     assert report["errors"] == []
     assert any(case["confirmed"] for case in report["functions"][0]["cases"])
