@@ -1,9 +1,12 @@
 """Two versions of a function: an input that tells them apart, or a proof."""
 
+import shutil
+
 import pytest
 
 from covanalyze.criteria.options import Options
 from covanalyze.suite.compare.comparing import compare
+from support.command import ROOT
 from support.verdicts import read
 
 FEE = "def f(n: int) -> int:\n    if n > 10:\n        return 0\n    return 5\n"
@@ -132,3 +135,27 @@ def test_a_change_in_calls_or_an_exceptions_fields_alone_is_found(compared, old,
 )
 def test_keywords_in_another_order_and_unknown_arguments_are_no_difference(compared, old, new):
     assert compared(PAY, old, new).verdict != "differs"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("level", "Refusal(404)", "Refusal(400)"),
+        ("level", "getLevel() > 2", "getLevel() > 3"),
+        ("close", 'send("boss", id)', 'send("staff", id)'),
+        ("raise", "mailer.send(ticket);", ""),
+        ("owner", '"nobody"', '"no one"'),
+        ("page", 'getParameter("view")', 'getParameter("show")'),
+        ("space", "free() > 100", "free() > 200"),
+        ("state", '"busy"', '"away"'),
+    ],
+)
+def test_a_change_is_found_in_java_that_has_stubs(tmp_path, name, old, new):
+    versions = []
+    for folder in "old", "new":
+        desk = shutil.copytree(ROOT / "fixtures/stored/mocks/desk", tmp_path / folder / "desk")
+        if folder == "new":
+            (desk / "Desk.java").write_text((desk / "Desk.java").read_text().replace(old, new))
+        language, source = read(desk / "Desk.java")
+        versions += [language, next(f for f in source.functions if f.name == f"Desk.{name}")]
+    assert compare(*versions, Options(timeout=30)).differences

@@ -120,7 +120,8 @@ class _Versions:
         given = []
         for name, datum in inputs.given:
             try:
-                text = "" if _portable(datum) else source.subject.language.unparse(datum)
+                is_portable = name.is_marker or _portable(datum)
+                text = "" if is_portable else source.subject.language.unparse(datum)
                 given.append((name, language.parse_typed(function, ANY, text) if text else datum))
             except InputError:
                 return None

@@ -7,7 +7,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Datum
 from covanalyze.ir.program import Function, Unsupported
-from covanalyze.ir.types import NONE, Type
+from covanalyze.ir.types import ANY, NONE, Type
 from covanalyze.ir.walk import walk
 from covanalyze.languages.java import library
 from covanalyze.languages.java.inputs import factories
@@ -111,6 +111,8 @@ def parse_value(method: UserMethod, parameter: str | None, text: str) -> Datum:
 
 
 def parse_typed(method: UserMethod, type: Type, text: str) -> Datum:
+    if type is ANY:
+        return _parse_as(method, types.OBJECT, text, as_input=True)
     declared = type.args[0] if type.kind == "union" else type  # then what a stub may throw
     if declared.kind == "any":  # rows try only some of its subtypes
         with suppress(InputError):
