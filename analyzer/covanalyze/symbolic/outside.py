@@ -119,9 +119,14 @@ def _label(name: str, key: Sequence[str] = (), call: int = 0) -> str:
     return f"{name}({listed})" + (f" #{call + 1}" if call else "")
 
 
-def answers_in_turn(m: "Machine", name: str) -> bool:
-    """Whether the row lists several results for this stub, as a table of cases may for any."""
-    return m.supplier is not None and m.supplier.stubs(_label(name, (), 1))
+def answers_in_turn(m: "Machine", name: str, key: tuple[str, ...]) -> bool:
+    """Whether the row lists this stub's results call by call, as a table of cases may for any."""
+    row = m.supplier
+    if row is None:
+        return False
+    if key:
+        return not row.is_open and row.stubs(_label(name)) and not row.stubs(_label(name, key))
+    return row.stubs(_label(name, (), 1))
 
 
 def next_answer(m: "Machine", name: str, key: tuple[str, ...], is_steady: bool) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 from functools import cache
 
@@ -9,6 +10,7 @@ import pytest
 
 import covanalyze
 from support.command import ROOT, run_json, write
+from support.junit import JARS, needs_junit
 
 FIXTURES = ROOT / "fixtures"
 STORED = FIXTURES / "stored" / "mocks"
@@ -59,6 +61,7 @@ def test_the_samples_have_each_way_of_writing_a_value():
         'request.getParameter("user")',
         "mockConstruction(Disk.class)",
         "this.mailer.stamp(any())",
+        "eachJob() calls back with #1",
         "any())",
         "others=defaults)",
     ]
@@ -155,3 +158,12 @@ def test_tables_from_before_rows_had_calls_still_pass(folder, name):
     assert [row["verdict"] for row in rows] == ["passed"] * len(stored)
     # The branches of an `Optional` were no goals then.
     assert [each["name"] for each in report["functions"] if each["cases"]] == ["Desk.owner"]
+
+
+@needs_junit
+def test_results_that_an_older_table_lists_in_turn_are_confirmed_by_a_real_run(folder):
+    shutil.copy(STORED / "cases.csv", folder)
+    functions = [f"--function={name}" for name in ("growth", "page", "close")]
+    path = os.pathsep.join(map(str, JARS))
+    _, rows = audit(DESK, "cases.csv", "--run", "--classpath", path, *functions)
+    assert {(row["verdict"], row["confirmed"]) for row in rows} == {("passed", True)}

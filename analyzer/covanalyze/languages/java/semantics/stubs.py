@@ -175,7 +175,7 @@ def _answered(
     )
     is_query = bool(returns and _QUERY.fullmatch(target.name))
     is_steady = is_own and is_query and not (site.is_polled or _NEVER_STEADY.fullmatch(target.name))
-    is_steady = is_steady and not outside.answers_in_turn(m, title)
+    is_steady = is_steady and not outside.answers_in_turn(m, title, site.key)
     key, is_steady = site.key if is_steady else (), is_steady and not arguments
     if m.concrete and m.supplier:
         is_query |= returns is not None and boundary.is_in_dependency(m)
