@@ -167,3 +167,17 @@ def test_results_that_an_older_table_lists_in_turn_are_confirmed_by_a_real_run(f
     path = os.pathsep.join(map(str, JARS))
     _, rows = audit(DESK, "cases.csv", "--run", "--classpath", path, *functions)
     assert {(row["verdict"], row["confirmed"]) for row in rows} == {("passed", True)}
+
+
+def test_a_receiver_is_read_as_written_though_it_could_be_made_otherwise(folder):
+    source = """class Till {
+        interface Settings { int limit(); }
+        int limit;
+        Till() {}
+        @jakarta.inject.Inject Till(Settings settings) { limit = settings.limit(); }
+        int over(int n) { return n - limit; }
+    }"""
+    table = 'this\tn\texpected\n\t3\t3\nunconstructed(Till.class, "limit", 1)\t3\t2\n'
+    write(folder, {"Till.java": source, "t.tsv": table})
+    _, rows = audit("Till.java", "t.tsv", "--function", "over")
+    assert [row["verdict"] for row in rows] == ["passed"] * 2

@@ -3,11 +3,12 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from covanalyze.base.errors import InputError
@@ -36,7 +37,7 @@ from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete
 from covanalyze.symbolic.modes.loading import RowSupplier
-from covanalyze.symbolic.modes.simplest import NoValue, simplest
+from covanalyze.symbolic.modes.simplest import NoValue, made_by, simplest
 from covanalyze.tables.conventions import is_dash
 from covanalyze.tables.source_text import (
     OTHERS_ARE_DEFAULTS,
@@ -47,6 +48,7 @@ from covanalyze.tables.source_text import (
 
 _STEPS = 400_000
 _MOST_SEEDS = 30
+_MOST_RECEIVERS = 4
 # A table rarely has all the digits of a float.
 _TOLERANCE = 1e-9
 _NUMBERS = ("bool", "int", "float")
@@ -187,6 +189,19 @@ def _tidied(text: str, types: Sequence[Type], octal: bool) -> str:
     return re.sub(r"\.0+$" if only_whole else "$", "", plain.replace(",", ""))
 
 
+def _instances(type: Type) -> Iterator[Datum]:
+    """The simplest from each of the first few factories."""
+    ways = (
+        (it, way)
+        for it in type.candidates
+        if it.kind == "object" and it.cls
+        for way in it.cls.factories
+    )
+    for own, factory in islice(ways, _MOST_RECEIVERS):
+        with suppress(NoValue):
+            yield made_by(own, factory, 0)
+
+
 class _Reader:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
@@ -279,6 +294,15 @@ class _Reader:
         arguments = tuple(
             self._argument(each, case.text(each.name, each.type.candidates)) for each in parameters
         )
+        row = self._row(case, arguments)
+        receiver = next((each for each in parameters[:1] if each.role == "receiver"), None)
+        if row.route.whole or not receiver or case.inputs.get(receiver.name, "").strip():
+            return row
+        # The row does not say which receiver it wants, and the first may need stubs to be made.
+        rows = (self._row(case, (each, *arguments[1:])) for each in _instances(receiver.type))
+        return next((each for each in rows if each.route.whole), row)
+
+    def _row(self, case: TableCase, arguments: tuple[Datum, ...]) -> Row:
         paths = self._renaming(case, arguments)
         cells = {numbered_paths.renamed(name, paths): text for name, text in case.given.items()}
         inputs = self._setting(Inputs(arguments), cells)

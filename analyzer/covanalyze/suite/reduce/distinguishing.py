@@ -31,7 +31,7 @@ def _blanks(function: Function, row: Row) -> list[tuple[Place, Datum]]:
     for place in every:
         type = place.datum.type
         if type.kind in ("str", "int") and not place.datum.value and not _is_character(type):
-            new = next(texts if type.kind == "str" else numbers, None)
+            new = next(texts, None) if type.kind == "str" else next(numbers)
             if new and (datum := scalar(type, new)):
                 found.append((place, datum))
     return found

@@ -422,7 +422,7 @@ class MockingWriter(ScriptWriter):
             or any(map(self.is_untyped, data.values()))
         ) and (self._knows_calls or not any(given.key for given, _ in method.results.values()))
         for listed, answers in self._cases(Callee(self, type, called), method):
-            while len(answers) > 1 and _is_same(*answers[-2:], data):
+            while len(answers) > 1 and _is_same(answers[-2], answers[-1], data):
                 answers = answers[:-1]
             prefix = "then" if is_plain or called.static else "do"
             steps = [

@@ -229,7 +229,7 @@ def _default(type: StaticType) -> Datum:
 
 def _fields(f: Frame, cls: UserClass, parts: Sequence[Syntax]) -> Datum:
     """A result written as `Name(field=value)`."""
-    fields = []
+    fields: list[tuple[str, Datum]] = []
     for part in parts:
         if part.text == OTHERS_ARE_DEFAULTS:
             others = (it for it in cls.instance_fields.items() if it[0] not in dict(fields))

@@ -52,7 +52,7 @@ class UnconstructedFactory(Lowered):
         return (ir.Return(ir.Op(self._build, tuple(map(ir.Load, self.locals_in)), line), line),)
 
 
-def _is_possible(cls: UserClass) -> bool:
+def is_possible(cls: UserClass) -> bool:
     """The compiler copies a constant field's value into its readers, and a hidden field cannot be
     told by its name from the one that hides it."""
     if cls.kind != "class" or cls.abstract or cls.snippet or cls.enum:
@@ -115,7 +115,7 @@ def _is_stuck(run: concrete.Run) -> bool:
 
 def defies_construction(cls: UserClass) -> bool:
     """Whether rows may have to make its instances without running a constructor."""
-    return _is_possible(cls) and (not cls.factories or bool(cls.analysis(_Trials).stopped))
+    return is_possible(cls) and (not cls.factories or bool(cls.analysis(_Trials).stopped))
 
 
 def stubs_may_help(options: Sequence[Type]) -> bool:

@@ -193,7 +193,7 @@ class ObjectReader:
         base, cls = made.factory, self._class_of(made)
         assert base is not None
         if isinstance(base, PreparedFactory) and not base.finish:
-            base, steps = base.base, [*base.steps, *steps]
+            steps, base = [*base.steps, *steps], base.base
         factory = preparing.after(cls, base, steps)
         return Datum(made.type, items=(*made.items, *values), factory=factory)
 
@@ -257,7 +257,7 @@ class ObjectReader:
     def _unconstructed(self, parts: Sequence[Syntax]) -> Datum:
         """`unconstructed(C.class, "field", value, ...)`."""
         cls = self._class_named(parts[0]).cls if parts else None
-        if not (isinstance(cls, UserClass) and unconstructed.defies_construction(cls)):
+        if not (isinstance(cls, UserClass) and unconstructed.is_possible(cls)):
             raise Unmodelled
         fields, values = self._fields(cls, parts[1:])
         factory = unconstructed.UnconstructedFactory(cls, fields)
