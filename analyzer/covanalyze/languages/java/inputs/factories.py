@@ -156,6 +156,10 @@ def _effort_of_class(cls: UserClass) -> tuple[int, ...]:
 
 def concrete_types(cls: UserClass) -> list[Type]:
     """The classes that rows instantiate for this one: itself, and subclasses near it."""
+    if isinstance(cls, CompiledClass):
+        permitted = (cls.classes.type_named(it).cls for it in cls.file.permitted_subclasses)
+        if enums := [it.type for it in permitted if it and it.kind == "enum"]:
+            return enums  # as `HttpStatus` stands for `HttpStatusCode`
     found = [cls] if not cls.abstract or cls.factories else []
     if not (cls.closed or cls.compiled):
         usable = (it for it in subclasses.near(cls) if it.members or has_visible_factory(it))

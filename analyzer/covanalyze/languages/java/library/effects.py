@@ -52,6 +52,7 @@ _TABLE = [
     # Logging. Whatever configures it, or makes a handler, is not listed.
     (LOGS, LOGGER_FACTORIES.pattern),
     (LOGS, rf"({LOGGERS.pattern}) \. ({LOG_METHODS.pattern} | is\w+ | get(Name|Level) | at\w+) \("),
+    (PURE, r"javax\.management\.openmbean\."),
     (LOGS, r"org\.jboss\.logging\.Logger\.getMessageLogger\("),
     (LOGS, r"org\.slf4j\.(Marker(Factory)? | spi\.LoggingEventBuilder | MDC)\."),
     (LOGS, r"com\.google\.common\.flogger\.FluentLogger\. | java\.lang\.System\.(out|err)$"),

@@ -13,10 +13,7 @@ from covanalyze.languages.java.semantics import logs
 from covanalyze.languages.java.syntax.tree import Syntax
 
 # With one of these in it, the guarded code does more than log.
-_ESCAPES = (
-    *(f"{kind}_statement" for kind in ("return", "throw", "break", "continue", "yield")),
-    *("assignment_expression", "update_expression"),
-)
+_ESCAPES = [f"{kind}_statement" for kind in ("return", "throw", "break", "continue", "yield")]
 
 
 def _is_logger(f: Frame, name: Syntax) -> bool:
@@ -35,7 +32,10 @@ def is_fixed_level(f: Frame, statement: Syntax) -> bool:
     logger = test.get("object")
     if not (logger and logs.LEVEL_QUERY.fullmatch(test["name"].text) and _is_logger(f, logger)):
         return False
-    return not any(statement.descendants(*_ESCAPES))
+    own = {each["name"].text for each in statement.descendants("variable_declarator")}
+    stores = statement.descendants("assignment_expression", "update_expression")
+    assigned = {(each.get("left") or each.children[0]).text for each in stores}
+    return assigned <= own - set(f.names) and not any(statement.descendants(*_ESCAPES))
 
 
 def lower(f: Frame, statement: Syntax) -> ir.Stmt:

@@ -50,7 +50,11 @@ def _lacking(cls: UserClass) -> set[str]:
     unit = cls.unit
     if unit.program.settings.classpath is None:
         return set()
-    names = (it for it in unit.imports if f"@{it}" not in unit.text)
+    names = (
+        name
+        for name, imported in unit.imports.items()
+        if f"@{name}" not in unit.text and not imported.startswith("lombok.")
+    )
     return {
         name for name in names if is_missing(unit.qualified_type(unit.imports[name]), unit.program)
     }

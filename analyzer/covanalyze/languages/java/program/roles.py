@@ -32,7 +32,10 @@ _WORKERS = re.compile(
     r"\w(Service|Repository|Dao|DAO|Gateway|Template|Facade|Publisher|Sender|Executor|Scheduler"
     r"|Connection|DataSource|Manager|Client|Mapper|Controller)(Impl)?$"
 )
-_HOLDERS = ("lang.Throwable", "lang.Record", "util.Map", "util.Collection")
+_HOLDERS = (
+    *("java.lang.Throwable", "java.lang.Record", "java.util.Map", "java.util.Collection"),
+    "org.springframework.http.HttpEntity",
+)
 _SETTER = re.compile(r"set[A-Z]")
 _ASKS_LEVEL = re.compile(r"\.is(\w+Enabled|Loggable)\(")
 
@@ -153,7 +156,7 @@ def has_setters(cls: UserClass) -> bool:
 
 def _holds_data(cls: UserClass) -> bool:
     """For a dependency's class: a bean, a value, an exception or a collection."""
-    if any(f"java.{name}" in cls.ancestors for name in _HOLDERS):
+    if any(name in cls.ancestors for name in _HOLDERS):
         return True
     fields = cls.instance_fields.values()
     is_open = has_setters(cls) or any("public" in it.modifiers and not it.final for it in fields)

@@ -1,5 +1,6 @@
 """The exception that a stub throws to reach a handler."""
 
+import re
 from dataclasses import replace
 from functools import cache, lru_cache
 
@@ -20,18 +21,25 @@ from covanalyze.symbolic.modes.simplest import NoValue, made_by
 _MESSAGE = "stubbed"
 
 
-def _with_message(datum: Datum) -> Datum:
-    items = (replace(it, value=_MESSAGE) if it.type.kind == "str" else it for it in datum.items)
-    return replace(datum, items=tuple(items))
+def _telling(argument: Datum, cls: UserClass) -> Datum:
+    """A message, or the error code or status that the file under test names first."""
+    kind, codes, tested = argument.type.kind, argument.type.cls, cls.unit.program.tested
+    if kind == "enum" and codes and tested:
+        named = re.findall(r"\w+", tested.text)
+        usual = "BAD_REQUEST" if "Client" in cls.simple else "INTERNAL_SERVER_ERROR"
+        found = (it for it in (*named, usual) if it in codes.members)
+        return replace(argument, value=next(found, argument.value))
+    return replace(argument, value=_MESSAGE) if kind == "str" else argument
 
 
 def _own(cls: UserClass) -> Datum | None:
     """By the first factory that is followed to its end."""
     for factory in cls.factories:
         try:
-            datum = _with_message(made_by(cls.type, factory, 0))
+            datum = made_by(cls.type, factory, 0)
         except NoValue:
             continue
+        datum = replace(datum, items=tuple(_telling(each, cls) for each in datum.items))
         run = concrete.run(cls.unit.program.semantics, factory, Inputs(datum.items), Limits())
         if run.outcome and not (run.stopped or run.outcome.error or run.inputs.given):
             return datum

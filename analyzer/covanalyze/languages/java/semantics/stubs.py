@@ -29,6 +29,8 @@ _MOCKABLE_STATICS = re.compile(
 )
 _QUERY = re.compile(r"(get|is|has|contains|find|lookup)([A-Z]\w*)?|toString|name|size")
 _NEVER_STEADY = re.compile(r"has(Next|More)\w*|getAnd\w+|getNext\w*")
+# A getter of one of these makes a new one for each call.
+_USED_UP = ("Stream", "Iterator", "Enumeration")
 
 
 class CallSite(NamedTuple):
@@ -175,6 +177,7 @@ def _answered(
     )
     is_query = bool(returns and _QUERY.fullmatch(target.name))
     is_steady = is_own and is_query and not (site.is_polled or _NEVER_STEADY.fullmatch(target.name))
+    is_steady = is_steady and site.result.erased.simple not in _USED_UP
     is_steady = is_steady and not outside.answers_in_turn(m, title, site.key)
     key, is_steady = site.key if is_steady else (), is_steady and not arguments
     if m.concrete and m.supplier:

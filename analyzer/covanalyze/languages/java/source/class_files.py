@@ -213,6 +213,11 @@ class ClassFile:
     def is_sealed(self) -> bool:
         return "PermittedSubclasses" in self._attributes
 
+    @property
+    def permitted_subclasses(self) -> Sequence[str]:
+        cursor = _Cursor(self._attributes.get("PermittedSubclasses", b"\0\0"))
+        return [self.class_name(each) for each in cursor.numbers()]
+
     @cached_property
     def bootstrap_methods(self) -> Sequence[tuple[Reference, list[int]]]:
         """What links each `invokedynamic`, with its arguments as indexes into the pool."""

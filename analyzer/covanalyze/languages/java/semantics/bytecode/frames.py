@@ -139,7 +139,8 @@ class Frame:
             elif name[:2] == "if" or name in ("goto", "switch"):
                 m.spend(1)
                 if m.steps > self._deadline:
-                    raise Unmodelled(self._method.name)
+                    # The solver's many paths say nothing of how long one run takes.
+                    raise Unmodelled(self._method.name) if m.concrete else PathEnded
                 ways = self._ways(instruction, index, stack)
                 if len(ways) > 1:
                     return self._fork(ways, stack, local, forks)
