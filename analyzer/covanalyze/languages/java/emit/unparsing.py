@@ -9,6 +9,7 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.inputs import factories, preparing, unconstructed
 from covanalyze.languages.java.inputs.preparing import PreparedFactory
 from covanalyze.languages.java.program import ir_types, overloads, types
+from covanalyze.languages.java.program.class_literals import LiteralFactory
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import OUTER, UserMethod
 from covanalyze.languages.java.program.types import StaticType
@@ -168,6 +169,8 @@ class Unparser:
             pairs = zip(factory.locals_in, datum.items, strict=True)
             listed = [f'"{name}", {self.value(item, f"{path}.{name}")}' for name, item in pairs]
             return self.without_constructor(types.of_class(factory.cls), listed)
+        if isinstance(factory, LiteralFactory):
+            return self.class_literal(factory.named)
         if isinstance(datum.value, UserField):
             return self.static_field(datum.value)
         if kind == "code":

@@ -19,7 +19,7 @@ from covanalyze.languages.java.lowering.constant_expressions import literal, rea
 from covanalyze.languages.java.lowering.conversions import assigned, convert, joined_type
 from covanalyze.languages.java.lowering.frame import Frame, Typed, operation
 from covanalyze.languages.java.lowering.operations import binary, operand_of, operands, prefixed
-from covanalyze.languages.java.program import types
+from covanalyze.languages.java.program import class_literals, types
 from covanalyze.languages.java.program.names import dimensions
 from covanalyze.languages.java.program.types import (
     INT,
@@ -27,7 +27,7 @@ from covanalyze.languages.java.program.types import (
     UNKNOWN,
     StaticType,
 )
-from covanalyze.languages.java.semantics import arrays, objects, unknowns
+from covanalyze.languages.java.semantics import arrays, unknowns
 from covanalyze.languages.java.syntax.tree import Syntax
 from covanalyze.symbolic.values import Bool, Int
 
@@ -73,7 +73,7 @@ def lower(f: Frame, node: Syntax, wanted: StaticType = UNKNOWN) -> Typed:
         case "class_literal":
             named = f.resolve(node.children[0])
             type = replace(types.jdk("java.lang.Class"), args=(named.boxed,))
-            return Typed(ir.Const(objects.class_literal(named)), type)
+            return Typed(ir.Const(class_literals.value_of(named)), type)
     written = read_literal(node)
     if f.unit.private and written.constant is not None:
         return Typed(ir.Op(unknowns.private_value(written.type), (), node.line), written.type)

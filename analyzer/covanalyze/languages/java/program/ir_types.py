@@ -10,7 +10,7 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.library.catalog import named
 from covanalyze.languages.java.library.factories import Instances
-from covanalyze.languages.java.program import types
+from covanalyze.languages.java.program import class_literals, types
 from covanalyze.languages.java.program.types import OBJECT, STRING, UNKNOWN, SourceClass, StaticType
 
 CONTAINERS = (
@@ -92,6 +92,24 @@ def witness(static: StaticType) -> StaticType:
     return bounds[0]
 
 
+def _takes_any(static: StaticType) -> bool:
+    wildcard = static.args[0].variable if static.args else None
+    if wildcard is None:
+        return not static.args
+    is_free = not wildcard.lower and all(each == OBJECT for each in wildcard.bounds)
+    return is_free and static.args[0].name == "?"
+
+
+def _class_named_by(static: StaticType) -> StaticType | None:
+    """The class whose literal a test can pass for this `Class<...>`."""
+    argument = static.args[0] if static.args else STRING
+    named, bounds = witness(argument), argument.variable.bounds if argument.variable else ()
+    cls = named.cls
+    is_public = isinstance(cls, JdkClass) or (cls is not None and "public" in cls.modifiers)
+    fits = all(types.is_subtype(named, each.erased) for each in bounds)
+    return named if cls and is_public and fits and not types.own_type(cls).args else None
+
+
 def input_type(static: StaticType) -> Type:
     """What rows try for an input of this type, and what proofs assume of it."""
     if static.kind == "variable":
@@ -105,6 +123,12 @@ def input_type(static: StaticType) -> Type:
     if isinstance(cls, JdkClass):
         if static.primitive or static.name == STRING.name:
             return replace(declared_type(static) or NONE, name=cls.name)
+        if cls.name == "Class" and (named := _class_named_by(static)):
+            options = (class_literals.datum_of(named).type, NONE)
+            offered = guessed(static, options, library.input_type(cls).bound)
+            return (
+                replace(offered, name=class_literals.ANY_CLASS) if _takes_any(static) else offered
+            )
         return library.input_type(cls, [input_type(each) for each in static.args])
     if cls is None:
         if static.kind == "foreign" and not static.name.endswith("&"):

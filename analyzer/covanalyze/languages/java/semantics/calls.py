@@ -10,6 +10,7 @@ from covanalyze.languages.java.library.catalog import member as member_named
 from covanalyze.languages.java.library.formatting import unknown_text
 from covanalyze.languages.java.library.kinds import NULL_POINTER, is_null
 from covanalyze.languages.java.library.objects import identity_hash
+from covanalyze.languages.java.library.protocols import ClassObject
 from covanalyze.languages.java.program import (
     ir_types,
     overloads,
@@ -32,7 +33,7 @@ from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.values import NULL, Bool, Mock, Opaque, Ref, Union, Unmodelled, Value
 
 _OF_OBJECT = ("equals", "hashCode", "toString", "getClass")
-_MOCK_CLASS, _SUBCLASS = "the class of a mock", "the class of a test's own subclass"
+_MOCK_CLASS = "the class of a mock"
 _CLASS_NAMES = ("getName", "getSimpleName", "getTypeName")
 
 
@@ -157,7 +158,7 @@ def _on_mock(
     if shape == ("hashCode", 0):
         return identity_hash(m, this)
     if shape == ("getClass", 0):
-        return m.unknown(_MOCK_CLASS, [this], ANY, (), pure=True)
+        return _class_of_stand_in(m, _MOCK_CLASS, this)
     if shape == ("toString", 0):
         called = signatures.of_member(member_named("Object.toString()"))
     return on_mock(m, this, called, arguments, site)
@@ -180,9 +181,12 @@ def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> 
             return _on_mock(m, this, called, values[1:], site)
         cls = this.type.cls
         if member.name == "getClass" and isinstance(cls, UserClass) and cls.abstract:
-            return m.unknown(_SUBCLASS, values, ANY, (), pure=True)
-        if member.name in _CLASS_NAMES and _is_class_of_stand_in(m, this):
+            return _class_of_stand_in(m, "the class of a test's own subclass", this)
+        if isinstance(this, _StandInClass) and member.name in _CLASS_NAMES:
             return unknown_text(m, _MOCK_CLASS)
+        if isinstance(this, ClassObject) and len(values) == 2 and not m.proving:
+            if answer := _about_class(m, this, member.name, values[1]):
+                return answer
         if member.outside and this is not NULL and not isinstance(cls, UserClass):
             return world.call(m, called, title, values, site)
         result = real(m, *values)
@@ -193,9 +197,34 @@ def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> 
     return call
 
 
-def _is_class_of_stand_in(m: Machine, value: Value) -> bool:
-    cause = m.trace.cause_of(value.name) if isinstance(value, Opaque) else None
-    return cause is not None and cause.detail in (_MOCK_CLASS, _SUBCLASS)
+class _StandInClass(Opaque):
+    """What `getClass()` gives for a mock or a test's own subclass. It has their supertypes."""
+
+    __slots__ = ("instance",)
+    instance: Value
+
+
+def _class_of_stand_in(m: Machine, what: str, instance: Value) -> Value:
+    unknown = m.unknown(what, [instance], ANY, (), pure=True)
+    if m.proving or not isinstance(unknown, Opaque):
+        return unknown
+    known = _StandInClass(unknown.name)
+    known.instance = instance
+    return known
+
+
+def _about_class(m: Machine, this: ClassObject, name: str, other: Value) -> Value | None:
+    """Answers `isInstance` and `isAssignableFrom` for a stand-in, as `instanceof` would."""
+    if m.concrete and name in ("isAssignableFrom", "equals"):
+        findings.compared(m, this, other)
+    cls = this.cls
+    if not isinstance(cls, UserClass | JdkClass) or this.payload != cls.name:
+        return None
+    if name == "isAssignableFrom" and isinstance(other, _StandInClass):
+        return objects.instance_test(types.of_class(cls))(m, other.instance)
+    if name == "isInstance" and isinstance(other, Mock):
+        return objects.instance_test(types.of_class(cls))(m, other)
+    return None
 
 
 def _is_mock(value: Value) -> bool:

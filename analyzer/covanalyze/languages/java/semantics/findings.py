@@ -12,7 +12,8 @@ from covanalyze.ir.data import Datum
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.library.kinds import Held
-from covanalyze.languages.java.program import ir_types, types
+from covanalyze.languages.java.library.protocols import ClassObject
+from covanalyze.languages.java.program import class_literals, ir_types, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.hooks import FieldSetting
 from covanalyze.languages.java.program.types import StaticType
@@ -196,9 +197,22 @@ def other_class(m: Machine, value: Value, wanted: StaticType, is_cast: bool) -> 
             m.findings.is_ill_typed |= not m.catching
 
 
+def _offer_literal(m: Machine, source: Source, literal: ClassObject) -> None:
+    cls = literal.cls
+    if source.declared.name != class_literals.ANY_CLASS or not isinstance(
+        cls, UserClass | JdkClass
+    ):
+        return
+    if literal.payload == cls.name and not (isinstance(cls, UserClass) and (cls.site or cls.base)):
+        datum = class_literals.datum_of(types.of_class(cls))
+        m.findings.alternatives.append(Replacement(source, datum))
+
+
 def compared(m: Machine, a: Value, b: Value) -> None:
     """An input that is compared with a constant object could be that constant."""
     for one, other in ((a, b), (b, a)):
+        if isinstance(other, ClassObject) and (source := m.findings.sources.get(one)):
+            _offer_literal(m, source, other)
         cls = other.type.cls
         if (
             isinstance(one, Ref | Mock)

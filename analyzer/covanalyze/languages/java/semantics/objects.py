@@ -213,14 +213,6 @@ def erased_result(type: StaticType) -> OpModel:
     return check
 
 
-def class_literal(named: StaticType) -> Value:
-    innermost = named.erased
-    while innermost.kind == "array":
-        innermost = innermost.element
-    name = named.erased.name if innermost.kind == "foreign" else named.simple
-    return library.class_literal(name, innermost.cls)
-
-
 def create(m: Machine, cls: UserClass, hidden: Sequence[tuple[str, Value]] = ()) -> Value:
     """What `new` gives: a mock, if the row replaces the class's constructors."""
     name = cls.constructors[0].stub_name if cls.constructors else None

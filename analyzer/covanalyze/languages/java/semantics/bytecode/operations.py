@@ -13,7 +13,7 @@ from covanalyze.ir.types import Type
 from covanalyze.languages.java import library
 from covanalyze.languages.java.library import BOOLEAN, INT, StaticField
 from covanalyze.languages.java.library.kinds import is_null, wrapped
-from covanalyze.languages.java.program import overloads, types
+from covanalyze.languages.java.program import class_literals, overloads, types
 from covanalyze.languages.java.program.compiled import CompiledClass, CompiledClasses
 from covanalyze.languages.java.program.functions import Synthetic
 from covanalyze.languages.java.program.types import StaticType
@@ -86,7 +86,7 @@ def _constant(value: Value) -> Operation:
 def _literal(cls: CompiledClass, index: int) -> Value:
     tag = cls.file.entry(index)[0]
     if tag == class_files.CLASS:
-        return objects.class_literal(cls.classes.type_of(cls.file.class_name(index)))
+        return class_literals.value_of(cls.classes.type_of(cls.file.class_name(index)))
     if tag != class_files.STRING and tag not in _LITERALS:
         raise Unmodelled("a constant that is computed")
     value = cls.file.literal(index)
