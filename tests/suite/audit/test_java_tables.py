@@ -181,3 +181,16 @@ def test_a_receiver_is_read_as_written_though_it_could_be_made_otherwise(folder)
     write(folder, {"Till.java": source, "t.tsv": table})
     _, rows = audit("Till.java", "t.tsv", "--function", "over")
     assert [row["verdict"] for row in rows] == ["passed"] * 2
+
+
+def test_a_table_need_not_tell_overloads_apart(folder):
+    source = """class Till {
+        interface Prices { int of(int code); int of(String[] names); }
+        static int gap(Prices prices) { return prices.of(1) - prices.of(new String[0]); }
+    }"""
+    head = "prices\tgiven\texpected\n"
+    givens = {"prices.of() = 5": 0, "prices.of() = 5; prices.of() #2 = 3": 2}
+    lines = [f"mock(Till.Prices.class)\t{given}\t{result}\n" for given, result in givens.items()]
+    write(folder, {"Till.java": source, "t.tsv": "".join([head, *lines])})
+    _, rows = audit("Till.java", "t.tsv")
+    assert [row["verdict"] for row in rows] == ["passed"] * 2

@@ -1,6 +1,7 @@
 """Running a row of a table, whose givens are text. Which it needs shows only as it runs."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Set
 from dataclasses import replace
@@ -21,6 +22,8 @@ from covanalyze.symbolic.values import Value
 
 # Whatever the code does with a table's mock, it stays one.
 _MOCK = Datum(PLAIN_MOCK)
+# The parameter types in `out.write[byte[], int]()`, which tell an overload from the others.
+_OVERLOAD = re.compile(r"\[(?:[^\W\d][\w$.]*+(?:\[\])*(?:, )?)*\](?=\()")
 
 
 def _numbered(stub: str, call: int) -> str:
@@ -56,7 +59,7 @@ class TableSupplier(RowSupplier):
         self.answered: set[str] = set()
 
     def stubs(self, name: str) -> bool:
-        is_call = "(" in name and name in self._cells
+        is_call = "(" in name and not {name, _OVERLOAD.sub("", name)}.isdisjoint(self._cells)
         return is_call or name in self._patched or super().stubs(name)
 
     def given(self, m: Machine, given: Given) -> Value:
@@ -79,13 +82,18 @@ class TableSupplier(RowSupplier):
             names = [given.name, *([given.target.name] if isinstance(given.target, Global) else [])]
             return given, next((name for name in names if name in self._cells), None)
         # A table may list results in turn, whatever the keys: `os.getenv()`, `os.getenv() #2`.
-        call = max(min(self._calls[stub], STUB_RESULTS - 1), given.call)
-        earlier = (_numbered(stub, each) for each in reversed(range(call + 1)))
+        # It may do so for all overloads together, as where their class was out of sight.
+        is_apart = _numbered(stub, 0) in self._cells
+        listed = stub if is_apart else _OVERLOAD.sub("", f"{stub}(")[:-1]
+        call = max(min(self._calls[listed], STUB_RESULTS - 1), given.call)
+        earlier = (_numbered(listed, each) for each in reversed(range(call + 1)))
         cell = next((name for name in earlier if name in self._cells), None)
         if cell is None:
             return given, None
-        if given.key or self._calls[stub]:
-            self._calls[stub] = call + 1
+        if listed != stub and _numbered(listed, 1) not in self._cells:
+            return given, cell
+        if given.key or self._calls[listed] or listed != stub:
+            self._calls[listed] = call + 1
         return replace(given, name=_numbered(stub, call), call=call, key=()), cell
 
     def _datum(self, m: Machine, given: Given, cell: str | None) -> Datum | None:
