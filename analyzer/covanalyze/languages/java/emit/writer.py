@@ -231,7 +231,7 @@ class ScriptWriter(Unparser):
         return chosen
 
     def declare(self, type: StaticType, hint: str, value: str) -> str:
-        if value in self._declared:
+        if value in self._declared or value.endswith(".class"):
             return value
         name = self.variable(hint)
         self._declared.add(name)

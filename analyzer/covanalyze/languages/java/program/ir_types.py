@@ -92,14 +92,6 @@ def witness(static: StaticType) -> StaticType:
     return bounds[0]
 
 
-def _takes_any(static: StaticType) -> bool:
-    wildcard = static.args[0].variable if static.args else None
-    if wildcard is None:
-        return not static.args
-    is_free = not wildcard.lower and all(each == OBJECT for each in wildcard.bounds)
-    return is_free and static.args[0].name == "?"
-
-
 def _class_named_by(static: StaticType) -> StaticType | None:
     """The class whose literal a test can pass for this `Class<...>`."""
     argument = static.args[0] if static.args else STRING
@@ -126,9 +118,8 @@ def input_type(static: StaticType) -> Type:
         if cls.name == "Class" and (named := _class_named_by(static)):
             options = (class_literals.datum_of(named).type, NONE)
             offered = guessed(static, options, library.input_type(cls).bound)
-            return (
-                replace(offered, name=class_literals.ANY_CLASS) if _takes_any(static) else offered
-            )
+            takes_any = all(each == OBJECT for each in static.args)  # as `Class<?>` is read
+            return replace(offered, name=class_literals.ANY_CLASS) if takes_any else offered
         return library.input_type(cls, [input_type(each) for each in static.args])
     if cls is None:
         if static.kind == "foreign" and not static.name.endswith("&"):

@@ -184,9 +184,8 @@ def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> 
             return _class_of_stand_in(m, "the class of a test's own subclass", this)
         if isinstance(this, _StandInClass) and member.name in _CLASS_NAMES:
             return unknown_text(m, _MOCK_CLASS)
-        if isinstance(this, ClassObject) and len(values) == 2 and not m.proving:
-            if answer := _about_class(m, this, member.name, values[1]):
-                return answer
+        if len(values) == 2 and (answer := _about_class(m, this, member.name, values[1])):
+            return answer
         if member.outside and this is not NULL and not isinstance(cls, UserClass):
             return world.call(m, called, title, values, site)
         result = real(m, *values)
@@ -213,8 +212,10 @@ def _class_of_stand_in(m: Machine, what: str, instance: Value) -> Value:
     return known
 
 
-def _about_class(m: Machine, this: ClassObject, name: str, other: Value) -> Value | None:
+def _about_class(m: Machine, this: Value, name: str, other: Value) -> Value | None:
     """Answers `isInstance` and `isAssignableFrom` for a stand-in, as `instanceof` would."""
+    if m.proving or not isinstance(this, ClassObject):
+        return None
     if m.concrete and name in ("isAssignableFrom", "equals"):
         findings.compared(m, this, other)
     cls = this.cls
