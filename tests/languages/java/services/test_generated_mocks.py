@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 
 from covanalyze import analyze
-from support.command import write
+from support.command import run, write
 from support.jars import classpath, jars, needs_maven
 from support.java_services import BANK, SPRING_5, SPRING_6, written_for
 from support.junit import needs_junit, run_junit
@@ -154,6 +154,10 @@ def test_what_is_said_with_or_without_jars(said, variant, method, patterns):
         ("transfer", ["assertEquals(HttpStatus.CONFLICT, error.getStatusCode())"]),
         ("close", ["verify(accounts).deleteById(", "verify(accounts, never()).deleteById("]),
         ("balance", ["mock(Accounts.class)", "findById("]),
+        ("quote", ["new HttpClientErrorException(HttpStatus.NOT_FOUND)", 'assertEquals("odd"']),
+        ("supports", ["supports(Principal.class)", "supports(Object.class)"]),
+        ("isNamed", ["mock(Principal.class)", "assertEquals(1, "]),
+        ("branches", ["assertEquals(-1L, ", ".stream())"]),
     ],
 )
 def test_what_is_said_with_jars(said, method, parts):
@@ -210,3 +214,13 @@ def test_a_response_is_checked_under_spring_5(tmp_path):
     assert "assertEquals(HttpStatus.CONFLICT, " in " ".join(written_for(files, "find"))
     results = run_junit(files, [BANK / "Responses.java"], tmp_path, jars(*SPRING_5))
     assert (results["failed"], results["disabled"], len(results["passed"])) == ([], [], 4)
+
+
+@pytest.mark.parametrize("method", ["supports", "screened"])
+def test_rows_with_class_literals_and_lambdas_can_be_audited(tmp_path, method):
+    source, table = BANK / "Remote.java", tmp_path / "cases.csv"
+    run("branch", source, "--function", method, "--format", "csv", "-o", table)
+    result = run(
+        "audit", "branch", source, "--function", method, "--cases", table, "--fail-under", "100"
+    )
+    assert result.exit_code == 0, result.output

@@ -1,6 +1,6 @@
 """Reading what a user writes beside the source: values and preconditions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from covanalyze.base.errors import InputError
@@ -12,10 +12,11 @@ from covanalyze.ir.walk import walk
 from covanalyze.languages.java import library
 from covanalyze.languages.java.inputs import factories
 from covanalyze.languages.java.inputs.written_objects import ObjectReader
+from covanalyze.languages.java.library.factories import Factory
 from covanalyze.languages.java.lowering import bodies, conversions, expressions, places
 from covanalyze.languages.java.lowering.bodies import BodyFrame
 from covanalyze.languages.java.lowering.frame import Frame
-from covanalyze.languages.java.program import ir_types, types
+from covanalyze.languages.java.program import class_literals, ir_types, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
 from covanalyze.languages.java.program.names import named_type
@@ -168,6 +169,10 @@ def _read(f: Frame, node: Syntax, type: StaticType, as_input: bool, runs_factori
         return _read(f, part, wanted, True, runs_factories)
 
     reader, bare = ObjectReader(f, inner, runs_factories), node.bare
+    if as_input and bare.kind == "class_literal" and type.erased.name == "java.lang.Class":
+        return class_literals.datum_of(f.resolve(bare.children[0]))
+    if as_input and (constant := _constant_lambda(bare, type, inner)):
+        return constant
     if reader.cannot_run(bare):
         datum = reader.datum(bare, type)
         if types.is_subtype(ir_types.static_of(datum.type), type.erased) is False:
@@ -183,6 +188,26 @@ def _read(f: Frame, node: Syntax, type: StaticType, as_input: bool, runs_factori
         raise Unmodelled
     with f.scope():
         return _evaluated(f, rest, type, as_input, held)
+
+
+def _constant_lambda(
+    node: Syntax, type: StaticType, read: Callable[[Syntax, StaticType], Datum]
+) -> Datum | None:
+    """A lambda as rows write one: it does nothing, or always gives one value."""
+    while node.kind == "cast_expression":
+        node = node["value"].bare
+    if node.kind != "lambda_expression" or not (method := overloads.functional_method(type)):
+        return None
+    made, body = ir_types.input_type(type).candidates[0], node["body"]
+    factory = next(iter(made.cls.factories), None) if made.kind == "object" and made.cls else None
+    if not (isinstance(factory, Factory) and "->" in factory.template):
+        return None
+    if body.kind == "block":
+        return None if body.children or factory.parameters else Datum(made, factory=factory)
+    if not factory.parameters:
+        return None
+    gives = types.substitute(method.result, types.bindings_for(type, method.owner))
+    return Datum(made, items=(read(body, gives),), factory=factory)
 
 
 def _evaluated(
