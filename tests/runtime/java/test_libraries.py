@@ -296,3 +296,17 @@ def test_members_that_lombok_generates_get_no_probes(tmp_path):
     write(tmp_path, {"Stock.java": source})
     report = run_json("branch", tmp_path / "Stock.java", "--run", "--classpath", LOMBOK)
     assert [case["confirmed"] for case in by_name(report)["isLow"]["cases"]] == [True, True]
+
+
+def test_no_row_rests_on_todays_date(tmp_path):
+    source = """import java.util.Date;
+    public class Pass {
+        static int state(long until) { if (new Date(until).before(new Date())) return 0; return 1; }
+        static long day() { return System.currentTimeMillis() / 86_400_000; }
+    }"""
+    write(tmp_path, {"Pass.java": source})
+    found = by_name(run_json("branch", tmp_path / "Pass.java", "--run", "--timeout", "2"))
+    assert sorted(results(found["state"])) == ["0", "1"]
+    dates = [int(case["inputs"]["until"].rstrip("L")) for case in found["state"]["cases"]]
+    assert not any(1_577_836_800_000 < each < 4_102_444_800_000 for each in dates)
+    assert [case["expected"]["kind"] for case in found["day"]["cases"]] == ["unknown"]

@@ -45,6 +45,11 @@ def hints_of(seen: Observation) -> list[tuple[object, object]]:
     return list(found)
 
 
+def _varying_cause(said: Outcome) -> str | None:
+    """The reading of a clock or the like on which the analysis has found a row to depend."""
+    return said.cause.detail if said.cause and said.cause.code == "varies" else None
+
+
 def _grade(outcome: Outcome, route: Route, own_line: bool) -> Grade:
     if route.crashed:
         return Grade.CRASHES
@@ -114,6 +119,8 @@ class Confirmer:
         """
         if row.outcome.kind != "unknown" and not self.wary:
             return row
+        if _varying_cause(row.outcome):
+            return row  # a run would show only what holds today
         if row.run.findings.to_stub and self._subject.options.stubs:
             return row  # the search stubs that call first, and `Unstubber` may then undo it
         seen = self.attempt(row.inputs)
@@ -142,7 +149,7 @@ class Confirmer:
         if fault is not None or not route.whole:
             route = self.route(seen) if fault else agreement.continued(route, self.route(seen))
         outcome = seen.outcome
-        if said.cause and said.cause.code == "stub" and not row.run.wants_global:
+        if said.cause and said.cause.code in ("stub", "varies") and not row.run.wants_global:
             # It came from outside, such as from the clock, and is true only today.
             outcome = said
         elif outcome.kind == "unknown":
@@ -181,9 +188,8 @@ class Confirmer:
 
     def _spares(self, chosen: Sequence[Row], judged: Sequence[Row]) -> list[Row]:
         """A row may have been chosen for a route that only a quick run showed, and then fail to
-        run. These are the analysis's own rows for the goals that are lost with it."""
-        pairs = zip(chosen, judged, strict=True)
-        lost = {key for before, after in pairs if after.unconfirmed for key in before.route.keys}
+        run or go another way. These are the analysis's own rows for the goals lost with it."""
+        lost = {key for row in chosen for key in row.route.keys}
         lost -= {key for row in judged for key in row.route.keys}
         spares = []
         for row in sorted(self.static_rows, key=lambda row: row.grade) if lost else ():
@@ -235,7 +241,7 @@ class Confirmer:
         first, self._any_ran = seen[0], True
         routes = [other.sighting.route for other in seen if other.fresh]
         steady = all(each == routes[0] for each in routes)
-        volatile = first.volatile if said.kind == "unknown" else None
+        volatile = (first.volatile or _varying_cause(said)) if said.kind == "unknown" else None
         judged = self.merged(static, first) if steady and not volatile else static
         varies = not steady or any(other.outcome != first.outcome for other in seen)
         if said.kind == "unknown" and (varies or volatile):

@@ -146,7 +146,7 @@ class RuntimeFuzzer:
     def _direct(self) -> bool:
         """Whether inputs can run with no need for the analysis to vet them or supply givens."""
         pool = self._pool
-        stubbed = any(cause.code == "stub" for cause in pool.obstacles)
+        stubbed = any(cause.code in ("stub", "varies") for cause in pool.obstacles)
         given = any(run.inputs.given for run in pool.novel)
         return not (self._subject.preconditions or stubbed or given)
 

@@ -88,3 +88,28 @@ def test_each_way_to_an_outside_effect_disables_the_test(disabled):
 
 def test_the_same_ways_to_a_pure_call_do_not(disabled):
     assert {name for name in disabled if name.startswith("Good")} == set()
+
+
+def test_an_exception_whose_constructor_cannot_be_followed_may_fail_to_be_made(tmp_path):
+    library = """package lib; public class WebException extends RuntimeException {
+        public WebException() {
+            java.util.ServiceLoader.load(Runnable.class).findFirst().get(); } }"""
+    caller = "class Api { static int one() { new lib.WebException(); return 1; } }"
+    write(tmp_path, {"lib/WebException.java": library, "src/Api.java": caller})
+    jar = write_jar(tmp_path / "lib.jar", class_files(tmp_path.glob("lib/*"), tmp_path / "classes"))
+    (function,) = analyze(tmp_path / "src", classpath=str(jar), jobs=1).to_dict()["functions"]
+    assert [case["expected"]["kind"] for case in function["cases"]] == ["unknown"]
+
+
+def test_a_class_that_catches_a_missing_exception_cannot_be_loaded(tmp_path):
+    source = """import absent.Failure;
+    class Api {
+        static int one() { return 1; }
+        static void two(Runnable it) { try { it.run(); } catch (Failure e) {} }
+    }"""
+    write(tmp_path, {"src/Api.java": source, "classes/.keep": ""})
+    made = analyze(tmp_path / "src", classpath=str(tmp_path / "classes"), functions="one", jobs=1)
+    assert (
+        "it needs Failure, which is not on the class path"
+        in made.render("junit")["ApiBranchTest.java"]
+    )

@@ -251,7 +251,7 @@ class Footprint:
     def harm(self, named: Iterable[UserClass], outcome: Outcome) -> str | None:
         if self._row in self._method.analysis(ContainedRows).rows:
             return _harm_of_objects(self._created) or self._harm_within_the_jvm(named)
-        if lacking := missing.needed_by([self._method, *self._run.called], self._used):
+        if lacking := missing.needed_by([self._method, *self._run.called], self.classes(())):
             return f"it needs {lacking}, which is not on the class path"
         if outcome.kind == "unknown" and not outcome.harmless:
             return _UNSTUBBED

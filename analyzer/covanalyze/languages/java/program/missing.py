@@ -60,6 +60,18 @@ def _lacking(cls: UserClass) -> set[str]:
     }
 
 
+def _needed_to_verify(cls: UserClass) -> set[str]:
+    """Any of them may be. The class under test is given up only for the exceptions that it catches
+    or throws, which the verifier always loads."""
+    lacking = cls.analysis(_lacking)
+    if cls.unit is not cls.unit.program.tested:
+        return lacking
+    places = cls.node.descendants("catch_type", "throw_statement") if lacking else ()
+    return lacking.intersection(
+        it.text for each in places for it in each.descendants("type_identifier")
+    )
+
+
 def needed_by(functions: Iterable[Function], classes: Iterable[UserClass]) -> str | None:
     """One that the JVM may try to load to run these functions, or to verify these classes."""
     for function in functions:
@@ -67,5 +79,5 @@ def needed_by(functions: Iterable[Function], classes: Iterable[UserClass]) -> st
             named = function.node.descendants("identifier", "type_identifier")
             if found := lacking.intersection(each.text for each in named):
                 return min(found)
-    others = (it for it in classes if it.unit is not it.unit.program.tested and not it.is_library)
-    return next((min(found) for each in others if (found := each.analysis(_lacking))), None)
+    needs = (each.analysis(_needed_to_verify) for each in classes if not each.is_library)
+    return next(map(min, filter(None, needs)), None)

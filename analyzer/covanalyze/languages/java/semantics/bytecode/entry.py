@@ -69,9 +69,12 @@ class _Constructor:
     @cached_property
     def _is_opaque(self) -> bool:
         """Whether it takes nothing and is harmless, but cannot be followed: `new ObjectMapper()`.
-        It is then taken to succeed, and to leave its class's fields unknown."""
+        It is then taken to succeed, and to leave its class's fields unknown.
+
+        An exception's is only presumed to be harmless. Those of JAX-RS fail without a provider.
+        """
         method = self._method
-        if method.formals:
+        if method.formals or "java.lang.Throwable" in method.owner.ancestors:
             return False
         self._is_opaque = False  # what the trial itself sees
         m = method.unit.program.machine()
