@@ -310,3 +310,15 @@ def test_no_row_rests_on_todays_date(tmp_path):
     dates = [int(case["inputs"]["until"].rstrip("L")) for case in found["state"]["cases"]]
     assert not any(1_577_836_800_000 < each < 4_102_444_800_000 for each in dates)
     assert [case["expected"]["kind"] for case in found["day"]["cases"]] == ["unknown"]
+
+
+def test_a_result_that_holds_a_bean_inside_a_library_object_is_confirmed(tmp_path):
+    source = """import java.util.*;
+    public class Events {
+        public static class Event { public String id; }
+        static Optional<Event> first(String id) {
+            var it = new Event(); it.id = id; return Optional.of(it);
+        }
+    }"""
+    write(tmp_path, {"Events.java": source})
+    assert all_confirmed(run_json("branch", tmp_path / "Events.java", "--run", "--timeout", "2"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from covanalyze.base import clock
-from covanalyze.ir.data import Inputs, Outcome
+from covanalyze.ir.data import Datum, Inputs, Outcome
 from covanalyze.languages.java.emit import safety, scripts
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.language import Language
@@ -92,7 +92,9 @@ class Bench:
             (
                 scripts.write(self._method, inputs, outcome, None),
                 self._language.unparse(value)
-                if (value := outcome.value) and replies.needs_reference(value)
+                if (value := outcome.value)
+                and replies.needs_reference(value)
+                and _is_buildable(value)
                 else None,
             )
             for inputs, outcome in rows
@@ -158,3 +160,11 @@ class Bench:
 
 def _bears_out(said: Outcome, seen: Observation) -> bool:
     return not (seen.failed_check or seen.volatile or agreement.same_result(said, seen) is False)
+
+
+def _is_buildable(datum: Datum) -> bool:
+    """An object that is known only by its fields is written in a form that is no Java."""
+    is_described = datum.type.kind in ("any", "input", "mock") or (
+        datum.type.kind == "object" and not datum.factory
+    )
+    return not is_described and all(map(_is_buildable, datum.items))
