@@ -33,6 +33,9 @@ _MOST_FALSE_STARTS = 100
 # Budgets count runs, so that results repeat. Should the runs be slow, the search still waits for
 # them no longer than this many times `--timeout`.
 _PATIENCE = 6
+# A wait for a guess with stubs counts so many times. Mockito may take a second for each, and they
+# seldom reach what the analysis has not.
+_WITH_STUBS = 4
 
 
 def hints_of(seen: Observation) -> list[tuple[object, object]]:
@@ -98,7 +101,7 @@ class Confirmer:
                 return FailedRun("the time for running guesses is over", harmless=True)
             start = time.monotonic()
             self._seen[inputs] = seen = self._bench.attempt(inputs)
-            self._waited += time.monotonic() - start
+            self._waited += (time.monotonic() - start) * (_WITH_STUBS if inputs.given else 1)
             self._slow += isinstance(seen, FailedRun) and seen.slow
             self._any_guess_ran |= isinstance(seen, Observation)
         return self._seen[inputs]
