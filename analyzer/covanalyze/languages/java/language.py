@@ -55,6 +55,7 @@ _HOOKS = Hooks(
     factories=factories,
     parameters=input_types,
     examples=examples,
+    is_harmless=safety.is_harmless,
 )
 
 

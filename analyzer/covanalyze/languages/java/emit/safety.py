@@ -24,7 +24,7 @@ from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.compiled import CompiledClass, CompiledMethod
 from covanalyze.languages.java.program.functions import Lowered, UserMethod
 from covanalyze.languages.java.program.initializers import Initializer, initializers_of
-from covanalyze.languages.java.program.library_uses import LibraryUse
+from covanalyze.languages.java.program.library_uses import LibraryUse, is_plain
 from covanalyze.languages.java.program.reachability import ReachableCode
 from covanalyze.languages.java.program.types import Declared
 from covanalyze.languages.java.semantics.bytecode import harm as bytecode_harm
@@ -105,6 +105,12 @@ def _first_harm(reach: ReachableCode) -> LibraryUse | None:
         callees.append(use.callee)
     is_safe = not callees or bytecode_harm.are_harmless(callees, reach.dependencies)
     return None if is_safe else doubtful[-1]
+
+
+def is_harmless(method: UserMethod) -> bool:
+    """Whether no route has an outside effect. It takes only plain values, and so meets no mock."""
+    is_plain_call = method.static and all(map(is_plain, method.formal_types))
+    return is_plain_call and _first_harm(ReachableCode([method])) is None
 
 
 def _harm_of_initializers(cls: UserClass) -> LibraryUse | None:

@@ -195,6 +195,10 @@ class UserMethod(Lowered, Analyzed):
             return f"{owner.outer.name}.{constant}.{self.simple}"
         return self.simple if owner.snippet else f"{owner.name}.{self.simple}"
 
+    @cached_property
+    def harmless(self) -> bool:
+        return self.unit.hooks.is_harmless(self)
+
     @property
     def has_receiver(self) -> bool:
         """Methods pasted with no class and no fields around them have no state to receive."""

@@ -4,7 +4,7 @@ The evaluator asks a class for its `factories` and a method for its `body`. Thos
 demand, by code that itself needs classes and methods, and so cannot be imported here.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from covanalyze.ir import nodes as ir
@@ -120,3 +120,4 @@ class Hooks(NamedTuple):
     factories: Factories
     parameters: Parameters
     examples: Examples
+    is_harmless: Callable[[UserMethod], bool]
