@@ -68,7 +68,9 @@ def test_only_a_library_has_more_than_24_files():
 def test_each_module_of_a_circle_can_be_imported_first(imports):
     """Only there does the order of imports matter. A module's package is imported before it."""
     packages = [(name, name.rpartition(".")[0]) for name in FILES if "." in name]
-    names = [name for group in circles([*imports, *packages], larger_than=1) for name in group]
+    # The top package imports only on demand, and so closes no circle.
+    edges = [edge for edge in [*imports, *packages] if edge[0] != "covanalyze"]
+    names = [name for group in circles(edges, larger_than=1) for name in group]
     assert names
     command = [sys.executable, "-c", IMPORT_EACH, *names]
     done = subprocess.run(command, capture_output=True, text=True)
