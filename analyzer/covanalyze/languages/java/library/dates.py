@@ -17,7 +17,7 @@ from covanalyze.languages.java.library.kinds import (
 )
 from covanalyze.languages.java.library.objects import ordinal
 from covanalyze.languages.java.library.registry import constant_field, model
-from covanalyze.symbolic import terms
+from covanalyze.symbolic import nodes, terms
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import select
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
@@ -38,6 +38,7 @@ NANOS = {
     "Days": DAY,
 }
 _LAST_YEAR = 999_999_999
+_DAYS_BEFORE_1970, _DAYS_IN_400_YEARS = 719_468, 146_097
 _DATED, _TIMED = "LocalDate LocalDateTime", "LocalTime LocalDateTime"
 _MONTHLY = f"{_DATED} YearMonth"
 _ALL = f"{_MONTHLY} LocalTime"
@@ -75,6 +76,8 @@ def month_length(leap: BoolTerm, month: IntTerm) -> IntTerm:
 
 def epoch_day(year: IntTerm, month: IntTerm, day: IntTerm, time: IntTerm = 0) -> IntTerm:
     """Years are counted from March, which puts the leap day last."""
+    if (days := _days_behind(year, month, day)) is not None:
+        return days
     year = sub(year, ite(terms.le(month, 2), 1, 0))
     leaps = add(sub(floor_div(year, 4), floor_div(year, 100)), floor_div(year, 400))
     before = terms.lookup(month, (0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275))
@@ -82,8 +85,24 @@ def epoch_day(year: IntTerm, month: IntTerm, day: IntTerm, time: IntTerm = 0) ->
 
 
 def civil(m: Machine, days: IntTerm) -> tuple[IntTerm, IntTerm, IntTerm]:
-    days = add(days, 719_468)
-    era, day = floor_div(days, 146_097), floor_mod(days, 146_097)
+    year, month, day = _split(add(days, _DAYS_BEFORE_1970))
+    return within(m, -_LAST_YEAR, year, _LAST_YEAR), month, day
+
+
+def _days_behind(year: IntTerm, month: IntTerm, day: IntTerm) -> IntTerm | None:
+    """The days that `civil` made this date of, if it did. A solver is slow to undo that."""
+    for node in nodes.bottom_up([month]):
+        if node.op == "floor_mod" and nodes.same(node.args[1], _DAYS_IN_400_YEARS):
+            whole_year, *rest = _split(node.args[0])
+            made = terms.clamp(whole_year, -_LAST_YEAR, _LAST_YEAR), *rest
+            if all(map(nodes.same, made, (year, month, day))):
+                return sub(node.args[0], _DAYS_BEFORE_1970)
+    return None
+
+
+def _split(days: IntTerm) -> tuple[IntTerm, IntTerm, IntTerm]:
+    """The date that is so many days after 1 March of the year 0."""
+    era, day = floor_div(days, _DAYS_IN_400_YEARS), floor_mod(days, _DAYS_IN_400_YEARS)
     year = floor_div(
         sub(add(sub(day, floor_div(day, 1460)), floor_div(day, 36_524)), floor_div(day, 146_096)),
         365,
@@ -94,11 +113,7 @@ def civil(m: Machine, days: IntTerm) -> tuple[IntTerm, IntTerm, IntTerm]:
     from_march = floor_div(add(mul(day, 5), 2), 153)
     year = terms.total([year, mul(era, 400), ite(terms.ge(from_march, 10), 1, 0)])
     day = add(sub(day, floor_div(add(mul(from_march, 153), 2), 5)), 1)
-    return (
-        within(m, -_LAST_YEAR, year, _LAST_YEAR),
-        add(floor_mod(add(from_march, 2), 12), 1),
-        terms.clamp(day, 1, 31),
-    )
+    return year, add(floor_mod(add(from_march, 2), 12), 1), terms.clamp(day, 1, 31)
 
 
 def number_of(m: Machine, value: Value) -> IntTerm:
