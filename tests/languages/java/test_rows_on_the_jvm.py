@@ -27,8 +27,6 @@ def test_every_row_passes_or_says_why_it_cannot_run(replayed):
     assert len(results["passed"]) + len(results["disabled"]) == rows
     assert len(results["passed"]) > rows / 2
     assert {line.split(" ")[0] for line in results["disabled"]} == {
-        "Soundness.Codes.issued",
-        "Soundness.Machine.limit",
         "Checkout.clean",
         "Soundness.purge",
         "Soundness.truncate",

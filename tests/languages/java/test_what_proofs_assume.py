@@ -3,6 +3,7 @@
 import pytest
 
 from covanalyze.base import digests
+from support.jars import MOCKITO_5, jars
 from support.java_idioms import Idioms
 from support.junit import needs_junit
 from support.verdicts import shown
@@ -373,7 +374,7 @@ DEAD = {
 @pytest.fixture(scope="module")
 def alive(tmp_path_factory):
     idioms = Idioms(tmp_path_factory.mktemp("alive"), ALIVE)
-    return idioms, idioms.run_tests(), idioms.witnesses()
+    return idioms, idioms.run_tests(jars(MOCKITO_5)), idioms.witnesses()
 
 
 def test_no_branch_that_the_jvm_takes_is_called_dead(alive):

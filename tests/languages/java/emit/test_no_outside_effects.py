@@ -165,6 +165,20 @@ def test_only_the_harmful_rows_are_skipped_and_say_why(ran):
     assert len(results["disabled"]) == len(skipped)
 
 
+def test_a_row_with_no_result_runs_only_if_no_route_has_an_outside_effect(tmp_path):
+    texts = {"quiet": doing(f"{UNKNOWN % 1};"), "loud": doing(f"{UNKNOWN % 1}; {DELETE};")}
+    idioms = Idioms(tmp_path, texts)
+    runs = {
+        name: [
+            case.expected.harmless and not case.skipped
+            for case in idioms.cases(name)
+            if case.expected.kind == "unknown"
+        ]
+        for name in texts
+    }
+    assert runs == {"quiet": [True], "loud": [False]}
+
+
 def test_a_class_that_needs_a_variable_to_load_is_skipped(tmp_path):
     text = doing("", 'static final int PORT = Integer.parseInt(System.getenv("PORT"));')
     reasons = {case.skipped for case in Idioms(tmp_path, {"port": text}).cases("port")}
