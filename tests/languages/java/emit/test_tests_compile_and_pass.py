@@ -40,6 +40,17 @@ TEXTS = {
         " C[0].getClass().getComponentType(), 1); }"
         " static class C {} }",
     },
+    "list_of_generic_mocks": {
+        "A.java": "class A { private Collection<Hook<A>> hooks = List.of();"
+        " void setHooks(Collection<Hook<A>> all) { hooks = all; }"
+        " void probe() { for (Hook<A> each : hooks) each.before(this); } }",
+        "Hook.java": "interface Hook<T> { void before(T target); }",
+    },
+    "private_receiver_passed_on": {
+        "A.java": "class A { private static class Job implements Runnable { public void run() {}"
+        " void probe(Pool pool) { pool.add(this); } } }",
+        "Pool.java": "interface Pool { void add(Runnable job); }",
+    },
     "stream_in_field": f"class A {{ private final PrintStream out = System.out; {PRINT} }}",
     "stream_in_static": f"class A {{ private static final PrintStream out = System.out; {PRINT} }}",
     "stream_in_singleton": f"enum A {{ ONE; private final PrintStream out = System.out; {PRINT} }}",

@@ -133,6 +133,9 @@ class Callee:
             needs_cast = is_vague and (
                 is_overloaded or (is_spread and (own is None or own.kind == "array"))
             )
+            if own and datum.type.kind == "input":
+                # The variable of an object whose class is private has some wider type.
+                needs_cast |= not types.is_subtype(own.erased, declared)
             if declared.kind != "primitive" and needs_cast:
                 text = (
                     f"({self._out.type_name(declared)}) {f'({text})' if text[0] == '-' else text}"

@@ -215,10 +215,7 @@ class ScriptWriter(Unparser):
         if isinstance(ir_types.class_of(datum.type), UserClass) and datum.type.kind != "array":
             return not self.can_name(ir_types.static_of(datum.type))
         # The compiler might not infer an item's type arguments from those of its collection.
-        classes = (
-            ir_types.class_of(each.type) for each in datum.items if each.type.kind == "object"
-        )
-        is_nested = any(isinstance(each, UserClass) and each.variables for each in classes)
+        is_nested = any(map(_may_be_raw, datum.items))
         return datum.type.kind != "array" and (is_nested or any(map(self.is_untyped, datum.items)))
 
     def variable(self, hint: str) -> str:
@@ -440,6 +437,15 @@ class ScriptWriter(Unparser):
                 value = f"({self.type_name(field.declared)}) {value}"
             return f"{holder}.{field.name} = {value};"
         return f"{self._reflected(field, owner)}.set({owner[0] if owner else 'null'}, {value});"
+
+
+def _may_be_raw(datum: Datum) -> bool:
+    """Whether it is a mock of a generic class, or an object of one that is not the JDK's."""
+    if datum.type.kind not in ("object", "mock"):
+        return False
+    cls = ir_types.static_of(datum.type).cls
+    is_own = isinstance(cls, UserClass) or datum.type.kind == "mock"
+    return bool(cls and is_own and types.variables_of(cls))
 
 
 def _inherited(method: UserMethod) -> list[signatures.Signature]:
