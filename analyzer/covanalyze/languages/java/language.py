@@ -30,13 +30,13 @@ from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.library.kinds import NULL_POINTER
 from covanalyze.languages.java.library.protocols import ClassObject
 from covanalyze.languages.java.lowering import bodies
-from covanalyze.languages.java.program import conventions, data_classes, types
+from covanalyze.languages.java.program import conventions, data_classes, ir_types, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.compiled import CompiledClasses
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.hooks import Hooks
 from covanalyze.languages.java.program.units import CompilationUnit, JavaProgram
-from covanalyze.languages.java.semantics import calls, errors, findings
+from covanalyze.languages.java.semantics import calls, errors, findings, objects
 from covanalyze.languages.java.semantics.bytecode import entry as bytecode
 from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.languages.java.semantics.fields import field_access
@@ -234,6 +234,9 @@ class Java:
         if not (isinstance(cls, UserClass) and isinstance(ancestor, UserClass | JdkClass)):
             return None
         return types.is_subtype(types.of_class(cls), types.of_class(ancestor))
+
+    def is_element(self, m: Machine, value: Value, array: Type) -> bool:
+        return objects.is_instance(m, value, ir_types.static_of(array).element) is True
 
     def is_initializing(self, m: Machine) -> bool:
         return initialization.is_under_way(m)

@@ -26,6 +26,19 @@ KNOWN = {
         """static class Model extends LinkedHashMap<String, Object> {
             Model with(String name, Object value) { super.put(name, value); return this; } }""",
     ),
+    "array_of_an_interface": probe(
+        "int n",
+        """Step[] steps = List.of(new Go(n), new Go(2)).toArray(new Step[0]);
+        Arrays.fill(steps, 1, 2, new Go(3));
+        if (Stream.of(steps).toArray(Step[]::new)[0].size() == 5) return "hit"; return steps;""",
+        "interface Step { int size(); } record Go(int size) implements Step {}",
+    ),
+    "log_level_and_more": probe(
+        "int n",
+        """if (LOG.isLoggable(java.util.logging.Level.FINE) && n > 1) LOG.fine("large");
+        if (n == 5) return "hit"; return n;""",
+        'static final java.util.logging.Logger LOG = java.util.logging.Logger.getLogger("a");',
+    ),
     "double_braces": probe(
         "String key",
         'if (CODES.getOrDefault(key, 0) == 2) return "hit"; return new TreeMap<>(CODES);',
@@ -182,6 +195,10 @@ UNKNOWN = {
             "static final ThreadLocal<String> LOCAL = new ThreadLocal<>();",
         ),
         "unlocked": ("new Object().notify();", ""),
+        "wrong_element": (
+            "List.<Object>of(new Stop()).toArray(new Go[0]);",
+            "record Go() {} record Stop() {}",
+        ),
         "weak": ("new WeakReference<>(new Object()).get();", ""),
         "never_done": ("new CompletableFuture<String>().join();", ""),
         "empty_queue": ("new LinkedBlockingQueue<String>().take();", ""),

@@ -5,7 +5,7 @@ from functools import partial
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.java.library import containers, protocols, sorting, strings
 from covanalyze.languages.java.library.contents import view
-from covanalyze.languages.java.library.dispatch import send
+from covanalyze.languages.java.library.dispatch import can_store, send
 from covanalyze.languages.java.library.kinds import (
     ILLEGAL_ARGUMENT,
     INT,
@@ -26,7 +26,7 @@ from covanalyze.symbolic.collections import lists
 from covanalyze.symbolic.machine import MAX_LENGTH, Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.unknowns import constant
-from covanalyze.symbolic.values import NULL, Bool, Int, Opaque, Ref, Str, Unmodelled, Value, options
+from covanalyze.symbolic.values import NULL, Bool, Int, Opaque, Ref, Str, Unmodelled, Value
 
 # A search makes no array of unknown length longer than this.
 _LONGEST_SEARCHED = 16
@@ -108,10 +108,7 @@ def _copy_range(m: Machine, array: Value, start: Int, stop: Int, cls: Value | No
 def _fill(m: Machine, array: Ref, *rest: Value) -> None:
     _, start, stop = _range(m, array, rest[:-1])
     item = rest[-1] if _element(array) else box(rest[-1])
-    fits = all(
-        one is NULL or array.type.name[:-2] in ("Object", one.type.name) for _, one in options(item)
-    )
-    if not _element(array) and (array.external or not fits):
+    if not (_element(array) or can_store(m, array, item)):
         raise Unmodelled("an item that may not fit the array")
     count = terms.sub(stop, start)
     held = array_items(m, array)

@@ -5,7 +5,7 @@ from functools import partial
 
 from covanalyze.languages.java.library import contents, protocols, strings
 from covanalyze.languages.java.library.builders import require_room
-from covanalyze.languages.java.library.catalog import jdk, named
+from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.contents import (
     UNSUPPORTED,
     View,
@@ -14,7 +14,7 @@ from covanalyze.languages.java.library.contents import (
     restructure,
     writable,
 )
-from covanalyze.languages.java.library.dispatch import class_of, is_instance, send
+from covanalyze.languages.java.library.dispatch import can_store, class_of, is_instance, send
 from covanalyze.languages.java.library.kinds import (
     BOOLEAN,
     ILLEGAL_ARGUMENT,
@@ -311,15 +311,7 @@ model("Collection", "toArray()")(lambda m, this: m.allocate(OBJECTS, each_item(m
 @model("Collection", "toArray(Object[])")
 def _to_typed_array(m: Machine, this: Value, array: Ref) -> Value:
     items, room = each_item(m, this), array_items(m, array).length
-    element = array.type.name[:-2]
-    if array.external or not (
-        element == "Object"
-        or all(
-            one is NULL or _fits(m, one, element)
-            for slot in items.slots
-            for _, one in options(slot)
-        )
-    ):
+    if array.external or not all(can_store(m, array, slot) for slot in items.slots):
         raise Unmodelled("items that may not fit the array")
 
     if contents.home_of(this).type.name.startswith("ConcurrentLinked"):  # it fills what it can
@@ -332,11 +324,6 @@ def _to_typed_array(m: Machine, this: Value, array: Ref) -> Value:
         return array
 
     return m.branch(terms.le(items.length, room), fill, lambda: m.allocate(array.type, items))
-
-
-def _fits(m: Machine, value: Value, element: str) -> bool:
-    cls = named(element)
-    return value.type.name == element or (cls is not None and is_instance(m, value, cls) is True)
 
 
 @model("Collection", "toArray(IntFunction)")

@@ -131,6 +131,9 @@ class UserCode(Protocol):
     def is_subclass(self, cls: Class, ancestor: Class) -> bool | None:
         """Either may be the user's or the JDK's. None if not all supertypes are known."""
 
+    def is_element(self, m: Machine, value: Value, array: Type) -> bool:
+        """Whether it is surely an instance of the element class of an array of the user's."""
+
     def is_initializing(self, m: Machine) -> bool:
         """Whether the run is that of a static initializer."""
 
@@ -461,3 +464,17 @@ def read_field(m: Machine, field: catalog.StaticField) -> Value:
 def each_option(value: Value, test: Callable[[Value], BoolTerm]) -> BoolTerm:
     """`test`, which must neither throw nor change anything, of whatever the value is."""
     return terms.any_of(terms.and_(guard, test(one)) for guard, one in options(value))
+
+
+def can_store(m: Machine, array: Ref, value: Value) -> bool:
+    """Whether storing it in this array of objects is sure to throw no `ArrayStoreException`."""
+    name, element = array.type.name[:-2], array.type.args[0].cls
+
+    def fits(one: Value) -> bool:
+        if not (element is None or isinstance(element, catalog.JdkClass)):
+            return user_code(m).is_element(m, one, array.type)
+        cls = element or catalog.named(name)
+        return one.type.name == name or (cls is not None and is_instance(m, one, cls) is True)
+
+    own = (one for _, one in options(value) if one is not NULL and name != "Object")
+    return not array.external and all(map(fits, own))

@@ -10,6 +10,7 @@ from covanalyze.languages.java.library import containers, protocols
 from covanalyze.languages.java.library.arrays import is_array, repeated
 from covanalyze.languages.java.library.catalog import JdkClass, jdk
 from covanalyze.languages.java.library.dispatch import (
+    can_store,
     class_of,
     each_option,
     is_instance,
@@ -195,15 +196,8 @@ def _set(m: Machine, array: Value, index: Int, item: Value) -> None:
     def store(target: Value, one: Value) -> None:
         length, name = number(_length(m, target)), target.type.name[:-2]
         primitive = PRIMITIVES.get(name)
-        fits = (
-            box(one).type is BOXES[name]
-            if primitive
-            else one is NULL or name in ("Object", one.type.name)
-        )
-        m.require(
-            fits and not (expect(target, Ref).external and not primitive),
-            "an item that may not fit the array",
-        )
+        fits = box(one).type is BOXES[name] if primitive else can_store(m, expect(target, Ref), one)
+        m.require(fits, "an item that may not fit the array")
         check_index(m, index.term, length, BAD_ARRAY_INDEX)
         lists.store(
             m, expect(target, Ref), index.term, retype(one, primitive) if primitive else one

@@ -13,7 +13,7 @@ from covanalyze.languages.java.library.contents import (
     restructure,
     writable,
 )
-from covanalyze.languages.java.library.dispatch import send
+from covanalyze.languages.java.library.dispatch import can_store, send
 from covanalyze.languages.java.library.kinds import (
     INT,
     box,
@@ -31,7 +31,7 @@ from covanalyze.symbolic.control.calls import unrecorded
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.nodes import BoolTerm, IntTerm
 from covanalyze.symbolic.text import searching
-from covanalyze.symbolic.values import NULL, Bool, Int, Opaque, Ref, Unmodelled, Value, options
+from covanalyze.symbolic.values import NULL, Bool, Int, Opaque, Ref, Unmodelled, Value
 
 
 def _check(m: Machine, this: Value, index: IntTerm, limit: IntTerm) -> None:
@@ -69,10 +69,7 @@ def settable(m: Machine, this: Value, new: Value = NULL) -> Ref:
     """Where the list's items are, if they may be replaced."""
     if isinstance(this, View) and this.payload == "array":
         array = expect(this.values[0], Ref)
-        if array.external or any(
-            one is not NULL and array.type.name[:-2] not in ("Object", one.type.name)
-            for _, one in options(new)
-        ):
+        if not can_store(m, array, new):
             raise Unmodelled("an item that may not fit the array")
         return array
     return writable(m, this)
