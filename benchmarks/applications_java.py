@@ -34,17 +34,27 @@ APPLICATIONS = {
     "org.apache.shiro:shiro-web:1.13.0": [
         "javax.servlet:javax.servlet-api:3.1.0",
         "javax.servlet.jsp:jsp-api:2.2",
+        "javax.el:javax.el-api:3.0.0",
     ],
     "org.flowable:flowable-job-service:7.0.1": [],
     "org.jobrunr:jobrunr:7.3.0": [],
     "org.keycloak:keycloak-services:24.0.5": [
         "org.keycloak:keycloak-server-spi:24.0.5",
         "org.keycloak:keycloak-server-spi-private:24.0.5",
+        "org.keycloak:keycloak-saml-core:24.0.5",
         "org.jboss.logging:jboss-logging:3.5.3.Final",
+        "org.apache.httpcomponents:httpclient:4.5.14",
+        "org.freemarker:freemarker:2.3.32",
     ],
     "org.liquibase:liquibase-core:4.29.2": [],
     "org.springframework.batch:spring-batch-core:5.1.2": ["org.springframework:spring-jdbc:6.1.8"],
-    "org.springframework.cloud:spring-cloud-config-server:4.1.3": [SERVLET],
+    "org.springframework.cloud:spring-cloud-config-server:4.1.3": [
+        SERVLET,
+        "org.springframework:spring-jdbc:6.1.10",
+        "org.springframework.vault:spring-vault-core:3.1.1",
+        "org.tmatesoft.svnkit:svnkit:1.10.1",
+        *(f"software.amazon.awssdk:{name}:2.18.41" for name in ("s3", "secretsmanager", "ssm")),
+    ],
     "org.springframework.security:spring-security-oauth2-authorization-server:1.3.3": [
         SERVLET,
         "org.springframework:spring-jdbc:6.1.14",

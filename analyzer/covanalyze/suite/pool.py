@@ -130,6 +130,10 @@ class Pool:
         self._keyed: dict[Hashable, int] = {}
         self._graded = [0] * len(Grade)
         self._invalid = 0
+        # The classes of which some run has built an object.
+        self._built: set[object] = set()
+        # Once the search has had its turn, an object of any other class is mocked at once.
+        self._mocks_unbuilt = False
         self._masks: dict[Goal, tuple[int, int]] = {}
 
     def _run(
@@ -145,6 +149,14 @@ class Pool:
         self._returning.update(name for name, returned in run.followed.items() if returned)
         for extended in run.findings.extended:
             self.lessons.extend(extended)
+        self._built.update(
+            it.datum.type.cls for it in run.findings.sources.values() if it.datum.factory
+        )
+        if self._mocks_unbuilt and run.outcome is None:
+            resorts = run.findings.last_resorts
+            run.findings.repairs += [
+                it for it in resorts if it.source.datum.type.cls not in self._built
+            ]
         for factory, worked in run.trace.factories.items():
             self._factory_failures[factory] += -math.inf if worked else 1
         return run
@@ -177,6 +189,7 @@ class Pool:
 
     def stub_blockers(self) -> bool:
         """Stub each call out of the file that has never returned. False if there is none."""
+        self._mocks_unbuilt = self._subject.options.stubs
         blocked = [
             (run, names)
             for run in self.novel

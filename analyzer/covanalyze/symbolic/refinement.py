@@ -169,6 +169,12 @@ class Findings:
             return opening.fill(Datum(first))
         return self.holders.get(value)
 
+    def not_built(self, mocked: Replacement) -> None:
+        """Its factory did not finish. One mock is plainer than stubs for what the factory calls."""
+        self.unbuilt.append(mocked)
+        if self.plain_mock is None and self.to_stub:
+            self.repairs, self.to_stub = [mocked], []
+
     def refused(self, mocked: Replacement, factory: Function) -> None:
         """The factory has raised, or taken too long. Other arguments may suit it."""
         if self.plain_mock is None:

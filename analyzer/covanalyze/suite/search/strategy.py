@@ -176,6 +176,7 @@ class Search:
         heavy = self._heavy
         if self._stuck:
             yield True, partial(self._guess, 20)
+            yield False, self._stub_blockers
         if self._stuck:
             yield False, self._prove
             self._hindered.update(goal for goal in self._thorough if not self.pool.meeting(goal))

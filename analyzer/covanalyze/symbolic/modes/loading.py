@@ -90,7 +90,7 @@ def _built(
             if not (made and isinstance(stop, PathEnded)):  # it may accept other arguments
                 m.trace.factories.setdefault(datum.factory, False)
             if mocked := source and stand_in(source):
-                m.findings.unbuilt.append(mocked)
+                m.findings.not_built(mocked)
                 if isinstance(stop, PathEnded | Exhausted):
                     m.findings.refused(mocked, datum.factory)
             raise

@@ -101,12 +101,15 @@ def test_an_exception_whose_constructor_cannot_be_followed_may_fail_to_be_made(t
     assert [case["expected"]["kind"] for case in function["cases"]] == ["unknown"]
 
 
-def test_a_class_that_catches_a_missing_exception_cannot_be_loaded(tmp_path):
-    source = """import absent.Failure;
-    class Api {
-        static int one() { return 1; }
-        static void two(Runnable it) { try { it.run(); } catch (Failure e) {} }
-    }"""
+@pytest.mark.parametrize(
+    "member",
+    [
+        "static void two(Runnable it) { try { it.run(); } catch (Failure e) {} }",
+        "static final Object USUAL = Failure.TIMEOUT;",
+    ],
+)
+def test_a_class_that_catches_or_starts_with_a_missing_class_cannot_be_loaded(tmp_path, member):
+    source = f"import absent.Failure; class Api {{ static int one() {{ return 1; }} {member} }}"
     write(tmp_path, {"src/Api.java": source, "classes/.keep": ""})
     made = analyze(tmp_path / "src", classpath=str(tmp_path / "classes"), functions="one", jobs=1)
     assert (

@@ -115,6 +115,7 @@ HARMLESS = {
         ' static final String HOME = System.getenv("HOME");'
         f" static final Object LOG = {LOG}, POOL = Executors.newCachedThreadPool();",
     ),
+    "daemon_timer": doing("", 'static final Timer TIMER = new Timer("tick", true);'),
     "quiet_supplier": doing(f'{LOG}.fine(() -> "n is " + n);'),
     "quiet_object": doing(
         f'{LOG}.log(java.util.logging.Level.FINE, "{{0}}", new B());',

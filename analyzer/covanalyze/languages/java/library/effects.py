@@ -108,7 +108,8 @@ _TABLE = [
         r"""java\.security\.SecureRandom\. | java\.util\.(
             (Random | SplittableRandom | random\.\w+ | concurrent\.ThreadLocalRandom)\.
           | UUID\.randomUUID | Collections\.shuffle | (Date | GregorianCalendar)\.new\(\)
-          | Calendar\.getInstance | (Locale | TimeZone)\.getDefault | ResourceBundle\.
+          | Timer\.new\((String,)?boolean | Calendar\.getInstance
+          | (Locale | TimeZone)\.getDefault | ResourceBundle\.
           | concurrent\.(Executors\.new | (Scheduled)?ThreadPoolExecutor\.new | \w*Future\.new
                          | CompletableFuture\.completed | ForkJoinPool\.(new | commonPool)
                          | ThreadPoolExecutor\.\w+Policy\.new))""",

@@ -1,11 +1,13 @@
 """`Date` and its subclasses in `java.sql`, as milliseconds since 1970.
 
-Whatever shows a date or a time of day depends on the default time zone, and is not modelled.
+Whatever shows a date or a time of day depends on the default time zone. A conversion to or from
+`java.time` gives a value that is known only to within a day, and the rest is not modelled.
 """
 
 from functools import partial
 
-from covanalyze.languages.java.library import durations
+from covanalyze.ir.data import Cause
+from covanalyze.languages.java.library import dates, durations
 from covanalyze.languages.java.library.boxes import sign_of
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.containers import equal_if_instance
@@ -22,6 +24,7 @@ from covanalyze.symbolic.nodes import IntTerm
 from covanalyze.symbolic.values import Int, Ref, Unmodelled, Value
 
 _CLASSES = ("Date", "java.sql.Date", "Time", "Timestamp")
+_DAY_MILLIS = dates.DAY // NANOS["Millis"]
 
 
 def _millis(m: Machine, date: Value) -> IntTerm:
@@ -106,3 +109,39 @@ def _from_instant(name: str, m: Machine, instant: Value) -> Value:
 
 for _name in ("Date", "Timestamp"):
     model(_name, "from")(partial(_from_instant, _name))
+
+
+def _default_offset(m: Machine) -> IntTerm:
+    """That of the default time zone at some moment, in milliseconds. No row knows it."""
+    name = m.unknowns.name(Cause("varies", "the default time zone", m.line))
+    return terms.int_var(name, -_DAY_MILLIS, _DAY_MILLIS)
+
+
+def _require_gregorian(m: Machine, millis: IntTerm) -> None:
+    """These classes count early dates in the Julian calendar, and `java.time` does not."""
+    low, high = (dates.epoch_day(year, 1, 1) for year in (1600, 10_000))
+    days = terms.floor_div(millis, _DAY_MILLIS)
+    m.require(terms.between(low, days, high), "a distant year")
+
+
+def _from_local(name: str, m: Machine, local: Value) -> Value:
+    *date, nanos = dates.parts(local)
+    m.require(terms.eq(terms.floor_mod(nanos, NANOS["Millis"]), 0), "a part of a millisecond")
+    start = terms.mul(dates.epoch_day(*date), _DAY_MILLIS)
+    millis = terms.add(start, terms.floor_div(nanos, NANOS["Millis"]))
+    _require_gregorian(m, millis)
+    return m.allocate(
+        jdk(name).type, Fields({"$millis": Int(terms.sub(millis, _default_offset(m)), LONG)})
+    )
+
+
+def _to_local(name: str, m: Machine, this: Value) -> Value:
+    _require_gregorian(m, _millis(m, this))
+    millis = terms.add(_millis(m, this), _default_offset(m))
+    nanos = terms.mul(terms.floor_mod(millis, _DAY_MILLIS), NANOS["Millis"])
+    return dates.make(name, *dates.civil(m, terms.floor_div(millis, _DAY_MILLIS)), nanos)
+
+
+for _name, _local in (("Timestamp", "LocalDateTime"), ("java.sql.Date", "LocalDate")):
+    model(_name, f"valueOf({_local})")(partial(_from_local, _name))
+    model(_name, f"to{_local}")(partial(_to_local, _local))

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from covanalyze.ir.program import Function
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
+from covanalyze.languages.java.program.initializers import initializers_of
 from covanalyze.languages.java.program.types import StaticType
 from covanalyze.languages.java.program.units import JavaProgram
 
@@ -62,14 +63,17 @@ def _lacking(cls: UserClass) -> set[str]:
 
 def _needed_to_verify(cls: UserClass) -> set[str]:
     """Any of them may be. The class under test is given up only for the exceptions that it catches
-    or throws, which the verifier always loads."""
+    or throws, which the verifier always loads, and for what its static initializers name."""
     lacking = cls.analysis(_lacking)
     if cls.unit is not cls.unit.program.tested:
         return lacking
-    places = cls.node.descendants("catch_type", "throw_statement") if lacking else ()
-    return lacking.intersection(
-        it.text for each in places for it in each.descendants("type_identifier")
-    )
+    if not lacking:
+        return lacking
+    checked = cls.node.descendants("catch_type", "throw_statement")
+    names = [it for each in checked for it in each.descendants("type_identifier")]
+    for step in initializers_of(cls).steps:
+        names += step.nodes[0].descendants("identifier", "type_identifier")
+    return lacking.intersection(each.text for each in names)
 
 
 def needed_by(functions: Iterable[Function], classes: Iterable[UserClass]) -> str | None:

@@ -89,7 +89,7 @@ def follow(
     findings, is_own = m.findings, _is_tested(caller, method)
     this = arguments[0] if method.has_receiver else made
     remedy, alternatives = _remedy(m, method, this), len(findings.alternatives)
-    if is_own and isinstance(remedy, str) and method.static:
+    if is_own and isinstance(remedy, str) and not method.has_receiver:
         m.followed.setdefault(remedy, False)
     m.stubbable += bool(remedy)
     try:
@@ -102,7 +102,7 @@ def follow(
         raise
     finally:
         m.stubbable -= bool(remedy)
-    if is_own and isinstance(remedy, str) and method.static:
+    if is_own and isinstance(remedy, str) and not method.has_receiver:
         m.followed[remedy] = True
     elif is_own and isinstance(remedy, Replacement) and len(findings.alternatives) == alternatives:
         findings.last_resorts += [remedy] * (method.result.kind != "void")

@@ -102,6 +102,12 @@ def result_type(target: Stub, site: CallSite) -> Type | None:
     result = site.result
     if result.kind == "void" or (site.is_ignored and target.name != "new"):
         return None
+    declared = target.signature.result if target.signature else result
+    is_bounded = declared.kind == "variable" and declared.erased != types.OBJECT
+    if is_bounded and (
+        result.kind == "unknown" or types.is_subtype(result.erased, declared.erased) is False
+    ):
+        result = declared.erased  # the code around the call asks for less than the bound
     returns = ir_types.input_type(result)
     if target.name != "new":
         return returns

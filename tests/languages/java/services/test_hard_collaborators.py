@@ -1,0 +1,71 @@
+"""Objects that no row can build or follow, and values that depend on where the test runs."""
+
+import pytest
+
+from support.jars import MOCKITO_5, jars, needs_maven
+from support.java_idioms import OPTIONS, Idioms
+from support.junit import files_of, needs_junit
+
+pytestmark = [needs_maven, needs_junit]
+
+HIT = 'return "hit"; return "miss";'
+UNFOLLOWED = "ServiceLoader.load(Runnable.class).findFirst()"
+TEXTS = {
+    "starts_machinery": {
+        "A.java": f"class A {{ static String probe(Engine it) {{ if (it.load() > 3) {HIT} }} }}",
+        "Engine.java": "class Engine { private int load; Engine() { new Boiler(); }"
+        " int load() { return load; } }",
+        "Boiler.java": f"class Boiler {{ Boiler() {{ {UNFOLLOWED}; }} }}",
+    },
+    "helper_accepts_nothing": {
+        "A.java": "class A { private final Seal seal; A(String text) { seal = new Seal(text); }"
+        f" String probe(int n) {{ if (n > 3) {HIT} }} }}",
+        "Seal.java": "class Seal { Seal(String text) { if (text.length() < 5000"
+        " || text.hashCode() != 77) throw new IllegalArgumentException(); } }",
+    },
+    "bounded_result": {
+        "A.java": "class A { static String probe(Context context) {"
+        f" if (context.user() instanceof Admin) {HIT} }} }}",
+        "Context.java": "interface Context { <T extends User> T user(); }",
+        "User.java": "interface User { String name(); }",
+        "Admin.java": "record Admin(String name) implements User {}",
+    },
+    "to_timestamp": {
+        "A.java": "class A { static String probe(Store store, LocalDateTime at) {"
+        f" if (store.save(java.sql.Timestamp.valueOf(at), 7) > 0) {HIT} }} }}",
+        "Store.java": "interface Store { int save(java.sql.Timestamp at, int id); }",
+    },
+    "from_timestamp": "class A { record Row(LocalDateTime at, LocalDate day, int id) {}"
+    " static Object probe(java.sql.Timestamp at, java.sql.Date day, int id) {"
+    ' var row = new Row(at.toLocalDateTime(), day.toLocalDate(), id); if (id > 3) return "hit";'
+    " return row; } }",
+}
+ZONED = (
+    "class A { static String probe(java.sql.Timestamp at) {"
+    f" if (at.toLocalDateTime().getHour() == 0) {HIT} }} }}"
+)
+
+
+@pytest.fixture(scope="module")
+def idioms(tmp_path_factory):
+    return Idioms(tmp_path_factory.mktemp("hard"), TEXTS | {"zoned": ZONED}, "import java.time.*;")
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_rows_get_through(idioms, name):
+    assert idioms.marked(name)[0] == "covered"
+    assert all(case.checked for case in idioms.cases(name))
+
+
+def test_no_row_rests_on_the_default_time_zone(idioms):
+    assert idioms.marked("zoned")[0] == "unknown"
+
+
+def test_an_argument_is_mocked_rather_than_what_its_constructor_makes(idioms):
+    (text,) = files_of(idioms.reports["starts_machinery"], OPTIONS).values()
+    assert "mock(Engine.class)" in text and "Boiler" not in text
+
+
+def test_the_tests_pass_far_from_greenwich(idioms, monkeypatch):
+    monkeypatch.setenv("TZ", "America/Los_Angeles")
+    assert idioms.run_tests(jars(MOCKITO_5))["failed"] == []
