@@ -3,9 +3,9 @@
     python benchmarks/applications_java.py [--classes 3] [--seed 1] [--only ARTIFACT]
                                            [--folder DIR] [--run]
 
-From each application, source files with 16 to 100 branches are drawn. Their `cdc` tests run
-confined, and JaCoCo counts the branches. It needs a JDK, Maven and bubblewrap, and exits 1 if a
-test fails or does not compile.
+From each application, source files with 16 to 100 branches are drawn, among those whose imports
+are installed. Their `cdc` tests run confined, and JaCoCo counts the branches. It needs a JDK, Maven
+and bubblewrap, and exits 1 if a test fails or does not compile.
 """
 
 import argparse
@@ -100,6 +100,16 @@ def branches(folder: Path, jar: Path, work: Path) -> dict[str, tuple[int, int]]:
     return found
 
 
+def lacks_imports(file: Path, classes: set[str]) -> bool:
+    """Whether it needs an optional dependency that is not installed. Annotations do not count."""
+    text = file.read_text("utf-8", "replace")
+    imports = re.findall(r"(?m)^import (?:static )?(?!javax?\.)([a-z\d_.]+)\.([A-Z]\w*)", text)
+    return any(
+        f"{package.replace('.', '/')}/{name}.class" not in classes and f"@{name}" not in text
+        for package, name in imports
+    )
+
+
 def joined(paths: list[Path]) -> str:
     return os.pathsep.join(map(str, paths))
 
@@ -162,6 +172,9 @@ def scores(coordinate: str, folder: Path, options: argparse.Namespace) -> Counte
     suited = sorted(
         it for it, (_, count) in sizes if 16 <= count <= 100 and (application.sources / it).exists()
     )
+    jars = [it for it in (application.jar, *application.dependencies) if it.suffix == ".jar"]
+    classes = {name for jar in jars for name in zipfile.ZipFile(jar).namelist()}
+    suited = [it for it in suited if not lacks_imports(application.sources / it, classes)]
     drawn = random.Random(options.seed).sample(suited, min(options.classes, len(suited)))
     found = {it: score(application, it, runs / Path(it).stem, folder, options.run) for it in drawn}
     counted = branches(folder, application.jar, runs)

@@ -101,6 +101,15 @@ def test_an_exception_whose_constructor_cannot_be_followed_may_fail_to_be_made(t
     assert [case["expected"]["kind"] for case in function["cases"]] == ["unknown"]
 
 
+def test_no_test_calls_a_method_whose_overload_takes_a_missing_class(tmp_path):
+    source = """import absent.Client;
+    class Api { static int one(int n) { return 1; } static int one(Client it) { return 2; } }"""
+    write(tmp_path, {"src/Api.java": source, "classes/.keep": ""})
+    made = analyze(tmp_path / "src", classpath=str(tmp_path / "classes"), jobs=1)
+    text = made.render("junit")["ApiBranchTest.java"]
+    assert "Api needs absent.Client" in text and "Api.one(0)" not in text
+
+
 @pytest.mark.parametrize(
     "member",
     [

@@ -30,6 +30,17 @@ TEXTS = {
         "User.java": "interface User { String name(); }",
         "Admin.java": "record Admin(String name) implements User {}",
     },
+    "field_of_generic_base": {
+        "A.java": "class A extends Base<A.Limits> { static class Limits extends Settings"
+        " { int most; } String probe() { if (settings.most > 3) " + HIT + " } }",
+        "Base.java": "class Base<S extends Settings> { protected S settings; }",
+        "Settings.java": "class Settings {}",
+    },
+    "replaceable_logger": 'class A { private static System.Logger log = System.getLogger("a");'
+    " static void use(System.Logger other) { log = other; } static String probe(int n) {"
+    f' log.log(System.Logger.Level.DEBUG, "called"); if (n > 3) {HIT} }} }}',
+    "names_its_thread": "class A { static String probe(int n) {"
+    f' Thread.currentThread().setName("worker-" + n); if (n > 3) {HIT} }} }}',
     "to_timestamp": {
         "A.java": "class A { static String probe(Store store, LocalDateTime at) {"
         f" if (store.save(java.sql.Timestamp.valueOf(at), 7) > 0) {HIT} }} }}",

@@ -261,6 +261,7 @@ class MockingWriter(ScriptWriter):
         if path not in self.places:
             type, methods = ir_types.static_of(datum.type), self._of(path)
             is_unused = not (self.methods or self._wholes or path in self._watched)
+            is_unused &= not effects.LOGGERS.fullmatch(type.name)  # rows do not list its calls
             if is_unused and type.cls and type.cls.kind == "interface":
                 self.need("unused")
                 made, answers = f"unused({self.type_name(type)}.class)", None

@@ -308,6 +308,8 @@ class ScriptWriter(Unparser):
             and not inherited
             and not (hidden and not method.owner.base)
         ):
+            if name := missing.in_overloads(method):
+                raise Blocked(f"{method.owner.name} needs {name}, which is not on the class path")
             return super().call(method, texts, items)
         self.check_reflection(method.owner)
         static_types = list(method.formal_types)

@@ -18,7 +18,7 @@ from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.library_uses import LibraryUse
 from covanalyze.languages.java.program.names import Local, member_class, named_type
 from covanalyze.languages.java.program.types import UNKNOWN, StaticType
-from covanalyze.languages.java.semantics import arrays, logs, threads, unknowns
+from covanalyze.languages.java.semantics import arrays, logs, objects, threads, unknowns
 from covanalyze.languages.java.semantics.fields import read_field, write_field
 from covanalyze.languages.java.syntax.tree import Syntax
 from covanalyze.symbolic.machine import Machine
@@ -47,6 +47,10 @@ Meaning = Lvalue | Typed | StaticType | str
 
 def _through(model: Callable[..., Value], line: int) -> Callable[..., ir.Expr]:
     return lambda *operands: ir.Op(model, operands, line)
+
+
+def _then(first: Callable[..., Value], second: Callable[..., Value]) -> Callable[..., Value]:
+    return lambda m, *operands: second(m, first(m, *operands))
 
 
 def _unassignable(what: str, line: int) -> Callable[..., ir.Expr]:
@@ -129,6 +133,8 @@ def of_field(
     holder = owner or _implicit_owner(f, field, line)
     type = types.substitute(field.declared, types.bindings_for(holder.type, field.owner))
     reader = threads.reading(field, read_field(field.owner, field.key, field.declared))
+    if field.declared.kind == "variable" and type.cls and type.name != field.declared.erased.name:
+        reader = _then(reader, objects.erased_result(type))
     writer = write_field(field.owner, field.key)
     read, write = _through(reader, line), _storing(f, field, writer, line)
     return Lvalue(type, (holder.expr,), read, write, may_be_constant=possible and not owner)

@@ -470,10 +470,19 @@ class UserClass(SourceClass, Analyzed):
 
     # What the evaluator asks for
 
+    def _type_of(self, field: UserField) -> Type:
+        """Rows give a field of a generic superclass the type that this class has chosen for it."""
+        declared = ir_types.input_type(field.declared)
+        if field.owner is self or field.declared.kind != "variable":
+            return declared
+        bindings = types.bindings_for(types.own_type(self), field.owner)
+        chosen = ir_types.input_type(types.substitute(field.declared, bindings))
+        return ir_types.guessed(field.declared, chosen.candidates, declared.bound)
+
     @cached_property
     def fields(self) -> Mapping[str, Field]:
         found = {
-            key: Field(ir_types.input_type(field.declared), field.is_fixed, not field.final)
+            key: Field(self._type_of(field), field.is_fixed, not field.final)
             for key, field in self.instance_fields.items()
         }
         for cls in self.superclasses:

@@ -46,6 +46,14 @@ def in_signatures(cls: UserClass) -> str | None:
     return cls.analysis(_first_in_signatures) if cls.unit.program.settings.classpath else None
 
 
+def in_overloads(method: UserMethod) -> str | None:
+    """One that the compiler looks for when it chooses among the methods of this name."""
+    program = method.unit.program
+    rivals = (it for it in method.owner.own_methods if it.simple == method.simple)
+    taken = (type for it in rivals if it is not method for type in it.formal_types)
+    return next((it.erased.name for it in taken if is_missing(it, program)), None)
+
+
 def _lacking(cls: UserClass) -> set[str]:
     """The simple names of those that its file imports. A missing annotation does no harm."""
     unit = cls.unit

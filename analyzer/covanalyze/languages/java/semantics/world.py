@@ -85,6 +85,8 @@ def _on_own_thread(
         raise Unmodelled(f"{title}()")
     if called.name in ("isInterrupted", "interrupted"):
         return Bool(False, library.BOOLEAN)
+    if called.name == "setName" and isinstance(values[1], Str):  # no row knows a thread's name
+        return NULL
     if called.name == "getContextClassLoader":
         return Held(catalog.jdk("ClassLoader").type)
     pause = values[0] if called.name == "sleep" and len(values) == 1 else None
