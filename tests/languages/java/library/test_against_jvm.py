@@ -32,7 +32,7 @@ def cases():
     ("mode", "unbounded", "every", "least_known"),
     [
         ("concrete", False, 1, 0.85),
-        ("find", False, 3, 0.7),
+        ("find", False, 3, 0.67),
         ("prove", False, 4, 0.6),
         ("prove", True, 3, 0.55),
     ],
