@@ -138,6 +138,8 @@ class Findings:
         self.is_settled = False
         # Values that the run could not know, each with the given that a row could set instead.
         self.unknowable: dict[Cause, tuple[Given, Datum]] = {}
+        # The unknown values that are a dependency's state, which an application may have to set up.
+        self.dependency_state: set[Cause] = set()
         self.to_give: list[tuple[Given, Datum]] = []
         # For what a method of an input gave: a mock in that input's place.
         self.holders: dict[Value, Replacement] = {}

@@ -101,6 +101,47 @@ def test_an_exception_whose_constructor_cannot_be_followed_may_fail_to_be_made(t
     assert [case["expected"]["kind"] for case in function["cases"]] == ["unknown"]
 
 
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        (
+            "static final int PORT = lib.App.current().port; static int one() { return 1; }",
+            "initializing Api needs App.instance to be set up",
+        ),
+        (
+            "static int one(lib.App app) { return app.load(); }",
+            "App needs absent.Hook, which is not on the class path",
+        ),
+    ],
+)
+def test_a_dependency_that_a_test_cannot_set_up_disables_it(tmp_path, source, reason):
+    library = """package lib; public class App {
+        private static App instance; public int port;
+        private App() {} public static void start() { instance = new App(); }
+        public static App current() { return instance; } public native int load();
+        class Hooks { class Own implements absent.Hook {} } }"""
+    hook = "package absent; public interface Hook {}"
+    files = {
+        "lib/App.java": library,
+        "lib/Hook.java": hook,
+        "src/Api.java": f"class Api {{ {source} }}",
+    }
+    write(tmp_path, files)
+    compiled = class_files(tmp_path.glob("lib/*"), tmp_path / "classes")
+    jar = write_jar(tmp_path / "lib.jar", {k: v for k, v in compiled.items() if "absent" not in k})
+    made = analyze(tmp_path / "src", classpath=str(jar), functions="one", jobs=1)
+    assert f'@Disabled("{reason}")' in made.render("junit")["ApiBranchTest.java"]
+
+
+def test_no_test_replaces_a_class_that_catches_a_missing_exception(tmp_path):
+    codec = """import absent.Failure;
+    class Codec { Codec() { try { new absent.Parser(); } catch (Failure e) {} } }"""
+    api = "class Api { static Object one() { return new Codec(); } }"
+    write(tmp_path, {"src/Api.java": api, "src/Codec.java": codec, "classes/.keep": ""})
+    made = analyze(tmp_path / "src/Api.java", classpath=str(tmp_path / "classes"), jobs=1)
+    assert '@Disabled("it needs Failure' in made.render("junit")["ApiBranchTest.java"]
+
+
 def test_no_test_calls_a_method_whose_overload_takes_a_missing_class(tmp_path):
     source = """import absent.Client;
     class Api { static int one(int n) { return 1; } static int one(Client it) { return 2; } }"""

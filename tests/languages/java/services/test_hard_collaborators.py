@@ -41,6 +41,19 @@ TEXTS = {
     f' log.log(System.Logger.Level.DEBUG, "called"); if (n > 3) {HIT} }} }}',
     "names_its_thread": "class A { static String probe(int n) {"
     f' Thread.currentThread().setName("worker-" + n); if (n > 3) {HIT} }} }}',
+    "narrower_override": {
+        "A.java": "class A { static String probe(TextSource text) { Source<?> any = text;"
+        f" if (!(any.next() instanceof String it) || it.isEmpty()) {HIT} }} }}",
+        "Source.java": "interface Source<T> { T next(); }",
+        "TextSource.java": "interface TextSource extends Source<String> { String next(); }",
+    },
+    "cast_to_a_bound": {
+        "A.java": "class A { static <T> T get(Store store) { return store.get(); }"
+        " static <T extends Job> Object probe(Store store) { T job = get(store);"
+        ' if (job == null) return "hit"; return job; } }',
+        "Store.java": "interface Store { <T> T get(); }",
+        "Job.java": "record Job(int id) {}",
+    },
     "to_timestamp": {
         "A.java": "class A { static String probe(Store store, LocalDateTime at) {"
         f" if (store.save(java.sql.Timestamp.valueOf(at), 7) > 0) {HIT} }} }}",

@@ -10,7 +10,7 @@ from covanalyze.ir.types import NONE
 from covanalyze.languages.java.emit.matchers import UNKNOWN, Callee, is_stable
 from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
 from covanalyze.languages.java.library import JdkClass, JdkMember, effects
-from covanalyze.languages.java.program import ir_types, overloads, types
+from covanalyze.languages.java.program import ir_types, missing, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.signatures import Signature
@@ -247,6 +247,8 @@ class MockingWriter(ScriptWriter):
     ) -> tuple[str, str | None]:
         """The expression that makes it, and the variable of its answer if it needs one."""
         self.check_reflection(type.cls)
+        if isinstance(type.cls, UserClass) and (name := missing.above_members(type.cls)):
+            raise Blocked(f"{type.simple} needs {name}, which is not on the class path")
         otherwise = "RETURNS_SELF" if is_builder(type.cls) else None
         answers = self._answers(type, methods, otherwise or "RETURNS_DEFAULTS")
         listed = [self.class_literal(type), answers or (otherwise and self.mockito(otherwise))]

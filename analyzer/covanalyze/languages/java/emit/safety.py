@@ -78,19 +78,26 @@ class _NoVariables:
         return NULL
 
 
-def _needs_environment(cls: UserClass) -> bool:
-    """Whether one of its initializers throws where an environment variable is not set."""
-    if not any(".getenv(" in use.name for use in initialization_of(cls).reach.library):
-        return False
+def _needed_to_initialize(cls: UserClass) -> str | None:
+    """What one of its initializers may throw for lack of: an environment variable, or the state
+    that an application gives a dependency as it starts."""
+    uses = initialization_of(cls).reach.library
+    reads_variables = any(".getenv(" in use.name for use in uses)
+    if not (reads_variables or any(isinstance(use.callee, CompiledMethod) for use in uses)):
+        return None
     for step in initializers_of(cls).steps:
         m = Interpreter(cls.unit.program.semantics, "concrete", Limits(), _NoVariables())
         try:
             m.call(step, ())
         except PathEnded:
-            return True
-        except (Unsure, Exhausted, Unmodelled):
+            if reads_variables:
+                return "an environment variable"
+        except Unsure as stop:
+            if stop.cause in m.findings.dependency_state:
+                return f"{stop.cause.detail} to be set up"
+        except (Exhausted, Unmodelled):
             continue
-    return False
+    return None
 
 
 def _first_harm(reach: ReachableCode) -> LibraryUse | None:
@@ -131,8 +138,9 @@ def _harm_of_initializing(classes: Iterable[UserClass]) -> str | None:
         reach = initialization_of(cls).reach
         if use := cls.analysis(_harm_of_initializers):
             return f"initializing {cls.name} runs {_calls(use)}"
-        if needy := next(filter(_needs_environment, reach.initialized), None):
-            return f"initializing {needy.name} needs an environment variable"
+        for each in reach.initialized:
+            if needed := each.analysis(_needed_to_initialize):
+                return f"initializing {each.name} needs {needed}"
         if harm := _harm_to_other_tests(reach.initialized):
             return harm
     return None
@@ -257,7 +265,8 @@ class Footprint:
     def harm(self, named: Iterable[UserClass], outcome: Outcome) -> str | None:
         if self._row in self._method.analysis(ContainedRows).rows:
             return _harm_of_objects(self._created) or self._harm_within_the_jvm(named)
-        if lacking := missing.needed_by([self._method, *self._run.called], self.classes(())):
+        lacking = missing.needed_by([self._method, *self._run.called], self.classes(()))
+        if lacking := lacking or missing.needed_to_load(named):
             return f"it needs {lacking}, which is not on the class path"
         if outcome.kind == "unknown" and not outcome.harmless:
             return _UNSTUBBED

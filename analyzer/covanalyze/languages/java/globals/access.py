@@ -68,6 +68,8 @@ def _read_compiled(cls: CompiledClass, field: UserField, m: Machine) -> Value:
     if m.proving and not field.final:
         return m.unknowns.fresh(variable.type, m.unknowns.name(cause))
     if m.proving or not cls.classes.bytecode.keeps_value(m, cls, field):
+        if not field.final and field.declared.reference:
+            m.findings.dependency_state.add(cause)
         return m.unknowns.remembered(variable, variable.type, cause)
     value = m.read_global(variable)
     if isinstance(value, Ref) and value.shared and is_visible(field.modifiers, cls, ""):

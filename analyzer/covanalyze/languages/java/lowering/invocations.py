@@ -208,6 +208,7 @@ def _apply(
         and signature.result != OBJECT
     ):
         value = operation(objects.copied, [value], result, line)
-    if signature.result.kind == "variable" and result.cls and result.name != OBJECT.name:
-        value = operation(objects.erased_result(result), [value], result, line)
+    cast = result.upper
+    if signature.result.kind == "variable" and cast.cls and cast.name != OBJECT.name:
+        value = operation(objects.erased_result(cast), [value], result, line)
     return value._replace(expr=ir.Do(tuple(before), value.expr)) if before else value

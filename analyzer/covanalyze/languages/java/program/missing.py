@@ -46,6 +46,16 @@ def in_signatures(cls: UserClass) -> str | None:
     return cls.analysis(_first_in_signatures) if cls.unit.program.settings.classpath else None
 
 
+def above_members(cls: UserClass) -> str | None:
+    """One that a member class extends, at any depth. Mockito then cannot redefine the class."""
+    program = cls.unit.program
+    for member in cls.nested.values() if program.settings.classpath else ():
+        lacking = (it.erased.name for it in member.supertypes if is_missing(it, program))
+        if name := next(lacking, None) or member.analysis(above_members):
+            return name
+    return None
+
+
 def in_overloads(method: UserMethod) -> str | None:
     """One that the compiler looks for when it chooses among the methods of this name."""
     program = method.unit.program
@@ -69,19 +79,27 @@ def _lacking(cls: UserClass) -> set[str]:
     }
 
 
-def _needed_to_verify(cls: UserClass) -> set[str]:
-    """Any of them may be. The class under test is given up only for the exceptions that it catches
-    or throws, which the verifier always loads, and for what its static initializers name."""
-    lacking = cls.analysis(_lacking)
-    if cls.unit is not cls.unit.program.tested:
-        return lacking
-    if not lacking:
+def _always_loaded(cls: UserClass) -> set[str]:
+    """The exceptions that it catches or throws, which the verifier loads, and what its static
+    initializers name."""
+    if not (lacking := cls.analysis(_lacking)):
         return lacking
     checked = cls.node.descendants("catch_type", "throw_statement")
     names = [it for each in checked for it in each.descendants("type_identifier")]
     for step in initializers_of(cls).steps:
         names += step.nodes[0].descendants("identifier", "type_identifier")
     return lacking.intersection(each.text for each in names)
+
+
+def _needed_to_verify(cls: UserClass) -> set[str]:
+    """Any of them may be. The class under test is given up only for those that surely are."""
+    return cls.analysis(_always_loaded if cls.unit is cls.unit.program.tested else _lacking)
+
+
+def needed_to_load(classes: Iterable[UserClass]) -> str | None:
+    """One without which not even a mock of one of these can be made."""
+    needs = (each.analysis(_always_loaded) for each in classes if not each.is_library)
+    return next(map(min, filter(None, needs)), None)
 
 
 def needed_by(functions: Iterable[Function], classes: Iterable[UserClass]) -> str | None:

@@ -161,7 +161,19 @@ def _on_mock(
         return _class_of_stand_in(m, _MOCK_CLASS, this)
     if shape == ("toString", 0):
         called = signatures.of_member(member_named("Object.toString()"))
-    return on_mock(m, this, called, arguments, site)
+    return on_mock(m, this, called, arguments, _narrowed(site, this, called))
+
+
+def _narrowed(site: CallSite, this: Mock, called: Signature) -> CallSite:
+    """The mock's class may override the method with one that gives a subtype."""
+    cls = ir_types.static_of(this.type).cls
+    if not (isinstance(cls, UserClass) and cls is not called.owner and site.result.reference):
+        return site
+    method = overrides.implementation(cls, called) or called
+    result = types.substitute(method.result, types.bindings_for(types.own_type(cls), method.owner))
+    is_narrower = result.cls and result.erased != site.result.erased
+    is_narrower = is_narrower and types.is_subtype(result.erased, site.result.erased)
+    return site._replace(result=result) if is_narrower else site
 
 
 def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> OpModel:
