@@ -54,6 +54,7 @@ TEXTS = {
         "Store.java": "interface Store { <T> T get(); }",
         "Job.java": "record Job(int id) {}",
     },
+    "flag": f'class A {{ static String probe() {{ if (Boolean.getBoolean("on")) {HIT} }} }}',
     "to_timestamp": {
         "A.java": "class A { static String probe(Store store, LocalDateTime at) {"
         f" if (store.save(java.sql.Timestamp.valueOf(at), 7) > 0) {HIT} }} }}",

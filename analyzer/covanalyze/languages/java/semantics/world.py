@@ -13,7 +13,7 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.library import JdkMember, catalog
 from covanalyze.languages.java.library.dispatch import send
 from covanalyze.languages.java.library.kinds import Held, is_null
-from covanalyze.languages.java.program import ir_types, types
+from covanalyze.languages.java.program import ir_types, signatures, types
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.semantics import boundary, stubs
 from covanalyze.languages.java.semantics.stubs import INTERRUPT, CallSite, Stub
@@ -125,6 +125,12 @@ def call(
         if not (isinstance(name := values[0], Str) and name.text):
             raise Unmodelled(f"{title}()")
         return _setting(m, called, title, name.text, values[1:])
+    if member.qualified == "java.lang.Boolean.getBoolean(String)":
+        if not (isinstance(name := values[0], Str) and name.text):
+            raise Unmodelled(f"{title}()")
+        reader = signatures.of_member(catalog.member("System.getProperty(String)"))
+        text = _setting(m, reader, "System.getProperty", name.text, ())
+        return send(m, "Boolean.parseBoolean(String)", text)
     if member.name == "new" and _MOCKABLE_CONSTRUCTIONS.fullmatch(member.owner.qualified):
         return stubs.constructed(m, title, called)
     can_stub_caller = m.stubbable and m.supplier.is_open and not m.supplier.stubs(f"{title}()")
