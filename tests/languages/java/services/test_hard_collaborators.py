@@ -55,6 +55,12 @@ TEXTS = {
         "Job.java": "record Job(int id) {}",
     },
     "flag": f'class A {{ static String probe() {{ if (Boolean.getBoolean("on")) {HIT} }} }}',
+    "result_passed_to_a_lambda": {
+        "A.java": "class A { static String probe(Store store) {"
+        " if (Optional.of(store).map(A::<String[]>get).filter(it -> it != null).isPresent())"
+        f" {HIT} }} static <T> T get(Store store) {{ return store.get(); }} }}",
+        "Store.java": "interface Store { <T> T get(); }",
+    },
     "to_timestamp": {
         "A.java": "class A { static String probe(Store store, LocalDateTime at) {"
         f" if (store.save(java.sql.Timestamp.valueOf(at), 7) > 0) {HIT} }} }}",

@@ -102,9 +102,11 @@ def _closure(
     f.uses.lambdas.append((function, wanted))
     type = Type("object", "lambda", cls=wanted.upper.cls if method else None)
     kept = _captured(f, node, before, outside)
+    typed = (each for each in enumerate(takes) if each[1].kind in ("class", "array"))
+    casts = [(at, objects.erased_result(each)) for at, each in typed]
 
     def close(m: Machine, captured: dict[str, Value]) -> Value:
-        return Closure(type, function, captured, takes, gives)
+        return Closure(type, function, captured, takes, gives, casts)
 
     def any_call(m: Machine, cause: Cause) -> dict[str, Value]:
         return nested_goals.any_primitives(m, cause, names, takes)

@@ -76,7 +76,7 @@ def resolve_call(
     def inference_for(signature: Signature) -> overloads.Inference:
         inference = overloads.Inference(signature, receiver, diamond)
         inference.hint(signature.result, wanted)
-        if explicit := at.get("type_arguments"):
+        if explicit := at.child("type_arguments"):
             for variable, given in zip(signature.variables, explicit.children, strict=False):
                 inference.learn(variable, f.resolve(given))
         return inference

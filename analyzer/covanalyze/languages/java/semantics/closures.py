@@ -6,7 +6,7 @@ from covanalyze.ir.program import Function
 from covanalyze.ir.types import Type
 from covanalyze.languages.java import library
 from covanalyze.languages.java.program.types import StaticType
-from covanalyze.languages.java.semantics.operators import from_unknown
+from covanalyze.languages.java.semantics.operators import OpModel, from_unknown
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Value
 
@@ -14,7 +14,7 @@ from covanalyze.symbolic.values import Value
 class Closure(Value):
     """A lambda or method reference. `takes` and `gives` are the types inside its body."""
 
-    __slots__ = ("captured", "function", "gives", "takes", "type")
+    __slots__ = ("captured", "casts", "function", "gives", "takes", "type")
 
     def __init__(
         self,
@@ -23,18 +23,24 @@ class Closure(Value):
         captured: dict[str, Value],
         takes: Sequence[StaticType],
         gives: StaticType,
+        casts: Sequence[tuple[int, OpModel]] = (),
     ) -> None:
         self.type = type
         self.function = function
         self.captured = captured
         self.takes = takes
         self.gives = gives
+        # What the JVM checks of the arguments on the way in, each with its place.
+        self.casts = casts
 
     def parts(self) -> Iterable[Value]:
         return self.captured.values()
 
     def call(self, m: Machine, arguments: Sequence[Value]) -> Value:
-        return m.call(self.function, adapted(m, arguments, self.takes), self.captured)
+        values = adapted(m, arguments, self.takes)
+        for at, cast in self.casts:
+            cast(m, values[at])
+        return m.call(self.function, values, self.captured)
 
 
 def adapted(m: Machine, values: Sequence[Value], static_types: Sequence[StaticType]) -> list[Value]:
