@@ -3,8 +3,8 @@
     python benchmarks/random_projects.py python|java [--projects 1000] [--first 0] [--timeout 1]
                                          [--keep DIR]
 
-Java needs a JDK, and Debian's junit5 and libmockito-java. Exits 1 on a false proof, a wrong row or
-an error, or if it compared nothing.
+Java needs a JDK, Maven and Debian's junit5. Exits 1 on a false proof, a wrong row or an error, or
+if it compared nothing.
 """
 
 import argparse

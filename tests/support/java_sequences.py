@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from covanalyze.render.test_code import junit_files
+from support.jars import MOCKITO_5, jars
 from support.java_projects import PLACES
 from support.judging import Observed, Replay, runnable_rows
 from support.junit import JARS, QUICK_JVM, compile_java, run_tool
@@ -111,9 +112,10 @@ def _run(sources, orders, folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
     classes, runner = folder / "classes", Path(__file__).with_name("Sequences.java")
-    compile_java([runner, *(folder / name for name in sources)], classes, JARS)
+    libraries = [*jars(MOCKITO_5), *JARS]
+    compile_java([runner, *(folder / name for name in sources)], classes, libraries)
     (folder / "orders").write_text("".join(f"{order}\n" for order in orders), "utf-8")
-    path = os.pathsep.join(map(str, [classes, *JARS]))
+    path = os.pathsep.join(map(str, [classes, *libraries]))
     output = run_tool(
         "java", *QUICK_JVM, "-cp", path, "judge.Sequences", classes, folder / "orders"
     )
