@@ -46,6 +46,11 @@ TEXTS = {
         " void probe() { for (Hook<A> each : hooks) each.before(this); } }",
         "Hook.java": "interface Hook<T> { void before(T target); }",
     },
+    "static_map_of_functions": "class A {"
+    " public static Map<String, Function<A, Comparable>> KEYS = new HashMap<>();"
+    " static int probe(String name) { return KEYS.get(name) == null ? 0 : 1; } }",
+    "list_of_functions": "class A { static int probe(List<Function<A, List<A>>> steps) {"
+    " return steps.isEmpty() || steps.get(0) == null ? 0 : 1; } }",
     "private_receiver_passed_on": {
         "A.java": "class A { private static class Job implements Runnable { public void run() {}"
         " void probe(Pool pool) { pool.add(this); } } }",

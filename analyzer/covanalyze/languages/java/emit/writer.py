@@ -435,18 +435,20 @@ class ScriptWriter(Unparser):
     def assign(self, field: UserField, owner: tuple[str, StaticType] | None, value: str) -> str:
         holder = self._holder(field, owner)
         if holder and self.can_name(field.declared) and not field.final:
-            if re.search(r"\b(construct|invoke|field)\(", value) and field.declared.reference:
+            may_hold_raw = value != "null" and any(each.args for each in field.declared.args)
+            is_reflected = re.search(r"\b(construct|invoke|field)\(", value)
+            if may_hold_raw or (is_reflected and field.declared.reference):
                 value = f"({self.type_name(field.declared)}) {value}"
             return f"{holder}.{field.name} = {value};"
         return f"{self._reflected(field, owner)}.set({owner[0] if owner else 'null'}, {value});"
 
 
 def _may_be_raw(datum: Datum) -> bool:
-    """Whether it is a mock of a generic class, or an object of one that is not the JDK's."""
-    if datum.type.kind not in ("object", "mock"):
+    """Whether it is a mock or a lambda of a generic type, or an object of one outside the JDK."""
+    if datum.type.kind not in ("object", "mock", "code") or isinstance(datum.value, StaticType):
         return False
     cls = ir_types.static_of(datum.type).cls
-    is_own = isinstance(cls, UserClass) or datum.type.kind == "mock"
+    is_own = isinstance(cls, UserClass) or datum.type.kind != "object"
     return bool(cls and is_own and types.variables_of(cls))
 
 
