@@ -9,7 +9,7 @@ from covanalyze.languages.java.emit import mocks, safety, verifying
 from covanalyze.languages.java.emit.checks import Checks
 from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
 from covanalyze.languages.java.library import BOOLEAN
-from covanalyze.languages.java.program import ir_types, missing, types
+from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
 from covanalyze.languages.java.program.types import OBJECT, StaticType
@@ -147,8 +147,7 @@ class _RowScript:
     def script(self, footprint: safety.Footprint | None) -> JavaScript:
         method, out, outcome = self.method, self.out, self.outcome
         for type in (types.of_class(method.owner), *method.formal_types, method.result):
-            if missing.is_missing(type, method.unit.program):
-                raise Blocked(f"{type.simple} needs a class that is not on the class path")
+            out.check_present(type)
         # An object may keep the stream that it finds, so that is replaced before any is made.
         printed = self._capture_output()
         out.replace_classes()

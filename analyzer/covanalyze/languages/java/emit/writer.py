@@ -145,11 +145,14 @@ class ScriptWriter(Unparser):
             after = sum(each.endswith("// before its subclass") for each in self.prelude)
             self.prelude.insert(after * (why != "before its subclass"), f"{statement} // {why}")
 
+    def check_present(self, type: StaticType) -> None:
+        if missing.is_missing(type, self.unit.program):
+            raise Blocked(f"{type.simple} needs a class that is not on the class path")
+
     def class_name(self, type: StaticType) -> str:
         if not self.can_name(type):
             raise Blocked(f"{type.simple} is not visible to a test")
-        if missing.is_missing(type, self.unit.program):
-            raise Blocked(f"{type.simple} needs a class that is not on the class path")
+        self.check_present(type)
         self._initialize_above(type)
         if type.cls:
             own = isinstance(type.cls, UserClass) and type.cls.snippet

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from covanalyze.languages.java.library import dates, zones
 from covanalyze.languages.java.library.catalog import jdk
-from covanalyze.languages.java.library.dates import DAY, NANOS, epoch_day
+from covanalyze.languages.java.library.dates import DAY_MILLIS, epoch_day
 from covanalyze.languages.java.library.dispatch import class_of, send, state_of
 from covanalyze.languages.java.library.formatting import unknown_text
 from covanalyze.languages.java.library.kinds import (
@@ -34,12 +34,11 @@ _YEAR, _MONTH, _DAY, _DAY_OF_YEAR, _DAY_OF_WEEK = 1, 2, 5, 6, 7
 # Those of the time of day, each with its milliseconds and the number of its values.
 _CLOCK = {11: (3_600_000, 24), 12: (60_000, 60), 13: (1000, 60), 14: (1, 1000)}
 _KEPT = (_YEAR, _MONTH, _DAY, *_CLOCK)
-_DAY_MILLIS = DAY // NANOS["Millis"]
 # What `add` adds for each field that is of fixed length. 10 is `HOUR`, and 3 and 4 are weeks.
 _STEPS = {
     **{field: size for field, (size, _) in _CLOCK.items()},
-    **dict.fromkeys((_DAY, _DAY_OF_YEAR, _DAY_OF_WEEK), _DAY_MILLIS),
-    **dict.fromkeys((3, 4), 7 * _DAY_MILLIS),
+    **dict.fromkeys((_DAY, _DAY_OF_YEAR, _DAY_OF_WEEK), DAY_MILLIS),
+    **dict.fromkeys((3, 4), 7 * DAY_MILLIS),
     10: 3_600_000,
 }
 
@@ -50,7 +49,7 @@ def _field(m: Machine, this: Value, field: int) -> IntTerm:
 
 def _store(m: Machine, this: Value, millis: IntTerm) -> IntTerm:
     _field(m, this, _YEAR)
-    days = floor_div(millis, _DAY_MILLIS)
+    days = floor_div(millis, DAY_MILLIS)
     m.require(terms.between(epoch_day(1, 1, 1), days, epoch_day(9999, 12, 31)), "a distant year")
     year, month, day = dates.civil(m, days)
     clock = [floor_mod(floor_div(millis, size), count) for size, count in _CLOCK.values()]
@@ -67,7 +66,7 @@ def _millis(m: Machine, this: Value) -> IntTerm:
     year, month, day, *clock = (_field(m, this, field) for field in _KEPT)
     days = epoch_day(add(year, floor_div(month, 12)), add(floor_mod(month, 12), 1), day)
     time = (mul(value, size) for value, (size, _) in zip(clock, _CLOCK.values(), strict=True))
-    return _store(m, this, terms.total([mul(days, _DAY_MILLIS), *time]))
+    return _store(m, this, terms.total([mul(days, DAY_MILLIS), *time]))
 
 
 @model("GregorianCalendar", "from")
@@ -80,7 +79,7 @@ def _from(m: Machine, moment: Value) -> Value:
 
 @model("Calendar", "get")
 def _get(m: Machine, this: Value, field: Int) -> IntTerm:
-    days, which = floor_div(_millis(m, this), _DAY_MILLIS), plain_int(field)
+    days, which = floor_div(_millis(m, this), DAY_MILLIS), plain_int(field)
     if which == _DAY_OF_WEEK:
         return add(floor_mod(add(days, 4), 7), 1)
     if which == _DAY_OF_YEAR:
@@ -116,7 +115,7 @@ def _add(m: Machine, this: Value, field: Int, amount: Int) -> None:
     start = dates.make("LocalDate", year, add(month, 1), day, 0)
     end = dates.moved(m, start, "Years" if which == _YEAR else "Months", amount.term)
     _store(
-        m, this, add(mul(epoch_day(*dates.parts(end)), _DAY_MILLIS), floor_mod(millis, _DAY_MILLIS))
+        m, this, add(mul(epoch_day(*dates.parts(end)), DAY_MILLIS), floor_mod(millis, DAY_MILLIS))
     )
 
 

@@ -28,6 +28,7 @@ INVALID = "DateTimeException"
 FAILS = (INVALID, "ArithmeticException")
 SECOND = 10**9
 DAY = 86_400 * SECOND
+DAY_MILLIS = 86_400_000
 NANOS = {
     "Nanos": 1,
     "Micros": 10**3,

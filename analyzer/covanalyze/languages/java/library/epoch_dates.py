@@ -12,7 +12,7 @@ from covanalyze.languages.java.library.boxes import sign_of
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.containers import equal_if_instance
 from covanalyze.languages.java.library.data import RECIPES
-from covanalyze.languages.java.library.dates import NANOS
+from covanalyze.languages.java.library.dates import DAY_MILLIS, NANOS
 from covanalyze.languages.java.library.dispatch import class_of, send
 from covanalyze.languages.java.library.formatting import unknown_text
 from covanalyze.languages.java.library.kinds import INT, LONG, expect, non_null, number
@@ -24,7 +24,6 @@ from covanalyze.symbolic.nodes import IntTerm
 from covanalyze.symbolic.values import Int, Ref, Unmodelled, Value
 
 _CLASSES = ("Date", "java.sql.Date", "Time", "Timestamp")
-_DAY_MILLIS = dates.DAY // NANOS["Millis"]
 
 
 def _millis(m: Machine, date: Value) -> IntTerm:
@@ -114,20 +113,20 @@ for _name in ("Date", "Timestamp"):
 def _default_offset(m: Machine) -> IntTerm:
     """That of the default time zone at some moment, in milliseconds. No row knows it."""
     name = m.unknowns.name(Cause("varies", "the default time zone", m.line))
-    return terms.int_var(name, -_DAY_MILLIS, _DAY_MILLIS)
+    return terms.int_var(name, -DAY_MILLIS, DAY_MILLIS)
 
 
 def _require_gregorian(m: Machine, millis: IntTerm) -> None:
     """These classes count early dates in the Julian calendar, and `java.time` does not."""
     low, high = (dates.epoch_day(year, 1, 1) for year in (1600, 10_000))
-    days = terms.floor_div(millis, _DAY_MILLIS)
+    days = terms.floor_div(millis, DAY_MILLIS)
     m.require(terms.between(low, days, high), "a distant year")
 
 
 def _from_local(name: str, m: Machine, local: Value) -> Value:
     *date, nanos = dates.parts(local)
     m.require(terms.eq(terms.floor_mod(nanos, NANOS["Millis"]), 0), "a part of a millisecond")
-    start = terms.mul(dates.epoch_day(*date), _DAY_MILLIS)
+    start = terms.mul(dates.epoch_day(*date), DAY_MILLIS)
     millis = terms.add(start, terms.floor_div(nanos, NANOS["Millis"]))
     _require_gregorian(m, millis)
     return m.allocate(
@@ -138,8 +137,8 @@ def _from_local(name: str, m: Machine, local: Value) -> Value:
 def _to_local(name: str, m: Machine, this: Value) -> Value:
     _require_gregorian(m, _millis(m, this))
     millis = terms.add(_millis(m, this), _default_offset(m))
-    nanos = terms.mul(terms.floor_mod(millis, _DAY_MILLIS), NANOS["Millis"])
-    return dates.make(name, *dates.civil(m, terms.floor_div(millis, _DAY_MILLIS)), nanos)
+    nanos = terms.mul(terms.floor_mod(millis, DAY_MILLIS), NANOS["Millis"])
+    return dates.make(name, *dates.civil(m, terms.floor_div(millis, DAY_MILLIS)), nanos)
 
 
 for _name, _local in (("Timestamp", "LocalDateTime"), ("java.sql.Date", "LocalDate")):

@@ -33,12 +33,16 @@ def is_missing(type: StaticType, program: JavaProgram) -> bool:
     return type.kind == "foreign" and is_qualified and not _OF_THE_JDK.match(type.name)
 
 
+def _first_missing(named: Iterable[StaticType], program: JavaProgram) -> str | None:
+    return next((it.erased.name for it in named if is_missing(it, program)), None)
+
+
 def _first_in_signatures(cls: UserClass) -> str | None:
     owners = (each.cls for each in cls.ancestors.values() if isinstance(each.cls, UserClass))
     named = (
         it for owner in owners for m in owner.own_methods for it in (*m.formal_types, m.result)
     )
-    return next((it.erased.name for it in named if is_missing(it, cls.unit.program)), None)
+    return _first_missing(named, cls.unit.program)
 
 
 def in_signatures(cls: UserClass) -> str | None:
@@ -50,18 +54,16 @@ def above_members(cls: UserClass) -> str | None:
     """One that a member class extends, at any depth. Mockito then cannot redefine the class."""
     program = cls.unit.program
     for member in cls.nested.values() if program.settings.classpath else ():
-        lacking = (it.erased.name for it in member.supertypes if is_missing(it, program))
-        if name := next(lacking, None) or member.analysis(above_members):
+        if name := _first_missing(member.supertypes, program) or member.analysis(above_members):
             return name
     return None
 
 
 def in_overloads(method: UserMethod) -> str | None:
     """One that the compiler looks for when it chooses among the methods of this name."""
-    program = method.unit.program
     rivals = (it for it in method.owner.own_methods if it.simple == method.simple)
     taken = (type for it in rivals if it is not method for type in it.formal_types)
-    return next((it.erased.name for it in taken if is_missing(it, program)), None)
+    return _first_missing(taken, method.unit.program)
 
 
 def _lacking(cls: UserClass) -> set[str]:

@@ -96,6 +96,13 @@ def _on_own_thread(
     return None
 
 
+def _constant_name(name: Value, title: str) -> str:
+    """That of a setting. A test can set only one whose name is known."""
+    if not (isinstance(name, Str) and name.text):
+        raise Unmodelled(f"{title}()")
+    return name.text
+
+
 def _setting(
     m: Machine, called: Signature, title: str, name: str, default: Sequence[Value]
 ) -> Value:
@@ -122,14 +129,10 @@ def call(
         locale = ir_types.input_type(site.result).candidates[0]
         return m.stub(title, target, (), locale, is_steady=True)
     if _SETTINGS.match(member.qualified):
-        if not (isinstance(name := values[0], Str) and name.text):
-            raise Unmodelled(f"{title}()")
-        return _setting(m, called, title, name.text, values[1:])
+        return _setting(m, called, title, _constant_name(values[0], title), values[1:])
     if member.qualified == "java.lang.Boolean.getBoolean(String)":
-        if not (isinstance(name := values[0], Str) and name.text):
-            raise Unmodelled(f"{title}()")
         reader = signatures.of_member(catalog.member("System.getProperty(String)"))
-        text = _setting(m, reader, "System.getProperty", name.text, ())
+        text = _setting(m, reader, "System.getProperty", _constant_name(values[0], title), ())
         return send(m, "Boolean.parseBoolean(String)", text)
     if member.name == "new" and _MOCKABLE_CONSTRUCTIONS.fullmatch(member.owner.qualified):
         return stubs.constructed(m, title, called)
