@@ -21,8 +21,8 @@ def test_shipping_fee_total_lt_0():
 @pytest.mark.parametrize(
     "total, member, express, expected",
     [
-        pytest.param(5000, False, False, 0, id="not express"),
-        pytest.param(0, False, True, 800, id="express"),
+        pytest.param(5000, False, False, 0, id="express is false"),
+        pytest.param(0, False, True, 800, id="express is true"),
     ],
 )
 def test_shipping_fee(total, member, express, expected):
@@ -36,12 +36,12 @@ def test_amount_due_runs():
 @pytest.mark.parametrize(
     "items, per_box, expected",
     [
-        pytest.param(1, 2, 1, id="items % per_box != 0"),
-        pytest.param(0, 1, 0, id="not (items % per_box != 0)"),
+        pytest.param(1, 2, 1, id="items % per_box != 0 is true"),
+        pytest.param(0, 1, 0, id="items % per_box != 0 is false"),
     ],
 )
 def test_parcels(items, per_box, expected):
     assert parcels(items, per_box) == expected
 
 
-# Written by covanalyze. Digest: 01c2d3a9ee1f62a9
+# Written by covanalyze. Digest: 4d296598af21bc24

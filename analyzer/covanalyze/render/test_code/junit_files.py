@@ -10,7 +10,7 @@ from covanalyze.languages.java.source.snippets import as_classes, snippet_class
 from covanalyze.languages.java.syntax.literals import readable_as, to_units, write_text
 from covanalyze.render.common.phrases import shorten
 from covanalyze.render.content.wording import Wording, heading
-from covanalyze.render.test_code.naming import TestNames, junit_purpose
+from covanalyze.render.test_code.naming import TestNames, title
 from covanalyze.suite.results import Case, FunctionReport, Report
 
 _JUPITER = "org.junit.jupiter"
@@ -63,7 +63,7 @@ class _TestClass:
         self.code = "\n".join([self.source, *(line for lines in written for line in lines)])
         self.imports: set[str] = set()
         self.helpers: dict[str, None] = {}
-        self.names = TestNames()
+        self.names = TestNames(functions)
 
     def text(self, package: str, name: str) -> str:
         members = [member for function in self.functions for member in self._tests(function)]
@@ -115,13 +115,9 @@ class _TestClass:
             if not (shared and script.callee):
                 yield self._test(function, wording, case, script)
 
-    def _purpose(self, function: FunctionReport, wording: Wording, case: Case) -> str:
-        goal = junit_purpose(function, case)
-        return shorten(wording.goal(goal, named=False).plain, 120) if goal else "runs"
-
     def _title(self, function: FunctionReport, wording: Wording, case: Case) -> str:
         breaches = (each.plain for each in wording.breaches(case))
-        return "; ".join([f"No. {case.id}: {self._purpose(function, wording, case)}", *breaches])
+        return "; ".join([f"No. {case.id}: {title(function, case, 'en')}", *breaches])
 
     def _use(self, script: JavaScript) -> None:
         self.imports.update(script.imports)
@@ -130,7 +126,7 @@ class _TestClass:
     def _table(
         self, function: FunctionReport, wording: Wording, rows: Sequence[tuple[Case, JavaScript]]
     ) -> Iterator[str]:
-        name, first = self.names.junit(function, "cases"), rows[0][1]
+        name, first = self.names.junit(function), rows[0][1]
         arguments = self._junit("params.provider.Arguments")
         lines = []
         for case, script in rows:
@@ -160,7 +156,6 @@ class _TestClass:
     def _test(
         self, function: FunctionReport, wording: Wording, case: Case, script: JavaScript
     ) -> str:
-        purpose = self._purpose(function, wording, case)
         shown = f"{function.name} {self._title(function, wording, case)}"
         head = [
             f"@{self._junit('api.Test')}",
@@ -174,7 +169,7 @@ class _TestClass:
             body = self._body(wording, case, script)
         if case.skipped:
             head.append(f"@{self._junit('api.Disabled')}({_literal(case.skipped)})")
-        name = self.names.junit(function, purpose)
+        name = self.names.junit(function, case)
         return "\n".join([*head, f"void {name}() throws Throwable {{", *_indented(body), "}"])
 
     def _body(self, wording: Wording, case: Case, script: JavaScript) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from covanalyze.languages.language import Script
 from covanalyze.render.common.escape import one_line
-from covanalyze.render.test_code.naming import TestNames, pytest_purpose
+from covanalyze.render.test_code.naming import TestNames, title
 from covanalyze.render.test_code.pytest_imports import (
     WIDTH,
     Imports,
@@ -104,10 +104,10 @@ def _body(row: _Row) -> list[str]:
 
 
 class _File:
-    def __init__(self, imports: Imports) -> None:
+    def __init__(self, imports: Imports, functions: Sequence[FunctionReport]) -> None:
         self.imports = imports
         self.tests: list[str] = []
-        self._names = TestNames()
+        self._names = TestNames(functions)
 
     def single(self, function: FunctionReport, row: _Row) -> None:
         head, imports = self.imports.place(_source(function), row.script)
@@ -117,7 +117,7 @@ class _File:
                 reason = f"the call may have outside effects, and {_why_unknown(row.case)}"
                 head.insert(0, f"@pytest.mark.skip(reason={quoted(reason)})")
         covers = [f"# Covers {_printable(goal)}"[: WIDTH - 4] for goal in row.goals[-6:]]
-        name = self._names.pytest(function.name, function.signature, pytest_purpose(row.goals))
+        name = self._names.pytest(function, row.case)
         body = [*covers, *imports, *_body(row)]
         self.tests.append("\n".join([*head, f"def {name}():", *indented(body)]))
 
@@ -135,7 +135,7 @@ class _File:
             values = [
                 *row.script.arguments,
                 str(row.script.expected),
-                f"id={quoted(_printable(pytest_purpose(row.goals))[:80])}",
+                f"id={quoted(_printable(title(function, row.case, 'en')))}",
             ]
             line = f"pytest.param({', '.join(values)}),"
             listed += (
@@ -149,7 +149,7 @@ class _File:
             f"    {quoted(', '.join([*names, 'expected']))},",
             *indented(["[", *indented(listed), "],"]),
             ")",
-            f"def {self._names.pytest(function.name)}({', '.join([*names, 'expected'])}):",
+            f"def {self._names.pytest(function)}({', '.join([*names, 'expected'])}):",
             f"    assert {first.callee}({', '.join(names)}) {'is' if same else '=='} expected",
         ]
         self.tests.append("\n".join(lines))
@@ -181,7 +181,7 @@ def _source(function: FunctionReport) -> Source:
 
 def render(report: Report, whole: Report | None = None) -> str:
     """`whole` is the report of which this is one file's part."""
-    file = _File(Imports(_tests(whole or report)))
+    file = _File(Imports(_tests(whole or report)), report.functions)
     for function in report.functions:
         file.add(function, [*_rows(function)])
     return module_text(report.options.criterion, file.imports, file.tests)
