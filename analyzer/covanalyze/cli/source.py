@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from covanalyze.base.errors import InputError
+from covanalyze.cli.destination import TEST_FORMATS
 from covanalyze.cli.options import Request, read_request, source_options
-from covanalyze.cli.output import print_errors
+from covanalyze.cli.output import print_errors, print_note
 from covanalyze.cli.progress import progress_bar
 from covanalyze.render.common.style import Style
 from covanalyze.render.formats import prepare, render
@@ -49,6 +50,9 @@ def design_for_source(criterion: str, values: dict[str, Any]) -> None:
 
         if said := warning(report, request.style.lang):
             click.echo(f"covanalyze: {said}", err=True)
+    only_bare = report.functions and all(each.is_bare for each in report.functions)
+    if only_bare and request.style.format in TEST_FORMATS and not request.quiet:
+        print_note("bare getters and constructors get no tests unless --function names them")
     publish(report, request)
 
 

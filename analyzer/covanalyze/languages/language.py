@@ -128,6 +128,9 @@ class Language(Semantics, Protocol):
     def called_names(self, function: Function) -> set[str]:
         """The simple names that the function calls, judged from its syntax alone."""
 
+    def is_bare(self, function: Function) -> bool:
+        """Whether it is a getter that only returns a field, or a constructor that only assigns."""
+
     def condition(self, function: Function, text: str) -> Expr:
         """A precondition over the function's parameters, as an expression that gives a `Bool`.
 

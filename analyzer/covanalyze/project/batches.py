@@ -174,6 +174,8 @@ class Batch:
             runtime = None
         try:
             report = self.step(language, source, function, self.options, self.label, runtime)
+            if not (self.scope.functions or self.scope.written_only):  # an audit closes every gap
+                report = replace(report, is_bare=language.is_bare(function))
             if function.generated or not report.tables:
                 return report
             return with_nested_code(with_guards(report, source.text), source.text)

@@ -94,6 +94,8 @@ def _by_test_root(report: "Report", folder: Path) -> dict[str, str]:
 
 
 def _only(report: "Report", language: str, style: Style) -> "Report":
+    from covanalyze.render.test_code.selection import for_tests
+
     if report.options.criterion == "summary":
         raise InputError(
             "summary has no cases to write as tests: choose a criterion, such as branch"
@@ -102,4 +104,4 @@ def _only(report: "Report", language: str, style: Style) -> "Report":
     if report.functions and not functions:
         other = next(name for name in _TESTS if name != style.format)
         raise InputError(f"{style.format} tests are for {language.title()}: use --format {other}")
-    return replace(report, functions=functions)
+    return for_tests(replace(report, functions=functions))

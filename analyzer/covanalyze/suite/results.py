@@ -268,6 +268,8 @@ class FunctionReport:
     # Why `--run` could not run it. Its rows are then the analysis's alone.
     not_run: InputError | None = None
     change: "FunctionChange | None" = None
+    # A getter or constructor that does too little to get a test, and that the user has not named.
+    is_bare: bool = False
 
     def span_of(self, goal: GoalResult) -> Span:
         if goal.statement is not None:

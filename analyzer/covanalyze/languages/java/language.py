@@ -30,7 +30,13 @@ from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.library.kinds import NULL_POINTER
 from covanalyze.languages.java.library.protocols import ClassObject
 from covanalyze.languages.java.lowering import bodies
-from covanalyze.languages.java.program import conventions, data_classes, ir_types, types
+from covanalyze.languages.java.program import (
+    bare_members,
+    conventions,
+    data_classes,
+    ir_types,
+    types,
+)
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.compiled import CompiledClasses
 from covanalyze.languages.java.program.functions import UserMethod
@@ -133,6 +139,9 @@ class Java:
             named = node.get("name") or node.get("type") or node.children[-1]
             names.add(named.text.partition("<")[0].rpartition(".")[2])
         return names
+
+    def is_bare(self, function: Function) -> bool:
+        return bare_members.is_bare(_method(function))
 
     def condition(self, function: Function, text: str) -> Expr:
         return parsing.condition(_method(function), text)

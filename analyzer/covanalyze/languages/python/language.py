@@ -29,7 +29,7 @@ from covanalyze.languages.python.inputs import (
 from covanalyze.languages.python.inputs.provider import TypeProvider
 from covanalyze.languages.python.inputs.stubs import StubTypeProvider
 from covanalyze.languages.python.lowering.lowerer import Lowerer
-from covanalyze.languages.python.program import functions, names
+from covanalyze.languages.python.program import bare_members, functions, names
 from covanalyze.languages.python.program.classes import ClassValue
 from covanalyze.languages.python.program.closures import CLOSURE
 from covanalyze.languages.python.program.functions import Def
@@ -136,6 +136,9 @@ class Python:
 
     def called_names(self, function: Function) -> set[str]:
         return functions.called_names(_entry(function).function)
+
+    def is_bare(self, function: Function) -> bool:
+        return bare_members.is_bare(_entry(function).target)
 
     def condition(self, function: Function, text: str) -> Expr:
         home = _entry(function).module
