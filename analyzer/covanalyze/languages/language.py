@@ -10,6 +10,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function
 from covanalyze.ir.set_up import Mutators
@@ -130,6 +131,9 @@ class Language(Semantics, Protocol):
 
     def is_bare(self, function: Function) -> bool:
         """Whether it is a getter that only returns a field, or a constructor that only assigns."""
+
+    def faults(self, function: Function) -> Sequence[Fault]:
+        """Its mutants, in source order. May raise `Unsupported`."""
 
     def condition(self, function: Function, text: str) -> Expr:
         """A precondition over the function's parameters, as an expression that gives a `Bool`.

@@ -11,10 +11,11 @@ One machine does one run, in one of three modes:
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NoReturn, Protocol, TypeVar
+from typing import Any, Literal, NoReturn, Protocol, TypeVar
 
 from covanalyze.base import clock
 from covanalyze.ir.data import Cause, Datum, Given
+from covanalyze.ir.mutants import Swaps
 from covanalyze.ir.program import Class, Function, Global
 from covanalyze.ir.types import ANY, BOOL, Type
 from covanalyze.ir.validity import Edge
@@ -118,13 +119,15 @@ class Limits:
     speculate: bool = False
     # A search goes no further than these, because no concrete run does.
     dead_ends: frozenset[Cause] = frozenset()
+    # If set, it is a mutant that runs.
+    swaps: Swaps | None = None
 
 
 class Machine(ABC):
     """`control.interpreter.Interpreter` adds the one thing that it lacks: running a body."""
 
     # How each kind of node in the intermediate form is run.
-    rules: ClassVar[Mapping[type, Callable[["Machine", Any], Value]]]
+    rules: Mapping[type, Callable[["Machine", Any], Value]]
 
     def __init__(
         self, language: Semantics, mode: Mode, limits: Limits, supplier: Supplier | None = None

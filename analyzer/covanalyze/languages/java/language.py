@@ -9,6 +9,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
+from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.set_up import Mutators
@@ -29,7 +30,7 @@ from covanalyze.languages.java.inputs.validation.validator import BeanValidator
 from covanalyze.languages.java.library import FieldAccess, JdkClass
 from covanalyze.languages.java.library.kinds import NULL_POINTER
 from covanalyze.languages.java.library.protocols import ClassObject
-from covanalyze.languages.java.lowering import bodies
+from covanalyze.languages.java.lowering import bodies, mutants
 from covanalyze.languages.java.program import (
     bare_members,
     conventions,
@@ -142,6 +143,9 @@ class Java:
 
     def is_bare(self, function: Function) -> bool:
         return bare_members.is_bare(_method(function))
+
+    def faults(self, function: Function) -> Sequence[Fault]:
+        return mutants.faults(_method(function))
 
     def condition(self, function: Function, text: str) -> Expr:
         return parsing.condition(_method(function), text)

@@ -9,6 +9,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function, Unsupported
 from covanalyze.ir.set_up import Mutators
@@ -28,6 +29,7 @@ from covanalyze.languages.python.inputs import (
 )
 from covanalyze.languages.python.inputs.provider import TypeProvider
 from covanalyze.languages.python.inputs.stubs import StubTypeProvider
+from covanalyze.languages.python.lowering import mutants
 from covanalyze.languages.python.lowering.lowerer import Lowerer
 from covanalyze.languages.python.program import bare_members, functions, names
 from covanalyze.languages.python.program.classes import ClassValue
@@ -139,6 +141,9 @@ class Python:
 
     def is_bare(self, function: Function) -> bool:
         return bare_members.is_bare(_entry(function).target)
+
+    def faults(self, function: Function) -> Sequence[Fault]:
+        return mutants.faults(_entry(function).target)
 
     def condition(self, function: Function, text: str) -> Expr:
         home = _entry(function).module

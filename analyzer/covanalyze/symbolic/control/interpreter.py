@@ -4,21 +4,24 @@ Control that leaves a statement other than at its end parks its path in the mach
 `throws` and raises `PathEnded`; the statement that it was heading for joins it back in.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from covanalyze.ir import nodes as ir
+from covanalyze.ir.mutants import Swaps
 from covanalyze.ir.program import Function
 from covanalyze.symbolic import inexact
 from covanalyze.symbolic.control import calls, closures, decisions, handlers, loops
 from covanalyze.symbolic.control.running import evaluate, execute, truth
-from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.machine import Limits, Machine, Mode, Semantics, Supplier
 from covanalyze.symbolic.merge import Arrival
 from covanalyze.symbolic.nodes import Node
 from covanalyze.symbolic.signals import PathEnded, Unsure
 from covanalyze.symbolic.trace import Visit
 from covanalyze.symbolic.values import NULL, UNBOUND, Union, Unmodelled, Value
+
+_Rule = Callable[[Machine, Any], Value]
 
 
 def enter(m: Machine, body: ir.Body) -> list[Arrival]:
@@ -135,7 +138,7 @@ def _throw(m: Machine, node: ir.Throw) -> Value:
     m.throw(error, implicit=False)
 
 
-_RULES: dict[type, Callable[[Machine, Any], Value]] = {
+_RULES: Mapping[type, _Rule] = {
     ir.Const: _const,
     ir.Load: _load,
     ir.Store: _store,
@@ -157,10 +160,24 @@ _RULES: dict[type, Callable[[Machine, Any], Value]] = {
 }
 
 
+def _or_swapped(rule: _Rule, swaps: Swaps, m: Machine, node: ir.Stmt) -> Value:
+    other = swaps.get(node)
+    return rule(m, node) if other is None else evaluate(m, other)
+
+
 class Interpreter(Machine):
     """A machine that can run the intermediate form. Models see only the `Machine`."""
 
     rules = _RULES
+
+    def __init__(
+        self, language: Semantics, mode: Mode, limits: Limits, supplier: Supplier | None = None
+    ) -> None:
+        super().__init__(language, mode, limits, supplier)
+        if swaps := limits.swaps:
+            kinds = {type(node) for node in swaps}
+            swapping = {kind: partial(_or_swapped, self.rules[kind], swaps) for kind in kinds}
+            self.rules = {**self.rules, **swapping}
 
     def call(
         self,

@@ -4,8 +4,8 @@ A row for a service may have a hundred parts, of which a decision depends on two
 answer only steers the search, so it is allowed to be rough: a call depends on all that it touches.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Given
@@ -132,7 +132,7 @@ class Tracer(Interpreter):
     """A concrete run that logs each influence as it meets it. What an expression depends on is
     then the stretch of the log that was written while it was evaluated."""
 
-    rules: ClassVar[dict[type, Callable[[Machine, Any], Value]]] = {
+    rules: Mapping[type, Callable[[Machine, Any], Value]] = {
         **Interpreter.rules,
         ir.Load: _load,
         ir.Store: _store,

@@ -43,8 +43,7 @@ def invocation(f: Frame, node: Syntax, wanted: StaticType) -> Typed:
         or any(cls.lombok.extension_classes for cls in f.cls.enclosing())
     ):
         return invocations.invocation(f, node, wanted)
-    found = places.meaning(f, target)
-    receiver = found if isinstance(found, StaticType) else places.value_of(target, found)
+    receiver = places.receiver(f, target)
     if isinstance(receiver, Typed) and receiver.type.upper.cls:
         owner = receiver.type.upper.name
         if name == "filter" and owner in _FILTERED and len(written) == 1:

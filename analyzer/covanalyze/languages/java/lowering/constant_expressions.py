@@ -75,7 +75,9 @@ def folded(
     if m.trace.causes or not isinstance(value, Bool | Int | Float | Str):
         return result
     if all(isinstance(each.expr, ir.Const) for each in operands):
-        return literal(value, type)
+        constant = literal(value, type)
+        f.uses.unfolded[constant.expr] = result.expr
+        return constant
     return result._replace(constant=value)
 
 

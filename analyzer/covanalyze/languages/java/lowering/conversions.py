@@ -8,7 +8,7 @@ from covanalyze.ir.types import Type
 from covanalyze.languages.java import library
 from covanalyze.languages.java.lowering import conversions
 from covanalyze.languages.java.lowering.constant_expressions import folded
-from covanalyze.languages.java.lowering.frame import Frame, Typed, operation
+from covanalyze.languages.java.lowering.frame import Frame, Note, Typed, operation
 from covanalyze.languages.java.program import types
 from covanalyze.languages.java.program.types import INT, PRIMITIVES, UNKNOWN, StaticType
 from covanalyze.languages.java.semantics import objects, operators
@@ -59,9 +59,12 @@ def convert(f: Frame, value: Typed, target: StaticType, line: int) -> Typed:
         return Typed(value.expr, target, value.constant if source == target else None)
     if wanted and fits(value, wanted):
         value = convert(f, value, types.PRIMITIVES[wanted.name], line)
-    if isinstance(value.expr, ir.Const):
-        return Typed(ir.Const(library.box(value.expr.value)), target)
-    return operation(_boxing, [value], target, line)
+    boxing = operation(_boxing, [value], target, line)
+    if not isinstance(value.expr, ir.Const):
+        return boxing
+    constant = ir.Const(library.box(value.expr.value))
+    f.uses.unfolded[constant] = boxing.expr
+    return Typed(constant, target)
 
 
 def cast(f: Frame, value: Typed, target: StaticType, line: int) -> Typed:
@@ -78,6 +81,14 @@ def cast(f: Frame, value: Typed, target: StaticType, line: int) -> Typed:
 
 def assigned(f: Frame, node: Syntax, type: StaticType) -> Typed:
     return convert(f, f.expression(node, type), type, node.line)
+
+
+def returning(f: Frame, node: Syntax, value: Typed) -> ir.Return:
+    """`node` is the expression whose value is returned."""
+    f.returned.append(value.type)
+    result = convert(f, value, f.result, node.line)
+    f.note(Note("result", f, node, result, (value,)))
+    return ir.Return(result.expr, node.line)
 
 
 def joined_type(values: Sequence[Typed]) -> StaticType:

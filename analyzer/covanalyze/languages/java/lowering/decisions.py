@@ -9,7 +9,7 @@ from covanalyze.ir.program import Unsupported
 from covanalyze.languages.java import library
 from covanalyze.languages.java.lowering import conversions, invocations, operations
 from covanalyze.languages.java.lowering.conversions import convert
-from covanalyze.languages.java.lowering.frame import Frame, Typed
+from covanalyze.languages.java.lowering.frame import Frame, Note, Typed
 from covanalyze.languages.java.program import types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.names import Local, named_type
@@ -69,6 +69,13 @@ def as_value(f: Frame, node: Syntax) -> Typed:
 
 def _logic(f: Frame, node: Syntax) -> _Part:
     node = node.bare
+    part = _new_logic(f, node)
+    if part.constant is None:  # the compiler may rely on a constant's value
+        f.note(Note("logic", f, node, logic=part.logic))
+    return part
+
+
+def _new_logic(f: Frame, node: Syntax) -> _Part:
     operator = _operator(node)
     if operator == "!":
         inner = _logic(f, node["operand"])
@@ -82,7 +89,7 @@ def _logic(f: Frame, node: Syntax) -> _Part:
     sides = (f.temporary(), f.temporary()) if operator in ORDERINGS else None
     if operator in COMPARISONS:
         left, right = operations.operands(f, node)
-        leaf = operations.binary(f, operator, left, right, node.line, sides or ())
+        leaf = operations.written_binary(f, node, operator, left, right, sides or ())
     else:
         leaf = conversions.assigned(f, node, BOOLEAN)
     condition = ir.Condition(node.span, node.shown, leaf.expr, sides and operator, sides)

@@ -1,4 +1,4 @@
-"""Lowering expressions. A new form of expression gets a case in `lower`."""
+"""Lowering expressions. A new form of expression gets a case in `_value`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,8 +17,13 @@ from covanalyze.languages.java.lowering import (
 )
 from covanalyze.languages.java.lowering.constant_expressions import literal, read_literal
 from covanalyze.languages.java.lowering.conversions import assigned, convert, joined_type
-from covanalyze.languages.java.lowering.frame import Frame, Typed, operation
-from covanalyze.languages.java.lowering.operations import binary, operand_of, operands, prefixed
+from covanalyze.languages.java.lowering.frame import Frame, Note, Typed, operation
+from covanalyze.languages.java.lowering.operations import (
+    operand_of,
+    operands,
+    prefixed,
+    written_binary,
+)
 from covanalyze.languages.java.program import class_literals, types
 from covanalyze.languages.java.program.names import dimensions
 from covanalyze.languages.java.program.types import (
@@ -36,6 +41,12 @@ _IO = "java.lang.IO"
 
 def lower(f: Frame, node: Syntax, wanted: StaticType = UNKNOWN) -> Typed:
     node = node.bare
+    value = _value(f, node, wanted)
+    f.note(Note("value", f, node, value))
+    return value
+
+
+def _value(f: Frame, node: Syntax, wanted: StaticType) -> Typed:
     if decisions.is_logic(node):
         return decisions.as_value(f, node)
     match node.kind:
@@ -50,7 +61,7 @@ def lower(f: Frame, node: Syntax, wanted: StaticType = UNKNOWN) -> Typed:
         case "object_creation_expression":
             return constructors.creation(f, node, wanted)
         case "binary_expression":
-            return binary(f, node["operator"].text, *operands(f, node), node.line)
+            return written_binary(f, node, node["operator"].text, *operands(f, node))
         case "unary_expression" | "cast_expression":
             inner = f.resolve(node["type"]) if node.kind == "cast_expression" else UNKNOWN
             return prefixed(f, node, operand_of(f, node.children[-1], inner))
@@ -137,7 +148,7 @@ def _update(f: Frame, node: Syntax, target: Syntax, used: bool = True) -> Typed:
     operator = (first if prefix else node.tokens[-1]).kind[0]
     one = literal(Int(1, library.INT), INT)
     return _modify(
-        f, target, lambda old: binary(f, operator, old, one, node.line), used and not prefix
+        f, target, lambda old: written_binary(f, node, operator, old, one), used and not prefix
     )
 
 
@@ -157,7 +168,7 @@ def _assignment(f: Frame, node: Syntax) -> Typed:
 
     def compute(old: Typed) -> Typed:
         hint = old.type if old.type.kind == "primitive" else UNKNOWN
-        return binary(f, operator, old, operand_of(f, node["right"], hint), node.line)
+        return written_binary(f, node, operator, old, operand_of(f, node["right"], hint))
 
     return _modify(f, node["left"], compute)
 

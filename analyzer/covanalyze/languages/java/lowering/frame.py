@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from covanalyze.ir import nodes as ir
 from covanalyze.languages.java.program import types
@@ -29,6 +29,24 @@ class Typed(NamedTuple):
     constant: Value | None = None
     builder: str | None = None
     may_be_constant: bool = False
+
+
+class Note(NamedTuple):
+    """What a piece of syntax was lowered to. By `role`:
+
+    value: an expression gave `value`. operator: a binary operator gave it from `operands`, which
+    the temporaries `keep` receive. result: it is returned, converted from `operands[0]`.
+    logic: a part of a decision gave `logic`. statement: it gave `statements`. log: it only logs.
+    """
+
+    role: Literal["value", "operator", "result", "logic", "statement", "log"]
+    frame: "Frame"
+    node: Syntax
+    value: Typed | None = None
+    operands: Sequence[Typed] = ()
+    keep: Sequence[str] = ()
+    logic: ir.Logic | None = None
+    statements: ir.Body = ()
 
 
 @dataclass
@@ -89,6 +107,9 @@ class Frame(ABC):
     @abstractmethod
     def nested(self, node: Syntax) -> ir.Body:
         """One statement in a scope of its own."""
+
+    def note(self, note: Note) -> None:
+        self.uses.lowered.append(note)
 
     def find_type(self, name: str) -> StaticType | None:
         cls = self.types.get(name)

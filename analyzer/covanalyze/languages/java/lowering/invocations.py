@@ -6,7 +6,7 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.library import JdkMember, effects
 from covanalyze.languages.java.library.kinds import is_null
 from covanalyze.languages.java.lowering import call_sites, library_calls, places, resolution
-from covanalyze.languages.java.lowering.frame import Frame, Typed, operation
+from covanalyze.languages.java.lowering.frame import Frame, Note, Typed, operation
 from covanalyze.languages.java.lowering.resolution import (
     Arguments,
     Resolved,
@@ -39,8 +39,7 @@ def invocation(f: Frame, node: Syntax, wanted: StaticType) -> Typed:
         cls = f.resolve(target.children[0]).cls
         if cls and not (isinstance(cls, UserClass) and cls.site):
             return Typed(ir.Const(library.string(types.binary_name(cls))), types.STRING)
-    found = places.meaning(f, target)
-    receiver = found if isinstance(found, StaticType) else places.value_of(target, found)
+    receiver = places.receiver(f, target)
     if isinstance(receiver, Typed) and target.kind != "this":
         extension = extensions.extending(f.cls, receiver.type, name)
         if extension == UNKNOWN:
@@ -128,6 +127,7 @@ def call(
     if this and type.upper.kind == "array" and name == "clone":
         return operation(arrays.clone(type.upper), [this], type, at.line)
     if logged := _logging(f, receiver, name, written, at):
+        f.note(Note("log", f, at))
         return logged
     candidates = overloads.methods_of(type, name)
     if this is None:
@@ -201,6 +201,7 @@ def _apply(
         and result.kind == "void"
     ):
         model = logs.context
+        f.note(Note("log", f, at))
     value = operation(model, [this, *arguments] if this else arguments, result, line)
     if (
         isinstance(target, JdkMember)

@@ -49,7 +49,7 @@ def lower(
             node,
             wanted,
             before,
-            lambda arguments: _finish(f, _referenced(f, node, bound, arguments), node.line),
+            lambda arguments: _finish(f, _referenced(f, node, bound, arguments), node),
             written=False,
         )
     kept = _captured(f, node, before, f.taken)
@@ -157,14 +157,13 @@ def _declare_formals(
 def _written_body(f: Frame, body: Syntax) -> ir.Body:
     if body.kind == "block":
         return f.block(body)
-    return _finish(f, f.expression(body, f.result), body.line)
+    return _finish(f, f.expression(body, f.result), body)
 
 
-def _finish(f: Frame, value: Typed, line: int) -> ir.Body:
+def _finish(f: Frame, value: Typed, node: Syntax) -> ir.Body:
     if "void" in (f.result.kind, value.type.kind):
         return (value.expr,)
-    f.returned.append(value.type)
-    return (ir.Return(convert(f, value, f.result, line).expr, line),)
+    return (conversions.returning(f, node, value),)
 
 
 def _receiver(f: Frame, node: Syntax, before: list[ir.Store]) -> Typed | StaticType:

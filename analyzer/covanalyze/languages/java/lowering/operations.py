@@ -7,7 +7,7 @@ from covanalyze.languages.java import library
 from covanalyze.languages.java.lowering import conversions
 from covanalyze.languages.java.lowering.constant_expressions import folded, literal, read_literal
 from covanalyze.languages.java.lowering.conversions import convert, unboxed
-from covanalyze.languages.java.lowering.frame import Frame, Typed, operation
+from covanalyze.languages.java.lowering.frame import Frame, Note, Typed, operation
 from covanalyze.languages.java.program import types
 from covanalyze.languages.java.program.types import BOOLEAN, PRIMITIVES, STRING, UNKNOWN, StaticType
 from covanalyze.languages.java.semantics import objects, operators
@@ -71,6 +71,15 @@ def binary(
     result = BOOLEAN if operator in COMPARISONS else UNKNOWN
     f.uses.hand_over(static_types if operator == "+" else ())
     return operation(operators.by_values(operator), both, result, line)
+
+
+def written_binary(
+    f: Frame, node: Syntax, operator: str, left: Typed, right: Typed, keep: Sequence[str] = ()
+) -> Typed:
+    """`binary`, for an operator that stands in the source at `node`."""
+    value = binary(f, operator, left, right, node.line, keep)
+    f.note(Note("operator", f, node, value, (left, right), keep))
+    return value
 
 
 def _by_identity(a: StaticType, b: StaticType) -> bool:

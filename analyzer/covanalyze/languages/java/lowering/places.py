@@ -11,7 +11,7 @@ from covanalyze.languages.java.globals import access
 from covanalyze.languages.java.library import JdkClass, StaticField
 from covanalyze.languages.java.library.effects import UNLISTED, effect_of
 from covanalyze.languages.java.lowering.conversions import convert
-from covanalyze.languages.java.lowering.frame import Frame, Typed
+from covanalyze.languages.java.lowering.frame import Frame, Note, Typed
 from covanalyze.languages.java.program import types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import UserMethod
@@ -287,3 +287,14 @@ def _element(f: Frame, node: Syntax) -> Lvalue:
         return Lvalue(UNKNOWN, operands, unknown, unknown)
     read, write = _through(arrays.load(type), line), _through(arrays.store(type), line)
     return Lvalue(type.element, operands, read, write)
+
+
+def receiver(f: Frame, node: Syntax) -> Typed | StaticType:
+    """What stands before the dot of a call: an object, or a class."""
+    found = meaning(f, node)
+    if isinstance(found, StaticType):
+        return found
+    value = value_of(node, found)
+    if isinstance(found, Lvalue):  # any other expression has been noted as it was lowered
+        f.note(Note("value", f, node.bare, value))
+    return value

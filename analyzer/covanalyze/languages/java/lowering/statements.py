@@ -7,6 +7,7 @@ from covanalyze.ir.program import Unsupported
 from covanalyze.languages.java import library
 from covanalyze.languages.java.lowering import (
     constructors,
+    conversions,
     decisions,
     exceptions,
     expressions,
@@ -18,7 +19,7 @@ from covanalyze.languages.java.lowering import (
 )
 from covanalyze.languages.java.lowering.constant_expressions import may_be_constant
 from covanalyze.languages.java.lowering.conversions import convert
-from covanalyze.languages.java.lowering.frame import Frame, Typed
+from covanalyze.languages.java.lowering.frame import Frame, Note, Typed
 from covanalyze.languages.java.lowering.marks import mark
 from covanalyze.languages.java.program import lombok, types
 from covanalyze.languages.java.program.classes import UserClass
@@ -88,7 +89,7 @@ def _statement(f: Frame, node: Syntax, names: tuple[str, ...] = ()) -> ir.Body:
         return mark(node), *constructors.explicit_constructor(f, chained)
     match kind:
         case "expression_statement":
-            return mark(node), expressions.effect(f, node.children[0])
+            return _simple(f, node, expressions.effect(f, node.children[0]))
         case "local_variable_declaration":
             stores = _declaration(f, node)
             return (mark(node), *stores) if stores else ()
@@ -99,13 +100,13 @@ def _statement(f: Frame, node: Syntax, names: tuple[str, ...] = ()) -> ir.Body:
         case "return_statement":
             return mark(node), _return(f, node)
         case "break_statement" | "continue_statement":
-            return mark(node), _jump(f, node)
+            return _simple(f, node, _jump(f, node))
         case "yield_statement":
             target = next((each for each in f.targets[::-1] if each.kind == "yield"), None)  # type: ignore[assignment]
             if target:
                 return mark(node), *switches.yielded(f, target, node.children[0])
         case "throw_statement":
-            return mark(node), exceptions.throw(f, node)
+            return _simple(f, node, exceptions.throw(f, node))
         case "assert_statement":
             return mark(node), exceptions.assertion(f, node)
         case "try_statement" | "try_with_resources_statement":
@@ -122,6 +123,11 @@ def _statement(f: Frame, node: Syntax, names: tuple[str, ...] = ()) -> ir.Body:
             f.types[node["name"].text] = cls = UserClass(node, f.unit, f.cls, f.site())
             return nested_goals.declare(f, cls)
     raise Unsupported(kind.replace("_", " "), line)
+
+
+def _simple(f: Frame, node: Syntax, lowered: ir.Stmt) -> ir.Body:
+    f.note(Note("statement", f, node, statements=(lowered,)))
+    return mark(node), lowered
 
 
 def _declaration(f: Frame, node: Syntax) -> list[ir.Stmt]:
@@ -187,8 +193,7 @@ def _return(f: Frame, node: Syntax) -> ir.Stmt:
 
 def returned(f: Frame, node: Syntax) -> ir.Stmt:
     value = expressions.lower(f, node, f.result)
-    f.returned.append(value.type)
-    return ir.Return(convert(f, value, f.result, node.line).expr, node.line)
+    return conversions.returning(f, node, value)
 
 
 def _jump(f: Frame, node: Syntax) -> ir.Stmt:

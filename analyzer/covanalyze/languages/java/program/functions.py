@@ -58,6 +58,10 @@ class Uses:
     library: list[LibraryUse] = field(default_factory=list)
     # The types whose methods library code may call back, by qualified name.
     handed: set[str] = field(default_factory=set)
+    # For `lowering/mutants.py`: a note of what each piece of syntax became, and for each folded
+    # constant the expression that it came from.
+    lowered: list[object] = field(default_factory=list)
+    unfolded: dict[ir.Stmt, ir.Stmt] = field(default_factory=dict)
 
     def note(self, call: LibraryUse) -> None:
         """A call is left out if it changes nothing but the objects that it is given."""

@@ -13,7 +13,7 @@ from covanalyze.languages.python.syntax.expressions import COMPARISONS
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import Bool, Value
 
-_SYMBOLS = {kind: symbol for symbol, kind in COMPARISONS.items()}
+COMPARISON_SYMBOLS = {kind: symbol for symbol, kind in COMPARISONS.items()}
 _ORDERINGS = ("<", "<=", ">", ">=")
 
 
@@ -38,17 +38,19 @@ class Decisions(Places):
         operands, chained = [node.left, *node.comparators], len(node.ops) > 1
         shared = None
         for left, operator, right in zip(operands, node.ops, node.comparators, strict=False):
-            symbol = _SYMBOLS[type(operator)]
+            symbol = COMPARISON_SYMBOLS[type(operator)]
             a = ir.Load(shared) if shared else self.value(left)
             b, sides = self.value(right), None
             if symbol in _ORDERINGS or chained:
                 sides = shared or self.temporary(), self.temporary()
                 a, b = a if shared else ir.Store(sides[0], a), ir.Store(sides[1], b)
                 shared = sides[1]
-            test = self.op(holds(symbol), node, a, b)
             if keep:
-                result = ir.Store(keep, self.op(library.comparison(symbol), node, a, b))
-                test = self.op(library.truth, node, result)
+                result = self.op(library.comparison(symbol), node, a, b)
+                kept = ir.Store(keep, self.noted("comparison", right, result))
+                test = self.op(library.truth, node, kept)
+            else:
+                test = self.noted("test", right, self.op(holds(symbol), node, a, b))
             span, text = self.module.span(node), self.module.source(node)
             if chained:
                 span, text = (
@@ -65,6 +67,9 @@ class Decisions(Places):
 
     def _logic(self, node: ast.expr, keep: str | None) -> ir.Logic:
         """`keep` names the temporary that receives the expression's value."""
+        return self.noted("logic", node, self._new_logic(node, keep))
+
+    def _new_logic(self, node: ast.expr, keep: str | None) -> ir.Logic:
         match node:
             case ast.BoolOp(operator, values):
                 operands = tuple(self._logic(each, keep) for each in values)
@@ -90,7 +95,7 @@ class Decisions(Places):
 
     def clause(self, node: ast.Compare) -> ir.Expr:
         """A comparison that builds part of a query. The function decides nothing by it."""
-        model = library.comparison(_SYMBOLS[type(node.ops[0])])
+        model = library.comparison(COMPARISON_SYMBOLS[type(node.ops[0])])
         return self.op(model, node, self.value(node.left), self.value(node.comparators[0]))
 
     def logic_value(self, node: ast.expr) -> ir.Expr:

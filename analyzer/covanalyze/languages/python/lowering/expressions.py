@@ -106,6 +106,9 @@ def _label(clause: ast.comprehension) -> str:
 
 class Expressions(Decisions):
     def value(self, node: ast.expr) -> ir.Expr:
+        return self.noted("value", node, self._new_value(node))
+
+    def _new_value(self, node: ast.expr) -> ir.Expr:
         if isinstance(node, ast.Compare) and queries.is_clause(node):
             return self.clause(node)
         if is_logic(node):

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.types import ANY
@@ -26,7 +26,7 @@ from covanalyze.languages.python.semantics import foreign, mocks, objects, patch
 from covanalyze.languages.python.semantics.data_models.provider import FUNCTIONS
 from covanalyze.languages.python.semantics.hooks import StubTypes
 from covanalyze.languages.python.source import environment
-from covanalyze.languages.python.source.project import Module
+from covanalyze.languages.python.source.project import Module, per_module
 from covanalyze.languages.python.syntax.scopes import (
     Definition,
     Scope,
@@ -47,6 +47,8 @@ from covanalyze.symbolic.values import (
     Value,
     options,
 )
+
+_Made = TypeVar("_Made")
 
 NONE = ir.Const(NULL)
 _STDOUT = "sys.stdout"
@@ -144,11 +146,22 @@ def _library_table(table: Value, name: str, m: Machine) -> Value:
     return m.unknown(name, raises=(), pure=True) if m.proving else table
 
 
+@per_module
+def lowered_in(module: Module) -> dict[tuple[str, ast.AST], list[Any]]:
+    """What has been made of each node, in each role. `mutants.py` plants its faults there."""
+    return {}
+
+
 class Places:
     def __init__(self, module: Module, stub_types: StubTypes) -> None:
         self.module = module
         self.stub_types = stub_types
         self._count = 0
+        self._lowered = lowered_in(module)
+
+    def noted(self, role: str, node: ast.AST, made: _Made) -> _Made:
+        self._lowered.setdefault((role, node), []).append(made)
+        return made
 
     def value(self, node: ast.expr) -> ir.Expr:
         raise NotImplementedError
@@ -369,7 +382,7 @@ class Places:
         if not variable.is_local:
             stored = names.meaning(variable)
             own = isinstance(stored, GlobalVariable) and stored.variable is variable
-            return self.op(stored.write, node, value) if own else NONE  # type: ignore[union-attr]
+            return self.op(stored.write, node, value) if own else literal(None)  # type: ignore[union-attr]
         if variable.in_cell:
             return self.op(_write_cell, node, ir.Load(variable.local), value)
         return ir.Store(variable.local, value)
@@ -404,7 +417,8 @@ class Places:
     ) -> list[ir.Stmt]:
         """`target += operand`, with the target's own operands evaluated once."""
         if isinstance(target, ast.Name):
-            return self.assign(target, self.op(model, target, self.name(target), operand))
+            new = self.op(model, target, self.name(target), operand)
+            return self.assign(target, self.noted("update", target, new))
         assert isinstance(target, ast.Attribute | ast.Subscript)
         parts = (
             [target.value, target.slice] if isinstance(target, ast.Subscript) else [target.value]
@@ -419,7 +433,7 @@ class Places:
                 partial(_set_attribute, target.attr),
             )
         new = self.op(model, target, self.op(read, target, *held), operand)
-        return [*kept, self.op(write, target, new, *held)]
+        return [*kept, self.op(write, target, self.noted("update", target, new), *held)]
 
     def delete(self, target: ast.expr) -> list[ir.Stmt]:
         if isinstance(target, ast.Tuple | ast.List):

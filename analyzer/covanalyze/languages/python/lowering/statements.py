@@ -143,7 +143,10 @@ class Statements(Patterns):
             ):
                 continue
             statement = ir.Statement(self.module.span(node), self.module.first_line(node))
-            lowered += [ir.Mark(statement), *self._statement(node)]
+            lowered += [
+                ir.Mark(statement),
+                *self.noted("statement", node, [*self._statement(node)]),
+            ]
         return tuple(lowered)
 
     def _return(self, value: ast.expr | None, node: Any) -> ir.Stmt:

@@ -1,0 +1,42 @@
+"""Mutants: small faults planted in a function, in its source and in its intermediate form."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, TypeAlias
+
+from covanalyze.ir.nodes import Span, Stmt
+
+Operator = Literal[
+    "comparison",  # `<` for `<=`, `!=` for `==`
+    "arithmetic",  # `-` for `+`
+    "logic",  # `or` for `and`
+    "negation",  # a condition that is no comparison, or a sign, turned round
+    "constant",  # a number that is off by one, or the other Boolean
+    "result",  # nothing, zero or the like is returned. What stood there is still evaluated
+    "call",  # a call is dropped: as a statement, or as `strip()` is from `text.strip()`
+    "assignment",  # an assignment is dropped
+    "jump",  # a `raise`, `throw`, `break` or `continue` is dropped
+    "arguments",  # two arguments change places
+]
+# For nodes of a body, each compared by identity: the node that runs in its place.
+Swaps: TypeAlias = Mapping[Stmt, Stmt]
+
+
+class Mutant(NamedTuple):
+    """The source text `replacement` stands where `original` stood, at `span`.
+
+    Both are expressions, and the replacement may need parentheses around it; or, if the mutant
+    `is_statement`, both are statements, and an empty replacement does nothing.
+    """
+
+    operator: Operator
+    span: Span
+    original: str
+    replacement: str
+    is_statement: bool = False
+
+
+class Fault(NamedTuple):
+    """A mutant, and how to run it. A run that meets no key of `swaps` is the original's."""
+
+    mutant: Mutant
+    swaps: Swaps
