@@ -12,27 +12,27 @@ class AdmissionBranchTest {
     // Admission.fee(int age, boolean student), line 4
 
     @Test
-    @DisplayName("Admission.fee No. 1: age < 0 is true")
-    void fee_ageBelow0IsTrue() throws Throwable {
+    @DisplayName("Admission.fee No. 1: throws IllegalArgumentException when age is below 0")
+    void fee_negativeAge_throwsIllegalArgument() throws Throwable {
         IllegalArgumentException error = assertThrows(IllegalArgumentException.class, () -> Admission.fee(-1, false));
         assertEquals("age", error.getMessage());
     }
 
     @Test
-    @DisplayName("Admission.fee No. 2: age < 6 || age >= 65 is true")
-    void fee_ageBelow6OrAgeAtLeast65IsTrue() throws Throwable {
+    @DisplayName("Admission.fee No. 2: returns 0 when age is below 6")
+    void fee_ageBelow6_returns0() throws Throwable {
         assertEquals(0, Admission.fee(0, false));
     }
 
     @Test
-    @DisplayName("Admission.fee No. 3: age < 18 || (student && age < 26) is true")
-    void fee_ageBelow18OrStudentAndAgeBelow26IsTrue() throws Throwable {
+    @DisplayName("Admission.fee No. 3: returns 800 when age is below 18")
+    void fee_ageBelow18_returns800() throws Throwable {
         assertEquals(800, Admission.fee(6, false));
     }
 
     @Test
-    @DisplayName("Admission.fee No. 4: age < 18 || (student && age < 26) is false")
-    void fee_ageBelow18OrStudentAndAgeBelow26IsFalse() throws Throwable {
+    @DisplayName("Admission.fee No. 4: returns 1500 when age is at least 18")
+    void fee_ageAtLeast18_returns1500() throws Throwable {
         assertEquals(1500, Admission.fee(18, false));
     }
 
@@ -41,22 +41,22 @@ class AdmissionBranchTest {
     //   infeasible: case 7 is taken
 
     @Test
-    @DisplayName("Admission.closingHour No. 1: case 0 is taken")
-    void closingHour_case0IsTaken() throws Throwable {
+    @DisplayName("Admission.closingHour No. 1: returns 20 when day % 7 is 0")
+    void closingHour_dayMod7Is0_returns20() throws Throwable {
         assertEquals(20, Admission.closingHour(0));
     }
 
     @Test
-    @DisplayName("Admission.closingHour No. 2: case 6 is taken")
-    void closingHour_case6IsTaken() throws Throwable {
+    @DisplayName("Admission.closingHour No. 2: returns 20 when day % 7 is 6")
+    void closingHour_dayMod7Is6_returns20() throws Throwable {
         assertEquals(20, Admission.closingHour(6));
     }
 
     @Test
-    @DisplayName("Admission.closingHour No. 3: default is taken")
-    void closingHour_defaultIsTaken() throws Throwable {
+    @DisplayName("Admission.closingHour No. 3: returns 17 when day % 7 matches no case")
+    void closingHour_otherDayMod7_returns17() throws Throwable {
         assertEquals(17, Admission.closingHour(1));
     }
 }
 
-// Written by covanalyze. Digest: 7cc3c71731001e79
+// Written by covanalyze. Digest: 17313aec91a9fa68

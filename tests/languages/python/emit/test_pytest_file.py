@@ -113,7 +113,7 @@ def test_rows_share_a_test_and_exceptions_match_their_message():
     scalars = FIXTURES / "verdicts" / "python" / "scalars.py"
     chosen = ("--function", "digit", "--function", "over_the_limit")
     text = run("branch", scalars, *chosen, "--jobs", 1, "--format", "pytest").stdout
-    assert 'pytest.param(101, True, id="n > LIMIT is true")' in text
+    assert 'pytest.param(101, True, id="returns True when n is above LIMIT")' in text
     assert 'pytest.raises(ValueError, match="^low$")' in text
     assert 'pytest.raises(ValueError, match="^high$")' in text
     assert "mock" not in text
