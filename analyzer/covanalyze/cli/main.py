@@ -21,6 +21,7 @@ _CRITERIA = {
     "path": "Take every combination across decisions.",
     "basis": "Take a largest set of linearly independent paths.",
     "boundary": "Test both sides of each ordering comparison.",
+    "mutation": "Tell the function from each small fault planted in it.",
     "summary": "Compare the criteria: rows needed, and goals by state.",
 }
 

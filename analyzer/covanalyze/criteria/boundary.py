@@ -190,14 +190,19 @@ def _goals(
     return [Borders(near, _text(leaf, samples, near), line) for near in wanted]
 
 
+def sides_of(oracle: Oracle, decision: Decision, index: int) -> list[Goal]:
+    """The goals of one comparison."""
+    about = decision, index, oracle.outline.conditions[decision][index], oracle.options.three_value
+    return _goals(oracle.search_trace, *about) or _goals(oracle.proof_trace, *about)
+
+
 def plan(oracle: Oracle) -> Plan:
     goals, passed_over = [], []
     for decision, leaves in oracle.outline.conditions.items():
         for index, leaf in enumerate(leaves):
             if not leaf.sides:
                 continue
-            about = decision, index, leaf, oracle.options.three_value
-            sides = _goals(oracle.search_trace, *about) or _goals(oracle.proof_trace, *about)
+            sides = sides_of(oracle, decision, index)
             goals += sides
             if not sides and _may_run(oracle.proof_trace, decision, index):
                 passed_over.append(leaf)

@@ -5,7 +5,18 @@ from typing import Literal
 
 Reading = Literal["logical", "evaluated", "ignore"]
 
-CRITERIA = ("statement", "branch", "condition", "cdc", "mcdc", "mcc", "path", "basis", "boundary")
+CRITERIA = (
+    "statement",
+    "branch",
+    "condition",
+    "cdc",
+    "mcdc",
+    "mcc",
+    "path",
+    "basis",
+    "boundary",
+    "mutation",
+)
 ALIASES = {"c0": "statement", "c1": "branch", "decision": "branch", "c2": "condition"}
 
 EVERY_FACTOR = 10**18  # as an order
@@ -32,5 +43,5 @@ class Options:
     @property
     def speculates(self) -> bool:
         """Whether the goals depend on the values that skipped conditions would have had."""
-        blind = self.criterion in ("statement", "branch", "boundary")
+        blind = self.criterion in ("statement", "branch", "boundary", "mutation")
         return self.conditions == "logical" and not blind

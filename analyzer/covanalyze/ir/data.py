@@ -58,6 +58,12 @@ class Given:
     # Whether it only says that a test replaces `name`, such as a class with its static methods.
     is_marker: bool = field(default=False, compare=False)
 
+    @property
+    def is_command(self) -> bool:
+        """Whether it is for a call that is made only for its effect."""
+        kinds = {each.kind for each in self.type.candidates}
+        return self.kind == "stub" and kinds <= {"none", "raise"}
+
 
 class Inputs(NamedTuple):
     """One argument for each parameter. Field givens are assigned once the arguments are built."""
@@ -76,6 +82,8 @@ class Change(NamedTuple):
     field: str | None
     value: Datum
     target: Any = None
+    # What it held until then, if that is known.
+    before: Datum | None = None
 
 
 class StubCall(NamedTuple):
@@ -109,6 +117,9 @@ class Cause(NamedTuple):
         "thread",
         "private",
         "variable",
+        # Of a mutant: its run does not end; no row tells it from the function.
+        "endless",
+        "uncaught",
     ]
     detail: str = ""
     line: int = 0

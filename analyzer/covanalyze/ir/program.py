@@ -45,6 +45,9 @@ class Function:
     decorated: "Function | None" = None
     # Whether a compiler or a framework wrote it. Its spans are then all that of what asks for it.
     generated: bool = False
+    # For the factory of an amount or a moment, whose first argument counts something: the origin
+    # and the unit of plausible values. `new Date(2)` is none.
+    scale: tuple[int, int] | None = None
 
     @cached_property
     def parameters(self) -> Sequence[Parameter]:

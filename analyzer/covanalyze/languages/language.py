@@ -152,6 +152,10 @@ class Language(Semantics, Protocol):
         """An expression that compiles beside the source. An object that is a result, and that no
         constructor call denotes, is shown as `Name(field=value)`."""
 
+    def as_checked(self, datum: Datum, whole: bool = False) -> Datum:
+        """A result as a test compares it. Unless it is wanted `whole`, it lacks the fields that
+        a test would not assert."""
+
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script: ...
 
     def get_attribute(self, m: Machine, value: Value, name: str) -> Value:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from covanalyze.ir.data import Datum, Inputs
+from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import Type
 from covanalyze.symbolic import floats
+from covanalyze.symbolic.modes.dependence import Part
 from covanalyze.symbolic.modes.simplest import choices
 
 
@@ -49,6 +50,21 @@ def places(parameters: Sequence[Parameter], inputs: Inputs) -> list[Place]:
         if given.kind != "alias"
     ]
     return [place for root in roots for place in _within(root)]
+
+
+def places_of(
+    parameters: Sequence[Parameter], inputs: Inputs, parts: Sequence[Part]
+) -> list[Place]:
+    """Those that a run has traced, in the order of the parts."""
+    givens = {given: len(inputs.arguments) + at for at, (given, _) in enumerate(inputs.given)}
+    every, chosen = places(parameters, inputs), dict[tuple[int, ...], Place]()
+    for root, steps, is_whole in parts:
+        address = (givens.get(root, -1) if isinstance(root, Given) else root, *steps)
+        for place in every:
+            if (place.address[: len(address)] if is_whole else place.address) == address:
+                chosen.setdefault(place.address, place)
+    # Whether an object is there at all matters less often than what it holds.
+    return sorted(chosen.values(), key=lambda it: it.address == (0,) and bool(it.datum.factory))
 
 
 def _put(items: Sequence[Datum], address: tuple[int, ...], new: Datum) -> tuple[Datum, ...]:

@@ -9,7 +9,7 @@ from enum import IntEnum
 
 from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.route import Route, route_of
-from covanalyze.ir.data import Cause, Inputs, Outcome, StubCall
+from covanalyze.ir.data import Cause, Change, Inputs, Outcome, StubCall
 from covanalyze.ir.program import Function
 from covanalyze.ir.validity import Broken
 from covanalyze.suite.mending import mended
@@ -25,7 +25,7 @@ MOST_STEPS = 60_000
 # Past this many rows, a guess is kept only if it does something that no row does.
 _ROOMY = 150
 # One guess is repaired at most this often.
-_MOST_REPAIRS = 60
+_MOST_REPAIRS, _FEW_REPAIRS = 60, 4
 # A mock takes the place of one real object in at most so many rows.
 _MOST_MOCKED = 3
 # One guess is mended at most this often: each part that is added may be invalid in turn.
@@ -64,6 +64,9 @@ class Row:
     unconfirmed: str | None = None
     # Whether its real run was given up with no sign of harm, so that the analysis alone judges it.
     is_untried: bool = False
+    # What its test must check does not happen, since a mutant differs in nothing else.
+    unchanged: tuple[Change, ...] = ()
+    not_called: tuple[StubCall, ...] = ()
 
     @property
     def broken(self) -> tuple[Broken, ...]:
@@ -95,7 +98,7 @@ def not_called(row: Row, others: Sequence[Row]) -> tuple[StubCall, ...]:
         return ()
     made = {call.name for call in (*outcome.calls, *outcome.set_up_calls)} | {*row.run.followed}
     calls = (call for other in others for call in other.outcome.calls if call.name not in made)
-    return tuple({call.name: call for call in calls}.values())
+    return tuple({call.name: call for call in (*calls, *row.not_called)}.values())
 
 
 def members(mask: int) -> Iterator[int]:
@@ -244,6 +247,20 @@ class Pool:
     def evaluate(self, inputs: Inputs, steps: int = MOST_STEPS) -> Row | None:
         """The row that these inputs make, which is not added. It stubs just what they stub."""
         return self._row(self._usual_run(inputs, steps, Lessons(self.lessons.types)))
+
+    def repaired(self, inputs: Inputs, steps: int) -> Row | None:
+        """The same, after a few repairs if they need any. Nothing is learnt from those."""
+        lessons = Lessons(dict(self.lessons.types), set(self.lessons.stubbed))
+        repairer = Repairer(self._subject.function.parameters, lessons)
+        for _ in range(_FEW_REPAIRS):
+            run = self._usual_run(inputs, steps, lessons)
+            has_ended = run.outcome and not (run.stopped or run.findings.is_ill_typed)
+            if (has_ended and not run.findings.has_tripped) or not (
+                changed := repairer.next(run, inputs)
+            ):
+                break
+            inputs = changed
+        return self._row(run)
 
     def valid_but(self, inputs: Inputs, spared: Collection[str]) -> Inputs:
         """The inputs with each declared constraint met, except those on the `spared` subjects."""

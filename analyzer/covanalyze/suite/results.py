@@ -11,6 +11,7 @@ from covanalyze.base.notices import Notice
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Cause
 from covanalyze.ir.graph import Graph
+from covanalyze.ir.mutants import Mutant
 from covanalyze.ir.nodes import DecisionKind, Label, Span, Statement
 from covanalyze.ir.validity import Broken
 from covanalyze.languages.language import Script
@@ -139,9 +140,10 @@ class Proof(NamedTuple):
     - enclosed: it lies behind the outcome `facts[0]`, itself infeasible.
     - unreachable: every route leaves, or loops, before it.
     - coupled: no two evaluations differ in this condition alone and in their outcome.
+    - equivalent: a mutant has the function's result and effects for every input.
     """
 
-    kind: Literal["conflict", "enclosed", "unreachable", "coupled"]
+    kind: Literal["conflict", "enclosed", "unreachable", "coupled", "equivalent"]
     facts: tuple[Fact, ...] = ()
 
 
@@ -156,13 +158,22 @@ class GoalResult:
     - pair: it alone flips the decision. `pair` holds the two evaluations, each with its case.
       Where a unique-cause pair is infeasible, `masking` says how a masking pair fares.
     - boundary: the two sides of that comparison stand as `text` says, such as `age = 17`.
+    - mutant: some row's behaviour shows the fault in `mutant`. An infeasible one is equivalent.
     - function: it runs. Only where no other goal would show that nothing tests it.
 
     A covered goal is `unchecked` if no checked case covers it; a pair needs one for each half.
     """
 
     kind: Literal[
-        "statement", "outcome", "condition", "pair", "combination", "path", "boundary", "function"
+        "statement",
+        "outcome",
+        "condition",
+        "pair",
+        "combination",
+        "path",
+        "boundary",
+        "mutant",
+        "function",
     ]
     label: str
     line: int
@@ -181,6 +192,7 @@ class GoalResult:
     unchecked: bool = False
     # Among a table's `dead` only.
     guard: Guard | None = None
+    mutant: Mutant | None = None
 
     @property
     def state(self) -> State:
@@ -274,6 +286,8 @@ class FunctionReport:
     def span_of(self, goal: GoalResult) -> Span:
         if goal.statement is not None:
             return self.statements[goal.statement].span
+        if goal.mutant:
+            return goal.mutant.span
         index = goal.steps[0].decision if goal.steps else goal.decision
         if index is None:
             return self.span

@@ -16,6 +16,8 @@ from covanalyze.symbolic.nodes import BoolTerm, IntTerm, Node
 from covanalyze.symbolic.values import Int, Value
 
 Rounding = Literal["floor", "ceiling", "down", "up", "half_up", "half_down", "half_even"]
+# A `Function.scale` for decimals: large and uneven enough for a rate or a rounding to show.
+AMOUNTS = 0, 1234
 
 
 class Ticks(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import Type
 from covanalyze.languages.java import library
 from covanalyze.languages.java.emit import safety, scripts, sequences
-from covanalyze.languages.java.emit.unparsing import Unparser
+from covanalyze.languages.java.emit.unparsing import Unparser, shown_fields
 from covanalyze.languages.java.globals import initialization, variables
 from covanalyze.languages.java.inputs import (
     examples,
@@ -158,6 +159,12 @@ class Java:
 
     def unparse(self, datum: Datum) -> str:
         return Unparser(self._package).value(datum)
+
+    def as_checked(self, datum: Datum, whole: bool = False) -> Datum:
+        if whole or not (datum.fields and isinstance(datum.type.cls, UserClass)):
+            return datum
+        contents = [each for each in datum.fields if each[0] == library.CONTENTS]
+        return replace(datum, fields=(*shown_fields(datum), *contents))
 
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
         method = _method(function)

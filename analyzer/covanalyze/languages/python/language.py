@@ -16,7 +16,7 @@ from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.language import Call, Inheritance, Language, Script, SourceFile
 from covanalyze.languages.python import library
-from covanalyze.languages.python.emit import scripts, sequences
+from covanalyze.languages.python.emit import checks, scripts, sequences
 from covanalyze.languages.python.emit.unparsing import Unparser
 from covanalyze.languages.python.globals.provider import GlobalsProvider
 from covanalyze.languages.python.inputs import (
@@ -174,6 +174,9 @@ class Python:
 
     def unparse(self, datum: Datum) -> str:
         return Unparser(self.project.analysed).unparse(datum)
+
+    def as_checked(self, datum: Datum, whole: bool = False) -> Datum:
+        return checks.as_checked(datum)
 
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
         return scripts.write(_entry(function), inputs, outcome, self._exceptions)

@@ -30,10 +30,11 @@ from covanalyze.suite.results import (
 # Past these, a table is too wide to read: inputs share a column, and so do the marks.
 _MOST_INPUT_COLUMNS = 8
 _MOST_MARK_COLUMNS = 14
-_BY_OUTCOME = ("statement", "branch", "boundary")
+_BY_OUTCOME = ("statement", "branch", "boundary", "mutation")
 # Source text stands in the column headings while it takes no more characters than this.
 _ROOM_IN_HEADINGS = 72
 _MOST_GOALS_NAMED = 8
+_MOST_MUTANTS_NAMED = 3
 _UNUSUAL: tuple[State, ...] = ("unchecked", "infeasible", "unknown")
 # The unchecked come last, where a script that reads the other columns by position ignores them.
 STATE_COLUMNS: tuple[State, ...] = ("covered", "infeasible", "unknown", "unchecked")
@@ -229,6 +230,7 @@ class Section:
             "column_formula": [code(case.formula or "") for case in cases],
             "column_expected": [self._ending(case) for case in cases],
             "column_calls": [self.wording.calls_cell(case.expected) for case in cases],
+            "column_caught": [self._caught(case) for case in cases],
             "column_unchecked": [self._lack(case) for case in cases],
             "column_confirmed": [words("✓" * case.confirmed) for case in cases],
         }.items():
@@ -291,6 +293,13 @@ class Section:
     def _boundaries(self, case: Case) -> Phrase:
         goals = (goal for goal in self.table.goals if goal.kind == "boundary")
         return self.say.listed(dict.fromkeys(quote(g.text) for g in goals if case.id in g.cases))
+
+    def _caught(self, case: Case) -> Phrase:
+        """Each mutant stands beside the first case that catches it."""
+        goals = [it for it in self.table.goals if it.mutant and it.cases[:1] == (case.id,)]
+        goals.sort(key=lambda goal: len(goal.cases))
+        said = [self.wording.at(goal.line, self.wording.goal(goal)) for goal in goals]
+        return self.say.some(said, _MOST_MUTANTS_NAMED) if said else Phrase()
 
     def criteria(self) -> Grid:
         say = self.say

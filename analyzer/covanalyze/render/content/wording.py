@@ -48,6 +48,9 @@ class Wording:
         """What the goal asks for. A path uses the names of decisions, or else spells them out."""
         if goal.kind == "statement":
             return self.say("goal_statement", text=quote(self.statement_text(goal)))
+        if mutant := goal.mutant:
+            key = "goal_mutant" if mutant.replacement else "goal_mutant_dropped"
+            return self.say(key, old=quote(mutant.original), new=quote(mutant.replacement))
         if goal.kind == "function":
             return self.say("goal_function")
         if goal.kind == "outcome":
@@ -179,7 +182,7 @@ class Wording:
         )
         if proof.kind == "enclosed" and tests:
             body = self.say("proof_enclosed", fact=self.fact(tests[0], "never"))
-        elif proof.kind in ("unreachable", "coupled"):
+        elif proof.kind in ("unreachable", "coupled", "equivalent"):
             body = self.say(f"proof_{proof.kind}")
         elif len(tests) == 2 and tests[0] == tests[1]._replace(value=not tests[1].value):
             body = self.say("proof_sides", text=self.at(tests[0].line, quote(tests[0].text)))

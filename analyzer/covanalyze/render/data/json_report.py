@@ -169,13 +169,17 @@ def effects_json(expected: Expected) -> dict[str, Any]:
 
 
 def goal_json(goal: GoalResult, table: Table, wording: Wording) -> dict[str, Any]:
-    return {
-        "label": goal.label,
-        "line": goal.line,
-        "status": goal.status,
-        "cases": list(goal.cases),
-        "reason": wording.reason(goal, table).plain or None,
-    } | ({"checked": False} if goal.unchecked else {})
+    return (
+        {
+            "label": goal.label,
+            "line": goal.line,
+            "status": goal.status,
+            "cases": list(goal.cases),
+            "reason": wording.reason(goal, table).plain or None,
+        }
+        | ({"checked": False} if goal.unchecked else {})
+        | _present(operator=goal.mutant and goal.mutant.operator)
+    )
 
 
 def _present(**fields: object) -> dict[str, Any]:

@@ -27,7 +27,6 @@ from covanalyze.suite.confirm.agreement import last_name
 from covanalyze.suite.confirm.confirming import open_confirmer
 from covanalyze.suite.confirm.observed import Runtime
 from covanalyze.suite.design.expectations import expected_of, result_text
-from covanalyze.suite.design.givens import is_command
 from covanalyze.suite.design.pipeline import design, outline_report
 from covanalyze.suite.places import scalar
 from covanalyze.suite.pool import Grade, Row, bare_row
@@ -257,7 +256,7 @@ class _Reader:
             is_bare = type.kind in ("raise", "none") or (type.kind == "mock" and not type.args)
             if is_bare and self._language.unparse(bare) == text.strip():
                 return bare
-        if is_command(given) and not _THROWS.match(text.strip()) and NONE in given.type.candidates:
+        if given.is_command and not _THROWS.match(text.strip()) and NONE in given.type.candidates:
             return Datum(NONE)  # the code drops whatever the call gives
         try:
             return self._language.parse_typed(self._function, given.type, text)

@@ -11,7 +11,7 @@ from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Global
 from covanalyze.ir.types import NONE
 from covanalyze.suite.audit import numbered_paths
-from covanalyze.suite.design.givens import implies, is_command, is_entered
+from covanalyze.suite.design.givens import implies, is_entered
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.concrete import Run
 from covanalyze.symbolic.modes.loading import RowSupplier
@@ -104,7 +104,7 @@ class TableSupplier(RowSupplier):
             return _MOCK if m.language.plain_mock else next(typed, None)
         if is_entered(given):
             return simplest(given.type)
-        return Datum(NONE) if is_command(given) and NONE in given.type.candidates else None
+        return Datum(NONE) if given.is_command and NONE in given.type.candidates else None
 
 
 def _holders(cell: str) -> list[str]:

@@ -14,7 +14,6 @@ from covanalyze.ir.program import Function, Parameter, Unsupported
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.language import Language
 from covanalyze.solver.session import Solver
-from covanalyze.suite.compare.differences import Side, differ
 from covanalyze.suite.design.expectations import result_text
 from covanalyze.suite.design.tabulating import Tabulator
 from covanalyze.suite.explain.causes import why_open
@@ -29,6 +28,7 @@ from covanalyze.symbolic import terms
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.modes import proving
+from covanalyze.symbolic.modes.differences import Side, differ
 from covanalyze.symbolic.modes.simplest import NoValue
 
 MOST_DIFFERENCES = 5

@@ -32,7 +32,7 @@ def expected_of(language: Language, outcome: Outcome) -> Expected:
     value = result_text(language, outcome.value) if outcome.value else None
     changes = (
         (f"{name}.{field}" if field else name, result_text(language, datum))
-        for name, field, datum, _ in outcome.changes
+        for name, field, datum, *_ in outcome.changes
     )
     return Expected(
         outcome.kind,

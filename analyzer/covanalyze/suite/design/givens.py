@@ -14,12 +14,6 @@ def implies(names: Iterable[str], holder: str) -> bool:
     return any(name.removeprefix("str(").startswith(starts) for name in names)
 
 
-def is_command(given: Given) -> bool:
-    """Whether it is for a call that is made only for its effect."""
-    kinds = {each.kind for each in given.type.candidates}
-    return given.kind == "stub" and kinds <= {"none", "raise"}
-
-
 def is_entered(given: Given) -> bool:
     """Whether it is what `with` gives, which is the mock itself unless the row says otherwise."""
     return given.name.endswith(_ENTERS)
@@ -69,7 +63,7 @@ def evident(inputs: Inputs, outcome: Outcome) -> frozenset[str]:
     return frozenset(
         given.name
         for given, datum in inputs.given
-        if (is_command(given) and datum.type == NONE and given.name.partition(" #")[0] in called)
+        if (given.is_command and datum.type == NONE and given.name.partition(" #")[0] in called)
         or (given.kind == "stub" and _is_plain_mock(datum) and implies(names, given.name))
         or (given.kind == "stub" and _is_plain_mock(datum) and given.name in called)
     )

@@ -109,6 +109,11 @@ def _tables(
     for criterion in criteria:
         if tables:
             search.subject.restart_clock()
+        if criterion == "mutation":
+            from covanalyze.suite.design.mutation import mutation_table  # no other needs it
+
+            tables += (mutation_table(search, tabulator, None, confirmer),)
+            continue
         plan = settled_plan(search, pairs, criterion)
         rows, lower_bound = fewest(search, pairs, plan)
         rows = confirmer.confirm(rows) if confirmer else rows

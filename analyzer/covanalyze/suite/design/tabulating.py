@@ -59,11 +59,9 @@ def _commands_left_out(row: Row, others: Sequence[Row]) -> tuple[str, ...]:
     """Of the stubs that it does not call, those worth a mention: the ones called for their effect,
     on something that this row has too."""
     commands = {
-        given.name
-        for other in others
-        for given, _ in other.inputs.given
-        if givens.is_command(given)
+        given.name for other in others for given, _ in other.inputs.given if given.is_command
     }
+    commands.update(f"{call.name}()" for call in row.not_called)
     own = {given.name for given, _ in row.inputs.given}
 
     def is_at_hand(name: str) -> bool:
@@ -116,7 +114,9 @@ class Tabulator:
     def _test(self, number: int, row: Row, others: Sequence[Row] = ()) -> Case:
         """A case with the script that runs it. `others` are the rows of its table."""
         subject, options = self._subject, self._subject.options
-        outcome = replace(self._outcome(row), not_called=not_called(row, others))
+        outcome = self._outcome(row)
+        changes = *outcome.changes, *row.unchanged
+        outcome = replace(outcome, changes=changes, not_called=not_called(row, others))
         script = subject.language.script(subject.function, row.inputs, outcome)
         skipped = script.skipped
         if not options.stubs and any("mockito" in each for each in script.imports):

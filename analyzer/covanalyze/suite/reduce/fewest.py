@@ -11,8 +11,8 @@ from covanalyze.criteria.route import Route
 from covanalyze.suite.places import weight
 from covanalyze.suite.pool import Grade, Row, members
 from covanalyze.suite.reduce import bounds, cover
-from covanalyze.suite.reduce.distinguishing import distinguished
 from covanalyze.suite.reduce.shrinking import shrink
+from covanalyze.suite.reduce.strengthening import strengthened
 from covanalyze.suite.search.finder import Finder
 from covanalyze.suite.search.pairs import Pairs, evaluations
 from covanalyze.suite.search.strategy import Search
@@ -104,7 +104,7 @@ class _Reducer:
     def _done(self) -> bool:
         return self.chosen.bit_count() <= self.least or self._search.subject.late
 
-    def _fixed_goals(self) -> list[Goal]:
+    def fixed_goals(self) -> list[Goal]:
         """The goals, with each pair as the two evaluations that the chosen rows use for it."""
         goals = list(self._goals)
         for pair in self._paired:
@@ -151,7 +151,7 @@ class _Reducer:
     def _pack(self, finder: Finder) -> None:
         """Rows that each meet as many goals as they can, the rarest goals first."""
         pool = self._pool
-        waiting = sorted(self._fixed_goals(), key=lambda goal: pool.best(goal).bit_count())
+        waiting = sorted(self.fixed_goals(), key=lambda goal: pool.best(goal).bit_count())
         for _ in range(self.chosen.bit_count() - 1):
             if not waiting or self._search.subject.late or not finder.can_pack:
                 return
@@ -172,12 +172,12 @@ class _Reducer:
     def _one_fewer(self, finder: Finder) -> bool:
         """Ask for a whole suite at once, in which the solver also chooses the pairs."""
         rows, pool = self.chosen.bit_count() - 1, self._pool
-        goals, pairs = (self._fixed_goals(), []) if self._have else (self._goals, self._paired)
+        goals, pairs = (self.fixed_goals(), []) if self._have else (self._goals, self._paired)
 
         def ending(pair: Pair) -> BoolTerm:
             return self._ending(finder, max(map(pool.grade, self._alternatives(pair)[0])))
 
-        for goals, pairs in [(goals, pairs), (self._fixed_goals(), [])][: 1 + bool(pairs)]:  # noqa: B020
+        for goals, pairs in [(goals, pairs), (self.fixed_goals(), [])][: 1 + bool(pairs)]:  # noqa: B020
             wanted = [
                 terms.and_(finder.term(goal), self._ending(finder, pool.grade(goal)))
                 for goal in goals
@@ -210,9 +210,7 @@ class _Reducer:
         meets."""
         pool, subject = self._pool, self._search.subject
         rows = {index: pool.rows[index] for index in members(self.chosen)}
-        showing = {
-            goal: set(members(pool.best(goal) & self.chosen)) for goal in self._fixed_goals()
-        }
+        showing = {goal: set(members(pool.best(goal) & self.chosen)) for goal in self.fixed_goals()}
         budget = min(_SHRINKING * subject.scale / max(len(rows), 1), _SHRINKING_ONE)
         for index in sorted(rows, key=lambda index: weight(rows[index].inputs), reverse=True):
             own = [goal for goal, shown in showing.items() if shown == {index}]
@@ -221,8 +219,6 @@ class _Reducer:
             elif not subject.overdue:
                 keeps = lambda row: all(goal.met(row.route) for goal in own)  # noqa: B023, E731
                 rows[index] = shrink(subject.function, pool, rows[index], keeps, budget)
-                if subject.language.name == "java":
-                    rows[index] = distinguished(subject.function, pool, rows[index], keeps)
             row = rows.get(index)
             for goal, shown in showing.items() if row is not pool.rows[index] else ():
                 shown.discard(index)
@@ -236,7 +232,7 @@ class _Reducer:
             return rows
         from covanalyze.suite.reduce.set_up import by_real_calls  # most runs never need it
 
-        return by_real_calls(self._search.subject, self._pool, self._fixed_goals(), rows)
+        return by_real_calls(self._search.subject, self._pool, self.fixed_goals(), rows)
 
 
 def fewest(search: Search, pairs: Pairs, plan: Plan, have: Sequence[Route] = ()) -> Suite:
@@ -244,4 +240,5 @@ def fewest(search: Search, pairs: Pairs, plan: Plan, have: Sequence[Route] = ())
     reducer = _Reducer(search, pairs, plan, have)
     reducer.reduce()
     rows = reducer.with_real_calls(reducer.simplified())
+    rows = strengthened(search.subject, search.pool, search.judge, reducer.fixed_goals(), rows)
     return Suite(rows, min(max(reducer.least, 1), len(rows)))

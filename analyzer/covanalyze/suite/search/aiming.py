@@ -5,9 +5,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from functools import partial
 from itertools import chain, islice
 
-from covanalyze.ir.data import Given, Inputs
 from covanalyze.ir.nodes import Decision
-from covanalyze.suite.places import Place, places, put, scalar
+from covanalyze.suite.places import places_of, put, scalar
 from covanalyze.suite.pool import MOST_STEPS, Pool
 from covanalyze.suite.repairing import replaced
 from covanalyze.suite.search.hints import direct_changes, indirect_changes
@@ -107,7 +106,9 @@ class Aimer:
             if isinstance(each, Replacement):
                 key = each.source.path, each.wanted
                 yield Neighbour(key, partial(replaced, self._parameters, inputs, each))
-        chosen = self._places(inputs, [each for each in influences if isinstance(each, Part)])
+        chosen = places_of(
+            self._parameters, inputs, [each for each in influences if isinstance(each, Part)]
+        )
         hints = [each for each in influences if isinstance(each, Hint)]
         direct, indirect = (
             [(place, it) for hint in hints for place in chosen for it in way(place.datum, *hint)]
@@ -129,14 +130,3 @@ class Aimer:
                 yield Neighbour(
                     change, partial(put, self._parameters, inputs, place.address, datum)
                 )
-
-    def _places(self, inputs: Inputs, parts: Sequence[Part]) -> list[Place]:
-        givens = {given: len(inputs.arguments) + at for at, (given, _) in enumerate(inputs.given)}
-        every, chosen = places(self._parameters, inputs), dict[tuple[int, ...], Place]()
-        for root, steps, is_whole in parts:
-            address = (givens.get(root, -1) if isinstance(root, Given) else root, *steps)
-            for place in every:
-                if (place.address[: len(address)] if is_whole else place.address) == address:
-                    chosen.setdefault(place.address, place)
-        # Whether an object is there at all matters less often than what it holds.
-        return sorted(chosen.values(), key=lambda it: it.address == (0,) and bool(it.datum.factory))

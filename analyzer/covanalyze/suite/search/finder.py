@@ -1,11 +1,13 @@
 """Asking the solver for rows."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from covanalyze.criteria.goals import Goal
 from covanalyze.ir.data import Given
+from covanalyze.ir.mutants import Swaps
 from covanalyze.solver.session import Answer, Solver
 from covanalyze.suite.pool import Grade, Pool
 from covanalyze.suite.search.exclusion import Literals
@@ -16,6 +18,7 @@ from covanalyze.symbolic.modes import finding
 from covanalyze.symbolic.modes.finding import Sizes
 from covanalyze.symbolic.nodes import BoolTerm, Term
 from covanalyze.symbolic.rewrite import Assignment, renamed
+from covanalyze.symbolic.trace import Trace
 
 # After this many queries with no answer the solver gets less time, and after twice as many none.
 _PATIENCE = 3
@@ -57,17 +60,19 @@ class Finder:
             speculate=options.speculates,
             dead_ends=pool.dead_ends(),
         )
-        self.found = finding.run(
+        self._limits = limits
+        self._run = partial(
+            finding.run,
             subject.language,
             subject.function,
-            limits,
-            depth.sizes,
-            subject.preconditions,
-            options.stubs,
-            fields,
+            sizes=depth.sizes,
+            preconditions=subject.preconditions,
+            stubs=options.stubs,
+            fields=fields,
             shunned=pool.failing_factories(1),
             lessons=pool.lessons,
         )
+        self.found = self._run(limits)
         self.trace = self.found.trace
         self.modest = terms.all_of(self.found.modest)
         # A run that gave up still proposes rows, unless it never built their arguments.
@@ -82,6 +87,12 @@ class Finder:
         self._asked: set[Goal] = set()
         self._missed: set[Goal] = set()
         self._ruled_out: set[BoolTerm] = {False}
+
+    def trace_of(self, mutant: Swaps) -> Trace:
+        """That of a mutant, on the same inputs."""
+        found = self._run(replace(self._limits, swaps=mutant))
+        self._pool.steps += found.steps
+        return found.trace
 
     @cached_property
     def _solver(self) -> Solver:

@@ -12,6 +12,7 @@ from covanalyze.criteria.goals import Goal, Status
 from covanalyze.criteria.route import Route
 from covanalyze.ir.data import Cause, Given, Inputs
 from covanalyze.ir.nodes import Decision
+from covanalyze.suite.judging import Judge
 from covanalyze.suite.pool import Grade, Pool, Row
 from covanalyze.suite.search import overrides
 from covanalyze.suite.search.aiming import Aimer
@@ -59,6 +60,7 @@ class Search:
         self.last_resort: Callable[[Callable[[], bool]], None] | None = None
         self.prover = Prover(subject)
         self.fuzzer = Fuzzer(subject, self.pool)
+        self.judge = Judge(subject, self.pool)
         self._aimer = Aimer(subject, self.pool)
         self.timed_out = False
         self.existing: Sequence[Route] = ()

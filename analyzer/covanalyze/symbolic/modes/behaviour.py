@@ -95,7 +95,7 @@ def _written(m: Machine, supplier: RowSupplier) -> list[Change]:
             after = _known(m, m.field(m.variables[given.target], given.target.name))
             comparable = not datum.factory and datum.type.kind != "mock"
             if after is not None and after != datum and comparable:
-                changes.append(Change(given.name, None, after, given.target))
+                changes.append(Change(given.name, None, after, given.target, datum))
     for value, source in m.findings.sources.items():
         from_stub = not isinstance(source.root, int) and source.root.kind == "stub"
         if from_stub and isinstance(value, Ref) and value in m.state.heap:
@@ -119,7 +119,7 @@ def _is_checked(field: str) -> bool:
 
 def _differences(name: str, before: Parts, after: Parts) -> list[Change]:
     return [
-        Change(name, field, datum)
+        Change(name, field, datum, before=before.get(field))
         for field, datum in after.items()
         if datum is not None and datum != before.get(field)
     ]

@@ -195,10 +195,10 @@ class Tracer(Interpreter):
             setting = self.findings.for_fields.get((ref, name))
             self.log += [setting] if setting else []
             if not setting or (isinstance(value, Ref) and value not in self.findings.openings):
-                self.log += self._origins(source, name, value)
+                self.log += self.origins_of(source, name, value)
         return value
 
-    def _origins(self, holder: Source, name: str, value: Value) -> Iterator[Part]:
+    def origins_of(self, holder: Source, name: str, value: Value) -> Iterator[Part]:
         """The factory may have stored a copy of its argument, or something computed from it."""
         if value.type.kind != "none" and (source := self.findings.sources.get(value)):
             yield _part(source)

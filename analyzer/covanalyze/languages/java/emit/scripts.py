@@ -305,7 +305,7 @@ class _RowScript:
         return out.type_name(type)
 
     def _check_changes(self, checks: Checks) -> None:
-        for name, key, datum, target in self.outcome.changes:
+        for name, key, datum, target, _ in self.outcome.changes:
             place = self.variables.get(name) or self.out.places.get(name)
             if target is not None:
                 checks.holds(*self.out.read(target.field, None), datum)

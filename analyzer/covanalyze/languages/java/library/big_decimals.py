@@ -267,10 +267,19 @@ model(_BIG, "equals", ())(protocols.equal_payloads)
 model(_BIG, "hashCode", ())(
     lambda m, this: 31 * hashed(plain_int(_parts(this)[0])) + _parts(this)[1]
 )
+
+
+def _compared(m: Machine, this: Value, other: Value) -> Value:
+    other = protocols.same_class(m, this, other)
+    (a, ours), (b, theirs) = _parts(this), _parts(other)
+    if ours == theirs and isinstance(a, int) and isinstance(b, int):
+        m.suggest(a, b)
+        m.suggest(b, a)
+    return Int(_sign(this, other), INT)
+
+
 model(_BIG, "compareTo", ("NullPointerException", "ClassCastException"))(
-    lambda m, this, other: m.split(
-        other, lambda one: Int(_sign(this, protocols.same_class(m, this, one)), INT)
-    )
+    lambda m, this, other: m.split(other, partial(_compared, m, this))
 )
 model(_BIG, "toBigInteger intValue longValue shortValue byteValue", _FAILS)(_whole)
 model(_BIG, "toBigIntegerExact", _FAILS)(partial(_whole, mode="UNNECESSARY"))

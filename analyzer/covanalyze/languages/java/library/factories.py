@@ -18,6 +18,7 @@ from covanalyze.languages.java.library import catalog, dispatch, kinds
 from covanalyze.languages.java.library.kinds import BYTES, INT, LONG, STRING
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
+from covanalyze.symbolic.quantities import AMOUNTS
 from covanalyze.symbolic.values import Int, Value
 
 _MONTH, _DAY = replace(INT, low=1, high=12), replace(INT, low=1, high=31)
@@ -29,6 +30,14 @@ _CLOCK_SECONDS = (
     replace(LONG, low=1_704_067_200, high=4_102_444_800),
     replace(LONG, low=-62_135_596_800, high=253_402_300_799),
 )
+_DAY_SECONDS, _YEAR_2024 = 86_400, 1_704_067_200
+_SCALES = {
+    "BigDecimal": AMOUNTS,
+    "Instant": (_YEAR_2024, _DAY_SECONDS),
+    **dict.fromkeys(
+        ("Date", "java.sql.Date", "Timestamp"), (1000 * _YEAR_2024, 1000 * _DAY_SECONDS)
+    ),
+}
 _IDS = tuple(f"00000000-0000-0000-0000-00000000000{n}" for n in (1, 2, 3))
 URIS = ("https://example.com/a", "http://example.com:8080/a?b=c#d", "/a", "urn:a")
 # A signature or a static field, with its arguments. Each of those is a type, the name of a class,
@@ -109,6 +118,7 @@ class Factory(Function):
         self.owner = owner
         self.name = owner.name
         self.template = template
+        self.scale = _SCALES.get(owner.name)
         self._model = model
         self._types = types
 

@@ -1,9 +1,13 @@
 """The assertions with which a test checks a result, and what the call has changed."""
 
 import keyword
+import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from decimal import Decimal
 
 from covanalyze.ir.data import Change, Datum
+from covanalyze.languages.python import library
 from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.unparsing import quoted, visible_fields
 from covanalyze.languages.python.program import data_classes
@@ -40,6 +44,14 @@ def needs_parts(datum: Datum) -> bool:
     return custom or not sorted(taken) == sorted(name for name, _ in datum.fields) == sorted(
         data_classes.fields_of(cls, "compare")
     )
+
+
+def as_checked(datum: Datum) -> Datum:
+    """See `Language.as_checked`. `Decimal("1.0")` equals `Decimal("1.00")`, and 1 too."""
+    if datum.type.name == "decimal.Decimal" and (found := re.search("'(.*)'", str(datum.value))):
+        return Datum(library.FLOAT, Decimal(found[1].replace("sNaN", "NaN")))
+    shown = [each for each in datum.fields if each[0] == "$value" or each[0][0] != "$"]
+    return replace(datum, fields=tuple(shown)) if datum.fields else datum
 
 
 def field_of(builder: ScriptBuilder, owner: str, name: str) -> str:

@@ -36,7 +36,7 @@ from covanalyze.languages.python.library.quantities import (
 )
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.quantities import Measure, MeasuredFactory, Ticks
+from covanalyze.symbolic.quantities import AMOUNTS, Measure, MeasuredFactory, Ticks
 from covanalyze.symbolic.values import Value
 
 _PLACES = (0, 1, 2, 3, 4, 6)
@@ -86,6 +86,7 @@ class Written(SourceFactory):
 
 class CountedFactory(SourceFactory, MeasuredFactory):
     of: Type
+    scale = 0, 1
 
     def real(self, numbers: Sequence[int]) -> Any:
         """May raise `OverflowError`."""
@@ -149,6 +150,7 @@ class CountedFactory(SourceFactory, MeasuredFactory):
 class DecimalFactory(CountedFactory):
     of = DECIMAL
     callee = name = DECIMAL.name
+    scale = AMOUNTS
     parameters = (
         Parameter("digits", library.INT),
         Parameter("places", replace(library.INT, only=_PLACES)),

@@ -140,15 +140,18 @@ class _Endings:
         return terms.any_of(self.objects(ref, new[name], 0) for name, ref in old.items())
 
 
+def can_be_compared(proof: Trace) -> bool:
+    """A loop that has been summed up may never end, and only in one version."""
+    has_loop = any(cause.code == "loop" for cause in proof.causes.values())
+    return not (proof.has_effects or proof.gap or has_loop)
+
+
 def differ(old: Side, new: Side, proving: bool) -> BoolTerm:
     """For a proof the term holds wherever the runs may differ; for a search, where they do."""
     traces = old.trace, new.trace
     if len(old.trace.exits) * len(new.trace.exits) > _MOST_EXIT_PAIRS:
         return proving
-    if proving and any(trace.has_effects or trace.gap for trace in traces):
-        return True
-    # A loop that has been summed up may never end, and only in one version.
-    if proving and any(cause.code == "loop" for t in traces for cause in t.causes.values()):
+    if proving and not all(map(can_be_compared, traces)):
         return True
     found: list[BoolTerm] = []
     for a, first in zip(old.trace.exits, old.trace.final, strict=True):
