@@ -55,8 +55,8 @@ class AdmissionBranchTest {
     @Test
     @DisplayName("Admission.closingHour No. 3: returns 17 when day % 7 matches no case")
     void closingHour_otherDayMod7_returns17() throws Throwable {
-        assertEquals(17, Admission.closingHour(1));
+        assertEquals(17, Admission.closingHour(2));
     }
 }
 
-// Written by covanalyze. Digest: 17313aec91a9fa68
+// Written by covanalyze. Digest: 476a7446c2f46d0a

@@ -30,13 +30,13 @@ def _own_names(source):
 
 
 def _patched(text, module):
-    names = re.findall(rf'mock\.patch\("{re.escape(module)}\.(\w+)"', text)
-    members = re.findall(r'mock\.patch\.object\(\s*(\w+), "(\w+)"', text)
+    names = re.findall(rf'mock\.patch\(\s*"{re.escape(module)}\.(\w+)"', text)
+    members = re.findall(r'mock\.patch\.object\(\s*(\w+),\s+"(\w+)"', text)
     return {*names, *map(".".join, members)}
 
 
 def generate(name, *options):
-    """Writes the tests for a file, and gives each function's text by its name.
+    """Writes the tests for a file, and gives each function's text, with that of its fixtures.
 
     Every goal must be covered by a test that asserts something, with the file's own code real.
     """
@@ -50,7 +50,13 @@ def generate(name, *options):
     module = ".".join(source.with_suffix("").parts)
     assert _patched(text, module) & _own_names(source) == set()
     functions = (each for each in ast.parse(text).body if isinstance(each, ast.FunctionDef))
-    return {each.name: ast.get_source_segment(text, each) for each in functions}
+    defined = {each.name: each for each in functions}
+
+    def with_fixtures(name):
+        needed = (with_fixtures(it.arg) for it in defined[name].args.args if it.arg in defined)
+        return "\n".join([ast.get_source_segment(text, defined[name]), *needed])
+
+    return {name: with_fixtures(name) for name in defined}
 
 
 def of(tests, function):

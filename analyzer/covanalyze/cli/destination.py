@@ -75,6 +75,13 @@ class Destination:
     def folder(self) -> Path | None:
         return self.path if self.path and is_folder(self.path, self.format) else None
 
+    @property
+    def home(self) -> Path | None:
+        """The folder in which the output will lie. None for a stream."""
+        if self.path is None or _is_stream(self.path):
+            return None
+        return self.folder or real(self.path).parent
+
     def check(self, names: Iterable[str] = ()) -> None:
         """Raise `InputError` unless the file, or these files of the folder, can be written.
 

@@ -299,6 +299,7 @@ def read_request(criterion: str, values: dict[str, Any]) -> Request:
         terminal=terminal,
         file_each=folder is not None,
         folder=folder,
+        home=destination.home,
         **_known(Style, values),
     )
     return Request(

@@ -77,7 +77,7 @@ def command(
     if click.get_current_context().get_parameter_source("functions") is ParameterSource.DEFAULT_MAP:
         rest["functions"] = rest["functions"] if is_source(model) else ()
     result = design_file(model, StatesRequest(**rest))
-    report = render(result, destination.format, lang)
+    report = render(result, destination.format, lang, destination.home)
     if destination.folder and isinstance(report, str):
         report = {_pytest_name(model): report}
     destination.write(report)

@@ -153,6 +153,8 @@ class Outcome:
     set_up_calls: tuple[StubCall, ...] = ()
     # Whether building the arguments used any stub. None if that is not known.
     is_set_up_stubbed: bool | None = None
+    # The names of the givens that it used, where those are known.
+    set_up_stubs: frozenset[str] = field(default=frozenset(), compare=False)
     # The front end's imports inside functions that loaded a file of the project.
     late_imports: tuple[Any, ...] = ()
     # Stubs that this row leaves alone, and that another row of its table calls.

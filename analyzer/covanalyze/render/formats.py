@@ -34,9 +34,11 @@ FORMATS = (*_MODULES, *_TESTS)
 
 @dataclass(frozen=True)
 class FolderStyle(Style):
-    """The style of a report that the command line writes. `folder` is the one that gets tests."""
+    """The style of a report that the command line writes. `folder` is the one that gets tests as
+    several files. `home` is that one, or else the folder of the single file."""
 
     folder: Path | None = None
+    home: Path | None = None
 
 
 @cache
@@ -52,11 +54,14 @@ def prepare(format_name: str) -> None:
 
 def render(report: "Report", style: Style) -> Rendered:
     """Text, the bytes of a file, or the text of each file of tests by its path in a folder."""
-    if style.format == "pytest" and style.file_each:
+    if style.format == "pytest":
         from covanalyze.render.test_code import pytest_file
 
         whole = _only(report, "python", style)
-        return {name: pytest_file.render(own, whole) for name, own in _by_module(whole).items()}
+        home = style.home if isinstance(style, FolderStyle) else None
+        if style.file_each:
+            return pytest_file.render_each(_by_module(whole), style.lang, home)
+        return pytest_file.render(whole, style.lang, home)
     if style.format == "junit" and isinstance(style, FolderStyle) and style.folder:
         return _by_test_root(_only(report, "java", style), style.folder)
     if style.format in _TESTS:
@@ -69,11 +74,11 @@ def render(report: "Report", style: Style) -> Rendered:
 
 
 def _by_module(report: "Report") -> dict[str, "Report"]:
-    """Modules of one name share a file, which is where they can be kept apart."""
+    """Modules whose names differ only in case or in punctuation share a file, as namesakes do."""
     functions: dict[str, list[FunctionReport]] = {}
     for function in report.functions:
         words = [function.module, report.options.criterion, *["audit"] * report.is_audit]
-        name = re.sub(r"\W", "_", "_".join(words))
+        name = re.sub(r"\W", "_", "_".join(words)).lower()
         functions.setdefault(f"test_{name}.py", []).append(function)
     return {name: replace(report, functions=tuple(own)) for name, own in functions.items()}
 

@@ -77,8 +77,6 @@ class Semantics(Protocol):
     longest: int
     # Whether a test can leave a part of a result unchecked.
     has_wildcard: bool
-    # Whether a test whose result is unknown still checks the call's writes and its calls.
-    checks_without_result: bool
     # A mock that can stand for a value of any type, if the language has one.
     plain_mock: Type | None
 

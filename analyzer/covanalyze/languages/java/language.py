@@ -87,7 +87,7 @@ class Java:
     name = "java"
     unbound_error: str | None = None
     longest = 2**31 - 1
-    has_wildcard = checks_without_result = True
+    has_wildcard = True
     plain_mock: Type | None = None
 
     def __init__(self, settings: Settings | None = None) -> None:

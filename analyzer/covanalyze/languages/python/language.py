@@ -90,7 +90,6 @@ class Python:
     unbound_error: str | None = "UnboundLocalError"
     longest = sys.maxsize
     has_wildcard = True
-    checks_without_result = False
     plain_mock: Type | None = PLAIN_MOCK
 
     def __init__(self, settings: Settings) -> None:

@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Iterable
 
 from covanalyze.base.errors import InputError
-from covanalyze.render.common.escape import one_line
 from covanalyze.render.common.templating import fill
 from covanalyze.states.design.results import Case, Design, ExtractedClass
 
@@ -28,26 +27,6 @@ def _origin(design: Design, language: str, format_name: str) -> ExtractedClass:
         message = f"--format {format_name} needs a class written in {language.title()}"
         raise InputError(message, design.machine.file)
     return design.origin
-
-
-def pytest_file(design: Design) -> str:
-    if design.origin is None:
-        return fill("states.py.j2", design=design, literal=repr)
-    from covanalyze.render.test_code.pytest_file import module_text
-    from covanalyze.render.test_code.pytest_imports import Imports, Source
-
-    origin = _origin(design, "python", "pytest")
-    scripts, tests = origin.scripts, []
-    source = Source(str(origin.source.path), origin.source.module)
-    imports = Imports([(source, script) for script in scripts])
-    for case, script in zip(design.cases, scripts, strict=True):
-        head, needs = imports.place(source, script)
-        body = [_lines(script.arrange, 2 if script.restore else 1)]
-        if script.restore:
-            body = ["    try:", *body, "    finally:", _lines(script.restore, 2)]
-        opening = _lines([f"# {one_line(_title(design, case))}", *needs, *script.contexts], 1)
-        tests.append("\n".join([*head, f"def test_sequence_{case.id}():", opening, *body]))
-    return module_text(f"state-transition ({design.criterion})", imports, tests)
 
 
 def junit_files(design: Design) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from covanalyze.render.common import notices
@@ -10,13 +11,20 @@ from covanalyze.render.common.escape import markdown_text
 from covanalyze.render.common.sheets import Sheet, csv_bytes, tsv_text, workbook
 from covanalyze.render.common.templating import Messages, fill, messages
 from covanalyze.render.states import tables
-from covanalyze.render.states.code import junit_files, pytest_file
+from covanalyze.render.states.code import junit_files
 from covanalyze.render.states.diagram import mermaid
 from covanalyze.states.design.results import Design, Step
 
 
-def render(design: Design, format_name: str, lang: str = "en") -> str | bytes | dict[str, str]:
-    """JUnit comes as the text of each file, by its path under a source root."""
+def render(
+    design: Design, format_name: str, lang: str = "en", folder: Path | None = None
+) -> str | bytes | dict[str, str]:
+    """JUnit comes as the text of each file, by its path under a source root. `folder` is the one
+    that gets a pytest file."""
+    if format_name == "pytest":
+        from covanalyze.render.states.pytest_code import pytest_file
+
+        return pytest_file(design, lang, folder)
     return _FORMATS[format_name](design, messages("states", lang))
 
 
@@ -204,7 +212,6 @@ def _json(design: Design, say: Messages) -> str:
 _FORMATS: dict[str, Callable[[Design, Messages], str | bytes | dict[str, str]]] = {
     "markdown": _markdown,
     "json": _json,
-    "pytest": lambda design, _: pytest_file(design),
     "junit": lambda design, _: junit_files(design),
     "xlsx": _xlsx,
     "csv": lambda design, say: csv_bytes(_step_rows(design, say)),

@@ -1,17 +1,25 @@
 """Where a pytest file's imports stand, so that each test gets its own module, and harmlessly."""
 
 import posixpath
+import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from covanalyze.languages.language import Script
+from covanalyze.languages.python.emit.python_script import PythonScript
+from covanalyze.languages.python.emit.unparsing import quoted
+from covanalyze.render.common.phrases import Phrasebook
+from covanalyze.render.test_code.pytest_paths import TestFolder
+from covanalyze.render.test_code.pytest_text import docstring, paragraphs, printable, with_statement
 
-WIDTH = 100
+# A linter takes the project's imports for a library's unless it runs in the project's own folder.
+# With this line between them, their order is right either way.
+_SPLIT = "# isort: split"
 _MOCK = "from unittest import mock"
+# What the file's own statements may need, besides the imports of its scripts.
+_OF_THE_FILE = ("contextlib", "importlib", "os", "pathlib", "sys")
 _IMPORTED_FROM = '''@contextlib.contextmanager
 def imported_from(folder, *names):
     """Other folders have modules of these names too. For one test, they are this folder's."""
@@ -73,50 +81,33 @@ class Placed(NamedTuple):
     lines: list[str]
 
 
-def quoted(text: str) -> str:
-    literal = repr(text)
-    return literal if '"' in literal[1:-1] or literal[0] == '"' else f'"{literal[1:-1]}"'
-
-
-def indented(lines: Sequence[str]) -> list[str]:
-    return [f"    {line}" if line else "" for line in lines]
-
-
-def with_statement(contexts: Sequence[str], body: Sequence[str]) -> list[str]:
-    head = [f"with {', '.join(contexts)}:"]
-    if len(head[0]) > WIDTH - 4:
-        head = ["with (", *(f"    {each}," for each in contexts), "):"]
-    return [*head, *indented(body)]
-
-
 def binding(line: str) -> tuple[str, str]:
     """The name that an import binds, and to what."""
-    if line.startswith("import "):
+    if line.startswith("import ") and " as " not in line:
         name = line.split()[1].partition(".")[0]
         return name, name
-    return line.split()[-1 if line.startswith("from ") else 0], line
+    return line.split()[-1 if _package(line) else 0], line
+
+
+def _package(line: str) -> str | None:
+    """The top-level module that it imports. None for an assignment in an import's place."""
+    found = re.match(r"(?:from|import) (\w+)", line)
+    return found[1] if found else None
 
 
 def _is_standard(line: str) -> bool:
     """Whether it imports the standard library, which no stub, path or set-up has to precede."""
-    is_plain = line.startswith("import ") and binding(line)[0] in sys.stdlib_module_names
+    is_plain = line.startswith("import ") and _package(line) in sys.stdlib_module_names
     return is_plain or line in (_MOCK, "from decimal import Decimal")
 
 
-def _merged(imports: Sequence[str]) -> Iterator[str]:
-    """One `from` line for each module."""
-    for head, lines in groupby(sorted(imports), lambda line: line.partition(" import ")[0]):
-        listed = [line.partition(" import ")[2] for line in lines]
-        line = f"{head} import {', '.join(listed)}" if listed[0] else head
-        wrapped = [f"{head} import (", *(f"    {each}," for each in listed), ")"]
-        yield from [line] if len(line) <= WIDTH or not listed[0] else wrapped
-
-
-def _stubbed(lines: Sequence[str], stubs: Iterable[str]) -> list[str]:
-    patches = [f"mock.patch({quoted(name)})" for name in sorted(stubs)]
-    if not patches or not lines:
-        return list(lines)
-    return ["# The import must have no outside effect.", *with_statement(patches, lines)]
+def _split(groups: Iterable[Iterable[str]]) -> list[str]:
+    """The standard library comes first wherever the linter runs, and so needs no line after it."""
+    lines: list[str] = []
+    for block in filter(None, map(sorted, groups)):
+        is_parted = any(_package(each) not in (None, *sys.stdlib_module_names) for each in lines)
+        lines += ["", _SPLIT, *block] if is_parted else block
+    return lines
 
 
 def _django_set_up(settings: str | None, apps: Iterable[str]) -> list[str]:
@@ -144,7 +135,7 @@ def _django_set_up(settings: str | None, apps: Iterable[str]) -> list[str]:
 
 
 class Imports:
-    """The project's modules are imported at the top of the file, but inside a test if:
+    """Those of one file. The project's modules are imported at its top, but inside a test if:
 
     - the test is skipped, since the import itself may be what reaches outside;
     - a compiled module must be kept from replacing the code under test;
@@ -152,21 +143,21 @@ class Imports:
     - two folders, or a folder and the standard library, have a module of one name.
     """
 
-    def __init__(self, tests: Sequence[tuple[Source, Script]]) -> None:
-        """`tests` are all that may run together, those in other files too."""
+    def __init__(
+        self,
+        tests: Sequence[tuple[Source, PythonScript]],
+        say: Phrasebook,
+        folder: TestFolder,
+        apart: Mapping[str | None, Sequence[str]],
+    ) -> None:
+        """`apart` is what `kept_apart` gives."""
         lines = dict.fromkeys(line for _, script in tests for line in script.imports)
-        bound = Counter(name for name, _ in dict.fromkeys(map(binding, lines)))
-        self._clashing = {line for line in lines if bound[binding(line)[0]] > 1}
-        loaded: defaultdict[str | None, set[str]] = defaultdict(set)
-        for source, script in tests:
-            loaded[source.root] |= script.modules
-        owners = Counter(name for names in loaded.values() for name in names)
-        self._apart = {
-            root: sorted(names)
-            for root, names in loaded.items()
-            if root and any(owners[name] > 1 or _hides_library(root, name) for name in names)
-        }
-        self.helpers: dict[str, None] = {}
+        self.bound = Counter(name for name, _ in dict.fromkeys(map(binding, lines)))
+        self._clashing = {line for line in lines if self.bound[binding(line)[0]] > 1}
+        self._say, self._folder, self._apart = say, folder, apart
+        # The root of each of the project's top-level modules.
+        self._homes = {name: str(source.root) for source, it in tests for name in it.modules}
+        self._helpers: set[str] = set()
         self._top: set[str] = set()
         self._first: set[str] = set()
         self._stubs: set[str] = set()
@@ -174,69 +165,112 @@ class Imports:
         self._django_settings: str | None = None
         self._django_apps: dict[str, None] = {}
 
-    def add(self, *lines: str) -> None:
-        self._top.update(lines)
+    @staticmethod
+    def kept_apart(tests: Sequence[tuple[Source, PythonScript]]) -> dict[str | None, list[str]]:
+        """Each root whose modules have namesakes, with its modules. `tests` are all that may run
+        together, those in other files too."""
+        loaded: defaultdict[str | None, set[str]] = defaultdict(set)
+        for source, script in tests:
+            loaded[source.root] |= script.modules
+        owners = Counter(name for names in loaded.values() for name in names)
+        return {
+            root: sorted(names)
+            for root, names in loaded.items()
+            if root and any(owners[name] > 1 or _hides_library(root, name) for name in names)
+        }
 
-    def _inside(self, source: Source, script: Script) -> list[str]:
+    def _inside(self, source: Source, script: PythonScript) -> list[str]:
         apart = script.skipped or script.hidden_modules or source.root in self._apart
         own = (it for it in script.imports if not _is_standard(it) and it != "import pytest")
         if not script.skipped:  # a helper at the top of the file may use a library
             own = (
-                it for it in own if not it.startswith("import ") or binding(it)[0] in script.modules
+                it for it in own if not it.startswith("import ") or _package(it) in script.modules
             )
         return [line for line in own if apart or line in self._clashing]
 
-    def are_all_at_top(self, source: Source, script: Script) -> bool:
+    def are_all_at_top(self, source: Source, script: PythonScript) -> bool:
         return not self._inside(source, script)
 
-    def place(self, source: Source, script: Script) -> Placed:
+    def place(self, source: Source, script: PythonScript) -> Placed:
         inside, decorators = self._inside(source, script), []
         top = [line for line in script.imports if line not in inside]
-        self.add(*top, *([_MOCK] if script.import_stubs else []))
-        self.helpers |= dict.fromkeys(script.helpers)
-        if script.is_imported_first:
-            self._first.update(it for it in top if it.startswith(f"from {source.module} import "))
+        self._top.update(top, [_MOCK] if script.import_stubs else [])
+        self._helpers.update(script.helpers)
+        first = [it for it in script.imports if it.startswith(f"from {source.module} import ")]
+        first *= script.is_imported_first
+        self._first.update(first)
         self._stubs.update(() if all(map(_is_standard, top)) else script.import_stubs)
         if source.root in self._apart:
-            self.add("import contextlib", "import sys")
-            self.helpers[_IMPORTED_FROM] = None
-            names = map(quoted, [str(source.root), *self._apart[source.root]])
+            self._helpers.add(_IMPORTED_FROM)
+            names = [self._folder.expression(str(source.root))]
+            names += map(quoted, self._apart[source.root])
             decorators.append(f"@imported_from({', '.join(names)})")
         for folder in script.search_path if source.root else ():
-            if folder != "." or source.root not in self._apart:
-                self.add("import sys")
-                self._roots[posixpath.normpath(f"{source.root}/{folder}")] = None
+            root = posixpath.normpath(f"{source.root}/{folder}")
+            is_added = folder == "." and source.root in self._apart
+            if not (is_added or self._folder.has_on_its_path(root)):
+                self._roots[root] = None
+        lines = self._grouped(inside, first)
         needs_django = script.django_settings or script.django_apps
         if needs_django and (script.skipped or source.root in self._apart):
-            set_up = _django_set_up(script.django_settings, script.django_apps)
-            inside = ["import os", *set_up, *inside]
+            lines = paragraphs(_django_set_up(script.django_settings, script.django_apps), lines)
         elif needs_django:
-            self.add("import os")
             self._django_apps |= dict.fromkeys(script.django_apps)
             self._django_settings = self._django_settings or script.django_settings
         if script.hidden_modules:
-            self.add("import contextlib", "import importlib", "import sys", _MOCK)
-            self.helpers[_WITHOUT] = None
-            names = map(quoted, [source.module, *script.hidden_modules])
+            self._top.add(_MOCK)
+            self._helpers.add(_WITHOUT)
+            names = [*map(quoted, [source.module, *script.hidden_modules])]
             decorators.append(f"@without_accelerator({', '.join(names)})")
-        if script.skipped:
-            decorators.insert(0, f"@pytest.mark.skip(reason={quoted(script.skipped)})")
-        return Placed(decorators, _stubbed(inside, script.import_stubs))
+        if reason := script.skipped:
+            if why := script.skip_reason:
+                reason = self._say.text(f"skip_{why.kind}", subject=why.subject, detail=why.detail)
+            decorators.insert(0, f"@pytest.mark.skip(reason={quoted(printable(reason))})")
+        return Placed(decorators, self._stubbed(lines, script.import_stubs))
 
-    def paragraphs(self, needs_pytest: bool) -> list[str]:
-        standard = sorted(filter(_is_standard, self._top), key=lambda line: (line == _MOCK, line))
-        lines = self._top - {*standard, "import pytest"}
-        plain = sorted(line for line in lines if line.startswith("import "))
-        others = [*lines.difference(plain, self._first)]
-        own = [*_merged([*self._first]), *plain, *_merged(others)]
-        if self._django_settings or self._django_apps:
-            own = [*_django_set_up(self._django_settings, self._django_apps), "", *own]
-        return [
-            "\n".join(standard),
-            "import pytest" if needs_pytest or "import pytest" in self._top else "",
-            "\n".join(f"sys.path.insert(0, {quoted(root)})" for root in self._roots),
-            "\n".join(_stubbed(own, self._stubs)),
-        ]
+    def _grouped(
+        self, lines: Iterable[str], first: Iterable[str], libraries: Iterable[str] = ()
+    ) -> list[str]:
+        """`libraries`, those that must come `first`, other libraries, and then each root's."""
+        first, groups = set(first).intersection(lines), defaultdict[str, list[str]](list)
+        for line in lines:
+            if line not in first and (package := _package(line)):
+                groups[self._homes.get(package, "")].append(line)
+        if not first:
+            libraries = [*libraries, *groups.pop("", ())]
+        imports = _split([libraries, first, *(groups[root] for root in sorted(groups))])
+        return paragraphs(imports, sorted(line for line in lines if not _package(line)))
+
+    def _stubbed(self, lines: Sequence[str], stubs: Iterable[str]) -> list[str]:
+        patches = [f"mock.patch({quoted(name)})" for name in sorted(stubs)]
+        if not patches or not lines:
+            return list(lines)
+        return [f"# {self._say.text('harmless_import')}", *with_statement(patches, lines)]
+
+    def helpers(self) -> list[str]:
+        """Constants, and then functions by their names, with docstrings in the file's language."""
+        worded = []
+        for source in self._helpers:
+            name = found[1] if (found := re.search(r"def (\w+)", source)) else ""
+            if said := self._say.entries.get(f"helper_{name}"):
+                source = source.replace(source.split('"""')[1], docstring(said)[3:-3], 1)
+            worded.append((name, source))
+        return [source for _, source in sorted(worded)]
+
+    def paragraphs(self, code: str) -> list[str]:
+        """What stands above `code`. ruff drops what is unused of the standard library."""
+        own = [it for it in self._top if not _is_standard(it) and it != "import pytest"]
+        used = {*re.findall(r"\w+", code), *(binding(it)[0] for it in self._first)}
+        own = [it for it in own if binding(it)[0] in used or not binding(it)[0].isascii()]
+        paths = [f"sys.path.insert(0, {self._folder.expression(it)})" for it in self._roots]
+        has_django = self._django_settings or self._django_apps
+        django = _django_set_up(self._django_settings, self._django_apps) if has_django else []
+        early = {*filter(_is_standard, self._top), *(f"import {name}" for name in _OF_THE_FILE)}
+        early |= {"import pytest"} if "pytest." in code else set()
+        if not (paths or django or self._stubs):
+            return ["\n".join(self._grouped(own, self._first, early))]
+        late = self._stubbed(paragraphs(django, self._grouped(own, self._first)), self._stubs)
+        return ["\n".join(each) for each in (sorted(early), paths, late) if each]
 
 
 def _hides_library(root: str, name: str) -> bool:

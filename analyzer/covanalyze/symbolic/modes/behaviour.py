@@ -148,7 +148,8 @@ def outcome(
         printed="".join(texts) if len(texts) == len(m.printed) else "",
         calls=tuple(_call(m, each) for each in m.stub_calls if not each.is_set_up),
         set_up_calls=tuple(_call(m, each) for each in m.stub_calls if each.is_set_up),
-        is_set_up_stubbed=supplier.is_set_up_stubbed,
+        is_set_up_stubbed=bool(supplier.set_up_stubs),
+        set_up_stubs=frozenset(supplier.set_up_stubs),
         late_imports=tuple(m.late_imports),
     )
     if origin is not None and isinstance(value, Ref):
@@ -171,6 +172,6 @@ def outcome(
         return replace(ending, value=result)
     causes = list(m.trace.causes.values())
     cause = causes[-1] if causes else Cause("unmodelled", value.type.name, m.line)
-    if origin is None and m.language.checks_without_result:
+    if origin is None:
         return replace(ending, kind="unknown", cause=cause, is_not_null=_is_object(value))
     return Outcome("unknown", cause=cause)

@@ -134,13 +134,15 @@ class RowSupplier:
         self.used: dict[Given, Datum] = {}
         self._values: dict[Given, Value] = {}
         self.is_open = is_open
-        self.wants_global = self.is_set_up_stubbed = False
+        self.wants_global = False
+        self.set_up_stubs: set[str] = set()
 
     def stubs(self, name: str) -> bool:
         return name in self._stubbed or (self.is_open and name in self._lessons.stubbed)
 
     def given(self, m: Machine, given: Given) -> Value:
-        self.is_set_up_stubbed |= given.kind == "stub" and not m.started
+        if given.kind == "stub" and not m.started:
+            self.set_up_stubs.add(given.name)
         if given not in self._values:
             is_guess = given.type.is_guess
             if given.name in self._lessons.types and is_guess:

@@ -186,7 +186,7 @@ def report(name: str, loud: bool):
         ("clock", 4, "except_library(time.time"),
         ("zones", 6, '== "+0900"'),
         ("new", 3, "Pool(0, 0)"),
-        ("streams", 4, 'output.getvalue() == "d\\n"'),
+        ("streams", 4, 'capsys.readouterr().out == "d\\n"'),
         ("records", 2, 'mock.patch("subject.log", log)'),
     ],
 )

@@ -8,7 +8,7 @@ from support.services import assert_all_pass, assert_caught, assert_has, copy, g
 def test_views_and_commands(tmp_path, monkeypatch):
     project = copy(tmp_path, monkeypatch)
     web = generate("notes/web.py")
-    assert_has(of(web, "load_user"), "assert g.user is None", "assert g.user is user")
+    assert_has(of(web, "load_user"), "patched_g.user is None", "patched_g.user is user")
     assert_has(
         of(web, "create"),
         'current_app.config = {"LONGEST_NOTE": ',

@@ -4,14 +4,17 @@ import ast
 import builtins
 import keyword
 import re
+import sys
+from collections.abc import Iterator
+from itertools import chain, count
 
 from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import Type
-from covanalyze.languages.language import Script
 from covanalyze.languages.python import library
-from covanalyze.languages.python.emit import set_up
-from covanalyze.languages.python.emit.importing import with_import_plan
+from covanalyze.languages.python.emit import constructors, set_up
+from covanalyze.languages.python.emit.importing import has_utc_constant, with_import_plan
 from covanalyze.languages.python.emit.mock_objects import MockObjects
+from covanalyze.languages.python.emit.python_script import PythonScript
 from covanalyze.languages.python.emit.unparsing import Unparser, quoted, snake_case
 from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
@@ -32,11 +35,20 @@ _RESERVED = words(
     "asyncio by_key collections contextlib datetime decimal except_library expected fractions "
     "imported_from importlib inspect io itertools json math mock os output overlay pathlib "
     "pkgutil pytest raised re result socket stand_in sys time types undecorated unittest uuid "
-    "zoneinfo Decimal "
+    "zoneinfo Decimal UTC capsys monkeypatch patches without_accelerator "
     "collected entered entered_async initialized registered repeated unbuilt"
 )
 # pytest would take an imported name that starts so for a test or a fixture of its own.
 _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")
+_PORTABLE_UTC = "UTC = datetime.timezone(datetime.timedelta(0))"
+
+
+def _numbered(name: str) -> Iterator[str]:
+    return (f"{name}_{number}" for number in count(2))
+
+
+def _is_importable_by_name(module: Module) -> bool:
+    return all(it.isidentifier() and not keyword.iskeyword(it) for it in module.name.split("."))
 
 
 def _may_be_missing(module: Module, name: str) -> bool:
@@ -70,10 +82,15 @@ class ScriptBuilder(Unparser):
         self.mocks = MockObjects(self)
         # The paths of the inputs that a test refers to again, and that so need a variable.
         self.referred: set[str] = set()
+        # For each global that the row gives: its place, the variable that saves it, and its value.
+        self.globals_set: list[tuple[str, str, str]] = []
+        # Whether `saving` imports a module.
+        self.imports_late = False
+        self.clears_caches = self.skips_constructor = False
         self._names: dict[object, str] = {}
         self._modules = {entry.module: None}
 
-    def importing(self, script: Script) -> Script:
+    def importing(self, script: PythonScript) -> PythonScript:
         return with_import_plan(script, self._modules)
 
     def local(self, key: object, wanted: str) -> str:
@@ -81,21 +98,23 @@ class ScriptBuilder(Unparser):
         if key not in self._names:
             name = re.sub(r"\W+", "_", wanted).strip("_") or "value"
             name = f"_{name}" if not name.isidentifier() else name
-            while (
-                name in _RESERVED
-                or name in self._names.values()
-                or keyword.iskeyword(name)
-                or hasattr(builtins, name)
-                or self._may_be_imported(name)
-            ):
-                name += "_"
-            self._names[key] = name
+            options = chain([name if self.is_free(name) else f"{name}_"], _numbered(name))
+            self._names[key] = next(
+                each for each in options if self.is_free(each) and each not in self._names.values()
+            )
         return self._names[key]
 
-    def _may_be_imported(self, name: str) -> bool:
-        """Whether a test may come to import it. It never imports a function that it patches."""
+    def is_free(self, name: str) -> bool:
+        """Whether no test needs the name for something else, such as an import. A test never
+        imports a function that it patches."""
         variable = self.entry.module.scope.variables.get(name)
-        return variable is not None and name not in self.mocks.patched
+        may_be_imported = variable is not None and name not in self.mocks.patched
+        return not (
+            name in _RESERVED
+            or keyword.iskeyword(name)
+            or hasattr(builtins, name)
+            or may_be_imported
+        )
 
     def library_name(self, dotted: str) -> str:
         if dotted == "decimal.Decimal":
@@ -119,15 +138,12 @@ class ScriptBuilder(Unparser):
                 self.local((module, name), alias + "_" * taken) if taken or alias != name else name
             )
         alias = self._names[module, name]
-        importable = all(
-            part.isidentifier() and not keyword.iskeyword(part) for part in module.name.split(".")
-        )
         if _may_be_missing(module, name):
             self.imports[f"{alias} = getattr({self._module(module)}, {quoted(name)}, None)"] = None
             skip, reason = self.library_name("unittest.SkipTest"), f"{name} is not defined here"
             guard = f"if {alias} is None: raise {skip}({quoted(reason)})"
             self.saving += [] if guard in self.saving else [guard]
-        elif importable:
+        elif _is_importable_by_name(module):
             self.imports[f"from {module.name} import {name}" + f" as {alias}" * (alias != name)] = (
                 None
             )
@@ -139,9 +155,35 @@ class ScriptBuilder(Unparser):
         self._modules[module] = None
         return f"{self.library_name('importlib.import_module')}({quoted(module.name)})"
 
+    def _import_late(self, module: Module) -> None:
+        self.saving += {self._module(module)}.difference(self.saving)
+        self.imports_late = True
+
+    def _module_variable(self, module: Module) -> str:
+        """By a plain import, unless its package may have something else under that name."""
+        package, _, name = module.name.rpartition(".")
+        around = module.find(package) if package else None
+        is_hidden = around is not None and (
+            name in around.scope.variables or "import *" in around.text
+        )
+        is_standard = module.name.partition(".")[0] in sys.stdlib_module_names
+        # In `cart.py`, the name `cart` is better kept for an instance of `Cart`.
+        classes = (each.name for each in module.scope.all(ast.ClassDef))
+        is_taken = name in map(snake_case, classes) or name.startswith(_COLLECTED)
+        is_taken |= not self.is_free(name)
+        variable = self.local(module, f"module_{name}" if is_taken else name)
+        if is_hidden or is_standard or not _is_importable_by_name(module):
+            self.saving.append(f"{variable} = {self._module(module)}")
+            self.imports_late |= module is not self.entry.module
+        else:
+            self._modules[module] = None
+            line = f"from {package} import {name}" if package else f"import {name}"
+            self.imports[line + f" as {variable}" * (variable != name)] = None
+        return variable
+
     def user_class(self, cls: UserClass) -> str:
         for module in cls.data_model.needed_modules if cls.data_model else ():
-            self.saving += {self._module(module)}.difference(self.saving)
+            self._import_late(module)
         return self.imported(cls.module, cls.name)
 
     def mocking(self, name: str) -> str:
@@ -184,6 +226,20 @@ class ScriptBuilder(Unparser):
     def anything(self) -> str:
         return self.mocking("ANY")
 
+    def bare(self, cls: UserClass, name: str) -> str:
+        if constructors.does_nothing(cls):
+            return f"{name}()"
+        self.skips_constructor = True
+        return super().bare(cls, name)
+
+    def measured(self, source: str) -> str:
+        """Linters ask for `datetime.UTC`, which a project that supports Python 3.10 cannot use."""
+        text, older = super().measured(source), "datetime.timezone.utc"
+        if older not in text or has_utc_constant(self.entry.module):
+            return text.replace(older, "datetime.UTC")
+        self.helper(_PORTABLE_UTC)
+        return text.replace(older, "UTC")
+
     def prepared(self, datum: Datum, path: str, made: str) -> str:
         return made  # `unparse` adds the calls as statements
 
@@ -207,9 +263,7 @@ class ScriptBuilder(Unparser):
         module = stored.module
         if "." in stored.name:
             return self.imported(module, stored.name)
-        if module not in self._names:
-            self.saving.append(f"{self.local(module, 'module')} = {self._module(module)}")
-        return f"{self._names[module]}.{stored.name}"
+        return f"{self._names.get(module) or self._module_variable(module)}.{stored.name}"
 
     def _import_first(self, stored: GlobalVariable) -> None:
         """Import beforehand each module that the call imports and that might change the variable.
@@ -222,13 +276,13 @@ class ScriptBuilder(Unparser):
                 module = found.module if isinstance(found, ModuleValue) else stored.module
                 near = module is not stored.module and any(it in module.text for it in marks)
                 if near and not module.import_plan.refused and not module.import_plan.stubs:
-                    self.saving += {self._module(module)}.difference(self.saving)
+                    self._import_late(module)
 
     def import_before_patching(self, alias: ast.alias) -> None:
         """Otherwise that module's own statements would run among the patches, in the first test."""
         for found in (names.source_of(alias), names.imported(alias)):
             if isinstance(found, ModuleValue) and not found.module.is_dependency:
-                self.saving += {self._module(found.module)}.difference(self.saving)
+                self._import_late(found.module)
 
     def save_global(self, given: Given) -> None:
         """Have the test put the variable back as it found it."""
@@ -241,4 +295,6 @@ class ScriptBuilder(Unparser):
         self.restore.append(f"{place} = {saved}")
 
     def set_global(self, given: Given, datum: Datum) -> None:
-        self.arrange.append(f"{self.place_of(given.target)} = {self.unparse(datum, given.name)}")
+        place, value = self.place_of(given.target), self.unparse(datum, given.name)
+        self.arrange.append(f"{place} = {value}")
+        self.globals_set.append((place, self._names[given], value))

@@ -134,6 +134,22 @@ def completed(
     return call
 
 
+def as_statement(call: str) -> str:
+    """Reading a property, on a line of its own, would look like a mistake."""
+    return call if call.endswith(")") else f"_ = {call}"
+
+
+def _by_its_builtin(call: "CallText", outcome: Outcome) -> "CallText":
+    """`str(order)` for `order.__str__()`, where the built-in would accept the result."""
+    found = re.fullmatch(r"(\w+)\.__(str|repr|len)__\(\)", call.text)
+    value = outcome.value
+    if not found or value is None or value.type.name != ("int" if found[2] == "len" else "str"):
+        return call
+    if found[2] == "len" and not 0 <= value.value < 2**31:
+        return call
+    return call._replace(text=f"{found[2]}({found[1]})", is_plain=False)
+
+
 class CallText(NamedTuple):
     """It `is_plain` if `text` is just the `callee` with positional `arguments`."""
 
@@ -220,4 +236,5 @@ def call_of(
         builder.arrange.append(f"{texts[YIELDED]} = []")
     call = _call(builder, entry, inputs, given)
     text = completed(builder, entry.target, call.text, raising, texts.get(YIELDED, ""))
-    return call._replace(text=text, is_plain=call.is_plain and text == call.text)
+    call = call._replace(text=text, is_plain=call.is_plain and text == call.text)
+    return _by_its_builtin(call, outcome)

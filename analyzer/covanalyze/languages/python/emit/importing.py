@@ -1,13 +1,28 @@
 """What a test file must do before it can import the project's modules."""
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from covanalyze.languages.language import Script
+from covanalyze.languages.python.emit.python_script import PythonScript, SkipReason
 from covanalyze.languages.python.source import optional_imports
+from covanalyze.languages.python.source.environment import python_version, text_of
 from covanalyze.languages.python.source.project import Module
+
+# As `pyproject.toml`, `setup.cfg` and `setup.py` say that Python 3.10 or older will do.
+_SUPPORTS_OLD_PYTHON = re.compile(
+    r"""^\s*(requires-python|python_requires|python)\s*=[\s"'>=~^]*3\.(\d|10)\b""", re.MULTILINE
+)
+
+
+def has_utc_constant(module: Module) -> bool:
+    """Whether each Python that may run the module's tests has `datetime.UTC`."""
+    folders = [module.root, module.root.parent]
+    files = (it / name for it in folders for name in ("pyproject.toml", "setup.cfg", "setup.py"))
+    is_older = any(_SUPPORTS_OLD_PYTHON.search(text_of(each)) for each in files)
+    return python_version(module.environment) >= (3, 11) and not is_older
 
 
 def _is_importable(module: Module, root: Path, names: Collection[str]) -> bool:
@@ -16,7 +31,7 @@ def _is_importable(module: Module, root: Path, names: Collection[str]) -> bool:
     return environment is not None and all(environment.imports_from(root, it) for it in names)
 
 
-def with_import_plan(script: Script, modules: Collection[Module]) -> Script:
+def with_import_plan(script: PythonScript, modules: Collection[Module]) -> PythonScript:
     """The script, with what it takes to import its modules without an outside effect.
 
     The first of `modules` is the one under test.
@@ -33,9 +48,11 @@ def with_import_plan(script: Script, modules: Collection[Module]) -> Script:
     if settings:
         needed.setdefault(settings.root, []).append(settings.name.partition(".")[0])
     roots = (root for root, names in needed.items() if not _is_importable(tested, root, names))
+    refused = next((each for each in plans if each.refused), None)
     return replace(
         script,
-        skipped=next((each.refused for each in plans if each.refused), None),
+        skipped=refused.refused if refused else None,
+        skip_reason=SkipReason(*refused.refusal) if refused and refused.refusal else None,
         import_stubs=tuple(sorted({name for each in plans for name in each.stubs})),
         modules=local,
         is_imported_first=plans[0].has_circle,

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import Type
+from covanalyze.languages.python.emit.unparsing import variable_like
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.languages.python.semantics.stubs import Stub
@@ -19,6 +20,21 @@ class _Writer(Protocol):
     def mocking(self, name: str) -> str: ...
 
     def type_name(self, of: Type) -> str: ...
+
+
+class Creation(NamedTuple):
+    """How a mock is made. One that cannot be given its class's signatures `poses_as` the class."""
+
+    variable: str
+    expression: str
+    class_name: str = ""
+    poses_as: str = ""
+    is_async: bool = False
+
+    @property
+    def statements(self) -> list[str]:
+        posing = [f"{self.variable}.__class__ = {self.poses_as}"] if self.poses_as else []
+        return [f"{self.variable} = {self.expression}", *posing]
 
 
 def _source(of: Type | None) -> UserClass | None:
@@ -41,6 +57,8 @@ class MockObjects:
         self._givens: dict[str, tuple[Given, Datum]] = {}
         self._awaited: set[str] = set()
         self._results: dict[str, int] = {}
+        # By its path, each mock that has a variable of its own.
+        self.creations: dict[str, Creation] = {}
         # The names in the module that the test patches.
         self.patched: set[str] = set()
         # The attributes that the call may assign. Afterwards they no longer lead to what they held.
@@ -72,12 +90,16 @@ class MockObjects:
         named = given.target.variable if given and isinstance(given.target, Stub) else ""
         if named and named != "_":
             return named
+        if given and given.key and re.fullmatch(r"[A-Za-z][\w-]{1,40}", given.key[-1]):
+            return variable_like(given.key[-1], is_instance=True)
         path = re.sub(r'\(".*?"\)', "()", path.removeprefix("self."))
         *owners, last = re.sub(r" #(\d)", r"_\1", path).split(".")
         if given and isinstance(given.target, Stub) and given.target.kind == "value":
-            return last.replace("()", "") if not owners else f"{owners[-1]}_{last}"
+            last = variable_like(last.replace("()", ""))
+            return f"{variable_like(owners[-1], is_instance=True)}_{last}" if owners else last
         last = last.replace("()", "_result")
-        return f"{owners[-1]}_{last}" if owners and last.startswith("__") else last
+        parts = [owners[-1], last] if owners and last.startswith("__") else [last]
+        return "_".join(variable_like(each, is_instance=True) for each in parts)
 
     def _is_made_by_its_holder(self, path: str, of: Type | None) -> str | None:
         """The expression for a mock that another makes by itself, as an attribute or a result."""
@@ -106,14 +128,16 @@ class MockObjects:
             self._types[path] = of
         if inner := self._is_made_by_its_holder(path, of):
             return self._made.setdefault(path, inner)
-        if of and _has_signatures(of):
-            made = f"{writer.mocking('create_autospec')}({writer.type_name(of)}, instance=True)"
-        else:
-            made = f"{writer.mocking('AsyncMock' if path in self._awaited else 'MagicMock')}()"
+        cls = writer.type_name(of) if of and of.cls else ""
         name = self._made[path] = writer.local(("mock", path), self.variable_for(path))
-        writer.arrange.append(f"{name} = {made}")
-        if of and of.cls and not _has_signatures(of):
-            writer.arrange.append(f"{name}.__class__ = {writer.type_name(of)}")
+        if _has_signatures(of):
+            made = Creation(name, f"{writer.mocking('create_autospec')}({cls}, instance=True)", cls)
+        else:
+            is_async = path in self._awaited
+            maker = writer.mocking("AsyncMock" if is_async else "MagicMock")
+            made = Creation(name, f"{maker}()", cls, cls, is_async)
+        self.creations[path] = made
+        writer.arrange += made.statements
         return name
 
     def callee(self, stub: Stub) -> str:

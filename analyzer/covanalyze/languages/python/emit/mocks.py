@@ -9,6 +9,8 @@ from covanalyze.ir.data import Datum, Given
 from covanalyze.ir.types import NONE
 from covanalyze.languages.common.stubs import StubResults
 from covanalyze.languages.python.emit.builder import ScriptBuilder
+from covanalyze.languages.python.emit.constructors import is_plain_exception
+from covanalyze.languages.python.emit.python_script import STOP_PATCHES
 from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.library import effects
 from covanalyze.languages.python.program import outside_classes
@@ -99,7 +101,8 @@ def raised(builder: ScriptBuilder, name: str) -> str:
         builder.helper(_UNBUILT)
         return f"unbuilt({shown})"
     if example is None:
-        return f"{shown}.__new__({shown})"
+        is_plain = isinstance(cls, type) and is_plain_exception(cls)
+        return f"{shown}()" if is_plain else f"{shown}.__new__({shown})"
     return f"{shown}({', '.join(quoted(it) if isinstance(it, str) else str(it) for it in example)})"
 
 
@@ -173,6 +176,11 @@ class StubWriter:
         self._fakes: dict[str, str] = {}
         self._overlays: dict[str, list[str]] = {}
         self._modules: dict[str, str] = {}
+        self.started: list[str] = []
+        # For each variable of a module that is replaced: the patch, and the text of the new value.
+        self.patched_names: dict[str, tuple[str, str]] = {}
+        # The attributes that are replaced in a class.
+        self.patched_members: set[str] = set()
 
     def _patch(self, patch: str, stub: Stub, fake: str) -> None:
         for name, cls in stub.kept:
@@ -199,10 +207,11 @@ class StubWriter:
             builder.contexts += self._patches
         elif self._patches:
             builder.arrange += [f"{patch}.start()" for patch in self._patches]
-            builder.restore[:] = dict.fromkeys(["mock.patch.stopall()", *builder.restore])
+            builder.restore[:] = dict.fromkeys([STOP_PATCHES, *builder.restore])
+            self.started += self._patches
             # The test may give the call another stream.
             builder.contexts += [each for each in self._patches if '("sys.stdout.' in each]
-        self._patches = []
+        self._patches, self._early = [], False
 
     def places(self) -> list[tuple[str, str]]:
         return [*self._fakes.items()]
@@ -218,7 +227,7 @@ class StubWriter:
     def patch_function(self, stub: Stub, name: str, behaviour: str = "") -> str:
         """Replaces a function of the standard library by a fake. Returns the fake's name."""
         builder = self._builder
-        target = self._fakes[stub.path + stub.member] = builder.local(stub, f"fake_{name}")
+        target = self._fakes[stub.path + stub.member] = builder.local(stub, f"fake_{name.lower()}")
         builder.arrange.append(
             f"{target} = {builder.mocking('AsyncMock' if stub.awaited else 'Mock')}({behaviour})"
         )
@@ -244,10 +253,11 @@ class StubWriter:
             return
         if stub.owner is None:
             created = ", create=True" * stub.may_be_missing
-            self._patch(
-                f"{builder.mocking('patch')}({quoted(stub.path)}, {value}{created})", stub, value
-            )
+            patch = f"{builder.mocking('patch')}({quoted(stub.path)}, {value}{created})"
+            self.patched_names[stub.path] = patch, value
+            self._patch(patch, stub, value)
             return
+        self.patched_members.add(stub.member)
         if stub.member == "query" and _is_flask_model(stub.owner):
             # To save the real one, `patch` would read it, and that needs an application's context.
             self._patches.append(f'{builder.mocking("patch")}("{_FLASK_QUERY}", None)')

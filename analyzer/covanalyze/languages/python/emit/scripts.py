@@ -1,13 +1,13 @@
 """One row as a script: its set-up, its call, and the checks of what comes of it."""
 
 import ast
+import re
 from collections import Counter
 from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Inputs, Outcome
 from covanalyze.languages.common.stubs import StubResults, results_by_stub
-from covanalyze.languages.language import Script
-from covanalyze.languages.python.emit import call_checks, set_up
+from covanalyze.languages.python.emit import call_checks, fixtures, set_up
 from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.callees import call_of
 from covanalyze.languages.python.emit.checks import (
@@ -18,6 +18,7 @@ from covanalyze.languages.python.emit.checks import (
     needs_parts,
 )
 from covanalyze.languages.python.emit.mocks import StubWriter, is_looked_up
+from covanalyze.languages.python.emit.python_script import Fixture, PythonScript, SkipReason
 from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program import names
@@ -46,6 +47,7 @@ def _clear_caches(builder: ScriptBuilder, stubbed: bool) -> None:
             )
             builder.arrange.append(f"{held}.cache_clear()")
             builder.restore += [f"{held}.cache_clear()"] * stubbed
+            builder.clears_caches = True
 
 
 def _referred(inputs: Inputs, outcome: Outcome) -> set[str]:
@@ -132,7 +134,37 @@ def _why_deleted(function: Def) -> str | None:
     return None
 
 
-def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Exceptions) -> Script:
+def _is_procedure(entry: EntryPoint) -> bool:
+    target = entry.target
+    is_bare = not (target.wrappers or target.is_generator or target.is_context_manager)
+    returns = target.scope.all(ast.Return)
+    return (
+        is_bare and not isinstance(target.node, ast.Lambda) and not any(it.value for it in returns)
+    )
+
+
+def _checks_need_patches(stubs: StubWriter, checks: list[str]) -> bool:
+    """A check may read a patched attribute, or take items from an iterator that runs the code."""
+    read = {name for line in checks for name in re.findall(r'[."](\w+)', line)}
+    read |= {"__eq__", "__getattr__", "__getattribute__", "__getitem__", "__iter__", "__len__"}
+    return bool(read & stubs.patched_members) or any("list(" in line for line in checks)
+
+
+def _capture_output(
+    builder: ScriptBuilder, inputs: Inputs, printed: str, checks: list[str]
+) -> list[Fixture]:
+    redirect, buffer = map(builder.library_name, ("contextlib.redirect_stdout", "io.StringIO"))
+    redirection = f"{redirect}({buffer}()) as output"
+    checks.append(f"assert output.getvalue() == {quoted(printed)}")
+    offered = [*fixtures.capsys(builder, inputs, printed, redirection, checks[-1])]
+    # First, so that a patch of `sys.stdout.isatty` is one of the new stream.
+    builder.contexts.insert(0, redirection)
+    return offered
+
+
+def write(
+    entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Exceptions
+) -> PythonScript:
     builder, function = ScriptBuilder(entry, exceptions), entry.function
     builder.callees += set_up.callees(inputs.arguments)
     builder.mocks.expect(inputs.given)
@@ -157,6 +189,8 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
     call = call_of(builder, inputs, outcome, texts)
     known = outcome.kind == "returns" and outcome.value is not None
     checks = [*assertions(builder, "result", outcome.value)] if known and outcome.value else []
+    if outcome.is_not_null:
+        checks = ["assert result is not None"]
     if function.is_initializer and not entry.direct:
         checks = []
     defaulted = {
@@ -185,11 +219,7 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
     checks += call_checks.not_made(builder, stubs, outcome)
     stubs.start()
     checks = [it for it in checks if not it.endswith(" == mock.ANY")]
-    if outcome.printed:
-        redirect, buffer = map(builder.library_name, ("contextlib.redirect_stdout", "io.StringIO"))
-        # First, so that a patch of `sys.stdout.isatty` is one of the new stream.
-        builder.contexts.insert(0, f"{redirect}({buffer}()) as output")
-        checks.append(f"assert output.getvalue() == {quoted(outcome.printed)}")
+    capturing = _capture_output(builder, inputs, outcome.printed, checks) if outcome.printed else []
     simple = (
         call.is_plain
         and known
@@ -199,7 +229,8 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
     simple = simple and outcome.value is not None and not contains(outcome.value, needs_parts)
     raises = builder.type_name(outcome.error) if outcome.error else None
     expected = builder.unparse(outcome.value) if simple and outcome.value else None
-    script = Script(
+    offered = (*fixtures.offered(builder, stubs, inputs, outcome), *capturing)
+    script = PythonScript(
         call.text,
         entry.returns is None,
         tuple(builder.imports),
@@ -213,6 +244,14 @@ def write(entry: EntryPoint, inputs: Inputs, outcome: Outcome, exceptions: Excep
         call.arguments if simple else (),
         expected,
         places=(*builder.places(), *stubs.places()),
+        fixtures=offered,
+        started=tuple(stubs.started),
+        checks_need_patches=_checks_need_patches(stubs, checks),
+        is_procedure=_is_procedure(entry),
+        returns_normally=outcome.kind == "unknown" and outcome.is_set_up_stubbed is not None,
+        skips_constructor=builder.skips_constructor,
     )
     script = builder.importing(script)
-    return replace(script, skipped=script.skipped or _why_deleted(function))
+    if script.skipped is None and (why := _why_deleted(function)):
+        return replace(script, skipped=why, skip_reason=SkipReason("deleted", function.name))
+    return script

@@ -7,11 +7,12 @@ from dataclasses import replace
 from covanalyze.ir.data import Change, Datum, Given
 from covanalyze.languages.common.sequences import SequenceWriter
 from covanalyze.languages.common.stubs import results_by_stub
-from covanalyze.languages.language import Call, Script
+from covanalyze.languages.language import Call
 from covanalyze.languages.python.emit.builder import ScriptBuilder
-from covanalyze.languages.python.emit.callees import callee_of, completed
+from covanalyze.languages.python.emit.callees import as_statement, callee_of, completed
 from covanalyze.languages.python.emit.checks import assertions
 from covanalyze.languages.python.emit.mocks import StubWriter
+from covanalyze.languages.python.emit.python_script import PythonScript
 from covanalyze.languages.python.emit.unparsing import snake_case
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.program.classes import UserClass
@@ -23,7 +24,7 @@ def write(
     stubs: Sequence[tuple[Given, Datum]],
     any_method: EntryPoint,
     exceptions: Exceptions,
-) -> Script:
+) -> PythonScript:
     """The lines that save globals go in `contexts`, so that they run before any of `arrange`."""
     entries = [call.method for call in calls if isinstance(call.method, EntryPoint)] or [any_method]
     builder = ScriptBuilder(entries[0], exceptions)
@@ -41,13 +42,14 @@ def write(
             writer.install(stub, results)
     writer.start()
     _Steps(builder, made, any_method.parameters[0].name).write_calls(calls, builder.arrange)
-    script = Script(
+    script = PythonScript(
         "",
         imports=tuple(builder.imports),
         helpers=tuple(builder.helpers),
         contexts=tuple(builder.saving),
         arrange=tuple(builder.arrange),
         restore=tuple(builder.restore),
+        started=tuple(writer.started),
     )
     return builder.importing(script)
 
@@ -84,8 +86,11 @@ class _Steps(SequenceWriter):
         text = callee if is_read else f"{callee}({', '.join(arguments)})"
         text = completed(builder, function, text)
         if outcome.error:
-            return [f"with pytest.raises({builder.type_name(outcome.error)}):", f"    {text}"]
-        return list(assertions(builder, text, outcome.value)) if outcome.value else [text]
+            raising = f"with pytest.raises({builder.type_name(outcome.error)}):"
+            return [raising, f"    {as_statement(text)}"]
+        if not outcome.value:
+            return [as_statement(text)]
+        return list(assertions(builder, text, outcome.value))
 
     def check_changes(self, changes: Sequence[Change]) -> list[str]:
         lines: list[str] = []

@@ -30,6 +30,9 @@ _MEASURED_CLASS = re.compile(r"\b(?:datetime|decimal|zoneinfo)\.\w+")
 
 def quoted(text: str | bytes) -> str:
     written = repr(text)
+    if isinstance(text, str) and "\u3000" in text:
+        # Between two words the full-width space is plain to see, and Japanese names have one.
+        written = re.sub(r"(?<=[^\x00-\x7f])\\u3000(?=[^\\ '\"])", "\u3000", written)
     start = written.index(written[-1])
     inner = written[start + 1 : -1]
     return written if '"' in inner else f'{written[:start]}"{inner}"'
@@ -53,6 +56,13 @@ def _number(value: int | float) -> str:
 
 def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+
+
+def variable_like(name: str, is_instance: bool = False) -> str:
+    """`HTTPClient` gives `http_client_class`, or for one of its instances `http_client`."""
+    words = snake_case(re.sub(r"(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", name)).replace(".", "_")
+    is_class = not is_instance and re.match(r"_*[A-Z].*[a-z]", name)
+    return words.strip("_") + "_class" * bool(is_class)
 
 
 def visible_fields(datum: Datum) -> list[tuple[str, Datum]]:
@@ -128,7 +138,7 @@ class Unparser:
                 found.append(f"{each.name}={text}" if named else text)
         return found
 
-    def _measured(self, source: str) -> str:
+    def measured(self, source: str) -> str:
         """The source of a decimal or a time, which may name several classes."""
         source = measured_factories.tidied(source)
         return _MEASURED_CLASS.sub(lambda found: self.library_name(found[0]), source)
@@ -138,11 +148,15 @@ class Unparser:
         name = snake_case(datum.type.name.rpartition(".")[2])
         return set_up.expression(self, datum, path, made, name)
 
+    def bare(self, cls: UserClass, name: str) -> str:
+        """An instance on which no constructor has run."""
+        return f"{'object' if outside_bases.has_own_new(cls) else name}.__new__({name})"
+
     def _made(self, datum: Datum, path: str) -> str:
         factory = datum.factory
         assert isinstance(factory, factories.Factory)
         if isinstance(factory, measured_factories.SourceFactory):
-            return self._measured(factory.source(datum))
+            return self.measured(factory.source(datum))
         if isinstance(factory, Prepared):
             return self.prepared(datum, path, self._made(factory.unprepared(datum), path))
         is_own = isinstance(factory.callee, UserClass)
@@ -160,8 +174,7 @@ class Unparser:
             else self.library_name(factory.callee)
         )
         if isinstance(factory, factories.Bare):
-            maker = "object" if outside_bases.has_own_new(factory.cls) else callee
-            return f"{maker}.__new__({callee})"
+            return self.bare(factory.cls, callee)
         pairs = zip(factory.parameters, datum.items, strict=True)
         texts = [
             each.default_text
@@ -224,7 +237,7 @@ class Unparser:
             case "code" if of is ITERATOR:
                 return f"iter({self.unparse(datum.items[0])})"
             case "code" if not of.cls and _MEASURED_CLASS.match(of.name):
-                return self._measured(value)
+                return self.measured(value)
             case "code":
                 named = self.type_name(of)
                 return named if of.cls else re.sub(rf"^{re.escape(of.name)}(?=\()", named, value)

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from covanalyze.languages.python.library import effects
 from covanalyze.languages.python.library.effects import Extent
@@ -326,6 +326,9 @@ class Importer:
         )
 
 
+Refusal = Literal["deep", "calls", "missing", "unreadable"]
+
+
 class ImportPlan(NamedTuple):
     """How a test imports a module: with these `stubs` in place, or not at all if it is `refused`.
 
@@ -346,6 +349,8 @@ class ImportPlan(NamedTuple):
     django_apps: tuple[str, ...] = ()
     # Whether files import one another in a circle, so that it may matter which is imported first.
     has_circle: bool = False
+    # `refused` in parts: its kind, the module, and the call or the package at fault.
+    refusal: tuple[Refusal, str, str] | None = None
 
     @property
     def loaded(self) -> Collection[Path]:
@@ -356,7 +361,8 @@ def plan(module: "Module") -> ImportPlan:
     try:
         importer = Importer(module)
     except RecursionError:
-        return ImportPlan((), f"the import of {module.name} is too deep to follow", frozenset(), {})
+        why = f"the import of {module.name} is too deep to follow"
+        return ImportPlan((), why, frozenset(), {}, refusal=("deep", module.name, ""))
     found = importer.effects
     unstubbed = [
         each
@@ -365,13 +371,16 @@ def plan(module: "Module") -> ImportPlan:
     ]
     stubs = {*(each.stub for each in found if each.stub), *importer.stubs_for_django}
     refused = None
+    refusal: tuple[Refusal, str, str] | None = None
     if unstubbed:
         call, file, line, *_ = unstubbed[0]
         refused = f"calls {call.lstrip('.')}() ({_place(module, file, line)})"
+        refusal = "calls", module.name, call.lstrip(".")
     elif importer.failures:
         package, file, line, error = importer.failures[0]
         state = "cannot be read" if error else "is not installed"
         refused = f"needs {package}, which {state} ({_place(module, file, line)})"
+        refusal = "unreadable" if error else "missing", module.name, package
     return ImportPlan(
         () if unstubbed else tuple(sorted(stubs)),
         refused and f"importing {module.name} {refused}",
@@ -382,6 +391,7 @@ def plan(module: "Module") -> ImportPlan:
         importer.django,
         importer.django_apps,
         importer.has_circle(),
+        refusal,
     )
 
 
