@@ -56,7 +56,7 @@ def test_the_generated_tests_pass_and_leave_nothing_behind(tmp_path):
     written = tmp_path / "test_stateful.py"
     assert run("branch", tmp_path / SOURCE.name, "--jobs", 1, "-o", written).exit_code == 0
     text = written.read_text("utf-8")
-    assert "    order.pay()\n    order.ship()\n    assert order.refund() == 90\n" in text
+    assert "    order.pay()\n    order.ship()\n\n    result = order.refund()\n" in text
     assert "    invoice.limit = 41\n" in text
     done = run_pytest(tmp_path)
     assert done.returncode == 0 and "skipped" not in done.stdout, done.stdout

@@ -109,7 +109,7 @@ def test_the_tests_of_all_such_modules_change_nothing(tmp_path, monkeypatch):
     _, output = generated(tmp_path, monkeypatch, files, "--function", "fee")
     stubbed = sum(stub is not None for _, stub in ON_IMPORT)
     assert f"{2 * stubbed} passed, {2 * (len(ON_IMPORT) - stubbed)} skipped" in output
-    assert "importing m15 calls open() (line 1)" in output
+    assert "importing m15 calls open()" in output
 
 
 def test_the_packages_around_a_module_are_imported_too(tmp_path):

@@ -26,7 +26,7 @@ def test_routes(tmp_path, monkeypatch):
     assert_has(of(tests, "guard"), "call_next = mock.AsyncMock()", 'headers["x-reason"] == "admin"')
     assert_has(of(tests, "logout"), 'result.headers["cache-control"] == "no-store"')
     nested = of(tests, "reports_count_open")
-    assert_has(nested, "orders.search.assert_called_once_with(Status.OPEN, 20)")
+    assert_has(nested, "mock_order_repository.search.assert_called_once_with(Status.OPEN, 20)")
     assert "APIRouter.assert" not in nested and "Query" not in nested
     assert_all_pass(project)
     api = "orders/api.py"
@@ -50,8 +50,8 @@ def test_service_repository_and_gateway(tmp_path, monkeypatch):
         "mock.create_autospec(PaymentGateway, instance=True)",
         "gateway.charge.assert_awaited_once_with(",
         "assert order.status is Status.PAID",
-        "orders.save.assert_called_once_with(order)",
-        "orders.save.assert_not_called()",
+        "mock_order_repository.save.assert_called_once_with(order)",
+        "mock_order_repository.save.assert_not_called()",
     )
     assert "mock" not in of(service, "parse_line")  # the real model raises the error
     assert_has(of(service, "first_problem"), "ValidationError.from_exception_data(")

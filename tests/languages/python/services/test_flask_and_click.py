@@ -13,7 +13,7 @@ def test_views_and_commands(tmp_path, monkeypatch):
         of(web, "create"),
         'current_app.config = {"LONGEST_NOTE": ',
         "raised.value.code == 413",
-        "== (jsonify.return_value, 201)",
+        "== (patched_jsonify.return_value, 201)",
         'jsonify.assert_called_once_with(error="text is required")',
     )
     assert_has(of(web, "delete"), "pytest.raises(Forbidden)", "db.commit.assert_not_called()")
