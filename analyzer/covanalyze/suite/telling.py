@@ -102,11 +102,6 @@ def _ending_shows(language: Language, expected: Outcome, actual: Outcome) -> boo
 
 def outcome_shows(language: Language, expected: Outcome, actual: Outcome) -> bool:
     """Both are those of runs that came to their end."""
-    is_blank = [
-        it.kind == "unknown" and not language.checks_without_result for it in (expected, actual)
-    ]
-    if is_blank[0] or is_blank[1]:
-        return not is_blank[0] and expected.kind == "raises"
     written = {change[:2]: change.value for change in actual.changes}
     return (
         _ending_shows(language, expected, actual)

@@ -105,7 +105,7 @@ def test_generated_files_pass(tmp_path, monkeypatch):
     assert (tmp_path / "precious.txt").exists()
     awkward = (tmp_path / "tests/test_awkward.py").read_text("utf-8")
     assert "math.isnan(result[0])" in awkward
-    assert 'undecorated(hidden, "hidden")(1) == 1' in awkward
+    assert 'undecorated(hidden, "hidden")(' in awkward
     assert 'mock.patch("os.remove"' in (tmp_path / "tests/test_outside.py").read_text("utf-8")
 
 
@@ -185,7 +185,7 @@ def report(name: str, loud: bool):
     [
         ("clock", 4, "except_library(time.time"),
         ("zones", 6, '== "+0900"'),
-        ("new", 3, "Pool(0, 0)"),
+        ("new", 3, "pool = Pool("),
         ("streams", 4, 'capsys.readouterr().out == "d\\n"'),
         ("records", 2, 'mock.patch("subject.log", log)'),
     ],

@@ -71,7 +71,7 @@ def test_a_mock_has_the_signatures_of_an_installed_class(tmp_path, monkeypatch):
     project = copy(tmp_path, monkeypatch)
     options = "--function", "OrderRepository.save", "--python", sys.executable
     tests = generate("orders/repository.py", *options)
-    assert_has(of(tests, "orderrepository_save"), "mock.create_autospec(Session, instance=True)")
+    assert_has(of(tests, "save"), "mock.create_autospec(Session, instance=True)")
     assert_all_pass(project)
 
 

@@ -177,7 +177,7 @@ def test_no_call_is_a_dead_end(tmp_path, monkeypatch):
     assert_has(of(tests, "is_on"), 'mock.patch("support_code.asbool"')
     assert_has(of(tests, "first_row"), "close.assert_called_once_with()")
     assert_has(of(tests, "looked_up"), '("RED", 2)')
-    assert_has(of(tests, "staffonlymixin_dispatch"), '"service.super"', "dispatch.assert_called")
+    assert_has(of(tests, "dispatch"), '"service.super"', "dispatch.assert_called")
     assert_has(of(tests, "headers_add"), '"__contains__"', '"__setitem__"')
     assert_has(of(tests, "problems_listed"), '== ["')
     assert_has(of(tests, "stamp"), "+00:00")
@@ -270,7 +270,7 @@ class Client(models.Model):
 def test_a_custom_field_is_patched_over_the_value_of_the_instance(tmp_path, monkeypatch):
     write(tmp_path, {"clients.py": MODEL})
     monkeypatch.chdir(tmp_path)
-    assert_has(of(generate("clients.py"), "client_sign"), "PropertyMock")
+    assert_has(of(generate("clients.py"), "sign"), "PropertyMock")
     assert_all_pass(tmp_path)
 
 

@@ -25,7 +25,7 @@ def test_routes(tmp_path, monkeypatch):
     assert_has(of(tests, "require_token"), 'headers == {"WWW-Authenticate": "Bearer"}')
     assert_has(of(tests, "guard"), "call_next = mock.AsyncMock()", 'headers["x-reason"] == "admin"')
     assert_has(of(tests, "logout"), 'result.headers["cache-control"] == "no-store"')
-    nested = of(tests, "reports_count_open")
+    nested = of(tests, "count_open")
     assert_has(nested, "mock_order_repository.search.assert_called_once_with(Status.OPEN, 20)")
     assert "APIRouter.assert" not in nested and "Query" not in nested
     assert_all_pass(project)
@@ -36,7 +36,7 @@ def test_routes(tmp_path, monkeypatch):
             "create": (api, "    session.commit()\n", ""),
             "pay": (api, "status_code=402", "status_code=400"),
             "cancel": (api, "status = Status.CANCELLED", "status = Status.PAID"),
-            "reports_count_open": (api, "(Status.OPEN, limit)", "(limit, Status.OPEN)"),
+            "count_open": (api, "(Status.OPEN, limit)", "(limit, Status.OPEN)"),
         },
     )
 
@@ -45,7 +45,7 @@ def test_service_repository_and_gateway(tmp_path, monkeypatch):
     project = copy(tmp_path, monkeypatch)
     service = generate("orders/service.py")
     assert_has(
-        of(service, "orderservice_pay"),
+        of(service, "pay"),
         "mock.create_autospec(OrderRepository, instance=True)",
         "mock.create_autospec(PaymentGateway, instance=True)",
         "gateway.charge.assert_awaited_once_with(",
@@ -56,17 +56,17 @@ def test_service_repository_and_gateway(tmp_path, monkeypatch):
     assert "mock" not in of(service, "parse_line")  # the real model raises the error
     assert_has(of(service, "first_problem"), "ValidationError.from_exception_data(")
     repository = generate("orders/repository.py")
-    assert_has(of(repository, "orderrepository_save"), "session.rollback.assert_called_once_with()")
-    assert_has(of(repository, "orderrepository_rename"), "= Order(", "unbuilt(IntegrityError)")
-    gateway = of(generate("orders/gateway.py"), "paymentgateway_charge")
+    assert_has(of(repository, "save"), "session.rollback.assert_called_once_with()")
+    assert_has(of(repository, "rename"), "= Order(", "unbuilt(IntegrityError)")
+    gateway = of(generate("orders/gateway.py"), "charge")
     assert_has(gateway, ".status_code = 402", 'raised.value.reason == "no funds"')
     assert_all_pass(project)
     charge = "order.customer, int(order.total * 100)", "int(order.total * 100), order.customer"
     assert_caught(
         project,
         {
-            "orderservice_pay": ("orders/service.py", *charge),
-            "orderrepository_save": ("orders/repository.py", "self.session.commit()", "pass"),
-            "paymentgateway_charge": ("orders/gateway.py", "== 402", "== 403"),
+            "pay": ("orders/service.py", *charge),
+            "save": ("orders/repository.py", "self.session.commit()", "pass"),
+            "charge": ("orders/gateway.py", "== 402", "== 403"),
         },
     )

@@ -19,11 +19,11 @@ def test_views_and_commands(tmp_path, monkeypatch):
     assert_has(of(web, "delete"), "pytest.raises(Forbidden)", "db.commit.assert_not_called()")
     cli = generate("notes/cli.py")
     purge, count = of(cli, "purge"), of(cli, "count")
-    assert_has(purge, 'value.message == "must be positive"', 'getvalue() == "Purged notes')
+    assert_has(purge, 'value.message == "must be positive"', 'readouterr().out == "Purged notes')
     batches = re.findall(r'"purge"\)\(-?\d+, \w+, (\d+)\)', purge)
     assert batches and all(10 <= int(each) <= 500 for each in batches)
     assert {*re.findall(r'\(ctx, "(\w*)"\)', count)} == {"short", "long"}
-    assert_has(count, "ctx.exit.side_effect = SystemExit()", 'getvalue() == "No notes\\n"')
+    assert_has(count, "ctx.exit.side_effect = SystemExit()", 'readouterr().out == "No notes\\n"')
     assert_all_pass(project)
     assert_caught(
         project,
