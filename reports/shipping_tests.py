@@ -13,7 +13,7 @@ from shipping import amount_due, parcels, shipping_fee
 
 
 def test_shipping_fee_negative_total_raises_value_error():
-    """raises ValueError when total is below 0"""
+    """Raises ValueError when total is below 0."""
     with pytest.raises(ValueError, match="^total must not be negative$"):
         shipping_fee(-1, False, False)
 
@@ -42,7 +42,7 @@ def test_shipping_fee(total, member, express, expected):
 
 
 def test_amount_due_returns_result():
-    """returns 502"""
+    """Returns 502."""
     assert amount_due(2, False) == 502
 
 
@@ -57,4 +57,4 @@ def test_parcels(items, per_box, expected):
     assert parcels(items, per_box) == expected
 
 
-# Written by covanalyze. Digest: 12517f77319262dc
+# Written by covanalyze. Digest: 14745ecd886b5881

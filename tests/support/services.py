@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from support.command import ROOT, run
-from support.generated import run_pytest
+from support.generated import run_pytest, unwrapped
 
 SERVICES = ROOT / "fixtures" / "services"
 
@@ -30,8 +30,8 @@ def _own_names(source):
 
 
 def _patched(text, module):
-    names = re.findall(rf'mock\.patch\(\s*"{re.escape(module)}\.(\w+)"', text)
-    members = re.findall(r'mock\.patch\.object\(\s*(\w+),\s+"(\w+)"', text)
+    names = re.findall(rf'mock\.patch\("{re.escape(module)}\.(\w+)"', text)
+    members = re.findall(r'mock\.patch\.object\(\s*(\w+), "(\w+)"', text)
     return {*names, *map(".".join, members)}
 
 
@@ -44,7 +44,7 @@ def generate(name, *options):
     target = Path(f"test_{source.stem}.py")
     result = run("branch", source, "--jobs", 1, "--fail-on", "dead,unknown", "-o", target, *options)
     assert result.exit_code == 0, result.stderr
-    text = target.read_text("utf-8")
+    text = unwrapped(target.read_text("utf-8"))
     faults = ("mark.skip", "Nothing is asserted", "raises(AttributeError", "raises(TypeError")
     assert [each for each in faults if each in text] == [], text
     module = ".".join(source.with_suffix("").parts)

@@ -111,7 +111,11 @@ class _File:
         script = pytest_fixtures.without(row.script, fixtures)
         body = pytest_bodies.body(script, expected, why, say)
         parameters, body = pytest_fixtures.using(fixtures, body)
-        lines = [docstring(title(function, row.case, say.lang)), *paragraphs(imports, body)]
+        said = title(function, row.case, say.lang)
+        sentence = say.text(
+            "sentence", text=said[:1].upper() + said[1:] if say.lang == "en" else said
+        )
+        lines = [docstring(sentence), *paragraphs(imports, body)]
         name = self._names.pytest(function, row.case)
         return "\n".join([*head, f"def {name}({', '.join(parameters)}):", *indented(lines)])
 

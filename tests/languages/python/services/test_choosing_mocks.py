@@ -87,6 +87,6 @@ def handler_for(audit):
     write(tmp_path, {"made.py": source})
     monkeypatch.chdir(tmp_path)
     for options in ([], ["--run"]):
-        handler = of(generate("made.py", *options), "handler_for_handle")
+        handler = of(generate("made.py", *options), "handle")
         assert "call_args_list[1:]" in handler and '"made"' not in handler
     assert_all_pass(tmp_path)

@@ -178,10 +178,10 @@ def test_no_call_is_a_dead_end(tmp_path, monkeypatch):
     assert_has(of(tests, "first_row"), "close.assert_called_once_with()")
     assert_has(of(tests, "looked_up"), '("RED", 2)')
     assert_has(of(tests, "dispatch"), '"service.super"', "dispatch.assert_called")
-    assert_has(of(tests, "headers_add"), '"__contains__"', '"__setitem__"')
-    assert_has(of(tests, "problems_listed"), '== ["')
+    assert_has(of(tests, "add"), '"__contains__"', '"__setitem__"')
+    assert_has(of(tests, "listed"), '== ["')
     assert_has(of(tests, "stamp"), "+00:00")
-    assert_has(of(tests, "box_is_big"), "6")
+    assert_has(of(tests, "is_big"), "6")
     assert_all_pass(tmp_path)
 
 
