@@ -21,13 +21,13 @@ def test_views_forms_and_models(tmp_path, monkeypatch):
         "send_mail.assert_not_called()",
     )
     assert_has(of(views, "rename"), '{"title":', "= Ticket(", 'headers["x-renamed"] == "yes"')
-    assert_has(of(views, "ownedmixin"), 'mock.patch.object(ListView, "get_queryset"')
+    assert_has(of(views, "get_queryset"), 'mock.patch.object(ListView, "get_queryset"')
     forms = generate("tickets/forms.py")
-    assert_has(of(forms, "ticketform"), 'value.code == "short"', "add_error.assert_called_once")
+    assert_has(of(forms, "clean"), 'value.code == "short"', "add_error.assert_called_once")
     models = generate("tickets/models.py")
-    assert_has(of(models, "ticketmanager"), "assert_called_once_with(reporter=")
-    assert_has(of(models, "ticket_close"), 'assert_called_once_with(update_fields=["closed_at"])')
-    stale = of(models, "ticket_is_stale")
+    assert_has(of(models, "visible_to"), "assert_called_once_with(reporter=")
+    assert_has(of(models, "close"), 'assert_called_once_with(update_fields=["closed_at"])')
+    stale = of(models, "is_stale")
     assert_has(stale, "now.return_value = datetime.datetime(", "closed_at=datetime.datetime(")
     assert_all_pass(project)
     assert_caught(
@@ -36,7 +36,7 @@ def test_views_forms_and_models(tmp_path, monkeypatch):
             "create": ("tickets/views.py", "status=429", "status=400"),
             "assign": ("tickets/views.py", "        ticket.save()\n", ""),
             "detail": ("tickets/views.py", "!= request.user", "== request.user"),
-            "ticketform_clean_title": ("tickets/forms.py", '"short"', '"long"'),
-            "ticketmanager": ("tickets/models.py", "filter(reporter=", "filter(title="),
+            "clean_title": ("tickets/forms.py", '"short"', '"long"'),
+            "visible_to": ("tickets/models.py", "filter(reporter=", "filter(title="),
         },
     )
