@@ -6,7 +6,7 @@ import pytest
 
 import covanalyze
 from covanalyze.render.content.predicates import predicate
-from covanalyze.render.content.situations import in_words
+from covanalyze.render.content.situations import in_words, when
 from covanalyze.render.test_code import naming
 from covanalyze.render.test_code.name_words import of_predicate
 from support.reports import analysis
@@ -157,6 +157,11 @@ def test_a_condition_in_words(condition, where_true, where_false):
         where_true,
         where_false,
     ]
+
+
+def test_japanese_joins_a_verb_to_the_next_condition():
+    said = [predicate("a != null"), predicate("b > 0")]
+    assert when(in_words(said, "ja"), "ja").plain == "a が null でなく、かつ b が 0 より大きい場合"
 
 
 def test_a_test_that_comes_out_both_ways_is_told_in_turn():

@@ -140,7 +140,15 @@ def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":
         void = kind == "returns" and value is None
         place = table.as_posix(), case.line, case.id
         written = TableCase(
-            *place, case.inputs, case.given, returns, raises, void, case.stored, case.effects
+            *place,
+            case.inputs,
+            case.given,
+            returns,
+            raises,
+            void,
+            case.stored,
+            case.effects,
+            case.code,
         )
         cases.append((written, FunctionClues(case.function, case.function_line, case.file)))
     with progress_bar() as watcher:

@@ -109,10 +109,46 @@ class Inheritance(NamedTuple):
     unseen: Sequence[str] = ()
 
 
+class SetUpStep(NamedTuple):
+    method: str
+    arguments: Sequence[Datum]
+
+
+class PlainForms(Protocol):
+    """Values as a specification writes them: `5000` for `new java.math.BigDecimal("5000")`.
+
+    `suite/design/plain.py` puts objects and collections together from these, and
+    `suite/audit/editing.py` reads them back.
+    """
+
+    def text(self, source: str) -> str:
+        """For the expression of a value whose parts are not shown one by one."""
+
+    def source(self, type: Type, text: str) -> str | None:
+        """Undoes `text`, if that is how a value of this type is written."""
+
+    def path(self, text: str) -> str:
+        """The name of a stub or a mock, without the marks that only a test needs."""
+
+    def is_record(self, datum: Datum) -> bool:
+        """Whether it is an object of which its fields say all."""
+
+    def is_wrapper(self, type: Type) -> bool:
+        """Whether its values hold one item or none, and are shown as that item."""
+
+    def set_up_steps(self, made: Datum) -> Sequence[SetUpStep]:
+        """The calls on an input that do more than set a field."""
+
+    def with_field(self, made: Datum, name: str) -> tuple[Function, int] | None:
+        """A factory like the input's own, with one more parameter that sets the field, and the
+        index of that."""
+
+
 class Language(Semantics, Protocol):
     """One instance reads one project, and keeps the files that it has parsed."""
 
     name: str
+    plain: PlainForms
 
     def read(self, path: Path, text: str | None = None) -> SourceFile:
         """Parse the file, or `text` as if it stood there. May raise `InputError`."""

@@ -180,7 +180,9 @@ def audit_table(
         if len(found) == 1:
             by_function[_key(found[0])].append(case)
             filled = (name for name, text in case.inputs.items() if text.strip())
-            unused |= dict.fromkeys(name for name in filled if name not in found[0].parameters)
+            unused |= dict.fromkeys(
+                name for name in filled if name.partition(".")[0] not in found[0].parameters
+            )
         elif found or not (narrowed and target.function):
             error = _unplaced(case, target, found)
             errors.setdefault(error.message.partition(": ")[2], error)

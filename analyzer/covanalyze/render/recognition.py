@@ -14,7 +14,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.render.common.style import LANGUAGES
 from covanalyze.render.common.templating import messages
 from covanalyze.render.content.sections import STATE_COLUMNS
-from covanalyze.render.spreadsheets.specification import COLUMNS
+from covanalyze.render.spreadsheets.specification import CODE_COLUMNS, COLUMNS
 from covanalyze.tables import read_tables
 
 _EXPECTED = "kind value message changes printed"
@@ -147,6 +147,11 @@ def _is_case_list(rows: list[list[str]], lang: str) -> bool:
     keys = ["file", *COLUMNS]
     # The columns after the expected result are the tester's.
     width = keys.index("expected") + 1
+    if header[len(keys) :] == _words(lang, "column", CODE_COLUMNS):
+        if any(len(row) > len(header) for row in cases):
+            return False
+        header = header[: len(keys)]
+        cases = [row if any(row[width : len(keys)]) else row[:width] for row in cases]
     if header != _words(lang, "column", keys) or any(len(row) != width for row in cases):
         return False
     named = [dict(zip(keys, row, strict=False)) for row in cases]
@@ -173,8 +178,8 @@ def _is_summary(rows: list[list[str]], lang: str) -> bool:
 def _is_decision_table(rows: list[list[str]], lang: str) -> bool:
     entries = messages("source", lang).entries
     heading = _words(lang, "column", ("part", "line", "item"))
-    parts = _words(lang, "part", ("condition", "input", "given", "action"))
-    parts.append(entries["column_unchecked"])
+    parts = _words(lang, "part", ("condition", "input", "given", "set_up", "action"))
+    parts += _words(lang, "column", ("unchecked", *CODE_COLUMNS))
     for_the_tester = _words(lang, "column", ("result", "date", "tester", "notes"))
     width = 0
     for row in rows[:-1]:

@@ -3,7 +3,7 @@
 Nothing here is worded in a human language, except `GoalResult.label`, which is the JSON's.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from covanalyze.base.errors import InputError
@@ -81,6 +81,20 @@ class Expected:
     not_called: tuple[str, ...] = ()
 
 
+class PlainRow(NamedTuple):
+    """A row's values as a specification shows them: see `suite/design/plain.py`.
+
+    The names in `inputs` may be paths, such as `order.total`. `set_up` has the calls that were made
+    on the inputs beforehand.
+    """
+
+    inputs: dict[str, str]
+    given: dict[str, str]
+    expected: Expected
+    evident: frozenset[str] = frozenset()
+    set_up: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Case:
     """A row. `steps` are in the order met; a long route keeps each distinct step only once."""
@@ -109,6 +123,15 @@ class Case:
     evident: frozenset[str] = frozenset()
     # The declared constraints that its inputs break.
     broken: tuple[Broken, ...] = ()
+    plain: PlainRow | None = None
+
+    @property
+    def as_plain(self) -> "Case":
+        """The case with plain values in place of source text."""
+        if self.plain is None:
+            return self
+        inputs, given, expected, evident, _ = self.plain
+        return replace(self, inputs=inputs, given=given, expected=expected, evident=evident)
 
     @property
     def telling_given(self) -> dict[str, str]:
@@ -309,6 +332,8 @@ class Difference(NamedTuple):
     new: Expected
     # As for a `Case`.
     evident: frozenset[str] = frozenset()
+    # The same with plain values in place of source text.
+    plain: "Difference | None" = None
 
 
 @dataclass(frozen=True)

@@ -162,6 +162,15 @@ class Findings:
         # Mocks in the place of real objects, to try once nothing else gets further.
         self.last_resorts: list[Replacement] = []
 
+    def origin(self, value: Value) -> str | None:
+        """See `Datum.origin`. Only for an object whose changes a row expects apart."""
+        source = self.sources.get(value)
+        if source is None:
+            return None
+        root = source.root
+        is_watched = not source.steps if isinstance(root, int) else root.kind == "stub"
+        return source.path if is_watched else None
+
     def mocking(self, value: Value) -> Replacement | None:
         """A mock in the place of an input, of what an input holds, or of the input that gave it."""
         if source := self.sources.get(value):

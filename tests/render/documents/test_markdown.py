@@ -85,8 +85,8 @@ def test_each_mcdc_pair_names_rows_that_differ_in_that_condition_alone(tmp_path)
 def test_many_decisions_become_one_short_route(tmp_path):
     arms = "".join(f"    if x == {n}:\n        return {n}\n" for n in range(20))
     cases = tables(report_of(tmp_path, f"def f(x: int):\n{arms}"))[1]
-    assert cases[0] == ["No", "x", "Route", "Expected result"]
-    assert ["19", "D1–D19 F → D20 T", "returns 19"] in [row[1:] for row in cases]
+    assert cases[0] == ["No", "x", "Route", "Test objective", "Expected result"]
+    assert ["19", "D1–D19 F → D20 T", "x is 19", "returns 19"] in [row[1:] for row in cases]
 
 
 def test_findings_come_before_the_details():

@@ -17,6 +17,7 @@ from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import Type
 from covanalyze.languages.java import library
 from covanalyze.languages.java.emit import safety, scripts, sequences
+from covanalyze.languages.java.emit.plain import JavaForms
 from covanalyze.languages.java.emit.unparsing import Unparser, shown_fields
 from covanalyze.languages.java.globals import initialization, variables
 from covanalyze.languages.java.inputs import (
@@ -48,7 +49,7 @@ from covanalyze.languages.java.semantics import calls, errors, findings, objects
 from covanalyze.languages.java.semantics.bytecode import entry as bytecode
 from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.languages.java.semantics.fields import field_access
-from covanalyze.languages.language import Call, Inheritance, Script, SourceFile
+from covanalyze.languages.language import Call, Inheritance, PlainForms, Script, SourceFile
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes import loading
@@ -89,6 +90,7 @@ class Java:
     longest = 2**31 - 1
     has_wildcard = True
     plain_mock: Type | None = None
+    plain: PlainForms = JavaForms()
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.program = JavaProgram(

@@ -14,9 +14,17 @@ from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function, Unsupported
 from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import ANY, Type
-from covanalyze.languages.language import Call, Inheritance, Language, Script, SourceFile
+from covanalyze.languages.language import (
+    Call,
+    Inheritance,
+    Language,
+    PlainForms,
+    Script,
+    SourceFile,
+)
 from covanalyze.languages.python import library
 from covanalyze.languages.python.emit import checks, scripts, sequences
+from covanalyze.languages.python.emit.plain import PythonForms
 from covanalyze.languages.python.emit.unparsing import Unparser
 from covanalyze.languages.python.globals.provider import GlobalsProvider
 from covanalyze.languages.python.inputs import (
@@ -91,6 +99,7 @@ class Python:
     longest = sys.maxsize
     has_wildcard = True
     plain_mock: Type | None = PLAIN_MOCK
+    plain: PlainForms = PythonForms()
 
     def __init__(self, settings: Settings) -> None:
         self._exceptions = Exceptions()

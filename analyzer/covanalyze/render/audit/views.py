@@ -111,7 +111,7 @@ class AuditSection(Section):
         return grid and Grid([first, *grid.headings[1:]], grid.rows)
 
     def _row(self, row: Existing) -> Phrase:
-        inputs = self.wording.bindings(row.case.inputs | row.case.telling_given)
+        inputs = self.wording.row(row.case)
         return self.tell("row" if inputs else "bare_row", id=row.id, inputs=inputs)
 
     def _effect(self, expected: Expected) -> Phrase:
@@ -124,7 +124,7 @@ class AuditSection(Section):
             key = "mismatch_effect" if made else "mismatch_no_effect"
             return self.tell(key, row=self._row(row), expected=written, actual=made)
         expected = code(row.expected) if row.expected else self.tell("no_result")
-        actual = self.wording.result(row.case.expected)
+        actual = self.wording.result(row.case.as_plain.expected)
         return self.tell("mismatch", row=self._row(row), expected=expected, actual=actual)
 
     def mismatches(self) -> list[Item]:

@@ -22,13 +22,15 @@ _MAX_COLUMNS = 16_384
 _MAX_NAME_CHARACTERS = 31
 _HIGHEST_ROW = 409
 _LINE_POINTS = 16
+_FOLDED = {"hidden": True, "level": 1}
 
 
 @dataclass(frozen=True, slots=True)
 class Sheet:
     """`title` lines stand above the header. `name` is made legal and unique on writing.
 
-    `choices` gives a column a list to pick from. Columns count from 0.
+    `choices` gives a column a list to pick from. Columns and rows count from 0. Hidden ones come
+    last, and are folded under a button that shows them.
     """
 
     name: str
@@ -40,6 +42,8 @@ class Sheet:
     choices: Mapping[int, Sequence[str]] = field(default_factory=dict)
     frozen_columns: int = 0
     centred: Container[int] = ()
+    hidden_columns: Container[int] = ()
+    hidden_rows: Container[int] = ()
 
 
 def workbook(sheets: Iterable[Sheet]) -> bytes:
@@ -114,7 +118,7 @@ def _fill(page: Any, sheet: Sheet, styles: dict[str, Any]) -> None:
             centred = column in sheet.centred
             style = "centred " * centred + ("header" if line == top else "body")
             _write(page, line, column, cell, styles[style])
-            needed[column].append(_width(_text(cell)))
+            needed[column] += [_width(_text(cell))] * (line - top - 1 not in sheet.hidden_rows)
     # In a long table, the few longest cells wrap and do not widen their whole column.
     widths = [max(4, own[0], min(max(own), 20), sorted(own)[len(own) * 19 // 20]) for own in needed]
     widths = [
@@ -122,11 +126,14 @@ def _fill(page: Any, sheet: Sheet, styles: dict[str, Any]) -> None:
         for width, least in zip_longest(widths, sheet.least_widths, fillvalue=0)
     ]
     for column, width in enumerate(widths):
-        page.set_column(column, column, width)
+        folded = _FOLDED if column in sheet.hidden_columns else {}
+        page.set_column(column, column, width, None, folded)
+    widths = [width for column, width in enumerate(widths) if column not in sheet.hidden_columns]
     # LibreOffice and previews do not fit a row to its wrapped text on their own.
     for line, row in enumerate(table, top):
         lines = max(map(_lines, map(_text, row), widths), default=1)
-        page.set_row(line, min(_LINE_POINTS * lines + 3, _HIGHEST_ROW))
+        folded = _FOLDED if line - top - 1 in sheet.hidden_rows else {}
+        page.set_row(line, min(_LINE_POINTS * lines + 3, _HIGHEST_ROW), None, folded)
     for column, choices in sheet.choices.items():
         rule = {"validate": "list", "source": list(choices), "show_error": False}
         page.data_validation(top + 1, column, top + max(len(sheet.rows), 1), column, rule)

@@ -1,10 +1,11 @@
 """A function's cases as a decision table: one rule in each column."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from covanalyze.render.common.parts import Grid, Heading
 from covanalyze.render.common.phrases import Phrase, code, words
-from covanalyze.render.content.wording import Wording, quote
+from covanalyze.render.content.stubs import as_code
+from covanalyze.render.content.wording import Wording, input_names, quote
 from covanalyze.suite.results import Case, StepInfo
 
 _ENTRIES = {"T": "Y", "F": "N", "(T)": "(Y)", "(F)": "(N)", "?": "?"}
@@ -26,11 +27,11 @@ def decision_table(wording: Wording, cases: tuple[Case, ...], whole: bool = Fals
         [say("part_condition"), words(line), item, *(_entry(case, index, read) for case in cases)]
         for index, line, item, read in _conditions(wording)
     ]
-    givens = [case.given if whole else case.telling_given for case in cases]
-    for part, values in (("input", [case.inputs for case in cases]), ("given", givens)):
-        for name in dict.fromkeys(name for one in values for name in one):
-            cells = [code(one.get(name, "")) for one in values]
-            rows.append([say(f"part_{part}"), Phrase(), code(name), *cells])
+    exact, cases = cases, tuple(case.as_plain for case in cases)
+    rows += _values(say("part_input"), [case.inputs for case in cases], input_names(cases))
+    rows += _values(say("part_given"), [case.telling_given for case in cases])
+    set_ups = [say.listed(map(code, case.plain.set_up if case.plain else ())) for case in cases]
+    rows += [[say("part_set_up"), Phrase(), Phrase(), *set_ups]] * any(set_ups)
     actions = [wording.in_parts(case.expected, whole) for case in cases]
     results = [own[0] for own in actions]
     for action in dict.fromkeys([*results, *(action for own in actions for action in own)]):
@@ -40,7 +41,20 @@ def decision_table(wording: Wording, cases: tuple[Case, ...], whole: bool = Fals
     for lack in filter(None, dict.fromkeys(lacks)):
         cells = [words("X" if own == lack else "-") for own in lacks]
         rows.append([say("column_unchecked"), Phrase(), lack, *cells])
+    if whole:
+        written = [as_code(case) for case in exact]
+        rows += _values(say("column_inputs_code"), [each.inputs for each in written])
+        rows += _values(say("column_given_code"), [each.given for each in written])
     return Grid(headings, rows)
+
+
+def _values(
+    part: Phrase, values: Sequence[Mapping[str, str]], names: Sequence[str] = ()
+) -> list[list[Phrase]]:
+    return [
+        [part, Phrase(), code(name), *(code(own.get(name, "")) for own in values)]
+        for name in names or dict.fromkeys(name for own in values for name in own)
+    ]
 
 
 def _conditions(wording: Wording) -> Iterator[tuple[int, int, Phrase, Callable[[StepInfo], str]]]:

@@ -1,5 +1,7 @@
 """What a report says first and last: totals, findings, an index, and how to read it."""
 
+import re
+
 from covanalyze.criteria.options import EVERY_FACTOR
 from covanalyze.render.common import notices
 from covanalyze.render.common.parts import Grid, Heading, Item, Listing
@@ -8,7 +10,7 @@ from covanalyze.render.content.findings import describe, passed_over
 from covanalyze.render.content.sections import Section
 from covanalyze.render.content.totals import caveats, count_states, goal_counts
 from covanalyze.render.content.wording import quote
-from covanalyze.suite.results import Report
+from covanalyze.suite.results import Case, Report
 
 _ON_TOP = (
     "errors",
@@ -185,7 +187,19 @@ class Overview:
             or any(section.is_wide for section in self.sections),
         }
         keys = ["decision_table"] if decision_table else [key for key in used if used[key]]
+        keys += ["fields"] * any(map(_shows_fields, cases))
         keys += ["given"] * any(case.telling_given for case in cases)
         keys += ["calls"] * any(case.expected.calls for case in cases)
         keys += ["confirmed"] * any(case.confirmed for case in cases)
         return [say(f"legend_{key}") for key in keys]
+
+
+def _shows_fields(case: Case) -> bool:
+    plain = case.as_plain
+    texts = [
+        *plain.inputs.values(),
+        *plain.given.values(),
+        plain.expected.value or "",
+        *plain.expected.calls,
+    ]
+    return any("." in name for name in plain.inputs) or any(re.search(r"\w \{", it) for it in texts)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from covanalyze.ir.data import Cause
 from covanalyze.render.common.parts import Grid, Heading, Item, Listing
-from covanalyze.render.common.phrases import Phrase, code, join, strong, words
+from covanalyze.render.common.phrases import Phrase, code, join, lines, strong, words
 from covanalyze.render.content.findings import (
     DeadCode,
     dead_code,
@@ -15,8 +15,9 @@ from covanalyze.render.content.findings import (
     passed_over,
 )
 from covanalyze.render.content.marks import Column
+from covanalyze.render.content.situations import situations
 from covanalyze.render.content.totals import caveats, goal_counts
-from covanalyze.render.content.wording import Wording, heading, quote
+from covanalyze.render.content.wording import Wording, heading, input_names, quote
 from covanalyze.suite.results import (
     Case,
     Comparison,
@@ -53,6 +54,15 @@ class Section:
         self.table = function.tables[0]
         self.title = code(heading(function), 120)
         self.place = code(f"{function.file}:{function.span.line}")
+
+    @cached_property
+    def plain_cases(self) -> tuple[Case, ...]:
+        return tuple(case.as_plain for case in self.table.cases)
+
+    @cached_property
+    def situations(self) -> list[Phrase]:
+        """For each case, what sets it apart from the others."""
+        return situations(self.function, self.table.cases, self.say.lang)
 
     @cached_property
     def dead(self) -> list[DeadCode]:
@@ -93,7 +103,9 @@ class Section:
     def differences(self) -> list[Item]:
         if self.comparison is None:
             return []
-        items = [Item(self.wording.difference(one)) for one in self.comparison.differences]
+        items = [
+            Item(self.wording.difference(one.plain or one)) for one in self.comparison.differences
+        ]
         more = self.comparison.left_out
         return items + [Item(self.say("differences_left_out", count=more))] * bool(more)
 
@@ -109,7 +121,7 @@ class Section:
         first, *others = self.comparison.differences
         more = len(others) + self.comparison.left_out
         rest = self.say("more_differences", count=more) if more else ""
-        return self.say.sentences([self.wording.difference(first), rest])
+        return self.say.sentences([self.wording.difference(first.plain or first), rest])
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -217,13 +229,17 @@ class Section:
     def cases(self, marks: bool = True) -> Grid | None:
         if self.is_summary:
             return self.criteria()
-        say, cases = self.say, self.table.cases
+        say, cases = self.say, self.plain_cases
         if not cases:
             return None
         columns = [(Heading(say("column_no"), "right"), [words(case.id) for case in cases])]
         columns += self._inputs(cases)
         columns += self._marks(cases) if marks else []
+        has_regions = all(case.region for case in cases)  # which say more
         for key, cells in {
+            "column_viewpoint": self.situations
+            if marks and not has_regions
+            else [Phrase()] * len(cases),
             "column_boundary": [self._boundaries(case) for case in cases],
             "column_invalid": [say.listed(self.wording.breaches(case)) for case in cases],
             "column_region": [code(case.region or "") for case in cases],
@@ -248,14 +264,16 @@ class Section:
         return self.say("mark_no_result" if runs else "mark_test_skipped")
 
     def _inputs(self, cases: tuple[Case, ...]) -> list[tuple[Heading, list[Phrase]]]:
-        names = list(dict.fromkeys(name for case in cases for name in case.inputs))
+        names = input_names(cases)
         if len(names) > _MOST_INPUT_COLUMNS:
-            cells = [self.wording.bindings(case.inputs) for case in cases]
+            cells = [
+                lines(", ", (code(f"{name} = {it}") for name, it in case.inputs.items()))
+                for case in cases
+            ]
             columns = [(Heading(self.say("column_inputs")), cells)]
         else:
-            default = self.say("default_value")
             columns = [
-                (Heading(code(name)), [code(c.inputs.get(name, "")) or default for c in cases])
+                (Heading(code(name)), [code(case.inputs.get(name, "")) for case in cases])
                 for name in names
             ]
         given = [self.wording.given_cell(case) for case in cases]
@@ -400,7 +418,7 @@ class Section:
         return self._item(dead.span.line, self.say.sentences([describe(dead, self.wording), note]))
 
     def _raising(self, case: Case) -> Phrase:
-        inputs = self.wording.bindings(case.inputs | case.telling_given)
+        inputs = self.wording.row(case)
         error = code(case.expected.value or "")
         text = self.say("raises_with", error=error, inputs=inputs) if inputs else error
         return self.say.clauses([text, *self.wording.breaches(case)])

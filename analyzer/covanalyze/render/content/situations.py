@@ -7,9 +7,10 @@ objectives are all worded from those.
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
-from covanalyze.render.common.phrases import Phrase, Phrasebook, code, join
+from covanalyze.render.common.phrases import Phrase, Phrasebook, Piece, code, join
 from covanalyze.render.content.predicates import (
     Predicate,
     compared,
@@ -21,6 +22,8 @@ from covanalyze.suite.results import Case, DecisionInfo, FunctionReport, StepInf
 from covanalyze.tables.source_text import bracketed, outside_literals
 
 _LONGEST_TERM = 48
+# The place of a value, which no condition tests.
+_NOWHERE = -1, -1
 _MOST_ROUNDS = 8
 _MOST_SAID = 4
 _FAILING_STUB = re.compile(r"(?:raises|throws) ([\w.]+)")
@@ -32,7 +35,7 @@ class Circumstance(NamedTuple):
     """Something that is so in a row. `place` tells apart two conditions with one text."""
 
     predicate: Predicate
-    place: tuple[int, int] = (-1, -1)
+    place: tuple[int, int] = _NOWHERE
 
 
 def _iterated(text: str) -> str:
@@ -144,7 +147,7 @@ class Situations:
     """Those of the rows of one function. They depend on nothing outside it."""
 
     def __init__(self, function: FunctionReport, cases: Sequence[Case]) -> None:
-        self._all = [_circumstances(function, case) for case in cases]
+        self._all = [_circumstances(function, case.as_plain) for case in cases]
         self._rows = rows = Counter(each for own in self._all for each in own)
         self._ranked = []
         for own in self._all:
@@ -154,10 +157,24 @@ class Situations:
                 for at, (each, rank) in enumerate(own.items())
                 if rows[each] < len(cases) or rank == _CAUSE
             }
-            self._ranked.append(sorted(keys, key=keys.__getitem__))
+            ranked = sorted(keys, key=keys.__getitem__)
+            # A row that passes every test which some other fails goes by the last of them.
+            passed = [each for each, rank in own.items() if rank == _ROUTE]
+            if len(cases) > 1 and passed and not any(own[each] <= _ROUTE for each in ranked):
+                ranked.insert(0, passed[-1])
+            self._ranked.append(ranked)
+
+    def best(self, row: int) -> list[Circumstance]:
+        """The one that says most, however little that is."""
+        return self._ranked[row][:1]
 
     def in_order(self, row: int, chosen: Sequence[Circumstance]) -> list[Predicate]:
-        return [each.predicate for each in self._all[row] if each in chosen]
+        """`age` is 5, which need not add that it is below 6."""
+        own = self._all[row]
+        said = [it for it, _ in groupby(each.predicate for each in own if each in chosen)]
+        valued = {it.predicate.subject for it in chosen if it.place == _NOWHERE}
+        bounds = [it for it in said if it.relation in ("below", "above") and it.subject in valued]
+        return [each for each in said if each not in bounds]
 
     def told_apart(
         self, worded: Callable[[int, Sequence[Circumstance]], Hashable], first: int = 1
@@ -208,14 +225,30 @@ def _quoted(text: str) -> Phrase:
     return code(text, _LONGEST_TERM + 12)
 
 
+def has_changed(said: Predicate, earlier: Sequence[Predicate]) -> bool:
+    """Whether it is at odds with an earlier one, as in a loop or after an assignment."""
+    nulls = {it.subject for it in earlier if it.relation == "null" and it.holds}
+    return said.negated() in earlier or said.subject in nulls
+
+
+def _linking(clause: Phrase, say: Phrasebook) -> Phrase:
+    """The clause in the form that it takes before another. The longest ending that fits counts."""
+    forms = dict(each.split(":") for each in say.entries["linking"].split())
+    *start, (kind, text) = clause.pieces
+    ending = max((it for it in forms if text.endswith(it)), key=len, default="")
+    if kind != "words" or not ending:
+        return clause
+    return Phrase((*start, Piece(kind, text.removesuffix(ending) + forms[ending])))
+
+
 def in_words(predicates: Sequence[Predicate], lang: str) -> Phrase:
     """Such as "`age` is below `18` and `member` is true"."""
     say, parts = Phrasebook(lang, "situations"), []
     for at, said in enumerate(predicates):
-        # The same test may come out both ways, in a loop or after an assignment.
-        parts += [say("then" if said.negated() in predicates[:at] else "and")] * bool(at)
+        parts += [say("then" if has_changed(said, predicates[:at]) else "and")] * bool(at)
         key = said.relation if said.holds else f"not_{said.relation}"
-        parts.append(say(key, subject=_quoted(said.subject), other=_quoted(said.other)))
+        clause = say(key, subject=_quoted(said.subject), other=_quoted(said.other))
+        parts.append(clause if at == len(predicates) - 1 else _linking(clause, say))
     return join("", parts)
 
 
@@ -226,7 +259,8 @@ def situations(function: FunctionReport, cases: Sequence[Case], lang: str) -> li
     def worded(row: int, chosen: Sequence[Circumstance]) -> Phrase:
         return in_words(known.in_order(row, chosen[-_MOST_SAID:]), lang)
 
-    return [worded(row, chosen) for row, chosen in enumerate(known.told_apart(worded, first=2))]
+    told = known.told_apart(worded, first=2)
+    return [worded(row, chosen or known.best(row)) for row, chosen in enumerate(told)]
 
 
 def when(situation: Phrase, lang: str) -> Phrase:

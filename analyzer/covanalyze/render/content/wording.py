@@ -4,12 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Cause
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code, join, lines
 from covanalyze.render.content.marks import Marks
+from covanalyze.render.content.stubs import given_sentence, preconditions
 from covanalyze.suite.results import (
     Case,
     Comparison,
@@ -244,32 +245,39 @@ class Wording:
     def calls(self, expected: Expected, tense: str = "result", whole: bool = False) -> list[Phrase]:
         """The calls made, as one clause, and those not made, as another."""
         say = self.say
-        made = say.listed(map(code, expected.calls) if whole else self._in_brief(expected.calls))
+        made = say.listed(
+            map(code, expected.calls) if whole else chain(*self._in_brief(expected.calls))
+        )
         names = say.listed(map(code, expected.not_called))
         return [
             *([say(f"{tense}_calls", calls=made)] if made else []),
             *([say(f"{tense}_not_called", names=names)] if names else []),
         ]
 
-    def _in_brief(self, calls: Sequence[str]) -> list[Phrase]:
+    def _in_brief(self, calls: Sequence[str]) -> tuple[list[Phrase], list[Phrase]]:
+        """The first few, and a note on the others."""
         runs = [(code(call, _EFFECT_LIMIT), len(list(run))) for call, run in groupby(calls)]
         shown = runs if len(runs) <= _MOST_CALLS + 1 else runs[:_MOST_CALLS]
         more = len(calls) - sum(count for _, count in shown)
         return [
             self.say("repeated_call", call=call, count=count) if count > 1 else call
             for call, count in shown
-        ] + [self.say("and_more", count=more)] * bool(more)
+        ], [self.say("and_more", count=more)] * bool(more)
+
+    def call_sentences(self, expected: Expected, whole: bool = False) -> list[Phrase]:
+        """As `calls`, with a sentence for each call that is made."""
+        made, more = (
+            (list(map(code, expected.calls)), []) if whole else self._in_brief(expected.calls)
+        )
+        left_out = self.calls(replace(expected, calls=()))
+        return [*(self.say("result_calls", calls=each) for each in made), *more, *left_out]
 
     def calls_cell(self, expected: Expected) -> Phrase:
         """For a column of calls."""
-        names = self.say.listed(map(code, expected.not_called))
-        made = lines(self.say.entries["comma"], self._in_brief(expected.calls))
-        not_made = self.say("calls_none", names=names) if names else Phrase()
-        return lines(self.say.entries["semicolon"], [made, not_made])
+        return lines(self.say.entries["semicolon"], self.call_sentences(expected))
 
     def given_cell(self, case: Case) -> Phrase:
-        given = case.telling_given
-        return lines(", ", map(self._binding, given, given.values()))
+        return lines(self.say.entries["semicolon"], preconditions(self.say, case))
 
     def in_parts(self, expected: Expected, whole: bool = False) -> list[Phrase]:
         """The result, and then a phrase for each thing that the call does besides."""
@@ -323,13 +331,37 @@ class Wording:
         return self.say("size_bounds", cases=cases, least=table.lower_bound)
 
     def bindings(self, values: dict[str, str]) -> Phrase:
-        return join(", ", map(self._binding, values, values.values()))
+        """Inputs and givens in one list. Only a stub that fails needs a sentence."""
+        return join(
+            ", ",
+            (
+                given_sentence(self.say, name, value)
+                if value.startswith(("raises ", "throws "))
+                else code(f"{name} = {value}")
+                for name, value in values.items()
+            ),
+        )
 
-    def _binding(self, name: str, value: str) -> Phrase:
-        verb, _, error = value.partition(" ")
-        if verb == "raises" and error.replace(".", "_").isidentifier():  # a stub that fails
-            return self.say("given_raises", name=code(name), error=code(error))
-        return code(f"{name} = {value}")
+    def row(self, case: Case) -> Phrase:
+        """The inputs and givens of a case that a sentence mentions."""
+        case = case.as_plain
+        return self.bindings(case.inputs | case.telling_given)
+
+    def side(self, goal: GoalResult, case: Case) -> list[Phrase]:
+        """The goal as this case meets it. A pair has a row for each side."""
+        steps = [step for number, step in goal.pair if number == case.id]
+        if not steps or goal.condition is None:
+            return [self.goal(goal)]
+        decision, sides = self.function.decisions[steps[0].decision], []
+        for step in steps:
+            value = step.marks[goal.condition] in "Tt"
+            said = self._has_value(
+                "is", decision.kind, decision.conditions[goal.condition].text, value
+            )
+            key = f"goal_side_{_truth(step.outcome == 0)}"
+            is_alone = len(decision.conditions) == 1
+            sides.append(said if is_alone else self.say(key, text=said))
+        return sides
 
 
 def heading(function: FunctionReport) -> str:
@@ -338,6 +370,20 @@ def heading(function: FunctionReport) -> str:
     if function.signature and not bracket:  # a property's setter or deleter
         return f"{function.name} ({function.signature})"
     return f"{function.name}{bracket}{rest}"
+
+
+def input_names(cases: Sequence[Case]) -> list[str]:
+    """All that some case has, with the fields of one argument side by side."""
+    names: list[str] = []
+    for case in cases:
+        at = 0
+        for name in case.inputs:
+            if name not in names:
+                root = name.partition(".")[0]
+                own = [n for n, it in enumerate(names, 1) if it.partition(".")[0] == root]
+                names.insert(max([at, *own]), name)
+            at = names.index(name) + 1
+    return names
 
 
 def _shared(first: Sequence[str], second: Sequence[str]) -> int:

@@ -26,6 +26,8 @@ _HEADINGS = {
         "expected expect expectedvalue expectedoutput output returns return want "
         "期待値 期待する結果 期待される結果 予想結果 想定結果 戻り値 出力",
     ),
+    "inputs_code": (["column_inputs_code"], ""),
+    "given_code": (["column_given_code"], ""),
     "raises": ([], "raises throws exception expectedexception 例外"),
     "part": (["column_part"], ""),
     "item": (["column_item"], ""),

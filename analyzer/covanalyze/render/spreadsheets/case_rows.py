@@ -24,9 +24,11 @@ def case_rows(reading: Reading, header: Header, roles: Sequence[str]) -> list[Ro
     rows = reading.body(header, lambda row: _is_case(row, roles), partial(_is_total, roles=roles))
     # Row numbers are often formulas, and a case can do without its number.
     rows = [_without_faults(row, columns("id")) for row in rows]
-    rows = reading.values(rows, read, names=columns("function", "file", "line"))
+    # Our own columns of code are hidden, which calls for no notice.
+    shown = [at for at in read if at not in columns("inputs_code", "given_code")]
+    rows = reading.values(rows, shown, names=columns("function", "file", "line"))
     reading.leave_out_columns(header.row, rows, read)
-    reading.tell("cases_by_column", columns=listed(map(header.row.text, read)))
+    reading.tell("cases_by_column", columns=listed(map(header.row.text, shown)))
     if reading.table.unpadded:
         reading.tell("unpadded", reading.table.unpadded)
 

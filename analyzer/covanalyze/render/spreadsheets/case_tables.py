@@ -23,7 +23,9 @@ from covanalyze.render.spreadsheets.case_cells import (
     role_of,
 )
 from covanalyze.render.spreadsheets.case_rows import case_rows
-from covanalyze.suite.audit.written import NO_EFFECTS, WrittenEffects
+from covanalyze.render.spreadsheets.preconditions import read_preconditions
+from covanalyze.render.spreadsheets.specification import CODE_COLUMNS
+from covanalyze.suite.audit.written import NO_CODE, NO_EFFECTS, WrittenCode, WrittenEffects
 from covanalyze.tables import Cell, Row, Table, conventions, read_tables
 from covanalyze.tables.header import find_header
 from covanalyze.tables.reading import Reading, notices_of
@@ -39,7 +41,8 @@ class WrittenCase:
 
     `line` is where it stands in the table. `function`, `function_line` and `file` say which
     function it is for, as far as the table does. `stored` has a workbook's own number where its
-    format shows another text: by parameter, and under None for the expected result.
+    format shows another text: by parameter, and under None for the expected result. Where
+    `inputs` has a field, such as `order.total`, it has its parameter too, if only as a blank.
     """
 
     line: int
@@ -52,6 +55,7 @@ class WrittenCase:
     file: str | None = None
     stored: dict[str | None, str] = field(default_factory=dict)
     effects: WrittenEffects = NO_EFFECTS
+    code: WrittenCode = NO_CODE
 
 
 def read_cases(
@@ -67,7 +71,11 @@ def read_cases(
     if path.suffix.lower() == ".json":
         return _from_json(path, read_text(path, encoding))
     reader = _Reader(path, parameters)
-    cases = [case for table in read_tables(path, encoding) for case in reader.cases(table)]
+    cases = [
+        _with_parameters(case)
+        for table in read_tables(path, encoding)
+        for case in reader.cases(table)
+    ]
     if not reader.found_header:
         names = f" ({first_few(list(dict.fromkeys(parameters)), 8)})" if parameters else ""
         raise InputError(
@@ -78,6 +86,11 @@ def read_cases(
     if notices is not None:
         notices += notices_of(reader.readings)
     return cases
+
+
+def _with_parameters(case: WrittenCase) -> WrittenCase:
+    roots = [*(name.partition(".")[0] for name in case.inputs), *case.code.inputs]
+    return replace(case, inputs=dict.fromkeys(roots, "") | case.inputs)
 
 
 class _Reader:
@@ -93,8 +106,11 @@ class _Reader:
         return InputError(message, str(self.path), row.line)
 
     def parameter(self, heading: str) -> str | None:
+        """The parameter that a column is for, or the path of one of its fields."""
         heading = heading.strip()
-        return heading if heading in self.parameters else self.loosely.get(plain(heading))
+        is_path = all(map(str.isidentifier, heading.split(".")))
+        root = heading.partition(".")[0] if is_path else heading
+        return heading if root in self.parameters else self.loosely.get(plain(heading))
 
     def is_header(self, row: Row) -> bool:
         roles = {role_of(cell) for cell in row.filled}
@@ -185,13 +201,14 @@ class _Reader:
             row.line,
             cells.get("id", "").strip() or str(number),
             inputs | listed,
-            read_bindings(cells.get("given", "")) or {},  # preconditions in prose set nothing
+            read_preconditions(cells.get("given", "")),
             WrittenResult("raises", raises) if raises else read_result(cells.get("expected", "")),
             cells.get("function", "").partition("(")[0].strip() or None,
             int(line) if line.isdecimal() else None,
             cells.get("file", "").strip() or None,
             stored,
             read_effects(cells.get("expected", "")),
+            WrittenCode(*(read_bindings(cells.get(role, "")) or {} for role in CODE_COLUMNS)),
         )
 
     def from_rules(self, reading: Reading) -> Iterator[WrittenCase]:
@@ -216,7 +233,7 @@ class _Reader:
                 # The part is written once beside several rows, or with ditto marks.
                 if row.used[0] < item and not conventions.is_ditto(row.filled[0]):
                     part = part if row.filled[0].isdecimal() else plain(row.filled[0])
-                (row,) = reading.values([row], columns)
+                (row,) = [row] if role_of(part) in CODE_COLUMNS else reading.values([row], columns)
                 for at in columns:
                     rules[at] = self.with_entry(rules[at], part, row.text(item), row.cell(at))
         yield from rules.values()
@@ -228,6 +245,12 @@ class _Reader:
             return replace(rule, inputs=rule.inputs | {item: cell}, stored=stored)
         if part in map(plain, own_words("part_given")):
             return replace(rule, given=rule.given | {item: cell})
+        if (role := role_of(part)) in CODE_COLUMNS:
+            inputs, given = (
+                {**own, item: cell} if role == key else own
+                for key, own in zip(CODE_COLUMNS, rule.code, strict=True)
+            )
+            return replace(rule, code=WrittenCode(inputs, given))
         is_action = part in map(plain, own_words("part_action"))
         if not is_action or plain(cell) not in ("x", "×", "○", "〇"):
             return rule

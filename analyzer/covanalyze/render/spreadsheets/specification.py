@@ -1,6 +1,6 @@
 """The unit test specification, as a workbook, CSV or TSV. `case_tables` reads these back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import PurePosixPath
 
@@ -12,6 +12,8 @@ from covanalyze.render.common.style import Style
 from covanalyze.render.content.decision_table import decision_table
 from covanalyze.render.content.overview import Overview
 from covanalyze.render.content.sections import STATE_COLUMNS, Section
+from covanalyze.render.content.situations import when
+from covanalyze.render.content.stubs import as_code, preconditions
 from covanalyze.suite.results import Case, Report
 
 # Column -> its least width in a workbook, which leaves room to write in the empty ones.
@@ -29,6 +31,8 @@ COLUMNS = {
     "tester": 10,
     "notes": 16,
 }
+# These follow where some row has an expression that the other columns do not show.
+CODE_COLUMNS = ("inputs_code", "given_code")
 _MOST_VIEWPOINTS = 12
 
 
@@ -51,9 +55,18 @@ def _flat_rows(overview: Overview, by_rule: bool) -> list[Sequence[Cell]]:
         for sheet in map(_rules, _with_cases(overview.sections)):
             rows += [[sheet.title[1]], sheet.header, *sheet.rows, []]
         return [*rows, [say.text("legend_decision_table")]]
+    columns = _columns(overview.sections)
     for section in overview.sections:
-        rows += [[section.function.file, *row] for row in _case_rows(section, "; ")]
-    return [_titles(say, ["file", *COLUMNS]), *rows]
+        rows += [[section.function.file, *row[: len(columns)]] for row in _case_rows(section, "; ")]
+    return [_titles(say, ["file", *columns]), *rows]
+
+
+def _has_code(sections: Iterable[Section]) -> bool:
+    return any(any(as_code(case)) for section in sections for case in section.table.cases)
+
+
+def _columns(sections: Iterable[Section]) -> list[str]:
+    return [*COLUMNS, *(CODE_COLUMNS if _has_code(sections) else ())]
 
 
 def sheets_of(overview: Overview, by_rule: bool) -> list[Sheet]:
@@ -108,40 +121,50 @@ def _criteria(overview: Overview) -> Sheet:
 
 
 def _cases(overview: Overview, file: str, sections: list[Section]) -> Sheet:
-    say = overview.say
+    say, columns = overview.say, _columns(sections)
     return Sheet(
         PurePosixPath(file).name,
-        _titles(say, COLUMNS),
-        [row for section in sections for row in _case_rows(section, "\n")],
+        _titles(say, columns),
+        [row[: len(columns)] for section in sections for row in _case_rows(section, "\n")],
         [say.text("spec_title_of", subject=file), overview.criterion().plain],
         least_widths=tuple(COLUMNS.values()),
         choices={list(COLUMNS).index("result"): say.text("result_choices").split(",")},
         most_width=38,
         frozen_columns=2,
         centred={0, 2, 3, 8},
+        hidden_columns=range(len(COLUMNS), len(columns)),
     )
 
 
 def _case_rows(section: Section, separator: str) -> list[list[Cell]]:
-    function, wording = section.function, section.wording
-    assumed = [one.text for one in function.assumptions if one.kind == "assume"]
+    function, say = section.function, section.say
+    assumed = [f"[{one.text}]" for one in function.assumptions if one.kind == "assume"]
     return [
         [
             case.id,
             function.name,
             function.span.line,
-            section.say.text(f"category_{_category(case)}"),
-            separator.join(phrase.plain for phrase in _viewpoints(section, case)),
-            separator.join([*_bindings(case.given), *(f"[{text}]" for text in assumed)]),
+            say.text(f"category_{_category(case)}"),
+            separator.join(phrase.plain for phrase in _viewpoints(section, case, situation)),
+            separator.join([*(each.plain for each in preconditions(say, case)), *assumed]),
             separator.join(_bindings(case.inputs)),
-            separator.join(part.plain for part in wording.in_parts(case.expected, whole=True)),
+            separator.join(part.plain for part in _expected(section, case)),
             *[None] * 4,
+            *(separator.join(_bindings(each)) for each in as_code(exact)),
         ]
-        for case in section.table.cases
+        for exact, case, situation in zip(
+            section.table.cases, section.plain_cases, section.situations, strict=True
+        )
     ]
 
 
-def _bindings(values: dict[str, str]) -> list[str]:
+def _expected(section: Section, case: Case) -> list[Phrase]:
+    wording, expected = section.wording, case.expected
+    effects = wording.effects(expected, whole=True)
+    return [wording.result(expected), *effects, *wording.call_sentences(expected, whole=True)]
+
+
+def _bindings(values: Mapping[str, str]) -> list[str]:
     return [f"{name} = {value}" for name, value in values.items()]
 
 
@@ -151,12 +174,14 @@ def _category(case: Case) -> str:
     return "boundary" if case.on_boundary else "normal"
 
 
-def _viewpoints(section: Section, case: Case) -> list[Phrase]:
-    """What the row is there for: its route, or the goals that no earlier row covers."""
+def _viewpoints(section: Section, case: Case, situation: Phrase) -> list[Phrase]:
+    """What sets the row apart, and what it is there for: its route, or the goals that no earlier
+    row covers."""
     wording, say = section.wording, section.say
     goals = [goal for goal in section.table.goals if case.id in goal.cases]
     own = [goal for goal in goals if goal.cases[0] == case.id or goal.kind == "pair"] or goals
-    phrases = list(dict.fromkeys(wording.at(goal.line, wording.goal(goal)) for goal in own))
+    sides = (wording.at(goal.line, side) for goal in own for side in wording.side(goal, case))
+    phrases = list(dict.fromkeys(sides))
     if section.table.criterion in ("path", "basis"):
         phrases = wording.in_full(dict.fromkeys(case.steps))
     if len(phrases) > _MOST_VIEWPOINTS:
@@ -164,6 +189,7 @@ def _viewpoints(section: Section, case: Case) -> list[Phrase]:
             say("and_more", count=len(phrases) - _MOST_VIEWPOINTS + 1)
         ]
     lack = [] if case.checked else [say("unchecked_note", reason=wording.why_unchecked(case))]
+    phrases = [when(situation, say.lang), *phrases] if situation else phrases
     return (phrases or [say("viewpoint_whole")]) + wording.breaches(case) + lack
 
 
@@ -173,10 +199,13 @@ def _rules(section: Section) -> Sheet:
     blank: list[list[Cell]] = [
         [title] for title in _titles(say, ("result", "date", "tester", "notes"))
     ]
+    rows, code_parts = _cells(grid, numbers=[1]), _titles(say, CODE_COLUMNS)
+    code = [row for row in rows if row[0] in code_parts]
+    rows = [*(row for row in rows if row[0] not in code_parts), *blank]
     return Sheet(
         function.name.rpartition(".")[2],
         [heading.title.plain for heading in grid.headings],
-        _cells(grid, numbers=[1]) + blank,
+        rows + code,
         [
             say.text("spec_title_of", subject=section.title),
             say.text("spec_function", name=function.name, place=section.place),
@@ -184,6 +213,7 @@ def _rules(section: Section) -> Sheet:
         ],
         frozen_columns=3,
         centred={1, *range(3, len(grid.headings))},
+        hidden_rows=range(len(rows), len(rows) + len(code)),
     )
 
 
@@ -223,5 +253,6 @@ def _notes(overview: Overview, by_rule: bool) -> Sheet:
     say = overview.say
     legend = "legend_summary" if overview.is_summary else "legend_category"
     notes = [say("legend_decision_table" if by_rule else legend), *overview.method()]
+    notes += [say("legend_code")] * (not overview.is_summary and _has_code(overview.sections))
     name = say.text("sheet_notes")
     return Sheet(name, [name], [[note.plain] for note in notes], least_widths=(110,))

@@ -7,7 +7,13 @@ from itertools import chain, count, starmap, takewhile
 from typing import NamedTuple
 
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code
-from covanalyze.render.content.situations import Circumstance, Situations, situations, when
+from covanalyze.render.content.situations import (
+    Circumstance,
+    Situations,
+    has_changed,
+    situations,
+    when,
+)
 from covanalyze.render.test_code.name_words import WHOLE, Words, of_outcome, of_predicate, words_of
 from covanalyze.render.test_code.outcomes import is_constructor, outcome
 from covanalyze.suite.results import Case, FunctionReport
@@ -36,7 +42,7 @@ class _Rows:
     def __init__(self, function: FunctionReport, cases: Sequence[Case]) -> None:
         self.function, self.cases = function, cases
         self._situations = Situations(function, cases)
-        self._outcomes = [outcome(function, case) for case in cases]
+        self._outcomes = [outcome(function, case.as_plain) for case in cases]
         self._names: dict[int, list[_Parts]] = {}
         self._in_words: dict[str, list[Phrase]] = {}
 
@@ -46,7 +52,7 @@ class _Rows:
             own = of_predicate(each, kept)
             if words[-len(own) :] == own:
                 continue
-            if each.negated() in said[:at]:
+            if has_changed(each, said[:at]):
                 words.append("then")
             elif at and own[:1] != ["with"]:
                 words.append("and")

@@ -8,6 +8,7 @@ from covanalyze.suite.results import Case, FunctionReport
 from covanalyze.tables.source_text import bracketed
 
 _LONGEST_VALUE = 32
+_STATUS = re.compile(r"status(?:_code|Code)? ?= ?(?:\w+\.)*(\d{3}|[A-Z_]{2,})")
 _LITERAL = re.compile(r"""-?\d[\d._]*[LfFdD]?|"[^"]*"|'[^']*'""")
 
 
@@ -60,11 +61,11 @@ def _of_result(function: FunctionReport, case: Case, value: str) -> Outcome:
     kind = _last_name(whole[0]) if whole else ""
     is_named = re.fullmatch(r"[^\W\d][\w.]*", source) is not None
     shown = term(value) if whole and not whole[1] and value.endswith(")") else value
-    if len(shown) > _LONGEST_VALUE:
+    if len(shown) > _LONGEST_VALUE or shown.endswith(" {}"):
         shown = kind or (source if is_named else f"{value[0]}…{value[-1]}")
-    if status := re.search(r"\bstatus(?:_code|Code)? ?= ?(?:\w+\.)*(\d{3}|[A-Z_]{2,})\b", value):
-        label = status[1] if "Response" in kind else kind
-        shown = f"{kind} ({status[1]})"
+    fields = whole[1] if whole and "Response" in kind else []
+    if status := next(filter(None, map(_STATUS.fullmatch, fields)), None):
+        label, shown = status[1], f"{kind} ({status[1]})"
     elif value in ("[]", "{}", "()", "set()", '""', "Optional.empty"):
         label = "empty"
     elif re.fullmatch(r"[^\W\d][\w.]*", value) and not value.startswith(("this.", "self.")):

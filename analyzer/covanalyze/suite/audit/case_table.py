@@ -1,12 +1,9 @@
 """Auditing a table of cases: from its cells to rows, and checking what they expect."""
 
-import math
 import re
-import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from decimal import Decimal
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -17,18 +14,29 @@ from covanalyze.criteria.route import Route, route_of
 from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.program import Field, Function, Parameter
 from covanalyze.ir.types import ANY, DEFAULT, NONE, Type
+from covanalyze.languages.common.plain import Moment
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.suite.audit import numbered_paths
+from covanalyze.suite.audit.cells import NUMBERS, read_cell
+from covanalyze.suite.audit.editing import Editor, Written
 from covanalyze.suite.audit.effects import EffectCheck
 from covanalyze.suite.audit.givens import Replay
+from covanalyze.suite.audit.matching import Matcher, equal, has_mock, is_record, lists_fields
 from covanalyze.suite.audit.measuring import Auditor, Existing, Unmet, Verdict
-from covanalyze.suite.audit.written import NO_EFFECTS, WrittenEffects
+from covanalyze.suite.audit.slots import Slot, given_slots, settled
+from covanalyze.suite.audit.written import (
+    ANY_MOCK,
+    NO_CODE,
+    NO_EFFECTS,
+    WrittenCode,
+    WrittenEffects,
+)
 from covanalyze.suite.confirm.agreement import last_name
 from covanalyze.suite.confirm.confirming import open_confirmer
 from covanalyze.suite.confirm.observed import Runtime
 from covanalyze.suite.design.expectations import expected_of, result_text
 from covanalyze.suite.design.pipeline import design, outline_report
-from covanalyze.suite.places import scalar
+from covanalyze.suite.design.plain import PlainWriter
 from covanalyze.suite.pool import Grade, Row, bare_row
 from covanalyze.suite.results import FunctionReport
 from covanalyze.suite.search import overrides
@@ -39,31 +47,14 @@ from covanalyze.symbolic.modes.loading import RowSupplier
 from covanalyze.symbolic.modes.simplest import NoValue, made_by, simplest
 from covanalyze.tables.conventions import is_dash
 from covanalyze.tables.source_text import (
-    OTHERS_ARE_DEFAULTS,
-    bracketed,
-    outside_literals,
     without_strings,
 )
 
 _STEPS = 400_000
 _MOST_SEEDS = 30
 _MOST_RECEIVERS = 4
-# A table rarely has all the digits of a float.
-_TOLERANCE = 1e-9
-_NUMBERS = ("bool", "int", "float")
-_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?")
-# A decimal comma, an accountant's negative, and points that may part thousands.
-_DOUBTFUL = re.compile(r"[-+]?[\d.]+,(\d{1,2}|\d{4,})|\(\d[\d,.]*\)")
-# As Excel saves a formatted number in CSV: `8%`, `¥1,000`, `▲500円`.
-_FORMATTED = re.compile(r"([-▲△])?[¥\\$€£]? ?(\d[\d,.]*) ?([%円€])?")
-_DOTTED = re.compile(r"[-+]?\d{1,3}(\.\d{3})+")
-_NOT_FINITE = re.compile(r"\s*[-+]?(nan|inf|infinity)\s*", re.I)
-_SEQUENCES = ("tuple", "list", "array")
-# In a call: an argument that is not known, or that the row does not care about.
-_ANYTHING = "ANY"
-_LABELLED = re.compile(r"([\w.-]+)\s*(?:=(?!=)|:)\s*")
+_RECEIVERS = {"self", "this"}
 _THROWS = re.compile(r"(throws|raises) ")
-_DEFAULT_VALUE = re.compile(r"null|false|(\((short|byte)\) )?0(\.0)?[Lf]?|'\\(0|u0000)'")
 _BARE_MOCK = re.compile(r"[mM]ock\(")
 _VERDICTS: dict[bool | None, Verdict] = {True: "passed", False: "failed", None: "unchecked"}
 
@@ -71,7 +62,8 @@ _VERDICTS: dict[bool | None, Verdict] = {True: "passed", False: "failed", None: 
 class TableCase(NamedTuple):
     """A row of the table `file`, as text. At most one of `returns` and `raises` is set; `void`
     expects the call to return nothing. `stored` has a workbook's own number for a cell that shows
-    it as `8%` or `007`: by parameter, and under None for the result."""
+    it as `8%` or `007`: by parameter, and under None for the result. An input's name may be the
+    path of a field, such as `order.total`."""
 
     file: str
     line: int
@@ -83,109 +75,25 @@ class TableCase(NamedTuple):
     void: bool = False
     stored: Mapping[str | None, str] = {}
     effects: WrittenEffects = NO_EFFECTS
+    code: WrittenCode = NO_CODE
 
     def text(self, parameter: str | None, types: Sequence[Type]) -> str | None:
         """An input, or for None the result: as the cell shows it, unless a number is wanted."""
         shown = self.returns if parameter is None else self.inputs.get(parameter)
-        is_number = any(each.kind in _NUMBERS for each in types)
+        is_number = any(each.kind in NUMBERS for each in types)
         return self.stored.get(parameter, shown) if is_number else shown
+
+    def fields(self, parameter: str) -> dict[str, str]:
+        """What the row says of the parameter's fields, by their paths from there."""
+        start = f"{parameter}."
+        return {
+            name.removeprefix(start): text.strip()
+            for name, text in self.inputs.items()
+            if name.startswith(start) and text.strip()
+        }
 
     def fault(self, message: str) -> InputError:
         return InputError(f"case {self.id}: {message}", self.file, self.line or None)
-
-
-def _equal(written: Datum, real: Datum, unknown: bool = True) -> bool:
-    """As a test's assertion would have it: 3 is 3.0, and a collection's class does not matter.
-
-    `unknown` is the answer for a part of the real value that is not known.
-    """
-    if real.type is ANY:
-        return unknown
-    equal = partial(_equal, unknown=unknown)
-    kinds = written.type.kind, real.type.kind
-    a, b = written.value, real.value
-    if written.type.name == real.type.name == "decimal.Decimal" and kinds == ("code", "code"):
-        return Decimal(a.split("'")[1]) == Decimal(b.split("'")[1])
-    if kinds[0] in _NUMBERS and kinds[1] in _NUMBERS:
-        if "float" not in kinds or a == b:
-            return bool(a == b)
-        tolerance = 1e-6 if real.type.single else _TOLERANCE
-        finite = max(abs(a), abs(b)) < 1e308
-        return (a != a and b != b) or (finite and math.isclose(a, b, rel_tol=tolerance))
-    if kinds[0] != kinds[1] or len(written.items) != len(real.items):
-        return False
-    if kinds[0] == "mock":
-        return True
-    if kinds[0] in ("set", "dict"):
-        width = 2 if kinds[0] == "dict" else 1
-        starts = range(0, len(real.items), width)
-        return all(
-            any(all(map(equal, written.items[i : i + width], real.items[j:])) for j in starts)
-            for i in starts
-        )
-    held = dict(real.fields)
-    if not all(name in held and equal(value, held[name]) for name, value in written.fields):
-        return False
-    named = kinds[0] in _SEQUENCES or written.type.name == real.type.name
-    return named and a == b and all(map(equal, written.items, real.items))
-
-
-def _has_mock(datum: Datum) -> bool:
-    inner = [*datum.items, *(held for _, held in datum.fields)]
-    return datum.type.kind == "mock" or any(map(_has_mock, inner))
-
-
-def _keyword(argument: str) -> str:
-    """For sorting, which leaves the positional arguments first and in their order."""
-    found = _LABELLED.match(outside_literals(argument))
-    return argument[: found.end(1)].strip("\"'") if found else ""
-
-
-def _lists_fields(written: str, real: Datum, shown: str) -> bool:
-    """Whether it is `Name(field=value, ...)` in full, as our reports write the real object."""
-    ours, theirs = bracketed(written), bracketed(shown)
-    if not (ours and theirs and real.fields and ours[0] == theirs[0]):
-        return False
-    listed = {_keyword(each) for each in ours[1] if each != OTHERS_ARE_DEFAULTS}
-    is_whole = OTHERS_ARE_DEFAULTS in ours[1] or len(ours[1]) >= len(theirs[1])
-    return is_whole and listed <= dict(real.fields).keys()
-
-
-def _with_defaults(items: Sequence[str], others: Sequence[str]) -> list[str]:
-    """An object's fields. If it leaves out its defaults, with those that the other object lists."""
-    if OTHERS_ARE_DEFAULTS not in items:
-        return list(items)
-    own = [each for each in items if each != OTHERS_ARE_DEFAULTS]
-    named = set(map(_keyword, own))
-    defaults = (each for each in others if _DEFAULT_VALUE.fullmatch(each.partition("=")[2].strip()))
-    return [*own, *(each for each in defaults if _keyword(each) not in named)]
-
-
-def _tidied(text: str, types: Sequence[Type], octal: bool) -> str:
-    """A spreadsheet's number or truth value as source code: `1,000` gives `1000`, `8%` `0.08`.
-
-    `octal` is for a language in which a leading zero has a meaning.
-    """
-    plain = unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-")
-    if plain in ("TRUE", "FALSE", "true", "false"):
-        return plain.capitalize()
-    kinds = {each.kind for each in types}
-    if "tuple" in kinds or not kinds & set(_NUMBERS):
-        return text
-    only_whole = "float" not in kinds
-    if formatted := _FORMATTED.fullmatch(plain):
-        minus, digits, unit = formatted.groups()
-        plain = "-" * bool(minus) + digits
-        if unit == "%" and _NUMBER.fullmatch(plain):
-            plain = f"{Decimal(plain.replace(',', '')) / 100:f}"
-    doubtful = _DOUBTFUL.fullmatch(plain) or (only_whole and _DOTTED.fullmatch(plain))
-    if doubtful:
-        raise InputError(f"{text!r} could be more than one number: write it as -1234.5 is written")
-    if not _NUMBER.fullmatch(plain):
-        return text
-    if not octal or re.fullmatch(r"[-+]?0+[89]\d*", plain):
-        plain = re.sub(r"^([-+]?)0+(?=\d)", r"\1", plain)
-    return re.sub(r"\.0+$" if only_whole else "$", "", plain.replace(",", ""))
 
 
 def _instances(type: Type) -> Iterator[Datum]:
@@ -207,6 +115,9 @@ class _Reader:
         self._language = subject.language
         self._function = subject.function
         self._unknown = subject.language.unparse(Datum(ANY))
+        self._matcher = Matcher(subject.language, subject.function)
+        self._editor = Editor(subject.language, subject.function)
+        self._writer = PlainWriter(subject.language)
 
     def _argument(self, parameter: Parameter, text: str | None) -> Datum:
         takes_text = any(each.kind == "str" for each in parameter.type.candidates)
@@ -222,27 +133,40 @@ class _Reader:
         if text is None or (blank and not any(each.kind == "str" for each in types[:1])):
             raise InputError(f"no value for {parameter.name}")
         try:
-            return self._cell(parameter.name, text, types)
+            return self._value(partial(self._cell, parameter.name, types), text, parameter.type)
         except InputError as error:
             raise InputError(f"{parameter.name}: {error.message}") from None
 
-    def _cell(self, parameter: str | None, text: str, types: Sequence[Type]) -> Datum:
-        """An expression or else, where text is wanted, the text itself with no quotes."""
-        texts = [scalar(each, text) for each in types if each.kind == "str" and each.high != 0xFF]
-        bare = next(filter(None, texts), None)
-        floats = [each for each in types if each.kind == "float"]
-        if floats and _NOT_FINITE.fullmatch(text):
-            return Datum(floats[0], float(text))
+    def _cell(self, parameter: str | None, types: Sequence[Type], text: str) -> Datum:
+        parse = partial(self._language.parse_value, self._function, parameter)
+        declared = (each.type for each in self._function.parameters if each.name == parameter)
+        return read_cell(self._language, parse, text, types, any(it.is_guess for it in declared))
+
+    def _value(self, as_source: Callable[[str], Datum], text: str, declared: Type) -> Datum:
+        """Source text or else a plain value. A date would also pass for a subtraction."""
+        takes_text = any(each.kind == "str" for each in declared.candidates)
         try:
-            source = text if bare else _tidied(text, types, self._language.name == "java")
-            datum = self._language.parse_value(self._function, parameter, source)
+            if not Moment.read(text) or takes_text:
+                return as_source(text)
         except InputError:
-            if bare is None:
+            if not self._editor.is_plain(text, declared):
                 raise
-            return bare
-        kinds = {each.kind for each in types} | {"none"}
-        kinds |= set(_NUMBERS) if kinds & set(_NUMBERS) else set()
-        return bare if bare and datum.type.kind not in kinds else datum
+        return self._editor.edited(Written.of(text), None, None, declared)
+
+    def _slot(self, case: TableCase, parameter: Parameter) -> Slot:
+        name, declared = parameter.name, parameter.type
+        text, fields = case.text(name, declared.candidates), case.fields(name)
+        is_default = parameter.default is not None and text == parameter.default_text
+        if (code := case.code.inputs.get(name)) and not is_default:
+            with suppress(InputError):  # the class may have changed, and the fields still hold
+                made = self._argument(parameter, code)
+                return Slot(name, Written.of(text or "", fields), declared, made)
+        if fields and not (text or "").strip():
+            written = Written.of("", fields)
+            return Slot(name, written, declared, self._editor.new_object(written, declared))
+        made = self._argument(parameter, text)
+        is_whole = not fields and not is_record(text or "")
+        return Slot(name, None if is_whole else Written.of(text or "", fields), declared, made)
 
     def _run(self, inputs: Inputs, supplier: RowSupplier) -> concrete.Run:
         limits = Limits(steps=_STEPS, speculate=self._subject.options.conditions == "logical")
@@ -252,6 +176,8 @@ class _Reader:
         """The value in a given's cell, which may be a failing stub as our reports write it."""
         for type in given.type.candidates:
             bare = Datum(type)
+            if type.kind == "mock" and text == ANY_MOCK:
+                return bare
             # A plain mock may turn out to be something else. One in a table may not.
             is_bare = type.kind in ("raise", "none") or (type.kind == "mock" and not type.args)
             if is_bare and self._language.unparse(bare) == text.strip():
@@ -259,18 +185,22 @@ class _Reader:
         if given.is_command and not _THROWS.match(text.strip()) and NONE in given.type.candidates:
             return Datum(NONE)  # the code drops whatever the call gives
         try:
-            return self._language.parse_typed(self._function, given.type, text)
+            parse = partial(self._language.parse_typed, self._function, given.type)
+            return self._value(parse, text, given.type)
         except InputError as error:
             raise InputError(f"{given.name}: {error.message}") from None
 
-    def _setting(self, inputs: Inputs, texts: Mapping[str, str]) -> Inputs:
+    def _filled(self, given: Given, slot: Slot) -> Datum:
+        return slot.value_for(given, self._given)
+
+    def _setting(self, inputs: Inputs, slots: Mapping[str, Slot]) -> Inputs:
         """The inputs with the aliases (`b = a`) and fields (`self.count = 3`) of the row."""
         names = [each.name for each in self._function.parameters]
-        for name, text in texts.items():
+        for name, slot in slots.items():
             owner, _, field = name.partition(".")
             if name in names:
                 choices = overrides.aliased(self._function, inputs)
-                wanted = name, text.strip()
+                wanted = name, slot.text.strip()
                 inputs = next((it for it in choices if it.given[-1][0].target == wanted), inputs)
             elif owner in names and field.isidentifier():
                 if inputs.arguments[names.index(owner)].type.kind == "mock":
@@ -278,7 +208,7 @@ class _Reader:
                 cls = inputs.arguments[names.index(owner)].type.cls
                 type: Type = (cls.fields.get(field, Field()) if cls else Field()).type
                 given = Given(name, "field", type, (owner, field))
-                inputs = inputs._replace(given=(*inputs.given, (given, self._given(given, text))))
+                inputs = inputs._replace(given=(*inputs.given, (given, self._filled(given, slot))))
         return inputs
 
     def _renaming(self, case: TableCase, arguments: Sequence[Datum]) -> dict[str, str]:
@@ -290,22 +220,29 @@ class _Reader:
 
     def row(self, case: TableCase) -> Row:
         parameters = self._function.parameters
-        arguments = tuple(
-            self._argument(each, case.text(each.name, each.type.candidates)) for each in parameters
-        )
-        row = self._row(case, arguments)
+        slots = [self._slot(case, each) for each in parameters]
+        row = self._row(case, slots)
         receiver = next((each for each in parameters[:1] if each.role == "receiver"), None)
-        if row.route.whole or not receiver or case.inputs.get(receiver.name, "").strip():
+        if row.route.whole or not receiver:
+            return row
+        if case.inputs.get(receiver.name, "").strip() or receiver.name in case.code.inputs:
             return row
         # The row does not say which receiver it wants, and the first may need stubs to be made.
-        rows = (self._row(case, (each, *arguments[1:])) for each in _instances(receiver.type))
+        others = (replace(slots[0], made=each) for each in _instances(receiver.type))
+        rows = (self._row(case, [each, *slots[1:]]) for each in others)
         return next((each for each in rows if each.route.whole), row)
 
-    def _row(self, case: TableCase, arguments: tuple[Datum, ...]) -> Row:
-        paths = self._renaming(case, arguments)
-        cells = {numbered_paths.renamed(name, paths): text for name, text in case.given.items()}
-        inputs = self._setting(Inputs(arguments), cells)
-        run = Replay(partial(self._run, inputs), inputs, cells, self._given).run()
+    def _row(self, case: TableCase, slots: Sequence[Slot]) -> Row:
+        arguments = [replace(each) for each in slots]
+        paths = self._renaming(case, [each.made for each in arguments if each.made])
+        named = given_slots(case.given, case.code.given, self._language.plain.path)
+        cells = {numbered_paths.renamed(name, paths): slot for name, slot in named.items()}
+
+        def replayed(inputs: Inputs) -> tuple[Inputs, concrete.Run]:
+            inputs = self._setting(inputs, cells)
+            return inputs, Replay(partial(self._run, inputs), inputs, cells, self._filled).run()
+
+        inputs, run = settled(self._editor, arguments, cells.values(), replayed)
         if run.outcome is None:
             cause = run.trace.gap or Cause("loop" if run.steps > _STEPS else "inputs")
             unknown = Outcome("unknown", cause=cause, harmless=False)
@@ -313,32 +250,6 @@ class _Reader:
                 inputs, unknown, Route(frozenset(), (), whole=False), Grade.ROUTE_UNKNOWN
             )
         return Row(run.inputs, run.outcome, route_of(run.trace, not run.stopped), Grade.CLEAN, run)
-
-    def _alike(self, written: str, actual: str) -> bool | None:
-        """Whether two texts denote one value, or one call. None if the actual one is not known."""
-        if written in (actual, _ANYTHING, self._unknown):
-            return True
-        if actual == self._unknown:
-            return None
-        labelled = [_LABELLED.match(outside_literals(text)) for text in (written, actual)]
-        if (ours := labelled[0]) and (theirs := labelled[1]):  # `name=value` or `key: value`
-            label = self._alike(written[: ours.end(1)], actual[: theirs.end(1)])
-            return label and self._alike(written[ours.end() :], actual[theirs.end() :])
-        with suppress(InputError):
-            data = [
-                self._language.parse_value(self._function, None, it) for it in (written, actual)
-            ]
-            if _equal(data[0], data[1], False) and _equal(data[1], data[0], False):
-                return True
-        first, second = bracketed(written), bracketed(actual)
-        if not (first and second) or first[0] != second[0]:
-            return False
-        pairs = (first[1], second[1]), (second[1], first[1])
-        items = [sorted(_with_defaults(*pair), key=_keyword) for pair in pairs]
-        if len(items[0]) != len(items[1]):
-            return False
-        answers = set(map(self._alike, *items))
-        return False if False in answers else None if None in answers else True
 
     def verdict(self, case: TableCase, row: Row) -> tuple[Verdict, Unmet | None]:
         if case.returns and (paths := self._renaming(case, row.inputs.arguments)):
@@ -350,12 +261,18 @@ class _Reader:
             return "unchecked", None
         arguments = zip(self._function.parameters, row.inputs.arguments, strict=True)
         mocks = [each.name for each, datum in arguments if datum.type.kind == "mock"]
-        check = EffectCheck(row, expected_of(self._language, row.outcome), self._alike)
+        exact, plain = expected_of(self._language, row.outcome), self._writer.expected(row.outcome)
+        check = EffectCheck(row, exact, plain, self._matcher.alike, self._language.plain.path)
         if unmet := check.first_unmet(case.effects, mocks):
             return "failed", unmet
         if check.is_unsure:
             return "unchecked", None
         return "passed" if case.effects.has_calls else verdict, None
+
+    def _is_another_value(self, written: str, real: Datum, plain: str) -> bool:
+        """For a result that is no source text: whether it is a plain value, and so no mistake."""
+        is_plain = real.type.kind == "none" or plain != result_text(self._language, real)
+        return is_plain and Written.of(written).looks_plain
 
     def _of_result(self, case: TableCase, outcome: Outcome) -> Verdict:
         if not (case.void or case.raises or case.returns is not None):
@@ -366,17 +283,25 @@ class _Reader:
             shown = result_text(self._language, real) if real else ""
             if real and written in (shown, self._language.unparse(real)):
                 return "passed"
+            plain = self._writer.text(real) if real else shown
+            answer = self._matcher.alike(written, plain) if plain != shown else False
+            if answer is not False:
+                return _VERDICTS[answer]
+            if real and real.type.kind != "str" and is_record(written):
+                return "failed"
             # Which mock is returned shows in the text alone. A bare `Mock()` stands for any.
             code = without_strings(written)
             is_partial = re.search(rf"(?<![\w.]){re.escape(self._unknown)}(?!\w)", code)
-            if real and (is_partial or (_has_mock(real) and not _BARE_MOCK.search(code))):
-                return _VERDICTS[self._alike(written, shown)]
+            if real and (is_partial or (has_mock(real) and not _BARE_MOCK.search(code))):
+                return _VERDICTS[self._matcher.alike(written, shown)]
             try:
                 types = [outcome.value.type] if outcome.value else []
-                wanted = self._cell(None, case.text(None, types) or case.returns, types)
+                wanted = self._cell(None, types, case.text(None, types) or case.returns)
             except InputError as error:
-                if real and _lists_fields(written, real, shown):  # of a class with no name here
-                    return _VERDICTS[self._alike(written, shown)]
+                if real and lists_fields(written, real, shown):  # of a class with no name here
+                    return _VERDICTS[self._matcher.alike(written, shown)]
+                if real and self._is_another_value(written, real, plain):
+                    return "failed"
                 if outcome.kind == "returns":
                     raise InputError(f"the expected result: {error.message}") from None
         if outcome.kind == "unknown":
@@ -388,9 +313,9 @@ class _Reader:
             return (
                 "passed" if outcome.value is None or outcome.value.type.kind == "none" else "failed"
             )
-        if not _equal(wanted, outcome.value):
+        if not equal(wanted, outcome.value):
             return "failed"
-        return "passed" if _equal(wanted, outcome.value, unknown=False) else "unchecked"
+        return "passed" if equal(wanted, outcome.value, unknown=False) else "unchecked"
 
 
 class _Table(NamedTuple):
@@ -405,11 +330,32 @@ class _Table(NamedTuple):
         return sum(row.outcome.kind != "unknown" for _, row in self.rows)
 
 
+def _with_code(case: TableCase, cases: Sequence[TableCase]) -> TableCase:
+    """A row that a tester has added has no code. It starts from that of the row most like it, which
+    knows how to build the objects and which collaborators are mocks."""
+    others = [] if any(case.code) else [each for each in cases if any(each.code)]
+    named = {name for name, text in case.inputs.items() if text.strip() or case.fields(name)}
+    texts = [*case.inputs.values(), *case.given.values()]
+    is_partial = any("." in name for name in case.inputs) or any(map(is_record, texts))
+    lacks_receiver = any(_RECEIVERS.intersection(each.code.inputs) - named for each in others)
+    if not (others and (is_partial or lacks_receiver)):
+        return case
+
+    def likeness(other: TableCase) -> tuple[int, int]:
+        ours, theirs = ({**each.inputs, **each.given} for each in (case, other))
+        return len(ours.keys() & theirs.keys()), len(ours.items() & theirs.items())
+
+    inputs, given = max(others, key=likeness).code
+    # A parameter that the row says nothing of keeps its default, or is missing.
+    kept = {name: it for name, it in inputs.items() if name in named | _RECEIVERS}
+    return case._replace(code=WrittenCode(kept, given))
+
+
 def _read(cases: Sequence[TableCase], subject: Subject) -> _Table:
     table, reader = _Table(subject, [], []), _Reader(subject)
     for case in cases:
         try:
-            table.rows.append((case, reader.row(case)))
+            table.rows.append((case, reader.row(_with_code(case, cases))))
         except InputError as error:
             table.faults.append(case.fault(error.message))
     return table

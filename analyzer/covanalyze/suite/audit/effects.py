@@ -22,35 +22,54 @@ def _callee(call: str) -> str:
     return found[0][:-1].strip() if found else call
 
 
-def _unrecorded(row: Row, names: set[str]) -> set[str]:
+def _unrecorded(row: Row, names: set[str], path: Callable[[str], str]) -> set[str]:
     """Those of which the run keeps no calls: real code, a logger, a mere read."""
-    stubbed = {name for given, _ in row.inputs.given if (name := stub_called(given))}
+    stubbed = {path(name) for given, _ in row.inputs.given if (name := stub_called(given))}
     real = {*row.run.followed, *(function.name for function in row.run.called)}
     logs = set(filter(_LOGGING.fullmatch, names))
-    return (names & (stubbed | real | logs)) - {call.name for call in row.outcome.calls}
+    return (names & (stubbed | real | logs)) - {path(call.name) for call in row.outcome.calls}
+
+
+def _texts(expected: Expected) -> list[str]:
+    return [*expected.calls, *(value for _, value in (*expected.error_fields, *expected.changes))]
 
 
 class EffectCheck:
-    """`alike` says whether a value as written is the actual one, and None if that is not known."""
+    """`alike` says whether a value as written is the actual one, and None if that is not known.
+
+    A value may be written as in `exact` or as in `plain`. Names are compared as `path` gives them.
+    """
 
     def __init__(
-        self, row: Row, actual: Expected, alike: Callable[[str, str], bool | None]
+        self,
+        row: Row,
+        exact: Expected,
+        plain: Expected,
+        alike: Callable[[str, str], bool | None],
+        path: Callable[[str], str],
     ) -> None:
-        self._row, self._actual, self._alike = row, actual, alike
+        self._row, self._actual, self._alike, self._path = row, plain, alike, path
+        self._sources: dict[str, list[str]] = {}
+        for shown, source in zip(_texts(plain), _texts(exact), strict=True):
+            self._sources.setdefault(shown, []).append(path(source))
         # Not where the outcome is that of a real run alone.
         self._is_recorded = row.outcome.is_set_up_stubbed is not None
         # Whether something written could be neither confirmed nor refuted.
         self.is_unsure = False
 
     def _differs(self, written: str, actual: str) -> bool:
-        answer = self._alike(written, actual)
-        self.is_unsure |= answer is None
-        return answer is False
+        answers = set()
+        for text in dict.fromkeys((actual, *self._sources[actual])):
+            answers.add(self._alike(self._path(written), text))
+            if True in answers:
+                return False
+        self.is_unsure |= None in answers
+        return None not in answers
 
     def _calls(self, written: WrittenEffects) -> Iterator[Unmet]:
         """A stub that the row names must get just the calls listed. Any other is left alone."""
         named = {*map(_callee, written.calls), *written.not_called}
-        unseen = _unrecorded(self._row, named) if self._is_recorded else named
+        unseen = _unrecorded(self._row, named, self._path) if self._is_recorded else named
         self.is_unsure |= bool(unseen)
         wanted = tuple(call for call in written.calls if _callee(call) not in unseen)
         made = tuple(call for call in self._actual.calls if _callee(call) in named - unseen)
@@ -79,14 +98,16 @@ class EffectCheck:
     def first_unmet(self, written: WrittenEffects, mocks: Sequence[str]) -> Unmet | None:
         """`mocks` are the parameters that hold one."""
         actual, kind = self._actual, self._actual.kind
-        stubs = [*mocks, *(it.name for it, _ in self._row.inputs.given if it.kind == "stub")]
+        given = (it for it, _ in self._row.inputs.given if it.kind == "stub")
+        stubs = [*mocks, *(self._path(it.name) for it in given)]
         writes = [
             (name, value)
-            for name, value in written.changes
+            for name, value in ((self._path(name), value) for name, value in written.changes)
             if any(name == stub or implies([name], stub) for stub in stubs)
         ]
+        calls, not_called = (tuple(map(self._path, it)) for it in written[:2])
         for pair in self._values(written.fields, actual.error_fields):
             return Unmet(*(Expected(kind, error_fields=each) for each in pair))
         for pair in self._values(writes, actual.changes):
             return Unmet(*(Expected(kind, changes=each) for each in pair))
-        return next(self._calls(written), None)
+        return next(self._calls(WrittenEffects(calls, not_called)), None)

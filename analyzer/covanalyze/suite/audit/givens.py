@@ -11,6 +11,7 @@ from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Global
 from covanalyze.ir.types import NONE
 from covanalyze.suite.audit import numbered_paths
+from covanalyze.suite.audit.slots import Slot
 from covanalyze.suite.design.givens import implies, is_entered
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.concrete import Run
@@ -47,8 +48,8 @@ class TableSupplier(RowSupplier):
     def __init__(
         self,
         inputs: Inputs,
-        cells: Mapping[str, str],
-        read: Callable[[Given, str], Datum],
+        cells: Mapping[str, Slot],
+        read: Callable[[Given, Slot], Datum],
         patched: Set[str],
         is_open: bool,
     ) -> None:
@@ -123,8 +124,8 @@ class Replay:
         self,
         run: Callable[[RowSupplier], Run],
         inputs: Inputs,
-        cells: Mapping[str, str],
-        read: Callable[[Given, str], Datum],
+        cells: Mapping[str, Slot],
+        read: Callable[[Given, Slot], Datum],
     ) -> None:
         self._run, self._cells = run, cells
         self._supplier = partial(TableSupplier, inputs, cells, read)

@@ -1,5 +1,6 @@
-"""What a row of a table expects besides its result, as text."""
+"""What a row of a table has besides its inputs, givens and result, as text."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -16,4 +17,14 @@ class WrittenEffects(NamedTuple):
         return bool(self.calls or self.not_called)
 
 
+class WrittenCode(NamedTuple):
+    """The expressions that build the values which a specification shows plainly, by name."""
+
+    inputs: Mapping[str, str] = {}
+    given: Mapping[str, str] = {}
+
+
 NO_EFFECTS = WrittenEffects()
+NO_CODE = WrittenCode()
+# As a given's value: the row only says that it is a mock.
+ANY_MOCK = "a mock"

@@ -20,7 +20,7 @@ from covanalyze.suite.explain.causes import why_open
 from covanalyze.suite.places import weight
 from covanalyze.suite.pool import Row
 from covanalyze.suite.reduce.shrinking import shrink
-from covanalyze.suite.results import Comparison, Difference, Expected
+from covanalyze.suite.results import Case, Comparison, Difference, Expected
 from covanalyze.suite.search.pairs import Pairs
 from covanalyze.suite.search.strategy import Search
 from covanalyze.suite.subject import Subject
@@ -156,10 +156,25 @@ class _Versions:
         is_alike = _behaviour(old.expected) == _behaviour(new.expected) and len(messages) < 2
         if is_alike and not _effects_differ(self.new.subject.language, before.outcome, row.outcome):
             return None
-        was = replace(old.expected, not_called=_called_only_by(row.outcome, before.outcome))
-        now = replace(new.expected, not_called=_called_only_by(before.outcome, row.outcome))
-        evident = old.evident | new.evident
-        return Difference(new.inputs, old.given | new.given, was, now, evident), before
+        dropped = _called_only_by(before.outcome, row.outcome)
+        added = _called_only_by(row.outcome, before.outcome)
+
+        def between(old: Case, new: Case) -> Difference:
+            was, now = (
+                replace(old.expected, not_called=added),
+                replace(new.expected, not_called=dropped),
+            )
+            inputs, evident = new.inputs | old.inputs, old.evident | new.evident
+            return Difference(inputs, old.given | new.given, was, now, evident)
+
+        exact, plain = (
+            between(old, new)._replace(inputs=new.inputs),
+            between(old.as_plain, new.as_plain),
+        )
+        # Plain values do not show that a number or a collection has changed its class.
+        return exact._replace(
+            plain=plain if _behaviour(plain.old) != _behaviour(plain.new) else None
+        ), before
 
     def explore(self) -> None:
         """Fill the new version's pool with inputs on which a change would show."""

@@ -1,6 +1,8 @@
 """What a row expects, as source text."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from covanalyze.ir.data import Datum, Outcome, StubCall
 from covanalyze.ir.types import INPUT
@@ -22,16 +24,19 @@ def result_text(language: Language, datum: Datum) -> str:
     return language.unparse(datum if language.name == "java" else _with_mocks_named(datum))
 
 
-def call_text(language: Language, call: StubCall) -> str:
-    arguments = [result_text(language, datum) for datum in call.arguments]
-    arguments += [f"{name}={result_text(language, datum)}" for name, datum in call.keywords]
+def _call_text(call: StubCall, text: Callable[[Datum], str]) -> str:
+    arguments = [*map(text, call.arguments), *(f"{name}={text(it)}" for name, it in call.keywords)]
     return f"{call.name}({', '.join(arguments)})"
 
 
-def expected_of(language: Language, outcome: Outcome) -> Expected:
-    value = result_text(language, outcome.value) if outcome.value else None
+def expected_of(
+    language: Language, outcome: Outcome, text: Callable[[Datum], str] | None = None
+) -> Expected:
+    """`text` writes a value, where that is not to be source text."""
+    text = text or partial(result_text, language)
+    value = text(outcome.value) if outcome.value else None
     changes = (
-        (f"{name}.{field}" if field else name, result_text(language, datum))
+        (f"{name}.{field}" if field else name, text(datum))
         for name, field, datum, *_ in outcome.changes
     )
     return Expected(
@@ -44,6 +49,6 @@ def expected_of(language: Language, outcome: Outcome) -> Expected:
         outcome.printed,
         outcome.cause,
         outcome.harmless,
-        tuple((name, result_text(language, datum)) for name, datum in outcome.error_fields),
-        tuple(call_text(language, call) for call in outcome.calls),
+        tuple((name, text(datum)) for name, datum in outcome.error_fields),
+        tuple(_call_text(call, text) for call in outcome.calls),
     )

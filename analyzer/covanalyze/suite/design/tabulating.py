@@ -1,6 +1,7 @@
 """Rows and verdicts as the plain data of a report."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -15,6 +16,7 @@ from covanalyze.criteria.statement import Runs, statements
 from covanalyze.ir.data import Datum, Outcome
 from covanalyze.suite.design import givens
 from covanalyze.suite.design.expectations import expected_of
+from covanalyze.suite.design.plain import PlainWriter
 from covanalyze.suite.explain.causes import why_open
 from covanalyze.suite.explain.crashes import can_also_raise
 from covanalyze.suite.explain.proofs import Explainer
@@ -24,6 +26,7 @@ from covanalyze.suite.results import (
     Case,
     GoalResult,
     PassedOver,
+    PlainRow,
     Proof,
     StepInfo,
     Table,
@@ -122,9 +125,30 @@ class Tabulator:
         if not options.stubs and any("mockito" in each for each in script.imports):
             skipped = "it needs a mock, and stubs were turned off"
         case = self.case(number, row)
-        expected = replace(case.expected, not_called=_commands_left_out(row, others))
+        left_out = _commands_left_out(row, others)
+        expected, plain = replace(case.expected, not_called=left_out), case.plain
+        if plain:
+            paths = tuple(map(subject.language.plain.path, left_out))
+            plain = plain._replace(expected=replace(plain.expected, not_called=paths))
         kept = script if options.scripts else None
-        return replace(case, expected=expected, script=kept, skipped=skipped)
+        return replace(case, expected=expected, script=kept, skipped=skipped, plain=plain)
+
+    def _plain(self, row: Row, whole: bool = False) -> PlainRow | None:
+        subject = self._subject
+        if subject.options.criterion == "summary":
+            return None
+        listed = [it.name for it, _ in givens.listed(row.inputs, self._search.pool.lessons.stubbed)]
+        writer = PlainWriter(subject.language)
+        return writer.row(subject.function, row, self._outcome(row), listed, whole)
+
+    def _told_apart(self, cases: Sequence[Case], rows: Sequence[Row]) -> Iterator[Case]:
+        """Rows that agree in all the fields that they read show their other fields too."""
+        looks = [case.plain and repr((*case.plain[:2], case.plain.set_up)) for case in cases]
+        alike = Counter(looks)
+        for case, row, own in zip(cases, rows, looks, strict=True):
+            if case.plain and alike[own] > 1 and (whole := self._plain(row, whole=True)):
+                case = replace(case, plain=whole._replace(expected=case.plain.expected))
+            yield case
 
     def case(self, number: int, row: Row) -> Case:
         subject = self._subject
@@ -150,6 +174,7 @@ class Tabulator:
             disagreement=row.disagreement,
             unconfirmed=row.unconfirmed,
             evident=givens.evident(row.inputs, row.outcome),
+            plain=self._plain(row),
         )
 
     def _described(self, description: Description) -> GoalResult:
@@ -217,6 +242,7 @@ class Tabulator:
     def table(self, criterion: str, plan: Plan, rows: Sequence[Row], lower_bound: int) -> Table:
         search, routes = self._search, [row.route for row in rows]
         cases = [self._test(number, row, rows) for number, row in enumerate(rows, 1)]
+        cases = list(self._told_apart(cases, rows))
         checked = [case.checked for case in cases]
         alone = self._subject.options.criterion != "summary"
         if alone and criterion in ("path", "basis") and not search.options.interacting:

@@ -71,7 +71,7 @@ def run_on(
     result = Run(inputs, None, m.trace, 0, (), {}, findings=m.findings)
     validator = m.language.validator(function)
     try:
-        arguments = _arguments(m, function, inputs, supplier)
+        arguments = load_arguments(m, function, inputs, supplier)
         if validator:
             validator.judge_arguments(m, arguments)
         start(m, function, arguments, preconditions)
@@ -118,7 +118,7 @@ def trial(
     return run(language, factory, inputs, Limits(), lessons=lessons)
 
 
-def _arguments(
+def load_arguments(
     m: Machine, function: Function, inputs: Inputs, supplier: RowSupplier
 ) -> dict[str, Value]:
     arguments = {}

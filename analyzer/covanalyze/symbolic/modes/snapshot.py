@@ -32,15 +32,6 @@ def _is_whole(datum: Datum) -> bool:
     return datum.type is not ANY and all(map(_is_whole, inner))
 
 
-def _origin(m: Machine, value: Value) -> str | None:
-    """Only for an object whose changes a row expects apart."""
-    source = m.findings.sources.get(value)
-    if source is None:
-        return None
-    is_watched = not source.steps if isinstance(source.root, int) else source.root.kind == "stub"
-    return source.path if is_watched else None
-
-
 def snapshot(
     m: Machine,
     value: Value,
@@ -100,7 +91,7 @@ def snapshot(
                 it for it in cell.known.items() if it[1] is not UNBOUND and it[0] not in hidden
             ]
             fields = tuple((name, visit(held, inside)) for name, held in known)
-            return Datum(value.type, fields=fields, origin=_origin(m, value))
+            return Datum(value.type, fields=fields, origin=m.findings.origin(value))
         raise Unmodelled("")
 
     return visit(value, 0)
