@@ -94,6 +94,11 @@ class Function:
         """For one that is `generated`: whether a coverage tool counts its branches."""
         return False
 
+    @property
+    def as_callee(self) -> "Function":
+        """The function with the same goals that runs when other code, and not a test, calls it."""
+        return self
+
     @cached_property
     def as_called(self) -> "Function":
         """What its name denotes: the function itself, unless a decorator has wrapped it."""

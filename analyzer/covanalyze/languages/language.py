@@ -171,6 +171,10 @@ class Language(Semantics, Protocol):
     def faults(self, function: Function) -> Sequence[Fault]:
         """Its mutants, in source order. May raise `Unsupported`."""
 
+    def private_names(self, function: Function) -> Set[str]:
+        """For a function that other files are not meant to call: the names by which its own file
+        may come to it. Empty for any other."""
+
     def condition(self, function: Function, text: str) -> Expr:
         """A precondition over the function's parameters, as an expression that gives a `Bool`.
 

@@ -13,7 +13,16 @@ from covanalyze.base.notices import Notice
 from covanalyze.criteria.options import CRITERIA, Options
 from covanalyze.ir.data import Cause
 from covanalyze.languages.language import language_name, open_language
-from covanalyze.project.batches import Batch, FileListing, FileNotices, FunctionResult, Step, split
+from covanalyze.project.batches import (
+    Batch,
+    FileListing,
+    FileNotices,
+    FunctionResult,
+    PrivateResult,
+    Step,
+    design,
+    split,
+)
 from covanalyze.project.discovery import find_sources
 from covanalyze.project.scope import AnalysisScope, matches
 from covanalyze.project.workers import WorkerLost, run_jobs
@@ -43,8 +52,7 @@ def analyze(
     outputs = {each.resolve() for each in scope.outputs}
     files = [file for file in files if file.resolve() not in outputs]
     if step is None:
-        from covanalyze.suite.design.pipeline import design
-
+        import_module("covanalyze.suite.design.pipeline")  # before the workers fork
         step = design
     for name in sorted({language_name(file) for file in files}):
         open_language(name, scope.settings)  # loaded and checked before the workers fork
@@ -74,6 +82,7 @@ def analyze(
         results = [tally.results[file, index] for index in listing.chosen]
         functions += [one for one in results if isinstance(one, FunctionReport)]
         faults = [*listing.errors, *(one for one in results if isinstance(one, InputError))]
+        faults += tally.faults.get(file, ())
         faults += _run_failures([one for one in results if isinstance(one, FunctionReport)])
         errors += sorted(faults, key=lambda error: error.line or 0)
         if listing.chosen:
@@ -113,6 +122,8 @@ class _Tally:
         self.listings: dict[Path, FileListing] = {}
         self.results: dict[tuple[Path, int], FunctionReport | InputError] = {}
         self.provisional: dict[tuple[Path, int], FunctionReport | InputError] = {}
+        # What went wrong after a function had its result.
+        self.faults: dict[Path, list[InputError]] = {}
         self.notices: list[Notice] = []
         self.watcher = watcher
         self.progress = Progress(0, len(waiting), "")
@@ -120,7 +131,7 @@ class _Tally:
     def take(self, batch: Batch, message: object) -> None:
         if isinstance(message, FileListing):
             self.listings.setdefault(batch.path, message)
-            later = split(list(message.chosen), batch.scope)[1:]
+            later = split(message, batch.scope)[1:]
             if later:
                 _load_solver()
             self.waiting.extendleft(replace(batch, indexes=part) for part in reversed(later))
@@ -132,6 +143,12 @@ class _Tally:
         elif isinstance(message, FunctionResult):
             self.results[batch.path, message.function] = message.result
             self.advance(batch, 1 / len(self.listings[batch.path].chosen))
+        elif isinstance(message, PrivateResult):
+            key, found = (batch.path, message.function), message.result
+            if isinstance(found, InputError):
+                self.faults.setdefault(batch.path, []).append(found)
+            elif isinstance(report := self.results[key], FunctionReport):
+                self.results[key] = replace(report, through_callers=found)
         elif isinstance(message, FileNotices):
             self.notices += message.notices
         elif isinstance(message, WorkerLost):
@@ -144,14 +161,21 @@ class _Tally:
             error = InputError(f"cannot be parsed: {lost.reason}", batch.label)
             self.take(batch, FileListing("", (), {}, (error,)))
             return
-        indexes = batch.indexes or split(list(listing.chosen), batch.scope)[0]
+        indexes = batch.indexes or split(listing, batch.scope)[0]
         left = [index for index in indexes if (batch.path, index) not in self.results]
-        if left:
-            result = self.provisional.get((batch.path, left[0]))
-            result = result or _lost(listing.chosen[left[0]], batch.options, lost)
-            self.take(batch, FunctionResult(left[0], result))
-        if left[1:]:
-            self.waiting.appendleft(replace(batch, indexes=tuple(left[1:])))
+        if not left:  # any private function that it had not come to keeps its direct calls
+            return
+        result = self.provisional.get((batch.path, left[0]))
+        result = result or _lost(listing.chosen[left[0]], batch.options, lost)
+        self.take(batch, FunctionResult(left[0], result))
+        # What the worker knew of the callers of private functions has gone with it.
+        related = {index for family in listing.families if family[1:] for index in family}
+        again = [index for index in indexes if index in related and index not in left]
+        for index in again:
+            del self.results[batch.path, index]
+        self.advance(batch, -len(again) / len(listing.chosen))
+        if rest := tuple(sorted([*again, *left[1:]])):
+            self.waiting.appendleft(replace(batch, indexes=rest, lost=(*batch.lost, left[0])))
 
     def advance(self, batch: Batch, files: float) -> None:
         self.progress = Progress(self.progress.files + files, self.progress.total, batch.label)

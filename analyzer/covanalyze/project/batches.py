@@ -1,7 +1,7 @@
 """A few functions of one file, as the job of one worker."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,14 +14,16 @@ from covanalyze.criteria.options import CRITERIA, Options
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile, language_name, open_language
+from covanalyze.project.families import CallGraph
 from covanalyze.project.guards import with_guards
 from covanalyze.project.nested_code import with_nested_code
 from covanalyze.project.scope import AnalysisScope, matches
 from covanalyze.project.workers import SECONDS_TO_READ, Allowance, describe_crash
-from covanalyze.suite.results import Comparison, FunctionChange, FunctionReport
+from covanalyze.suite.results import Comparison, FunctionChange, FunctionReport, ThroughCallers
 
 if TYPE_CHECKING:
     from covanalyze.project.history import Past
+    from covanalyze.suite.design.callers import CallerTests
 
 # The parameters are those of `suite.design.pipeline.design`.
 Step: TypeAlias = Callable[[Language, SourceFile, Function, Options, str, Any], FunctionReport]
@@ -41,6 +43,8 @@ class FileListing(NamedTuple):
     names: tuple[str, ...]
     chosen: dict[int, FunctionReport]
     errors: tuple[InputError, ...]
+    # The chosen functions, in the groups that must stay in one batch.
+    families: tuple[tuple[int, ...], ...] = ()
 
 
 class FunctionResult(NamedTuple):
@@ -51,8 +55,15 @@ class FunctionResult(NamedTuple):
     final: bool = True
 
 
+class PrivateResult(NamedTuple):
+    """How tests reach a private function. These follow the results of all the batch's functions."""
+
+    function: int
+    result: ThroughCallers | InputError
+
+
 class FileNotices(NamedTuple):
-    """The last message of a batch."""
+    """Sent once a batch's functions have been analysed."""
 
     notices: tuple[Notice, ...]
 
@@ -66,6 +77,13 @@ def outline(
     return outline_report(language, source, function, label)
 
 
+def design(*arguments: Any) -> FunctionReport:
+    """The usual step."""
+    from covanalyze.suite.design import pipeline
+
+    return pipeline.design(*arguments)
+
+
 def heading(
     language: Language, source: SourceFile, function: Function, _: Options, label: str, __: Any
 ) -> FunctionReport:
@@ -74,15 +92,22 @@ def heading(
     return FunctionReport(label, language.name, source.module, name, signature, span, (), (), ())
 
 
-def split(indexes: list[int], scope: AnalysisScope) -> list[tuple[int, ...]]:
+def split(listing: FileListing, scope: AnalysisScope) -> list[tuple[int, ...]]:
     """Under `--run` a file is one batch, so that its runtime starts only once."""
-    size = max(len(indexes), 1) if scope.run else BATCH_SIZE
-    return [tuple(indexes[at : at + size]) for at in range(0, max(len(indexes), 1), size)]
+    batches: list[list[int]] = [[]]
+    for family in listing.families:
+        if batches[-1] and len(batches[-1]) + len(family) > BATCH_SIZE and not scope.run:
+            batches.append([])
+        batches[-1] += family
+    return [tuple(sorted(batch)) for batch in batches]
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """With no `indexes`, it lists the file's functions and analyses the first batch of them."""
+    """With no `indexes`, it lists the file's functions and analyses the first batch of them.
+
+    `lost` are the functions that have cost it a worker.
+    """
 
     path: Path
     scope: AnalysisScope
@@ -91,6 +116,7 @@ class Batch:
     scratch: Path | None = None
     past: "Past | None" = None
     indexes: tuple[int, ...] | None = None
+    lost: tuple[int, ...] = ()
 
     @property
     def label(self) -> str:
@@ -105,11 +131,12 @@ class Batch:
             yield FileListing("", (), {}, (self._placed(error),))
             return
         diff = _Diff(self.past, language, source, self.scope.settings) if self.past else None
+        graph = CallGraph(language, source, self.lost) if self._writes_tests else None
         indexes = self.indexes
         if indexes is None:
-            listing = self._listing(language, source, diff)
+            listing = self._listing(language, source, diff, graph)
             yield listing
-            indexes = split(list(listing.chosen), self.scope)[0]
+            indexes = split(listing, self.scope)[0]
         runtime = None
         if self.scope.run and indexes:
             from covanalyze.runtime.session import open_runtime
@@ -117,10 +144,15 @@ class Batch:
             yield Allowance(_SECONDS_TO_START_RUNTIME)
             session = open_runtime(language.name, self.scope.python, self.scratch)
             runtime = resources.enter_context(session)
+        tests = None
+        if graph and graph.private_among(indexes):
+            from covanalyze.suite.design.callers import CallerTests
+
+            tests = CallerTests(language, source, self.options, self.label, runtime)
         for index in indexes:
             function = source.functions[index]
             yield Allowance(self._seconds())
-            result = self._analyse(language, source, function, runtime)
+            result = self._analyse(language, source, function, runtime, tests)
             if diff and isinstance(result, FunctionReport):
                 yield FunctionResult(
                     index, replace(result, change=diff.change(function)), final=False
@@ -131,6 +163,27 @@ class Batch:
         if indexes and self.step not in (outline, heading):
             yield Allowance(SECONDS_TO_READ)
             yield FileNotices(tuple(map(self._relative, language.notices(source))))
+        if graph and tests:
+            yield from self._reach_private(source, graph, indexes, tests)
+
+    @property
+    def _writes_tests(self) -> bool:
+        """Whether the rows may become tests. Those of `pairwise` combine a function's inputs."""
+        is_coverage = self.options.criterion not in ("summary", "pairwise")
+        return self.step is design and self.options.scripts and is_coverage
+
+    def _reach_private(
+        self, source: SourceFile, graph: CallGraph, indexes: Sequence[int], tests: "CallerTests"
+    ) -> Iterator[object]:
+        for index in graph.private_among(indexes):
+            function = source.functions[index]
+            callers = [source.functions[at] for at in graph.callers(index)]
+            yield Allowance(tests.MOST_ANALYSES * self._seconds())
+            try:
+                if found := tests.reach(function, callers):
+                    yield PrivateResult(index, found)
+            except Exception as error:
+                yield PrivateResult(index, self._crash(function, error))
 
     def _seconds(self) -> float:
         seconds = self.options.timeout
@@ -151,7 +204,9 @@ class Batch:
                 return False
         return any(map(self._wanted, [function.name, *function.holders]))
 
-    def _listing(self, language: Language, source: SourceFile, diff: "_Diff | None") -> FileListing:
+    def _listing(
+        self, language: Language, source: SourceFile, diff: "_Diff | None", graph: CallGraph | None
+    ) -> FileListing:
         chosen = {
             index: replace(
                 heading(language, source, one, self.options, self.label, None),
@@ -165,15 +220,24 @@ class Batch:
         # Broken syntax matters to whoever asks for the whole file, or for what is broken.
         matters = not self.scope.functions or not chosen or any(map(self._wanted, source.broken))
         errors = tuple(map(self._placed, source.errors)) if matters else ()
-        return FileListing(source.text, names, chosen, errors)
+        families = graph.families(chosen) if graph else [(index,) for index in chosen]
+        return FileListing(source.text, names, chosen, errors, tuple(families))
 
     def _analyse(
-        self, language: Language, source: SourceFile, function: Function, runtime: Any
+        self,
+        language: Language,
+        source: SourceFile,
+        function: Function,
+        runtime: Any,
+        tests: "CallerTests | None",
     ) -> FunctionReport | InputError:
         if function.generated:  # there is no source to put probes in
             runtime = None
         try:
-            report = self.step(language, source, function, self.options, self.label, runtime)
+            if tests:
+                report = tests.design(function, runtime)
+            else:
+                report = self.step(language, source, function, self.options, self.label, runtime)
             if not (self.scope.functions or self.scope.written_only):  # an audit closes every gap
                 report = replace(report, is_bare=language.is_bare(function))
             if function.generated or not report.tables:
@@ -182,8 +246,11 @@ class Batch:
         except InputError as error:
             return error
         except Exception as error:
-            message = f"{function.name}: {describe_crash(error)}"
-            return InputError(message, self.label, function.span.line)
+            return self._crash(function, error)
+
+    def _crash(self, function: Function, error: Exception) -> InputError:
+        message = f"{function.name}: {describe_crash(error)}"
+        return InputError(message, self.label, function.span.line)
 
     def _relative(self, notice: Notice) -> Notice:
         """With its file named as the user named this one."""

@@ -143,7 +143,9 @@ class Pool:
         self, inputs: Inputs, steps: int, speculate: bool, add: bool, lessons: Lessons | None = None
     ) -> concrete.Run:
         subject = self._subject
-        limits = Limits(steps=steps, speculate=speculate, deadline=subject.deadline + 0.5)
+        limits = Limits(
+            steps=steps, speculate=speculate, deadline=subject.deadline + 0.5, callee=subject.callee
+        )
         run = concrete.run(
             subject.language, subject.function, inputs, limits, subject.preconditions, add, lessons
         )

@@ -280,6 +280,18 @@ class Table:
         return sum(goal.state == state for goal in self.goals)
 
 
+class ThroughCallers(NamedTuple):
+    """How a test file reaches a private function. Its report is that of direct calls even so.
+
+    `direct` has the ids of the cases that no test of a caller replaces. Each of `added` is the
+    report of a caller, with only the cases that are there for the private function's goals. It has
+    those goals, and the statements and decisions of both functions.
+    """
+
+    direct: frozenset[int]
+    added: "tuple[FunctionReport, ...]" = ()
+
+
 @dataclass(frozen=True)
 class FunctionReport:
     """`tables` has one entry, or one for each criterion under `summary`.
@@ -305,6 +317,7 @@ class FunctionReport:
     change: "FunctionChange | None" = None
     # A getter or constructor that does too little to get a test, and that the user has not named.
     is_bare: bool = False
+    through_callers: ThroughCallers | None = None
 
     def span_of(self, goal: GoalResult) -> Span:
         if goal.statement is not None:

@@ -15,9 +15,19 @@ _USUAL_TIMEOUT = 10
 
 
 class Subject:
-    def __init__(self, language: Language, function: Function, options: Options) -> None:
+    """Rows call `function`. With a `callee`, the goals are that function's, and routes have the
+    steps of both."""
+
+    def __init__(
+        self,
+        language: Language,
+        function: Function,
+        options: Options,
+        callee: Function | None = None,
+    ) -> None:
         self.language = language
         self.function = function
+        self.callee = callee
         self.options = options
         self.scale = options.timeout / _USUAL_TIMEOUT
         self.restart_clock()
@@ -35,7 +45,7 @@ class Subject:
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(self.function.body)
+        return Outline(self.function.body + (self.callee.body if self.callee else ()))
 
     @cached_property
     def preconditions(self) -> Sequence[Precondition]:

@@ -117,6 +117,8 @@ class Limits:
     speculate: bool = False
     # A search goes no further than these, because no concrete run does.
     dead_ends: frozenset[Cause] = frozenset()
+    # A function whose route is recorded too, whenever the function under analysis leads to it.
+    callee: Function | None = None
     # If set, it is a mutant that runs.
     swaps: Swaps | None = None
 

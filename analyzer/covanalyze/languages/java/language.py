@@ -150,6 +150,15 @@ class Java:
     def faults(self, function: Function) -> Sequence[Fault]:
         return mutants.faults(_method(function))
 
+    def private_names(self, function: Function) -> Set[str]:
+        """A test is in the same package, so these are the methods that it needs reflection for."""
+        method = _method(function)
+        if method.private:
+            return {method.simple}
+        owner = method.owner
+        hidden = {each.simple for each in owner.enclosing() if "private" in each.modifiers}
+        return hidden and hidden | {method.simple}
+
     def condition(self, function: Function, text: str) -> Expr:
         return parsing.condition(_method(function), text)
 

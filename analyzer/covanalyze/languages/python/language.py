@@ -85,6 +85,10 @@ def _named_function(value: Closure) -> Def | None:
     return function if variable and names.meaning(variable) is value else None
 
 
+def _is_private(name: str) -> bool:
+    return name.startswith("_") and not (name.startswith("__") and name.endswith("__"))
+
+
 def _parsed(text: str) -> ast.expr:
     try:
         return parse_expression(text)
@@ -152,6 +156,14 @@ class Python:
 
     def faults(self, function: Function) -> Sequence[Fault]:
         return mutants.faults(_entry(function).target)
+
+    def private_names(self, function: Function) -> Set[str]:
+        """A method of a private class is private too, as is a closure of a private function."""
+        parts = function.name.split(".")
+        if _is_private(parts[-1]):
+            return {parts[-1]}
+        hidden = set(filter(_is_private, parts))
+        return hidden and hidden | {parts[-1]}
 
     def condition(self, function: Function, text: str) -> Expr:
         home = _entry(function).module

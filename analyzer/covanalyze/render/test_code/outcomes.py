@@ -32,8 +32,9 @@ def _last_name(path: str) -> str:
 
 
 def _returned(function: FunctionReport, case: Case) -> str:
-    """The expression of the last `return` that the row runs."""
-    texts = (function.statements[at].text for at in sorted(case.statements, reverse=True))
+    """The expression of the last `return` that the row runs, other than in a private callee."""
+    ran = (function.statements[at] for at in sorted(case.statements, reverse=True))
+    texts = (it.text for it in ran if function.span.start <= it.span.start <= function.span.end)
     found = next((text for text in texts if re.match(r"return\b", text)), "")
     return term(found.removeprefix("return").rstrip(";"))
 

@@ -9,6 +9,7 @@ from covanalyze.criteria.plan import Plan
 from covanalyze.criteria.route import Route
 from covanalyze.ir.nodes import Statement
 from covanalyze.ir.program import Function
+from covanalyze.suite.design.designs import Design
 from covanalyze.suite.results import FunctionReport, Table
 from covanalyze.suite.search.strategy import Search
 from covanalyze.symbolic import terms
@@ -62,14 +63,14 @@ def _is_complete(report: FunctionReport) -> bool:
     return True
 
 
-def best_report(
-    design: Callable[[Function, Options], FunctionReport], function: Function, options: Options
-) -> FunctionReport:
+def best_design(
+    design: Callable[[Function, Options], Design], function: Function, options: Options
+) -> Design:
     if (decorated := function.through_decorators) is None:
         return design(function, options)
     through = design(decorated, replace(options, timeout=_SHARE * options.timeout))
-    if _is_complete(through):
+    if _is_complete(through.report):
         return through
     bare = design(function, replace(options, timeout=(1 - _SHARE) * options.timeout))
-    pairs = zip(map(_worth, through.tables), map(_worth, bare.tables), strict=True)
+    pairs = zip(map(_worth, through.report.tables), map(_worth, bare.report.tables), strict=True)
     return through if all(any(a) and a[0] >= b[0] and a[1] >= b[1] for a, b in pairs) else bare

@@ -13,8 +13,10 @@ from covanalyze.criteria.statement import statements
 from covanalyze.ir.data import Cause
 from covanalyze.ir.graph import flow_graph
 from covanalyze.ir.program import Function, Unsupported
+from covanalyze.ir.walk import Outline
 from covanalyze.languages.language import Language, SourceFile
-from covanalyze.suite.design.decorators import best_report, with_refusal
+from covanalyze.suite.design.decorators import best_design, with_refusal
+from covanalyze.suite.design.designs import Design
 from covanalyze.suite.design.tabulating import Tabulator, in_reading_order
 from covanalyze.suite.reduce.fewest import fewest
 from covanalyze.suite.results import (
@@ -61,6 +63,19 @@ def assumptions(search: Search, tables: tuple[Table, ...]) -> Iterator[Assumptio
         yield from (Assumption("constant", name) for name in names)
 
 
+def decision_infos(outline: Outline) -> tuple[DecisionInfo, ...]:
+    return tuple(
+        DecisionInfo(
+            decision.kind,
+            decision.text,
+            decision.span,
+            tuple(ConditionInfo(leaf.text, leaf.span) for leaf in leaves),
+            decision.labels,
+        )
+        for decision, leaves in outline.conditions.items()
+    )
+
+
 def outline_report(
     language: Language, source: SourceFile, function: Function, file_label: str
 ) -> FunctionReport:
@@ -73,20 +88,10 @@ def outline_report(
         outline = Subject(language, function, Options()).outline
     except Unsupported as error:
         return replace(report, cut_short=Cause("unsupported", error.what, error.line))
-    decisions = [
-        DecisionInfo(
-            decision.kind,
-            decision.text,
-            decision.span,
-            tuple(ConditionInfo(leaf.text, leaf.span) for leaf in leaves),
-            decision.labels,
-        )
-        for decision, leaves in outline.conditions.items()
-    ]
     return replace(
         report,
         statements=tuple(outline.statements),
-        decisions=tuple(decisions),
+        decisions=decision_infos(outline),
         graph=flow_graph(function.body, outline),
     )
 
@@ -102,7 +107,7 @@ def start_search(subject: Subject, confirmer: "Confirmer | None") -> Search:
 
 def _tables(
     search: Search, criteria: Sequence[str], confirmer: "Confirmer | None"
-) -> tuple[Table, ...]:
+) -> tuple[tuple[Table, ...], Tabulator]:
     pairs = Pairs(search)
     tabulator = Tabulator(search, pairs)
     tables: tuple[Table, ...] = ()
@@ -118,7 +123,7 @@ def _tables(
         rows, lower_bound = fewest(search, pairs, plan)
         rows = confirmer.confirm(rows) if confirmer else rows
         tables += (tabulator.table(criterion, plan, in_reading_order(rows), lower_bound),)
-    return tables
+    return tables, tabulator
 
 
 def design(
@@ -129,10 +134,21 @@ def design(
     file_label: str,
     runtime: "Runtime | None" = None,
 ) -> FunctionReport:
-    def attempt(function: Function, options: Options) -> FunctionReport:
+    return designed(language, source, function, options, file_label, runtime).report
+
+
+def designed(
+    language: Language,
+    source: SourceFile,
+    function: Function,
+    options: Options,
+    file_label: str,
+    runtime: "Runtime | None" = None,
+) -> Design:
+    def attempt(function: Function, options: Options) -> Design:
         return _design(language, source, function, options, file_label, runtime)
 
-    return best_report(attempt, function, options)
+    return best_design(attempt, function, options)
 
 
 def _design(
@@ -142,12 +158,13 @@ def _design(
     options: Options,
     file_label: str,
     runtime: "Runtime | None",
-) -> FunctionReport:
+) -> Design:
     report = outline_report(language, source, function, file_label)
     criteria = CRITERIA if options.criterion == "summary" else (options.criterion,)
     if cause := report.cut_short:
         goal = GoalResult("function", WHOLE_FUNCTION, cause.line, "unknown", cause=cause)
-        return replace(report, tables=tuple(Table(name, (), (goal,), 0) for name in criteria))
+        tables = tuple(Table(name, (), (goal,), 0) for name in criteria)
+        return Design(replace(report, tables=tables), function)
     subject = Subject(language, function, options)
     confirmer = not_run = None
     if runtime is not None:
@@ -155,15 +172,16 @@ def _design(
 
         confirmer, not_run = open_confirmer(runtime, source, subject)
     search = start_search(subject, confirmer)
-    tables = _tables(search, criteria, confirmer)
+    tables, tabulator = _tables(search, criteria, confirmer)
     if confirmer and confirmer.misled:
         confirmer.wary = True
         search = start_search(subject, confirmer)
-        tables = _tables(search, criteria, confirmer)
-    return replace(
+        tables, tabulator = _tables(search, criteria, confirmer)
+    report = replace(
         report,
         not_run=confirmer.problem(source) if confirmer else not_run,
         tables=tables,
         assumptions=tuple(assumptions(search, tables)),
         cut_short=Cause("time", "", function.span.line) if search.timed_out else None,
     )
+    return Design(report, function, search, *tabulator.latest)

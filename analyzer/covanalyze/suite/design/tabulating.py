@@ -83,6 +83,8 @@ class Tabulator:
         self._explainer = Explainer(search)
         self._decisions = {each: at for at, each in enumerate(search.outline.decisions)}
         self._statements = {each: at for at, each in enumerate(search.outline.statements)}
+        # What the last table was made from.
+        self.latest: tuple[Plan, Sequence[Row]] = Plan(()), ()
 
     def _step(self, step: Step) -> StepInfo:
         return StepInfo(self._decisions[step.decision], step.outcome, step.marks)
@@ -114,7 +116,7 @@ class Tabulator:
         contained = trace.gap is None and not trace.reaches_outside
         return replace(row.outcome, harmless=contained or self._subject.function.harmless)
 
-    def _test(self, number: int, row: Row, others: Sequence[Row] = ()) -> Case:
+    def test(self, number: int, row: Row, others: Sequence[Row] = ()) -> Case:
         """A case with the script that runs it. `others` are the rows of its table."""
         subject, options = self._subject, self._subject.options
         outcome = self._outcome(row)
@@ -241,7 +243,8 @@ class Tabulator:
 
     def table(self, criterion: str, plan: Plan, rows: Sequence[Row], lower_bound: int) -> Table:
         search, routes = self._search, [row.route for row in rows]
-        cases = [self._test(number, row, rows) for number, row in enumerate(rows, 1)]
+        self.latest = plan, rows
+        cases = [self.test(number, row, rows) for number, row in enumerate(rows, 1)]
         cases = list(self._told_apart(cases, rows))
         checked = [case.checked for case in cases]
         alone = self._subject.options.criterion != "summary"
@@ -280,7 +283,7 @@ class Tabulator:
             goals,
             lower_bound,
             tuple(sorted(dead, key=lambda goal: goal.line)),
-            tuple(self._test(0, row) for row in crashes),
+            tuple(self.test(0, row) for row in crashes),
             plan.paths_left_out,
             plan.cyclomatic,
             more_crashes,

@@ -69,7 +69,8 @@ def trace(subject: Subject, pool: Pool, row: Row, faults: Sequence[Fault]) -> In
     )
     names = [each.name for each in subject.function.parameters]
     watched = {node for fault in faults for node in fault.swaps}
-    tracer = Influences(subject.language, Limits(2 * row.run.steps + 200), supplier, names, watched)
+    limits = Limits(2 * row.run.steps + 200, callee=subject.callee)
+    tracer = Influences(subject.language, limits, supplier, names, watched)
     concrete.run_on(tracer, subject.function, row.inputs, subject.preconditions, supplier)
     pool.steps += 2 * row.run.steps
     return tracer

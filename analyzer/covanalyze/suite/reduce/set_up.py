@@ -108,7 +108,8 @@ class _Rewriter:
     def _met(self, space: StateSpace, row: Row, inputs: Inputs) -> int:
         """The goals that the function meets on these inputs, which are a variation of the row's."""
         subject = self._subject
-        limits = Limits(steps=4 * row.run.steps + 1_000, speculate=subject.options.speculates)
+        steps = 4 * row.run.steps + 1_000
+        limits = Limits(steps, speculate=subject.options.speculates, callee=subject.callee)
         run = concrete.run(
             subject.language, subject.function, inputs, limits, subject.preconditions
         )

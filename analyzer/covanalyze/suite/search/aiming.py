@@ -91,7 +91,8 @@ class Aimer:
                 dict(run.inputs.given), subject.options.stubs, self._pool.lessons
             )
             names = [each.name for each in self._parameters]
-            tracer = Tracer(subject.language, Limits(2 * run.steps + 200), supplier, names)
+            limits = Limits(2 * run.steps + 200, callee=subject.callee)
+            tracer = Tracer(subject.language, limits, supplier, names)
             concrete.run_on(tracer, subject.function, run.inputs, subject.preconditions, supplier)
             self._traces[index] = tracer
             self._budget -= run.steps

@@ -59,6 +59,7 @@ class Finder:
             deadline=subject.search_deadline,
             speculate=options.speculates,
             dead_ends=pool.dead_ends(),
+            callee=subject.callee,
         )
         self._limits = limits
         self._run = partial(

@@ -19,6 +19,8 @@ RETURN = ("return", "")
 RECORDED = "$recorded"
 # The first label of the context inside such a closure.
 NESTED = "$nested"
+# The first label of the context inside `Limits.callee`. Its number tells one call from the next.
+CALLEE = "$callee"
 
 
 def returns_of(m: Machine, action: Callable[[], Value | None]) -> list[Arrival]:
@@ -82,9 +84,12 @@ def _recorded_in(m: Machine, function: Function, held: dict[str, Value]) -> Cont
         return None
     if RECORDED in held:
         return ((NESTED, 0),)
+    if function is m.limits.callee and m.started and function not in m.stack:
+        return ((CALLEE, len(m.trace.evaluations)),)
     if not m.stack or function is not m.stack[0].decorated or function in m.stack:
         return None
-    if m.trace.visits:  # goals and lower bounds are about one run of the body in each row
+    # Its own goals and lower bounds are about one run of the body in each row.
+    if m.trace.visits and m.limits.callee is None:
         raise PathEnded
     return ()
 

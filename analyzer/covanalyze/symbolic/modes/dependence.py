@@ -4,11 +4,12 @@ A row for a service may have a hundred parts, of which a decision depends on two
 answer only steers the search, so it is allowed to be rough: a call depends on all that it touches.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Given
+from covanalyze.ir.program import Function
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine, Semantics, Supplier
 from covanalyze.symbolic.refinement import Replacement, Source
@@ -162,6 +163,24 @@ class Tracer(Interpreter):
     def of_ending(self) -> list[Influence]:
         """What the last statement that the run began depends on."""
         return _latest(self.log[self.statement_start :])
+
+    def call(
+        self,
+        function: Function,
+        arguments: Sequence[Value],
+        captured: dict[str, Value] | None = None,
+    ) -> Value:
+        """A recorded callee's parameters depend on what the statement that calls it does."""
+        if function is not self.limits.callee:
+            return super().call(function, arguments, captured)
+        outer = self.of_locals, self.statement_start
+        self.of_locals = dict.fromkeys(function.locals_in, self.of_ending)
+        try:
+            result = super().call(function, arguments, captured)
+            self.statement_start = outer[1]  # a run that goes wrong in the callee ends there
+            return result
+        finally:
+            self.of_locals = outer[0]
 
     def touch(self, value: Value) -> None:
         self.log += self.of_objects.get(value, ())

@@ -120,6 +120,10 @@ class EntryPoint(SourceFunction):
     def convention(self) -> str:
         return self.function.convention
 
+    @property
+    def as_callee(self) -> Function:
+        return self.target
+
     @cached_property
     def as_called(self) -> Function:
         plain = self.direct and not self.function.is_context_manager
