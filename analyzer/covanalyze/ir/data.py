@@ -99,6 +99,8 @@ class StubCall(NamedTuple):
     keywords: tuple[tuple[str, Datum], ...] = ()
     # The name of the given that it got its result from, where the front end needs to know.
     answer: str = ""
+    # Whether the test must check it, although it would usually leave such a call unchecked.
+    is_watched: bool = False
 
 
 class Cause(NamedTuple):

@@ -33,6 +33,15 @@ class Mutant(NamedTuple):
     original: str
     replacement: str
     is_statement: bool = False
+    # The source just before and after it, where a reader could not place it without them.
+    context: tuple[str, str] = ("", "")
+
+    @property
+    def shown(self) -> tuple[str, str]:
+        """The original and the replacement, each on one line."""
+        before, after = self.context
+        old, new = (" ".join(f"{before}{it}{after}".split()) for it in self[2:4])
+        return old, new
 
 
 class Fault(NamedTuple):

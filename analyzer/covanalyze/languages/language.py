@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
-from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.ir.data import Datum, Given, Inputs, Outcome, StubCall
 from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function
@@ -195,6 +195,10 @@ class Language(Semantics, Protocol):
     def as_checked(self, datum: Datum, whole: bool = False) -> Datum:
         """A result as a test compares it. Unless it is wanted `whole`, it lacks the fields that
         a test would not assert."""
+
+    def always_checks(self, call: StubCall, inputs: Inputs) -> bool:
+        """Whether a test checks this call even if it is not `is_watched`. A stub that answers
+        only the right arguments needs no check."""
 
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script: ...
 

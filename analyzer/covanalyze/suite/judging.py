@@ -2,29 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, reduce
 
-from covanalyze.ir.data import Cause, Change, Inputs, Outcome, StubCall
+from covanalyze.ir.data import Cause, Inputs, Outcome
 from covanalyze.ir.mutants import Fault, Mutant
 from covanalyze.ir.nodes import Statement
-from covanalyze.suite.pool import Pool, Row
+from covanalyze.suite.pool import Checks, Pool, Row
 from covanalyze.suite.subject import Subject
-from covanalyze.suite.telling import outcome_shows, shows
+from covanalyze.suite.telling import differing_calls, outcome_shows, shows
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete
 from covanalyze.symbolic.refinement import Lessons
 
 # What a run costs besides its steps, in steps.
 _OVERHEAD = 10
-
-
-class Catch(NamedTuple):
-    """A row catches a mutant. If the mutant only does something more, the row's test must also
-    check that this does not happen: that a field is `unchanged`, or a stub `not_called`."""
-
-    unchanged: tuple[Change, ...] = ()
-    not_called: tuple[StubCall, ...] = ()
 
 
 def _commands(inputs: Inputs) -> set[str]:
@@ -36,7 +27,7 @@ class Judge:
     def __init__(self, subject: Subject, pool: Pool) -> None:
         self._subject = subject
         self._pool = pool
-        self._verdicts: dict[tuple[Inputs, Mutant], Catch | None] = {}
+        self._verdicts: dict[tuple[Inputs, Mutant], Checks | None] = {}
         # Why a run of a mutant came to no end.
         self.obstacles: dict[Mutant, Cause] = {}
 
@@ -65,26 +56,23 @@ class Judge:
         is_whole = row.run.outcome is not None and not row.run.stopped
         return is_whole and (statement is None or statement in row.route.statements)
 
-    def catches(self, row: Row, fault: Fault) -> Catch | None:
+    def catches(self, row: Row, fault: Fault) -> Checks | None:
+        """If it does: the further checks that its test needs for that, which are seldom any."""
         key = row.inputs, fault.mutant
         if key not in self._verdicts:
             self._verdicts[key] = self._verdict(row, fault) if self.reaches(row, fault) else None
         return self._verdicts[key]
 
-    def has_caught(self, row: Row, fault: Fault) -> Catch | None:
+    def has_caught(self, row: Row, fault: Fault) -> Checks | None:
         """As `catches`, but the mutant is not run if it has not been."""
         return self._verdicts.get((row.inputs, fault.mutant))
 
     def is_caught_by_test(self, row: Row, fault: Fault) -> bool:
         """Whether the row has caught it, and has every check that this takes."""
-        catch = None if row.disagreement else self.has_caught(row, fault)
-        if catch is None:
-            return False
-        denied = {call.name for call in row.not_called}
-        is_denied = denied.issuperset(call.name for call in catch.not_called)
-        return is_denied and {it[:2] for it in catch.unchanged} <= {it[:2] for it in row.unchanged}
+        needed = None if row.disagreement else self.has_caught(row, fault)
+        return needed is not None and row.checks.with_those_of(needed) == row.checks
 
-    def _verdict(self, row: Row, fault: Fault) -> Catch | None:
+    def _verdict(self, row: Row, fault: Fault) -> Checks | None:
         subject, expected = self._subject, row.run.outcome
         assert expected is not None
         steps = 4 * row.run.steps + 500
@@ -106,11 +94,18 @@ class Judge:
             )
             self.obstacles[fault.mutant] = (run.outcome and run.outcome.cause) or endless
             return None
-        if outcome_shows(subject.language, expected, run.outcome):
-            return Catch()
-        return self._what_it_adds(row, expected, run) if expected.kind != "unknown" else None
+        language = subject.language
+        if outcome_shows(language, expected, run.outcome):
+            return Checks()
+        calls = list(differing_calls(language, expected, run.outcome))
+        if any(language.always_checks(call, row.inputs) for call in calls):
+            return Checks()
+        added = self._what_it_adds(row, expected, run) if expected.kind != "unknown" else None
+        # How often a getter is called is nothing that a test should hold code to.
+        asking = [call.name for call in calls if call.arguments or call.keywords]
+        return added or (Checks(watched=(asking[0],)) if asking else None)
 
-    def _what_it_adds(self, row: Row, expected: Outcome, run: concrete.Run) -> Catch | None:
+    def _what_it_adds(self, row: Row, expected: Outcome, run: concrete.Run) -> Checks | None:
         assert run.outcome is not None
         language, own = self._subject.language, {given.name for given, _ in row.inputs.given}
         made = {call.name for call in (*expected.calls, *expected.set_up_calls)} | {
@@ -120,13 +115,13 @@ class Judge:
             holder, bracket, _ = call.name.rpartition(")")
             is_at_hand = not bracket or holder + bracket in own
             if call.name not in made and call.name in _commands(run.inputs) and is_at_hand:
-                return Catch(not_called=(call,))
+                return Checks(not_called=(call,))
         at_hand = {*own, *(each.name for each in self._subject.function.parameters)}
         written = {change[:2] for change in expected.changes}
         for change in run.outcome.changes:
             is_new = change.name in at_hand and change[:2] not in written
             if is_new and change.before and shows(language, change.before, change.value):
-                return Catch(unchanged=(change._replace(value=change.before),))
+                return Checks(unchanged=(change._replace(value=change.before),))
         return None
 
     def first_catcher(self, rows: Sequence[Row], fault: Fault) -> int | None:
@@ -134,16 +129,13 @@ class Judge:
         found = None
         for index, row in enumerate(rows):
             catch = self.catches(row, fault)
-            if catch == Catch():
+            if catch == Checks():
                 return index
             found = index if catch and found is None else found
         return found
 
     def checking(self, row: Row, faults: Iterable[Fault]) -> Row:
         """The row with the further checks by which it catches these."""
-        catches = [catch for fault in faults if (catch := self.catches(row, fault))]
-        unchanged = {it[:2]: it for each in catches for it in each.unchanged}
-        not_called = {it.name: it for each in catches for it in each.not_called}
-        if not (unchanged or not_called):
-            return row
-        return replace(row, unchanged=(*unchanged.values(),), not_called=(*not_called.values(),))
+        needed = [it for fault in faults if (it := self.catches(row, fault)) is not None]
+        checks = reduce(Checks.with_those_of, needed, Checks())
+        return row if checks == row.checks else replace(row, checks=checks)

@@ -4,8 +4,9 @@ import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.route import Route, route_of
@@ -50,6 +51,28 @@ class Grade(IntEnum):
     NO_ROW = 9
 
 
+class Checks(NamedTuple):
+    """What a row's test checks besides the usual, since some mutant differs in nothing else: that
+    a field is `unchanged`, that a stub is `not_called`, and the calls of the `watched` stubs."""
+
+    unchanged: tuple[Change, ...] = ()
+    not_called: tuple[StubCall, ...] = ()
+    watched: tuple[str, ...] = ()
+
+    def with_those_of(self, other: "Checks") -> "Checks":
+        fields = {it[:2] for it in self.unchanged}
+        names = {*self.watched, *(it.name for it in self.not_called)}
+        return Checks(
+            (*self.unchanged, *(it for it in other.unchanged if it[:2] not in fields)),
+            (*self.not_called, *(it for it in other.not_called if it.name not in names)),
+            (*self.watched, *(it for it in other.watched if it not in names)),
+        )
+
+    def applied_to(self, outcome: Outcome) -> Outcome:
+        calls = (it._replace(is_watched=it.name in self.watched) for it in outcome.calls)
+        return replace(outcome, changes=(*outcome.changes, *self.unchanged), calls=tuple(calls))
+
+
 @dataclass(frozen=True, eq=False)
 class Row:
     """`run` is the analysis's own run of the inputs, from which the search takes hints."""
@@ -64,9 +87,7 @@ class Row:
     unconfirmed: str | None = None
     # Whether its real run was given up with no sign of harm, so that the analysis alone judges it.
     is_untried: bool = False
-    # What its test must check does not happen, since a mutant differs in nothing else.
-    unchanged: tuple[Change, ...] = ()
-    not_called: tuple[StubCall, ...] = ()
+    checks: Checks = field(default_factory=Checks)
 
     @property
     def broken(self) -> tuple[Broken, ...]:
@@ -98,7 +119,7 @@ def not_called(row: Row, others: Sequence[Row]) -> tuple[StubCall, ...]:
         return ()
     made = {call.name for call in (*outcome.calls, *outcome.set_up_calls)} | {*row.run.followed}
     calls = (call for other in others for call in other.outcome.calls if call.name not in made)
-    return tuple({call.name: call for call in (*calls, *row.not_called)}.values())
+    return tuple({call.name: call for call in (*calls, *row.checks.not_called)}.values())
 
 
 def members(mask: int) -> Iterator[int]:

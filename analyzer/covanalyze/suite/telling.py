@@ -1,6 +1,6 @@
 """Whether a test that expects one outcome fails on another. Where that is in doubt, it does not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from covanalyze.ir.data import Datum, Outcome, StubCall
@@ -67,15 +67,13 @@ def _call_shows(language: Language, expected: StubCall, actual: StubCall) -> boo
     return any(shows(language, *pair) for pair in pairs)
 
 
-def calls_show(
-    language: Language, expected: Sequence[StubCall], actual: Sequence[StubCall]
-) -> bool:
-    """A test checks each stub that the row calls, but not the order between two stubs."""
-    for name in dict.fromkeys(call.name for call in expected):
-        ours, theirs = ([it for it in calls if it.name == name] for calls in (expected, actual))
+def differing_calls(language: Language, expected: Outcome, actual: Outcome) -> Iterator[StubCall]:
+    """The first call of each stub that the other run calls more or less often, or with other
+    arguments. No test checks the order between two stubs."""
+    for name in dict.fromkeys(call.name for call in expected.calls):
+        ours, theirs = ([it for it in each.calls if it.name == name] for each in (expected, actual))
         if len(ours) != len(theirs) or any(map(partial(_call_shows, language), ours, theirs)):
-            return True
-    return False
+            yield ours[0]
 
 
 def _ending_shows(language: Language, expected: Outcome, actual: Outcome) -> bool:
@@ -101,11 +99,10 @@ def _ending_shows(language: Language, expected: Outcome, actual: Outcome) -> boo
 
 
 def outcome_shows(language: Language, expected: Outcome, actual: Outcome) -> bool:
-    """Both are those of runs that came to their end."""
+    """Calls aside. Both are those of runs that came to their end."""
     written = {change[:2]: change.value for change in actual.changes}
     return (
         _ending_shows(language, expected, actual)
-        or calls_show(language, expected.calls, actual.calls)
         or bool(expected.printed and expected.printed != actual.printed)
         or any(
             change[:2] not in written or shows(language, change.value, written[change[:2]])

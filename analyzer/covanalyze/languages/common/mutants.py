@@ -1,5 +1,6 @@
 """Planting faults in a lowered body. A front end says which, from its own syntax."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -11,6 +12,9 @@ from covanalyze.symbolic.values import NULL
 
 _Node = TypeVar("_Node", bound=ir.Stmt)
 
+# In characters, on each side of a mutant.
+_CONTEXT = 30
+_LINE_END = re.compile(r"\s*[{:;]?\s*(?:(?:\s#|\s//)[^\"']*)?$")
 NOTHING = ir.Const(NULL)
 # An ordering gets the one that differs on the boundary, and the one that differs everywhere.
 COMPARISONS = {
@@ -93,6 +97,18 @@ class Planter:
             at = end
         return "".join([*parts, self.text(at, span.end)])
 
+    def _context(self, span: ir.Span) -> tuple[str, str]:
+        """A few words of the line on each side, but not the braces or the colon of a block."""
+        start = self._data.rfind(b"\n", 0, span.start) + 1
+        end = self._data.find(b"\n", span.end)
+        before = self.text(start, span.start).lstrip().removeprefix("} ")
+        after = _LINE_END.sub("", self.text(span.end, end if end >= 0 else len(self._data)))
+        if len(before) > _CONTEXT:
+            before = "…" + before[-_CONTEXT:].partition(" ")[2]
+        if len(after) > _CONTEXT:
+            after = after[:_CONTEXT].rpartition(" ")[0] + "…"
+        return before, after
+
     def plant(
         self,
         operator: Operator,
@@ -107,6 +123,8 @@ class Planter:
             return  # `suspension.py` runs such a node by rules of its own
         original = self.text(span.start, span.end)
         mutant = Mutant(operator, span, original, replacement, is_statement)
+        if operator in ("constant", "result") and span.line == span.end_line:
+            mutant = mutant._replace(context=self._context(span))
         around = {old: new for node in swaps for old, new in self._present[node].items()}
         # Source that was lowered twice would get its fault in only one of the two places.
         self._faults[mutant] = (

@@ -9,7 +9,7 @@ from pathlib import Path
 from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
-from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
+from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome, StubCall
 from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
@@ -176,6 +176,9 @@ class Java:
             return datum
         contents = [each for each in datum.fields if each[0] == library.CONTENTS]
         return replace(datum, fields=(*shown_fields(datum), *contents))
+
+    def always_checks(self, call: StubCall, inputs: Inputs) -> bool:
+        return not call.target.is_query
 
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
         method = _method(function)

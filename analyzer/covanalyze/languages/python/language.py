@@ -8,7 +8,7 @@ from pathlib import Path
 from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
-from covanalyze.ir.data import Datum, Given, Inputs, Outcome
+from covanalyze.ir.data import Datum, Given, Inputs, Outcome, StubCall
 from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function, Unsupported
@@ -197,6 +197,9 @@ class Python:
 
     def as_checked(self, datum: Datum, whole: bool = False) -> Datum:
         return checks.as_checked(datum)
+
+    def always_checks(self, call: StubCall, inputs: Inputs) -> bool:
+        return not any(given.key and given.target == call.target for given, _ in inputs.given)
 
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
         return scripts.write(_entry(function), inputs, outcome, self._exceptions)

@@ -51,7 +51,8 @@ class Wording:
             return self.say("goal_statement", text=quote(self.statement_text(goal)))
         if mutant := goal.mutant:
             key = "goal_mutant" if mutant.replacement else "goal_mutant_dropped"
-            return self.say(key, old=quote(mutant.original), new=quote(mutant.replacement))
+            old, new = map(quote, mutant.shown)
+            return self.say(key, old=old, new=new)
         if goal.kind == "function":
             return self.say("goal_function")
         if goal.kind == "outcome":

@@ -32,7 +32,7 @@ _COMPARING = 60_000
 
 
 def label(mutant: Mutant) -> str:
-    old, new = (" ".join(text.split()) for text in (mutant.original, mutant.replacement))
+    old, new = mutant.shown
     return f"{old} → {new}" if new else f"without {old}"
 
 
@@ -98,6 +98,8 @@ class _Design:
     def fewest(self) -> tuple[list[Row], int]:
         """With a lower bound. Some row also runs each mutant of which nothing is known."""
         rows, judge = self._hunter.rows, self._judge
+        if self._search.subject.function.generated:  # it has no source to plant a fault in
+            return rows, 1
         until = self._pool.steps + _COMPARING * self._search.subject.scale
         masks, places = [], []
         for fault in (each for each in self._faults if each.mutant not in self.proofs):
@@ -115,13 +117,12 @@ class _Design:
     def checked(self, rows: Sequence[Row]) -> list[Row]:
         """Each with the further checks by which it catches what no other row does without."""
         judge = self._judge
-        plain = [replace(row, unchanged=(), not_called=()) for row in rows]
         needy: list[list[Fault]] = [[] for _ in rows]
         for fault in self._faults:
-            catching = [at for at, row in enumerate(plain) if judge.has_caught(row, fault)]
-            if (first := judge.first_catcher([plain[at] for at in catching], fault)) is not None:
+            catching = [at for at, row in enumerate(rows) if judge.has_caught(row, fault)]
+            if (first := judge.first_catcher([rows[at] for at in catching], fault)) is not None:
                 needy[catching[first]].append(fault)
-        return list(map(judge.checking, plain, needy))
+        return list(map(judge.checking, rows, needy))
 
     def goal(self, fault: Fault, rows: Sequence[Row], checked: Sequence[bool]) -> GoalResult:
         search, mutant = self._search, fault.mutant

@@ -64,7 +64,7 @@ def _commands_left_out(row: Row, others: Sequence[Row]) -> tuple[str, ...]:
     commands = {
         given.name for other in others for given, _ in other.inputs.given if given.is_command
     }
-    commands.update(f"{call.name}()" for call in row.not_called)
+    commands.update(f"{call.name}()" for call in row.checks.not_called)
     own = {given.name for given, _ in row.inputs.given}
 
     def is_at_hand(name: str) -> bool:
@@ -119,9 +119,8 @@ class Tabulator:
     def test(self, number: int, row: Row, others: Sequence[Row] = ()) -> Case:
         """A case with the script that runs it. `others` are the rows of its table."""
         subject, options = self._subject, self._subject.options
-        outcome = self._outcome(row)
-        changes = *outcome.changes, *row.unchanged
-        outcome = replace(outcome, changes=changes, not_called=not_called(row, others))
+        outcome = row.checks.applied_to(self._outcome(row))
+        outcome = replace(outcome, not_called=not_called(row, others))
         script = subject.language.script(subject.function, row.inputs, outcome)
         skipped = script.skipped
         if not options.stubs and any("mockito" in each for each in script.imports):

@@ -76,7 +76,8 @@ def made(
         by_name.setdefault(call.name, []).append(call)
     for name, calls in by_name.items():
         earlier = sum(each.name == name for each in outcome.set_up_calls)
-        if calls[0].target.path not in looked_up and (target := stubs.callee(calls[0].target)):
+        is_needed = calls[0].is_watched or calls[0].target.path not in looked_up
+        if is_needed and (target := stubs.callee(calls[0].target)):
             yield from _calls_of_one(builder, target, calls, earlier)
 
 
