@@ -89,7 +89,7 @@ def test_a_decorator_is_left_out_only_where_it_hides_a_goal():
         (case["inputs"]["role"], case["expected"]["value"])
         for case in found["delete_user"]["cases"]
     }
-    assert rows == {('""', "PermissionError"), ('"admin"', '"deleted 0"')}
+    assert rows == {('"role"', "PermissionError"), ('"admin"', '"deleted 2"')}
     assert not any(case["given"] for case in found["delete_user"]["cases"])
     assert all("@require_admin" in case["given"] for case in found["describe"]["cases"])
 

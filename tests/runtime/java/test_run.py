@@ -83,7 +83,7 @@ def test_a_missing_library_costs_only_the_methods_that_use_it(tmp_path):
     subprocess.run(command, cwd=tmp_path / "library", check=True)
     options = "--function", "taxed", "--no-stubs", "--classpath", tmp_path / "classes"
     taxed = by_name(run_json("branch", price, "--run", *options))["taxed"]
-    assert (results(taxed), statuses(taxed)) == (["8"], set())
+    assert (results(taxed), statuses(taxed)) == (["10"], set())
 
 
 def test_a_missing_jdk_says_what_to_do(monkeypatch, tmp_path):

@@ -46,7 +46,7 @@ def test_only_a_harmless_library_function_loses_its_stub(project):
     assert '"service.slug"' in run_generated(project, "service.py")[0]
     text, _ = run_generated(project, "service.py", "--run")
     assert '"service.slug"' not in text
-    assert 'store.save.assert_called_once_with("-")' in text
+    assert 'store.save.assert_called_once_with("-title")' in text
     assert all(f'"service.{name}"' in text for name in ("stamp", "lookup", "announce"))
 
 
@@ -63,8 +63,8 @@ def refuse(n: int): raise Refused(abs(n))
 """
     write(project, {"patched.py": source})
     found = cases_of("patched.py")
-    assert "mailer.send.assert_called_once_with(0)" in found["notify"][0]["disagreement"]
-    assert "code == 0" in found["refuse"][0]["disagreement"]
+    assert "mailer.send.assert_called_once_with(3)" in found["notify"][0]["disagreement"]
+    assert "code == 3" in found["refuse"][0]["disagreement"]
     text, _ = run_generated(project, "patched.py", "--run")
     assert "mailer.send.assert_called_once_with(41)" in text
     assert "raised.value.code == 41" in text

@@ -226,8 +226,8 @@ def test_every_format_shows_the_row_to_add(folder):
         assert "66.6%" in output(format).stdout
     for format in ("csv", "tsv"):
         result = output(format)
-        assert ("a = 1" in result.stdout, "66.6%" in result.stderr) == (True, True)
-    assert "calc_a(1) == -4" in output("pytest").stdout
+        assert ("a = 5" in result.stdout, "66.6%" in result.stderr) == (True, True)
+    assert "calc_a(5) == 0" in output("pytest").stdout
     book = openpyxl.load_workbook(io.BytesIO(output("xlsx").stdout_bytes))
     assert any("66.6%" in row for row in book.worksheets[0].values)
     rules = [each["ruleId"] for each in json.loads(output("sarif").stdout)["runs"][0]["results"]]

@@ -6,7 +6,7 @@ from covanalyze.ir.data import Datum, Inputs, Outcome
 from covanalyze.ir.walk import conditions
 from covanalyze.suite.mutants import influences
 from covanalyze.suite.mutants.plausible import Palette, with_two_items
-from covanalyze.suite.places import Place, places_of, put
+from covanalyze.suite.places import Place, places_of, put, scalar
 from covanalyze.suite.pool import Pool, Row
 from covanalyze.suite.search.hints import direct_changes
 from covanalyze.suite.subject import Subject
@@ -110,7 +110,13 @@ class _Polisher:
         changes = palette.improvements(palette.places)
         free = [each for each in changes if each[0].address not in tested]
         failed = self._as_many_as_work([[it for it in changes if it not in free], free])
-        # Values that are equal may have to stay so.
+        # Numbers may have to stay as far apart as they are, and other values equal.
+        numbers = [(place, new) for place, new in failed if new.type.kind == "int"]
+        if len(numbers) > 1:
+            distance = numbers[0][1].value - numbers[0][0].datum.value
+            moved = [(it, scalar(it.datum.type, it.datum.value + distance)) for it, _ in numbers]
+            if other := self._evaluate([(place, new) for place, new in moved if new]):
+                self.row, failed = other, [each for each in failed if each not in numbers]
         twins: dict[Datum, list[tuple[Place, Datum]]] = {}
         for place, datum in failed:
             group = twins.setdefault(place.datum, [])

@@ -174,7 +174,7 @@ def test_what_is_no_readable_constraint_is_left_alone(tmp_path, imports, paramet
     write(tmp_path, {"A.java": f"{imports} class A {{ static void f({parameter}) {{}} }}"})
     function = _by_name("boundary", tmp_path / "A.java", "--function", "A.f")["f"]
     assert (_edges(function), _breaks(function)) == ([], [])
-    assert function["cases"][0]["inputs"]["n"] in ("0", '""')
+    assert function["cases"][0]["inputs"]["n"] in ("2", '"n"')
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ def test_what_is_no_readable_constraint_is_left_alone(tmp_path, imports, paramet
         ("@Size(min = 30) @NotNull String v", f'"{"a" * 30}"'),
         ("@Min(1_000_000) long v", "1000000L"),
         ('@DecimalMin("2.5") @NotNull String v', '"3"'),
-        ("@NotEmpty int[] v", "new int[] {0}"),
+        ("@NotEmpty int[] v", "new int[] {2}"),
         ("Optional<@Min(3) Integer> v", "java.util.Optional.of(3)"),
         ("@AssertTrue boolean v", "true"),
     ],
@@ -197,5 +197,5 @@ def test_an_object_is_made_by_the_constructor_that_can_make_it_valid(tmp_path):
     members = """static class B { @NotBlank private String name; B() {} B(String n) { name = n; } }
         static void f(B b) {}"""
     function = _analysed(tmp_path, "boundary", members)
-    assert [case["inputs"] for case in function["cases"]] == [{"b": 'new A.B("a")'}]
+    assert [case["inputs"] for case in function["cases"]] == [{"b": 'new A.B("b")'}]
     assert _edges(function) == []  # it is not marked @Valid

@@ -27,7 +27,7 @@ django.setup()
 # For each fixture: how many of its goals no valid value reaches, and text that its tests must have.
 EXPECTED = {
     "with_pydantic.py": (1, "Item(sku=", "price=Decimal(", "pytest.raises(ValidationError)"),
-    "with_attrs.py": (0, "Cart(items=6)", "== Money(cents=8, ", '"level": 0'),
+    "with_attrs.py": (0, "Cart(items=6)", "== Money(cents=8, ", '"level": '),
     "with_sqlalchemy.py": (0, "account=Account(", "Captain()"),
     "shop/models.py": (0, "Book(author=Author(", 'status="live"'),
 }

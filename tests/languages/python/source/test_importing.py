@@ -138,7 +138,7 @@ def test_a_doubtful_statement_costs_only_its_own_names(project):
     }
     assert results["check"] == {"9", "2"}
     assert results["pick"] == {'"real"', '""'}
-    assert results["made"] == {"5"}
+    assert results["made"] == {"7"}
     assert found["loaded"]["cases"][0]["given"] == {"LOADED": "False"}
     assert [goal["status"] for goal in found["flag"]["goals"]] == ["covered", "unknown"]
     assert "passed" in run_generated(project, "app.py")[1]
