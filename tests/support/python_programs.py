@@ -238,7 +238,7 @@ def program(seed, collections, nested=False):
     return prelude + "\n".join([f"def subject({head}):", *body, ""]), kinds
 
 
-def _argument_lists(kinds, rng):
+def argument_lists(kinds, rng):
     for _ in range(400):
         values = [
             [rng.choice(_VALUES["I"]) for _ in range(rng.randint(0, 4))]
@@ -280,5 +280,5 @@ def check(seed, collections, timeout=2, nested=False):
     with loaded(text, report) as module:
         counts["rows"] = replay(module, report)
         module.subject = _then_calling_closures(module) if nested else module.subject
-        counts["proofs"] = refute(module, report, _argument_lists(kinds, random.Random(seed)))
+        counts["proofs"] = refute(module, report, argument_lists(kinds, random.Random(seed)))
     return counts
