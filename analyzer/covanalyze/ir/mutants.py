@@ -10,6 +10,7 @@ Operator = Literal[
     "arithmetic",  # `-` for `+`
     "logic",  # `or` for `and`
     "negation",  # a condition that is no comparison, or a sign, turned round
+    "decision",  # a test is evaluated, and then always comes out one way
     "constant",  # a number that is off by one, or the other Boolean
     "result",  # nothing, zero or the like is returned. What stood there is still evaluated
     "call",  # a call is dropped: as a statement, or as `strip()` is from `text.strip()`
@@ -41,7 +42,7 @@ class Mutant(NamedTuple):
         """The original and the replacement, each on one line."""
         before, after = self.context
         old, new = (" ".join(f"{before}{it}{after}".split()) for it in self[2:4])
-        return old, new
+        return old, new.rpartition(" ")[2] if self.operator == "decision" else new
 
 
 class Fault(NamedTuple):

@@ -8,13 +8,14 @@ from typing import TypeVar
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.mutants import Fault, Mutant, Operator, Swaps
 from covanalyze.ir.walk import walk
-from covanalyze.symbolic.values import NULL
+from covanalyze.symbolic.values import FALSE, NULL, TRUE
 
 _Node = TypeVar("_Node", bound=ir.Stmt)
 
 # In characters, on each side of a mutant.
 _CONTEXT = 30
 _LINE_END = re.compile(r"\s*[{:;]?\s*(?:(?:\s#|\s//)[^\"']*)?$")
+_CHOICES = ("if", "ternary", "filter")
 NOTHING = ir.Const(NULL)
 # An ordering gets the one that differs on the boundary, and the one that differs everywhere.
 COMPARISONS = {
@@ -137,6 +138,14 @@ class Planter:
         if (node := self._decisions.get(old)) and node.decision.logic:
             decision = replace(node.decision, logic=_with_logic(node.decision.logic, old, new))
             self.plant(operator, span, replacement, {node: ir.Decide(decision)})
+
+    def plant_outcomes(self, test: ir.Logic, span: ir.Span, endings: tuple[str, str]) -> None:
+        """If this is the whole test of a choice. `endings` make it true and false: `or True`."""
+        node = self._decisions.get(test)
+        if node and node.decision.logic is test and node.decision.kind in _CHOICES:
+            for ending, value in zip(endings, (TRUE, FALSE), strict=True):
+                text = f"({self.text(span.start, span.end)}) {ending}"
+                self.plant("decision", span, text, {node: ir.Do((twin(node),), ir.Const(value))})
 
     def faults(self) -> list[Fault]:
         """In source order."""

@@ -176,6 +176,7 @@ class _Mutator(Planter):
     def _logic(self, node: Syntax, logic: ir.Logic) -> None:
         if _binds(_whole_test(node)) or _is_constant_context(node):
             return
+        self.plant_outcomes(logic, node.span, ("|| true", "&& false"))
         above = _outside_parentheses(node)
         if isinstance(logic, ir.Junction):
             other, edits, link = other_junction(logic), [], node

@@ -145,6 +145,8 @@ class _Mutator(Planter):
 
     def _logic(self, node: ast.AST, span: ir.Span) -> None:
         made = self._made("logic", node)
+        if made and not isinstance(node, ast.Constant):
+            self.plant_outcomes(made, span, ("or True", "and False"))
         if isinstance(node, ast.BoolOp) and made:
             other = other_junction(made)
             edits = [self._operator(*pair, other.operator) for pair in pairwise(node.values)]
