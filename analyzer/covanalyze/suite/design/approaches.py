@@ -91,7 +91,8 @@ class Approach:
                 and self.needs.is_run_by(again)
                 and {*again.inputs.given} <= {*row.inputs.given}
             ):
-                again = replace(again, unchanged=row.unchanged, not_called=not_called(row, table))
+                checks = row.checks._replace(not_called=not_called(row, table))
+                again = replace(again, checks=checks)
                 self.needs.add(RowTest(again, case), self._caught(again) if case.checked else ())
                 self.rows.append(again)
         return bool(self.rows)
@@ -136,7 +137,7 @@ class Approach:
 
     def rows_for_mutants(self, faults: Sequence[Fault]) -> list[Row]:
         search, hunter = self._search, Hunter(self._search, self.rows)
-        means = [hunter.try_changes, hunter.try_at_hand]
+        means = [hunter.try_more_changes, hunter.try_at_hand]
         means += [hunter.try_the_solver] if self.needs.are_mutants_goals else []
         until, most = search.pool.steps + _HUNTING * self._effort, self.needs.room
         with search.briefly(_SHARE):

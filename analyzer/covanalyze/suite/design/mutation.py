@@ -27,7 +27,7 @@ if TYPE_CHECKING:  # only `--run` loads it
     from covanalyze.suite.confirm.confirming import Confirmer
 
 # In steps of the evaluator: for each means of hunting, and for trying every row on every mutant.
-_HUNTING = 40_000
+_HUNTING = 30_000
 _COMPARING = 60_000
 
 
@@ -63,8 +63,9 @@ class _Design:
 
     def settle(self) -> None:
         hunter, subject = self._hunter, self._search.subject
-        means: list[Callable[[Fault, float], bool]] = [hunter.try_at_hand, hunter.try_changes]
-        means += [self._prove_plainly, self._prove, hunter.try_the_solver]
+        means: list[Callable[[Fault, float], bool]] = [hunter.try_at_hand, hunter.try_a_few_changes]
+        means += [self._prove_plainly, self._prove, hunter.try_more_changes]
+        means += [hunter.try_the_solver, hunter.try_other_states]
         waiting = list(self._faults)
         for attempt in means:
             until = self._pool.steps + _HUNTING * subject.scale

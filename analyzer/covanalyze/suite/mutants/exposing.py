@@ -9,7 +9,7 @@ from covanalyze.ir.mutants import Fault
 from covanalyze.ir.program import Parameter
 from covanalyze.suite.mutants.influences import Influences
 from covanalyze.suite.mutants.plausible import Palette, with_two_items
-from covanalyze.suite.places import Place, places_of, put, scalar
+from covanalyze.suite.places import Place, places, places_of, put, scalar
 from covanalyze.suite.repairing import replaced
 from covanalyze.suite.search.hints import direct_changes, indirect_changes
 from covanalyze.suite.search.neighbours import variants
@@ -39,28 +39,21 @@ def _values(place: Place, fault: Fault) -> Iterator[Datum | None]:
     yield from variants(place)
 
 
-def _inside(parameters: Sequence[Parameter], inputs: Inputs, address: tuple[int, ...]) -> Inputs:
-    """The inputs with plausible values in a part that has just been put in."""
-    palette = Palette(parameters, inputs)
-    new = [each for each in palette.places if each.address[: len(address)] == address]
-    for place, datum in palette.improvements(new):
-        inputs = put(parameters, inputs, place.address, datum)
-    return inputs
+def enriched(parameters: Sequence[Parameter], before: Inputs, after: Inputs) -> Iterator[Inputs]:
+    """`after` with items and plausible values in what is new in it, and then as it is."""
+    old = {(each.address, each.datum) for each in places(parameters, before)}
 
+    def new_in(found: Sequence[Place]) -> list[Place]:
+        return [each for each in found if (each.address, each.datum) not in old]
 
-def _settings(
-    parameters: Sequence[Parameter], inputs: Inputs, change: Replacement
-) -> Iterator[Inputs]:
-    """With a value where the row had left a field alone, or with one of another type."""
-    if changed := replaced(parameters, inputs, change):
-        palette, known = Palette(parameters, changed), Palette(parameters, inputs).places
-        old = {(each.address, each.datum) for each in known}
-        better = changed
-        for place, datum in palette.improvements(
-            each for each in palette.places if (each.address, each.datum) not in old
-        ):
-            better = put(parameters, better, place.address, datum)
-        yield from (better, changed)
+    better = after
+    for place in new_in(places(parameters, after)):
+        if not place.datum.items and (grown := with_two_items(place)):
+            better = put(parameters, better, place.address, grown)
+    palette = Palette(parameters, better)
+    for place, datum in palette.improvements(new_in(palette.places)):
+        better = put(parameters, better, place.address, datum)
+    yield from (better, after)
 
 
 def _changes(
@@ -74,9 +67,8 @@ def _changes(
         for datum in data:
             if datum is not None and datum != place.datum:
                 other = put(parameters, inputs, place.address, datum)
-                if datum.type != place.datum.type or len(datum.items) > len(place.datum.items):
-                    yield _inside(parameters, other, place.address)
-                yield other
+                is_new = datum.type != place.datum.type or len(datum.items) > len(place.datum.items)
+                yield from enriched(parameters, inputs, other) if is_new else [other]
 
     def hinted(way: Callable[..., Iterator[Datum | None]], count: int) -> Iterator[Inputs]:
         for hint in hints[:count]:
@@ -86,8 +78,10 @@ def _changes(
     on_boundary = fault.mutant.operator in ("comparison", "constant")
     if on_boundary:
         yield from hinted(direct_changes, 2)
-    settings = (_settings(parameters, inputs, it) for it in found if isinstance(it, Replacement))
-    sources: list[Iterator[Inputs]] = [chain.from_iterable(settings)]
+    asked = (replaced(parameters, inputs, it) for it in found if isinstance(it, Replacement))
+    settings = (each for it in asked if it for each in enriched(parameters, inputs, it))
+    # What the run itself has asked for takes two turns in each round.
+    sources: list[Iterator[Inputs]] = [settings, settings]
     sources += [changed(place, _values(place, fault)) for place in chosen[:_MOST_PLACES]]
     if on_boundary:
         sources.insert(0, hinted(indirect_changes, 2))

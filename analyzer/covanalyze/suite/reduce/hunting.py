@@ -3,23 +3,28 @@
 The rows at hand come first, then changes to them, and the solver last.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 
+from covanalyze.criteria.branch import Takes
+from covanalyze.criteria.route import Step
 from covanalyze.criteria.statement import Runs
 from covanalyze.ir.data import Inputs
-from covanalyze.ir.mutants import Fault
+from covanalyze.ir.mutants import Fault, Mutant
 from covanalyze.suite.mutants import influences
 from covanalyze.suite.mutants.equivalence import boundaries
-from covanalyze.suite.mutants.exposing import exposing
+from covanalyze.suite.mutants.exposing import enriched, exposing
 from covanalyze.suite.places import weight
 from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.reduce.polishing import polished
+from covanalyze.suite.reduce.set_up import by_real_calls
 from covanalyze.suite.reduce.shrinking import shrink
+from covanalyze.suite.search import overrides
 from covanalyze.suite.search.strategy import Search
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.modes.differences import Side, differ
-from covanalyze.symbolic.modes.simplest import NoValue
+from covanalyze.symbolic.modes.simplest import NoValue, buildable, simplest
 
 # For one mutant: how many of the pool's rows are tried, how many rows are changed, in how many ways
 # each, and how many guesses are made.
@@ -27,7 +32,10 @@ _MOST_OF_THE_POOL = 16
 _MOST_CHANGED = 4
 _MOST_CHANGES = 24
 _MOST_GUESSES = 40
-# In steps of the evaluator, for simplifying a row that was found.
+# So many changes to one row are tried before the next row has its turn.
+_TURN = 4
+# In steps of the evaluator, for one run, and for simplifying a row that was found.
+_MOST_STEPS = 5_000
 _SHRINKING = 2_500
 
 
@@ -41,6 +49,7 @@ class Hunter:
         self._polished: dict[Row, Row] = {}
         self._influences: dict[Row, influences.Influences] = {}
         self._evaluated: dict[Inputs, Row | None] = {}
+        self._changes: dict[Mutant, Iterator[Row | None]] = {}
 
     def is_fit(self, row: Row, fault: Fault) -> bool:
         """Whether it makes as good a test as the mutant's place allows. A crash is no behaviour
@@ -64,7 +73,7 @@ class Hunter:
         for row in candidates:
             if row and keeps(row) and keeps(row := pool.regraded(row)):
                 row = shrink(subject.function, pool, row, keeps, _SHRINKING)
-                self.rows.append(polished(subject, pool, row, keeps))
+                self.rows.append(polished(subject, pool, self._by_real_calls(row, keeps), keeps))
                 return True
             if pool.steps > until or subject.late:
                 break
@@ -91,16 +100,59 @@ class Hunter:
             self._influences[row] = influences.trace(self._subject, self._pool, row, faults)
         return self._influences[row]
 
-    def _changed(self, fault: Fault) -> Iterator[Row | None]:
-        own = (row for row in self.rows if self._judge.reaches(row, fault))
-        starts = dict.fromkeys(
-            [*own, *map(self._with_plausible_values, self._of_the_pool(fault)[:3])]
-        )
-        parameters = self._subject.function.parameters
-        for row in islice((it for it in starts if self._traced(it).runs(fault)), _MOST_CHANGED):
-            changes = exposing(parameters, row.inputs, self._traced(row), fault)
-            for inputs in islice(changes, _MOST_CHANGES):
-                yield self._evaluate(inputs, 3 * row.run.steps + 300)
+    def _changes_to(self, starts: Iterable[Row], fault: Fault) -> Iterator[Row | None]:
+        """Each row's changes in turn. One that goes somewhere new is then changed itself: an item
+        that has been put in a list has fields, too."""
+        parameters, seen = self._subject.function.parameters, set[Hashable]()
+        walks: deque[Iterator[Row | None]] = deque()
+
+        def walk(row: Row) -> Iterator[Row | None]:
+            if self._traced(row).runs(fault):
+                changes = exposing(parameters, row.inputs, self._traced(row), fault)
+                for inputs in islice(changes, _MOST_CHANGES):
+                    yield self._evaluate(inputs, 3 * row.run.steps + 300)
+
+        for row in islice(starts, _MOST_CHANGED):
+            seen |= row.run.explored
+            walks.append(walk(row))
+        further = _MOST_CHANGED
+        while walks:
+            turn = list(islice(current := walks.popleft(), _TURN))
+            yield from turn
+            walks += [current] if len(turn) == _TURN else []
+            for other in filter(None, turn):
+                is_usable = self.is_fit(other, fault) and self._judge.reaches(other, fault)
+                if further and is_usable and not other.run.explored <= seen:
+                    further -= 1
+                    seen |= other.run.explored
+                    walks.append(walk(other))
+
+    def _starts(self, fault: Fault) -> Iterator[Row]:
+        own = [row for row in self.rows if self._judge.reaches(row, fault)]
+        yield from own
+        polished = map(self._with_plausible_values, self._of_the_pool(fault)[:2])
+        yield from (row for row in polished if row.inputs not in {it.inputs for it in own})
+
+    def _with_fields(self, fault: Fault) -> Iterator[Row | None]:
+        """States that no constructor gives. Only a mutant that none of those shows gets here."""
+        function = self._subject.function
+        own = [row for row in self.rows if self._judge.reaches(row, fault)][:2]
+        givens = overrides.field_givens(function, own) if self._subject.options.stubs else []
+        fields = [(each, simplest(each.type, 1)) for each in givens if buildable(each.type, 1)]
+        assigned = []
+        for inputs in islice(overrides.assigning([it.run for it in own], fields), _MOST_CHANGED):
+            before = inputs._replace(given=inputs.given[:-1])
+            better = next(enriched(function.parameters, before, inputs))
+            assigned.append(self._evaluate(better, _MOST_STEPS))
+            yield assigned[-1]
+        yield from self._changes_to((it for it in assigned if it and not it.run.stopped), fault)
+
+    def _by_real_calls(self, row: Row, keeps: Callable[[Row], bool]) -> Row:
+        if not any(given.kind == "field" for given, _ in row.inputs.given):
+            return row
+        goals = [Takes(Step(*step[:2])) for step in row.route.steps if step.outcome is not None]
+        others = by_real_calls(self._subject, self._pool, [*dict.fromkeys(goals)], [row])
+        return next(filter(keeps, others), row)
 
     def _on_boundaries(self, fault: Fault) -> Iterator[Row]:
         search = self._search
@@ -115,12 +167,12 @@ class Hunter:
             return
         unlike = differ(Side(finder.trace), Side(finder.trace_of(fault.swaps)), proving=False)
         if solved := finder.solve(terms.and_(unlike, finder.ends_well), may_crash=False):
-            yield self._evaluate(finder.found.inputs(solved[0]), 5_000)
+            yield self._evaluate(finder.found.inputs(solved[0]), _MOST_STEPS)
 
     def _guessed(self) -> Iterator[Row | None]:
         for _ in range(_MOST_GUESSES):
             try:
-                yield self._evaluate(self._search.fuzzer.guess(), 2_500)
+                yield self._evaluate(self._search.fuzzer.guess(), _MOST_STEPS)
             except NoValue:
                 continue
 
@@ -130,9 +182,18 @@ class Hunter:
             map(self._with_plausible_values, rows), fault, until
         )
 
-    def try_changes(self, fault: Fault, until: float) -> bool:
-        return self._take(self._changed(fault), fault, until)
+    def try_a_few_changes(self, fault: Fault, until: float) -> bool:
+        """Every mutant gets these before any gets more."""
+        self._changes[fault.mutant] = self._changes_to(self._starts(fault), fault)
+        return self._take(islice(self._changes[fault.mutant], 2 * _TURN), fault, until)
+
+    def try_more_changes(self, fault: Fault, until: float) -> bool:
+        rest = self._changes.get(fault.mutant) or self._changes_to(self._starts(fault), fault)
+        return self._take(rest, fault, until)
 
     def try_the_solver(self, fault: Fault, until: float) -> bool:
         ways = self._on_boundaries(fault), self._solved(fault), self._guessed()
         return any(self._take(each, fault, until) for each in ways)
+
+    def try_other_states(self, fault: Fault, until: float) -> bool:
+        return self._take(self._with_fields(fault), fault, until)
