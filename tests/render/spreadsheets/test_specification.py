@@ -77,6 +77,10 @@ def payable(invoice: Invoice) -> Decimal:
         return invoice.total - 100
     return invoice.total
 
+def first(source, options):
+    options.pop("key", None)
+    return next(source.rows(), None)
+
 class Gate:
     def __init__(self):
         self._passed = 0

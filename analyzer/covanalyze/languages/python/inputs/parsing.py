@@ -20,6 +20,7 @@ from covanalyze.languages.python.inputs import (
     library_factories,
     measured_factories,
     receivers,
+    stubs,
 )
 from covanalyze.languages.python.inputs.hints import BY_CLASS
 from covanalyze.languages.python.program import foreign_names, names
@@ -298,6 +299,8 @@ class _ValueParser:
             return Datum(Type("code", dotted), f"{dotted}({ast.unparse(call).partition('(')[2]}")
         if dotted == library_factories.Namespace.name and not self._strictly:
             options = [library_factories.Namespace(dict.fromkeys(_keywords(call), ANY)).type]
+        elif name == "iter" and not self._strictly:
+            options, dotted = [stubs.ITERATOR], name
         elif not self._strictly:
             options += (
                 [callee.cls.type]

@@ -33,7 +33,7 @@ _BUILT_IN: dict[type, Type] = {
 _ZONE = library_factories.made_by(
     "datetime.timezone", library_factories.LibraryFactory("datetime.timezone.utc", None)
 )
-_ITERATOR = library_factories.made_by(
+ITERATOR = library_factories.made_by(
     "Iterator", library_factories.LibraryFactory("iter", [Parameter("items", _BUILT_IN[list])])
 )
 
@@ -175,7 +175,7 @@ class StubTypeProvider:
         if function == "len":
             return library.STR
         if function == "next":
-            return _ITERATOR
+            return ITERATOR
         if function in ("dict", "copy.copy", "copy.deepcopy"):
             return _BUILT_IN[dict]
         return next(iter(looked_up(TAKES, function)), None)
