@@ -35,7 +35,8 @@ def test_verdicts_on_random_java_hold_on_the_jvm(tmp_path):
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("if (a)is not(b): pass", ["(a)is(b)", "((a)is not(b)) or True", "((a)is not(b)) and False"]),
+        ("x = (a)is not(b)", ["(a)is(b)"]),
+        ("if a: pass", ["not a", "(a) or True", "(a) and False"]),
         ("x = (a  # and\n    + b)", ["a  # and\n    - b"]),
         ("x = a | b | a", ["a & b"]),
         ("x = 'n: ' + a", []),

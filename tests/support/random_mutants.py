@@ -1,7 +1,7 @@
 """Checking the verdicts on the mutants of random programs against CPython and the JVM.
 
-Each mutant's source is really run. One that is called equivalent must behave as the original does on
-hundreds of inputs, and one that is called caught must not, on the row that is named for it.
+Each mutant's source is really run. One that is called equivalent must behave as the original does
+on hundreds of inputs, and one that is called caught must not, on the row that is named for it.
 """
 
 import copy
