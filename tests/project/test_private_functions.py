@@ -253,3 +253,13 @@ def test_java_needs_reflection_only_for_what_no_caller_reaches(tmp_path):
     results = run_junit(files, [tmp_path / "Shop.java"], tmp_path)
     assert results["passed"]
     assert (results["failed"], results["disabled"]) == ([], [])
+
+
+def test_a_constructor_that_gets_no_test_stands_in_for_none(tmp_path):
+    source = """class Box {
+        int size = initial();
+        Box() {}
+        private static int initial() { return Math.max(3, 4); }
+    }"""
+    write(tmp_path, {"Box.java": source})
+    assert '"initial"' in "".join(analyze(tmp_path / "Box.java").render("junit").values())

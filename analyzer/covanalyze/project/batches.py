@@ -131,7 +131,7 @@ class Batch:
             yield FileListing("", (), {}, (self._placed(error),))
             return
         diff = _Diff(self.past, language, source, self.scope.settings) if self.past else None
-        graph = CallGraph(language, source, self.lost) if self._writes_tests else None
+        graph = self._call_graph(language, source) if self._writes_tests else None
         indexes = self.indexes
         if indexes is None:
             listing = self._listing(language, source, diff, graph)
@@ -171,6 +171,16 @@ class Batch:
         """Whether the rows may become tests. Those of `pairwise` combine a function's inputs."""
         is_coverage = self.options.criterion not in ("summary", "pairwise")
         return self.step is design and self.options.scripts and is_coverage
+
+    def _is_bare(self, language: Language, function: Function) -> bool:
+        """A function that the user names gets its tests, as does any in an audit."""
+        is_wanted = self.scope.functions or self.scope.written_only
+        return not is_wanted and language.is_bare(function)
+
+    def _call_graph(self, language: Language, source: SourceFile) -> CallGraph:
+        """A function with no tests neither needs those of a caller, nor can stand in for any."""
+        bare = (at for at, each in enumerate(source.functions) if self._is_bare(language, each))
+        return CallGraph(language, source, (*self.lost, *bare))
 
     def _reach_private(
         self, source: SourceFile, graph: CallGraph, indexes: Sequence[int], tests: "CallerTests"
@@ -238,8 +248,7 @@ class Batch:
                 report = tests.design(function, runtime)
             else:
                 report = self.step(language, source, function, self.options, self.label, runtime)
-            if not (self.scope.functions or self.scope.written_only):  # an audit closes every gap
-                report = replace(report, is_bare=language.is_bare(function))
+            report = replace(report, is_bare=self._is_bare(language, function))
             if function.generated or not report.tables:
                 return report
             return with_nested_code(with_guards(report, source.text), source.text)

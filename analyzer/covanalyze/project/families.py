@@ -7,11 +7,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile
 
 
 def _words(text: bytes) -> set[str]:
     return set(re.findall(r"[\w$]+", text.decode("utf-8", "replace")))
+
+
+def _is_named_for_its_class(function: Function) -> bool:
+    """As a Java constructor is. That name stands outside every function in any case."""
+    *owners, name = function.name.split(".")
+    return owners[-1:] == [name]
 
 
 class CallGraph:
@@ -37,7 +44,11 @@ class CallGraph:
         }
         # Any function may come to one that stands in a table, or that decorates another.
         outside = _words(bytes(between))
-        self._held = {at for at in self._naming if not outside.isdisjoint(private[at])}
+        self._held = {
+            at
+            for at in self._naming
+            if not (outside.isdisjoint(private[at]) or _is_named_for_its_class(written[at]))
+        }
 
     def _rings(self, index: int) -> Iterator[list[int]]:
         """The functions that lead to it through private ones alone: in one call, in two, …"""
