@@ -263,3 +263,18 @@ def test_a_constructor_that_gets_no_test_stands_in_for_none(tmp_path):
     }"""
     write(tmp_path, {"Box.java": source})
     assert '"initial"' in "".join(analyze(tmp_path / "Box.java").render("junit").values())
+
+
+def test_a_caller_that_fails_afterwards_does_not_stand_in(tmp_path):
+    source = """
+def _sign(n: int) -> str:
+    return "minus" if n < 0 else "plus"
+
+def label(n: int) -> str:
+    try:
+        word = _sign(n)
+        return word + str(int("1" if n < 0 else "one"))
+    except ValueError:
+        raise KeyError(n) from None
+"""
+    assert private_calls(pytest_file(tmp_path, source)) == {"_sign"}

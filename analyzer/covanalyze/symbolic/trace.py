@@ -110,6 +110,8 @@ class Trace:
     # limits, the label of the edge that it would be at, with that edge's subject.
     breaches: list[Breach] = field(default_factory=list)
     edges: dict[str, str] = field(default_factory=dict)
+    # If the last call of `Limits.callee` returned: how many evaluations there were by then.
+    callee_returned: int | None = None
 
     def cause_of(self, name: str) -> Cause | None:
         return self.causes.get(name.partition(".")[0])

@@ -13,7 +13,7 @@ from covanalyze.ir.data import Cause, Given, Inputs
 from covanalyze.ir.mutants import Fault
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import DEFAULT
-from covanalyze.suite.pool import Grade
+from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.search.aiming import Aimer
 from covanalyze.suite.search.fuzzing import Fuzzer
 from covanalyze.suite.search.strategy import Search
@@ -98,6 +98,17 @@ def _root(given: Given) -> str:
     return str(given.target[0]) if given.kind == "field" else re.split(r"[.(\[]", given.name)[0]
 
 
+def _with_discarded_result_marked(row: Row) -> Row:
+    """The callee returns, something else fails, and the caller's handler raises in turn. That
+    shows no more of the callee than if the exception had not been caught."""
+    returned = row.run.trace.callee_returned
+    if returned is None or row.grade != Grade.CLEAN or row.outcome.kind != "raises":
+        return row
+    later = (step for step in row.route.steps[returned:] if step.decision.kind == "try")
+    is_handled = any(step.outcome in range(len(step.decision.labels)) for step in later)
+    return replace(row, grade=Grade.CALLEE_RAISES) if is_handled else row
+
+
 class CallerSearch(Search):
     """A short search, for a subject with a `callee`. It proves nothing: a goal that this caller
     cannot reach is still feasible for the callee.
@@ -115,7 +126,7 @@ class CallerSearch(Search):
     ) -> None:
         self._lessons = lessons
         self._suffices = suffices
-        super().__init__(subject)
+        super().__init__(subject, _with_discarded_result_marked)
         self.prover.trace = Trace(gap=Cause("unmodelled", "the callee's other callers"))
         self.judge.faults = faults
 

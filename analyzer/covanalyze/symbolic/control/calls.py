@@ -111,6 +111,8 @@ def activate(
     finally:
         m.stack.pop()
         m.recording, m.context, m.line = outer
+    if function is m.limits.callee and context is not None:
+        m.trace.callee_returned = len(m.trace.evaluations) if returns else None
     for state, _ in m.throws[thrown:]:
         state.locals = caller.copy() if m.catching else {}
     for state, _ in returns:
