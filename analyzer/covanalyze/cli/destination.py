@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from covanalyze.base.digests import COVANALYZE, read_stamp, stamped
 from covanalyze.base.errors import InputError
@@ -54,6 +55,14 @@ def _is_stream(path: Path) -> bool:
     """Whether writing adds to it and destroys nothing."""
     mode = os.stat(path).st_mode if os.path.exists(path) else 0
     return stat.S_ISCHR(mode) or stat.S_ISFIFO(mode) or _standard_stream(path) is not None
+
+
+class Replaced(NamedTuple):
+    """A file of our tests that has been written again, with other contents."""
+
+    path: Path
+    old: bytes
+    new: bytes
 
 
 @dataclass(frozen=True)
@@ -137,7 +146,7 @@ class Destination:
             return "it holds the tests of another covanalyze command"
         return None
 
-    def write(self, report: str | bytes | dict[str, str], rendered: bool = True) -> None:
+    def write(self, report: str | bytes | dict[str, str], rendered: bool = True) -> list[Replaced]:
         """Several files come by their paths under the folder. None is written unless all may be.
 
         Another module's tests come by absolute paths. A terminal shows Markdown `rendered`.
@@ -150,9 +159,12 @@ class Destination:
             contents = {"": self._as_one(contents)}
         if self.path is None:
             print_report(contents[""], self.format if rendered else "text")
-            return
+            return []
         self.check(contents)  # again, since someone may have been at work during the analysis
+        replaced = []
         for name, data in contents.items():
+            if (old := self._earlier_tests(self.path / name)) and old != data:
+                replaced.append(Replaced(self.path / name, old, data))
             if stream := _standard_stream(self.path / name):
                 with open(stream, "wb", closefd=False) as file:
                     file.write(data)
@@ -160,6 +172,16 @@ class Destination:
                 replace_file(self.path / name, data)
         if any(map(os.path.isabs, contents)):
             print_note(f"the tests went to each module's own test folder, not all to {self.path}")
+        return replaced
+
+    def _earlier_tests(self, file: Path) -> bytes | None:
+        if self.format not in TEST_FORMATS or not os.path.isfile(file) or _is_stream(file):
+            return None
+        try:
+            data = read_bytes(file, _LARGEST_OUTPUT)
+        except InputError:  # `--force` replaces it all the same
+            return None
+        return data if read_stamp(data) else None
 
     def _stamped(self, content: str | bytes) -> bytes:
         whole = stamped(content, self.format, self.writer)

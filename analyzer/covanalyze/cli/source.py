@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -119,7 +120,13 @@ def publish(
         # With nothing but errors, an earlier report is worth more than an empty one.
         worth = report.functions or not report.errors or request.style.format in ("json", "sarif")
         if worth and (request.destination.path or not request.quiet):
-            request.destination.write(render(report, request.style))
+            replaced = request.destination.write(render(report, request.style))
+            if replaced and not request.quiet:
+                from covanalyze.cli.regenerating import print_changes
+                from covanalyze.project.replaying import replay
+
+                again = partial(replay, report=report, scope=request.scope)
+                print_changes(replaced, request.style.format, request.style.lang, again)
     finally:
         print_errors([*report.errors, *_run_warnings(report)])
     failures = list(failed)

@@ -80,7 +80,10 @@ def command(
     report = render(result, destination.format, lang, destination.home)
     if destination.folder and isinstance(report, str):
         report = {_pytest_name(model): report}
-    destination.write(report)
+    if replaced := destination.write(report):
+        from covanalyze.cli.regenerating import print_changes
+
+        print_changes(replaced, destination.format, lang)
     for line in notices.for_standard_error(result.notices, destination.format, lang):
         click.echo(line, err=True)
 

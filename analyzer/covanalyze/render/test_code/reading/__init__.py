@@ -1,0 +1,1 @@
+"""Generated tests read back, to tell what regenerating them has changed."""
