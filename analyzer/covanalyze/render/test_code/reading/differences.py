@@ -64,7 +64,9 @@ def _by_subject(calls: Sequence[CheckedCall]) -> dict[str, list[Expectation]]:
 
 def _differences(old: Sequence[CheckedCall], new: Sequence[CheckedCall]) -> Iterator[Difference]:
     before, now = _by_subject(old), _by_subject(new)
-    endings = {it.value.startswith(RAISES) for side in (before, now) for it in side.get(OUTCOME, ())}
+    endings = {
+        it.value.startswith(RAISES) for side in (before, now) for it in side.get(OUTCOME, ())
+    }
     # A set-up call has no checks, and says nothing against a test that has some.
     is_tested = all(any(it.is_last or it.expectations[1:] for it in side) for side in (old, new))
     for subject in dict.fromkeys([*before, *now]):
@@ -84,7 +86,9 @@ def _changed(
     call: CheckedCall, old: Sequence[Expectation], new: Sequence[Expectation], is_tested: bool
 ) -> Iterator[Difference]:
     for after in dict.fromkeys(each.after for each in new):
-        first, second = ({it.same_value: it for it in side if it.after == after} for side in (old, new))
+        first, second = (
+            {it.same_value: it for it in side if it.after == after} for side in (old, new)
+        )
         if len(first) != 1 or len(second) != 1 or first.keys() == second.keys():
             continue
         (was,), (now,) = first.values(), second.values()

@@ -13,7 +13,9 @@ from covanalyze.render.test_code.reading.expectations import (
     tokens,
 )
 
-_LITERAL_OR_GAP = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?<=\()\s+|\s+(?=[.)])|(\s+)""")
+_LITERAL_OR_GAP = re.compile(
+    r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?<=\()\s+|\s+(?=[.)])|(\s+)"""
+)
 _ESCAPE = re.compile(r"\\\\|\\u((?!00[0-9]|[dD][89a-fA-F])[0-9a-fA-F]{4})")
 _WITH_A_VALUE = ("assertEquals", "assertSame", "assertArrayEquals")
 _IMPLIED = {
@@ -40,7 +42,9 @@ def read(text: str) -> list[CheckedCall]:
 
 def _text(node: Syntax | None) -> str:
     """On one line, and the same whether or not the file's encoding needed escapes."""
-    flat = _LITERAL_OR_GAP.sub(lambda it: " " if it[1] else it[0].strip(), node.text if node else "")
+    flat = _LITERAL_OR_GAP.sub(
+        lambda it: " " if it[1] else it[0].strip(), node.text if node else ""
+    )
     return _ESCAPE.sub(lambda it: chr(int(it[1], 16)) if it[1] else it[0], flat)
 
 
@@ -49,43 +53,37 @@ def _parts(node: Syntax | None) -> list[Syntax]:
 
 
 def _arguments(call: Syntax | None) -> list[Syntax]:
-    return _parts(call.field("arguments")) if call else []
-
-
-def _is_annotated(member: Syntax, names: str) -> bool:
-    modifiers = (each for each in member.children if each.kind == "modifiers")
-    marks = (_text(it.field("name")) for each in modifiers for it in each.children)
-    return any(re.fullmatch(rf"([\w.]+\.)?({names})", each) for each in marks)
+    return _parts(call.get("arguments")) if call else []
 
 
 def _of_lambda(node: Syntax) -> Syntax:
     """The expression that it evaluates."""
-    body = node.field("body") or node
+    body = node.get("body") or node
     if body.kind == "block" and _parts(body):
         statement = _parts(body)[0]
-        declarator = statement.field("declarator")
-        return (declarator.field("value") if declarator else _parts(statement)[0]) or body
+        declarator = statement.get("declarator")
+        return (declarator.get("value") if declarator else _parts(statement)[0]) or body
     return body
 
 
 class _Class:
     def __init__(self, node: Syntax, package: str, data: bytes) -> None:
         self.package, self.data = package, data
-        self._members = _parts(node.field("body"))
+        self._members = _parts(node.get("body"))
         self._methods = {
-            _text(each.field("name")): each
+            _text(each.get("name")): each
             for each in self._members
             if each.kind == "method_declaration"
         }
 
     def calls(self) -> Iterator[CheckedCall]:
         for name, method in self._methods.items():
-            if _is_annotated(method, "Test|ParameterizedTest"):
+            if method.modifiers & {"@Test", "@ParameterizedTest"}:
                 for values in self._parameter_sets(method):
                     yield from _Test(self, name, values).calls(method)
 
     def _parameter_sets(self, method: Syntax) -> Iterator[dict[str, str]]:
-        names = [_text(each.field("name")) for each in _parts(method.field("parameters"))]
+        names = [_text(each.get("name")) for each in _parts(method.get("parameters"))]
         source = re.search(r'MethodSource\("([^"]+)"', method.text)
         if not names:
             yield {}
@@ -97,13 +95,13 @@ class _Class:
     def shared_set_up(self, test: Syntax) -> list[str]:
         """The fields, and the statements that run before each test, which concern this one."""
         fields = {
-            _text(declarator.field("name")): _text(each)
+            _text(declarator.get("name")): _text(each)
             for each in self._members
-            if each.kind == "field_declaration" and (declarator := each.field("declarator"))
+            if each.kind == "field_declaration" and (declarator := each.get("declarator"))
         }
-        used = fields.keys() & tokens(_text(test.field("body")))
-        before = (each for each in self._methods.values() if _is_annotated(each, "BeforeEach"))
-        statements = (_text(it) for each in before for it in _parts(each.field("body")))
+        used = fields.keys() & tokens(_text(test.get("body")))
+        before = (each for each in self._methods.values() if "@BeforeEach" in each.modifiers)
+        statements = (_text(it) for each in before for it in _parts(each.get("body")))
         own = [each for each in statements if tokens(each)[:1] in [[it] for it in used]]
         return [*(fields[name] for name in sorted(used) if "Mock" not in fields[name]), *own]
 
@@ -117,7 +115,7 @@ class _Test:
     def calls(self, method: Syntax) -> Iterator[CheckedCall]:
         for each in self._class.shared_set_up(method):
             self._reading.arrange(each)
-        self._block(_parts(method.field("body")), RETURNS)
+        self._block(_parts(method.get("body")), RETURNS)
         self._check_calls()
         return self._reading.calls()
 
@@ -130,14 +128,14 @@ class _Test:
 
     def _block(self, statements: Sequence[Syntax], outcome: str | None) -> None:
         for each in statements:
-            declarator = each.field("declarator")
+            declarator = each.get("declarator")
             if each.kind.startswith("try_"):
-                for resource in _parts(each.field("resources")):
+                for resource in _parts(each.get("resources")):
                     self._reading.arrange(self._of(resource))
                 is_caught = any(it.kind == "catch_clause" for it in each.children)
-                self._block(_parts(each.field("body")), None if is_caught else outcome)
-            elif declarator and (value := declarator.field("value")):
-                self._declaration(_text(declarator.field("name")), value, outcome)
+                self._block(_parts(each.get("body")), None if is_caught else outcome)
+            elif declarator and (value := declarator.get("value")):
+                self._declaration(_text(declarator.get("name")), value, outcome)
             elif each.kind == "expression_statement":
                 self._expression(_parts(each)[0], outcome)
             else:
@@ -145,7 +143,7 @@ class _Test:
 
     def _declaration(self, name: str, value: Syntax, outcome: str | None) -> None:
         text = self._of(value)
-        if _text(value.field("name")) == "assertThrows":
+        if _text(value.get("name")) == "assertThrows":
             self._expression(value, outcome)
         elif name in ("result", "ignored"):
             self._act(value, outcome)
@@ -153,7 +151,7 @@ class _Test:
             self._reading.declare(name, text, can_be_inlined=not text.startswith("mock("))
 
     def _expression(self, node: Syntax, outcome: str | None) -> None:
-        text, name, arguments = self._of(node), _text(node.field("name")), _arguments(node)
+        text, name, arguments = self._of(node), _text(node.get("name")), _arguments(node)
         if name == "assertThrows":
             error = self._of(arguments[0]).removesuffix(".class")
             self._act(_of_lambda(arguments[1]), RAISES + error)
@@ -182,22 +180,22 @@ class _Test:
 
     def _verification(self, node: Syntax) -> bool:
         """Takes note of it, if that is what the expression is."""
-        name, owner = _text(node.field("name")), node.field("object")
+        name, owner = _text(node.get("name")), node.get("object")
         if re.fullmatch("verifyNo(More)?Interactions", name):
             self._reading.check(f"{self._of(_arguments(node)[0])}.*()", "[]")
             return True
         if name == "verify" and owner:  # a static method
             action, *mode = _arguments(node)
             call = _of_lambda(action)
-            mock = self._of(call.field("object"))
-        elif owner and _text(owner.field("name")) == "verify":
+            mock = self._of(call.get("object"))
+        elif owner and _text(owner.get("name")) == "verify":
             target, *mode = _arguments(owner)
             call, mock = node, self._of(target)
         else:
             return False
         times = ", ".join(map(self._of, mode))
         passed = re.sub(r"[\w$]+\.capture\(\)", "…", ", ".join(map(self._of, _arguments(call))))
-        made = self._verified.setdefault(f"{mock}.{_text(call.field('name'))}()", [])
+        made = self._verified.setdefault(f"{mock}.{_text(call.get('name'))}()", [])
         if count := re.fullmatch(r"times\((\d)\)|never\(\)|", times):
             made += [f"({passed})"] * int(count[1] or not times)
         else:

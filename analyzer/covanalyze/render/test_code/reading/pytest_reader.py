@@ -15,7 +15,9 @@ from covanalyze.render.test_code.reading.expectations import (
 
 _SINGLY_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'((?:\\.|[^'\\])*)'""")
 _NEW_MOCK = re.compile(r"mock\.(?:create_autospec|\w*Mock)\(")
-_PATCH = re.compile(r'mock\.patch(?:\.object)?\((?:\w+, )?"(?:[\w.]+\.)?(\w+)", (\w+|mock\.\w+\(\))[,)]')
+_PATCH = re.compile(
+    r'mock\.patch(?:\.object)?\((?:\w+, )?"(?:[\w.]+\.)?(\w+)", (\w+|mock\.\w+\(\))[,)]'
+)
 # What checks call in order to look at a value.
 _LOOKING = re.compile(r"len|callable|getattr|list|math\.isnan|json\.loads|\w+\.copy")
 _PRINTED = ("capsys.readouterr().out", "output.getvalue()")
@@ -252,7 +254,9 @@ class _Test:
                 subject, value = test, "True"
         text, reading = self._of(subject), self._reading
         calls = (each for each in ast.walk(subject) if isinstance(each, ast.Call))
-        may_act = text not in _PRINTED and not all(_LOOKING.fullmatch(_text(it.func)) for it in calls)
+        may_act = text not in _PRINTED and not all(
+            _LOOKING.fullmatch(_text(it.func)) for it in calls
+        )
         if not reading.has_acted or may_act or (starts_paragraph and reading.has_checked):
             self._act(subject, value)
         elif made := re.fullmatch(r"(.*)\.call_args_list(\[\d+:\])?", text):
