@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from support.command import ROOT, run
-from support.generated import run_pytest, unwrapped
+from support.generated import assert_tidy, run_pytest, unwrapped
 
 SERVICES = ROOT / "fixtures" / "services"
 
@@ -44,8 +44,15 @@ def generate(name, *options):
     target = Path(f"test_{source.stem}.py")
     result = run("branch", source, "--jobs", 1, "--fail-on", "dead,unknown", "-o", target, *options)
     assert result.exit_code == 0, result.stderr
+    assert_tidy(".", target)
     text = unwrapped(target.read_text("utf-8"))
-    faults = ("mark.skip", "Nothing is asserted", "raises(AttributeError", "raises(TypeError")
+    faults = (
+        "mark.skip",
+        "Nothing is asserted",
+        "exact result",
+        "raises(AttributeError",
+        "raises(TypeError",
+    )
     assert [each for each in faults if each in text] == [], text
     module = ".".join(source.with_suffix("").parts)
     assert _patched(text, module) & _own_names(source) == set()

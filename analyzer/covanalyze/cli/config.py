@@ -125,7 +125,8 @@ def _value(config: Config, key: str, option: click.Option, value: Any) -> Any:
         raise InputError(f"{key} holds a null character", str(config.path))
     texts = [item if option.is_flag else str(item) for item in items]
     if isinstance(option.type, click.Path):
-        texts = [str(config.path.parent / text) for text in texts]
+        # A slash at the end of `output` says that it is a folder.
+        texts = [str(config.path.parent / it) + "/" * it.endswith("/") for it in texts]
         for text in texts if flag != "output" else ():  # which is checked as it is used
             check_inside(Path(text), config.path, key)
     elif flag == "python" and os.path.exists(config.path.parent / texts[0]):  # else a command

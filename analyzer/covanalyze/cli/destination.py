@@ -79,10 +79,16 @@ class Destination:
     config: Path | None = None
     writer: str = COVANALYZE
     recognises: Callable[[Path], bool] = lambda _: False
+    # Whether `path` was written with a slash at its end.
+    has_slash: bool = False
 
     @property
     def folder(self) -> Path | None:
-        return self.path if self.path and is_folder(self.path, self.format) else None
+        return (
+            self.path
+            if self.path and (self.has_slash or is_folder(self.path, self.format))
+            else None
+        )
 
     @property
     def home(self) -> Path | None:

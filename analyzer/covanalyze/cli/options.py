@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,8 +12,9 @@ from click.core import ParameterSource
 
 from covanalyze.base.charsets import python_codec
 from covanalyze.base.digests import read_stamp
+from covanalyze.base.errors import InputError
 from covanalyze.base.files import read_bytes
-from covanalyze.cli.destination import Destination, real
+from covanalyze.cli.destination import TEST_FORMATS, Destination, real
 from covanalyze.cli.output import choose_format, implied_format
 from covanalyze.criteria.options import ALIASES, Options
 from covanalyze.project.scope import AnalysisScope
@@ -22,6 +23,17 @@ from covanalyze.render.formats import FORMATS, FolderStyle
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+
+class _Output(click.Path):
+    """A `Path` forgets the slash at its end, which says that a folder is meant."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if ctx and isinstance(value, str) and value.endswith(("/", os.sep)):
+            ctx.meta[_NAMES_A_FOLDER] = True
+        return super().convert(value, param, ctx)
+
+
+_NAMES_A_FOLDER = "covanalyze.output_is_a_folder"
 _PATH = click.Path(path_type=Path, readable=False)
 _CHECKS = ("dead", "unknown")
 
@@ -86,8 +98,8 @@ output_options = _group(
     click.option(
         "-o",
         "--output",
-        type=_PATH,
-        help="A file, whose extension implies the format; for tests, also a folder.",
+        type=_Output(path_type=Path, readable=False),
+        help="A file, whose extension implies the format; or a folder for tests, as in tests/.",
     ),
     click.option(
         "--force",
@@ -241,11 +253,16 @@ def read_scope(values: dict[str, Any]) -> AnalysisScope:
 def read_destination(
     values: dict[str, Any], offered: Collection[str], default: str = "markdown"
 ) -> Destination:
-    """The extension of `-o` outranks a format that only a configuration file names."""
+    """What `-o` implies outranks a format that only a configuration file names."""
     ctx = click.get_current_context()
     named, output = values["format_name"], values["output"]
+    has_slash = ctx.meta.get(_NAMES_A_FOLDER, False)
+    is_for_tests = has_slash or (output and os.path.isdir(output) and "test" in output.name.lower())
     if ctx.get_parameter_source("format_name") is ParameterSource.DEFAULT_MAP:
-        named = None if implied_format(output) else named
+        is_outranked = implied_format(output) or (is_for_tests and named not in TEST_FORMATS)
+        named = None if is_outranked else named
+    if is_for_tests and not named and "pytest" in offered:
+        named = _format_of_tests(values["paths"], values.get("exclude", ()))
     if output and any(_is_input(output, path) for path in values["paths"]):
         raise click.UsageError(
             f"-o names an input file, {output}, which the report would replace. Not even "
@@ -253,9 +270,21 @@ def read_destination(
         )
     configured = ctx.get_parameter_source("output") is ParameterSource.DEFAULT_MAP
     config = ctx.meta["covanalyze.config"] if configured else None
-    return Destination(
-        output, choose_format(named, output, offered, default), values["force"], config
-    )
+    chosen = choose_format(named, output, offered, default)
+    if has_slash and chosen not in TEST_FORMATS:
+        raise InputError("cannot write: it is a folder; name a file", str(output))
+    return Destination(output, chosen, values["force"], config, has_slash=has_slash)
+
+
+def _format_of_tests(paths: Sequence[Path], exclude: Sequence[str]) -> str:
+    from covanalyze.project.discovery import find_sources
+
+    suffixes = {each.suffix.lower() for each in (*paths, *find_sources(paths, exclude)[0])}
+    if suffixes >= {".py", ".java"}:
+        raise click.UsageError(
+            "there are both Python and Java sources: give --format pytest or --format junit"
+        )
+    return "junit" if ".java" in suffixes else "pytest"
 
 
 def _is_input(output: Path, path: Path) -> bool:

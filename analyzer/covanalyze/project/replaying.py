@@ -33,7 +33,7 @@ class EarlierCall(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """The name of the exception that it `raises` now. Or else its result, unless that is the same."""
+    """The exception that it `raises` now. Or else its result, unless that is the same."""
 
     raises: str | None = None
     returns: str | None = None

@@ -3,7 +3,7 @@
 import pytest
 
 from support.command import run, run_json, write
-from support.generated import run_pytest
+from support.generated import assert_tidy, run_pytest
 from support.verdicts import FIXTURES
 
 AWKWARD = {
@@ -103,6 +103,7 @@ def test_generated_files_pass(tmp_path, monkeypatch):
     assert done.returncode == 0 and " passed" in done.stdout, done.stdout
     assert "the call may have outside effects" in done.stdout
     assert (tmp_path / "precious.txt").exists()
+    assert_tidy(tmp_path, "tests/test_awkward.py", "tests/test_outside.py")
     awkward = (tmp_path / "tests/test_awkward.py").read_text("utf-8")
     assert "math.isnan(result[0])" in awkward
     assert 'undecorated(hidden, "hidden")(' in awkward
@@ -197,6 +198,7 @@ def test_tests_pass_anywhere(tmp_path, monkeypatch, kind, passed, shows):
     monkeypatch.setenv("TZ", "EAST-13")
     done = run_pytest(tmp_path)
     assert done.returncode == 0 and f"{passed} passed" in done.stdout, done.stdout
+    assert_tidy(tmp_path, "test_it.py")
     assert shows in (tmp_path / "test_it.py").read_text("utf-8")
 
 
@@ -208,6 +210,7 @@ def test_modules_of_one_name_are_kept_apart(tmp_path, monkeypatch):
     assert run("branch", "a", "b", "c", "--jobs", 1, "-o", "test_it.py").exit_code == 0
     done = run_pytest(tmp_path)
     assert done.returncode == 0 and "3 passed" in done.stdout, done.stdout
+    assert_tidy(tmp_path, "test_it.py")
 
 
 def test_a_date_format_that_is_no_text_is_no_internal_error(tmp_path):

@@ -41,60 +41,54 @@ def compare(old: Sequence[CheckedCall], new: Sequence[CheckedCall]) -> Compariso
         if situation in earlier
         for each in _differences(earlier[situation], calls)
     ]
-    gone = (calls[-1] for situation, calls in earlier.items() if situation not in now)
-    return Comparison(differences, [each for each in gone if each.is_last and each.expectations])
+    gone = {it.situation: it for it in old if it.is_last and it.situation not in now}
+    return Comparison(differences, [each for each in gone.values() if each.expectations])
 
 
 def _by_situation(calls: Sequence[CheckedCall]) -> dict[tuple[str, ...], list[CheckedCall]]:
-    """The test of a call comes after those in which the same call is only a step on the way."""
+    """Without the calls that are only set-up."""
     found = defaultdict[tuple[str, ...], list[CheckedCall]](list)
-    for each in sorted(calls, key=lambda call: call.is_last):
-        found[each.situation].append(each)
-    return {each.situation: found[each.situation] for each in calls}
+    for each in calls:
+        if each.is_last or any(it.value != RETURNS for it in each.expectations):
+            found[each.situation].append(each)
+    return found
 
 
 def _by_subject(calls: Sequence[CheckedCall]) -> dict[str, list[Expectation]]:
     found = defaultdict[str, list[Expectation]](list)
     for each in (it for call in calls for it in call.expectations):
         found[each.same_subject].append(each)
-    for own in found.values():
-        own[:] = [each for each in own if each.value != RETURNS] or own
     return found
 
 
 def _differences(old: Sequence[CheckedCall], new: Sequence[CheckedCall]) -> Iterator[Difference]:
     before, now = _by_subject(old), _by_subject(new)
-    endings = {
-        it.value.startswith(RAISES) for side in (before, now) for it in side.get(OUTCOME, ())
-    }
-    # A set-up call has no checks, and says nothing against a test that has some.
-    is_tested = all(any(it.is_last or it.expectations[1:] for it in side) for side in (old, new))
+    endings = (each for side in (before, now) for each in side.get(OUTCOME, ()))
+    ends_otherwise = len({each.value.startswith(RAISES) for each in endings}) > 1
     for subject in dict.fromkeys([*before, *now]):
         first, second = before.get(subject, []), now.get(subject, [])
         if first and second:
-            yield from _changed(new[-1], first, second, is_tested)
+            yield from _changed(new[0], first, second)
             continue
         only = (first or second)[0]
-        goes_with_the_outcome = len(endings) > 1 and _OF_THE_OUTCOME.search(only.subject)
         # That a call is not made is checked only while another test makes it.
-        if is_tested and not goes_with_the_outcome and only.value != "[]":
+        is_implied = only.value == "[]" and only.subject.endswith("()")
+        if not (is_implied or (ends_otherwise and _OF_THE_OUTCOME.search(only.subject))):
             values = (only.value, None) if first else (None, only.value)
-            yield Difference(new[-1], only.subject, *values)
+            yield Difference(new[0], only.subject, *values)
 
 
 def _changed(
-    call: CheckedCall, old: Sequence[Expectation], new: Sequence[Expectation], is_tested: bool
+    call: CheckedCall, old: Sequence[Expectation], new: Sequence[Expectation]
 ) -> Iterator[Difference]:
     for after in dict.fromkeys(each.after for each in new):
-        first, second = (
-            {it.same_value: it for it in side if it.after == after} for side in (old, new)
-        )
+        first = {each.same_value: each.value for each in old if each.after == after}
+        second = {each.same_value: each.value for each in new if each.after == after}
         if len(first) != 1 or len(second) != 1 or first.keys() == second.keys():
             continue
         (was,), (now,) = first.values(), second.values()
-        values = {was.value, now.value}
-        if RETURNS not in values or any(each.startswith(RAISES) for each in values):
-            yield Difference(call, now.subject, was.value, now.value)
-        elif is_tested and "None" not in values:
-            shown = (None if each == RETURNS else each for each in (was.value, now.value))
-            yield Difference(call, now.subject, *shown)
+        if RETURNS not in (was, now) or was.startswith(RAISES) or now.startswith(RAISES):
+            yield Difference(call, new[0].subject, was, now)
+        elif "None" not in (was, now):  # a test leaves out a `None` that goes without saying
+            values = (None if each == RETURNS else each for each in (was, now))
+            yield Difference(call, OUTCOME, *values)

@@ -66,7 +66,7 @@ class Reading:
         self._test = test
         self._history: list[_Statement] = []
         self._calls: list[CheckedCall] = []
-        # Since the latest call: the variables that checks have declared, and the checks with effects.
+        # Since the latest call: the variables declared, and what else may have had an effect.
         self._aliases: dict[str, str] = {}
         self._after: list[str] = []
         self._canonical: dict[str, str] = {}
@@ -104,7 +104,7 @@ class Reading:
             self.check(OUTCOME, outcome)
 
     def _inlined(self, statements: list[_Statement]) -> list[_Statement]:
-        """Without the variables that are used once. Whether a test has one depends on its checks."""
+        """Without the variables that are used once, which a test has only for its checks."""
         self._canonical = {}
         kept: list[_Statement] = []
         for at, each in enumerate(statements):
