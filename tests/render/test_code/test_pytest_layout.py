@@ -252,6 +252,9 @@ def test_state_tests_are_tidy_too(tmp_path, monkeypatch):
     for name in ("door.py", "gate.mmd"):
         assert run("states", name, "--lang", "ja", "-o", "tests/").exit_code == 0
     assert_tidy(tmp_path, "tests/test_door_states.py", "tests/test_gate_states.py")
+    assert re.search(
+        r"\n\n.*door\.open\(\)", (tmp_path / "tests/test_door_states.py").read_text("utf-8")
+    )
     gate = (tmp_path / "tests/test_gate_states.py").read_text("utf-8")
     assert "def test_開ける_閉める_ends_in_閉(adapter):" in gate and "状態遷移テスト" in gate
 

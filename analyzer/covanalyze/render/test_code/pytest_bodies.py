@@ -1,7 +1,8 @@
 """The statements of one test: arrange, act and assert, each in a paragraph of its own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from covanalyze.languages.python.emit.unparsing import quoted
 from covanalyze.render.common.phrases import Phrasebook
 from covanalyze.render.test_code.pytest_text import indented, paragraphs, printable, with_statement
 from covanalyze.suite.results import Expected
+from covanalyze.tables.source_text import without_strings
 
 _ON_RESULT = re.compile(r"assert ([\w.]+\()*result\b")
 
@@ -28,8 +30,7 @@ def body(script: PythonScript, expected: Expected, why_unknown: str, say: Phrase
     if expected.kind == "unknown":
         key = "result_unchecked" if act.checks else "nothing_checked"
         notes.append(say.text(key, reason=why_unknown))
-    if script.skips_constructor:
-        notes.append(say.text("no_constructor"))
+    script = replace(script, arrange=(*_with_notes(script.arrange, say),))
     comments = [f"# {printable(each)}" for each in notes]
     contexts = [*script.contexts, *act.expecting]
     if not (script.arrange or contexts) and (whole := _in_one_line(act)):
@@ -41,6 +42,13 @@ def body(script: PythonScript, expected: Expected, why_unknown: str, say: Phrase
     else:
         lines = arranged(script, contexts, [act.statement], after=act.checks)
     return [*comments, *lines]
+
+
+def _with_notes(lines: Sequence[str], say: Phrasebook) -> Iterator[str]:
+    for line in lines:
+        if ".__new__(" in without_strings(line):
+            yield f"# {say.text('no_constructor')}"
+        yield line
 
 
 def _in_one_line(act: _Act) -> str | None:
@@ -107,7 +115,7 @@ def _merged(lines: Sequence[str]) -> list[str]:
     for line in lines:
         made = re.fullmatch(r"(\w+) = mock\.\w*Mock\(\)", merged[-1]) if merged else None
         given = made and re.fullmatch(rf"{made[1]}\.(return_value|side_effect) = (.*)", line)
-        if made and given and not re.search(rf"\b{made[1]}\b", given[2]):
+        if made and given and not re.search(rf"\b{made[1]}\b", without_strings(given[2])):
             merged[-1] = f"{made[0][:-1]}{given[1]}={given[2]})"
         else:
             merged.append(line)

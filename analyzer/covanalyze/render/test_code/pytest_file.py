@@ -83,7 +83,7 @@ class _File:
         at_top = [self._imports.are_all_at_top(_source(function), row.script) for row in rows]
         for index, (case, script) in enumerate(rows):
             named = re.fullmatch(r"[\w.]+", script.callee or "") and "self" not in case.inputs
-            is_plain = named and script.arguments and at_top[index] and not script.skips_constructor
+            is_plain = named and script.arguments and at_top[index]
             key = (script.callee, len(script.arguments)) if is_plain else index
             groups.setdefault(key, []).append(index)
         scripts = [

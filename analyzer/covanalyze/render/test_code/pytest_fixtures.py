@@ -67,7 +67,7 @@ def without(script: PythonScript, fixtures: Sequence[Fixture]) -> PythonScript:
     instead = dict(pair for each in fixtures for pair in each.replaces)
 
     def left(lines: Sequence[str]) -> tuple[str, ...]:
-        return tuple(filter(None, (instead.get(line, line) for line in lines)))
+        return tuple(instead.get(line, line) for line in lines if instead.get(line) != "")
 
     return replace(
         script,

@@ -15,7 +15,7 @@ from covanalyze.languages.python.emit import constructors, set_up
 from covanalyze.languages.python.emit.importing import has_utc_constant, with_import_plan
 from covanalyze.languages.python.emit.mock_objects import MockObjects
 from covanalyze.languages.python.emit.python_script import PythonScript
-from covanalyze.languages.python.emit.unparsing import Unparser, quoted, snake_case
+from covanalyze.languages.python.emit.unparsing import Unparser, quoted, variable_like
 from covanalyze.languages.python.globals.variables import GlobalVariable
 from covanalyze.languages.python.inputs.entry_points import EntryPoint
 from covanalyze.languages.python.inputs.receivers import Prepared
@@ -40,6 +40,7 @@ _RESERVED = words(
 )
 # pytest would take an imported name that starts so for a test or a fixture of its own.
 _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")
+_UTC = "datetime.timezone.utc"
 _PORTABLE_UTC = "UTC = datetime.timezone(datetime.timedelta(0))"
 
 
@@ -86,7 +87,7 @@ class ScriptBuilder(Unparser):
         self.globals_set: list[tuple[str, str, str]] = []
         # Whether `saving` imports a module.
         self.imports_late = False
-        self.clears_caches = self.skips_constructor = False
+        self.clears_caches = False
         self._names: dict[object, str] = {}
         self._modules = {entry.module: None}
 
@@ -117,6 +118,8 @@ class ScriptBuilder(Unparser):
         )
 
     def library_name(self, dotted: str) -> str:
+        if dotted == _UTC:
+            return self._utc()
         if dotted == "decimal.Decimal":
             self.imports["from decimal import Decimal"] = None
             return "Decimal"
@@ -169,7 +172,9 @@ class ScriptBuilder(Unparser):
         is_standard = module.name.partition(".")[0] in sys.stdlib_module_names
         # In `cart.py`, the name `cart` is better kept for an instance of `Cart`.
         classes = (each.name for each in module.scope.all(ast.ClassDef))
-        is_taken = name in map(snake_case, classes) or name.startswith(_COLLECTED)
+        is_taken = name in (
+            variable_like(it, is_instance=True) for it in classes
+        ) or name.startswith(_COLLECTED)
         is_taken |= not self.is_free(name)
         variable = self.local(module, f"module_{name}" if is_taken else name)
         if is_hidden or is_standard or not _is_importable_by_name(module):
@@ -227,18 +232,19 @@ class ScriptBuilder(Unparser):
         return self.mocking("ANY")
 
     def bare(self, cls: UserClass, name: str) -> str:
-        if constructors.does_nothing(cls):
-            return f"{name}()"
-        self.skips_constructor = True
-        return super().bare(cls, name)
+        return f"{name}()" if constructors.does_nothing(cls) else super().bare(cls, name)
 
     def measured(self, source: str) -> str:
+        text = super().measured(source)
+        return text.replace(_UTC, self._utc()) if _UTC in text else text
+
+    def _utc(self) -> str:
         """Linters ask for `datetime.UTC`, which a project that supports Python 3.10 cannot use."""
-        text, older = super().measured(source), "datetime.timezone.utc"
-        if older not in text or has_utc_constant(self.entry.module):
-            return text.replace(older, "datetime.UTC")
+        self.imports["import datetime"] = None
+        if has_utc_constant(self.entry.module):
+            return "datetime.UTC"
         self.helper(_PORTABLE_UTC)
-        return text.replace(older, "UTC")
+        return "UTC"
 
     def prepared(self, datum: Datum, path: str, made: str) -> str:
         return made  # `unparse` adds the calls as statements
@@ -252,7 +258,11 @@ class ScriptBuilder(Unparser):
             is_receiver = any(
                 it.name == path and it.role == "receiver" for it in self.entry.parameters
             )
-            wanted = snake_case(datum.type.name) if is_receiver else self.mocks.variable_for(path)
+            wanted = (
+                variable_like(datum.type.name, is_instance=True)
+                if is_receiver
+                else self.mocks.variable_for(path)
+            )
             self.arrange.append(f"{self.local(('input', path), wanted)} = {text}")
             if is_prepared:
                 self.arrange += set_up.statements(self, datum, path, self._names["input", path])

@@ -55,6 +55,4 @@ class PythonScript(Script):
     is_procedure: bool = False
     # Of a row with an unknown result: whether the call is known to return.
     returns_normally: bool = False
-    # Whether an object in it is made without its constructor.
-    skips_constructor: bool = False
     skip_reason: SkipReason | None = None

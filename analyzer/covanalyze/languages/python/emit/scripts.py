@@ -27,6 +27,9 @@ from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.types import ITERATOR
 from covanalyze.languages.python.semantics.exceptions import Exceptions
 
+# As `checks.field_of` reads one.
+_ATTRIBUTE = re.compile(r'(?:\.|getattr\([^"]*")(\w+)')
+
 
 def _is_constructed(datum: Datum) -> bool:
     """Whether building it runs the user's code."""
@@ -145,7 +148,7 @@ def _is_procedure(entry: EntryPoint) -> bool:
 
 def _checks_need_patches(stubs: StubWriter, checks: list[str]) -> bool:
     """A check may read a patched attribute, or take items from an iterator that runs the code."""
-    read = {name for line in checks for name in re.findall(r'[."](\w+)', line)}
+    read = {name for line in checks for name in _ATTRIBUTE.findall(line)}
     read |= {"__eq__", "__getattr__", "__getattribute__", "__getitem__", "__iter__", "__len__"}
     return bool(read & stubs.patched_members) or any("list(" in line for line in checks)
 
@@ -249,7 +252,6 @@ def write(
         checks_need_patches=_checks_need_patches(stubs, checks),
         is_procedure=_is_procedure(entry),
         returns_normally=outcome.kind == "unknown" and outcome.is_set_up_stubbed is not None,
-        skips_constructor=builder.skips_constructor,
     )
     script = builder.importing(script)
     if script.skipped is None and (why := _why_deleted(function)):

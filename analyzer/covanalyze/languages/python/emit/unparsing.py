@@ -60,7 +60,7 @@ def snake_case(name: str) -> str:
 
 def variable_like(name: str, is_instance: bool = False) -> str:
     """`HTTPClient` gives `http_client_class`, or for one of its instances `http_client`."""
-    words = snake_case(re.sub(r"(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", name)).replace(".", "_")
+    words = snake_case(re.sub(r"(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", "_", name)).replace(".", "_")
     is_class = not is_instance and re.match(r"_*[A-Z].*[a-z]", name)
     return words.strip("_") + "_class" * bool(is_class)
 
