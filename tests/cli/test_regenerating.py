@@ -145,6 +145,12 @@ def test_only_the_same_call_after_the_same_set_up_is_compared(old, new, expected
     assert found == ([("f([1])", *expected)] if expected else [])
 
 
+def test_the_checks_after_an_exception_belong_to_its_call():
+    body = 'with pytest.raises(E, match="^a$") as raised:;     f(); ; assert raised.value.code == '
+    found = differences(pytest_reader.read, pytest_file(body + "1"), pytest_file(body + "2"))
+    assert found == [("f()", "raised.value.code", "1", "2")]
+
+
 def test_a_function_of_another_module_is_another_function():
     old, new = pytest_file("assert f() == 1"), pytest_file("assert f() == 2", "other")
     assert differences(pytest_reader.read, old, new) == []

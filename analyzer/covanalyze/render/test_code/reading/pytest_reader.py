@@ -25,7 +25,7 @@ _PRINTED = ("capsys.readouterr().out", "output.getvalue()")
 
 def read(text: str) -> list[CheckedCall]:
     """Raises `SyntaxError` or `ValueError` for what is no Python."""
-    tree = _InOneOrder().visit(ast.parse(text))
+    tree = _InOneOrder().visit(ast.parse(text.replace("datetime.timezone.utc", "datetime.UTC")))
     functions = {each.name: each for each in tree.body if isinstance(each, ast.FunctionDef)}
     lines = re.split(r"\r\n?|\n", text)
     return [
@@ -114,6 +114,7 @@ class _Test:
         self._function, self._functions, self._lines = function, functions, lines
         self._origins = {**origins, **_origins(function.body)}
         self._reading = Reading(function.name)
+        self._has_asserted = False
         self._fixtures: set[str] = set()
         self._constructed: dict[str, str] = {}
         # A patch's mock is known by the name that it replaces, be it a fixture or a variable.
@@ -123,7 +124,7 @@ class _Test:
             if isinstance(node, ast.Call) and (found := _PATCH.match(_text(node)))
             if any(_NEW_MOCK.match(it) for it in self._assigned(found[2]))
         }
-        self._names = {**values, **self._patches}
+        self._names = {**values, **self._patches, "UTC": "datetime.UTC"}
 
     def _assigned(self, name: str) -> Iterator[str]:
         for node in ast.walk(self._function):
@@ -164,6 +165,7 @@ class _Test:
         names = tokens(substituted(text, self._constructed))
         origin = next((self._origins[it] for it in names if it in self._origins), "")
         self._reading.act(text, outcome, origin)
+        self._has_asserted = False
 
     def _block(self, statements: Sequence[ast.stmt], outcome: str | None) -> None:
         """`outcome` is that of a call which is made here."""
@@ -257,9 +259,11 @@ class _Test:
         may_act = text not in _PRINTED and not all(
             _LOOKING.fullmatch(_text(it.func)) for it in calls
         )
-        if not reading.has_acted or may_act or (starts_paragraph and reading.has_checked):
+        # In a test of several steps, each paragraph starts with a step: maybe reading a property.
+        if not reading.has_acted or may_act or (starts_paragraph and self._has_asserted):
             self._act(subject, value)
         elif made := re.fullmatch(r"(.*)\.call_args_list(\[\d+:\])?", text):
             self._check_calls(made[1], getattr(getattr(test, "comparators", [test])[0], "elts", ()))
         elif text != "raised.type":
             reading.check("stdout" if text in _PRINTED else text, value)
+        self._has_asserted = True
