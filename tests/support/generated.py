@@ -19,7 +19,7 @@ def unwrapped(text):
 def assert_tidy(folder, *paths):
     """ruff's defaults find nothing, in the project's folder or elsewhere, and none is excused."""
     files = [Path(folder, each).resolve() for each in paths]
-    for home, *command in [(folder, "check"), (Path(folder).anchor, "check"), (folder, *_FORMAT)]:
+    for home, *command in [(folder, "check"), (files[0].anchor, "check"), (folder, *_FORMAT)]:
         line = [find_ruff_bin(), *command, "--isolated", "--no-cache", *files]
         done = subprocess.run(line, cwd=home, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stdout + done.stderr

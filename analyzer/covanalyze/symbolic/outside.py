@@ -47,9 +47,13 @@ def _initialize(m: "Machine", variable: Global) -> Value | None:
     return value
 
 
+# The detail of the cause that `constant_changed` gives.
+SHARED_CHANGE = "a change to shared data"
+
+
 def constant_changed(m: "Machine") -> None:
     """The front end took for a constant something that this function changes."""
-    cause = Cause("unmodelled", "a change to shared data", m.line)
+    cause = Cause("unmodelled", SHARED_CHANGE, m.line)
     if m.concrete:
         raise Unsure(cause)
     m.trace.gap = cause

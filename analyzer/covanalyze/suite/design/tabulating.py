@@ -33,6 +33,7 @@ from covanalyze.suite.results import (
 )
 from covanalyze.suite.search.pairs import Pairs, evaluations
 from covanalyze.suite.search.strategy import Search
+from covanalyze.symbolic.outside import SHARED_CHANGE
 
 # A longer route keeps each distinct step only once.
 _LONG_ROUTE = 60
@@ -110,6 +111,8 @@ class Tabulator:
         )
 
     def _outcome(self, row: Row) -> Outcome:
+        if row.outcome.cause and row.outcome.cause.detail == SHARED_CHANGE:
+            return replace(row.outcome, harmless=False)  # other tests would see the change
         if row.outcome.harmless or (row.unconfirmed is not None and not row.is_untried):
             return row.outcome
         trace = self._search.proof_trace

@@ -213,6 +213,16 @@ def test_modules_of_one_name_are_kept_apart(tmp_path, monkeypatch):
     assert_tidy(tmp_path, "test_it.py")
 
 
+def test_a_call_that_changes_a_constant_spoils_no_other_test(tmp_path, monkeypatch):
+    text = "import enum\nclass Light(enum.Enum):\n    RED = 1\n"
+    text += "    def __init__(self, _): self.shown = 0\n    def show(self): self.shown += 1\n"
+    write(tmp_path, {"light.py": text + "def seen(light: Light):\n    return light.shown\n"})
+    monkeypatch.chdir(tmp_path)
+    assert run("branch", "light.py", "--jobs", 1, "-o", "test_it.py").exit_code == 0
+    done = run_pytest(tmp_path)
+    assert done.returncode == 0 and " passed" in done.stdout, done.stdout
+
+
 def test_a_date_format_that_is_no_text_is_no_internal_error(tmp_path):
     text = "import datetime\ndef f():\n    return datetime.datetime.strptime('a', 1)\n"
     write(tmp_path, {"subject.py": text})
