@@ -96,8 +96,22 @@ class _Design:
         best = min((rows[at].grade for at in found), default=None)
         return sum(1 << at for at in found if rows[at].grade == best)
 
+    def _may_catch(self, fault: Fault) -> int:
+        """The rows with a result on which the mutant could not be run to its end. A real run of
+        one is likely to catch it."""
+        statement, is_hindered = (
+            self._judge.statement_of(fault),
+            fault.mutant in self._judge.obstacles,
+        )
+        return sum(
+            1 << at
+            for at, row in enumerate(self._hunter.rows)
+            if statement in row.route.statements and row.outcome.kind != "unknown"
+            if self._hunter.is_fit(row, fault) and (is_hindered or row.run.stopped)
+        )
+
     def fewest(self) -> tuple[list[Row], int]:
-        """With a lower bound. Some row also runs each mutant of which nothing is known."""
+        """With a lower bound."""
         rows, judge = self._hunter.rows, self._judge
         if self._search.subject.function.generated:  # it has no source to plant a fault in
             return rows, 1
@@ -106,8 +120,7 @@ class _Design:
         for fault in (each for each in self._faults if each.mutant not in self.proofs):
             mask, statement = self._catching(fault, until), judge.statement_of(fault)
             places += [Runs(statement)] if mask and statement else []
-            running = (at for at, it in enumerate(rows) if statement in it.route.statements)
-            masks.append(mask or sum(1 << at for at in running))
+            masks.append(mask or self._may_catch(fault))
         order = sorted(range(len(rows)), key=lambda at: (rows[at].grade, weight(rows[at].inputs)))
         needs: list[cover.Need] = [((mask,),) for mask in masks if mask]
         chosen = [rows[at] for at in members(cover.choose(needs, order))]

@@ -49,6 +49,13 @@ def _get(m: Machine, this: Value, index: Int) -> BoolTerm:
     return terms.any_of(terms.between(low, index.term, high) for low, high in runs)
 
 
+@model("BitSet", "get(int,int)")
+def _slice(m: Machine, this: Value, start: Int, stop: Int) -> Value:
+    bits, low, high = _bits(m, this), plain_int(start), plain_int(stop)
+    check_range(m, low, high, high)
+    return _make(m, (bits & (1 << min(high, bits.bit_length())) - 1) >> low)
+
+
 def _change(how: Callable[[int, int], int], m: Machine, this: Ref, *rest: Value) -> None:
     bits, bounds = _bits(m, this), [plain_int(each) for each in rest if isinstance(each, Int)]
     start, stop = (bounds[0], bounds[-1] + (len(bounds) == 1)) if bounds else (0, bits.bit_length())
