@@ -26,6 +26,10 @@ class Datum:
     fields: tuple[tuple[str, "Datum"], ...] = ()
     # For a result that is an argument, or an object that a stub gave: its path. It is not compared.
     origin: str | None = None
+    # Not compared either. Within one outcome, objects with the same `identity` are one object.
+    identity: int | None = None
+    # Of a part that is not known: whether it is at least known to be an object.
+    is_not_null: bool = False
 
     @cached_property
     def key(self) -> tuple[Any, ...]:

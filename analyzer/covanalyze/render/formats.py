@@ -63,10 +63,11 @@ def render(report: "Report", style: Style) -> Rendered:
             return pytest_file.render_each(_by_module(whole), style.lang, home)
         return pytest_file.render(whole, style.lang, home)
     if style.format == "junit" and isinstance(style, FolderStyle) and style.folder:
-        return _by_test_root(_only(report, "java", style), style.folder)
+        return _by_test_root(_only(report, "java", style), style.folder, style.lang)
     if style.format in _TESTS:
         language, module = _TESTS[style.format]
         arguments: tuple[object, ...] = (_only(report, language, style),)
+        arguments += (style.lang,) * (style.format == "junit")
     else:
         module, arguments = _MODULES[style.format], (report, style)
     write: Callable[..., Rendered] = import_module(f"covanalyze.render.{module}").render
@@ -83,7 +84,7 @@ def _by_module(report: "Report") -> dict[str, "Report"]:
     return {name: replace(report, functions=tuple(own)) for name, own in functions.items()}
 
 
-def _by_test_root(report: "Report", folder: Path) -> dict[str, str]:
+def _by_test_root(report: "Report", folder: Path, lang: str) -> dict[str, str]:
     """The path of a file that belongs outside the folder is absolute."""
     from covanalyze.render.test_code import junit_files, junit_roots
 
@@ -94,7 +95,7 @@ def _by_test_root(report: "Report", folder: Path) -> dict[str, str]:
     return {
         (root / name).as_posix(): text
         for root, own in parts.items()
-        for name, text in junit_files.render(replace(report, functions=tuple(own))).items()
+        for name, text in junit_files.render(replace(report, functions=tuple(own)), lang).items()
     }
 
 

@@ -45,7 +45,7 @@ from covanalyze.languages.java.program.compiled import CompiledClasses
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.hooks import Hooks
 from covanalyze.languages.java.program.units import CompilationUnit, JavaProgram
-from covanalyze.languages.java.semantics import calls, errors, findings, objects
+from covanalyze.languages.java.semantics import calls, errors, findings, http_headers, objects
 from covanalyze.languages.java.semantics.bytecode import entry as bytecode
 from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.languages.java.semantics.fields import field_access
@@ -227,7 +227,7 @@ class Java:
             return Datum(cls.enum.type, name.text)
         if value.shared and value in self.program.named_objects:
             return Datum(Type("code", cls.name, cls=cls), self.program.named_objects[value])
-        return None
+        return http_headers.describe(m, value, cls)
 
     def validator(self, function: Function) -> BeanValidator | None:
         """Generated code, such as `equals`, is written for any values."""

@@ -11,7 +11,6 @@ from covanalyze.render.common.escape import markdown_text
 from covanalyze.render.common.sheets import Sheet, csv_bytes, tsv_text, workbook
 from covanalyze.render.common.templating import Messages, fill, messages
 from covanalyze.render.states import tables
-from covanalyze.render.states.code import junit_files
 from covanalyze.render.states.diagram import mermaid
 from covanalyze.states.design.results import Design, Step
 
@@ -25,6 +24,10 @@ def render(
         from covanalyze.render.states.pytest_code import pytest_file
 
         return pytest_file(design, lang, folder)
+    if format_name == "junit":
+        from covanalyze.render.states.junit_code import junit_files
+
+        return junit_files(design, lang)
     return _FORMATS[format_name](design, messages("states", lang))
 
 
@@ -212,7 +215,6 @@ def _json(design: Design, say: Messages) -> str:
 _FORMATS: dict[str, Callable[[Design, Messages], str | bytes | dict[str, str]]] = {
     "markdown": _markdown,
     "json": _json,
-    "junit": lambda design, _: junit_files(design),
     "xlsx": _xlsx,
     "csv": lambda design, say: csv_bytes(_step_rows(design, say)),
     "tsv": lambda design, say: tsv_text(_step_rows(design, say)),

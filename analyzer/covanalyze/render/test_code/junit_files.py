@@ -2,25 +2,42 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from covanalyze.languages.java.emit.scripts import JavaScript
 from covanalyze.languages.java.source.snippets import as_classes, snippet_class
-from covanalyze.languages.java.syntax.literals import readable_as, to_units, write_text
-from covanalyze.render.common.phrases import shorten
+from covanalyze.languages.java.syntax.literals import readable_as
+from covanalyze.render.common.phrases import Phrase
 from covanalyze.render.content.wording import Wording, heading
+from covanalyze.render.test_code.junit_class import (
+    INDENT,
+    JUPITER,
+    Comment,
+    JUnitClass,
+    Statement,
+    Try,
+    comment,
+    literal,
+    paragraphs,
+)
+from covanalyze.render.test_code.junit_wrapping import wrapped
 from covanalyze.render.test_code.naming import TestNames, title
 from covanalyze.suite.results import Case, FunctionReport, Report
 
-_JUPITER = "org.junit.jupiter"
 # From this many rows of plain values, a table reads better than a test for each.
 _ROWS_FOR_A_TABLE = 6
 # A method's bytecode is limited to 64 KB, which a table this long never reaches.
 _LONGEST_TABLE = 300
+_MOST_OPEN_GOALS = 10
+# More checks than this are set in paragraphs, one for each object.
+_LONGEST_PARAGRAPH = 12
+_ANNOTATION = re.compile(r"""@[\w.]+(\((?:"(?:\\.|[^"\\])*"|[^()"]|\([^()]*\))*\))? ?""")
+_DECLARATION = re.compile(r"[\w$.<>?, \[\]]+ [\w$]+ = ")
 
 
-def render(report: Report) -> dict[str, str]:
+def render(report: Report, lang: str = "en") -> dict[str, str]:
     """The text of each file, by its path under a source root."""
     grouped: dict[tuple[str, str, str], list[FunctionReport]] = {}
     for function in report.functions:
@@ -33,178 +50,147 @@ def render(report: Report) -> dict[str, str]:
         folder = "".join(f"{part}/" for part in package.split(".") if part)
         names = (f"{stem}{number if number > 1 else ''}Test" for number in range(1, len(files) + 2))
         name = next(each for each in names if f"{folder}{each}.java" not in files)
-        text = _TestClass(report, file, functions).text(package, name)
+        text = _TestClass(report, file, functions, lang).text(package, name)
         files[f"{folder}{name}.java"] = readable_as(report.encoding, text)
     return files
 
 
-def _literal(text: str) -> str:
-    return write_text(to_units(text))
+class _WithoutLines(Wording):
+    """A line number would change with every edit further up."""
+
+    def at(self, line: int, phrase: Phrase) -> Phrase:
+        return phrase
 
 
-def _comment(text: str) -> str:
-    """The compiler reads Unicode escapes even in comments."""
-    return "// " + shorten(text, 300).replace("\\u", "\\ u")
-
-
-def _indented(lines: Iterable[str]) -> list[str]:
-    return [textwrap.indent(line, "    ") for line in lines]
+def _in_paragraphs(checks: Sequence[str]) -> list[str]:
+    if len(checks) <= _LONGEST_PARAGRAPH:
+        return list(checks)
+    lines = list(checks[:1])
+    for before, line in pairwise(checks):
+        starts = _DECLARATION.match(line) or line.startswith("verify")
+        is_apart = starts and before.startswith("assert") and ".getClass());" not in before
+        lines += ["", line] if is_apart else [line]
+    return lines
 
 
 class _TestClass:
-    def __init__(self, report: Report, file: str, functions: Sequence[FunctionReport]) -> None:
+    def __init__(
+        self, report: Report, file: str, functions: Sequence[FunctionReport], lang: str
+    ) -> None:
         self.report = report
         self.file = file
         self.functions = functions
+        self.lang = lang
         self.source = report.sources.get(file, "")
-        scripts = [case.script for each in functions for case in each.tables[0].cases]
-        written = [(it.call, *it.arrange, *it.checks) for it in scripts if it]
-        # All the text in which one of the project's classes may be named.
-        self.code = "\n".join([self.source, *(line for lines in written for line in lines)])
-        self.imports: set[str] = set()
-        self.helpers: dict[str, None] = {}
+        scripts = (case.script for each in functions for case in each.tables[0].cases)
+        self.out = JUnitClass(
+            self.source, (it for it in scripts if isinstance(it, JavaScript)), lang
+        )
         self.names = TestNames(functions)
 
     def text(self, package: str, name: str) -> str:
-        members = [member for function in self.functions for member in self._tests(function)]
-        pasted = as_classes(self.source, Path(self.file)) if self.source else None
+        out, path = self.out, Path(self.file)
+        for function in self.functions:
+            self._add_tests(function)
+        pasted = as_classes(self.source, path) if self.source else None
         if pasted:  # methods with no class around them exist nowhere else
-            self.imports.update(pasted[0])
-            members += pasted[1]
-        body = "\n\n".join(textwrap.indent(each, "    ") for each in (*members, *self.helpers))
-        statics = sorted(each for each in self.imports if each.startswith("import static "))
-        criterion = self.report.options.criterion
-        parts = [
-            _comment(f"Tests of {Path(self.file).name} for {criterion} coverage, by covanalyze.")
-            + "\n// They assert what the code does today: review each expected result.",
-            f"package {package};" if package else "",
-            "\n".join(statics),
-            "\n".join(sorted(self.imports.difference(statics))),
-            f'@SuppressWarnings({{"rawtypes", "unchecked"}})\nclass {name} {{\n{body}\n}}',
-        ]
-        return "\n\n".join(filter(None, parts)) + "\n"
+            out.imports.update(pasted[0])
+            for member in pasted[1]:
+                out.add([textwrap.indent(member, INDENT)])
+        first = out.say("heading", file=path.name, criterion=self.report.options.criterion)
+        return out.text([first, out.say("review")], package, name)
 
-    def _junit(self, name: str) -> str:
-        """The class by its simple name, unless the project may have a class of that name."""
-        simple = name.rpartition(".")[2]
-        if re.search(rf"(?<![\w@]){simple}\b(?=[.<\[(]|\s+\w+\s*[=;,)(]|\s*\{{)", self.code):
-            return f"{_JUPITER}.{name}"
-        self.imports.add(f"import {_JUPITER}.{name};")
-        return simple
-
-    def _assertion(self, name: str) -> str:
-        self.imports.add(f"import static {_JUPITER}.api.Assertions.{name};")
-        return name
-
-    def _tests(self, function: FunctionReport) -> Iterator[str]:
-        table, wording = function.tables[0], Wording(function, "en", self.report.options)
-        notes = [f"{heading(function)}, line {function.span.line}"]
-        notes += [
-            f"  {goal.status}: {wording.goal(goal, named=False).plain}"
+    def _add_tests(self, function: FunctionReport) -> None:
+        table = function.tables[0]
+        wording = _WithoutLines(function, self.lang, self.report.options)
+        notes = dict.fromkeys(
+            self.out.say(goal.status, goal=wording.goal(goal, named=False).plain)
             for goal in table.goals
             if goal.status != "covered"
-        ][:10]
-        yield "\n".join(_comment(note) for note in notes)
+        )
+        lines = comment(_ANNOTATION.sub("", heading(function)))
+        for note in list(notes)[:_MOST_OPEN_GOALS]:
+            lines += comment(note, hanging="  ")
+        self.out.add(lines)
         rows = [(case, case.script) for case in table.cases if isinstance(case.script, JavaScript)]
-        shared = [(case, script) for case, script in rows if script.callee]
-        if not _ROWS_FOR_A_TABLE <= len(shared) <= _LONGEST_TABLE:
-            shared = []
-        if shared:
-            yield from self._table(function, wording, shared)
+        plain = [(case, script) for case, script in rows if script.callee]
+        if is_table := _ROWS_FOR_A_TABLE <= len(plain) <= _LONGEST_TABLE:
+            self._add_table(function, wording, plain)
         for case, script in rows:
-            if not (shared and script.callee):
-                yield self._test(function, wording, case, script)
+            if not (is_table and script.callee):
+                self._add_test(function, wording, case, script)
 
     def _title(self, function: FunctionReport, wording: Wording, case: Case) -> str:
-        breaches = (each.plain for each in wording.breaches(case))
-        return "; ".join([f"No. {case.id}: {title(function, case, 'en')}", *breaches])
+        return wording.say.clauses(
+            [title(function, case, self.lang), *wording.breaches(case)]
+        ).plain
 
-    def _use(self, script: JavaScript) -> None:
-        self.imports.update(script.imports)
-        self.helpers |= dict.fromkeys(script.helpers)
-
-    def _table(
+    def _add_table(
         self, function: FunctionReport, wording: Wording, rows: Sequence[tuple[Case, JavaScript]]
-    ) -> Iterator[str]:
-        name, first = self.names.junit(function), rows[0][1]
-        arguments = self._junit("params.provider.Arguments")
-        lines = []
+    ) -> None:
+        out, name, first = self.out, self.names.junit(function), rows[0][1]
+        arguments, test, source = (
+            out.name_of(f"{JUPITER}.params.{each}")
+            for each in ("provider.Arguments", "ParameterizedTest", "provider.MethodSource")
+        )
+        lines = [f"{INDENT}static {arguments}[] {name}Table() {{"]
+        lines.append(f"{INDENT * 2}return new {arguments}[] {{")
         for case, script in rows:
-            self.imports.update(each for each in script.imports if "org.junit" not in each)
-            label = _literal(self._title(function, wording, case))
+            out.imports.update(script.imports)
+            label = literal(self._title(function, wording, case))
             cells = ", ".join((label, *script.arguments, script.expected or ""))
-            lines.append(f"{arguments}.of({cells}),")
+            lines += wrapped(f"{arguments}.of({cells}),", INDENT * 3)
         *passed, expected = (each.rpartition(" ")[2] for each in first.parameters)
         label = "covers" if "covers" not in passed else "covers$"
-        call = f"{first.callee}({', '.join(passed)})"
-        test, source = map(
-            self._junit, ("params.ParameterizedTest", "params.provider.MethodSource")
-        )
         parameters = ", ".join((f"String {label}", *first.parameters))
-        yield "\n".join(
-            [
-                f'@{test}(name = "{{0}}")',
-                f'@{source}("{name}Table")',
-                f"void {name}({parameters}) throws Throwable {{",
-                f"    {self._assertion('assertEquals')}({expected}, {call});",
-                "}",
-            ]
-        )
-        table = [f"return new {arguments}[] {{", *_indented(lines), "};"]
-        yield "\n".join([f"static {arguments}[] {name}Table() {{", *_indented(table), "}"])
+        head = [f'@{test}(name = "{{0}}")', f'@{source}("{name}Table")']
+        check = f"{out.assertion('assertEquals')}({expected}, {first.callee}({', '.join(passed)}));"
+        out.add(out.method(head, f"void {name}({parameters})", [check], first.throws))
+        out.add([*lines, f"{INDENT * 2}}};", f"{INDENT}}}"])
 
-    def _test(
+    def _add_test(
         self, function: FunctionReport, wording: Wording, case: Case, script: JavaScript
-    ) -> str:
-        shown = f"{function.name} {self._title(function, wording, case)}"
-        head = [
-            f"@{self._junit('api.Test')}",
-            f"@{self._junit('api.DisplayName')}({_literal(shown)})",
-        ]
-        if script.blocked or case.skipped != script.skipped:  # its statements would not compile
-            values = wording.bindings(case.inputs | case.given).plain
-            body = [_comment(values), _comment(wording.expected(case).plain)]
-        else:
-            self._use(script)
-            body = self._body(wording, case, script)
-        if case.skipped:
-            head.append(f"@{self._junit('api.Disabled')}({_literal(case.skipped)})")
+    ) -> None:
+        member = function.name.partition(".")[2] or function.name
+        shown = f"{member}: {self._title(function, wording, case)}"
         name = self.names.junit(function, case)
-        return "\n".join([*head, f"void {name}() throws Throwable {{", *_indented(body), "}"])
+        if script.blocked or case.skipped != script.skipped:  # its statements would not compile
+            notes = wording.bindings(case.inputs | case.given), wording.expected(case)
+            self.out.add_test(name, shown, [Comment(it.plain) for it in notes], None, case.skipped)
+            return
+        if script.shared and self.report.options.stubs:
+            script = script.shared
+        self.out.add_test(name, shown, self._body(wording, case, script), script, case.skipped)
 
-    def _body(self, wording: Wording, case: Case, script: JavaScript) -> list[str]:
-        call, checks = script.call, list(script.checks)
-        # A cast is no statement.
-        statement = f"{call};" if script.void or call[0] != "(" else f"Object result = {call};"
-        if case.expected.kind == "unknown" and checks:
-            reason = wording.cause(case.expected.cause).plain
-            made = statement if script.void else f"{script.result_type} result = {call};"
-            lines = [_comment(f"The result is not known: {reason}"), made, *checks]
-        elif case.expected.kind == "unknown":
-            reason = wording.cause(case.expected.cause).plain
-            ignored = "} catch (Throwable error) {", "    // It may well throw.", "}"
-            lines = [_comment(f"The result is not known, so none is asserted: {reason}")]
-            lines += ["try {", f"    {statement}", *ignored]
-        elif script.raises:
-            used = any(re.search(r"\berror\b", each) for each in checks)
-            action = call if statement == f"{call};" else f"{{ {statement} }}"
-            asserted = f"{self._assertion('assertThrows')}({script.raises}.class, () -> {action});"
-            lines = [f"{script.raises} error = {asserted}" if used else asserted, *checks]
-        elif script.inline:
-            lines = [script.inline]
-        elif script.void:
-            quiet = (
-                f"{self._assertion('assertDoesNotThrow')}(() -> {{ {call}; }});"
-                if not checks
-                else ""
-            )
-            lines = [quiet or f"{call};", *checks]
+    def _body(self, wording: Wording, case: Case, script: JavaScript) -> list[Statement]:
+        """Arrange, act and assert are a paragraph each."""
+        is_alone = not (script.arrange or script.contexts)
+        if script.inline and is_alone and case.expected.kind == "returns":
+            rest: list[Statement] = [script.inline]
         else:
-            lines = [f"{script.result_type} result = {call};", *checks]
+            rest = paragraphs(self._act(wording, case, script), _in_paragraphs(script.checks))
         if script.restore:
-            lines = ["try {", *_indented(lines), "} finally {", *_indented(script.restore), "}"]
-        lines = [*script.arrange, *lines]
-        if script.contexts:
-            resources = ";\n        ".join(script.contexts)
-            lines = [f"try ({resources}) {{", *_indented(lines), "}"]
-        return [*script.prelude, *lines]
+            rest = [Try(rest, ending=("finally", script.restore))]
+        body = paragraphs(script.arrange, rest)
+        return [*script.prelude, *([Try(body, script.contexts)] if script.contexts else body)]
+
+    def _act(self, wording: Wording, case: Case, script: JavaScript) -> list[Statement]:
+        out, call = self.out, script.call
+        is_cast = not script.void and call[0] == "("  # which is no statement
+        statement = f"Object ignored = {call};" if is_cast else f"{call};"
+        action = f"() -> {{ {statement} }}" if is_cast else f"() -> {call}"
+        if script.raises:
+            asserted = f"{out.assertion('assertThrows')}({script.raises}.class, {action});"
+            is_used = any(re.search(r"\berror\b", each) for each in script.checks)
+            return [f"{script.raises} error = {asserted}" if is_used else asserted]
+        note: list[Statement] = []
+        if case.expected.kind == "unknown":
+            key = "result_unknown" if script.returns else "ending_unknown"
+            note = [Comment(out.say(key, reason=wording.cause(case.expected.cause).plain))]
+        if not script.returns:
+            ignored = "catch (Throwable error)", [Comment(out.say("may_throw"))]
+            return [*note, Try([statement], ending=ignored)]
+        if not script.checks:
+            return [*note, f"{out.assertion('assertDoesNotThrow')}({action});"]
+        is_used = not script.void and any(re.search(r"\bresult\b", it) for it in script.checks)
+        return [*note, f"{script.result_type} result = {call};" if is_used else statement]

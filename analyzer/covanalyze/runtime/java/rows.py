@@ -97,6 +97,7 @@ def row_class(package: str, name: str, script: JavaScript, reference: str | None
         f"public class {name} {{",
         *script.helpers,
         "public static void run(covanalyze.Runner.Row $row) throws java.lang.Throwable {",
+        *(each.statement for each in sorted(script.initialized)),
         *script.prelude,
         f"try ({'; '.join(script.contexts)}) {{" if script.contexts else "{",
         *script.arrange,

@@ -11,21 +11,9 @@ from covanalyze.symbolic.cells import Cell, Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.loading import RowSupplier
 from covanalyze.symbolic.modes.partial_results import yielded_before_raising
-from covanalyze.symbolic.modes.snapshot import snapshot
+from covanalyze.symbolic.modes.snapshot import is_object, snapshot
 from covanalyze.symbolic.outside import MadeCall
-from covanalyze.symbolic.values import (
-    NULL,
-    Bool,
-    Float,
-    Int,
-    Mock,
-    Opaque,
-    Ref,
-    Str,
-    Union,
-    Unmodelled,
-    Value,
-)
+from covanalyze.symbolic.values import Mock, Ref, Str, Unmodelled, Value
 
 # Each field of an object, or under the key None a collection whole. A part that is unknown is None.
 Parts: TypeAlias = dict[str | None, Datum | None]
@@ -108,10 +96,6 @@ def _written(m: Machine, supplier: RowSupplier) -> list[Change]:
     return changes
 
 
-def _is_object(value: Value) -> bool:
-    return not isinstance(value, Opaque | Union | Bool | Int | Float) and value is not NULL
-
-
 def _is_checked(field: str) -> bool:
     """Whether a test checks this field of an exception. Python's `args` repeat the message."""
     return field[0] not in "$_" and field != "args"
@@ -173,5 +157,5 @@ def outcome(
     causes = list(m.trace.causes.values())
     cause = causes[-1] if causes else Cause("unmodelled", value.type.name, m.line)
     if origin is None:
-        return replace(ending, kind="unknown", cause=cause, is_not_null=_is_object(value))
+        return replace(ending, kind="unknown", cause=cause, is_not_null=is_object(value))
     return Outcome("unknown", cause=cause)

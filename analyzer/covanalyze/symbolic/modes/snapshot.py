@@ -14,9 +14,11 @@ from covanalyze.symbolic.values import (
     Float,
     Int,
     Mock,
+    Opaque,
     Ref,
     Str,
     Tuple,
+    Union,
     Unmodelled,
     Value,
 )
@@ -30,6 +32,10 @@ def _is_whole(datum: Datum) -> bool:
     """A key must be: nothing can be looked up by a part of one."""
     inner = [*datum.items, *(held for _, held in datum.fields)]
     return datum.type is not ANY and all(map(_is_whole, inner))
+
+
+def is_object(value: Value) -> bool:
+    return not isinstance(value, Opaque | Union | Bool | Int | Float) and value is not NULL
 
 
 def snapshot(
@@ -49,7 +55,7 @@ def snapshot(
             return special(value) or whole(value, depth)
         except Unmodelled:
             if partly and (parts <= _MOST_PARTS or not depth):
-                return Datum(ANY)
+                return Datum(ANY, is_not_null=is_object(value))
             raise
 
     def whole(value: Value, depth: int) -> Datum:
@@ -91,7 +97,9 @@ def snapshot(
                 it for it in cell.known.items() if it[1] is not UNBOUND and it[0] not in hidden
             ]
             fields = tuple((name, visit(held, inside)) for name, held in known)
-            return Datum(value.type, fields=fields, origin=m.findings.origin(value))
+            identity = value.serial if isinstance(value, Ref) and not value.shared else None
+            origin = m.findings.origin(value)
+            return Datum(value.type, fields=fields, origin=origin, identity=identity)
         raise Unmodelled("")
 
     return visit(value, 0)

@@ -1,10 +1,14 @@
 """JUnit assertions that an expression holds a value."""
 
+import re
+from dataclasses import replace
+
 from covanalyze.ir.data import Datum
 from covanalyze.languages.java import library
 from covanalyze.languages.java.emit.unparsing import shown_fields
-from covanalyze.languages.java.emit.writer import ScriptWriter
+from covanalyze.languages.java.emit.writer import SIMPLE, ScriptWriter, short_name
 from covanalyze.languages.java.library import JdkClass
+from covanalyze.languages.java.library.catalog import collection_type
 from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.types import OBJECT, StaticType
@@ -12,12 +16,37 @@ from covanalyze.languages.java.syntax import literals
 
 # Past this many assertions about one row, more would only bury the first.
 _MOST = 60
+_INTERFACES = {"list": "List", "set": "Set", "dict": "Map"}
+
+
+def _plainly(datum: Datum) -> Datum:
+    """With `List.of` and its kin for collections, as `equals` does not mind their class."""
+    general, cls = _INTERFACES.get(datum.type.kind), datum.type.cls
+    if not (general and isinstance(cls, JdkClass) and general in cls.ancestors) or datum.factory:
+        return datum
+    keys = datum.items[:: 2 if general == "Map" else 1]
+    if general != "List" and (len(set(keys)) < len(keys) or cls.name == "IdentityHashMap"):
+        return datum
+    return replace(datum, type=collection_type(general), items=tuple(map(_plainly, datum.items)))
 
 
 class Checks:
-    def __init__(self, out: ScriptWriter) -> None:
+    """If they come `after` other checks, an object that those have checked is not checked again."""
+
+    def __init__(self, out: ScriptWriter, after: "Checks | None" = None) -> None:
         self._out = out
         self.lines: list[str] = []
+        # By `Datum.identity`: an expression for each object whose fields are checked.
+        self._checked: dict[int, str] = after._checked if after else {}
+
+    def _named(self, actual: str, known: StaticType, type: StaticType, hint: str) -> str:
+        """A variable for what several assertions are about."""
+        text = self._out.cast(actual, known, type, to_read=True)
+        if text.isidentifier() or len(self.lines) >= _MOST:
+            return text
+        name = self._out.variable(hint or short_name(type))
+        self.lines.append(f"{self._out.read_only_name(type)} {name} = {text};")
+        return name
 
     def _add(self, name: str, *arguments: str) -> None:
         if len(self.lines) < _MOST:
@@ -56,16 +85,19 @@ class Checks:
             map(self._is_table, datum.items)
         )
 
-    def holds(self, actual: str, known: StaticType, datum: Datum) -> None:
-        """`known` is the type that the compiler gives `actual`."""
+    def holds(self, actual: str, known: StaticType, datum: Datum, hint: str = "") -> None:
+        """`known` is the type that the compiler gives `actual`. `hint` is a name for it."""
         out, kind = self._out, datum.type.kind
         own = datum.value if kind in ("mock", "input") else datum.origin
         if kind == "any":
-            return
-        if kind == "none":
+            if datum.is_not_null:
+                self.is_there(actual)
+        elif kind == "none":
             self._add("assertNull", actual)
         elif own in out.places:
             self._add("assertSame", out.places[own][0], actual)
+        elif datum.identity in self._checked:
+            self._add("assertSame", self._checked[datum.identity], actual)
         elif kind in ("mock", "input") or not out.can_write(datum):
             self._add("assertNotNull", actual)
         elif kind == "bool" and known.kind == "primitive":
@@ -73,48 +105,48 @@ class Checks:
         elif kind == "code":
             self._add("assertSame", out.value(datum), actual)
         elif kind == "array":
-            self._array(actual, known, datum)
+            self._array(actual, known, datum, hint)
         elif isinstance(datum.type.cls, UserClass) and kind != "enum":
-            self._object(actual, known, datum, datum.type.cls)
-        elif (seen := library.observed(datum, actual))[0] != actual:
-            self.holds(seen[0], OBJECT, seen[1])
+            self._object(actual, known, datum, datum.type.cls, hint)
+        elif (seen := library.observed(datum, "%s"))[0] != "%s":
+            self.holds(out.shortened(seen[0]).replace("%s", actual), OBJECT, seen[1], hint)
         elif self.is_comparable(datum):
-            self._add("assertEquals", out.value(datum), actual)
+            self._add("assertEquals", out.value(_plainly(datum)), actual)
         else:
-            self._container(actual, known, datum)
+            self._container(actual, known, datum, hint)
 
-    def _array(self, actual: str, known: StaticType, datum: Datum) -> None:
+    def once(self, call: str, known: StaticType, datum: Datum) -> None:
+        """As `holds`, for a call that must not be made again for each assertion."""
+        is_simple = datum.type.kind in (*SIMPLE, "any") or self.is_comparable(datum)
+        self.holds(call if is_simple else self._named(call, known, known, ""), known, datum)
+
+    def _array(self, actual: str, known: StaticType, datum: Datum, hint: str) -> None:
         out, type = self._out, ir_types.static_of(datum.type)
         if self._is_table(datum):
             as_type = type if type.element.kind == "primitive" else types.array(OBJECT)
             self._add("assertArrayEquals", out.value(datum), out.cast(actual, known, as_type))
             return
         typed = known if known.kind == "array" else types.array(OBJECT)
-        actual = out.cast(actual, known, typed)
+        actual = self._named(actual, known, typed, hint or "items")
         self._add("assertEquals", str(len(datum.items)), f"{actual}.length")
         for index, item in enumerate(datum.items):
             self.holds(f"{actual}[{index}]", typed.element, item)
 
-    def _container(self, actual: str, known: StaticType, datum: Datum) -> None:
+    def _container(self, actual: str, known: StaticType, datum: Datum, hint: str) -> None:
         """A JDK object that holds something with no `equals` of its own."""
         out, kind = self._out, datum.type.kind
-        general = {"list": "List", "set": "Set", "dict": "Map"}.get(kind, datum.type.name)
-        if kind in ("list", "set", "dict") or general == "Optional":
-            actual = out.cast(actual, known, types.jdk(f"java.util.{general}"))
-        else:
-            self._add(
-                "assertTrue",
-                f"{out.class_literal(ir_types.static_of(datum.type))}.isInstance({actual})",
-            )
+        if datum.type.name == "Optional":
+            optional = out.cast(actual, known, types.jdk("java.util.Optional"), to_read=True)
+            self.holds(f"{optional}.get()", OBJECT, datum.items[0], hint)
             return
-        if general == "Optional":
-            self.holds(f"{actual}.get()", OBJECT, datum.items[0])
+        if kind not in _INTERFACES:
+            literal = out.class_literal(ir_types.static_of(datum.type))
+            self._add("assertTrue", f"{literal}.isInstance({actual})")
             return
-        self._add(
-            "assertEquals",
-            str(len(datum.items) // (2 if kind == "dict" else 1)),
-            f"{actual}.size()",
-        )
+        general = types.jdk(f"java.util.{_INTERFACES[kind]}")
+        actual = self._named(actual, known, general, hint)
+        size = len(datum.items) // (2 if kind == "dict" else 1)
+        self._add("assertEquals", str(size), f"{actual}.size()")
         if kind == "list":
             for index, item in enumerate(datum.items):
                 self.holds(f"{actual}.get({index})", OBJECT, item)
@@ -127,33 +159,49 @@ class Checks:
             zip(datum.items[::2], datum.items[1::2], strict=False) if kind == "dict" else ()
         ):
             if self.is_comparable(key):
-                self.holds(f"{actual}.get({out.value(key)})", OBJECT, item)
+                is_word = key.type.kind == "str" and re.fullmatch(r"[A-Za-z]\w{2,19}", key.value)
+                name = key.value if is_word and key.value.isascii() else ""
+                self.holds(f"{actual}.get({out.value(key)})", OBJECT, item, name)
 
-    def _object(self, actual: str, known: StaticType, datum: Datum, cls: UserClass) -> None:
-        out, own, fields = self._out, types.of_class(cls), shown_fields(datum)
-        typed = out.nameable(own)
+    def _object(
+        self, actual: str, known: StaticType, datum: Datum, cls: UserClass, hint: str
+    ) -> None:
+        out, own = self._out, types.of_class(cls)
+        typed, start = out.nameable(own), len(self.lines)
+        fields = [(cls.instance_fields[key], held) for key, held in shown_fields(datum)]
+        is_typed, contents = known.cls is cls, dict(datum.fields).get(library.CONTENTS)
         if cls.site or cls.base or cls.abstract or (cls.is_library and typed != own):
-            self._add("assertNotNull", actual)
-        elif not (known.cls is cls and fields):
+            if not contents:
+                self._add("assertNotNull", actual)
+        elif not (is_typed and fields):
             self._add("assertEquals", out.class_literal(own), f"{actual}.getClass()")
-        if contents := dict(datum.fields).get(library.CONTENTS):
-            self.holds(actual, known, contents)
-        owner = (out.cast(actual, known, typed), typed if known.cls is not cls else known)
-        for key, held in fields:
-            self.field(cls.instance_fields[key], owner, held)
+        if contents:
+            self.holds(actual, known, contents, hint)
+        seen = known if is_typed else typed
+        fields = [pair for pair in fields if self._is_checked(*pair, seen)]
+        if len(fields) > 1:
+            actual = name = self._named(actual, known, typed, hint)
+        else:
+            name = out.cast(actual, known, typed, to_read=True)
+        for field, held in fields:
+            self.field(field, (name, seen), held)
+        if datum.identity is not None and start < len(self.lines) < _MOST:
+            self._checked[datum.identity] = actual
+
+    def _is_checked(self, field: UserField, datum: Datum, holder: StaticType) -> bool:
+        """A dependency's field is checked only through its public interface."""
+        if datum.type.kind == "any" and not datum.is_not_null:
+            return False
+        return not field.owner.is_library or self._out.can_read(field, ("it", holder))
 
     def field(self, field: UserField, owner: tuple[str, StaticType], datum: Datum) -> None:
-        """A dependency's field is checked only through its public interface."""
-        out = self._out
-        if len(self.lines) >= _MOST or datum.type.kind == "any":
+        if len(self.lines) >= _MOST or not self._is_checked(field, datum, owner[1]):
             return
-        if field.owner.is_library and not out.can_read(field, owner):
-            return
-        actual, type = out.read(field, owner)
+        actual, type = self._out.read(field, owner)
         if (
             datum.type.kind == "int"
             and actual.endswith(".getStatusCode()")
             and type.primitive is None
         ):
             actual, type = f"{actual[:-2]}Value()", types.INT  # `ResponseEntity` before Spring 6
-        self.holds(actual, type, datum)
+        self.holds(actual, type, datum, field.name)

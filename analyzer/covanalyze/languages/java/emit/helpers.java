@@ -1,4 +1,5 @@
-// Members that a generated test class includes when one of its rows needs them.
+// Members that a generated test class includes when one of its rows needs them. A comment that is
+// one word in braces is the key of its text, in `render/messages/junit.*.toml`.
 
 // helper: invoke
 private static Object invoke(
@@ -25,17 +26,49 @@ private static Object construct(Class<?> owner, Class<?>[] types, Object... argu
     }
 }
 
+// helper: getField
+private static Object getField(Object target, String name) {
+    return getField(target.getClass(), target, name);
+}
+
+private static Object getField(Class<?> type, Object target, String name) {
+    try {
+        return field(type, name).get(target);
+    } catch (IllegalAccessException error) {
+        throw new IllegalStateException(error);
+    }
+}
+
+// helper: setField
+private static void setField(Object target, String name, Object value) {
+    setField(target.getClass(), target, name, value);
+}
+
+private static void setField(Class<?> type, Object target, String name, Object value) {
+    try {
+        field(type, name).set(target, value);
+    } catch (IllegalAccessException error) {
+        throw new IllegalStateException(error);
+    }
+}
+
 // helper: field
-private static java.lang.reflect.Field field(Class<?> owner, String name)
-        throws NoSuchFieldException {
-    java.lang.reflect.Field field = owner.getDeclaredField(name);
-    field.setAccessible(true);
-    return field;
+private static java.lang.reflect.Field field(Class<?> type, String name) {
+    try {
+        java.lang.reflect.Field field = type.getDeclaredField(name);
+        field.setAccessible(true);
+        return field;
+    } catch (NoSuchFieldException error) {
+        if (type.getSuperclass() == null) {
+            throw new IllegalStateException(error);
+        }
+        return field(type.getSuperclass(), name);
+    }
 }
 
 // helper: unconstructed
-/** An instance that no constructor has run on. Each field's name is followed by its value. */
-private static <T> T unconstructed(Class<T> type, Object... fields) throws Throwable {
+// {unconstructed}
+private static <T> T unconstructed(Class<T> type, Object... fields) throws Exception {
     Class<?> unsafe = Class.forName("sun.misc.Unsafe");
     java.lang.reflect.Field shared = unsafe.getDeclaredField("theUnsafe");
     shared.setAccessible(true);
@@ -57,7 +90,7 @@ private static <T> T unconstructed(Class<T> type, Object... fields) throws Throw
 }
 
 // helper: unused
-/** An object that the call only holds or passes on. */
+// {unused}
 private static <T> T unused(Class<T> type) {
     return type.cast(java.lang.reflect.Proxy.newProxyInstance(
             type.getClassLoader(), new Class<?>[] {type}, (self, method, arguments) -> {
@@ -71,19 +104,19 @@ private static <T> T unused(Class<T> type) {
 }
 
 // helper: property
-/** Sets a system property, or with null clears it. Gives its old value. */
+// {property}
 private static String property(String name, String value) {
     return value == null ? System.clearProperty(name) : System.setProperty(name, value);
 }
 
 // helper: assertions
 static {
-    // The rows take `assert` statements to be enabled, as `java -ea` does.
+    // {assertions}
     new Object() {}.getClass().getClassLoader().setDefaultAssertionStatus(true);
 }
 
 // helper: stubs
-/** Answers calls by the method's name, in order. The last answer repeats. */
+// {stubs}
 private static final class Stubs implements org.mockito.stubbing.Answer<Object> {
     private final java.util.Map<String, java.util.Deque<org.mockito.stubbing.Answer<?>>> answers =
             new java.util.HashMap<>();
@@ -99,7 +132,7 @@ private static final class Stubs implements org.mockito.stubbing.Answer<Object> 
                 ? widened((Number) result, call.getMethod().getReturnType()) : result);
     }
 
-    /** The row may have had to guess the type of a number. */
+    // {widened}
     private static Object widened(Number number, Class<?> type) {
         if (type == long.class || type == Long.class) return number.longValue();
         if (type == double.class || type == Double.class) return number.doubleValue();

@@ -82,6 +82,10 @@ class Callee:
             return (*call.arguments[:-1], *call.arguments[-1].items)
         return call.arguments
 
+    def is_spread(self, at: int) -> bool:
+        """Whether the argument at this place is one of the variable ones."""
+        return self.called.varargs and at >= len(self._declared) - 1
+
     def parameters(self, count: int) -> Sequence[StaticType]:
         if not self.called.varargs:
             return self._declared
@@ -125,7 +129,7 @@ class Callee:
             text = matcher.value or "" if is_plain else matcher.text
             if not is_plain and text.partition("(")[0] in ("eq", "same", "isNull"):
                 self._static(text.partition("(")[0])
-            is_spread = self.called.varargs and at >= len(self._declared) - 1
+            is_spread = self.is_spread(at)
             own = self._type_of(matcher, datum)
             is_vague = (
                 own is None or own.erased != declared or datum.type.kind in ("bool", "int", "float")

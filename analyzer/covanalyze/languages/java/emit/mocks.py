@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 
 from covanalyze.ir.data import Datum, Given, StubCall
 from covanalyze.ir.types import NONE
+from covanalyze.languages.java.emit import throwing
 from covanalyze.languages.java.emit.matchers import UNKNOWN, Callee, is_stable
-from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
+from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter, short_name
 from covanalyze.languages.java.library import JdkClass, JdkMember, effects
 from covanalyze.languages.java.program import ir_types, missing, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.program.types import Declared, StaticType
-from covanalyze.languages.java.program.units import CompilationUnit
+from covanalyze.languages.java.program.units import CompilationUnit, JavaProgram
 from covanalyze.languages.java.semantics import errors
 from covanalyze.languages.java.semantics.stubs import (
     CONSTRUCTION,
@@ -140,6 +141,10 @@ class MockingWriter(ScriptWriter):
         self.delegates: dict[str, tuple[str, StaticType]] = {}
         self.replaced: list[Declared] = []
         self.needs_inline_mocks = False
+        # By path: the fields of the test class that hold a mock, with their types.
+        self.fields: Mapping[str, tuple[str, StaticType]] = {}
+        # The paths of those among them on which the row makes no call, as `unused` would check.
+        self.idle: list[str] = []
         self._knows_calls = knows_calls
         self._watched = watched
         wholes = (it for it, _ in given if it.kind == "stub" and it.target.name[0] == "$")
@@ -198,7 +203,7 @@ class MockingWriter(ScriptWriter):
             return None
         self.need("stubs")
         return self._in_prelude(
-            "Stubs", f"{type.simple} stubs", f"new Stubs({self.mockito(otherwise)})"
+            "Stubs", f"{short_name(type)} stubs", f"new Stubs({self.mockito(otherwise)})"
         )
 
     def _open(self, kind: str, type: StaticType, hint: str, opening: str) -> str:
@@ -218,12 +223,12 @@ class MockingWriter(ScriptWriter):
         literal, name, answers = self.class_literal(type), "", None
         opening = f"{self.mockito('mockConstruction')}({literal})"
         if methods or is_builder(cls) or not self._knows_calls:
-            made, answers = self._new_mock(type, methods)
-            name = self._in_prelude(self.type_name(type), type.simple, made)
+            made, answers = self.new_mock(type, methods)
+            name = self._in_prelude(self.type_name(type), short_name(type), made)
             self.delegates[path] = name, type
             delegate = f"{self.mockito('delegatesTo', 'AdditionalAnswers')}({name})"
             opening = f"{self.mockito('mockConstructionWithAnswer')}({literal}, {delegate})"
-        self._open("MockedConstruction", type, f"new {type.simple}", opening)
+        self._open("MockedConstruction", type, f"new {short_name(type)}", opening)
         return name, type, methods, answers
 
     def _replace_statics(self, cls: Declared) -> "_Opened":
@@ -237,12 +242,10 @@ class MockingWriter(ScriptWriter):
         answers = self._answers(type, methods, otherwise or "RETURNS_DEFAULTS")
         listed = [self.class_literal(type), answers or (otherwise and self.mockito(otherwise))]
         opening = f"{self.mockito('mockStatic')}({', '.join(filter(None, listed))})"
-        self.statics[cls] = self._open(
-            "MockedStatic", type, f"mocked {type.simple.rpartition('.')[2]}", opening
-        )
+        self.statics[cls] = self._open("MockedStatic", type, f"mocked {short_name(type)}", opening)
         return self.statics[cls], type, methods, answers
 
-    def _new_mock(
+    def new_mock(
         self, type: StaticType, methods: Sequence[StubbedMethod]
     ) -> tuple[str, str | None]:
         """The expression that makes it, and the variable of its answer if it needs one."""
@@ -253,7 +256,7 @@ class MockingWriter(ScriptWriter):
         answers = self._answers(type, methods, otherwise or "RETURNS_DEFAULTS")
         listed = [self.class_literal(type), answers or (otherwise and self.mockito(otherwise))]
         targets = (each.stub.signature and each.stub.signature.target for each in methods)
-        self.needs_inline_mocks |= bool(type.cls and _is_final(type.cls)) or any(
+        self.needs_inline_mocks |= bool(type.cls and is_final(type.cls)) or any(
             isinstance(each, UserMethod) and "final" in each.modifiers for each in targets
         )
         return f"{self.mockito('mock')}({', '.join(filter(None, listed))})", answers
@@ -264,15 +267,34 @@ class MockingWriter(ScriptWriter):
             type, methods = ir_types.static_of(datum.type), self._of(path)
             is_unused = not (self.methods or self._wholes or path in self._watched)
             is_unused &= not effects.LOGGERS.fullmatch(type.name)  # rows do not list its calls
-            if is_unused and type.cls and type.cls.kind == "interface":
-                self.need("unused")
-                made, answers = f"unused({self.type_name(type)}.class)", None
+            is_unused &= bool(type.cls and type.cls.kind == "interface")
+            shared, answers = self.fields.get(path), None
+            if shared and shared[1].erased == type and self._is_plain_mock(type, methods):
+                self.new_mock(type, methods)  # for its checks
+                self.idle += [path] * is_unused
+                self.places[path] = name, type = shared
             else:
-                made, answers = self._new_mock(type, methods)
-            self.places[path] = self.declare(type, self.hint(type, path), made), type
+                if is_unused:
+                    self.need("unused")
+                    made = f"unused({self.type_name(type)}.class)"
+                else:
+                    made, answers = self.new_mock(type, methods)
+                name = self.declare(type, self.hint(type, path), made)
+                self.places[path] = name, type
             self.mocks.add(path)
-            self._stub_all(self.places[path][0], type, methods, answers)
+            self._stub_all(name, type, methods, answers)
         return self.places[path][0]
+
+    def _is_plain_mock(self, type: StaticType, methods: Sequence[StubbedMethod]) -> bool:
+        """Whether it needs no answer of its own, so that `@Mock` makes it."""
+        return not any(self._goes_by_name(type, each) for each in methods)
+
+    def names_method(self, type: StaticType, stub: Stub) -> None:
+        """To stub or verify a method, a test writes a call of it."""
+        called = stub.signature
+        self.may_throw(throwing.of_member(called and called.target))
+        if called:
+            self.may_throw(throwing.of_call(type, called.name, len(called.parameters)))
 
     # Stubbing
 
@@ -414,6 +436,8 @@ class MockingWriter(ScriptWriter):
     ) -> None:
         called = method.stub.signature
         assert called is not None
+        if not called.static:
+            self.names_method(type, method.stub)
         data = {key: datum for key, (_, datum) in method.results.items()}
         is_dropped = any(_is_dropped(given) for given, _ in method.results.values())
         # `when` makes the call, which would use up a result that an earlier stubbing has.
@@ -461,8 +485,14 @@ class MockingWriter(ScriptWriter):
 _Opened = tuple[str, StaticType, Sequence[StubbedMethod], str | None]
 
 
-def _is_final(cls: Declared) -> bool:
+def is_final(cls: Declared) -> bool:
     return cls.kind == "final" if isinstance(cls, JdkClass) else "final" in cls.modifiers
+
+
+def mockito_has(program: JavaProgram, cls: str, method: str = "") -> bool:
+    """Whether the Mockito on the class path has this class, and this method in it."""
+    found = program.compiled.find(f"org/mockito/{cls}")
+    return found is not None and (not method or method in found.by_name)
 
 
 def lacks_inline_mocks(unit: CompilationUnit) -> str | None:

@@ -20,9 +20,9 @@ from covanalyze.languages.java.globals.pollution import is_unpolluted, pollution
 from covanalyze.languages.java.library import catalog
 from covanalyze.languages.java.library.effects import UNLISTED
 from covanalyze.languages.java.program import ir_types, missing, types
-from covanalyze.languages.java.program.classes import UserClass
+from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.compiled import CompiledClass, CompiledMethod
-from covanalyze.languages.java.program.functions import Lowered, UserMethod
+from covanalyze.languages.java.program.functions import THIS, Lowered, UserMethod
 from covanalyze.languages.java.program.initializers import Initializer, initializers_of
 from covanalyze.languages.java.program.library_uses import LibraryUse, is_plain
 from covanalyze.languages.java.program.reachability import ReachableCode
@@ -133,7 +133,7 @@ def _harm_of_initializers(cls: UserClass) -> LibraryUse | None:
     return None
 
 
-def _harm_of_initializing(classes: Iterable[UserClass]) -> str | None:
+def harm_of_initializing(classes: Iterable[UserClass]) -> str | None:
     for cls in classes:
         reach = initialization_of(cls).reach
         if use := cls.analysis(_harm_of_initializers):
@@ -204,6 +204,11 @@ class Footprint:
     def _used(self) -> list[UserClass]:
         return [it for it in self._run.initialized if isinstance(it, UserClass) and not it.compiled]
 
+    def may_read(self, field: UserField, outcome: Outcome) -> bool:
+        """Whether what the row expects may rest on this field of its receiver."""
+        is_seen_through = self._is_followed or (self._run.stopped and outcome.kind == "unknown")
+        return not is_seen_through or (THIS, field.key) in self._run.fields_read
+
     @property
     def _is_followed(self) -> bool:
         return self._run.outcome is not None and not self._run.stopped
@@ -270,7 +275,7 @@ class Footprint:
             return f"it needs {lacking}, which is not on the class path"
         if outcome.kind == "unknown" and not outcome.harmless:
             return _UNSTUBBED
-        harm = _harm_of_initializing(self.classes(named)) or _harm_of_objects(self._created)
+        harm = harm_of_initializing(self.classes(named)) or _harm_of_objects(self._created)
         if harm or self._is_followed:
             return harm
         reach = self.reach
@@ -278,7 +283,7 @@ class Footprint:
             return f"the call may run {_calls(use)}"
         if any(use.name == "java.lang.System.in" for use in reach.library):
             return "the call may wait for standard input"
-        harm = _harm_of_initializing(reach.initialized) or _harm_of_objects([*reach.created])
+        harm = harm_of_initializing(reach.initialized) or _harm_of_objects([*reach.created])
         return harm or self._harm_within_the_jvm(named)
 
 
@@ -288,4 +293,4 @@ def harm_of_sequence(
     """For calls on one object, each of which was followed to its end."""
     roots = [each for each in (made.factory, *methods) if isinstance(each, UserMethod)]
     reach = ReachableCode(roots, [*_classes_in([made])])
-    return _harm_of_initializing([*named, *reach.initialized]) or _harm_of_objects([*reach.created])
+    return harm_of_initializing([*named, *reach.initialized]) or _harm_of_objects([*reach.created])

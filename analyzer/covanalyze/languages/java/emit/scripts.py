@@ -2,12 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
-from covanalyze.languages.java.emit import mocks, safety, verifying
+from covanalyze.languages.java.emit import fixtures, mocks, safety, verifying
 from covanalyze.languages.java.emit.checks import Checks
-from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
+from covanalyze.languages.java.emit.throwing import Throws
+from covanalyze.languages.java.emit.writer import (
+    SIMPLE,
+    Blocked,
+    Initialized,
+    ScriptWriter,
+    short_name,
+)
 from covanalyze.languages.java.library import BOOLEAN
 from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
@@ -17,14 +25,21 @@ from covanalyze.languages.java.semantics.stubs import INTERRUPT
 from covanalyze.languages.java.syntax.literals import write_text
 from covanalyze.languages.language import Script
 
+# Their items stand in a datum in the order of their type arguments.
+_HOLDERS = {f"java.util.{it}" for it in ("List", "Set", "Map", "Collection", "Optional")}
+
 
 @dataclass(frozen=True)
 class JavaScript(Script):
     """`result_type` declares `result`; `parameters` declare what `arguments` are passed as.
 
-    The `prelude` runs first. The `contexts` are then opened, and all the rest runs inside them.
+    The classes `initialized` come first, and then the `prelude`. The `contexts` are then opened,
+    and all the rest runs inside them.
     Where no test can set the row up, it is `blocked` as well as `skipped`, and `arrange` throws.
     `inline` is the whole test as one assertion, where it is that simple.
+
+    A script with a `fixture` leaves that part of the set-up to its test class. It is the `shared`
+    form of a script that does everything itself.
     """
 
     result_type: str = "Object"
@@ -32,6 +47,28 @@ class JavaScript(Script):
     prelude: tuple[str, ...] = ()
     inline: str | None = None
     blocked: bool = False
+    initialized: frozenset[Initialized] = frozenset()
+    throws: Throws = ""
+    has_raw_type: bool = False
+    # Whether the call is known to return, even if its result is not known.
+    returns: bool = True
+    fixture: fixtures.Fixture | None = None
+    shared: "JavaScript | None" = None
+
+
+def finished(out: ScriptWriter, script: JavaScript) -> JavaScript:
+    """With all that the writer has found the statements to need."""
+    helpers = out.helpers()
+    lines = [*script.prelude, *script.contexts, *script.arrange, *script.checks, *script.restore]
+    lines += [script.call, "" if script.void or script.raises else f"{script.result_type} it"]
+    return replace(
+        script,
+        helpers=helpers,
+        imports=out.imports(),
+        initialized=frozenset(out.initialized),
+        throws=out.throws,
+        has_raw_type=script.has_raw_type or out.has_raw_type(lines),
+    )
 
 
 def write(
@@ -39,10 +76,20 @@ def write(
 ) -> JavaScript:
     """With no `footprint`, the script is for `--run`, which guards against effects itself."""
     try:
-        return _RowScript(method, row, outcome).script(footprint)
+        script = _RowScript(method, row, outcome).script(footprint)
     except Blocked as blocked:
         refusal = 'if (true) throw new UnsupportedOperationException("no test can set this up");'
         return JavaScript("new Object()", arrange=(refusal,), skipped=str(blocked), blocked=True)
+    if footprint is None or script.skipped or (shared := fixtures.of(method, row)) is None:
+        return script
+    if not (shared.expects_mockito or any("mockito" in each for each in script.imports)):
+        return script
+    can_share = shared.is_receiver_of(row, outcome, footprint)
+    for fixture in filter(None, [shared.with_receiver if can_share else None, shared.mocks_alone]):
+        with suppress(Blocked):
+            own = _RowScript(method, row, outcome, shared, fixture).script(footprint)
+            return replace(script, shared=own) if own.fixture and not own.skipped else script
+    return script
 
 
 def _refill(field: UserField, datum: Datum, held: str, value: str) -> str:
@@ -116,7 +163,14 @@ def _origins(data: Iterable[Datum]) -> Iterator[str]:
 
 
 class _RowScript:
-    def __init__(self, method: UserMethod, row: Inputs, outcome: Outcome) -> None:
+    def __init__(
+        self,
+        method: UserMethod,
+        row: Inputs,
+        outcome: Outcome,
+        shared: fixtures.SharedSetUp | None = None,
+        fixture: fixtures.Fixture | None = None,
+    ) -> None:
         self.method = method
         self.row = row
         self.outcome = outcome
@@ -131,6 +185,12 @@ class _RowScript:
             self._named_paths(),
             watched,
         )
+        self.shared, self.fixture = shared, fixture
+        if self.shared:
+            self.out.fields = {path: (it.name, it.type) for path, it in self.shared.slots.items()}
+            self.out.reserve(*self.shared.names)
+        if self.shared and self.fixture and self.fixture.receiver:
+            self.out.reserve(self.shared.receiver)
         self.restore: list[str] = []
         # The arguments that stand in a variable, with the type that it is declared of.
         self.variables: dict[str, tuple[str, StaticType]] = {}
@@ -139,7 +199,7 @@ class _RowScript:
         """Those of the row's objects that a check names. Arguments get their variables anyway."""
         outcome = self.outcome
         data = [*filter(None, [outcome.value]), *(datum for _, datum in outcome.error_fields)]
-        data += [each.value for each in outcome.changes]
+        data += [it.value if it.field else replace(it.value, origin=None) for it in outcome.changes]
         data += [it for call in (*outcome.set_up_calls, *outcome.calls) for it in call.arguments]
         paths = {change.name for change in outcome.changes if change.target is None}
         return {*paths, *_origins(data)} - {*self.method.locals_in}
@@ -180,21 +240,28 @@ class _RowScript:
         verifier = verifying.Verifier(out, checks)
         verifier.made(outcome.calls)
         verifier.not_made(outcome.not_called)
+        if self.shared and outcome.kind != "unknown":
+            verifier.left_alone(self.shared.within_reach(method, out.idle))
         if printed:
             if out.statements[-1] != printed[1]:
                 out.statements.append(f"{printed[0]}.reset();")
             checks.text(f'{printed[0]}.toString("UTF-8").replace("\\r\\n", "\\n")', outcome.printed)
+        is_finished = outcome.kind == "returns" or outcome.is_set_up_stubbed is not None
+        returns = not raises and (is_finished or bool(checks.lines))
         alone = len(checks.lines) == 1 and not printed and inline != checks.lines[0]
-        result_type = out.type_name(result)
+        result_type = self._result_type(result)
         skipped = footprint.harm(out.named, outcome) if footprint else None
         skipped = skipped or (
             mocks.lacks_inline_mocks(method.unit) if out.needs_inline_mocks else None
         )
-        if printed or self.row.given:
+        # An initializer cannot get at the row's own mocks.
+        if printed or out.contexts or self.restore:
             for cls in (footprint or safety.Footprint(method, self.row)).noticeable(
                 out.named, out.replaced
             ):
-                out.initialize(cls, "its initializers are no part of the call")
+                out.initialize(cls)
+        slots = self.shared.slots if self.shared else {}
+        used = [slot for path, slot in slots.items() if out.places.get(path) == out.fields[path]]
         script = JavaScript(
             call,
             void,
@@ -207,8 +274,25 @@ class _RowScript:
             skipped=skipped,
             result_type=result_type,
             inline=inline if alone else None,
+            has_raw_type=bool(self.shared and any(map(self.shared.is_raw, used))),
+            returns=returns,
+            fixture=self.fixture if used or (self.fixture and self.fixture.receiver) else None,
         )
-        return out.finished(self._shareable(script))
+        return finished(out, self._shareable(script))
+
+    def _result_type(self, erased: StaticType) -> str:
+        """With its declared type arguments, where the result's items are sure to fit them."""
+        out, method, value = self.out, self.method, self.outcome.value
+        declared = method.result
+        if method.constructor or not out.has_plain_arguments(declared) or declared.erased != erased:
+            return out.read_only_name(erased)
+        is_jdk = declared.name in _HOLDERS and "?" not in method.node["type"].text
+        held = [it for it in enumerate(value.items if value else ()) if it[1].type.kind != "none"]
+        fits = (
+            types.is_subtype(ir_types.static_of(it.type), declared.args[at % len(declared.args)])
+            for at, it in held
+        )
+        return out.declared_name(declared) if is_jdk and all(fits) else out.read_only_name(erased)
 
     def _shareable(self, script: JavaScript) -> JavaScript:
         """Rows of plain values can share a parameterized test."""
@@ -226,6 +310,7 @@ class _RowScript:
             or script.arrange
             or script.prelude
             or script.contexts
+            or self.out.initialized
             or script.skipped
         ):
             return script
@@ -253,12 +338,15 @@ class _RowScript:
         }
         texts: dict[str, str] = {}
         for name, datum in pairs:
-            texts[name] = texts[aliases[name]] if name in aliases else out.value(datum, name)
+            if name == THIS and self.shared and self.fixture and self.fixture.receiver:
+                texts[name] = self.shared.finish_receiver(out, datum)
+            else:
+                texts[name] = texts[aliases[name]] if name in aliases else out.value(datum, name)
             if name in aliases:
                 self.variables[name] = self.variables[aliases[name]]
             elif name in kept and datum.type.kind not in (*SIMPLE, "mock"):
                 type = self._variable_type(datum, declared.get(name))
-                hint = type.simple if name in (THIS, OUTER) else name
+                hint = short_name(type) if name in (THIS, OUTER) else name
                 texts[name] = out.declare(type, hint, texts[name])
                 self.variables[name] = out.places[name] = texts[name], type
         return list(texts.values())
@@ -328,5 +416,6 @@ class _RowScript:
         out.statements.append(
             f'{system}.setOut(new {out.type_name(stream)}({printed}, true, "UTF-8"));'
         )
+        out.may_throw("Exception")
         self.restore.append(f"{system}.setOut({saved});")
         return printed, out.statements[-1]

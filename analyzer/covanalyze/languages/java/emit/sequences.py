@@ -6,8 +6,14 @@ from covanalyze.ir.data import Change, Datum, Given
 from covanalyze.languages.common.sequences import SequenceWriter
 from covanalyze.languages.java.emit import mocks, safety
 from covanalyze.languages.java.emit.checks import Checks
-from covanalyze.languages.java.emit.scripts import JavaScript, set_again, set_global, set_setting
-from covanalyze.languages.java.emit.writer import Blocked, as_statement
+from covanalyze.languages.java.emit.scripts import (
+    JavaScript,
+    finished,
+    set_again,
+    set_global,
+    set_setting,
+)
+from covanalyze.languages.java.emit.writer import Blocked, as_statement, short_name
 from covanalyze.languages.java.program import ir_types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import THIS, UserMethod
@@ -69,9 +75,9 @@ class _SequenceScript(SequenceWriter):
             out.named, [it.method for it in calls if it.method], self.made
         )
         script = JavaScript(
-            "", contexts=tuple(opening), arrange=body, restore=undo, skipped=skipped
+            "", True, contexts=tuple(opening), arrange=body, restore=undo, skipped=skipped
         )
-        return out.finished(script)
+        return finished(out, script)
 
     def give(self, given: Given, datum: Datum) -> None:
         if _is_set(given) and self.preset.pop(given, None) is None:
@@ -79,7 +85,7 @@ class _SequenceScript(SequenceWriter):
 
     def construct(self, call: Call) -> list[str]:
         made = self.out.value(self.made, THIS)
-        self.name = self.out.declare(self.type, self.type.simple, made)
+        self.name = self.out.declare(self.type, short_name(self.type), made)
         return []
 
     def checked_call(self, call: Call) -> list[str]:
@@ -95,7 +101,7 @@ class _SequenceScript(SequenceWriter):
             error = out.type_name(out.nameable(ir_types.static_of(outcome.error)))
             statement = f"assertThrows({error}.class, () -> {statement.removesuffix(';')});"
         elif outcome.value is not None:
-            checks.holds(text, out.nameable(method.result), outcome.value)
+            checks.once(text, out.nameable(method.result), outcome.value)
         return checks.lines or [statement]
 
     def check_changes(self, changes: Sequence[Change]) -> list[str]:

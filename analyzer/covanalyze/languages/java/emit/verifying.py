@@ -6,8 +6,13 @@ from collections.abc import Sequence
 from covanalyze.ir.data import Datum, StubCall
 from covanalyze.languages.java.emit.checks import Checks
 from covanalyze.languages.java.emit.matchers import UNKNOWN, Callee, Matcher, is_stable
-from covanalyze.languages.java.emit.mocks import MockingWriter, StubbedMethod, holder_of
-from covanalyze.languages.java.emit.writer import SIMPLE
+from covanalyze.languages.java.emit.mocks import (
+    MockingWriter,
+    StubbedMethod,
+    holder_of,
+    mockito_has,
+)
+from covanalyze.languages.java.emit.writer import SIMPLE, short_name
 from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.types import StaticType
@@ -44,6 +49,8 @@ class Verifier:
             else f", {out.mockito('never')}()"
         )
         call = f"{stub.name}({listed})"
+        if stub.mock is not None:
+            out.names_method(type, stub)
         self._checks.lines.append(
             f"{name}.verify(() -> {out.type_name(type)}.{call}{times});"
             if stub.mock is None
@@ -93,13 +100,13 @@ class Verifier:
             for each in dict.fromkeys(listed):
                 self._verify(method.stub, holder, each, listed.count(each))
             return
-        matchers, later = [], Checks(self._out)
+        matchers, later = [], Checks(self._out, self._checks)
         for at, declared in enumerate(callee.parameters(len(rows[0]))):
             first, column = exact[0][at], [row[at] for row in rows]
             if first and all(each[at] == first for each in exact):
                 matchers.append(first)
             elif len(rows) <= _MOST_CALLS and not (
-                callee.called.varargs and at >= len(callee.called.parameters) - 1
+                callee.is_spread(at) and declared.kind == "array"
             ):
                 matchers.append(self._captor(column, declared, later) or callee.anything(declared))
             else:
@@ -116,9 +123,9 @@ class Verifier:
         if len(classes) == 1 and column[0].type.kind == "object":
             own = out.nameable(ir_types.static_of(column[0].type))
             type = own if types.is_subtype(own, type) else type
-        if all(each.type is UNKNOWN.type for each in column):
+        if all(each.type is UNKNOWN.type and not each.is_not_null for each in column):
             return None
-        name = out.variable(f"{type.simple.rpartition('.')[2].strip('[]')} captor")
+        name = out.variable(f"{short_name(type)} captor")
         count = len(later.lines)
         for at, datum in enumerate(column):
             got = f"{name}.getValue()" if len(column) == 1 else f"{name}.getAllValues().get({at})"
@@ -144,6 +151,13 @@ class Verifier:
                 declared = callee.parameters(len(callee.spread(call)))
                 listed = callee.listed([*map(callee.anything, declared)], [UNKNOWN] * len(declared))
                 self._verify(stub, holder, listed, 0)
+
+    def left_alone(self, names: Sequence[str]) -> None:
+        """Mockito before 3.0.1 has no `verifyNoInteractions`."""
+        if names:
+            is_known = mockito_has(self._out.unit.program, "Mockito", "verifyNoInteractions")
+            check = self._out.mockito(f"verifyNo{'' if is_known else 'More'}Interactions")
+            self._checks.lines.append(f"{check}({', '.join(names)});")
 
 
 def is_worth_denying(call: StubCall) -> bool:

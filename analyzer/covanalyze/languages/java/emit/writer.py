@@ -1,20 +1,23 @@
 """Writing a test's statements: imports, variables, and reflection for what it cannot name."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple
 
 from covanalyze.ir.data import Datum
 from covanalyze.ir.types import NONE
 from covanalyze.languages.java import library
+from covanalyze.languages.java.emit import throwing
+from covanalyze.languages.java.emit.throwing import Throws
 from covanalyze.languages.java.emit.unparsing import Unparser
 from covanalyze.languages.java.globals.initialization import initialization_of
 from covanalyze.languages.java.inputs import factories, unconstructed
 from covanalyze.languages.java.inputs.factories import SubclassFactory
-from covanalyze.languages.java.inputs.preparing import PreparedFactory
+from covanalyze.languages.java.inputs.preparing import PreparedFactory, Step
+from covanalyze.languages.java.library.factories import Factory
 from covanalyze.languages.java.program import (
     ir_types,
     missing,
@@ -28,17 +31,32 @@ from covanalyze.languages.java.program.classes import UserClass, UserField
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.types import OBJECT, StaticType
 from covanalyze.languages.java.program.units import CompilationUnit
-from covanalyze.languages.language import Script
 from covanalyze.symbolic.modes.simplest import simplest
 
 SIMPLE = ("bool", "int", "float", "str", "enum", "none")
-_Script = TypeVar("_Script", bound=Script)
 # A variable of one of these names would hide a package, or is no name at all.
 _RESERVED = """result error java javax org com net io abstract assert boolean break byte case catch
 char class const continue default do double else enum extends false final finally float for goto if
 implements import instanceof int interface long native new null package private protected public
 return short static strictfp super switch synchronized this throw throws transient true try void
 volatile while _"""
+# A variable is named after the last words of a class name that is longer.
+_LONGEST_NAME = 20
+_HELPER_THROWS: dict[str, Throws] = {
+    "invoke": "Throwable",
+    "construct": "Throwable",
+    unconstructed.NAME: "Exception",
+}
+_TEXT_LITERAL = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+
+
+class Initialized(NamedTuple):
+    """A class that must be initialized before a test starts. These sort in the order to do that:
+    first the superclasses whose initializers use a subclass, from the top down."""
+
+    is_late: bool
+    depth: int
+    statement: str
 
 
 class Blocked(Exception):
@@ -66,6 +84,8 @@ class ScriptWriter(Unparser):
         self.statements: list[str] = []
         # What must run before any class is mocked.
         self.prelude: list[str] = []
+        self.initialized: set[Initialized] = set()
+        self.throws: Throws = ""
         self.kept = kept
         # Making an object may call a mocked static method, which must not happen inside `when`.
         self.declares_objects = False
@@ -75,14 +95,39 @@ class ScriptWriter(Unparser):
         self._imports: dict[str, None] = {}
         self._helpers: dict[str, None] = {}
         self._declared: set[str] = set()
+        # How the test has written the classes that have type parameters.
+        self._generic: set[str] = set()
+        # The fields of the classes that no test can name, whose objects have some wider type.
+        self._of_unnamed: dict[UserField, None] = {}
         # The project's classes that the test names.
         self.named: dict[UserClass, None] = {}
         self._taken = {*_RESERVED.split(), unit.package.partition(".")[0]}
 
-    def finished(self, script: _Script) -> _Script:
+    def helpers(self) -> tuple[str, ...]:
+        """Ask before `imports`, to which they add."""
         named = r"(?<![\w.\"])[A-Z][a-z]\w+(?=[.<\[(,]| \w+ ?[=;,):(]| \{|\)|$)"
-        helpers = tuple(re.sub(named, self._unhidden, _helpers()[it]) for it in self._helpers)
-        return replace(script, imports=tuple(self._imports), helpers=helpers)
+        texts = (re.sub(named, self._unhidden, _helpers()[it]) for it in self._helpers)
+        return tuple(map(self.shortened, texts))
+
+    def imports(self) -> tuple[str, ...]:
+        return tuple(self._imports)
+
+    def shortened(self, code: str) -> str:
+        """Code of our own, with imports in the place of its qualified names."""
+        code = re.sub(r"\bjava(\.[a-z]+)+\.[A-Z]\w+", lambda it: self.jdk_name(it[0]), code)
+        return re.sub(
+            r"\borg\.mockito\.([a-z.]*[A-Z]\w+)", lambda it: self.mockito_class(it[1]), code
+        )
+
+    def has_raw_type(self, lines: Iterable[str]) -> bool:
+        """Whether the compiler may warn of a raw type or an unchecked call in these statements."""
+        code = _TEXT_LITERAL.sub("", "\n".join(lines))
+        return any(
+            re.search(rf"(?<![\w.]){re.escape(it)}(?![\w$.<])", code) for it in self._generic
+        )
+
+    def may_throw(self, *clauses: Throws) -> None:
+        self.throws = throwing.widest([self.throws, *clauses])
 
     def _unhidden(self, word: re.Match[str]) -> str:
         """A class of the project may hide one of `java.lang`."""
@@ -93,6 +138,7 @@ class ScriptWriter(Unparser):
 
     def need(self, *helpers: str) -> None:
         self._helpers |= dict.fromkeys(helpers)
+        self.may_throw(*(_HELPER_THROWS.get(each, "") for each in helpers))
 
     def imported(self, name: str) -> None:
         self._imports[f"import {name};"] = None
@@ -102,10 +148,11 @@ class ScriptWriter(Unparser):
         return name
 
     def mockito_class(self, name: str) -> str:
-        if self.unit.find_type(name):
+        simple = name.rpartition(".")[2]
+        if self.unit.find_type(simple):
             return f"org.mockito.{name}"
         self.imported(f"org.mockito.{name}")
-        return name
+        return simple
 
     # Names
     def _short(self, package: str, name: str) -> str:
@@ -130,20 +177,21 @@ class ScriptWriter(Unparser):
 
     def jdk_name(self, qualified: str) -> str:
         cls = library.find_class(qualified)
-        return self._short(cls.package, cls.name) if cls else qualified
+        name = self._short(cls.package, cls.name) if cls else qualified
+        if cls and cls.type_parameters:
+            self._generic.add(name)
+        return name
 
     def _initialize_above(self, type: StaticType) -> None:
         if isinstance(type.cls, UserClass) and not type.cls.compiled:
             self.named[type.cls] = None
-            for above in initialization_of(type.cls).needed_before[::-1]:
-                self.initialize(above, "before its subclass")
+            for above in initialization_of(type.cls).needed_before:
+                self.initialize(above, is_late=False)
 
-    def initialize(self, cls: UserClass, why: str) -> None:
+    def initialize(self, cls: UserClass, is_late: bool = True) -> None:
         """Has the test initialize the class before it does anything else."""
         statement = f'{self.lang("Class")}.forName("{types.binary_name(cls)}");'
-        if not any(each.startswith(statement) for each in self.prelude):
-            after = sum(each.endswith("// before its subclass") for each in self.prelude)
-            self.prelude.insert(after * (why != "before its subclass"), f"{statement} // {why}")
+        self.initialized.add(Initialized(is_late, len(cls.superclasses), statement))
 
     def check_present(self, type: StaticType) -> None:
         if missing.is_missing(type, self.unit.program):
@@ -156,7 +204,12 @@ class ScriptWriter(Unparser):
         self._initialize_above(type)
         if type.cls:
             own = isinstance(type.cls, UserClass) and type.cls.snippet
-            return type.cls.name if own else self._short(type.cls.package, type.cls.name)
+            name = type.cls.name if own else self._short(type.cls.package, type.cls.name)
+            if types.variables_of(type.cls):
+                self._generic.add(name)
+            return name
+        if re.search(rf"\b{re.escape(type.simple)}\s*<", self.unit.text):
+            self._generic |= {type.name, type.simple}
         package, _, name = type.name.rpartition(".")
         if package.islower():
             return self._short(package, name)
@@ -181,6 +234,8 @@ class ScriptWriter(Unparser):
         """The erased type, or the nearest superclass of it that a test can write."""
         type = type.erased
         while not self.can_name(type):
+            if isinstance(type.cls, UserClass):
+                self._of_unnamed |= dict.fromkeys(type.cls.own_fields.values())
             type = type.cls.supertypes[0].erased if isinstance(type.cls, UserClass) else OBJECT
         return type
 
@@ -195,16 +250,27 @@ class ScriptWriter(Unparser):
         if not isinstance(cls, UserClass) or cls.site or cls.base:
             raise Blocked(f"{type.simple} has no name")
         self._initialize_above(type)
+        self.may_throw("Exception")
         return f'{self.lang("Class")}.forName("{types.binary_name(cls)}")'
 
-    def _declared_name(self, type: StaticType) -> str:
+    def declared_name(self, type: StaticType) -> str:
         """Raw, unless its arguments are plain classes: a wildcard inside one is not known here."""
-        plain = all(
-            it.cls and not types.variables_of(it.cls) and self.can_name(it) for it in type.args
-        )
-        if type.kind != "class" or not type.args or not plain:
+        if not self.has_plain_arguments(type):
             return self.type_name(type)
         return f"{self.type_name(type)}<{', '.join(map(self.type_name, type.args))}>"
+
+    def has_plain_arguments(self, type: StaticType) -> bool:
+        plain = (
+            it.cls and not types.variables_of(it.cls) and self.can_name(it) for it in type.args
+        )
+        return type.kind == "class" and bool(type.args) and all(plain)
+
+    def read_only_name(self, type: StaticType) -> str:
+        """With a wildcard for each type argument, which is all that reading from it needs."""
+        count = len(types.variables_of(type.cls)) if type.cls else 0
+        is_inner = isinstance(type.cls, UserClass) and type.cls.inner
+        wildcards = f"<{', '.join('?' * count)}>" if count and not is_inner else ""
+        return self.type_name(type) + wildcards
 
     def can_write(self, datum: Datum) -> bool:
         """A test does not reach into a dependency for a constant or a class."""
@@ -223,19 +289,26 @@ class ScriptWriter(Unparser):
 
     def variable(self, hint: str) -> str:
         first, *rest = re.findall(r"[\w$]+", hint.rpartition(".")[2]) or ["value"]
-        name = first.lower() if first.isupper() else first[0].lower() + first[1:]
+        # `URIBuilder` gives `uriBuilder`.
+        name = re.sub(r"^[A-Z]+(?=[A-Z][a-z])|^.", lambda it: it[0].lower(), first)
+        name = first.lower() if first.isupper() else name
         name += "".join(word[0].upper() + word[1:] for word in rest)
         numbered = (f"{name}{number}" for number in range(2, len(self._taken) + 3))
         chosen = next(each for each in (name, *numbered) if each not in self._taken)
         self._taken.add(chosen)
         return chosen
 
+    def reserve(self, *names: str) -> None:
+        """They are the test class's fields, which a local variable must not hide."""
+        self._taken.update(names)
+        self._declared.update(names)
+
     def declare(self, type: StaticType, hint: str, value: str) -> str:
         if value in self._declared or value.endswith(".class"):
             return value
         name = self.variable(hint)
         self._declared.add(name)
-        self.statements.append(f"{self._declared_name(type)} {name} = {value};")
+        self.statements.append(f"{self.declared_name(type)} {name} = {value};")
         return name
 
     def type_for(self, datum: Datum) -> StaticType:
@@ -254,6 +327,8 @@ class ScriptWriter(Unparser):
     def value(self, datum: Datum, path: str = "") -> str:
         if path in self.places:
             return self.places[path][0]
+        if isinstance(datum.factory, Factory) and datum.factory.member:
+            self.may_throw(throwing.of_member(datum.factory.member))
         text = super().value(datum, path)
         if self.declares_objects and datum.type.kind == "object" and path not in self.kept:
             return self.declare(self.type_for(datum), self.hint(self.type_for(datum), path), text)
@@ -267,16 +342,12 @@ class ScriptWriter(Unparser):
         """What to name a variable after: a parameter or field, or else the class."""
         last = re.sub(r"\[[^\]]*\]$", "", path).rpartition(".")[2]
         is_named = re.fullmatch(r"\w+", last) and not re.fullmatch(r"this|part\d+|\w", last)
-        return (
-            last
-            if is_named and not path.endswith("]")
-            else type.simple.rpartition(".")[2].strip("[]")
-        )
+        return last if is_named and not path.endswith("]") else short_name(type)
 
-    def cast(self, text: str, known: StaticType, wanted: StaticType) -> str:
+    def cast(self, text: str, known: StaticType, wanted: StaticType, to_read: bool = False) -> str:
         if types.is_subtype(known.erased, wanted.erased):
             return text
-        return f"(({self.type_name(wanted)}) {text})"
+        return f"(({(self.read_only_name if to_read else self.type_name)(wanted)}) {text})"
 
     # Members
 
@@ -313,6 +384,10 @@ class ScriptWriter(Unparser):
         ):
             if name := missing.in_overloads(method):
                 raise Blocked(f"{method.owner.name} needs {name}, which is not on the class path")
+            self.may_throw(throwing.of_member(method))
+            if receiver:
+                holder = self.nameable(receiver)
+                self.may_throw(throwing.of_call(holder, method.simple, len(method.formals)))
             return super().call(method, texts, items)
         self.check_reflection(method.owner)
         static_types = list(method.formal_types)
@@ -356,19 +431,30 @@ class ScriptWriter(Unparser):
 
     def prepared(self, factory: PreparedFactory, datum: Datum, path: str) -> str:
         if factory.finish:
+            assert isinstance(factory.base, UserMethod)
+            for each in (*factory.steps, factory.finish):
+                assert isinstance(each, UserMethod)
+                on_builder = throwing.of_call(factory.base.result, each.simple, len(each.formals))
+                self.may_throw(throwing.of_member(each), on_builder)
             return super().prepared(factory, datum, path)
         made = self.base(factory, datum, path)
         texts = [""] * factory.taken + self.parts(datum, path, factory.taken)
         type = self.nameable(types.of_class(factory.cls))
         name = self.declare(type, self.hint(type, path), made)
         for step, where in factory.slices():
-            if isinstance(step, UserField):
-                self.statements.append(self.assign(step, (name, type), texts[where][0]))
-            else:
-                this = Datum(factory.cls.type)
-                text = self.call(step, [name, *texts[where]], [this, *datum.items[where]])
-                self.statements.append(as_statement(text))
+            self.take_step(factory.cls, name, step, texts[where], datum.items[where])
         return name
+
+    def take_step(
+        self, cls: UserClass, name: str, step: Step, texts: Sequence[str], items: Sequence[Datum]
+    ) -> None:
+        """One step of a `PreparedFactory`, on the object in the variable `name`."""
+        if isinstance(step, UserField):
+            owner = name, self.nameable(types.of_class(cls))
+            self.statements.append(self.assign(step, owner, texts[0]))
+        else:
+            text = self.call(step, [name, *texts], [Datum(cls.type), *items])
+            self.statements.append(as_statement(text))
 
     def extended(
         self, factory: SubclassFactory, texts: Sequence[str], items: Sequence[Datum]
@@ -378,6 +464,8 @@ class ScriptWriter(Unparser):
         for each in (it for it in members if isinstance(it, UserMethod)):
             if not (self._is_visible(each) or "protected" in each.modifiers):
                 raise Blocked(f"{factory.cls.name} cannot be extended by a test")
+        if factory.first:
+            self.may_throw(throwing.of_member(factory.first))
         texts = list(texts)
         for at, signature in enumerate(factory.valued, factory.taken):
             if items[at].type.kind not in SIMPLE:
@@ -407,13 +495,24 @@ class ScriptWriter(Unparser):
         return f"(({self.type_name(declaring)}) {owner[0]})"
 
     def _reflected(self, field: UserField, owner: tuple[str, StaticType] | None) -> str:
+        """The arguments by which `getField` and `setField` find it."""
         self.need("field")
-        declaring = field.owner
-        if (declaring.site or declaring.base) and owner:
-            where = f"{owner[0]}.getClass()"
-        else:
-            where = self.class_literal(types.of_class(declaring))
-        return f'field({where}, "{field.name}")'
+        if owner and not self._may_be_hidden(field, owner[1]):
+            return f'{owner[0]}, "{field.name}"'
+        if (field.owner.site or field.owner.base) and owner:
+            return f'{owner[0]}, "{field.name}"'
+        where = self.class_literal(types.of_class(field.owner))
+        return f'{where}, {owner[0] if owner else "null"}, "{field.name}"'
+
+    def _may_be_hidden(self, field: UserField, holder: StaticType) -> bool:
+        """Whether a search from the object's own class up may meet another field of its name."""
+        if any(it.name == field.name and it is not field for it in self._of_unnamed):
+            return True
+        cls = holder.cls
+        is_nearest = (
+            isinstance(cls, UserClass) and cls.find_field(field.name, private=True) is field
+        )
+        return not (is_nearest or field in self._of_unnamed)
 
     def read(
         self, field: UserField, owner: tuple[str, StaticType] | None
@@ -422,8 +521,10 @@ class ScriptWriter(Unparser):
         if holder := self._holder(field, owner):
             return f"{holder}.{field.name}", self.nameable(field.declared)
         if owner and (getter := self.getter(field, owner[1])):
+            self.may_throw(throwing.of_member(getter))
             return f"{owner[0]}.{getter.simple}()", self.nameable(getter.result)
-        return f"{self._reflected(field, owner)}.get({owner[0] if owner else 'null'})", OBJECT
+        self.need("getField")
+        return f"getField({self._reflected(field, owner)})", OBJECT
 
     def getter(self, field: UserField, holder: StaticType) -> UserMethod | None:
         cls, method = holder.cls, field.owner.getters.get(field.name)
@@ -439,11 +540,21 @@ class ScriptWriter(Unparser):
         holder = self._holder(field, owner)
         if holder and self.can_name(field.declared) and not field.final:
             may_hold_raw = value != "null" and any(each.args for each in field.declared.args)
-            is_reflected = re.search(r"\b(construct|invoke|field)\(", value)
+            is_reflected = re.search(r"\b(construct|invoke|getField)\(", value)
             if may_hold_raw or (is_reflected and field.declared.reference):
                 value = f"({self.type_name(field.declared)}) {value}"
             return f"{holder}.{field.name} = {value};"
-        return f"{self._reflected(field, owner)}.set({owner[0] if owner else 'null'}, {value});"
+        self.need("setField")
+        return f"setField({self._reflected(field, owner)}, {value});"
+
+
+def short_name(type: StaticType) -> str:
+    """What to name a variable after: `DefaultTokenServiceImpl` gives `TokenService`."""
+    simple = type.simple.rpartition(".")[2].strip("[]")
+    words = re.split(r"(?<=[a-z0-9])(?=[A-Z])", simple.removesuffix("Impl") or simple)
+    while len(words) > 1 and len("".join(words)) > _LONGEST_NAME:
+        words.pop(0)
+    return "".join(words)
 
 
 def _may_be_raw(datum: Datum) -> bool:

@@ -264,6 +264,11 @@ def _own_step(cls: UserClass, field: UserField) -> Step | None:
     return field if _is_visible(field) else None
 
 
+def injecting_step(cls: UserClass, field: UserField) -> Step:
+    """How a test fills in a field that a container would."""
+    return _own_step(cls, field) or field
+
+
 def _adder(cls: UserClass, field: UserField) -> UserMethod | None:
     """The public method that puts something into a collection."""
     holder = field.declared.cls
@@ -354,5 +359,5 @@ def as_injected(cls: UserClass, reader: UserMethod) -> PreparedFactory | None:
     needed = [
         it for it in cls.instance_fields.values() if it.name in names and roles.is_always_set(it)
     ]
-    steps = [*(_own_step(cls, each) or each for each in needed), *last]
+    steps = [*(injecting_step(cls, each) for each in needed), *last]
     return after(cls, cls.factories[0], steps) if steps and cls.factories else None

@@ -114,8 +114,11 @@ class Factory(Function):
         template: str,
         model: Callable[..., Value],
         types: Sequence[Type],
+        member: catalog.JdkMember | None = None,
     ) -> None:
         self.owner = owner
+        # The method or constructor that the template calls, where it was made from one.
+        self.member = member
         self.name = owner.name
         self.template = template
         self.scale = _SCALES.get(owner.name)
@@ -144,7 +147,7 @@ def factory_for(signature: str, types: tuple[Type, ...]) -> Factory:
     head = f"new {{}}{diamond}" if method.name == "new" else f"{{}}.{method.name}"
     head = head if method.static else f"new {{}}().{method.name}"
     template = f"{head}({', '.join(['{}'] * len(types))})"
-    return Factory(method.owner, template, dispatch.caller(method), types)
+    return Factory(method.owner, template, dispatch.caller(method), types, method)
 
 
 def of_class(cls: catalog.JdkClass) -> Sequence[Function]:

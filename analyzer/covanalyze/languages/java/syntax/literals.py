@@ -57,16 +57,21 @@ def _unescape(found: re.Match[str]) -> str:
     return chr(int(found[1], 8)) if found[1][0] in "01234567" else _ESCAPES.get(found[1], found[1])
 
 
-def write_text(text: str, quote: str = '"', ascii_only: bool = False) -> str:
-    """Letters stay readable unless `ascii_only`; whatever could not be seen is escaped."""
-
-    def one(char: str) -> str:
+def write_text(text: str, quote: str = '"') -> str:
+    """Only what could not be seen, or told from something else, is escaped."""
+    written, follows_visible = [], False
+    for char in to_code_points(text):
+        kind = unicodedata.category(char)[0]
+        # An accent needs something to stand on, and a wide space something to stand between.
+        is_spacing = char == "\u3000" and not text.isspace()
+        follows_visible = kind in "LNPS" or (kind == "M" and follows_visible)
         if char in _WRITTEN or char == quote:
-            return _WRITTEN.get(char, "\\" + char)
-        readable = not ascii_only and unicodedata.category(char) in ("Lo", "Ll", "Lu", "Nd")
-        return char if " " <= char <= "~" or readable else f"\\u{ord(char):04x}"
-
-    return quote + "".join(map(one, text)) + quote
+            written.append(_WRITTEN.get(char, "\\" + char))
+        elif follows_visible or char == " " or is_spacing:
+            written.append(char)
+        else:
+            written += (f"\\u{ord(unit):04x}" for unit in to_units(char))
+    return quote + "".join(written) + quote
 
 
 def readable_as(encoding: str | None, source: str) -> str:
