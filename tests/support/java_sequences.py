@@ -91,11 +91,14 @@ def _tests(report, watched):
         cases = [replace(case, script=replace(case.script, callee=None)) for case in table.cases]
         functions.append(replace(function, tables=(replace(table, cases=tuple(cases)),)))
     files = junit_files.render(replace(report, functions=tuple(functions)))
-    methods = {
-        (function, int(row)): f"{path.removesuffix('.java').replace('/', '.')}#{method}#{function}"
+    written = [
+        f"{path.removesuffix('.java').replace('/', '.')}#{method}"
         for path, text in files.items()
-        for function, row, method in re.findall(r'"(\S+) No\. (\d+):.*?void (\w+)\(', text, re.S)
-    }
+        for method in re.findall(r"@Test\n.*?\n    void ([\w$]+)\(", text, re.S)
+    ]
+    # The tests stand in the order of their rows.
+    every = [(each.name, case.id) for each in functions for case in each.tables[0].cases]
+    methods = {row: f"{test}#{row[0]}" for row, test in zip(every, written, strict=True)}
     rows = [(function.name, case.id) for function in functions for case in runnable_rows(function)]
     enabled = [
         methods[function.name, case.id]

@@ -18,10 +18,15 @@ SPRING_6 = (
 SPRING_5 = MOCKITO_5, "org.springframework:spring-web:5.3.31"
 
 
+def unwrapped(code):
+    """On one line, as if no statement had been broken."""
+    return " ".join(re.sub(r"(?<=\()\n +|\n +(?=\.)|\"\n +\+ \"", "", code).split())
+
+
 def written_for(files, method):
-    """The text of each test of `Class.method`, with runs of white space as one space."""
+    """The text of each test of `Class.method`, on one line."""
     tests = (each for text in files.values() for each in text.split("    @Test\n")[1:])
-    wanted = (each for each in tests if re.search(rf'@DisplayName\("(\w+\.)*{method} No', each))
-    found = [" ".join(each.partition("\n    }\n")[0].split()) for each in wanted]
+    wanted = (each for each in tests if re.search(rf'@DisplayName\("(\w+\.)*{method}: ', each))
+    found = [unwrapped(each.partition("\n    }\n")[0]) for each in wanted]
     assert found
     return found

@@ -176,6 +176,8 @@ class Machine(ABC):
         self.initialized: dict[Class, None] = {}
         self.printed: list[Str] = []
         self.stub_calls: list[outside.MadeCall] = []
+        # Told of each of those as it is made, while its arguments are as the stub gets them.
+        self.on_stub_call: Callable[[outside.MadeCall], None] | None = None
         self.findings = Findings(language.plain_mock)
         # How many of the running calls could be stubbed as a whole. While there is one, nothing
         # further in is stubbed.

@@ -116,6 +116,8 @@ def expect_call(
 ) -> None:
     if m.concrete and m.speculating is None:
         m.stub_calls.append(MadeCall(name, target, args, keywords, not m.started, answer))
+        if m.on_stub_call:
+            m.on_stub_call(m.stub_calls[-1])
 
 
 def _label(name: str, key: Sequence[str] = (), call: int = 0) -> str:

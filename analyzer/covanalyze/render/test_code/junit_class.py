@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from covanalyze.languages.java.emit.fixtures import Fixture
+from covanalyze.languages.java.emit.mocks import Maker
 from covanalyze.languages.java.emit.scripts import JavaScript
 from covanalyze.languages.java.emit.throwing import Throws
-from covanalyze.languages.java.emit.writer import Initialized
+from covanalyze.languages.java.emit.type_names import Initialized
 from covanalyze.languages.java.syntax.literals import to_units, write_text
 from covanalyze.render.common.phrases import shorten
 from covanalyze.render.common.templating import messages
@@ -79,7 +80,8 @@ def _opening(resources: Sequence[str], indent: str) -> Iterator[str]:
         yield f"{indent}try {{"
     for at, each in enumerate(resources):
         tail = ";" if at + 1 < len(resources) else ") {"
-        yield from wrapped(each, indent + INDENT * 2 * bool(at), "" if at else "try (", tail)
+        first, *rest = wrapped(each, indent + INDENT * 2, tail=tail)
+        yield from [first if at else f"{indent}try ({first.lstrip()}", *rest]
 
 
 class JUnitClass:
@@ -95,6 +97,7 @@ class JUnitClass:
         self._helpers: set[str] = set()
         self._initialized: set[Initialized] = set()
         self._fixture: Fixture | None = None
+        self._maker: Maker | None = None
 
     def name_of(self, qualified: str) -> str:
         """The class by its simple name, unless the project may have a class of that name."""
@@ -161,6 +164,7 @@ class JUnitClass:
     def _share(self, script: JavaScript) -> None:
         """A class's fixtures differ only in whether they have the receiver."""
         self._initialized |= script.initialized
+        self._maker = self._maker or script.maker
         if script.fixture and not (self._fixture and self._fixture.receiver):
             self._fixture = script.fixture
 
@@ -211,6 +215,8 @@ class JUnitClass:
             yield self.method(head, "static void initializeClasses()", body, "Exception")
         if fixture:
             yield from self._life_cycle(fixture)
+        if maker := self._maker:
+            yield self.method([_UNCHECKED] * maker.has_raw_type, maker.head, [maker.body])
 
     def _extension(self) -> list[str]:
         if not (self._fixture and self._fixture.opener == "extension"):

@@ -69,7 +69,7 @@ def _argument(m: Machine, value: Value) -> Datum:
     return snapshot(m, value, own, partly=True)
 
 
-def _call(m: Machine, made: MadeCall) -> StubCall:
+def stub_call(m: Machine, made: MadeCall) -> StubCall:
     keywords = tuple((name, _argument(m, value)) for name, value in made.keywords.items())
     arguments = tuple(_argument(m, each) for each in made.args)
     return StubCall(made.name, made.target, arguments, keywords, made.answer)
@@ -130,8 +130,8 @@ def outcome(
         "returns",
         changes=(*changes, *_written(m, supplier), *yielded_before_raising(m)),
         printed="".join(texts) if len(texts) == len(m.printed) else "",
-        calls=tuple(_call(m, each) for each in m.stub_calls if not each.is_set_up),
-        set_up_calls=tuple(_call(m, each) for each in m.stub_calls if each.is_set_up),
+        calls=tuple(stub_call(m, each) for each in m.stub_calls if not each.is_set_up),
+        set_up_calls=tuple(stub_call(m, each) for each in m.stub_calls if each.is_set_up),
         is_set_up_stubbed=bool(supplier.set_up_stubs),
         set_up_stubs=frozenset(supplier.set_up_stubs),
         late_imports=tuple(m.late_imports),

@@ -56,6 +56,9 @@ class Checks:
     def text(self, actual: str, text: str) -> None:
         self._add("assertEquals", literals.write_text(text), actual)
 
+    def count(self, actual: str, count: int) -> None:
+        self._add("assertEquals", str(count), actual)
+
     def is_there(self, actual: str) -> None:
         self._add("assertNotNull", actual)
 
@@ -128,7 +131,7 @@ class Checks:
             return
         typed = known if known.kind == "array" else types.array(OBJECT)
         actual = self._named(actual, known, typed, hint or "items")
-        self._add("assertEquals", str(len(datum.items)), f"{actual}.length")
+        self.count(f"{actual}.length", len(datum.items))
         for index, item in enumerate(datum.items):
             self.holds(f"{actual}[{index}]", typed.element, item)
 
@@ -146,7 +149,7 @@ class Checks:
         general = types.jdk(f"java.util.{_INTERFACES[kind]}")
         actual = self._named(actual, known, general, hint)
         size = len(datum.items) // (2 if kind == "dict" else 1)
-        self._add("assertEquals", str(size), f"{actual}.size()")
+        self.count(f"{actual}.size()", size)
         if kind == "list":
             for index, item in enumerate(datum.items):
                 self.holds(f"{actual}.get({index})", OBJECT, item)

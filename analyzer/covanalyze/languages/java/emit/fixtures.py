@@ -16,7 +16,8 @@ from covanalyze.languages.java.emit import injecting, safety
 from covanalyze.languages.java.emit.injecting import Slot
 from covanalyze.languages.java.emit.mocks import MockingWriter, is_final, is_setting, mockito_has
 from covanalyze.languages.java.emit.throwing import Throws
-from covanalyze.languages.java.emit.writer import Blocked, Initialized, short_name
+from covanalyze.languages.java.emit.type_names import Blocked, Initialized
+from covanalyze.languages.java.emit.writer import short_name
 from covanalyze.languages.java.inputs import preparing
 from covanalyze.languages.java.inputs.preparing import PreparedFactory, Step
 from covanalyze.languages.java.program import ir_types, missing, roles, types
@@ -32,6 +33,8 @@ from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete
 
 Opener: TypeAlias = Literal["extension", "openMocks", "initMocks"]
+# From this many mocks on, a method that passes them reads better than a call of the constructor.
+_MOCKS_FOR_A_MAKER = 3
 
 
 @dataclass(frozen=True)
@@ -125,6 +128,22 @@ class SharedSetUp:
     @property
     def names(self) -> list[str]:
         return [slot.name for slot in self.slots.values()]
+
+    def by_path(self, method: UserMethod) -> dict[str, Slot]:
+        """To a constructor's own rows, the collaborators are its arguments."""
+        if not method.constructor:
+            return self.slots
+        return {path.removeprefix(f"{THIS}."): slot for path, slot in self.slots.items()}
+
+    @property
+    def makers(self) -> dict[UserMethod, dict[int, str]]:
+        """See `MockingWriter.makers`."""
+        constructor = self._constructor
+        if constructor is None or constructor.variables or constructor.called.varargs:
+            return {}
+        slots = (self.slots.get(f"{THIS}.{name}") for name in constructor.formal_names)
+        fixed = {at: slot.name for at, slot in enumerate(slots) if slot and not slot.field}
+        return {constructor: fixed} if len(fixed) >= _MOCKS_FOR_A_MAKER else {}
 
     @property
     def expects_mockito(self) -> bool:
@@ -253,19 +272,17 @@ class SharedSetUp:
         """The names of those mocks that the method might come to call, if its code were wrong."""
         chain = [each for each in self.cls.superclasses if not each.compiled]
         reached = {name for each in chain for name in reached_names(each, [method.node])}
-        fields = self.cls.instance_fields
-        own = {path: path.removeprefix(f"{THIS}.") for path in paths}
-        return [
-            self.slots[it].name for it, name in own.items() if name in reached or name not in fields
-        ]
+        slots, fields = self.by_path(method), self.cls.instance_fields
+        own = ((slots[path].name, path.removeprefix(f"{THIS}.")) for path in paths)
+        return [mock for mock, name in own if name in reached or name not in fields]
 
 
 def of(method: UserMethod, row: Inputs) -> SharedSetUp | None:
-    """None unless the row's receiver is of a top-level class that has collaborators."""
+    """None unless the row is about an object of a top-level class that has collaborators."""
     cls = method.owner
-    if not method.has_receiver or cls.outer or cls.snippet or cls.variables:
+    if cls.outer or cls.snippet or cls.variables or method.static:
         return None
-    if ir_types.class_of(row.arguments[0].type) is not cls:
+    if method.has_receiver and ir_types.class_of(row.arguments[0].type) is not cls:
         return None
     shared = cls.analysis(SharedSetUp)
     return shared if shared.slots else None

@@ -72,7 +72,8 @@ private static <T> T unconstructed(Class<T> type, Object... fields) throws Excep
     Class<?> unsafe = Class.forName("sun.misc.Unsafe");
     java.lang.reflect.Field shared = unsafe.getDeclaredField("theUnsafe");
     shared.setAccessible(true);
-    Object made = unsafe.getMethod("allocateInstance", Class.class).invoke(shared.get(null), type);
+    java.lang.reflect.Method allocate = unsafe.getMethod("allocateInstance", Class.class);
+    Object made = allocate.invoke(shared.get(null), type);
     next:
     for (int at = 0; at < fields.length; at += 2) {
         for (Class<?> owner = type; ; owner = owner.getSuperclass()) {
@@ -103,6 +104,15 @@ private static <T> T unused(Class<T> type) {
             }));
 }
 
+// helper: calls
+// {calls}
+private static java.util.List<Object[]> calls(Object mock, String name) {
+    return org.mockito.Mockito.mockingDetails(mock).getInvocations().stream()
+            .filter(call -> call.getMethod().getName().equals(name))
+            .map(call -> call.getArguments())
+            .collect(java.util.stream.Collectors.toList());
+}
+
 // helper: property
 // {property}
 private static String property(String name, String value) {
@@ -127,9 +137,13 @@ private static final class Stubs implements org.mockito.stubbing.Answer<Object> 
     }
 
     Stubs gives(String name, Object result) {
-        return then(name, call -> result == null && call.getMethod().getReturnType().isPrimitive()
-                ? org.mockito.Answers.RETURNS_DEFAULTS.answer(call) : result instanceof Number
-                ? widened((Number) result, call.getMethod().getReturnType()) : result);
+        return then(name, call -> {
+            Class<?> type = call.getMethod().getReturnType();
+            if (result == null && type.isPrimitive()) {
+                return org.mockito.Mockito.RETURNS_DEFAULTS.answer(call);
+            }
+            return result instanceof Number ? widened((Number) result, type) : result;
+        });
     }
 
     // {widened}
@@ -156,6 +170,9 @@ private static final class Stubs implements org.mockito.stubbing.Answer<Object> 
     @Override
     public Object answer(org.mockito.invocation.InvocationOnMock call) throws Throwable {
         java.util.Deque<org.mockito.stubbing.Answer<?>> left = answers.get(call.getMethod().getName());
-        return (left == null ? otherwise : left.size() > 1 ? left.remove() : left.peek()).answer(call);
+        if (left == null) {
+            return otherwise.answer(call);
+        }
+        return (left.size() > 1 ? left.remove() : left.peek()).answer(call);
     }
 }

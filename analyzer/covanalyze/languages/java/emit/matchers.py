@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from covanalyze.ir.data import Datum, StubCall
 from covanalyze.ir.types import ANY
-from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter
+from covanalyze.languages.java.emit.type_names import Blocked
+from covanalyze.languages.java.emit.writer import SIMPLE, ScriptWriter
 from covanalyze.languages.java.library import JdkClass, JdkMember
 from covanalyze.languages.java.program import ir_types, overloads, types
 from covanalyze.languages.java.program.functions import UserMethod

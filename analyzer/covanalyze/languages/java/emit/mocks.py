@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from covanalyze.ir.data import Datum, Given, StubCall
 from covanalyze.ir.types import NONE
 from covanalyze.languages.java.emit import throwing
 from covanalyze.languages.java.emit.matchers import UNKNOWN, Callee, is_stable
-from covanalyze.languages.java.emit.writer import SIMPLE, Blocked, ScriptWriter, short_name
+from covanalyze.languages.java.emit.type_names import Blocked
+from covanalyze.languages.java.emit.writer import SIMPLE, ScriptWriter, short_name
 from covanalyze.languages.java.library import JdkClass, JdkMember, effects
 from covanalyze.languages.java.program import ir_types, missing, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
@@ -29,6 +31,14 @@ from covanalyze.languages.java.syntax.literals import write_text
 
 # A mock's path, or a class for its static methods.
 Holder = str | Declared
+
+
+class Maker(NamedTuple):
+    """A method of the test class that calls a constructor. Its `body` is one statement."""
+
+    head: str
+    body: str
+    has_raw_type: bool
 
 
 @dataclass
@@ -145,6 +155,10 @@ class MockingWriter(ScriptWriter):
         self.fields: Mapping[str, tuple[str, StaticType]] = {}
         # The paths of those among them on which the row makes no call, as `unused` would check.
         self.idle: list[str] = []
+        # For a constructor: which of those fields it takes, by the place of each parameter.
+        # A `Maker` passes them, and takes only the other arguments.
+        self.makers: Mapping[UserMethod, Mapping[int, str]] = {}
+        self.maker: Maker | None = None
         self._knows_calls = knows_calls
         self._watched = watched
         wholes = (it for it, _ in given if it.kind == "stub" and it.target.name[0] == "$")
@@ -208,9 +222,8 @@ class MockingWriter(ScriptWriter):
 
     def _open(self, kind: str, type: StaticType, hint: str, opening: str) -> str:
         name = self.variable(hint)
-        self.contexts.append(
-            f"{self.mockito_class(kind)}<{self.type_name(type)}> {name} = {opening}"
-        )
+        argument = self.type_name(type) if kind == "MockedStatic" else "?"
+        self.contexts.append(f"{self.mockito_class(kind)}<{argument}> {name} = {opening}")
         assert type.cls is not None
         self.replaced.append(type.cls)
         return name
@@ -284,6 +297,37 @@ class MockingWriter(ScriptWriter):
             self.mocks.add(path)
             self._stub_all(name, type, methods, answers)
         return self.places[path][0]
+
+    def made(self, factory: UserMethod, items: Sequence[Datum], path: str) -> str:
+        if (fixed := self.makers.get(factory)) is None or not self.can_call(factory):
+            return super().made(factory, items, path)
+        pairs = zip(factory.locals_in, items, strict=True)
+        texts = [self.value(item, f"{path}.{name}") for name, item in pairs]
+        whole = self.call(factory, texts, items)
+        if any(texts[at] != name for at, name in fixed.items()):
+            return whole
+        passed = (
+            self.argument(texts[at], items[at], type, exact=False)
+            for at, type in enumerate(factory.formal_types)
+            if at not in fixed
+        )
+        return f"{self._maker(factory, fixed)}({', '.join(passed)})"
+
+    def _maker(self, constructor: UserMethod, fixed: Mapping[int, str]) -> str:
+        """Gives its name. Each argument has its parameter's own type, and so picks the overload."""
+        made, names = self.type_name(constructor.result), dict(fixed)
+        declared = []
+        for at, node in enumerate(constructor.formals):
+            if at not in fixed:
+                name, type = constructor.formal_names[at], constructor.formal_types[at]
+                names[at] = name + "$" * (name in fixed.values())
+                written = self.declared_name(type.erased if "?" in node.text else type)
+                declared.append(f"{written} {names[at]}")
+        name, throws = f"new{short_name(constructor.result)}", throwing.of_member(constructor)
+        head = f"private {made} {name}({', '.join(declared)})" + f" throws {throws}" * bool(throws)
+        body = f"return new {made}({', '.join(names[at] for at in sorted(names))});"
+        self.maker = Maker(head, body, self.has_raw_type(declared))
+        return name
 
     def _is_plain_mock(self, type: StaticType, methods: Sequence[StubbedMethod]) -> bool:
         """Whether it needs no answer of its own, so that `@Mock` makes it."""

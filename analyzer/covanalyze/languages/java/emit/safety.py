@@ -12,6 +12,7 @@ from functools import cached_property
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.ir.program import Function
 from covanalyze.ir.types import NONE
+from covanalyze.languages.java.emit import replaying
 from covanalyze.languages.java.emit.unparsing import Verbatim
 from covanalyze.languages.java.globals import pollution
 from covanalyze.languages.java.globals.changes import Changes
@@ -35,8 +36,6 @@ from covanalyze.symbolic.modes.simplest import simplest
 from covanalyze.symbolic.signals import Exhausted, PathEnded, Unsure
 from covanalyze.symbolic.values import NULL, Unmodelled, Value
 
-# More than the search allows any row.
-_STEPS = 200_000
 _UNSTUBBED = "the call may have outside effects that are not stubbed"
 _THROWABLE = "java.lang.Throwable"
 
@@ -195,10 +194,13 @@ class Footprint:
         self._row = row
 
     @cached_property
-    def _run(self) -> concrete.Run:
-        semantics = self._method.unit.program.semantics
+    def replay(self) -> replaying.Replay:
         row = self._row._replace(arguments=tuple(map(_with_values, self._row.arguments)))
-        return concrete.run(semantics, self._method, row, Limits(_STEPS), add_givens=False)
+        return replaying.replay(self._method, row)
+
+    @property
+    def _run(self) -> concrete.Run:
+        return self.replay.run
 
     @property
     def _used(self) -> list[UserClass]:

@@ -9,13 +9,8 @@ from covanalyze.ir.data import Datum, Given, Inputs, Outcome
 from covanalyze.languages.java.emit import fixtures, mocks, safety, verifying
 from covanalyze.languages.java.emit.checks import Checks
 from covanalyze.languages.java.emit.throwing import Throws
-from covanalyze.languages.java.emit.writer import (
-    SIMPLE,
-    Blocked,
-    Initialized,
-    ScriptWriter,
-    short_name,
-)
+from covanalyze.languages.java.emit.type_names import Blocked, Initialized
+from covanalyze.languages.java.emit.writer import SIMPLE, ScriptWriter, short_name
 from covanalyze.languages.java.library import BOOLEAN
 from covanalyze.languages.java.program import ir_types, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
@@ -53,6 +48,7 @@ class JavaScript(Script):
     # Whether the call is known to return, even if its result is not known.
     returns: bool = True
     fixture: fixtures.Fixture | None = None
+    maker: mocks.Maker | None = None
     shared: "JavaScript | None" = None
 
 
@@ -84,7 +80,7 @@ def write(
         return script
     if not (shared.expects_mockito or any("mockito" in each for each in script.imports)):
         return script
-    can_share = shared.is_receiver_of(row, outcome, footprint)
+    can_share = method.has_receiver and shared.is_receiver_of(row, outcome, footprint)
     for fixture in filter(None, [shared.with_receiver if can_share else None, shared.mocks_alone]):
         with suppress(Blocked):
             own = _RowScript(method, row, outcome, shared, fixture).script(footprint)
@@ -187,8 +183,10 @@ class _RowScript:
         )
         self.shared, self.fixture = shared, fixture
         if self.shared:
-            self.out.fields = {path: (it.name, it.type) for path, it in self.shared.slots.items()}
+            slots = self.shared.by_path(method).items()
+            self.out.fields = {path: (slot.name, slot.type) for path, slot in slots}
             self.out.reserve(*self.shared.names)
+            self.out.makers = self.shared.makers
         if self.shared and self.fixture and self.fixture.receiver:
             self.out.reserve(self.shared.receiver)
         self.restore: list[str] = []
@@ -238,6 +236,8 @@ class _RowScript:
             self.restore.append(f"{interrupted};")
             checks.holds(interrupted, types.BOOLEAN, Datum(BOOLEAN, True))
         verifier = verifying.Verifier(out, checks)
+        if footprint and outcome.calls:
+            verifier.in_passing(outcome.calls, footprint.replay.calls)
         verifier.made(outcome.calls)
         verifier.not_made(outcome.not_called)
         if self.shared and outcome.kind != "unknown":
@@ -248,6 +248,8 @@ class _RowScript:
             checks.text(f'{printed[0]}.toString("UTF-8").replace("\\r\\n", "\\n")', outcome.printed)
         is_finished = outcome.kind == "returns" or outcome.is_set_up_stubbed is not None
         returns = not raises and (is_finished or bool(checks.lines))
+        if footprint and outcome.is_set_up_stubbed is None and footprint.replay.run.stopped:
+            verifier.made_first([each.call for each in footprint.replay.calls])
         alone = len(checks.lines) == 1 and not printed and inline != checks.lines[0]
         result_type = self._result_type(result)
         skipped = footprint.harm(out.named, outcome) if footprint else None
@@ -260,7 +262,7 @@ class _RowScript:
                 out.named, out.replaced
             ):
                 out.initialize(cls)
-        slots = self.shared.slots if self.shared else {}
+        slots = self.shared.by_path(method) if self.shared else {}
         used = [slot for path, slot in slots.items() if out.places.get(path) == out.fields[path]]
         script = JavaScript(
             call,
@@ -276,6 +278,7 @@ class _RowScript:
             inline=inline if alone else None,
             has_raw_type=bool(self.shared and any(map(self.shared.is_raw, used))),
             returns=returns,
+            maker=out.maker,
             fixture=self.fixture if used or (self.fixture and self.fixture.receiver) else None,
         )
         return finished(out, self._shareable(script))

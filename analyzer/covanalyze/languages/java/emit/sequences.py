@@ -13,7 +13,8 @@ from covanalyze.languages.java.emit.scripts import (
     set_global,
     set_setting,
 )
-from covanalyze.languages.java.emit.writer import Blocked, as_statement, short_name
+from covanalyze.languages.java.emit.type_names import Blocked
+from covanalyze.languages.java.emit.writer import as_statement, short_name
 from covanalyze.languages.java.program import ir_types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import THIS, UserMethod
