@@ -50,7 +50,8 @@ SOURCES = {
             Note note = new Note(); note.setText("tag"); note.setAt(new Date());
             sink.tag(note, new Note()); return note; }
         String start(String text) {
-            mailer.send("start"); return ResourceBundle.getBundle(text).getString(text); }
+            mailer.send("start");
+            return java.util.regex.Pattern.compile("a").matcher(text).replaceAll(m -> "b"); }
         }""",
     # Each of these is one that `@InjectMocks` would get wrong.
     "TwoOfAKind": """class TwoOfAKind { private final Mailer first, second;
@@ -236,7 +237,7 @@ def test_japanese_is_written_as_it_is_read(variants):
 
 def test_an_edit_changes_only_the_tests_of_its_method(text_of, tmp_path):
     def members(text):
-        return re.split(r"\n(?=\n    [@/p])", text[text.index("class ByField") :])
+        return re.split(r"\n(?=\n    [@/p])", text[text.index("class ByField") : text.index("\n}\n")])
 
     old = SOURCES["ByField"]
     new = old.replace("level > 3)", 'level > 7)\n\n first.send("x"); else if (level < 0) loud.send("y"); else')

@@ -114,9 +114,9 @@ def test_few_goals_stay_open(analysis):
                 r"assertEquals\(Refusal\.Code\.FROZEN, error\.getCode\(\)\)",
             ],
         ),
-        ("remind", [r"mock\(Mailer\.class\)", r'verify\(mailer\)\.send\("(\w+)", "(?!\1")']),
-        ("open", [r"save\(accountCaptor\.capture\(\)\)", r"Captor\.getValue\(\)\.getOwner\(\)"]),
-        ("warn", [r'"mailer"\)\.set\(byField, mailer\)', r'"limit"\)\.set\(byField, -?\d']),
+        ("remind", [r'verify\(mailer\)\.send\("(\w+)", "(?!\1")']),
+        ("open", [r"save\(accountCaptor\.capture\(\)\)", r"account\.getOwner\(\)"]),
+        ("warn", [r'setField\(byField, "mailer", mailer\)', r'\(byField, "limit", -?\d']),
         ("count", [r"assertEquals\(-1L", r"when\(accounts\.count\(\)\)"]),
         ("greet", [r"setMailer\(mailer\); bySetter\.start\(\);", r'send\("\w*", "HELLO"\)']),
         ("dun", [r"ByConstructor\(mailer, Clock\.fixed\(", r'send\("debtor", "late"\)']),
@@ -140,7 +140,7 @@ def test_what_is_said_with_or_without_jars(said, variant, method, patterns):
     "method, parts",
     [
         ("erased", ["mockStatic(Disk.class)", 'mockedDisk.verify(() -> Disk.erase("precious"))']),
-        ("isLarge", ["MockedConstruction<Disk>", "when(disk.size())"]),
+        ("isLarge", ["mockConstructionWithAnswer(Disk.class", "when(disk.size())"]),
         ("mode", ['property("bank.mode", "strict")', 'finally { property("bank.mode", saved']),
         ("overloads", ["post((Object) ", "post((Integer) ", "L)).thenReturn("]),
         ("nullArgument", ["post((String) null)", "post((List) null)"]),
@@ -153,7 +153,7 @@ def test_what_is_said_with_or_without_jars(said, variant, method, patterns):
         ("sameCallTwice", [").thenReturn(", "verify(ledger, times(2)).post(1)"]),
         ("transfer", ["assertEquals(HttpStatus.CONFLICT, error.getStatusCode())"]),
         ("close", ["verify(accounts).deleteById(", "verify(accounts, never()).deleteById("]),
-        ("balance", ["mock(Accounts.class)", "findById("]),
+        ("balance", ["when(repository.findById("]),
         ("quote", ["new HttpClientErrorException(HttpStatus.NOT_FOUND)", 'assertEquals("odd"']),
         ("supports", ["supports(Principal.class)", "supports(Object.class)"]),
         ("isNamed", ["mock(Principal.class)", "assertEquals(1, "]),
@@ -180,7 +180,7 @@ def test_a_log_guard_is_neither_stubbed_nor_verified(said):
 def test_options_overrule_which_classes_are_mocked(said):
     assert "new Rates()" in said("interest")
     assert "when(rates.percent())" in said("interest", "Mocked")
-    assert "mock(Mailer.class)" not in said("remind", "Real")
+    assert "verify(mailer" not in said("remind", "Real")
     assert "no mail server" in said("remind", "Real")
 
 
@@ -193,7 +193,7 @@ def test_only_injected_collaborators_are_mocked_in_the_file_under_test(variants)
     own = {
         found
         for name, text in variants["Usual"].items()
-        for found in re.findall(r"mock\w*\(([\w.]+)\.class", text)
+        for found in re.findall(r"(?:mock\w*\(|@Mock private )([\w.]+?)(?:\.class|[ <])", text)
         if name == f"bank/{found.partition('.')[0]}BranchTest.java"
     }
     assert own == {"Workflows.Search", "Workflows.Rule"}
