@@ -15,18 +15,13 @@ _LONGEST_TITLE = 160
 _MOST_EVENTS = 4
 
 
-def _states(design: Design, case: Case) -> list[str]:
-    moves = (step.transition for step in case.steps)
-    return [design.machine.initial, *(it.target for it in moves if it.target != it.source)]
-
-
 def _name(design: Design, case: Case) -> str:
     """The events in order, and the state that they lead to: `pay_ship_endsInShipped`."""
     called = (re.findall(r"[\w$]+", step.transition.event)[:1] for step in case.steps)
     events = [event for event, _ in groupby(it for each in called for it in each)]
     if len(events) > _MOST_EVENTS:
         events = [*events[: _MOST_EVENTS - 1], "until", events[-1]]
-    words = re.findall(r"[^\W_]+", _states(design, case)[-1].replace("-", " minus "))
+    words = re.findall(r"[^\W_]+", design.states_of(case)[-1].replace("-", " minus "))
     state = "".join(it.capitalize() if it.isupper() else it[0].upper() + it[1:] for it in words)
     return "_".join([*events, f"endsIn{state}"])
 
@@ -44,7 +39,7 @@ def junit_files(design: Design, lang: str) -> dict[str, str]:
         if script.restore:
             body = [Try(body, ending=("finally", script.restore))]
         taken[name := _name(design, case)] += 1
-        title = textwrap.shorten(" -> ".join(_states(design, case)), _LONGEST_TITLE)
+        title = textwrap.shorten(" -> ".join(design.states_of(case)), _LONGEST_TITLE)
         name += f"_{taken[name]}" * (taken[name] > 1)
         out.add_test(name, title, [*script.contexts, *body], script, script.skipped)
     owner = design.machine.name.replace(".", "")

@@ -51,14 +51,9 @@ def _literal(value: object) -> str:
     return quoted(value) if isinstance(value, str) else repr(value)
 
 
-def _states(design: Design, case: Case) -> list[str]:
-    moves = (step.transition for step in case.steps)
-    return [design.machine.initial, *(it.target for it in moves if it.target != it.source)]
-
-
 def _route(design: Design, case: Case) -> str:
     """A docstring with the states that the test goes through."""
-    states = _states(design, case)
+    states = design.states_of(case)
     if len(states) > _MOST_STATES_SHOWN:
         states[_MOST_STATES_SHOWN - 2 : -1] = ["..."]
     return docstring(" -> ".join(states))
@@ -70,7 +65,7 @@ def _names(design: Design) -> Iterator[str]:
     for case in design.cases:
         events = [*dict.fromkeys(step.transition.event for step in case.steps)]
         parts = [*events[:_MOST_EVENTS_NAMED], *["etc"] * (len(events) > _MOST_EVENTS_NAMED)]
-        parts += ["ends_in" if events else "starts_in", _states(design, case)[-1]]
+        parts += ["ends_in" if events else "starts_in", design.states_of(case)[-1]]
         # Python reads a name in its NFKC form, so two spellings of one word must count as one.
         text = unicodedata.normalize("NFKC", snake_case(" ".join(parts)))
         kept = "".join(char if f"_{char}".isidentifier() else "_" for char in text)

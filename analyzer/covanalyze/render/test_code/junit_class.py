@@ -146,7 +146,7 @@ class JUnitClass:
         head = [self.annotation("Test"), f"{self.annotation('DisplayName')}({literal(title)})"]
         throws: Throws = script.throws if script else ""
         if skipped:
-            reason = literal(self.say("disabled", reason=skipped))
+            reason = literal(self._translated(skipped))
             head.append(f"{self.annotation('Disabled')}({reason})")
         if script:
             self.imports.update(script.imports)
@@ -160,6 +160,14 @@ class JUnitClass:
                     throws or "Exception",
                 )
         self.add(self.method(head, f"void {name}()", body, throws))
+
+    def _translated(self, reason: str) -> str:
+        """The front end gives its reasons in English."""
+        for key, english in messages("junit", "en").entries.items():
+            pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(english))
+            if key.startswith("skip_") and (found := re.fullmatch(pattern, reason)):
+                return self.say(key, **found.groupdict())
+        return self.say("disabled", reason=reason)
 
     def _share(self, script: JavaScript) -> None:
         """A class's fixtures differ only in whether they have the receiver."""

@@ -148,3 +148,8 @@ class Design:
     @property
     def notices(self) -> tuple[Notice, ...]:
         return self.machine.notices + self.case_notices
+
+    def states_of(self, case: Case) -> list[str]:
+        """The states that the test goes through."""
+        moves = (step.transition for step in case.steps)
+        return [self.machine.initial, *(it.target for it in moves if it.target != it.source)]

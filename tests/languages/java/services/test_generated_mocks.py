@@ -139,6 +139,7 @@ def test_what_is_said_with_or_without_jars(said, variant, method, patterns):
 @pytest.mark.parametrize(
     "method, parts",
     [
+        ("find", ['assertEquals(Map.of("Retry-After", List.of("5")), result.getHeaders())']),
         ("erased", ["mockStatic(Disk.class)", 'mockedDisk.verify(() -> Disk.erase("precious"))']),
         ("isLarge", ["mockConstructionWithAnswer(Disk.class", "when(disk.size())"]),
         ("mode", ['property("bank.mode", "strict")', 'finally { property("bank.mode", saved']),
@@ -211,7 +212,9 @@ def test_a_generic_base_class_is_not_tested_on_a_subclass_for_another_type(said)
 
 def test_a_response_is_checked_under_spring_5(tmp_path):
     files = _tests("Responses", classpath=classpath(*SPRING_5))
-    assert "assertEquals(HttpStatus.CONFLICT, " in " ".join(written_for(files, "find"))
+    text = " ".join(written_for(files, "find"))
+    assert "assertEquals(HttpStatus.CONFLICT, " in text
+    assert 'assertEquals(Map.of("Retry-After", List.of("5")), result.getHeaders())' in text
     results = run_junit(files, [BANK / "Responses.java"], tmp_path, jars(*SPRING_5))
     assert (results["failed"], results["disabled"], len(results["passed"])) == ([], [], 4)
 
