@@ -26,11 +26,8 @@ def test_every_row_passes_or_says_why_it_cannot_run(replayed):
     rows = sum(len(report.tables[0].cases) for report in reports)
     assert len(results["passed"]) + len(results["disabled"]) == rows
     assert len(results["passed"]) > rows / 2
-    assert {line.split(" ")[0] for line in results["disabled"]} == {
-        "Checkout.clean",
-        "Soundness.purge",
-        "Soundness.truncate",
-    }
+    disabled = {line.partition(":")[0] for line in results["disabled"]}
+    assert disabled == {"clean", "purge", "truncate"}
 
 
 def test_no_outside_effect_happens(replayed):

@@ -87,11 +87,12 @@ def _opening(resources: Sequence[str], indent: str) -> Iterator[str]:
 class JUnitClass:
     """`scripts` are all that it may come to use, and `source` is that of the class under test."""
 
-    def __init__(self, source: str, scripts: Iterable[JavaScript], lang: str) -> None:
+    def __init__(self, source: str, scripts: Sequence[JavaScript], lang: str) -> None:
         self.say = messages("junit", lang)
         written = [(it.call, *it.prelude, *it.contexts, *it.arrange, *it.checks) for it in scripts]
         # All the text in which one of the project's classes may be named.
         self._code = "\n".join([source, *(line for lines in written for line in lines)])
+        self._hidden = {name for each in scripts for name in each.hidden}
         self.imports: set[str] = set()
         self._members: list[str] = []
         self._helpers: set[str] = set()
@@ -131,8 +132,7 @@ class JUnitClass:
         ]
 
     def _of_java_lang(self, name: str) -> str:
-        is_hidden = re.search(rf"\b(class|interface|enum|record) {name}\b|\.{name};", self._code)
-        return f"java.lang.{name}" if is_hidden else name
+        return f"java.lang.{name}" if name in self._hidden else name
 
     def add_test(
         self,

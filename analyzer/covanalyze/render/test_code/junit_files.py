@@ -84,7 +84,7 @@ class _TestClass:
         self.source = report.sources.get(file, "")
         scripts = (case.script for each in functions for case in each.tables[0].cases)
         self.out = JUnitClass(
-            self.source, (it for it in scripts if isinstance(it, JavaScript)), lang
+            self.source, [it for it in scripts if isinstance(it, JavaScript)], lang
         )
         self.names = TestNames(functions)
 

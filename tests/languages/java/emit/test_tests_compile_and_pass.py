@@ -25,6 +25,18 @@ TEXTS = {
         "Class.java": "class Class {}",
         "System.java": "class System {}",
     },
+    "own_exception": {
+        "A.java": "class A { static int probe(int n) throws IOException { return n; } }",
+        "Exception.java": "class Exception {}",
+    },
+    "checked_exceptions": "class A { A() throws IOException {}"
+    " interface Job { int run() throws Throwable; } static class Box { private int n;"
+    " int getN() throws IOException { return n; } }"
+    " Box probe() { Box box = new Box(); box.n = 3; return box; }"
+    " static int probe(Job job) { try { return job.run(); } catch (Throwable e) { return -1; } } }",
+    "hidden_private_field": "class A { static class B { private int n; void up() { n += 1; } }"
+    " private static class C extends B { private int n = 7; }"
+    " static B probe() { B made = new C(); made.up(); return made; } }",
     "own_test_class": {
         "A.java": "class A { static Object probe() { return B.make(); } }",
         "B.java": "class B { static Object make() { return new Test(); } }",

@@ -20,6 +20,7 @@ from covanalyze.languages.java.semantics.stubs import INTERRUPT
 from covanalyze.languages.java.syntax.literals import write_text
 from covanalyze.languages.language import Script
 
+_NAMED_AROUND_TESTS = ("Exception", "Throwable", "AutoCloseable")
 # Their items stand in a datum in the order of their type arguments.
 _HOLDERS = {f"java.util.{it}" for it in ("List", "Set", "Map", "Collection", "Optional")}
 
@@ -45,6 +46,8 @@ class JavaScript(Script):
     initialized: frozenset[Initialized] = frozenset()
     throws: Throws = ""
     has_raw_type: bool = False
+    # The classes of `java.lang` that a test class names by itself, and that the project hides.
+    hidden: frozenset[str] = frozenset()
     # Whether the call is known to return, even if its result is not known.
     returns: bool = True
     fixture: fixtures.Fixture | None = None
@@ -63,6 +66,7 @@ def finished(out: ScriptWriter, script: JavaScript) -> JavaScript:
         imports=out.imports(),
         initialized=frozenset(out.initialized),
         throws=out.throws,
+        hidden=frozenset(it for it in _NAMED_AROUND_TESTS if out.lang(it) != it),
         has_raw_type=script.has_raw_type or out.has_raw_type(lines),
     )
 

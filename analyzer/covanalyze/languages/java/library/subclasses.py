@@ -29,7 +29,7 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.values import NULL, Bool, Ref, Unmodelled, Value
 
 # As `CONTENTS`, for a class that overrides something, or a map in order of access.
-_GUARDED = "$guarded"
+GUARDED = "$guarded"
 _BY_ACCESS = "$byAccess"
 # No method of a collection calls these on itself.
 _NEVER_CALLED_BACK = ("equals", "hashCode", "toString", "clone", "finalize")
@@ -97,7 +97,7 @@ def _initialize_collection(
     else:
         m.require(find_model((), constructor) is not None, "this constructor")
         made = caller(constructor)(m, *arguments)
-    m.set_field(this, _GUARDED if guarded else CONTENTS, made)
+    m.set_field(this, GUARDED if guarded else CONTENTS, made)
     return NULL
 
 
@@ -115,7 +115,7 @@ def _pass_on(method: JdkMember, m: Machine, this: Value, *arguments: Value) -> V
     known = {} if m.proving else m.read(expect(this, Ref), Fields).known
     if CONTENTS in known:
         return caller(method)(m, known[CONTENTS], *arguments)
-    held = known.get(_GUARDED, NULL)
+    held = known.get(GUARDED, NULL)
     # In a static field, even a `get` of its own may change what other tests find there.
     if (
         method.key not in _SELF_CONTAINED.get(held.type.name, "").split()

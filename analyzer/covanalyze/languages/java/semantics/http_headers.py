@@ -5,6 +5,7 @@ Its entries lie behind several private fields, and a dependency's private fields
 
 from covanalyze.ir.data import Datum
 from covanalyze.languages.java import library
+from covanalyze.languages.java.library.subclasses import GUARDED
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
@@ -14,7 +15,7 @@ from covanalyze.symbolic.values import Ref, Value
 # From Spring 7 it is no map.
 _ANCESTORS = {"org.springframework.http.HttpHeaders", "java.util.Map"}
 # The fields in which it, and each map that it wraps, hold the next.
-_WRAPPED = ("headers", "targetMap", library.CONTENTS)
+_WRAPPED = ("headers", "targetMap", library.CONTENTS, GUARDED)
 
 
 def describe(m: Machine, headers: Ref, cls: UserClass) -> Datum | None:
