@@ -212,7 +212,9 @@ def test_a_generic_base_class_is_not_tested_on_a_subclass_for_another_type(said)
 
 def test_a_response_is_checked_under_spring_5(tmp_path):
     files = _tests("Responses", classpath=classpath(*SPRING_5))
-    assert "assertEquals(HttpStatus.CONFLICT, " in " ".join(written_for(files, "find"))
+    text = " ".join(written_for(files, "find"))
+    assert "assertEquals(HttpStatus.CONFLICT, " in text and "mockStatic" not in text
+    assert 'assertEquals(Map.of("Retry-After", List.of("5")), result.getHeaders())' in text
     results = run_junit(files, [BANK / "Responses.java"], tmp_path, jars(*SPRING_5))
     assert (results["failed"], results["disabled"], len(results["passed"])) == ([], [], 4)
 

@@ -45,7 +45,7 @@ _SELF_CONTAINED = {
     "HashSet": _OF_HASH_SET,
     "LinkedHashSet": _OF_HASH_SET,
     "HashMap": _OF_HASH_MAP,
-    "LinkedHashMap": _OF_HASH_MAP,
+    "LinkedHashMap": f"{_OF_HASH_MAP} computeIfAbsent(Object,Function)",
     "TreeMap": f"{_OF_ANY_MAP} containsKey(Object)",
     "ConcurrentHashMap": f"{_OF_ANY_MAP} isEmpty()",
     "Hashtable": f"{_OF_ANY_MAP} isEmpty() containsKey(Object)",
@@ -124,13 +124,16 @@ def _pass_on(method: JdkMember, m: Machine, this: Value, *arguments: Value) -> V
         raise Unmodelled("a method that may call an override")
     if held.type.name != "LinkedHashMap":
         return caller(method)(m, held, *arguments)
+    if method.name == "computeIfAbsent":
+        m.require(truth(known.get(_BY_ACCESS, Bool(False))) is False, "a map in order of access")
     size = number(send(m, "Map.size()", held))
     result = caller(method)(m, held, *arguments)
     if method.name in ("get", "getOrDefault", "put"):
         m.branch(
             truth(known.get(_BY_ACCESS, Bool(False))), lambda: _move_last(m, held, arguments[0])
         )
-    grown = method.name == "put" and terms.gt(number(send(m, "Map.size()", held)), size)
+    adds = method.name in ("put", "computeIfAbsent")
+    grown = adds and terms.gt(number(send(m, "Map.size()", held)), size)
     m.branch(grown, lambda: _offer_eldest(m, this, held))
     return result
 

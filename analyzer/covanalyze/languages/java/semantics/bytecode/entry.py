@@ -113,9 +113,11 @@ def _unknown(m: Machine, method: CompiledMethod, values: Sequence[Value]) -> Val
 def method_body(function: CompiledMethod | Routine) -> ir.Body:
     method = function if isinstance(function, CompiledMethod) else None
     stand_in = method and _stand_in(method)
+    # Our own `ResponseEntity` passes on no headers, and the real one would then show none.
+    is_for_proofs = function.owner.qualified == "org.springframework.http.ResponseEntity"
 
     def run(m: Machine, *values: Value) -> Value:
-        if stand_in:
+        if stand_in and (m.proving or not is_for_proofs):
             return m.call(stand_in, values)
         if method and m.proving:
             return _unknown(m, method, values)
