@@ -13,6 +13,7 @@ STATEMENTS = [
     f"when(mock.find({MANY})).thenReturn(new ArrayList<>(List.of({MANY}))).thenReturn(null);",
     f"assertEquals(new HashMap<>() {{{{ put({NAME}, 1); put(\"}}; (\", ')'); "
     f"put(3, {NAME}); }}}}, it);",
+    f"when(mock.find({NAME}, {NAME})).thenReturn(new HashMap<>() {{{{ put(1, 2); }}}});",
     f"doAnswer(call -> {{ check({MANY}); return null; }}).when(mock).write(any());",
     f"int[][] table = new int[][] {{{{{', '.join(['1000'] * 40)}}}, {{}}}};",
     f"Base it = new Base({NAME}) {{ public int a() {{ return {NAME}; }} "

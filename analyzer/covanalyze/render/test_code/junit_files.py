@@ -22,7 +22,7 @@ from covanalyze.render.test_code.junit_class import (
     literal,
     paragraphs,
 )
-from covanalyze.render.test_code.junit_wrapping import wrapped
+from covanalyze.render.test_code.junit_wrapping import WIDTH, wrapped
 from covanalyze.render.test_code.naming import TestNames, title
 from covanalyze.suite.results import Case, FunctionReport, Report
 
@@ -31,6 +31,7 @@ _ROWS_FOR_A_TABLE = 6
 # A method's bytecode is limited to 64 KB, which a table this long never reaches.
 _LONGEST_TABLE = 300
 _MOST_OPEN_GOALS = 10
+_LONGEST_DECLARATION = WIDTH - len(f"{INDENT}// ")
 # More checks than this are set in paragraphs, one for each object.
 _LONGEST_PARAGRAPH = 12
 _ANNOTATION = re.compile(r"""@[\w.]+(\((?:"(?:\\.|[^"\\])*"|[^()"]|\([^()]*\))*\))? ?""")
@@ -60,6 +61,15 @@ class _WithoutLines(Wording):
 
     def at(self, line: int, phrase: Phrase) -> Phrase:
         return phrase
+
+
+def _declaration(function: FunctionReport) -> str:
+    """With as many of its parameters as fit on one line."""
+    text = _ANNOTATION.sub("", heading(function))
+    if len(text) <= _LONGEST_DECLARATION:
+        return text
+    kept, comma, _ = text[: _LONGEST_DECLARATION - len("...)")].rpartition(", ")
+    return f"{kept}, ...)" if comma else text
 
 
 def _in_paragraphs(checks: Sequence[str]) -> list[str]:
@@ -108,7 +118,7 @@ class _TestClass:
             for goal in table.goals
             if goal.status != "covered"
         )
-        lines = comment(_ANNOTATION.sub("", heading(function)))
+        lines = comment(_declaration(function))
         for note in list(notes)[:_MOST_OPEN_GOALS]:
             lines += comment(note, hanging="  ")
         self.out.add(lines)

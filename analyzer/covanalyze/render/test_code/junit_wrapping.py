@@ -110,7 +110,8 @@ def _lines(parts: _Parts, indent: str, head: str = "", tail: str = "") -> list[s
     links = [
         at + 1 for at, it in enumerate(parts[:-1]) if parts[at + 1] == "." and str(it)[-1] == ")"
     ]
-    if links and not has_block:
+    # A chain stays whole around a block, if all that comes before the block fits on one line.
+    if links and not (has_block and 0 <= whole.find("{ ") < WIDTH):
         first, *middle, last = _split(parts, links)
         lines = _lines(first, indent, head)
         lines += (line for each in middle for line in _lines(each, further))
