@@ -92,7 +92,9 @@ def test_each_changed_expectation_is_printed(tmp_path, name, source, owner):
     (first, *rest), moved, others = said.values()
     message, call = sorted(rest)
     assert first == f"{owner}fee(4999): 490 → 49"
-    assert re.search(r'close\(false\): .*: "open" → "busy"  \[\w+\]$', message, re.IGNORECASE)
+    # Java's test has no set-up of its own, so its name would add nothing to the call.
+    named = "" if owner else r"  \[\w+\]"
+    assert re.search(rf'close\(false\): .*: "open" → "busy"{named}$', message, re.IGNORECASE)
     assert 'repo.save(): called with ("closed") → called with ("done")' in call
     # No test has these inputs now. `bonus(7)` has moved too, but its result is the same.
     assert moved == [f'{owner}rank(100): "gold" → "none"']
