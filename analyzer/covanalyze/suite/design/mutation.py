@@ -178,4 +178,12 @@ def mutation_table(
     table = tabulator.table("mutation", Plan([]), rows, min(least, len(rows)))
     checked = [case.checked for case in table.cases]
     goals = tuple(design.goal(fault, rows, checked) for fault in faults)
-    return replace(table, goals=goals if goals or wanted is not None else table.goals)
+    # Each function has a row. One with no result that catches nothing is no test of this criterion.
+    catching = {number for goal in goals for number in goal.cases}
+    cases = tuple(
+        replace(case, script=None)
+        if case.expected.kind == "unknown" and case.id not in catching and not case.skipped
+        else case
+        for case in table.cases
+    )
+    return replace(table, cases=cases, goals=goals if goals or wanted is not None else table.goals)

@@ -10,12 +10,12 @@ from itertools import islice
 from covanalyze.criteria.branch import Takes
 from covanalyze.criteria.route import Step
 from covanalyze.criteria.statement import Runs
-from covanalyze.ir.data import Inputs
+from covanalyze.ir.data import Datum, Inputs
 from covanalyze.ir.mutants import Fault, Mutant
 from covanalyze.suite.mutants import influences
 from covanalyze.suite.mutants.equivalence import boundaries
 from covanalyze.suite.mutants.exposing import enriched, exposing
-from covanalyze.suite.places import weight
+from covanalyze.suite.places import places_of, put, weight
 from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.reduce.polishing import polished
 from covanalyze.suite.reduce.set_up import by_real_calls
@@ -23,6 +23,7 @@ from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.search import overrides
 from covanalyze.suite.search.strategy import Search
 from covanalyze.symbolic import terms
+from covanalyze.symbolic.modes.dependence import Part
 from covanalyze.symbolic.modes.differences import Side, differ
 from covanalyze.symbolic.modes.simplest import NoValue, buildable, simplest
 
@@ -133,19 +134,42 @@ class Hunter:
         polished = map(self._with_plausible_values, self._of_the_pool(fault)[:2])
         yield from (row for row in polished if row.inputs not in {it.inputs for it in own})
 
-    def _with_fields(self, fault: Fault) -> Iterator[Row | None]:
-        """States that no constructor gives. Only a mutant that none of those shows gets here."""
+    def _with_mocks(self, row: Row, fault: Fault) -> Iterator[Inputs]:
+        """A mock in the place of an object that flows into the mutant, or of a null."""
+        parameters = self._subject.function.parameters
+        parts = [each for each in self._traced(row).on(fault) if isinstance(each, Part)]
+        found = places_of(parameters, row.inputs, [each._replace(is_whole=True) for each in parts])
+        for place in found:
+            is_receiver = (
+                place.address == (0,) and parameters[:1] and parameters[0].role == "receiver"
+            )
+            is_free = place.datum.factory or place.datum.type.kind == "none"
+            classes = [it.cls for it in place.types if it.cls and it.kind == "object"]
+            if is_free and not is_receiver and classes and (mock := classes[0].stand_in):
+                yield put(parameters, row.inputs, place.address, Datum(mock))
+
+    def _with_fields(self, row: Row) -> Iterator[Inputs]:
+        """A value in each field that the row reads: in all at once, and then in one at a time."""
         function = self._subject.function
-        own = [row for row in self.rows if self._judge.reaches(row, fault)][:2]
-        givens = overrides.field_givens(function, own) if self._subject.options.stubs else []
+        givens = overrides.field_givens(function, [row])
         fields = [(each, simplest(each.type, 1)) for each in givens if buildable(each.type, 1)]
-        assigned = []
-        for inputs in islice(overrides.assigning([it.run for it in own], fields), _MOST_CHANGED):
-            before = inputs._replace(given=inputs.given[:-1])
-            better = next(enriched(function.parameters, before, inputs))
-            assigned.append(self._evaluate(better, _MOST_STEPS))
-            yield assigned[-1]
-        yield from self._changes_to((it for it in assigned if it and not it.run.stopped), fault)
+        single = list(overrides.assigning([row.run], fields))
+        every = dict(each.given[-1] for each in reversed(single))
+        together = row.inputs._replace(given=(*row.inputs.given, *every.items()))
+        for inputs in [together, *single] if single else ():
+            yield next(enriched(function.parameters, row.inputs, inputs))
+
+    def _in_other_states(self, fault: Fault) -> Iterator[Row | None]:
+        """Those that no constructor gives, for a mutant that no other state shows."""
+        own = [row for row in self.rows if self._judge.reaches(row, fault)][:2]
+        mocked = (inputs for row in own for inputs in self._with_mocks(row, fault))
+        assigned = (inputs for row in own for inputs in self._with_fields(row))
+        found = []
+        for inputs in (*islice(mocked, _MOST_CHANGED), *islice(assigned, _MOST_CHANGED)):
+            if (row := self._evaluate(inputs, _MOST_STEPS)) and self.is_fit(row, fault):
+                found.append(self._with_plausible_values(row))
+                yield found[-1]
+        yield from self._changes_to((row for row in found if not row.run.stopped), fault)
 
     def _by_real_calls(self, row: Row, keeps: Callable[[Row], bool]) -> Row:
         if not any(given.kind == "field" for given, _ in row.inputs.given):
@@ -196,4 +220,6 @@ class Hunter:
         return any(self._take(each, fault, until) for each in ways)
 
     def try_other_states(self, fault: Fault, until: float) -> bool:
-        return self._take(self._with_fields(fault), fault, until)
+        return self._subject.options.stubs and self._take(
+            self._in_other_states(fault), fault, until
+        )

@@ -1,11 +1,21 @@
 """`BitSet`: an object whose field `$bits` holds one non-negative integer."""
 
+import struct
 from collections.abc import Callable
 from functools import partial
 
 from covanalyze.languages.java.library.builders import require_room
 from covanalyze.languages.java.library.catalog import jdk
-from covanalyze.languages.java.library.kinds import BIG_INTEGER, expect, number, plain_int
+from covanalyze.languages.java.library.data import RECIPES
+from covanalyze.languages.java.library.kinds import (
+    BIG_INTEGER,
+    LONG,
+    array_of,
+    expect,
+    new_array,
+    number,
+    plain_int,
+)
 from covanalyze.languages.java.library.objects import OUT_OF_BOUNDS, check_range
 from covanalyze.languages.java.library.registry import model
 from covanalyze.symbolic import terms
@@ -99,3 +109,14 @@ def _next(wanted: bool, m: Machine, this: Value, start: Int) -> IntTerm:
 
 model("BitSet", "nextSetBit")(partial(_next, True))
 model("BitSet", "nextClearBit")(partial(_next, False))
+
+
+def _words(m: Machine, this: Value) -> Value:
+    """As `toLongArray` gives them: 64 bits each, the lowest first."""
+    bits = _bits(m, this)
+    data = bits.to_bytes(8 * -(-bits.bit_length() // 64), "little")
+    return new_array(m, array_of(LONG), [Int(it, LONG) for (it,) in struct.iter_unpack("<q", data)])
+
+
+model("BitSet", "toLongArray")(_words)
+RECIPES["BitSet"] = lambda m, this: ("BitSet.valueOf(long[])", [_words(m, this)])
