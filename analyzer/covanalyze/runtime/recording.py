@@ -1,10 +1,8 @@
 """Running the user's own test command against instrumented code, and reading what it did."""
 
-import hashlib
 import json
 import os
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +10,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from covanalyze.base.files import read_bytes
 from covanalyze.criteria.options import Options
 from covanalyze.ir.program import Function
 from covanalyze.runtime.common.plan import Probes
@@ -21,26 +18,9 @@ from covanalyze.runtime.common.routes import Decoder
 from covanalyze.runtime.common.workspace import Workspace, project_root
 from covanalyze.runtime.java.jvm import JVM_SOURCES
 from covanalyze.runtime.java.probes import Edit, edited, instrument
-from covanalyze.runtime.python.agent_copy import AGENT, copy_agent
+from covanalyze.runtime.python.agent_copy import start_with_python
 from covanalyze.suite.confirm.observed import ObservedCall
 
-# Python imports this at start-up. The one that it hides still runs.
-_START_UP = f"""import os, sys
-_here = os.path.dirname(__file__)
-if sys.version_info >= (3, 9):
-    from {AGENT}.recorder import start
-    start(os.path.dirname(_here))
-sys.path[:] = [each for each in sys.path if each != _here]
-_own = sys.modules.pop(__name__)
-try:
-    import sitecustomize
-except ImportError:
-    sys.modules[__name__] = _own
-"""
-# Checks of the source's looks, which the probes would fail.
-_LINTERS = (
-    "animal.sniffer checkstyle fmt formatter pmd rat spotbugs spotless.check spring-javaformat"
-)
 _JAVA_LANG = """Boolean Byte Character Class Double Enum Float IllegalAccessException Integer
 IllegalMonitorStateException LinkageError Long Math Number Object ReflectiveOperationException
 RuntimeException SecurityException Short StackOverflowError String StringBuffer StringBuilder"""
@@ -106,27 +86,9 @@ def _java_file(text: str, path: Path, methods: Mapping[int, Prepared], records: 
     return edited(text, edits, name) + _probe_class(name, records)
 
 
-def _python_entry(text: str, path: Path, functions: Mapping[int, Prepared], scratch: Path) -> Any:
+def _python_file(text: str, functions: Mapping[int, Prepared]) -> dict[str, Any]:
     plans = [(each.plan or {}) | {"id": number} for number, each in functions.items()]
-    name = f"plans-{min(functions)}.json"
-    (scratch / name).write_text(json.dumps({"text": text, "plans": plans}), "ascii")
-    digest = hashlib.sha256(read_bytes(path)).hexdigest()
-    return {"parts": path.resolve().parts, "digest": digest, "plans": name}
-
-
-def _environment(workspace: Workspace, start_up: Path | None) -> dict[str, str]:
-    environment = dict(os.environ)
-    for name in ("PYTHONPATH", "CLASSPATH"):
-        if name in environment:
-            environment[name] = workspace.moved(environment[name])
-    if start_up:
-        paths = [str(start_up), environment.get("PYTHONPATH", "")]
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-    # An editable install still imports the originals, and must leave nothing beside them.
-    environment["PYTHONDONTWRITEBYTECODE"] = "1"
-    skips = [f"-D{each}.skip=true" for each in _LINTERS.split()]
-    environment["MAVEN_OPTS"] = " ".join([*skips, environment.get("MAVEN_OPTS", "")])
-    return environment
+    return {"text": text, "plans": plans}
 
 
 def record(
@@ -144,25 +106,19 @@ def record(
     for number, (file, prepared) in enumerate(functions):
         by_file[file][number] = prepared
     with scratch_folder() as scratch:
-        records, start_up, entries = scratch / "records", scratch / "start", []
+        records, modules = scratch / "records", {}
         records.mkdir()
         workspace = Workspace(project_root(list(map(Path, by_file))), scratch)
         workspace.fill()
-        elsewhere = [file for file in left_out if not workspace.blank(file)]
+        environment = workspace.environment(left_out)
         for file, own in by_file.items():
             if any(each.plan for each in own.values()):
-                entries.append(_python_entry(sources[file], Path(file), own, scratch))
+                modules[Path(file)] = _python_file(sources[file], own)
             else:
                 text = _java_file(sources[file], Path(file), own, records)
                 workspace.write(Path(file), text.encode(encoding or "utf-8"))
-        if entries:
-            copy_agent(start_up)
-            (start_up / "sitecustomize.py").write_text(_START_UP, "ascii")
-            (scratch / "files.json").write_text(json.dumps(entries), "ascii")
-        environment = _environment(workspace, start_up if entries else None)
-        for path in elsewhere:
-            ignore = shlex.quote(f"--ignore={os.path.abspath(path)}")
-            environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} {ignore}"
+        if modules:
+            environment = start_with_python("recorder", modules, scratch, environment)
         status = workspace.run(command, environment)
         return status, _read(records, [Recorded(each.blind) for _, each in functions])
 

@@ -19,6 +19,10 @@ class Gone(Exception):
     """The child ended, or did not answer in time and was killed. The message says which."""
 
 
+class Late(Gone):
+    """The child did not answer in time."""
+
+
 def _relay(stream: IO[bytes], lines: "queue.SimpleQueue[bytes]") -> None:
     with stream:
         for line in stream:
@@ -54,11 +58,15 @@ class Child:
         with suppress(OSError):  # it has ended, which the end of its output shows
             self._process.stdin.write(line.encode("ascii") + b"\n")
             self._process.stdin.flush()
+        return self.read(seconds)
+
+    def read(self, seconds: float) -> dict[str, Any]:
+        """The next line, where an answer has several."""
         try:
             answer = self._lines.get(timeout=seconds)
         except queue.Empty:
             self.close()
-            raise Gone("it did not end in time") from None
+            raise Late("it did not end in time") from None
         if not answer.endswith(b"\n"):
             self._errors.seek(0)
             said = " ".join(self._errors.read(_LAST_WORDS).decode(errors="replace").split())

@@ -1,10 +1,13 @@
 """A temporary copy of the user's project, in which their own test command runs."""
 
 import os
+import shlex
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 from covanalyze.base.errors import InputError
 from covanalyze.runtime.common.processes import end_session
@@ -22,6 +25,10 @@ _PROJECT_FILES = (*_BUILD_FILES, "build.xml", "pyproject.toml", "setup.py", "set
 _LINKED = (".git", ".hg", ".svn", "node_modules")
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".gradle", ".tox", ".nox")
 _BUILD_OUTPUT = ("target", "build")
+# Checks of the source's looks, which an instrumented copy would fail.
+_LINTERS = (
+    "animal.sniffer checkstyle fmt formatter pmd rat spotbugs spotless.check spring-javaformat"
+)
 
 
 def _has(folder: Path, names: Sequence[str]) -> bool:
@@ -55,6 +62,11 @@ class Workspace:
         self._scratch = scratch
         self._copy = scratch / "project" / root.name
 
+    @property
+    def folder(self) -> Path:
+        """Where commands run."""
+        return self.place(Path.cwd()) or Path.cwd()
+
     def place(self, path: Path) -> Path | None:
         """Where a file or folder of the project is in the copy."""
         real = path.resolve()
@@ -86,7 +98,10 @@ class Workspace:
         return found
 
     def fill(self) -> None:
+        """Makes the copy, in place of any earlier one."""
         try:
+            if self._copy.exists():  # it may hold what only the scratch folder's removal can delete
+                self._copy.rename(Path(tempfile.mkdtemp(dir=self._scratch), "old"))
             entries = self._entries()
             self._copy.mkdir(parents=True)
             for path, linked in entries:
@@ -110,7 +125,7 @@ class Workspace:
         copy.unlink()
         copy.write_bytes(data)
 
-    def blank(self, file: Path) -> bool:
+    def _blank(self, file: Path) -> bool:
         """Empty a file in the copy, under its real name and the one given. Was it there?"""
         named = Path(os.path.abspath(file))
         paths = [each for each in (file.resolve(), named) if each.is_relative_to(self._root)]
@@ -133,25 +148,51 @@ class Workspace:
             result += str(self._copy if whole and starts else self._root) + piece
         return result
 
-    def run(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
-        """Its output goes to standard error, which leaves standard output for the report."""
-        folder = self.place(Path.cwd()) or Path.cwd()
+    def environment(self, left_out: Collection[Path] = ()) -> dict[str, str]:
+        """That of a test command. The tests in the files `left_out` are kept from running."""
+        environment = {**os.environ, "PWD": str(self.folder)}
+        for name in ("PYTHONPATH", "CLASSPATH"):
+            if name in environment:
+                environment[name] = self.moved(environment[name])
+        # An editable install still imports the originals, and must leave nothing beside them.
+        environment["PYTHONDONTWRITEBYTECODE"] = "1"
+        skips = [f"-D{each}.skip=true" for each in _LINTERS.split()]
+        environment["MAVEN_OPTS"] = " ".join([*skips, environment.get("MAVEN_OPTS", "")])
+        for path in [file for file in left_out if not self._blank(file)]:
+            ignore = shlex.quote(f"--ignore={os.path.abspath(path)}")
+            environment["PYTEST_ADDOPTS"] = f"{environment.get('PYTEST_ADDOPTS', '')} {ignore}"
+        return environment
+
+    def words(self, command: Sequence[str]) -> list[str]:
+        """The command as it is started in `folder`."""
         words = [self.moved(word) for word in command]
         # A program outside the copy, or in a linked environment, is started by its own path.
-        if os.sep in command[0] and not Path(folder, words[0]).resolve().is_relative_to(self._copy):
+        program = Path(self.folder, words[0]).resolve()
+        if os.sep in command[0] and not program.is_relative_to(self._copy):
             words[0] = os.path.abspath(command[0])
         words[0] = shutil.which(words[0]) or words[0] if os.sep not in words[0] else words[0]
+        return words
+
+    def start(
+        self, command: Sequence[str], environment: Mapping[str, str], output: IO[bytes] | int
+    ) -> "subprocess.Popen[bytes]":
+        """In a session of its own, for `end_session`."""
         try:
-            process = subprocess.Popen(
-                words,
-                cwd=folder,
-                env={**environment, "PWD": str(folder)},
+            return subprocess.Popen(
+                self.words(command),
+                cwd=self.folder,
+                env=environment,
                 stdin=subprocess.DEVNULL,
-                stdout=2,
+                stdout=output,
+                stderr=output,
                 start_new_session=True,
             )
         except OSError as error:
             raise InputError(f"cannot run {command[0]}: {error.strerror}") from None
+
+    def run(self, command: Sequence[str], environment: Mapping[str, str]) -> int:
+        """Its output goes to standard error, which leaves standard output for the report."""
+        process = self.start(command, environment, 2)
         try:
             return process.wait()
         except BaseException:

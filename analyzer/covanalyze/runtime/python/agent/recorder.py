@@ -1,21 +1,19 @@
 """Records a test suite's calls for `audit`, in every Python process that the suite starts.
 
-A module is recognised by its name and its bytes, so that an installed copy counts too. Each new
-record is appended at once: a process that is killed loses nothing.
+Each new record is appended at once: a process that is killed loses nothing.
 """
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
-from importlib.machinery import SourceFileLoader
 from os import close, getpid, write
 from os import open as open_file  # bound now, since a suite may patch `os`
 from types import CodeType
 from typing import Any
 
 from . import probe
+from .imports import rewrite_on_import
 from .values import describe
 
 _encode = json.JSONEncoder().encode
@@ -73,41 +71,25 @@ class _Recorder:
             return
 
 
-def _likeness(a: list[str], b: list[str]) -> list[bool]:
-    """Greater for paths that end alike for longer."""
-    return [a[-depth] == b[-depth] for depth in range(1, min(len(a), len(b)) + 1)]
-
-
 def start(folder: str) -> None:
-    """`folder` holds `files.json`, which lists the files to instrument, and `records/`."""
-    with open(os.path.join(folder, "files.json"), "rb") as file:
-        files = json.load(file)
-    recorder, names = _Recorder(folder), {entry["parts"][-1] for entry in files}
+    """`folder` holds `records/`, and what `rewrite_on_import` reads."""
+    recorder = _Recorder(folder)
     probe.install(recorder.enter)
-    get_code = SourceFileLoader.get_code
 
-    def get_instrumented_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
-        parts = os.path.realpath(loader.path).split(os.sep)
-        if parts[-1] not in names:
-            return get_code(loader, fullname)
-        digest = hashlib.sha256(loader.get_data(loader.path)).hexdigest()
-        same = [entry for entry in files if entry["digest"] == digest]
-        if not same:
-            return get_code(loader, fullname)
-        entry = max(same, key=lambda each: _likeness(each["parts"], parts))
-        with open(os.path.join(folder, entry["plans"]), "rb") as file:
+    def rewrite(path: str, plan_file: str) -> CodeType | None:
+        with open(plan_file, "rb") as file:
             wanted = json.load(file)
         from .instrument import instrumented
 
         try:
-            code, placed = instrumented(wanted["text"], loader.path, wanted["plans"])
+            code, placed = instrumented(wanted["text"], path, wanted["plans"])
         except (SyntaxError, RecursionError) as error:
             for plan in wanted["plans"]:
                 recorder.write({"function": plan["id"], "error": str(error)})
-            return get_code(loader, fullname)
+            return None
         for function, found in placed.items():
             recorder.functions.setdefault(function, _Function())
             recorder.write({"function": function, "blind": found["blind"]})
         return code
 
-    SourceFileLoader.get_code = get_instrumented_code  # type: ignore[method-assign,assignment]
+    rewrite_on_import(folder, rewrite)
