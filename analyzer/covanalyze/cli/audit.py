@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from covanalyze.base.notices import Notice
 from covanalyze.cli.destination import TEST_FORMATS, real
 from covanalyze.cli.options import Request, read_request, source_options
 from covanalyze.cli.output import print_errors
-from covanalyze.cli.progress import progress_bar
+from covanalyze.cli.progress import counter, progress_bar
 from covanalyze.cli.source import claim_outputs, publish
 from covanalyze.criteria.options import ALIASES, CRITERIA
 from covanalyze.runtime.common.processes import cleaning_up_on_signals
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from covanalyze.suite.results import Report
 
 _TESTS = "covanalyze.audit.command"
+_ADVICE = (
+    "It must import or compile these very sources, and a Python that it starts must keep PYTHONPATH"
+)
 
 
 class _WithTrailingCommand(click.Command):
@@ -99,6 +103,8 @@ def command(
     status = 0
     if cases:
         report = _of_table(request, cases, cases_encoding or request.scope.encoding)
+    elif request.options.criterion == "mutation":
+        report = _of_mutants(request, tests or [])
     else:
         status, report = _of_command(request, tests or [])
     lang = request.style.lang
@@ -153,6 +159,10 @@ def _of_table(request: Request, table: Path, encoding: str | None) -> "Report":
         cases.append((written, FunctionClues(case.function, case.function_line, case.file)))
     with progress_bar() as watcher:
         report, unused = audit_table(request.scope, request.options, surveyed, cases, watcher)
+    if request.options.criterion == "mutation":
+        from covanalyze.project.mutation_audit import on_changed_lines
+
+        report = _with_rows_to_add(request, on_changed_lines(request.scope, report))
     if unused:
         click.echo(
             f"covanalyze: {table}: not a parameter, so not used: {', '.join(unused)}", err=True
@@ -175,10 +185,48 @@ def _of_command(request: Request, tests: list[str]) -> tuple[int, "Report"]:
             raise InputError(
                 f"{tests[0]} ended with exit status {status} before it called any of the functions"
             )
-        click.echo(
-            "covanalyze: the command called none of the functions. It must import or compile "
-            "these very sources, and a Python that it starts must keep PYTHONPATH",
-            err=True,
-        )
+        click.echo(f"covanalyze: the command called none of the functions. {_ADVICE}", err=True)
     with progress_bar() as watcher:
         return status, audit_records(request.scope, request.options, records, watcher)
+
+
+def _with_rows_to_add(request: Request, tried: "Report") -> "Report":
+    from covanalyze.project.mutation_audit import with_rows_to_add
+
+    with progress_bar() as watcher:
+        return with_rows_to_add(request.scope, request.options, tried, watcher)
+
+
+def _of_mutants(request: Request, tests: list[str]) -> "Report":
+    from covanalyze.project.mutation_audit import list_mutants, planted, switchable, with_trials
+    from covanalyze.render.common.phrases import Phrasebook
+    from covanalyze.runtime.mutation.trials import CommandFails
+
+    tell, start = Phrasebook(request.style.lang, "audit"), time.monotonic()
+
+    def say(text: str) -> None:
+        if not request.quiet:
+            click.echo(f"covanalyze: {text}", err=True)
+
+    def in_words(done: int, total: int) -> str:
+        return tell.text("progress_mutants", done=done, count=total)
+
+    listed = list_mutants(request.scope, request.options)
+    if not (mutants := planted(listed)):
+        return _with_rows_to_add(request, listed)
+    say(tell.text("progress_start", count=len(mutants)))
+    try:
+        with switchable(request.scope, listed, tests) as trials, counter(in_words, say) as watcher:
+            if not trials.reaches_any:
+                click.echo(f"covanalyze: the command reached no mutant. {_ADVICE}", err=True)
+            elif not trials.is_served:
+                say(tell.text("progress_whole"))
+            found = trials.try_all(watcher)
+    except CommandFails as failure:
+        click.echo(failure.output, err=True, nl=False)
+        print_errors(listed.errors)
+        click.echo(f"covanalyze: {tell.text('tests_fail', status=failure.status)}", err=True)
+        raise click.exceptions.Exit(1 if failure.reached_any else 2) from None
+    if tried := sum(each.fate != "not reached" for each in found):
+        say(tell.text("progress_done", count=tried, seconds=round(time.monotonic() - start)))
+    return _with_rows_to_add(request, with_trials(listed, found))

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +11,34 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 1.0
 _SECONDS_BETWEEN_FRAMES = 0.1
+_SECONDS_BETWEEN_LINES = 30
 
 
 @contextmanager
 def progress_bar() -> Iterator["Watcher | None"]:
     with ExitStack() as stack:
         yield _Bar(stack).show if sys.stderr.isatty() else None
+
+
+@contextmanager
+def counter(
+    in_words: Callable[[int, int], str], say: Callable[[str], None]
+) -> Iterator[Callable[[int, int], None]]:
+    """For long work that says how much of how much is done. A log gets a line now and then."""
+    from covanalyze.project.analysis import Progress
+
+    due = time.monotonic() + _SECONDS_BETWEEN_LINES
+    with progress_bar() as bar:
+
+        def show(done: int, total: int) -> None:
+            nonlocal due
+            if bar:
+                bar(Progress(done, total, in_words(done, total)))
+            elif time.monotonic() >= due:
+                due = time.monotonic() + _SECONDS_BETWEEN_LINES
+                say(in_words(done, total))
+
+        yield show
 
 
 class _Bar:

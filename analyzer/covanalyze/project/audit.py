@@ -19,6 +19,7 @@ from covanalyze.runtime import recording
 from covanalyze.runtime.common.workspace import project_root
 from covanalyze.suite.audit.case_table import TableCase, audit_cases
 from covanalyze.suite.audit.measuring import Audited, Auditor, audited
+from covanalyze.suite.audit.table_trials import try_cases
 from covanalyze.suite.confirm.confirming import open_confirmer
 from covanalyze.suite.confirm.skipped import Skipped
 from covanalyze.suite.design.pipeline import design, outline_report
@@ -47,11 +48,11 @@ class FunctionClues(NamedTuple):
     file: str | None
 
 
-def _key(function: FunctionReport) -> Key:
+def key_of(function: FunctionReport) -> Key:
     return function.file, function.span.start
 
 
-def _analyze(
+def analyze_written(
     scope: AnalysisScope, options: Options, step: Step, progress: Watcher | None = None
 ) -> Report:
     """Generated code can take no probes, and has no place of its own for a `Key`."""
@@ -86,11 +87,11 @@ def _survey(
 def survey(scope: AnalysisScope, options: Options, instrumenting: bool = False) -> Report:
     """Its functions are `Surveyed`."""
     quick = replace(options, assume=())
-    report = _analyze(replace(scope, run=False), quick, partial(_survey, instrumenting))
+    report = analyze_written(replace(scope, run=False), quick, partial(_survey, instrumenting))
     return replace(report, functions=tuple(f for f in report.functions if isinstance(f, Surveyed)))
 
 
-def _finished(report: Report, errors: Sequence[InputError] = ()) -> Report:
+def finished(report: Report, errors: Sequence[InputError] = ()) -> Report:
     functions = tuple(map(audited, report.functions))
     faults = [fault for function in functions for fault in function.faults]
     every = (*report.errors, *errors, *faults)
@@ -156,7 +157,8 @@ def _table_step(
     cases = by_function.get((label, function.span.start), ())
     if not (cases or everything):
         return outline_report(language, source, function, label)
-    return audit_cases(cases, language, source, function, options, label, runtime)
+    step = try_cases if options.criterion == "mutation" else audit_cases
+    return step(cases, language, source, function, options, label, runtime)
 
 
 def audit_table(
@@ -169,6 +171,7 @@ def audit_table(
     """The report, and the columns that were not used.
 
     A table that names no function is about one function, and the others are left out.
+    Under `mutation` the report has no rows to add yet: `mutation_audit.py` designs those.
     """
     functions = [each for each in surveyed.functions if isinstance(each, Surveyed)]
     by_function: dict[Key, list[TableCase]] = defaultdict(list)
@@ -178,7 +181,7 @@ def audit_table(
     for case, target in cases:
         found = _candidates(case, target, functions)
         if len(found) == 1:
-            by_function[_key(found[0])].append(case)
+            by_function[key_of(found[0])].append(case)
             filled = (name for name, text in case.inputs.items() if text.strip())
             unused |= dict.fromkeys(
                 name for name in filled if name.partition(".")[0] not in found[0].parameters
@@ -189,9 +192,13 @@ def audit_table(
     everything = not cases or any(target.function for _, target in cases)
     if not (everything or by_function):
         return replace(surveyed, functions=(), errors=(*surveyed.errors, *errors.values())), []
-    report = _analyze(scope, options, partial(_table_step, by_function, everything), progress)
+    report = analyze_written(
+        scope, options, partial(_table_step, by_function, everything), progress
+    )
     report = replace(report, functions=tuple(each for each in report.functions if each.tables))
-    return _finished(report, list(errors.values())), list(unused)
+    if options.criterion == "mutation":
+        return replace(report, errors=(*surveyed.errors, *errors.values())), list(unused)
+    return finished(report, list(errors.values())), list(unused)
 
 
 # A test command
@@ -232,7 +239,7 @@ def run_command(
     new file would lack their rows.
     """
     functions = [each for each in surveyed.functions if isinstance(each, Surveyed)]
-    ready = {_key(each): (each.file, each.prepared) for each in functions if each.prepared}
+    ready = {key_of(each): (each.file, each.prepared) for each in functions if each.prepared}
     status, records = recording.record(
         command, surveyed.sources, [*ready.values()], scope.encoding, scope.outputs
     )
@@ -246,4 +253,6 @@ def audit_records(
     progress: Watcher | None = None,
 ) -> Report:
     public = public_text(project_root([Path(file) for file, _ in records]), scope.encoding)
-    return _finished(_analyze(scope, options, partial(_command_step, records, public), progress))
+    return finished(
+        analyze_written(scope, options, partial(_command_step, records, public), progress)
+    )

@@ -8,12 +8,14 @@ from typing import Any
 
 from covanalyze.ir.nodes import Span
 from covanalyze.render import formats
+from covanalyze.render.audit.mutants import overview_of
 from covanalyze.render.audit.views import AuditOverview, AuditSection, percent
 from covanalyze.render.common import notices
 from covanalyze.render.common.phrases import Phrase, join
 from covanalyze.render.common.style import Style
 from covanalyze.render.data.json_report import effects_json, expected_json, report_json
-from covanalyze.suite.audit.measuring import Coverage, Existing
+from covanalyze.suite.audit.measuring import Audited, Coverage, Existing
+from covanalyze.suite.design.mutation import label
 from covanalyze.suite.results import Report
 
 _PAGES = {"markdown": "markdown", "html": "page"}
@@ -23,8 +25,8 @@ _RULES = {"untested-goal": "UntestedGoal", "wrong-expectation": "WrongExpectatio
 def render(report: Report, style: Style) -> str | bytes | dict[str, str]:
     if style.format in _PAGES:
         module = import_module(f"covanalyze.render.documents.{_PAGES[style.format]}")
-        return str(module.render(report, style, AuditOverview))
-    overview = AuditOverview(report, style.lang)
+        return str(module.render(report, style, overview_of))
+    overview = overview_of(report, style.lang)
     if style.format == "xlsx":
         return _workbook(overview, style)
     if style.format in ("json", "sarif"):
@@ -35,13 +37,13 @@ def render(report: Report, style: Style) -> str | bytes | dict[str, str]:
 
 
 def summary(report: Report, lang: str) -> str:
-    overview = AuditOverview(report, lang)
+    overview = overview_of(report, lang)
     return join(": ", [overview.criterion(), overview.totals()]).plain
 
 
 def failures(report: Report, lang: str, least: float | None, status: int) -> list[str]:
     """A line for each reason to exit with 1. `status` is that of the test command."""
-    overview = AuditOverview(report, lang)
+    overview = overview_of(report, lang)
     found = [
         join(": ", [section.place, section.function.name, item.text]).plain
         for section in overview.audits
@@ -51,7 +53,8 @@ def failures(report: Report, lang: str, least: float | None, status: int) -> lis
         found.append(overview.tell.text("command_failed", status=status))
     if least is not None and report.functions and overview.coverage.adjusted < least:
         reached = percent(overview.coverage.adjusted)
-        found.append(overview.tell.text("under", reached=reached, least=f"{least:g}%"))
+        key = "under_score" if report.options.criterion == "mutation" else "under"
+        found.append(overview.tell.text(key, reached=reached, least=f"{least:g}%"))
     return found
 
 
@@ -77,11 +80,20 @@ def _existing_json(row: Existing) -> dict[str, Any]:
     )
 
 
+def _add_fates(entry: dict[str, Any], audit: Audited) -> None:
+    for data, goal in zip(entry["goals"], audit.tables[0].goals, strict=True):
+        assert goal.mutant is not None
+        data |= {"fate": audit.fate(goal), "caught_by": audit.trials[goal.mutant].test}
+    entry["not_built"] = [{"label": label(it), "line": it.span.line} for it in audit.not_built]
+
+
 def _json(overview: AuditOverview, style: Style) -> dict[str, Any]:
     data = report_json(overview.report, style.lang)
     for entry, section in zip(data["functions"], overview.audits, strict=True):
         for goal, tested in zip(entry["goals"], section.audit.tested, strict=True):
             goal["tested"] = tested
+        if section.audit.trials:
+            _add_fates(entry, section.audit)
         entry["called"] = section.audit.was_called
         entry["unprobed"] = list(section.audit.unprobed)
         entry["coverage"] = _coverage_json(section.coverage)
@@ -113,7 +125,7 @@ def _findings(section: AuditSection) -> Iterator[tuple[str, Span, Phrase]]:
     for goal in section.audit.missing:
         cases = [case for case in section.table.cases if case.id in goal.cases]
         rows = tell.clauses(section.wording.bindings(case.inputs | case.given) for case in cases)
-        said = tell("sarif_untested", goal=section.wording.goal(goal, named=False))
+        said = section.finding(goal)
         span = function.span_of(goal)
         yield "untested-goal", span, tell.sentences([said, rows and tell("sarif_add", rows=rows)])
 

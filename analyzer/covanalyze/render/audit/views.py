@@ -145,6 +145,10 @@ class AuditSection(Section):
         numbers = goal.cases if goal.kind == "pair" else goal.cases[:1]
         return self.tell("supplied", goal=text, count=len(numbers), cases=self.tell.listed(numbers))
 
+    def finding(self, goal: GoalResult) -> Phrase:
+        """An untested goal as a sentence that stands alone."""
+        return self.tell("sarif_untested", goal=self.wording.goal(goal, named=False))
+
     def listings(self, pairs: bool = True, named: bool = True) -> list[Listing]:
         tell, existing = self.tell, self.audit.existing
         unchecked = [row for row in existing if row.case.expected.kind == "unknown"]
@@ -177,10 +181,12 @@ class AuditSection(Section):
 
 
 class AuditOverview(Overview):
+    section_class = AuditSection
+
     def __init__(self, report: Report, lang: str) -> None:
         super().__init__(report, lang)
         self.tell = Phrasebook(lang, "audit")
-        self.audits = [AuditSection(function, report, lang) for function in report.functions]
+        self.audits = [self.section_class(function, report, lang) for function in report.functions]
         self.sections = list(self.audits)
         self.coverage = Coverage.of([section.audit for section in self.audits])
 

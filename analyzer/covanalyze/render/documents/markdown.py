@@ -1,7 +1,7 @@
 """The Markdown report, and making it fit a size."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from operator import attrgetter
@@ -47,7 +47,7 @@ class _Room:
     findings: int | None = None
 
 
-def render(report: Report, style: Style, view: type[Overview] = Overview) -> str:
+def render(report: Report, style: Style, view: Callable[[Report, str], Overview] = Overview) -> str:
     writer = _Writer(view(report, style.lang), style)
     if style.max_bytes is None:
         return writer.write(_Room())

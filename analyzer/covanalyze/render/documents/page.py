@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from markupsafe import Markup
@@ -24,7 +25,7 @@ _MOST_ARROWS = 600
 _MOST_UNFOLDED = 5
 
 
-def render(report: Report, style: Style, view: type[Overview] = Overview) -> str:
+def render(report: Report, style: Style, view: Callable[[Report, str], Overview] = Overview) -> str:
     overview = view(report, style.lang)
     script = (TEMPLATES / "page.js").read_text("utf-8")
     can_draw = diagrams.can_draw()

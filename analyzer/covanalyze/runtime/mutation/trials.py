@@ -23,7 +23,7 @@ _MOST_FRESH_COPIES = 3
 _RUNS_BETWEEN_CHECKS = 10
 
 
-class TestsFail(Exception):
+class CommandFails(Exception):
     """The command fails with no mutant, so it cannot tell anything."""
 
     def __init__(self, ending: Ending) -> None:
@@ -39,7 +39,7 @@ def open_trials(
     encoding: str | None = None,
     left_out: Collection[Path] = (),
 ) -> Iterator["Trials"]:
-    """Builds the switchable copy, and runs the command in it. May raise `TestsFail`.
+    """Builds the switchable copy, and runs the command in it. May raise `CommandFails`.
 
     `sources` has each file's text. The tests in the files `left_out` do not run.
     """
@@ -62,7 +62,7 @@ class Trials:
         since = (build.scratch / "tmp").stat().st_mtime
         while (ending := build.run(COUNTING)).status:
             if not build.leave_out_suspects(ending.output):
-                raise TestsFail(ending)
+                raise CommandFails(ending)
         self._broken = ending.reached.pop("broken", set())
         self._reached = set[int]().union(*ending.reached.values())
         self._seconds_for_command = _SPARE_SECONDS + _SLOWER * ending.seconds
@@ -188,15 +188,15 @@ class Trials:
         if needs_check and not self._passes():
             passes = self._passes_afresh()
             for number in numbers:
-                trial = run(number) if passes else Trial("unstable")
+                trial = run(number) if passes else Trial("not judged")
                 passes = passes and self._passes_afresh()
-                settle(number, trial if passes or not trial.is_caught else Trial("unstable"))
+                settle(number, trial if passes or not trial.is_caught else Trial("not judged"))
 
     def _by_command(self, number: int) -> Trial:
         ending = self._build.run(number, self._seconds_for_command)
         # A build tool may think that there is nothing to do, or a test may reach it only at times.
         was_on = any(number in each for each in ending.reached.values())
-        return _verdict(ending) if was_on else Trial("unstable")
+        return _verdict(ending) if was_on else Trial("not judged")
 
     def _by_building(self, number: int) -> Trial:
         ending = self._build.run_planted(number, self._seconds_for_command)

@@ -12,6 +12,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.criteria.options import Options
 from covanalyze.criteria.route import Route, route_of
 from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
+from covanalyze.ir.mutants import Swaps
 from covanalyze.ir.program import Field, Function, Parameter
 from covanalyze.ir.types import ANY, DEFAULT, NONE, Type
 from covanalyze.languages.common.plain import Moment
@@ -37,6 +38,7 @@ from covanalyze.suite.confirm.observed import Runtime
 from covanalyze.suite.design.expectations import expected_of, result_text
 from covanalyze.suite.design.pipeline import design, outline_report
 from covanalyze.suite.design.plain import PlainWriter
+from covanalyze.suite.design.tabulating import Tabulator
 from covanalyze.suite.pool import Grade, Row, bare_row
 from covanalyze.suite.results import FunctionReport
 from covanalyze.suite.search import overrides
@@ -109,8 +111,12 @@ def _instances(type: Type) -> Iterator[Datum]:
             yield made_by(own, factory, 0)
 
 
-class _Reader:
-    def __init__(self, subject: Subject) -> None:
+class RowReader:
+    """Runs a table's rows: on the function, or with `swaps` on a mutant, for at most `steps`."""
+
+    def __init__(self, subject: Subject, swaps: Swaps | None = None, steps: int = _STEPS) -> None:
+        speculate = subject.options.conditions == "logical" and not swaps
+        self._limits = Limits(steps=steps, speculate=speculate, swaps=swaps)
         self._subject = subject
         self._language = subject.language
         self._function = subject.function
@@ -169,8 +175,7 @@ class _Reader:
         return Slot(name, None if is_whole else Written.of(text or "", fields), declared, made)
 
     def _run(self, inputs: Inputs, supplier: RowSupplier) -> concrete.Run:
-        limits = Limits(steps=_STEPS, speculate=self._subject.options.conditions == "logical")
-        return concrete.run(self._language, self._function, inputs, limits, supplier=supplier)
+        return concrete.run(self._language, self._function, inputs, self._limits, supplier=supplier)
 
     def _given(self, given: Given, text: str) -> Datum:
         """The value in a given's cell, which may be a failing stub as our reports write it."""
@@ -244,7 +249,7 @@ class _Reader:
 
         inputs, run = settled(self._editor, arguments, cells.values(), replayed)
         if run.outcome is None:
-            cause = run.trace.gap or Cause("loop" if run.steps > _STEPS else "inputs")
+            cause = run.trace.gap or Cause("loop" if run.steps > self._limits.steps else "inputs")
             unknown = Outcome("unknown", cause=cause, harmless=False)
             return bare_row(
                 inputs, unknown, Route(frozenset(), (), whole=False), Grade.ROUTE_UNKNOWN
@@ -273,6 +278,15 @@ class _Reader:
         """For a result that is no source text: whether it is a plain value, and so no mistake."""
         is_plain = real.type.kind == "none" or plain != result_text(self._language, real)
         return is_plain and Written.of(written).looks_plain
+
+    def changes_met(self, case: TableCase, row: Row) -> dict[str, bool | None]:
+        """For each field that the case gives a value and the run writes: whether the two agree.
+
+        `verdict` leaves out the fields of real objects.
+        """
+        held = dict(expected_of(self._language, row.outcome).changes)
+        written = (each for each in case.effects.changes if each[0] in held)
+        return {name: self._alike(value, held[name]) for name, value in written}
 
     def _of_result(self, case: TableCase, outcome: Outcome) -> Verdict:
         if not (case.void or case.raises or case.returns is not None):
@@ -352,13 +366,39 @@ def _with_code(case: TableCase, cases: Sequence[TableCase]) -> TableCase:
 
 
 def _read(cases: Sequence[TableCase], subject: Subject) -> _Table:
-    table, reader = _Table(subject, [], []), _Reader(subject)
-    for case in cases:
+    table, reader = _Table(subject, [], []), RowReader(subject)
+    for case in [_with_code(each, cases) for each in cases]:
         try:
-            table.rows.append((case, reader.row(_with_code(case, cases))))
+            table.rows.append((case, reader.row(case)))
         except InputError as error:
             table.faults.append(case.fault(error.message))
     return table
+
+
+def read_rows(
+    cases: Sequence[TableCase], language: Language, function: Function, options: Options
+) -> _Table:
+    """Rows go through the function's decorators, unless they say what replaces those."""
+    table = _read(cases, Subject(language, function, options))
+    if table.known < len(cases) and (decorated := function.through_decorators):
+        through = _read(cases, Subject(language, decorated, options))
+        table = through if through.known > table.known else table
+    return table
+
+
+def existing_rows(table: _Table, rows: Sequence[Row], tabulator: Tabulator) -> list[Existing]:
+    """`rows` are the table's, or what `--run` has made of them. Adds to the table's `faults`."""
+    existing, reader = [], RowReader(table.subject)
+    for (case, _), row in zip(table.rows, rows, strict=True):
+        try:
+            verdict, unmet = reader.verdict(case, row)
+        except InputError as error:
+            verdict, unmet = "unchecked", None
+            table.faults.append(case.fault(error.message))
+        expected = case.raises or case.returns
+        actual = tabulator.case(0, row)
+        existing.append(Existing(case.id, case.line, expected, verdict, actual, unmet=unmet))
+    return existing
 
 
 def audit_cases(
@@ -374,29 +414,15 @@ def audit_cases(
     outline = outline_report(language, source, function, label)
     if outline.cut_short:
         return design(language, source, function, options, label)
-    table = _read(cases, Subject(language, function, options))
-    # Rows go through the function's decorators, unless they say what replaces those.
-    if table.known < len(cases) and (decorated := function.through_decorators):
-        through = _read(cases, Subject(language, decorated, options))
-        table = through if through.known > table.known else table
+    table = read_rows(cases, language, function, options)
     subject, read, faults = table
     confirmer, not_run = open_confirmer(runtime, source, subject)
-    reader = _Reader(subject)
     rows = [row for _, row in read]
     rows = confirmer.judge(rows) if confirmer else rows
     auditor = Auditor(
         subject, confirmer, [row.route for row in rows], [row.inputs for row in rows][:_MOST_SEEDS]
     )
-    existing = []
-    for (case, _), row in zip(read, rows, strict=True):
-        try:
-            verdict, unmet = reader.verdict(case, row)
-        except InputError as error:
-            verdict, unmet = "unchecked", None
-            faults.append(case.fault(error.message))
-        expected = case.raises or case.returns
-        actual = auditor.tabulator.case(0, row)
-        existing.append(Existing(case.id, case.line, expected, verdict, actual, unmet=unmet))
+    existing = existing_rows(table, rows, auditor.tabulator)
     # A row that shows a fault is worth keeping, and one that was not followed may cover more.
     kept = [
         at for at, row in enumerate(rows) if existing[at].verdict == "failed" or not row.route.whole

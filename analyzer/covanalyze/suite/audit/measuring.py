@@ -1,7 +1,7 @@
 """Measuring the tests that there already are, and designing the rows that they lack."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Literal, NamedTuple
 
 from covanalyze.base.errors import InputError
@@ -10,6 +10,8 @@ from covanalyze.criteria.independence import Pair
 from covanalyze.criteria.plan import Plan
 from covanalyze.criteria.route import Route
 from covanalyze.ir.data import Cause, Inputs
+from covanalyze.ir.mutants import Mutant
+from covanalyze.suite.audit.trials import Trial
 from covanalyze.suite.confirm.confirming import Confirmer
 from covanalyze.suite.design.pipeline import assumptions, settled_plan, start_search
 from covanalyze.suite.design.tabulating import Tabulator, in_reading_order
@@ -52,7 +54,8 @@ class Audited(FunctionReport):
     `tested` says for each goal whether the existing tests cover it. `unread` counts the decisions
     in which they skipped a condition whose value could not be found, and `unprobed` holds the lines
     where a real run could not be watched. `faults` are the rows that could not be read.
-    `was_called` is None if the function could not be measured.
+    `was_called` is None if the function could not be measured. Under `mutation`, `trials` says
+    what the existing tests made of each mutant.
     """
 
     tested: tuple[bool, ...] = ()
@@ -61,6 +64,17 @@ class Audited(FunctionReport):
     unread: int = 0
     unprobed: tuple[int, ...] = ()
     faults: tuple[InputError, ...] = ()
+    trials: Mapping[Mutant, Trial] = field(default_factory=dict)
+
+    @property
+    def not_built(self) -> list[Mutant]:
+        """These are no goals."""
+        return [mutant for mutant, trial in self.trials.items() if trial.fate == "not built"]
+
+    def fate(self, goal: GoalResult) -> str:
+        """That of its mutant's trial, or "equivalent"."""
+        assert goal.mutant is not None
+        return "equivalent" if goal.status == "infeasible" else self.trials[goal.mutant].fate
 
     @property
     def missing(self) -> list[GoalResult]:
@@ -97,7 +111,7 @@ def audited(report: FunctionReport) -> Audited:
     """The report of a function that could not be measured: none of its goals counts as tested."""
     if isinstance(report, Audited):
         return report
-    values = {field.name: getattr(report, field.name) for field in fields(report)}
+    values = {each.name: getattr(report, each.name) for each in fields(report)}
     return Audited(**values, tested=tuple(False for table in report.tables for _ in table.goals))
 
 

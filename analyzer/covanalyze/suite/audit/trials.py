@@ -8,12 +8,12 @@ Fate = Literal[
     "missed",  # the tests run it, and pass
     "not reached",  # no test runs it
     "not built",  # it does not compile
-    "unstable",  # the tests do not repeat, so their run on it tells nothing
+    "not judged",  # the tests do not repeat, or the analysis cannot follow a row of the table
 ]
 
 
 class Trial(NamedTuple):
-    """`test` names the one that caught it, where that is known."""
+    """`test` names the test, or the row of the table, that caught it, where that is known."""
 
     fate: Fate
     test: str | None = None

@@ -1,6 +1,6 @@
 """Designing the tests of one function."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from covanalyze.criteria.plan import Plan
 from covanalyze.criteria.statement import statements
 from covanalyze.ir.data import Cause
 from covanalyze.ir.graph import flow_graph
+from covanalyze.ir.mutants import Mutant
 from covanalyze.ir.program import Function, Unsupported
 from covanalyze.ir.walk import Outline
 from covanalyze.languages.language import Language, SourceFile
@@ -106,7 +107,10 @@ def start_search(subject: Subject, confirmer: "Confirmer | None") -> Search:
 
 
 def _tables(
-    search: Search, criteria: Sequence[str], confirmer: "Confirmer | None"
+    search: Search,
+    criteria: Sequence[str],
+    confirmer: "Confirmer | None",
+    mutants: Collection[Mutant] | None,
 ) -> tuple[tuple[Table, ...], Tabulator]:
     pairs = Pairs(search)
     tabulator = Tabulator(search, pairs)
@@ -117,7 +121,7 @@ def _tables(
         if criterion == "mutation":
             from covanalyze.suite.design.mutation import mutation_table  # no other needs it
 
-            tables += (mutation_table(search, tabulator, None, confirmer),)
+            tables += (mutation_table(search, tabulator, mutants, confirmer),)
             continue
         plan = settled_plan(search, pairs, criterion)
         rows, lower_bound = fewest(search, pairs, plan)
@@ -133,8 +137,10 @@ def design(
     options: Options,
     file_label: str,
     runtime: "Runtime | None" = None,
+    mutants: Collection[Mutant] | None = None,
 ) -> FunctionReport:
-    return designed(language, source, function, options, file_label, runtime).report
+    """An audit under `mutation` asks only for some `mutants`."""
+    return designed(language, source, function, options, file_label, runtime, mutants).report
 
 
 def designed(
@@ -144,9 +150,10 @@ def designed(
     options: Options,
     file_label: str,
     runtime: "Runtime | None" = None,
+    mutants: Collection[Mutant] | None = None,
 ) -> Design:
     def attempt(function: Function, options: Options) -> Design:
-        return _design(language, source, function, options, file_label, runtime)
+        return _design(language, source, function, options, file_label, runtime, mutants)
 
     return best_design(attempt, function, options)
 
@@ -158,6 +165,7 @@ def _design(
     options: Options,
     file_label: str,
     runtime: "Runtime | None",
+    mutants: Collection[Mutant] | None,
 ) -> Design:
     report = outline_report(language, source, function, file_label)
     criteria = CRITERIA if options.criterion == "summary" else (options.criterion,)
@@ -172,11 +180,11 @@ def _design(
 
         confirmer, not_run = open_confirmer(runtime, source, subject)
     search = start_search(subject, confirmer)
-    tables, tabulator = _tables(search, criteria, confirmer)
+    tables, tabulator = _tables(search, criteria, confirmer, mutants)
     if confirmer and confirmer.misled:
         confirmer.wary = True
         search = start_search(subject, confirmer)
-        tables, tabulator = _tables(search, criteria, confirmer)
+        tables, tabulator = _tables(search, criteria, confirmer, mutants)
     report = replace(
         report,
         not_run=confirmer.problem(source) if confirmer else not_run,
