@@ -70,9 +70,11 @@ def fetch_semver(folder: Path) -> None:
     project = (folder / sdist.name.removesuffix(".tar.gz")).rename(folder / "project")
     # Its own settings measure coverage and run the manual's examples, which mutmut cannot copy.
     (project / ".pytest.ini").unlink(missing_ok=True)
-    # This test reads docstrings, and fails under mutmut with no mutant.
-    (project / "tests/test_docstrings.py").unlink()
-    (project / "pytest.ini").write_text("[pytest]\ntestpaths = tests\npythonpath = src tests\n")
+    # Two tests fail under mutmut with no mutant: one reads docstrings, one can run only once.
+    left_out = "not test_fordocstrings and not test_should_process_parsed_cli_arguments"
+    (project / "pytest.ini").write_text(
+        f"[pytest]\ntestpaths = tests\npythonpath = src tests\naddopts = -k '{left_out}'\n"
+    )
     (project / "setup.cfg").write_text(
         "[mutmut]\npaths_to_mutate = src/semver\nalso_copy = pytest.ini\n"
     )

@@ -49,10 +49,10 @@ def _changed_lines(old: Path | None, text: str, encoding: str | None) -> set[int
         before = read_text(old, encoding) if old else ""
     except InputError:
         before = ""
-    lines = ([line.strip() for line in each.split("\n")] for each in (before, text))
+    was, now = ([line.strip() for line in each.split("\n")] for each in (before, text))
     return {
         number + 1
-        for kind, _, _, first, last in SequenceMatcher(None, *lines, autojunk=False).get_opcodes()
+        for kind, _, _, first, last in SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
         if kind != "equal"
         for number in range(first, last)
     }

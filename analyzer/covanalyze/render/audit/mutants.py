@@ -104,7 +104,7 @@ class MutantOverview(AuditOverview):
     def index(self) -> Grid:
         say, tell, audits = self.say, self.tell, self.audits
         tallies = [fates([each.audit]) for each in audits]
-        counts: list[tuple[Phrase, list[object]]] = [
+        counts: list[tuple[Phrase, Sequence[object]]] = [
             (tell("column_caught"), [f"{a.coverage.tested} / {a.coverage.goals}" for a in audits]),
             *(
                 (tell(f"list_{_key(fate)}"), [each[fate] or "" for each in tallies])
