@@ -37,7 +37,11 @@ POM = """<project><modelVersion>4.0.0</modelVersion>
   <project.build.sourceEncoding>ISO-8859-1</project.build.sourceEncoding>
 </properties>
 <dependencies><dependency>
-  <groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version><scope>test</scope>
+  <groupId>org.junit.vintage</groupId><artifactId>junit-vintage-engine</artifactId>
+  <version>5.10.0</version><scope>test</scope>
+</dependency><dependency>
+  <groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter-api</artifactId>
+  <version>5.10.0</version><scope>test</scope>
 </dependency></dependencies>
 <build><plugins>
   <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version></plugin>
@@ -81,9 +85,11 @@ def fetch_semver(folder: Path) -> None:
 
 
 def fetch_commons_cli(folder: Path) -> None:
-    fetch_jars(folder, {name: f"{COMMONS_CLI}:{name}" for name in ("sources", "test-sources")})
+    jars = folder / "jars"
+    jars.mkdir()
+    fetch_jars(jars, {name: f"{COMMONS_CLI}:{name}" for name in ("sources", "test-sources")})
     for jar, place in (("sources", "main"), ("test-sources", "test")):
-        with zipfile.ZipFile(folder / f"{jar}.jar") as archive:
+        with zipfile.ZipFile(jars / f"{jar}.jar") as archive:
             for name in archive.namelist():
                 kind = "java" if name.endswith(".java") else "resources"
                 archive.extract(name, folder / "project/src" / place / kind)

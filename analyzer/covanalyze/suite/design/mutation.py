@@ -172,8 +172,8 @@ def mutation_table(
     design = _Design(search, faults)
     design.settle()
     rows, least = design.fewest()
-    if wanted is not None and all(each.mutant in design.proofs for each in faults):
-        rows = []
+    if wanted is not None:
+        rows = [row for row in rows if any(search.judge.has_caught(row, it) for it in faults)]
     rows = in_reading_order(design.checked(confirmer.confirm(rows) if confirmer else rows))
     table = tabulator.table("mutation", Plan([]), rows, min(least, len(rows)))
     checked = [case.checked for case in table.cases]
