@@ -29,6 +29,7 @@ with open({pipe!r}, "w") as alive:
         ("audit", signal.SIGTERM, os.kill, True),
         ("audit", signal.SIGHUP, os.killpg, False),
         ("audit", signal.SIGINT, os.killpg, False),
+        ("mutant", signal.SIGINT, os.killpg, True),
         ("run", signal.SIGTERM, os.kill, True),
         ("run", signal.SIGTERM, os.killpg, True),
         ("run", signal.SIGHUP, os.killpg, True),
@@ -41,18 +42,22 @@ def test_nothing_is_left_behind(mode, how, whom, stubborn, tmp_path):
     write(
         project, {"m.py": "def f(n: int):\n    return n\n", "slow": f"#!{sys.executable}{linger}"}
     )
+    write(
+        project, {"test_m.py": "import m\ndef test_f():\n    m.f(1) or exec(open('slow').read())"}
+    )
     (project / "slow").chmod(0o755)
     temporary.mkdir()
     os.mkfifo(pipe)
     arguments = {
         "audit": ["audit", "branch", "m.py", "--", "./slow"],
+        "mutant": ["audit", "mutation", "m.py", "--", sys.executable, "-m", "pytest"],
         "run": ["branch", "m.py", "--run", "--python", "./slow"],
     }
     with (
         subprocess.Popen(
             [sys.executable, "-m", "covanalyze", *arguments[mode]],
             cwd=project,
-            env=os.environ | {"TMPDIR": str(temporary)},
+            env=os.environ | {"TMPDIR": str(temporary), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
             stderr=subprocess.PIPE,
             start_new_session=True,
             preexec_fn=lambda: signal.signal(how, signal.SIG_DFL),

@@ -29,31 +29,33 @@ def junit_command(*sources):
 
 @contextmanager
 def switched(source, command):
-    """The `Trials` of a file in the working folder, and each mutant's number by line and label."""
+    """The `Trials` of a file or folder, and each mutant's number by its file, line and label."""
     scope = AnalysisScope((Path(source),), jobs=1)
     listed = list_mutants(scope, Options("mutation"))
-    numbers = {(it.span.line, label(it)): n for n, (_, it) in enumerate(planted(listed))}
+    places = [(file, it.span.line, label(it)) for file, it in planted(listed)]
     with switchable(scope, listed, command) as trials:
-        yield trials, numbers
+        yield trials, {place: number for number, place in enumerate(places)}
 
 
 def fates(source, command):
     """By label, which must then be unique."""
     with switched(source, command) as (trials, numbers):
         found = trials.try_all()
-    by_label = {text: found[number].fate for (_, text), number in numbers.items()}
+    by_label = {text: found[number].fate for (_, _, text), number in numbers.items()}
     assert len(by_label) == len(numbers)
     return by_label
 
 
-def false_claims(report, trials, numbers):
-    """The goals of a JSON report under `mutation` that its own generated tests belie."""
-    found = trials.try_all()
+def false_claims(report, trials):
+    """The goals of a JSON report under `mutation` that its own generated tests belie.
+
+    `trials` has each mutant's by its file, line and label.
+    """
     return [
         (goal["line"], goal["label"], goal["status"], trial.fate)
         for function in report["functions"]
         for goal in function["goals"]
         if goal["status"] != "unknown" and goal.get("checked", True) and "operator" in goal
-        if (trial := found[numbers[goal["line"], goal["label"]]]).is_caught
+        if (trial := trials[function["file"], goal["line"], goal["label"]]).is_caught
         != (goal["status"] == "covered")
     ]

@@ -1,5 +1,6 @@
 """`audit mutation -- COMMAND` on Java."""
 
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -96,36 +97,42 @@ class AwkwardTest {
 """
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
+@pytest.fixture(scope="module")
+def tried(tmp_path_factory):
+    """The report on `Shop`, and each file's trials. Both share one build and one JVM."""
+    folder = tmp_path_factory.mktemp("project")
+    sources = {"src/Shop.java": SHOP, "src/Awkward.java": AWKWARD}
+    write(folder, {**sources, "tests/AwkwardTest.java": AWKWARD_TEST})
+    with chdir(folder):
+        report = run_json("mutation", "src/Shop.java")
+        assert run("mutation", "src/Shop.java", "--format", "junit", "-o", "tests").exit_code == 0
+        with switched("src", junit_command("src/*.java", "tests/*.java")) as (trials, numbers):
+            assert trials.is_served
+            found = trials.try_all()
+    return report, {place: found[number] for place, number in numbers.items()}
 
 
-def test_generated_tests_fail_on_the_mutants_that_they_are_said_to_catch(folder):
-    write(folder, {"Shop.java": SHOP})
-    report = run_json("mutation", "Shop.java")
+def test_generated_tests_fail_on_the_mutants_that_they_are_said_to_catch(tried):
+    report, trials = tried
     statuses = {goal["status"] for function in report["functions"] for goal in function["goals"]}
     assert {"covered", "infeasible"} <= statuses
-    assert run("mutation", "Shop.java", "--format", "junit", "-o", "tests").exit_code == 0
-    with switched("Shop.java", junit_command("Shop.java", "tests/*.java")) as (trials, numbers):
-        assert trials.is_served
-        assert false_claims(report, trials, numbers) == []
+    assert false_claims(report, trials) == []
 
 
-def test_switches_keep_types_and_values_and_are_on_while_a_class_is_initialized(folder):
-    write(folder, {"Awkward.java": AWKWARD, "AwkwardTest.java": AWKWARD_TEST})
-    with switched("Awkward.java", junit_command("*.java")) as (trials, numbers):
-        assert trials.is_served
-        found = trials.try_all()
-    uncaught = {text: found[n].fate for (_, text), n in numbers.items() if not found[n].is_caught}
+def test_switches_keep_types_and_values_and_are_on_while_a_class_is_initialized(tried):
+    found = {text: trial for (file, _, text), trial in tried[1].items() if "Awkward" in file}
+    uncaught = {text: trial.fate for text, trial in found.items() if not trial.is_caught}
     assert uncaught == {"a - b → a + b": "not reached", "6 → 7": "missed"}
+    assert found["n + n → n - n"].test == "AwkwardTest#定数"
     assert len(found) > 25
 
 
-def test_a_mutant_that_does_not_compile_is_left_out_and_its_neighbour_is_still_tried(folder):
+def test_a_mutant_that_does_not_compile_is_left_out_and_its_neighbour_is_still_tried(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     source = "class Sum { public static void main(String[] all) { assert 2 + 3 == 5; } }"
-    write(folder, {"Sum.java": source})
+    write(tmp_path, {"Sum.java": source})
     start = source.index("2 + 3")
     mutants = [
         Planted("Sum.java", Mutant("arithmetic", Span(1, 1, start, start + 5), "2 + 3", new))

@@ -89,9 +89,11 @@ class Cart:
     assert {"covered", "infeasible"} <= {goal["status"] for goal in goals(report).values()}
     assert run("mutation", "shop.py", "-o", "test_shop.py").exit_code == 0
     with switched("shop.py", PYTEST) as (trials, numbers):
-        assert false_claims(report, trials, numbers) == []
-        for goal in by_name(report)["fee"]["goals"]:
-            assert len(trials.failing(numbers[goal["line"], goal["label"]])) >= len(goal["cases"])
+        found = trials.try_all()
+        assert false_claims(report, {place: found[n] for place, n in numbers.items()}) == []
+        for goal in by_name(report)["larger"]["goals"]:
+            failing = trials.failing(numbers["shop.py", goal["line"], goal["label"]])
+            assert len(failing) >= len(goal["cases"])
 
 
 def test_a_mutant_is_caught_by_a_test_that_only_sees_what_it_computed_elsewhere(folder):

@@ -266,8 +266,7 @@ class RowReader:
             return "unchecked", None
         arguments = zip(self._function.parameters, row.inputs.arguments, strict=True)
         mocks = [each.name for each, datum in arguments if datum.type.kind == "mock"]
-        exact, plain = expected_of(self._language, row.outcome), self._writer.expected(row.outcome)
-        check = EffectCheck(row, exact, plain, self._matcher.alike, self._language.plain.path)
+        check = self.effects(row)
         if unmet := check.first_unmet(case.effects, mocks):
             return "failed", unmet
         if check.is_unsure:
@@ -279,14 +278,9 @@ class RowReader:
         is_plain = real.type.kind == "none" or plain != result_text(self._language, real)
         return is_plain and Written.of(written).looks_plain
 
-    def changes_met(self, case: TableCase, row: Row) -> dict[str, bool | None]:
-        """For each field that the case gives a value and the run writes: whether the two agree.
-
-        `verdict` leaves out the fields of real objects.
-        """
-        held = dict(expected_of(self._language, row.outcome).changes)
-        written = (each for each in case.effects.changes if each[0] in held)
-        return {name: self._alike(value, held[name]) for name, value in written}
+    def effects(self, row: Row) -> EffectCheck:
+        exact, plain = expected_of(self._language, row.outcome), self._writer.expected(row.outcome)
+        return EffectCheck(row, exact, plain, self._matcher.alike, self._language.plain.path)
 
     def _of_result(self, case: TableCase, outcome: Outcome) -> Verdict:
         if not (case.void or case.raises or case.returns is not None):

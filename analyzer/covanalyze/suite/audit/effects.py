@@ -95,6 +95,15 @@ class EffectCheck:
             else:
                 yield ((name, value),), ()
 
+    def changes_met(self, written: WrittenEffects) -> dict[str, bool]:
+        """For each name that is given a value and that the run writes: whether the two may agree.
+
+        Unlike `first_unmet`, this takes in the fields of real objects.
+        """
+        held = dict(self._actual.changes)
+        named = ((self._path(name), value) for name, value in written.changes)
+        return {name: not self._differs(it, held[name]) for name, it in named if name in held}
+
     def first_unmet(self, written: WrittenEffects, mocks: Sequence[str]) -> Unmet | None:
         """`mocks` are the parameters that hold one."""
         actual, kind = self._actual, self._actual.kind

@@ -49,8 +49,8 @@ def _fate(search: Search, case: TableCase, row: Row, fault: Fault) -> Fate:
         verdict, _ = reader.verdict(case, mutated)
     except InputError:  # what it expects is no value of the type that the mutant returns
         return "caught"
-    before, after = (reader.changes_met(case, each) for each in (row, mutated))
-    is_wrong = any(met is False and before.get(name, True) for name, met in after.items())
+    before, after = (reader.effects(each).changes_met(case.effects) for each in (row, mutated))
+    is_wrong = any(not met and before.get(name, True) for name, met in after.items())
     is_lost = any(met and name not in after for name, met in before.items())
     # A value that is not known is not listed either.
     if verdict == "failed" or is_wrong or (is_lost and not mutated.run.trace.causes):
