@@ -122,7 +122,10 @@ def test_generated_tests_fail_on_the_mutants_that_they_are_said_to_catch(tried):
 def test_switches_keep_types_and_values_and_are_on_while_a_class_is_initialized(tried):
     found = {text: trial for (file, _, text), trial in tried[1].items() if "Awkward" in file}
     uncaught = {text: trial.fate for text, trial in found.items() if not trial.is_caught}
-    assert uncaught == {"a - b → a + b": "not reached", "6 → 7": "missed"}
+    assert uncaught == {
+        "a - b → a + b": "not reached",
+        "byte[] bytes = {6, -7} → byte[] bytes = {7, -7}": "missed",
+    }
     assert found["n + n → n - n"].test == "AwkwardTest#定数"
     assert len(found) > 25
 

@@ -61,7 +61,7 @@ def test_each_mutant_gets_its_fate_and_the_new_tests_catch_those_that_are_left(f
     assert tree(folder) == before
     assert found["age < 18 → age >= 18"]["caught_by"].startswith("test_fees.py::test_")
     assert found["age < 18 → age <= 18"]["fate"] == "missed"
-    assert found["200 → 201"]["fate"] == "not reached"
+    assert found["price -= 200 → price -= 201"]["fate"] == "not reached"
     assert found["a > b → a >= b"]["fate"] == "equivalent"
     assert all(
         bool(it["cases"]) == (it["fate"] in ("missed", "not reached")) for it in found.values()
@@ -163,7 +163,10 @@ def test_second():
     assert seen and add(2, 0) == 2
 """
     write(folder, {"lib.py": "def add(a, b):\n    return a + b\n", "test_lib.py": tests})
-    assert fates("lib.py", PYTEST) == {"a + b → a - b": "missed", "a + b → None": "caught"}
+    assert fates("lib.py", PYTEST) == {
+        "a + b → a - b": "missed",
+        "return a + b → return None": "caught",
+    }
 
 
 def test_any_command_works_and_a_mutant_cannot_spoil_the_files_for_the_next(folder):
@@ -177,7 +180,7 @@ os.remove("lock")
     source = "def add(a, b):\n    return a + b\ndef scale(c, d):\n    return c * d\n"
     write(folder, {"lib.py": source, "check.py": check})
     assert fates("lib.py", (sys.executable, "check.py")) == {
-        **dict.fromkeys(["a + b → None", "c * d → None"], "caught"),
+        **dict.fromkeys(["return a + b → return None", "return c * d → return None"], "caught"),
         **dict.fromkeys(["a + b → a - b", "c * d → c / d"], "missed"),
     }
 

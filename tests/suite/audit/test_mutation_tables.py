@@ -47,20 +47,21 @@ def fates(folder, table, function, source="m.py", status=0):
 
 @pytest.mark.parametrize("source", ["m.py", "M.java"])
 def test_rows_are_tried_on_each_mutant(folder, source):
-    java = (
-        "class M { static int larger(int a, int b) { if (a < 0) return 7;\nreturn a > b ? a : b; }}"
-    )
+    java = "class M { static int larger(int a, int b) { if (a < 0)\nreturn 7;\nreturn a > b ? a : b; }}"
     write(folder, {"M.java": java})
     found = fates(folder, LARGER, "larger", source)
     assert found["a > b → a <= b"] == "caught"
     assert found["a < 0 → a <= 0"] == "missed"
-    assert found["7 → 8"] == "not reached"
+    assert found["return 7 → return 8"] == "not reached"
     assert found["a > b → a >= b"] == "equivalent"
 
 
 def test_a_row_catches_only_through_what_it_expects(folder):
     found = fates(folder, "n,Expected\n3,6\n", "add")
-    assert (found["2 → 3"], found["without self.count += n"]) == ("caught", "missed")
+    assert (found["return n * 2 → return n * 3"], found["without self.count += n"]) == (
+        "caught",
+        "missed",
+    )
     assert set(fates(folder, "n\n3\n", "add").values()) == {"missed"}
     assert "caught" not in fates(folder, "n,Expected\n3,7\n", "add", status=1).values()
 
