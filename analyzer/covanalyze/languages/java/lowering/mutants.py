@@ -312,6 +312,10 @@ class _Mutator(Planter):
                 self.plant("jump", node.span, "", swaps, is_statement=True)
 
     def _may_stay_unassigned(self, write: Syntax) -> bool:
+        """As in `a = b = 0`, it may hold further assignments."""
+        return all(map(self._is_optional, write.descendants(*_WRITES)))
+
+    def _is_optional(self, write: Syntax) -> bool:
         if write.kind == "update_expression" or write["operator"].text != "=":
             return True
         target = write["left"].bare
