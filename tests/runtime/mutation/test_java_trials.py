@@ -54,6 +54,8 @@ public class Awkward {
         return "" + (real ? letter : 65) + small + Arrays.toString(bytes) + tiny();
     }
 
+    static int chained(int first) { int second; first = second = first; return second; }
+
     static short tiny() { return 9; }
 
     static Integer boxed(Map<String, Integer> map) { return map.get("none"); }
@@ -83,6 +85,7 @@ class AwkwardTest {
     @Test void narrow() { assertEquals("A5[8, -7]9", Awkward.narrow(false, 'x')); }
     @Test void boxed() { assertNull(Awkward.boxed(new HashMap<>())); }
     @Test void 定数() { assertEquals(8, Awkward.LIMIT); }
+    @Test void chained() { assertEquals(3, Awkward.chained(3)); }
     @Disabled @Test void off() { fail(); }
 
     @Nested
@@ -126,7 +129,7 @@ def test_switches_keep_types_and_values_and_are_on_while_a_class_is_initialized(
         "a - b → a + b": "not reached",
         "byte[] bytes = {6, -7} → byte[] bytes = {7, -7}": "missed",
     }
-    assert found["n + n → n - n"].test == "AwkwardTest#定数"
+    assert found["n + n → n - n"].test == "AwkwardTest"  # as a whole, for `InOrder`
     assert len(found) > 25
 
 

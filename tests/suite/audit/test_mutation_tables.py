@@ -47,7 +47,7 @@ def fates(folder, table, function, source="m.py", status=0):
 
 @pytest.mark.parametrize("source", ["m.py", "M.java"])
 def test_rows_are_tried_on_each_mutant(folder, source):
-    java = "class M { static int larger(int a, int b) { if (a < 0)\nreturn 7;\nreturn a > b ? a : b; }}"
+    java = "class M { int larger(int a, int b) { if (a < 0)\nreturn 7;\nreturn a > b ? a : b; }}"
     write(folder, {"M.java": java})
     found = fates(folder, LARGER, "larger", source)
     assert found["a > b → a <= b"] == "caught"

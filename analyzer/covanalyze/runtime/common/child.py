@@ -23,18 +23,24 @@ class Late(Gone):
     """The child did not answer in time."""
 
 
-def _relay(stream: IO[bytes], lines: "queue.SimpleQueue[bytes]") -> None:
+def _relay(stream: IO[bytes], lines: "queue.SimpleQueue[bytes]", start: bytes) -> None:
     with stream:
         for line in stream:
-            if line.startswith(b"{"):  # a launcher or a start-up file may print too
+            if line.startswith(start):  # a launcher or a start-up file may print too
                 lines.put(line)
     lines.put(b"")
 
 
 class Child:
-    """Raises `OSError` if the command cannot start."""
+    """Raises `OSError` if the command cannot start. Only a line with this `start` is an answer."""
 
-    def __init__(self, command: Sequence[str], folder: Path, environment: Mapping[str, str]):
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        environment: Mapping[str, str],
+        start: bytes = b"{",
+    ):
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed in `close`)
         try:
             self._process = subprocess.Popen(
@@ -51,7 +57,7 @@ class Child:
             raise
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         stream = self._process.stdout
-        threading.Thread(target=_relay, args=(stream, self._lines), daemon=True).start()
+        threading.Thread(target=_relay, args=(stream, self._lines, start), daemon=True).start()
 
     def ask(self, line: str, seconds: float) -> dict[str, Any]:
         assert self._process.stdin is not None

@@ -24,7 +24,7 @@ from covanalyze.runtime.mutation.java_switches import SwitchableSource
 from covanalyze.runtime.python.agent_copy import AGENT, start_with_python
 
 COUNTING, NO_MUTANT = -1, -2
-# As Maven words it, and as javac and Gradle do. A warning may be an error too, under `-Werror`.
+# As Maven words it, and as javac and Gradle do.
 _COMPILER_ERROR = re.compile(r"([^\s\]]+\.java):(?:\[(\d+),\d+\]|(\d+): (?!warning|警告))")
 _MOST_OUTPUT = 1_000_000
 
@@ -147,7 +147,8 @@ class SwitchableBuild:
         found = []
         for line in output.splitlines():
             if (error := _COMPILER_ERROR.search(line)) and not re.search("WARNING|INFO", line):
-                named = PurePath(error[1]).parts
+                parts = PurePath(error[1]).parts
+                named = parts[1:] or parts  # the first may be the end of a name with a space
                 found += [
                     (file, int(error[2] or error[3]))
                     for file in self._java

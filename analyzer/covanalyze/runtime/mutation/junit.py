@@ -104,7 +104,9 @@ def _server(
     settings += [("property", *each) for each in jvm.properties.items()]
     (folder / "settings").write_bytes("".join(f"{it}\0" for row in settings for it in row).encode())
     # Classes that are loaded afresh all the time never repay the optimizing compiler.
-    options = ["-XX:TieredStopAtLevel=1", f"-Djava.io.tmpdir={build.scratch / 'tmp'}", *jvm.options]
+    options = ["-XX:TieredStopAtLevel=1"]
+    # One that is killed must leave nothing in the temporary directory.
+    options += ["-XX:-UsePerfData", f"-Djava.io.tmpdir={build.scratch / 'tmp'}", *jvm.options]
     command = [jvm.program("java"), *options, f"covanalyze.{main}", str(folder / "settings")]
     return Server(command, jvm.folder, environment, seconds)
 

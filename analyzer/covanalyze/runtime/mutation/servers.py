@@ -1,7 +1,8 @@
 """Test servers: processes that stay up, and run the chosen tests on the chosen mutant.
 
 `agent/pytest_plugin.py` is one, and `harness/Server.java` another. A question is a line of words,
-in which a test's name is quoted as in a URL. Each answer is a line of JSON.
+in which a test's name is quoted as in a URL. Each answer is a line of JSON. Its first key is
+`covanalyze`, since a test may print JSON too.
 
 - `list MUTANT` gives `tests`, and the `hits` of the code that ran before the first question.
 - `run MUTANT TEST...` gives for each test `failed`, `seconds` and `hits`, which says how often each
@@ -45,7 +46,7 @@ class Server:
     def _started(self) -> Child:
         if self._child is None:
             try:
-                self._child = Child(*self._start)
+                self._child = Child(*self._start, start=b'{"covanalyze"')
             except OSError as error:
                 raise Gone(str(error)) from None
             self._listing = self._child.ask(f"list {COUNTING}", self._seconds)

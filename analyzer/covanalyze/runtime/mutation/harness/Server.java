@@ -92,7 +92,7 @@ public abstract class Server {
             for (String name : classes) {
                 list(loader.loadClass(name)).forEach(test -> names.add(quoted(test)));
             }
-            say("{\"tests\":[" + names + "],\"hits\":{}}");
+            say("\"tests\":[" + names + "],\"hits\":{}");
             return;
         }
         for (int at = 2; at < words.length; at++) {
@@ -106,13 +106,13 @@ public abstract class Server {
                 failed = true;
             }
             Thread.interrupted();
-            say("{\"failed\":" + failed + ",\"count\":" + finished + ",\"seconds\":" + (System.nanoTime() - start) / 1e9
-                    + ",\"hits\":" + takeHits() + "}");
+            say("\"failed\":" + failed + ",\"count\":" + finished + ",\"seconds\":" + (System.nanoTime() - start) / 1e9
+                    + ",\"hits\":" + takeHits());
             if (failed && words[0].equals("try")) {
                 break;
             }
         }
-        say("{\"done\":true}");
+        say("\"done\":true");
     }
 
     private static String takeHits() {
@@ -135,8 +135,8 @@ public abstract class Server {
         return json + "\"";
     }
 
-    private void say(String answer) {
-        answers.print("\n" + answer + "\n");
+    private void say(String fields) {
+        answers.print("\n{\"covanalyze\":true," + fields + "}\n");
         answers.flush();
     }
 

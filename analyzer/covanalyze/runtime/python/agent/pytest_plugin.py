@@ -35,7 +35,7 @@ class _Server:
         self._has_failed = False
 
     def _say(self, **answer: object) -> None:
-        self._answers.write(_encode(answer) + "\n")
+        self._answers.write(_encode({"covanalyze": True, **answer}) + "\n")
         self._answers.flush()
 
     def pytest_runtest_logreport(self, report: Any) -> None:
