@@ -25,11 +25,13 @@ _LEFT_OUT = "paths_left_out can_also_raise_left_out passed_over"
 _SOURCE = {
     "": "schema criterion conditions functions errors diff coverage notices",
     "functions": "file name line signature cases goals minimum can_also_raise assumptions dead "
-    f"cyclomatic change summary cut_short coverage existing called unprobed {_LEFT_OUT}",
+    f"cyclomatic change summary cut_short coverage existing called unprobed not_built "
+    f"{_LEFT_OUT}",
     "cases": "id inputs given expected confirmed checked region formula disagreement unconfirmed "
     "unchecked breaks",
     "breaks": "subject constraint certain",
-    "goals": "label line status cases reason checked tested",
+    "goals": "label line status cases reason checked tested operator fate caught_by",
+    "not_built": "label line",
     **dict.fromkeys(("expected", "actual", "old", "new"), _EXPECTED),
     "minimum": "proved lower_bound",
     "can_also_raise": "inputs given raises line",

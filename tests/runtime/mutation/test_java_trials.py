@@ -126,6 +126,7 @@ def test_switches_keep_types_and_values_and_are_on_while_a_class_is_initialized(
     found = {text: trial for (file, _, text), trial in tried[1].items() if "Awkward" in file}
     uncaught = {text: trial.fate for text, trial in found.items() if not trial.is_caught}
     assert uncaught == {
+        "real → false": "missed",
         "a - b → a + b": "not reached",
         "byte[] bytes = {6, -7} → byte[] bytes = {7, -7}": "missed",
     }

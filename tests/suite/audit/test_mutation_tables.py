@@ -100,3 +100,9 @@ def test_every_format_names_the_fates(folder, lang, words):
     results = json.loads(written("audit.sarif").read_text("utf-8"))["runs"][0]["results"]
     said = {it["message"]["text"].partition(":")[0] for it in results}
     assert said == set(words[:2])
+
+
+@pytest.mark.parametrize("name", ["audit.json", "audit.csv"])
+def test_a_report_with_no_digest_is_still_known_as_our_own(name):
+    for _ in range(2):
+        assert run("audit", "mutation", "m.py", "--cases", "larger.csv", "-o", name).exit_code == 0
