@@ -30,6 +30,8 @@ class Datum:
     identity: int | None = None
     # Of a part that is not known: whether it is at least known to be an object.
     is_not_null: bool = False
+    # Or to be a number above zero, as the time is.
+    is_positive: bool = False
 
     @cached_property
     def key(self) -> tuple[Any, ...]:

@@ -16,8 +16,12 @@ _GENERAL_ERRORS = ("BaseException", "Exception", "RuntimeException", "Throwable"
 
 def shows(language: Language, expected: Datum, actual: Datum) -> bool:
     """Whether an assertion of the `expected` value fails on the `actual` one."""
-    if expected == actual or "any" in (expected.type.kind, actual.type.kind):
+    if expected == actual or actual.type.kind == "any":
         return False
+    if expected.type.kind == "any":
+        is_low = actual.type.kind == "int" and actual.value <= 0
+        is_null = actual.type.kind == "none"
+        return (expected.is_not_null and is_null) or (expected.is_positive and is_low)
     paths = [it.value if it.type.kind in _NAMED else it.origin for it in (expected, actual)]
     if all(paths):
         return paths[0] != paths[1]

@@ -38,6 +38,7 @@ def expected_of(
     changes = (
         (f"{name}.{field}" if field else name, text(datum))
         for name, field, datum, *_ in outcome.changes
+        if datum.type.kind != "any"
     )
     return Expected(
         outcome.kind,

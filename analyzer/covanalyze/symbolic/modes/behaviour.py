@@ -11,7 +11,7 @@ from covanalyze.symbolic.cells import Cell, Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.loading import RowSupplier
 from covanalyze.symbolic.modes.partial_results import yielded_before_raising
-from covanalyze.symbolic.modes.snapshot import is_object, snapshot
+from covanalyze.symbolic.modes.snapshot import is_object, snapshot, unknown_part
 from covanalyze.symbolic.outside import MadeCall
 from covanalyze.symbolic.values import Mock, Ref, Str, Unmodelled, Value
 
@@ -88,11 +88,11 @@ def _written(m: Machine, supplier: RowSupplier) -> list[Change]:
         from_stub = not isinstance(source.root, int) and source.root.kind == "stub"
         if from_stub and isinstance(value, Ref) and value in m.state.heap:
             before = parts(m, value, value.initial) if isinstance(value.initial, Fields) else {}
-            written = _differences(source.path, before, parts(m, value))
+            written = _differences(m, source.path, before, value)
             # Merely using an iterator changes it.
             changes += [each for each in written if each.field or each.value.type.kind != "code"]
     for path, holder in m.mock_fields.items():
-        changes += _differences(path, {}, parts(m, holder))
+        changes += _differences(m, path, {}, holder)
     return changes
 
 
@@ -101,12 +101,24 @@ def _is_checked(field: str) -> bool:
     return field[0] not in "$_" and field != "args"
 
 
-def _differences(name: str, before: Parts, after: Parts) -> list[Change]:
-    return [
-        Change(name, field, datum, before=before.get(field))
-        for field, datum in after.items()
-        if datum is not None and datum != before.get(field)
-    ]
+def _newly_set(m: Machine, value: Value, field: str | None, before: Datum | None) -> Datum | None:
+    """Of a field whose value is not known: that it has one now, as after `setSeenAt(now())`."""
+    cell = m.state.cell(value) if isinstance(value, Ref) else None
+    if before is None or field is None or not isinstance(cell, Fields):
+        return None
+    after, kind = unknown_part(cell.known[field]), before.type.kind
+    was_zero = kind == "int" and not before.value
+    is_new = (after.is_not_null and kind == "none") or (after.is_positive and was_zero)
+    return after if is_new else None
+
+
+def _differences(m: Machine, name: str, before: Parts, value: Value) -> list[Change]:
+    changes = []
+    for field, known in parts(m, value).items():
+        old = before.get(field)
+        if (new := known or _newly_set(m, value, field, old)) is not None and new != old:
+            changes.append(Change(name, field, new, before=old))
+    return changes
 
 
 def outcome(
@@ -123,7 +135,7 @@ def outcome(
     changes = [
         change
         for name, argument in arguments.items()
-        for change in _differences(name, before[name], parts(m, argument))
+        for change in _differences(m, name, before[name], argument)
     ]
     texts = [part.text for part in m.printed if part.text is not None]
     ending = Outcome(

@@ -38,6 +38,12 @@ def is_object(value: Value) -> bool:
     return not isinstance(value, Opaque | Union | Bool | Int | Float) and value is not NULL
 
 
+def unknown_part(value: Value) -> Datum:
+    term = value.term if isinstance(value, Int) else None
+    is_positive = isinstance(term, Node) and (term.low or 0) > 0
+    return Datum(ANY, is_not_null=is_object(value), is_positive=is_positive)
+
+
 def snapshot(
     m: Machine,
     value: Value,
@@ -55,7 +61,7 @@ def snapshot(
             return special(value) or whole(value, depth)
         except Unmodelled:
             if partly and (parts <= _MOST_PARTS or not depth):
-                return Datum(ANY, is_not_null=is_object(value))
+                return unknown_part(value)
             raise
 
     def whole(value: Value, depth: int) -> Datum:

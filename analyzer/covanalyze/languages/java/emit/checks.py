@@ -95,6 +95,8 @@ class Checks:
         if kind == "any":
             if datum.is_not_null:
                 self.is_there(actual)
+            elif datum.is_positive and known.primitive:
+                self._add("assertTrue", f"{actual} > 0")
         elif kind == "none":
             self._add("assertNull", actual)
         elif own in out.places:
@@ -193,7 +195,7 @@ class Checks:
 
     def _is_checked(self, field: UserField, datum: Datum, holder: StaticType) -> bool:
         """A dependency's field is checked only through its public interface."""
-        if datum.type.kind == "any" and not datum.is_not_null:
+        if datum.type.kind == "any" and not (datum.is_not_null or datum.is_positive):
             return False
         return not field.owner.is_library or self._out.can_read(field, ("it", holder))
 

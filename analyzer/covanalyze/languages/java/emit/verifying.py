@@ -68,7 +68,7 @@ class Verifier:
         order = {id(call): at for at, call in enumerate(calls)}
         counted = set()
         for method in sorted(methods, key=lambda it: order[id(it.calls[0])]):
-            is_query = all(call.target.is_query for call in method.calls)
+            is_query = all(call.target.is_query and not call.is_watched for call in method.calls)
             if is_query and (method.is_exact or not method.calls[0].arguments):
                 continue
             if (holder := self._holder(method.stub)) is None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from covanalyze.ir.data import Change, Datum
+from covanalyze.ir.types import ANY
 from covanalyze.languages.python import library
 from covanalyze.languages.python.emit.builder import ScriptBuilder
 from covanalyze.languages.python.emit.unparsing import quoted, visible_fields
@@ -46,10 +47,18 @@ def needs_parts(datum: Datum) -> bool:
     )
 
 
+def _without_hints(datum: Datum) -> Datum:
+    return Datum(ANY) if datum.type is ANY else datum
+
+
 def as_checked(datum: Datum) -> Datum:
     """See `Language.as_checked`. `Decimal("1.0")` equals `Decimal("1.00")`, and 1 too."""
     if datum.type.name == "decimal.Decimal" and (found := re.search("'(.*)'", str(datum.value))):
         return Datum(library.FLOAT, Decimal(found[1].replace("sNaN", "NaN")))
+    if not contains(datum, needs_parts):  # `==` has `mock.ANY` for each part that is not known
+        items, fields = map(_without_hints, datum.items), datum.fields
+        fields = tuple((name, _without_hints(held)) for name, held in fields)
+        datum = replace(datum, items=tuple(items), fields=fields)
     shown = [each for each in datum.fields if each[0] == "$value" or each[0][0] != "$"]
     return replace(datum, fields=tuple(shown)) if datum.fields else datum
 
@@ -68,7 +77,9 @@ def field_of(builder: ScriptBuilder, owner: str, name: str) -> str:
 
 def assertions(builder: ScriptBuilder, actual: str, datum: Datum) -> Iterator[str]:
     kind = datum.type.kind
-    if not contains(datum, needs_parts):
+    if datum.is_not_null or datum.is_positive:
+        yield f"assert {actual} {'is not None' if datum.is_not_null else '> 0'}"
+    elif not contains(datum, needs_parts):
         same = kind in ("none", "bool", "enum", "mock")
         yield f"assert {actual} {'is' if same else '=='} {builder.unparse(datum)}"
     elif datum.type is ITERATOR and not contains(datum.items[0], needs_parts):
