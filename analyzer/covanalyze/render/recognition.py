@@ -17,7 +17,7 @@ from covanalyze.render.content.sections import STATE_COLUMNS
 from covanalyze.render.spreadsheets.specification import CODE_COLUMNS, COLUMNS
 from covanalyze.tables import read_tables
 
-_EXPECTED = "kind value message changes printed"
+_EXPECTED = "kind value message fields changes printed calls not_called"
 _NOTICE = "kind file sheet line message"
 _LEFT_OUT = "paths_left_out can_also_raise_left_out passed_over"
 # The fields that an object may have, by the name that it stands under. The keys of any other
@@ -32,7 +32,7 @@ _SOURCE = {
     "breaks": "subject constraint certain",
     "goals": "label line status cases reason checked tested operator fate caught_by",
     "not_built": "label line",
-    **dict.fromkeys(("expected", "actual", "old", "new"), _EXPECTED),
+    **dict.fromkeys(("expected", "actual", "unmet", "old", "new"), _EXPECTED),
     "minimum": "proved lower_bound",
     "can_also_raise": "inputs given raises line",
     "passed_over": "kind line text",
@@ -46,7 +46,8 @@ _SOURCE = {
     "change": "kind uses behaviour summary differences differences_left_out redecorated",
     "differences": "inputs given old new",
     "coverage": "goals tested infeasible raw adjusted",
-    "existing": "id line inputs given written actual verdict redundant confirmed disagreement",
+    "existing": "id line inputs given written actual verdict redundant confirmed disagreement "
+    "unmet",
 }
 _STATES = {
     "": "schema criterion file initial cases goals minimum existing findings truncated class field "

@@ -106,3 +106,10 @@ def test_every_format_names_the_fates(folder, lang, words):
 def test_a_report_with_no_digest_is_still_known_as_our_own(name):
     for _ in range(2):
         assert run("audit", "mutation", "m.py", "--cases", "larger.csv", "-o", name).exit_code == 0
+
+
+def test_so_is_one_whose_rows_expect_calls(folder):
+    write(folder, {"n.py": "def tell(mailer, n: int):\n    mailer.send(n)\n"})
+    for _ in range(2):
+        assert run("mutation", "n.py", "-o", "rows.json").exit_code == 0
+    assert '"calls"' in (folder / "rows.json").read_text("utf-8")
