@@ -132,7 +132,7 @@ def with_covanalyze(folder: Path, work: Path) -> tuple[Counter[str], float, str]
     goals = [goal for function in functions for goal in function["goals"] if "fate" in goal]
     left = [goal for goal in goals if not goal["tested"] and goal["status"] != "infeasible"]
     rows = sum(len(function["cases"]) for function in functions)
-    closed = sum(bool(goal["cases"]) for goal in left)
+    closed = sum(bool(goal["cases"]) and goal.get("checked", True) for goal in left)
     # What it says when the tests have run, and the search for new rows begins.
     tried = re.search(r"tried .* in (\d+) s", (work / "log.txt").read_text())
     note = f"{tried and tried[1]} s for the tests; {rows} rows catch {closed} of {len(left)} left"
