@@ -19,7 +19,8 @@ def test_every_message_is_in_both_languages(topic):
     english, japanese = (
         {key.removesuffix("_one") for key in messages(topic, lang).entries} for lang in ("en", "ja")
     )
-    assert english == japanese
+    # The English docstring of a generated helper stands in the helper's own source.
+    assert english == {key for key in japanese if not key.startswith("helper_")}
 
 
 def test_a_notice_stands_after_its_place():
