@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 
-from covanalyze.ir.data import Cause, Inputs, Outcome
+from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.mutants import Fault, Mutant
 from covanalyze.ir.nodes import Statement
 from covanalyze.suite.pool import Checks, Pool, Row
 from covanalyze.suite.subject import Subject
 from covanalyze.suite.telling import differing_calls, outcome_shows, shows
-from covanalyze.symbolic.machine import Limits
+from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.modes.loading import RowSupplier
 from covanalyze.symbolic.refinement import Lessons
 
 # What a run costs besides its steps, in steps.
@@ -21,6 +22,14 @@ _OVERHEAD = 10
 def _commands(inputs: Inputs) -> set[str]:
     """The stubs that are called only for their effect, on something that no stub has to give."""
     return {given.name.removesuffix("()") for given, _ in inputs.given if given.is_command}
+
+
+class _TestDoubles(RowSupplier):
+    """A mutant may make a call that the row does not. The test has no result ready for that."""
+
+    def default(self, m: Machine, given: Given) -> Datum:
+        unstubbed = m.language.unstubbed_result(given.type) if given.kind == "stub" else None
+        return unstubbed or super().default(m, given)
 
 
 class Judge:
@@ -78,14 +87,9 @@ class Judge:
         steps = 4 * row.run.steps + 500
         limits = Limits(steps=steps, deadline=subject.deadline + 0.5, swaps=fault.swaps)
         lessons = Lessons(self._pool.lessons.types, self._pool.lessons.stubbed)
+        supplier = _TestDoubles(dict(row.inputs.given), subject.options.stubs, lessons)
         run = concrete.run(
-            subject.language,
-            subject.function,
-            row.inputs,
-            limits,
-            (),
-            subject.options.stubs,
-            lessons,
+            subject.language, subject.function, row.inputs, limits, supplier=supplier
         )
         self._pool.steps += run.steps + _OVERHEAD
         if run.outcome is None or run.stopped:

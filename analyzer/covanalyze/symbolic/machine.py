@@ -89,6 +89,9 @@ class Semantics(Protocol):
         Raise `Unmodelled` for a result that a test must not assert, such as a hash order.
         """
 
+    def unstubbed_result(self, declared: Type) -> Datum | None:
+        """What a test's mock gives if it has been told nothing. None for the simplest value."""
+
     def validator(self, function: Function) -> Validator | None:
         """None if no declared constraints apply to the function's rows."""
 

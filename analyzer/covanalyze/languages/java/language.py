@@ -14,7 +14,7 @@ from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.set_up import Mutators
-from covanalyze.ir.types import Type
+from covanalyze.ir.types import NONE, Type
 from covanalyze.languages.java import library
 from covanalyze.languages.java.emit import safety, scripts, sequences
 from covanalyze.languages.java.emit.plain import JavaForms
@@ -228,6 +228,14 @@ class Java:
         if value.shared and value in self.program.named_objects:
             return Datum(Type("code", cls.name, cls=cls), self.program.named_objects[value])
         return http_headers.describe(m, value, cls)
+
+    def unstubbed_result(self, declared: Type) -> Datum | None:
+        """Mockito gives zero, false or an empty collection or `Optional`, and else null."""
+        first = declared.candidates[0]
+        if first.name == "Optional" and first.cls:
+            return Datum(first, factory=first.cls.factories[-1])
+        is_empty = first.kind in ("bool", "int", "float", "list", "set", "dict")
+        return None if is_empty or NONE not in declared.candidates else Datum(NONE)
 
     def validator(self, function: Function) -> BeanValidator | None:
         """Generated code, such as `equals`, is written for any values."""

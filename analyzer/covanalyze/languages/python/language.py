@@ -214,6 +214,9 @@ class Python:
     def exception(self, m: Machine, name: str, message: Str | str | None) -> Value:
         return self._exceptions.new(m, name, message)
 
+    def unstubbed_result(self, declared: Type) -> None:
+        """It is another mock, which most code takes for a value of any type."""
+
     def validator(self, function: Function) -> None:
         """A data model checks its own constraints when it is built."""
 

@@ -244,6 +244,7 @@ def _linking(clause: Phrase, say: Phrasebook) -> Phrase:
 def in_words(predicates: Sequence[Predicate], lang: str) -> Phrase:
     """Such as "`age` is below `18` and `member` is true"."""
     say, parts = Phrasebook(lang, "situations"), []
+    predicates = [each for each, _ in groupby(predicates)]
     for at, said in enumerate(predicates):
         parts += [say("then" if has_changed(said, predicates[:at]) else "and")] * bool(at)
         key = said.relation if said.holds else f"not_{said.relation}"

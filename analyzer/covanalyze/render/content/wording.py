@@ -51,6 +51,7 @@ class Wording:
             return self.say("goal_statement", text=quote(self.statement_text(goal)))
         if mutant := goal.mutant:
             key = "goal_mutant" if mutant.replacement else "goal_mutant_dropped"
+            key = "goal_mutant_fixed" if mutant.operator == "decision" else key
             old, new = map(quote, mutant.shown)
             return self.say(key, old=old, new=new)
         if goal.kind == "function":

@@ -87,9 +87,9 @@ def _literal(text: str) -> Words | None:
     if not (quoted := re.fullmatch(r"""[rbf]?(["'])(.*)\1""", text, re.S)):
         return None
     inner = re.sub(r"\\(u\w{4}|x\w\w|.)", " ", quoted[2])
-    symbol = _SYMBOLS.get(quoted[2][:1]) or "".join(
-        unicodedata.name(it, "") for it in quoted[2][:1]
-    )
+    first = quoted[2][:1]
+    symbol = _SYMBOLS.get(first) or "".join(unicodedata.name(it, "") for it in first)
+    symbol = "escape" if first == "\\" else symbol
     return (words_of(inner) or words_of(symbol) or ["empty"])[:3]
 
 

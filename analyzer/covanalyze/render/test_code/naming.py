@@ -14,6 +14,7 @@ from covanalyze.render.content.situations import (
     situations,
     when,
 )
+from covanalyze.render.content.wording import Wording
 from covanalyze.render.test_code.name_words import WHOLE, Words, of_outcome, of_predicate, words_of
 from covanalyze.render.test_code.outcomes import is_constructor, outcome
 from covanalyze.suite.results import Case, FunctionReport
@@ -85,6 +86,16 @@ class _Rows:
         return self._names[room][row]
 
     def title(self, row: int, lang: str) -> str:
+        """Under `mutation`, rows may differ in little but the mutant that each is for."""
+        own, number = self._plain_title(row, lang), self.cases[row].id
+        goals = (it for it in self.function.tables[0].goals if it.mutant and it.cases == (number,))
+        others = (self._plain_title(at, lang) for at in range(len(self.cases)) if at != row)
+        if (goal := next(goals, None)) is None or own not in others:
+            return own
+        fault = Wording(self.function, lang).goal(goal)
+        return Phrasebook(lang, "situations").text("catches", title=own, fault=fault)
+
+    def _plain_title(self, row: int, lang: str) -> str:
         if lang not in self._in_words:
             self._in_words[lang] = situations(self.function, self.cases, lang)
         say, (verb, value, _) = Phrasebook(lang, "situations"), self._outcomes[row]

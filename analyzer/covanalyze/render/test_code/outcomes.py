@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from covanalyze.render.content.predicates import term
 from covanalyze.suite.results import Case, FunctionReport
-from covanalyze.tables.source_text import bracketed
+from covanalyze.tables.source_text import bracketed, without_strings
 
 _LONGEST_VALUE = 32
+# What only a report's legend explains: a part that is not known, or the path of a row's object.
+_VAGUE = re.compile(r"\bANY\b|\bany\(\)|[\[{ ](this|self)\.")
 _STATUS = re.compile(r"status(?:_code|Code)? ?= ?(?:\w+\.)*(\d{3}|[A-Z_]{2,})")
 _LITERAL = re.compile(r"""-?\d[\d._]*[LfFdD]?|"[^"]*"|'[^']*'""")
 
@@ -62,7 +64,8 @@ def _of_result(function: FunctionReport, case: Case, value: str) -> Outcome:
     kind = _last_name(whole[0]) if whole else ""
     is_named = re.fullmatch(r"[^\W\d][\w.]*", source) is not None
     shown = term(value) if whole and not whole[1] and value.endswith(")") else value
-    if len(shown) > _LONGEST_VALUE or shown.endswith(" {}"):
+    is_vague = whole and _VAGUE.search(without_strings(shown))
+    if len(shown) > _LONGEST_VALUE or shown.endswith(" {}") or is_vague:
         shown = kind or (source if is_named else f"{value[0]}…{value[-1]}")
     fields = whole[1] if whole and "Response" in kind else []
     if status := next(filter(None, map(_STATUS.fullmatch, fields)), None):
@@ -73,7 +76,7 @@ def _of_result(function: FunctionReport, case: Case, value: str) -> Outcome:
         label = _last_name(value)  # true, null, an enum's constant, or an argument
     elif _LITERAL.fullmatch(value) and value.strip("\"'") in _spelt_out(function, case):
         label = value
-    elif is_named:
+    elif is_named and len(source) > 1:
         label = _last_name(source)
     elif kind[:1].isupper():
         label = "" if kind == "Mock" else kind

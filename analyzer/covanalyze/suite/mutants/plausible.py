@@ -109,7 +109,7 @@ class Palette:
         datum = place.datum
         if datum.type.only or _is_character(datum):
             return None
-        if datum.type.kind == "str" and datum.value in _BLANK_TEXTS:
+        if datum.type.kind == "str" and len(datum.value) < 2:
             return self.text(datum, self.name_of(place))
         is_blank = datum.type.kind in ("int", "float") and datum.value in (0, 1)
         return self._number(place) if is_blank else None
@@ -132,7 +132,10 @@ def with_two_items(place: Place) -> Datum | None:
     except NoValue:
         return None
     head, *rest = first
-    if head.type.kind == "none":
+    is_looked_up = (
+        type.kind == "dict" and head.type.kind == "str" and head.value not in _BLANK_TEXTS
+    )
+    if head.type.kind == "none" or is_looked_up:  # beside such a key, another is only noise
         return None
     if head.type.kind == "str" and not head.type.only:
         other = scalar(head.type, "b" if head.value != "b" else "a")

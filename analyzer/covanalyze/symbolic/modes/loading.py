@@ -152,7 +152,7 @@ class RowSupplier:
                 self.wants_global = given.kind == "global"
                 raise Unsure(Cause("stub", given.name, m.line))
             try:
-                datum = self.offered.get(given) or self._default(m, given)
+                datum = self.offered.get(given) or self.default(m, given)
             except NoValue:
                 raise Unsure(Cause("stub", given.name, m.line)) from None
             self.used[given] = datum
@@ -173,7 +173,7 @@ class RowSupplier:
             keep_for_all_paths(m, before)
         return self._values[given]
 
-    def _default(self, m: Machine, given: Given) -> Datum:
+    def default(self, m: Machine, given: Given) -> Datum:
         initial = outside.initial_value(m, given.target) if given.kind == "global" else None
         if initial is NULL or isinstance(initial, Bool | Int | Float | Str):
             return snapshot(m, initial)
