@@ -58,8 +58,9 @@ class Unknowns:
         self.escaped: dict[Ref, None] = {}
 
     def follow(self, earlier: "Unknowns") -> None:
-        """Share with an earlier run what both know by one key, and nothing else."""
-        self._count, self._names = earlier._count, earlier._names
+        """Share with an earlier run what both know by one key, and nothing else. Several runs may
+        follow one. They number their new unknowns alike, so they must not see one another's."""
+        self._count, self._names = earlier._count, dict(earlier._names)
 
     def number(self) -> int:
         self._count += 1

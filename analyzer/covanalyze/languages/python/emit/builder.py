@@ -97,7 +97,7 @@ class ScriptBuilder(Unparser):
     def local(self, key: object, wanted: str) -> str:
         """A name of its own for each key."""
         if key not in self._names:
-            name = re.sub(r"\W+", "_", wanted).strip("_") or "value"
+            name = re.sub(r"[\W_]+", "_", wanted).strip("_") or "value"
             name = f"_{name}" if not name.isidentifier() else name
             options = chain([name if self.is_free(name) else f"{name}_"], _numbered(name))
             self._names[key] = next(
