@@ -38,6 +38,16 @@ class Mutant(NamedTuple):
     context: tuple[str, str] = ("", "")
 
     @property
+    def is_off_by_equality(self) -> bool:
+        """Whether it has `<` for `<=`, or the like."""
+        old, new = (text.replace("=", "") for text in (self.original, self.replacement))
+        return self.operator == "comparison" and old == new
+
+    @property
+    def is_negation(self) -> bool:
+        return self.operator in ("comparison", "negation") and not self.is_off_by_equality
+
+    @property
     def shown(self) -> tuple[str, str]:
         """The original and the replacement, each on one line."""
         before, after = self.context

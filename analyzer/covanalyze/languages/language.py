@@ -200,6 +200,9 @@ class Language(Semantics, Protocol):
         """Whether a test checks this call even if it is not `is_watched`. A stub that answers
         only the right arguments needs no check."""
 
+    def is_skipped(self, function: Function, inputs: Inputs, outcome: Outcome) -> bool:
+        """As its `script` would say, perhaps with less work."""
+
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script: ...
 
     def get_attribute(self, m: Machine, value: Value, name: str) -> Value:

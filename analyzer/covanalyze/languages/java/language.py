@@ -180,6 +180,11 @@ class Java:
     def always_checks(self, call: StubCall, inputs: Inputs) -> bool:
         return not call.target.is_query
 
+    def is_skipped(self, function: Function, inputs: Inputs, outcome: Outcome) -> bool:
+        method = _method(function)
+        script = scripts.write_alone(method, inputs, outcome, safety.Footprint(method, inputs))
+        return script.skipped is not None
+
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
         method = _method(function)
         return scripts.write(method, inputs, outcome, safety.Footprint(method, inputs))

@@ -201,6 +201,9 @@ class Python:
     def always_checks(self, call: StubCall, inputs: Inputs) -> bool:
         return not any(given.key and given.target == call.target for given, _ in inputs.given)
 
+    def is_skipped(self, function: Function, inputs: Inputs, outcome: Outcome) -> bool:
+        return self.script(function, inputs, outcome).skipped is not None
+
     def script(self, function: Function, inputs: Inputs, outcome: Outcome) -> Script:
         return scripts.write(_entry(function), inputs, outcome, self._exceptions)
 

@@ -28,7 +28,9 @@ from covanalyze.symbolic.modes.concrete import Run
 from covanalyze.symbolic.refinement import Lessons
 
 # The budget of a search through a caller, as a share of that of a function's own.
-_SHARE = 0.12
+_SHARE = 0.1
+# The same for choosing the new rows' values.
+_SHARE_FOR_VALUES = 0.4
 _MOST_SEEDS = 16
 # In steps of the evaluator, for one caller: running its tests on mutants, and hunting the rest.
 # Where the mutants are goals, they get `_AS_GOALS` times as many.
@@ -133,7 +135,9 @@ class Approach:
         self.caller.seeds += seeds_of(search.pool.novel)
         goals = list(filter(search.meets, needs.lacking(search)))
         # No bound is claimed for these rows, so none is looked for.
-        return fewest(search, pairs, Plan(goals, least=len(goals))).rows if goals else [], goals
+        plan = Plan(goals, least=len(goals))
+        with search.briefly(_SHARE_FOR_VALUES):
+            return fewest(search, pairs, plan).rows if goals else [], goals
 
     def rows_for_mutants(self, faults: Sequence[Fault]) -> list[Row]:
         search, hunter = self._search, Hunter(self._search, self.rows)

@@ -27,12 +27,6 @@ def boundaries(search: Search, mutant: Mutant) -> list[Goal]:
     ]
 
 
-def _is_stricter_or_looser(mutant: Mutant) -> bool:
-    """Whether it has `<` for `<=`, or the like."""
-    old, new = (text.replace("=", "") for text in (mutant.original, mutant.replacement))
-    return mutant.operator == "comparison" and old == new
-
-
 class Equivalence:
     def __init__(self, search: Search) -> None:
         self._search = search
@@ -43,7 +37,7 @@ class Equivalence:
         statement = search.judge.statement_of(fault)
         needed: list[Goal] = [Runs(statement)] if statement else []
         leaves = (leaf for each in search.outline.conditions.values() for leaf in each)
-        if _is_stricter_or_looser(mutant) and any(it.span == mutant.span for it in leaves):
+        if mutant.is_off_by_equality and any(it.span == mutant.span for it in leaves):
             needed += [
                 goal
                 for goal in boundaries(search, mutant)

@@ -15,12 +15,18 @@ from covanalyze.suite.subject import Subject
 
 # In steps of the evaluator: for judging the rows as they are, and for changing them.
 _JUDGING = 30_000
-_CHANGING = 12_000
+_CHANGING = 6_000
 # For one mutant: how many rows are changed, and in how many ways each.
 _MOST_ROWS = 3
 _MOST_CHANGES = 8
 # A mutant of these kinds is the least worth a change that costs another its catch.
 _MINOR = ("constant",)
+
+
+def _hardest(faults: Sequence[Fault]) -> list[Fault]:
+    """A row that catches `a < b` made always true, or always false, also catches its negation."""
+    fixed = {each.mutant.span for each in faults if each.mutant.operator == "decision"}
+    return [it for it in faults if not (it.mutant.span in fixed and it.mutant.is_negation)]
 
 
 class _Table:
@@ -67,7 +73,7 @@ class _Table:
     def strengthen(self) -> None:
         pool, scale = self._pool, self._subject.scale
         until, missed = pool.steps + _JUDGING * scale, []
-        for fault in self._judge.faults:
+        for fault in _hardest(self._judge.faults):
             if self._is_spent(until):
                 return
             missed += [] if self._is_caught(fault) else [fault]

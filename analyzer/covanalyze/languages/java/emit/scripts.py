@@ -71,15 +71,22 @@ def finished(out: ScriptWriter, script: JavaScript) -> JavaScript:
     )
 
 
-def write(
+def write_alone(
     method: UserMethod, row: Inputs, outcome: Outcome, footprint: safety.Footprint | None
 ) -> JavaScript:
     """With no `footprint`, the script is for `--run`, which guards against effects itself."""
     try:
-        script = _RowScript(method, row, outcome).script(footprint)
+        return _RowScript(method, row, outcome).script(footprint)
     except Blocked as blocked:
         refusal = 'if (true) throw new UnsupportedOperationException("no test can set this up");'
         return JavaScript("new Object()", arrange=(refusal,), skipped=str(blocked), blocked=True)
+
+
+def write(
+    method: UserMethod, row: Inputs, outcome: Outcome, footprint: safety.Footprint | None
+) -> JavaScript:
+    """As `write_alone`, with a second form that uses the test class's set-up, where one can."""
+    script = write_alone(method, row, outcome, footprint)
     if footprint is None or script.skipped or (shared := fixtures.of(method, row)) is None:
         return script
     if not (shared.expects_mockito or any("mockito" in each for each in script.imports)):
