@@ -1,11 +1,12 @@
 """Score generated JUnit tests on whole classes of real applications.
 
     python benchmarks/applications_java.py [--classes 3] [--seed 1] [--only ARTIFACT]
-                                           [--folder DIR] [--run]
+                                           [--folder DIR] [--run] [--criterion cdc] [--faults]
 
 From each application, source files with 16 to 100 branches are drawn, among those whose imports
-are installed. Their `cdc` tests run confined, and JaCoCo counts the branches. It needs a JDK, Maven
-and bubblewrap, and exits 1 if a test fails or does not compile.
+are installed. Their tests run confined, and JaCoCo counts the branches. With `--faults`, PIT
+plants its own faults, and those on lines that the tests run are counted. It needs a JDK, Maven and
+bubblewrap, and exits 1 if a test fails or does not compile.
 """
 
 import argparse
@@ -64,6 +65,7 @@ TESTING = [
     "org.junit.platform:junit-platform-console-standalone:1.14.2",
     "org.mockito:mockito-core:5.20.0",
 ]
+PIT = ["org.pitest:pitest-command-line:1.20.4", "org.pitest:pitest-junit5-plugin:1.2.3"]
 JAVA = ["java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx1g"]
 
 
@@ -114,9 +116,9 @@ def joined(paths: list[Path]) -> str:
     return os.pathsep.join(map(str, paths))
 
 
-def design(application: Application, file: str, work: Path, sandbox: list) -> int:
+def design(application: Application, file: str, work: Path, sandbox: list, criterion: str) -> int:
     """Gives the CPU time in tenths of a second."""
-    command = [sys.executable, "-m", "covanalyze", "cdc", application.sources / file]
+    command = [sys.executable, "-m", "covanalyze", criterion, application.sources / file]
     command += ["--conditions", "evaluated", "--classpath", joined(application.dependencies)]
     command += ["--format", "junit", "-o", "tests", *["--run"] * bool(sandbox)]
     with (work / "design.txt").open("w") as log:
@@ -125,12 +127,43 @@ def design(application: Application, file: str, work: Path, sandbox: list) -> in
     return round(10 * (usage.ru_utime + usage.ru_stime))
 
 
+def faults(
+    application: Application, name: str, work: Path, folder: Path, sandbox: list, buddy: Path
+) -> Counter[str]:
+    """`name` is that of the class."""
+    code = application.sources.with_name("classes")
+    if not code.exists():
+        zipfile.ZipFile(application.jar).extractall(code)
+    path = ",".join(map(str, [work / "classes", code, *application.dependencies]))
+    command = [*sandbox, "timeout", "600", *JAVA, "-cp", joined(class_path(folder / "pit", PIT))]
+    command += ["org.pitest.mutationtest.commandline.MutationCoverageReport", "--skipFailingTests"]
+    command += [
+        "--classPath",
+        path,
+        "--mutableCodePaths",
+        code,
+        "--sourceDirs",
+        application.sources,
+    ]
+    command += ["--targetClasses", f"{name},{name}$*", "--targetTests", f"{name}*Test"]
+    command += ["--reportDir", "pit", "--outputFormats", "XML"]
+    command += ["--jvmArgs", ",".join([*JAVA[1:], f"-javaagent:{buddy}"])]
+    done = subprocess.run(command, capture_output=True, text=True)
+    (work / "pit.txt").write_text(done.stdout + done.stderr)
+    if done.returncode or not (report := work / "pit/mutations.xml").exists():
+        return Counter(unjudged=1)
+    fates = Counter(each.get("status") for each in ElementTree.parse(report).iter("mutation"))
+    caught = fates["KILLED"] + fates["TIMED_OUT"] + fates["MEMORY_ERROR"]
+    return Counter(caught=caught, faults=caught + fates["SURVIVED"])
+
+
 def score(
-    application: Application, file: str, work: Path, folder: Path, runs: bool
+    application: Application, file: str, work: Path, folder: Path, options: argparse.Namespace
 ) -> Counter[str]:
     work.mkdir(parents=True)
     sandbox = confined([folder, Path(sys.prefix)], work, work)
-    counts = Counter(classes=1, tenths=design(application, file, work, sandbox * runs))
+    tenths = design(application, file, work, sandbox * options.run, options.criterion)
+    counts = Counter(classes=1, tenths=tenths)
     files = sorted(work.glob("tests/**/*.java"))
     path = joined([work / "classes", application.jar, *application.dependencies])
     javac = ["javac", "-encoding", "UTF-8", "-proc:none", "-cp", path, "-d", work / "classes"]
@@ -147,6 +180,8 @@ def score(
     for test in ElementTree.parse(work / "TEST-junit-jupiter.xml").iter("testcase"):
         has_failed = any(each.tag in ("failure", "error") for each in test)
         counts.update(tests=1, failing=has_failed, idle=test.find("skipped") is not None)
+    if options.faults and counts["tests"] > counts["idle"] + counts["failing"]:
+        counts += faults(application, measured, work, folder, sandbox, buddy)
     bodies = (it for each in files for it in each.read_text("utf-8").split("@Test\n")[1:])
     return counts + Counter(
         idle=sum(not re.search(r"assert|verify|@Disabled", it) for it in bodies)
@@ -158,7 +193,9 @@ def show(name: str, n: Counter[str]) -> None:
     print(
         f"{name:50.50} {n['taken']:4}/{n['branches']:<4} ({share:4.0%}), "
         f"{n['tests']:4} tests, {n['failing']} failing, {n['uncompiled']} files not compiled, "
-        f"{n['idle']:3} disabled or asserting nothing, {n['tenths'] / 10} s CPU",
+        f"{n['idle']:3} disabled or asserting nothing, {n['tenths'] / 10} s CPU"
+        + f", {n['caught']}/{n['faults']} faults caught" * bool(n["faults"])
+        + f", {n['unjudged']} that PIT could not judge" * bool(n["unjudged"]),
         flush=True,
     )
 
@@ -176,7 +213,7 @@ def scores(coordinate: str, folder: Path, options: argparse.Namespace) -> Counte
     classes = {name for jar in jars for name in zipfile.ZipFile(jar).namelist()}
     suited = [it for it in suited if not lacks_imports(application.sources / it, classes)]
     drawn = random.Random(options.seed).sample(suited, min(options.classes, len(suited)))
-    found = {it: score(application, it, runs / Path(it).stem, folder, options.run) for it in drawn}
+    found = {it: score(application, it, runs / Path(it).stem, folder, options) for it in drawn}
     counted = branches(folder, application.jar, runs)
     for file, counts in found.items():
         counts["taken"], counts["branches"] = counted[file]
@@ -192,11 +229,15 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=names)
     parser.add_argument("--folder", type=Path, help="keep the applications and the tests here")
     parser.add_argument("--run", action="store_true", help="design with --run, confined")
+    parser.add_argument("--criterion", default="cdc")
+    parser.add_argument("--faults", action="store_true", help="count PIT's faults that are caught")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as workers:
         folder = (options.folder or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         fetch_jars(folder, TOOLS)
+        if options.faults:
+            class_path(folder / "pit", PIT)
         each = workers.map(lambda it: scores(names[it], folder, options), options.only or names)
         total = sum(each, Counter())
     show(f"{total['classes']} classes", total)
