@@ -72,6 +72,9 @@ class Judge:
             self._verdicts[key] = self._verdict(row, fault) if self.reaches(row, fault) else None
         return self._verdicts[key]
 
+    def has_tried(self, row: Row, fault: Fault) -> bool:
+        return (row.inputs, fault.mutant) in self._verdicts
+
     def has_caught(self, row: Row, fault: Fault) -> Checks | None:
         """As `catches`, but the mutant is not run if it has not been."""
         return self._verdicts.get((row.inputs, fault.mutant))

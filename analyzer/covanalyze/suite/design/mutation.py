@@ -99,16 +99,22 @@ class _Design:
     def _may_catch(self, fault: Fault) -> int:
         """The rows with a result on which the mutant could not be run to its end. A real run of
         one is likely to catch it."""
-        statement, is_hindered = (
-            self._judge.statement_of(fault),
-            fault.mutant in self._judge.obstacles,
-        )
+        statement = self._judge.statement_of(fault)
+        is_hindered = fault.mutant in self._judge.obstacles
         return sum(
             1 << at
             for at, row in enumerate(self._hunter.rows)
             if statement in row.route.statements and row.outcome.kind != "unknown"
             if self._hunter.is_fit(row, fault) and (is_hindered or row.run.stopped)
         )
+
+    def _untried(self, fault: Fault) -> list[int]:
+        """Each row that there was no time to run it on. None of those is known to be spare."""
+        judge, hunter = self._judge, self._hunter
+        fit = ((at, it) for at, it in enumerate(hunter.rows) if hunter.is_fit(it, fault))
+        return [
+            1 << at for at, it in fit if judge.reaches(it, fault) and not judge.has_tried(it, fault)
+        ]
 
     def fewest(self) -> tuple[list[Row], int]:
         """With a lower bound."""
@@ -120,7 +126,7 @@ class _Design:
         for fault in (each for each in self._faults if each.mutant not in self.proofs):
             mask, statement = self._catching(fault, until), judge.statement_of(fault)
             places += [Runs(statement)] if mask and statement else []
-            masks.append(mask or self._may_catch(fault))
+            masks += [mask] if mask else [self._may_catch(fault), *self._untried(fault)]
         order = sorted(range(len(rows)), key=lambda at: (rows[at].grade, weight(rows[at].inputs)))
         needs: list[cover.Need] = [((mask,),) for mask in masks if mask]
         chosen = [rows[at] for at in members(cover.choose(needs, order))]
