@@ -81,6 +81,22 @@ def test_a_test_checks_that_a_field_stays_where_only_that_shows_a_mutant(tmp_pat
     assert "AssertionError: assert 'overdrawn' ==" in run_pytest(tmp_path).stdout
 
 
+def test_no_field_is_said_to_stay_whose_new_value_is_not_known(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = """
+class Bucket:
+    def __init__(self):
+        self.key = 0
+
+    def assign(self, name: str):
+        self.key = 5
+        self.key = hash(name)
+"""
+    write(tmp_path, {"bucket.py": source})
+    assert run("mutation", "bucket.py", "-o", "test_bucket.py").exit_code == 0
+    assert "1 passed" in run_pytest(tmp_path).stdout
+
+
 def test_a_report_names_each_mutant_with_its_rows_or_its_proof():
     (function,) = run_json("mutation", FIXTURE, "--function", "larger")["functions"]
     goals = {each["label"]: each for each in function["goals"]}

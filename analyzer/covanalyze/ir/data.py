@@ -149,6 +149,8 @@ class Outcome:
     implicit: bool = False
     line: int = 0
     changes: tuple[Change, ...] = ()
+    # The name and field of each place whose value afterwards is not known. It may have changed.
+    unsure: frozenset[tuple[str, str | None]] = frozenset()
     printed: str = ""
     cause: Cause | None = None
     harmless: bool = True

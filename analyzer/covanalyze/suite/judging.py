@@ -24,6 +24,11 @@ def _commands(inputs: Inputs) -> set[str]:
     return {given.name.removesuffix("()") for given, _ in inputs.given if given.is_command}
 
 
+def _is_plain(datum: Datum) -> bool:
+    """Whether it means the same in another run. A user's object has an identity in its own."""
+    return not datum.fields and all(map(_is_plain, datum.items))
+
+
 class _TestDoubles(RowSupplier):
     """A mutant may make a call that the row does not. The test has no result ready for that."""
 
@@ -115,20 +120,20 @@ class Judge:
     def _what_it_adds(self, row: Row, expected: Outcome, run: concrete.Run) -> Checks | None:
         assert run.outcome is not None
         language, own = self._subject.language, {given.name for given, _ in row.inputs.given}
-        made = {call.name for call in (*expected.calls, *expected.set_up_calls)} | {
-            *row.run.followed
-        }
+        made = {call.name for call in (*expected.calls, *expected.set_up_calls)}
+        made.update(row.run.followed)
         for call in run.outcome.calls if expected.is_set_up_stubbed is not None else ():
             holder, bracket, _ = call.name.rpartition(")")
             is_at_hand = not bracket or holder + bracket in own
             if call.name not in made and call.name in _commands(run.inputs) and is_at_hand:
                 return Checks(not_called=(call,))
         at_hand = {*own, *(each.name for each in self._subject.function.parameters)}
-        written = {change[:2] for change in expected.changes}
+        written = expected.unsure.union(change[:2] for change in expected.changes)
         for change in run.outcome.changes:
             is_new = change.name in at_hand and change[:2] not in written
-            if is_new and change.before and shows(language, change.before, change.value):
-                return Checks(unchanged=(change._replace(value=change.before),))
+            old = change.before
+            if is_new and old and _is_plain(old) and shows(language, old, change.value):
+                return Checks(unchanged=(change._replace(value=old),))
         return None
 
     def first_catcher(self, rows: Sequence[Row], fault: Fault) -> int | None:

@@ -111,5 +111,6 @@ def outcome_shows(language: Language, expected: Outcome, actual: Outcome) -> boo
         or any(
             change[:2] not in written or shows(language, change.value, written[change[:2]])
             for change in expected.changes
+            if change[:2] not in actual.unsure
         )
     )

@@ -17,6 +17,8 @@ from covanalyze.symbolic.values import Mock, Ref, Str, Unmodelled, Value
 
 # Each field of an object, or under the key None a collection whole. A part that is unknown is None.
 Parts: TypeAlias = dict[str | None, Datum | None]
+# The value of a change that may have happened. See `Outcome.unsure`.
+_UNSURE = Datum(ANY)
 
 
 def _known(m: Machine, value: Value) -> Datum | None:
@@ -82,7 +84,9 @@ def _written(m: Machine, supplier: RowSupplier) -> list[Change]:
         if isinstance(given.target, Global) and given.target in m.variables:
             after = _known(m, m.field(m.variables[given.target], given.target.name))
             comparable = not datum.factory and datum.type.kind != "mock"
-            if after is not None and after != datum and comparable:
+            if after is None or not comparable:
+                changes.append(Change(given.name, None, _UNSURE))
+            elif after != datum:
                 changes.append(Change(given.name, None, after, given.target, datum))
     for value, source in m.findings.sources.items():
         from_stub = not isinstance(source.root, int) and source.root.kind == "stub"
@@ -113,10 +117,11 @@ def _newly_set(m: Machine, value: Value, field: str | None, before: Datum | None
 
 
 def _differences(m: Machine, name: str, before: Parts, value: Value) -> list[Change]:
-    changes = []
-    for field, known in parts(m, value).items():
+    after = parts(m, value)
+    changes = [Change(name, field, _UNSURE) for field in before if field not in after]
+    for field, known in after.items():
         old = before.get(field)
-        if (new := known or _newly_set(m, value, field, old)) is not None and new != old:
+        if (new := known or _newly_set(m, value, field, old) or _UNSURE) != old:
             changes.append(Change(name, field, new, before=old))
     return changes
 
@@ -137,10 +142,12 @@ def outcome(
         for name, argument in arguments.items()
         for change in _differences(m, name, before[name], argument)
     ]
+    changes += [*_written(m, supplier), *yielded_before_raising(m)]
     texts = [part.text for part in m.printed if part.text is not None]
     ending = Outcome(
         "returns",
-        changes=(*changes, *_written(m, supplier), *yielded_before_raising(m)),
+        changes=tuple(each for each in changes if each.value is not _UNSURE),
+        unsure=frozenset(each[:2] for each in changes if each.value is _UNSURE),
         printed="".join(texts) if len(texts) == len(m.printed) else "",
         calls=tuple(stub_call(m, each) for each in m.stub_calls if not each.is_set_up),
         set_up_calls=tuple(stub_call(m, each) for each in m.stub_calls if each.is_set_up),
