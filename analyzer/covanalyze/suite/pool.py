@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.route import Route, route_of
-from covanalyze.ir.data import Cause, Change, Datum, Inputs, Outcome, StubCall
+from covanalyze.ir.data import Cause, Change, Inputs, Outcome, StubCall
 from covanalyze.ir.program import Function
 from covanalyze.ir.validity import Broken
 from covanalyze.suite.mending import mended
@@ -107,18 +107,6 @@ def _grade(run: concrete.Run, outcome: Outcome) -> Grade:
     return Grade.CALLEE_RAISES if origin and origin.in_callee else Grade.CLEAN
 
 
-def _shape(row: Row) -> Hashable:
-    def of(datum: Datum) -> Hashable:
-        is_plain = datum.type.kind in ("bool", "int", "float", "str")
-        own = None if is_plain else datum.value
-        return datum.type, datum.factory, own, frozenset(map(of, datum.items))
-
-    inputs, outcome = row.inputs, row.outcome
-    given = frozenset((given, of(datum)) for given, datum in inputs.given)
-    ending = outcome.kind, outcome.harmless, outcome.error, frozenset(row.run.called)
-    return tuple(map(of, inputs.arguments)), given, row.route.statements, ending
-
-
 def bare_row(inputs: Inputs, outcome: Outcome, route: Route, grade: Grade) -> Row:
     """A row of which the analysis has made no run."""
     return Row(inputs, outcome, route, grade, concrete.Run(inputs, None, Trace(), 0, (), {}))
@@ -163,7 +151,6 @@ class Pool:
         self._factory_failures: defaultdict[Function, float] = defaultdict(float)
         self._features: set[Hashable] = set()
         self._routes: set[Hashable] = set()
-        self._running_shapes: set[Hashable] = set()
         self._keyed: dict[Hashable, int] = {}
         self._graded = [0] * len(Grade)
         self._invalid = 0
@@ -385,16 +372,12 @@ class Pool:
     def regraded(self, row: Row) -> Row:
         """The row at a lower grade, if its test is skipped.
 
-        Only writing the test shows that, so it is asked of the rows that are about to be kept. It
-        is not asked again of one that differs only in numbers and texts from a row whose test runs.
+        Only writing the test shows that, so it is asked of the rows that are about to be kept.
         """
         subject = self._subject
         if row.grade >= Grade.SKIPPED:
             return row
-        if (shape := _shape(row)) in self._running_shapes:
-            return row
         if not subject.language.is_skipped(subject.function, row.inputs, row.outcome):
-            self._running_shapes.add(shape)
             return row
         grade = Grade.SKIPPED if row.grade == Grade.CLEAN else Grade.SKIPPED_AND_POOR
         return replace(row, grade=grade)

@@ -37,6 +37,7 @@ def test_no_outside_effect_happens(replayed):
 def test_files_stand_in_their_packages_and_need_mockito_only_for_stubs(replayed):
     files = replayed[2]
     assert [name for name, text in files.items() if "mockito" in text] == [
+        "MutantsBranchTest.java",
         "SoundnessBranchTest.java",
         "shop/service/CheckoutBranchTest.java",
     ]
