@@ -26,7 +26,7 @@ from pathlib import Path
 
 from covanalyze.criteria.options import CRITERIA, Options
 from covanalyze.project.analysis import analyze
-from covanalyze.project.scope import AnalysisScope
+from covanalyze.project.common.scope import AnalysisScope
 from covanalyze.suite.design.pipeline import design
 from covanalyze.suite.results import FunctionReport, Report
 

@@ -9,7 +9,7 @@ from covanalyze.base.charsets import python_codec
 from covanalyze.base.digests import stamped
 from covanalyze.base.errors import InputError
 from covanalyze.criteria.options import ALIASES, CRITERIA, Options, Reading
-from covanalyze.project.scope import AnalysisScope
+from covanalyze.project.common.scope import AnalysisScope
 from covanalyze.render.common.style import LANGUAGES, LAYOUTS, Style
 from covanalyze.render.formats import FORMATS, render
 

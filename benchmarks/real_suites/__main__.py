@@ -24,7 +24,7 @@ from suites import Project, measure, outcomes
 from covanalyze.criteria import branch, statement
 from covanalyze.criteria.options import Options
 from covanalyze.project.analysis import analyze
-from covanalyze.project.scope import AnalysisScope
+from covanalyze.project.common.scope import AnalysisScope
 from covanalyze.suite.design.pipeline import design, outline_report
 from covanalyze.suite.results import FunctionReport, GoalResult
 from covanalyze.suite.search.prover import Prover

@@ -11,9 +11,10 @@ import pytest
 
 from covanalyze.base import clock
 from covanalyze.criteria.options import Options
-from covanalyze.project import batches, workers
+from covanalyze.project import batches
 from covanalyze.project.analysis import analyze
-from covanalyze.project.scope import AnalysisScope
+from covanalyze.project.common import workers
+from covanalyze.project.common.scope import AnalysisScope
 from support.command import run, write
 
 THREE = "".join(f"def {name}(a: int):\n    return a\n" for name in ("before", "bad", "after"))

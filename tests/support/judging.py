@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from covanalyze.criteria.options import Options
 from covanalyze.project.analysis import analyze
-from covanalyze.project.scope import AnalysisScope
+from covanalyze.project.common.scope import AnalysisScope
 
 # What must have been compared for a run to count.
 EVIDENCE = ("rows", "proofs", "proofs on constants", "outcomes that need a sequence")

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from covanalyze.criteria.options import Options
+from covanalyze.project.common.scope import AnalysisScope
 from covanalyze.project.mutation_audit import list_mutants, planted, switchable
-from covanalyze.project.scope import AnalysisScope
 from covanalyze.suite.design.mutation import label
 from support.junit import JARS, QUICK_JVM
 

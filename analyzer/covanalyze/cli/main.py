@@ -44,7 +44,7 @@ class _Commands(click.Group):
         try:
             return super().__call__(*args, **kwargs)
         except Exception as error:
-            from covanalyze.project.workers import describe_crash
+            from covanalyze.project.common.workers import describe_crash
 
             click.echo(f"covanalyze: {describe_crash(error)}", err=True)
             raise SystemExit(2) from None

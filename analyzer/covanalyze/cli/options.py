@@ -17,7 +17,7 @@ from covanalyze.base.files import read_bytes
 from covanalyze.cli.destination import TEST_FORMATS, Destination, real
 from covanalyze.cli.output import choose_format, implied_format
 from covanalyze.criteria.options import ALIASES, Options
-from covanalyze.project.scope import AnalysisScope
+from covanalyze.project.common.scope import AnalysisScope
 from covanalyze.render.common.style import LANGUAGES, LAYOUTS, Style
 from covanalyze.render.formats import FORMATS, FolderStyle
 

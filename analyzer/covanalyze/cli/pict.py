@@ -65,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         raise SystemExit(130) from None
     except Exception as error:
-        from covanalyze.project.workers import describe_crash
+        from covanalyze.project.common.workers import describe_crash
 
         click.echo(f"Generation Error: {describe_crash(error)}", err=True)
         raise SystemExit(Status.GENERATION_ERROR) from None

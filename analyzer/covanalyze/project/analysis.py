@@ -23,9 +23,9 @@ from covanalyze.project.batches import (
     design,
     split,
 )
+from covanalyze.project.common.scope import AnalysisScope, matches
+from covanalyze.project.common.workers import WorkerLost, run_jobs
 from covanalyze.project.discovery import find_sources
-from covanalyze.project.scope import AnalysisScope, matches
-from covanalyze.project.workers import WorkerLost, run_jobs
 from covanalyze.runtime.common.processes import scratch_folder
 from covanalyze.suite.results import WHOLE_FUNCTION, FunctionReport, GoalResult, Report, Table
 
@@ -65,7 +65,7 @@ def analyze(
         scratch = stack.enter_context(scratch_folder()) if scope.run else None
         batches = [Batch(file, scope, options, step, scratch) for file in files]
         if scope.diff is not None:
-            from covanalyze.project.history import History
+            from covanalyze.project.changes.history import History
 
             history = History(scope, files, stack.enter_context(scratch_folder()))
             batches = [replace(b, past=past) for b in batches if (past := history.past(b.path))]

@@ -13,7 +13,7 @@ from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.project.analysis import Watcher, analyze
 from covanalyze.project.batches import Step
-from covanalyze.project.scope import AnalysisScope, matches
+from covanalyze.project.common.scope import AnalysisScope, matches
 from covanalyze.project.seeds import public_text, seeds
 from covanalyze.runtime import recording
 from covanalyze.runtime.common.workspace import project_root

@@ -9,20 +9,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
-from covanalyze.base.settings import Settings
 from covanalyze.criteria.options import CRITERIA, Options
-from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile, language_name, open_language
+from covanalyze.project.common.scope import AnalysisScope, matches
+from covanalyze.project.common.workers import SECONDS_TO_READ, Allowance, describe_crash
 from covanalyze.project.families import CallGraph
 from covanalyze.project.guards import with_guards
 from covanalyze.project.nested_code import with_nested_code
-from covanalyze.project.scope import AnalysisScope, matches
-from covanalyze.project.workers import SECONDS_TO_READ, Allowance, describe_crash
-from covanalyze.suite.results import Comparison, FunctionChange, FunctionReport, ThroughCallers
+from covanalyze.suite.results import FunctionReport, ThroughCallers
 
 if TYPE_CHECKING:
-    from covanalyze.project.history import Past
+    from covanalyze.project.changes.file_diff import FileDiff
+    from covanalyze.project.changes.history import Past
     from covanalyze.suite.design.callers import CallerTests
 
 # The parameters are those of `suite.design.pipeline.design`.
@@ -130,7 +129,11 @@ class Batch:
         except InputError as error:
             yield FileListing("", (), {}, (self._placed(error),))
             return
-        diff = _Diff(self.past, language, source, self.scope.settings) if self.past else None
+        diff = None
+        if self.past:
+            from covanalyze.project.changes import file_diff
+
+            diff = file_diff.FileDiff(self.past, language, source, self.scope.settings)
         graph = self._call_graph(language, source) if self._writes_tests else None
         indexes = self.indexes
         if indexes is None:
@@ -215,7 +218,11 @@ class Batch:
         return any(map(self._wanted, [function.name, *function.holders]))
 
     def _listing(
-        self, language: Language, source: SourceFile, diff: "_Diff | None", graph: CallGraph | None
+        self,
+        language: Language,
+        source: SourceFile,
+        diff: "FileDiff | None",
+        graph: CallGraph | None,
     ) -> FileListing:
         chosen = {
             index: replace(
@@ -270,34 +277,3 @@ class Batch:
     def _placed(self, error: InputError) -> InputError:
         file = Path(error.file).as_posix() if error.file else self.label
         return InputError(error.message, file, error.line, error.column)
-
-
-class _Diff:
-    """The file beside its old version."""
-
-    def __init__(
-        self, past: "Past", language: Language, source: SourceFile, settings: Settings
-    ) -> None:
-        from covanalyze.project.versions import Version, changes, read_version
-
-        self.language = language
-        self.old = read_version(past.old, replace(settings, original=source.path))
-        self.changes = changes(self.old, Version(language, source), past.names)
-
-    def change(self, function: Function) -> FunctionChange:
-        """What to report if the time runs out before the versions are compared."""
-        change, before = self.changes[function]
-        late = Comparison("unknown", cause=Cause("time"))
-        return replace(change, comparison=late) if before else change
-
-    def compared(self, function: Function, options: Options) -> FunctionChange:
-        from covanalyze.suite.compare.comparing import compare
-
-        change, before = self.changes[function]
-        if self.old is None or before is None:
-            return change
-        try:
-            comparison = compare(self.old.language, before, self.language, function, options)
-        except Exception as error:
-            comparison = Comparison("unknown", cause=Cause("unmodelled", describe_crash(error)))
-        return replace(change, comparison=comparison)

@@ -12,7 +12,14 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from covanalyze.project.syntax import children, descendants, field_text, node_at, parse, text_of
+from covanalyze.project.common.syntax import (
+    children,
+    descendants,
+    field_text,
+    node_at,
+    parse,
+    text_of,
+)
 from covanalyze.suite.results import FunctionReport, GoalResult, Guard
 
 _IFS = ("if_statement", "elif_clause")

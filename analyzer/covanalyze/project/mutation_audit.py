@@ -17,8 +17,8 @@ from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.project.analysis import Watcher
 from covanalyze.project.audit import Key, analyze_written, finished, key_of
-from covanalyze.project.history import History
-from covanalyze.project.scope import AnalysisScope
+from covanalyze.project.changes.history import History
+from covanalyze.project.common.scope import AnalysisScope
 from covanalyze.runtime.common.processes import scratch_folder
 from covanalyze.runtime.mutation.build import Planted
 from covanalyze.runtime.mutation.trials import Trials, open_trials

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from covanalyze.project.syntax import (
+from covanalyze.project.common.syntax import (
     children,
     descendants,
     field_text,

@@ -14,7 +14,7 @@ from covanalyze.ir.types import DEFAULT
 from covanalyze.languages.language import Language, SourceFile
 from covanalyze.project.analysis import analyze
 from covanalyze.project.batches import heading
-from covanalyze.project.scope import AnalysisScope
+from covanalyze.project.common.scope import AnalysisScope
 from covanalyze.suite.results import FunctionReport, Report
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete

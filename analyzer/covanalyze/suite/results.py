@@ -347,6 +347,11 @@ class Difference(NamedTuple):
     evident: frozenset[str] = frozenset()
     # The same with plain values in place of source text.
     plain: "Difference | None" = None
+    # The parameters that the call leaves out, so that each version takes its own default.
+    omitted: tuple[str, ...] = ()
+    # The old and the new version's row. If they have scripts, the test of each passes on its own
+    # version and fails on the other.
+    cases: tuple[Case, Case] | None = None
 
 
 @dataclass(frozen=True)
@@ -367,11 +372,15 @@ class Comparison:
 
 @dataclass(frozen=True)
 class FunctionChange:
-    """Why `--diff` reports a function. A caller `uses` these changed names."""
+    """Why `--diff` reports a function. It `uses` these changed names, directly or `through` these
+    functions, whose own text is as it was."""
 
     kind: Literal["new", "changed", "caller"]
     uses: tuple[str, ...] = ()
     comparison: Comparison | None = None
+    through: tuple[str, ...] = ()
+    # Whether other files are not meant to call it.
+    is_private: bool = False
 
 
 @dataclass(frozen=True)

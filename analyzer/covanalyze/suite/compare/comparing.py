@@ -1,6 +1,6 @@
 """Two versions of a function: inputs on which they differ, or a proof that there are none."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Set
 from dataclasses import replace
 from functools import partial
 
@@ -10,10 +10,10 @@ from covanalyze.criteria.branch import outcomes
 from covanalyze.criteria.condition import values
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Cause, Datum, Inputs, Outcome, StubCall
-from covanalyze.ir.program import Function, Parameter, Unsupported
+from covanalyze.ir.program import Function, Unsupported
 from covanalyze.ir.types import ANY, Type
 from covanalyze.languages.language import Language
-from covanalyze.solver.session import Solver
+from covanalyze.suite.compare.proofs import attempt_proof
 from covanalyze.suite.design.expectations import result_text
 from covanalyze.suite.design.tabulating import Tabulator
 from covanalyze.suite.explain.causes import why_open
@@ -25,9 +25,6 @@ from covanalyze.suite.search.pairs import Pairs
 from covanalyze.suite.search.strategy import Search
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic import terms
-from covanalyze.symbolic.control.interpreter import Interpreter
-from covanalyze.symbolic.machine import Limits, Machine
-from covanalyze.symbolic.modes import proving
 from covanalyze.symbolic.modes.differences import Side, differ
 from covanalyze.symbolic.modes.simplest import NoValue
 
@@ -37,18 +34,6 @@ _MOST_STUBS_ADDED = 5
 # In steps of the evaluator.
 _GUESSING = 30_000
 _SHRINKING = 10_000
-
-
-def _shape(type: Type) -> Hashable:
-    """Equal for types that admit the same inputs in both versions."""
-    if type.kind == "any":
-        return _shape(type.bound) if type.bound else None
-    members = tuple(type.cls.members) if type.cls and type.kind == "enum" else ()
-    return type.kind, type.name, type.only, members, tuple(map(_shape, type.args))
-
-
-def _signature(each: Parameter) -> Hashable:
-    return each.name, each.role, each.default is None, _shape(each.type)
 
 
 def _portable(datum: Datum) -> bool:
@@ -228,53 +213,15 @@ class _Versions:
         return list(found.values()), len(left_out)
 
 
-def _redecorated(old: Sequence[Function], new: Sequence[Function]) -> tuple[str, ...]:
-    """The names of the functions whose conventions differ, among those that each version runs.
-
-    No proof may rest on a body alone where a decorator or annotation has changed: a framework acts
-    on those. A callee that only one version has, such as a helper just split off, is a change if it
-    is decorated in a way that nothing in the other version is.
-    """
-    names = []
-    for own, other in (new, old), (old, new):
-        for function in own:
-            namesakes = [each for each in other if each.name == function.name]
-            same = [each for each in namesakes if each.signature == function.signature]
-            conventions = [each.convention for each in same or namesakes or other]
-            if function.convention not in conventions and (namesakes or function.is_decorated):
-                names.append(function.name)
-    return tuple(dict.fromkeys(names))
-
-
-def _attempt_proof(old: Subject, new: Subject) -> tuple[bool, tuple[str, ...]]:
-    """Whether they are proved to behave the same, and what is `redecorated`."""
-    if old.function.convention != new.function.convention:
-        return False, (new.function.name,)
-    if [*map(_signature, old.function.parameters)] != [*map(_signature, new.function.parameters)]:
-        return False, ()
-    sides: list[Side] = []
-    machines: list[Machine] = []
-    for subject in old, new:
-        m = Interpreter(subject.language, "prove", Limits(60_000, 2, 2, 8, new.search_deadline))
-        if machines:
-            m.unknowns.follow(machines[0].unknowns)
-        machines.append(m)
-        trace = proving.run_on(m, subject.function, subject.preconditions)
-        sides.append(Side(trace, m.unknowns.field))
-    before, after = ([s.function, *m.called] for s, m in zip((old, new), machines, strict=True))
-    if names := _redecorated(before, after):
-        return False, names
-    unlike = differ(sides[0], sides[1], proving=True)
-    return Solver(new.search_deadline).check([unlike], want="proof").unsat, ()
-
-
 def compare(
     old_language: Language,
     old_function: Function,
     new_language: Language,
     new_function: Function,
     options: Options,
+    affected: Set[str],
 ) -> Comparison:
+    """`affected` has the simple names of all that has changed, or that leads to a change."""
     options = replace(options, criterion="boundary", scripts=False)
     old = Subject(old_language, old_function, options)
     new = Subject(new_language, new_function, options)
@@ -285,7 +232,7 @@ def compare(
         versions = _Versions(Search(old), Search(new))
     except Unsupported as error:
         return Comparison("unknown", cause=Cause("unsupported", error.what, error.line))
-    proved, redecorated = _attempt_proof(old, new)
+    proved, redecorated = attempt_proof(old, new, affected)
     if proved:
         return Comparison("same")
     if [t.name for t in _declared(old_function)] != [t.name for t in _declared(new_function)]:

@@ -8,7 +8,7 @@ import pytest
 
 from covanalyze.criteria.options import Options
 from covanalyze.project.analysis import analyze
-from covanalyze.project.scope import AnalysisScope
+from covanalyze.project.common.scope import AnalysisScope
 from covanalyze.render.test_code import junit_files
 from support.junit import needs_junit, run_junit
 

@@ -12,7 +12,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.base.settings import Settings
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile, language_name, open_language
-from covanalyze.project.definitions import Definition, Kind, definitions
+from covanalyze.project.changes.definitions import Definition, Kind, definitions
 from covanalyze.suite.results import FunctionChange
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from covanalyze.project.syntax import field_text, parse
+from covanalyze.project.common.syntax import field_text, parse
 
 _FUNCTIONS = {
     "function_definition",

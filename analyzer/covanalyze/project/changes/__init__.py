@@ -1,0 +1,1 @@
+"""`--diff`: what has changed since a git revision, and what that reaches."""

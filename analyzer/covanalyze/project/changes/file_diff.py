@@ -1,0 +1,42 @@
+"""In a worker: one file beside its old version."""
+
+from dataclasses import replace
+
+from covanalyze.base.settings import Settings
+from covanalyze.criteria.options import Options
+from covanalyze.ir.data import Cause
+from covanalyze.ir.program import Function
+from covanalyze.languages.language import Language, SourceFile
+from covanalyze.project.changes.history import Past
+from covanalyze.project.changes.versions import Version, changes, read_version
+from covanalyze.project.common.workers import describe_crash
+from covanalyze.suite.compare.comparing import compare
+from covanalyze.suite.results import Comparison, FunctionChange
+
+
+class FileDiff:
+    def __init__(
+        self, past: Past, language: Language, source: SourceFile, settings: Settings
+    ) -> None:
+        self.language = language
+        self.affected = frozenset(each.name for each in past.names)
+        self.old = read_version(past.old, replace(settings, original=source.path))
+        self.changes = changes(self.old, Version(language, source), past.names)
+
+    def change(self, function: Function) -> FunctionChange:
+        """What to report if the time runs out before the versions are compared."""
+        change, before = self.changes[function]
+        late = Comparison("unknown", cause=Cause("time"))
+        return replace(change, comparison=late) if before else change
+
+    def compared(self, function: Function, options: Options) -> FunctionChange:
+        change, before = self.changes[function]
+        if self.old is None or before is None:
+            return change
+        try:
+            comparison = compare(
+                self.old.language, before, self.language, function, options, self.affected
+            )
+        except Exception as error:
+            comparison = Comparison("unknown", cause=Cause("unmodelled", describe_crash(error)))
+        return replace(change, comparison=comparison)

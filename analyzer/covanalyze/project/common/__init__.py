@@ -1,0 +1,1 @@
+"""What every kind of analysis of a project needs."""

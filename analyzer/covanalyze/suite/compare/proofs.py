@@ -1,0 +1,64 @@
+"""Proving that two versions of a function behave the same, for every input."""
+
+from collections.abc import Hashable, Sequence, Set
+
+from covanalyze.ir.program import Function, Parameter
+from covanalyze.ir.types import Type
+from covanalyze.solver.session import Solver
+from covanalyze.suite.subject import Subject
+from covanalyze.symbolic.control.interpreter import Interpreter
+from covanalyze.symbolic.machine import Limits, Machine
+from covanalyze.symbolic.modes import proving
+from covanalyze.symbolic.modes.differences import Side, differ
+
+
+def _shape(type: Type) -> Hashable:
+    """Equal for types that admit the same inputs in both versions."""
+    if type.kind == "any":
+        return _shape(type.bound) if type.bound else None
+    members = tuple(type.cls.members) if type.cls and type.kind == "enum" else ()
+    return type.kind, type.name, type.only, members, tuple(map(_shape, type.args))
+
+
+def _signature(each: Parameter) -> Hashable:
+    return each.name, each.role, each.default is None, _shape(each.type)
+
+
+def _redecorated(old: Sequence[Function], new: Sequence[Function]) -> tuple[str, ...]:
+    """The names of the functions whose conventions differ, among those that each version runs.
+
+    No proof may rest on a body alone where a decorator or annotation has changed: a framework acts
+    on those. A callee that only one version has, such as a helper just split off, is a change if it
+    is decorated in a way that nothing in the other version is.
+    """
+    names = []
+    for own, other in (new, old), (old, new):
+        for function in own:
+            namesakes = [each for each in other if each.name == function.name]
+            same = [each for each in namesakes if each.signature == function.signature]
+            conventions = [each.convention for each in same or namesakes or other]
+            if function.convention not in conventions and (namesakes or function.is_decorated):
+                names.append(function.name)
+    return tuple(dict.fromkeys(names))
+
+
+def attempt_proof(old: Subject, new: Subject, affected: Set[str]) -> tuple[bool, tuple[str, ...]]:
+    """Whether they are proved to behave the same, and what is `redecorated`."""
+    if old.function.convention != new.function.convention:
+        return False, (new.function.name,)
+    if [*map(_signature, old.function.parameters)] != [*map(_signature, new.function.parameters)]:
+        return False, ()
+    sides: list[Side] = []
+    machines: list[Machine] = []
+    for subject in old, new:
+        m = Interpreter(subject.language, "prove", Limits(60_000, 2, 2, 8, new.search_deadline))
+        if machines:
+            m.unknowns.follow(machines[0].unknowns)
+        machines.append(m)
+        trace = proving.run_on(m, subject.function, subject.preconditions)
+        sides.append(Side(trace, m.unknowns.field))
+    before, after = ([s.function, *m.called] for s, m in zip((old, new), machines, strict=True))
+    if names := _redecorated(before, after):
+        return False, names
+    unlike = differ(sides[0], sides[1], proving=True)
+    return Solver(new.search_deadline).check([unlike], want="proof").unsat, ()
