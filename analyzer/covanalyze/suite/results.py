@@ -370,6 +370,31 @@ class Comparison:
     left_out: int = 0
 
 
+class ChangedDefinition(NamedTuple):
+    """A function, variable, class heading or import that has changed, appeared or gone.
+
+    `file` is an absolute path in the working tree. One that is gone has no `span` there.
+    """
+
+    file: str
+    name: str
+    span: Span | None
+
+
+class SkippedCaller(NamedTuple):
+    """An unchanged function that `uses` these changed names, and that was not compared.
+
+    limit: enough nearer callers were. mocked: it reaches the change only through a collaborator,
+    which its rows would mock. unresolved: it has the name in it, but may mean a namesake.
+    """
+
+    file: str
+    name: str
+    line: int
+    uses: tuple[str, ...]
+    reason: Literal["limit", "mocked", "unresolved"]
+
+
 @dataclass(frozen=True)
 class FunctionChange:
     """Why `--diff` reports a function. It `uses` these changed names, directly or `through` these
@@ -381,6 +406,11 @@ class FunctionChange:
     through: tuple[str, ...] = ()
     # Whether other files are not meant to call it.
     is_private: bool = False
+    # The changes that it is known to run: its own, those that it uses, those that they use, …
+    depends_on: tuple[ChangedDefinition, ...] = ()
+    # For one that has been renamed or moved: its old name, and its old file if that is another.
+    old_name: str | None = None
+    old_file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -400,3 +430,5 @@ class Report:
     is_audit: bool = False
     # About an audit's table of cases.
     notices: tuple[Notice, ...] = ()
+    # Under `--diff`, the nearest first.
+    skipped_callers: tuple[SkippedCaller, ...] = ()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from covanalyze.base.settings import Settings
-from covanalyze.project.changes.copies import OldSources, rough_text
+from covanalyze.project.changes.copies import ChangedFile, OldSources, rough_text
 from covanalyze.project.changes.versions import (
     ChangedName,
     changed_names,
@@ -66,7 +66,14 @@ class History:
         changed = self.sources.changed
         self.old = {each.file: each.old for each in changed if not each.deleted}
         surveys = [_Survey(old, file, gone, scope.settings) for old, file, gone in changed if old]
-        self._survey(surveys, {file.resolve() for file in files})
+        chosen = {file.resolve() for file in files}
+        # The changed files in scope, each under the name by which the user would know it.
+        self.changed_files: dict[str, ChangedFile] = {
+            label: each
+            for each in changed
+            if (label := self._label(each.file)) and (each.deleted or each.file in chosen)
+        }
+        self._survey(surveys, chosen)
 
     def _survey(self, surveys: list[_Survey], chosen: set[Path]) -> None:
         with closing(run_jobs(deque(surveys), self.scope.jobs)) as messages:
