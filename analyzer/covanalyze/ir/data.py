@@ -152,6 +152,8 @@ class Outcome:
     # The name and field of each place whose value afterwards is not known. It may have changed.
     unsure: frozenset[tuple[str, str | None]] = frozenset()
     printed: str = ""
+    # Whether it has printed some text that is not known. `printed` is then empty.
+    prints_unknown: bool = False
     cause: Cause | None = None
     harmless: bool = True
     # Of an unknown result: whether it is at least known to be an object.

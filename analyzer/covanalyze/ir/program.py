@@ -45,6 +45,8 @@ class Function:
     decorated: "Function | None" = None
     # Whether a compiler or a framework wrote it. Its spans are then all that of what asks for it.
     generated: bool = False
+    # For a factory: whether it refers to nothing of the project, so that any version can use it.
+    is_portable: bool = False
     # For the factory of an amount or a moment, whose first argument counts something: the origin
     # and the unit of plausible values. `new Date(2)` is none.
     scale: tuple[int, int] | None = None

@@ -188,6 +188,10 @@ class Language(Semantics, Protocol):
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
         """The same for a given of this type."""
 
+    def learn_exception(self, function: Function, name: str) -> bool:
+        """Lets the function's stubs raise what another version of the project calls `name`, though
+        no handler here names it. False if there is no such class."""
+
     def unparse(self, datum: Datum) -> str:
         """An expression that compiles beside the source. An object that is a result, and that no
         constructor call denotes, is shown as `Name(field=value)`."""

@@ -18,6 +18,7 @@ from covanalyze.suite.repairing import Repairer, replaced
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.modes.loading import RowSupplier
 from covanalyze.symbolic.refinement import Lessons
 from covanalyze.symbolic.trace import Trace
 from covanalyze.symbolic.values import Mock
@@ -161,14 +162,19 @@ class Pool:
         self._masks: dict[Goal, tuple[int, int]] = {}
 
     def _run(
-        self, inputs: Inputs, steps: int, speculate: bool, add: bool, lessons: Lessons | None = None
+        self, inputs: Inputs, steps: int, speculate: bool, supplier: RowSupplier
     ) -> concrete.Run:
         subject = self._subject
         limits = Limits(
             steps=steps, speculate=speculate, deadline=subject.deadline + 0.5, callee=subject.callee
         )
         run = concrete.run(
-            subject.language, subject.function, inputs, limits, subject.preconditions, add, lessons
+            subject.language,
+            subject.function,
+            inputs,
+            limits,
+            subject.preconditions,
+            supplier=supplier,
         )
         self.steps += run.steps + len(run.trace.evaluations) + 10
         self.runs += 1
@@ -265,7 +271,21 @@ class Pool:
 
     def _usual_run(self, inputs: Inputs, steps: int, lessons: Lessons) -> concrete.Run:
         options = self._subject.options
-        return self._run(inputs, steps, options.speculates, options.stubs, lessons)
+        supplier = RowSupplier(dict(inputs.given), options.stubs, lessons)
+        return self._run(inputs, steps, options.speculates, supplier)
+
+    def supplied(self, inputs: Inputs, steps: int, supplier: RowSupplier) -> Row:
+        """What these inputs do with the supplier's givens, even if that makes no row."""
+        run = self._run(inputs, steps, False, supplier)
+        outcome = run.outcome or Outcome("unknown", cause=run.trace.gap, harmless=False)
+        grade = _grade(run, outcome) if run.outcome else Grade.NO_ROW
+        return Row(
+            run.inputs,
+            outcome,
+            route_of(run.trace, grade < Grade.NO_ROW and not run.stopped),
+            grade,
+            run,
+        )
 
     def evaluate(self, inputs: Inputs, steps: int = MOST_STEPS) -> Row | None:
         """The row that these inputs make, which is not added. It stubs just what they stub."""
@@ -307,7 +327,8 @@ class Pool:
         marked = any("-" in marks for seen in row.route.seen.values() for _, marks in seen)
         if options.speculates or options.conditions != "logical" or not marked:
             return row
-        run = self._run(row.inputs, 2 * MOST_STEPS, speculate=True, add=False)
+        supplier = RowSupplier(dict(row.inputs.given), is_open=False)
+        run = self._run(row.inputs, 2 * MOST_STEPS, True, supplier)
         steps = route_of(run.trace, True).steps
         alike = [step[:2] for step in steps] == [step[:2] for step in row.route.steps]
         return replace(row, route=replace(row.route, steps=steps)) if alike else row

@@ -107,7 +107,7 @@ def outcome_shows(language: Language, expected: Outcome, actual: Outcome) -> boo
     written = {change[:2]: change.value for change in actual.changes}
     return (
         _ending_shows(language, expected, actual)
-        or bool(expected.printed and expected.printed != actual.printed)
+        or (expected.printed not in ("", actual.printed) and not actual.prints_unknown)
         or any(
             change[:2] not in written or shows(language, change.value, written[change[:2]])
             for change in expected.changes

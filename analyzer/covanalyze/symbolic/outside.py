@@ -125,6 +125,13 @@ def _label(name: str, key: Sequence[str] = (), call: int = 0) -> str:
     return f"{name}({listed})" + (f" #{call + 1}" if call else "")
 
 
+def stub_called(given: Given) -> str | None:
+    """For the result of a call: the name of what is called."""
+    ending = _label("", given.key, 0 if given.key else given.call)
+    is_call = given.kind == "stub" and given.name.endswith(ending)
+    return given.name.removesuffix(ending) if is_call else None
+
+
 def answers_in_turn(m: "Machine", name: str, key: tuple[str, ...]) -> bool:
     """Whether the row lists this stub's results call by call, as a table of cases may for any."""
     row = m.supplier

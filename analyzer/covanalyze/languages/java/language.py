@@ -168,6 +168,12 @@ class Java:
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
         return parsing.parse_typed(_method(function), type, text)
 
+    def learn_exception(self, function: Function, name: str) -> bool:
+        found = _method(function).unit.qualified_type(name)
+        if found.cls:
+            self.program.exceptions.setdefault(name, found)
+        return found.cls is not None
+
     def unparse(self, datum: Datum) -> str:
         return Unparser(self._package).value(datum)
 

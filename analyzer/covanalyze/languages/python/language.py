@@ -192,6 +192,9 @@ class Python:
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
         return parsing.datum(_parsed(text), type, _entry(function).module)
 
+    def learn_exception(self, function: Function, name: str) -> bool:
+        return self._exceptions.learn(_entry(function).module, name)
+
     def unparse(self, datum: Datum) -> str:
         return Unparser(self.project.analysed).unparse(datum)
 

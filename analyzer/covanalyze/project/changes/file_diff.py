@@ -10,7 +10,7 @@ from covanalyze.languages.language import Language, SourceFile
 from covanalyze.project.changes.history import Past
 from covanalyze.project.changes.versions import Version, changes, read_version
 from covanalyze.project.common.workers import describe_crash
-from covanalyze.suite.compare.comparing import compare
+from covanalyze.suite.compare.comparing import Written, compare
 from covanalyze.suite.results import Comparison, FunctionChange
 
 
@@ -18,7 +18,7 @@ class FileDiff:
     def __init__(
         self, past: Past, language: Language, source: SourceFile, settings: Settings
     ) -> None:
-        self.language = language
+        self.language, self.text = language, source.text
         self.affected = frozenset(each.name for each in past.names)
         self.old = read_version(past.old, replace(settings, original=source.path))
         self.changes = changes(self.old, Version(language, source), past.names)
@@ -34,9 +34,9 @@ class FileDiff:
         if self.old is None or before is None:
             return change
         try:
-            comparison = compare(
-                self.old.language, before, self.language, function, options, self.affected
-            )
+            old = Written(self.old.language, before, self.old.source.text)
+            new = Written(self.language, function, self.text)
+            comparison = compare(old, new, options, self.affected, (*change.uses, *change.through))
         except Exception as error:
             comparison = Comparison("unknown", cause=Cause("unmodelled", describe_crash(error)))
         return replace(change, comparison=comparison)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from covanalyze.suite.audit.givens import stub_called
 from covanalyze.suite.audit.measuring import Unmet
 from covanalyze.suite.audit.written import WrittenEffects
 from covanalyze.suite.design.givens import implies
 from covanalyze.suite.pool import Row
 from covanalyze.suite.results import Expected
+from covanalyze.symbolic.outside import stub_called
 from covanalyze.tables.source_text import bracketed
 
 _LOGGING = re.compile(

@@ -1,6 +1,5 @@
 """Running a row of a table, whose givens are text. Which it needs shows only as it runs."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Set
@@ -17,7 +16,7 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes.concrete import Run
 from covanalyze.symbolic.modes.loading import RowSupplier
 from covanalyze.symbolic.modes.simplest import simplest
-from covanalyze.symbolic.outside import STUB_RESULTS
+from covanalyze.symbolic.outside import STUB_RESULTS, stub_called
 from covanalyze.symbolic.refinement import PLAIN_MOCK
 from covanalyze.symbolic.values import Value
 
@@ -29,14 +28,6 @@ _OVERLOAD = re.compile(r"\[(?:[^\W\d][\w$.]*+(?:\[\])*(?:, )?)*\](?=\()")
 
 def _numbered(stub: str, call: int) -> str:
     return f"{stub}()" + (f" #{call + 1}" if call else "")
-
-
-def stub_called(given: Given) -> str | None:
-    """For the result of a call: the name of what is called."""
-    key = ", ".join(json.dumps(each, ensure_ascii=False) for each in given.key)
-    ending = f"({key})" if key else _numbered("", given.call)
-    is_call = given.kind == "stub" and given.name.endswith(ending)
-    return given.name.removesuffix(ending) if is_call else None
 
 
 class TableSupplier(RowSupplier):

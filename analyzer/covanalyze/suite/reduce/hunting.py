@@ -41,10 +41,16 @@ _SHRINKING = 2_500
 
 
 class Hunter:
-    """`rows` grows by one for each mutant that none of them caught and another row does."""
+    """`rows` grows by one for each mutant that none of them caught and another row does.
 
-    def __init__(self, search: Search, rows: Sequence[Row]) -> None:
+    With `shows`, a mutant only marks a place to aim at, and that says which rows are wanted.
+    """
+
+    def __init__(
+        self, search: Search, rows: Sequence[Row], shows: Callable[[Row], bool] | None = None
+    ) -> None:
         self._search = search
+        self._shows = shows
         self._subject, self._pool, self._judge = search.subject, search.pool, search.judge
         self.rows = list(rows)
         self._polished: dict[Row, Row] = {}
@@ -60,7 +66,11 @@ class Hunter:
         return row.grade <= max(best, Grade.CALLEE_RAISES) and not row.disagreement
 
     def _catches(self, row: Row, fault: Fault) -> bool:
-        return self.is_fit(row, fault) and self._judge.catches(row, fault) is not None
+        if not self.is_fit(row, fault):
+            return False
+        if self._shows:
+            return self._judge.reaches(row, fault) and self._shows(row)
+        return self._judge.catches(row, fault) is not None
 
     def is_caught(self, fault: Fault) -> bool:
         return any(self._catches(row, fault) for row in self.rows)

@@ -149,6 +149,7 @@ def outcome(
         changes=tuple(each for each in changes if each.value is not _UNSURE),
         unsure=frozenset(each[:2] for each in changes if each.value is _UNSURE),
         printed="".join(texts) if len(texts) == len(m.printed) else "",
+        prints_unknown=len(texts) < len(m.printed),
         calls=tuple(stub_call(m, each) for each in m.stub_calls if not each.is_set_up),
         set_up_calls=tuple(stub_call(m, each) for each in m.stub_calls if each.is_set_up),
         is_set_up_stubbed=bool(supplier.set_up_stubs),

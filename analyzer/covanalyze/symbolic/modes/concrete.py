@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
-from covanalyze.ir.data import Cause, Datum, Inputs, Outcome
+from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.types import Type
 from covanalyze.symbolic.control.interpreter import Interpreter
@@ -43,6 +43,8 @@ class Run:
     initialized: Sequence[Class] = ()
     followed: Mapping[str, bool] = field(default_factory=dict)
     findings: Findings = field(default_factory=Findings)
+    # See `RowSupplier.asked`.
+    asked: Sequence[Given] = ()
 
 
 def run(
@@ -101,6 +103,7 @@ def run_on(
         validator.judge_stubs(m)
     result.inputs = Inputs(inputs.arguments, tuple(supplier.used.items()))
     result.wants_global = supplier.wants_global and result.stopped
+    result.asked = supplier.asked
     result.steps, result.hints = m.steps, list(m.hints)
     result.called, result.explored = list(m.called), m.explored
     result.initialized, result.followed = list(m.initialized), m.followed

@@ -132,6 +132,8 @@ class RowSupplier:
         self._lessons = Lessons() if lessons is None else lessons
         self._stubbed = {each.name for each in given if each.kind == "stub"}
         self.used: dict[Given, Datum] = {}
+        # In order, and as often as the run asks.
+        self.asked: list[Given] = []
         self._values: dict[Given, Value] = {}
         self.is_open = is_open
         self.wants_global = False
@@ -143,6 +145,7 @@ class RowSupplier:
     def given(self, m: Machine, given: Given) -> Value:
         if given.kind == "stub" and not m.started:
             self.set_up_stubs.add(given.name)
+        self.asked.append(given)
         if given not in self._values:
             is_guess = given.type.is_guess
             if given.name in self._lessons.types and is_guess:

@@ -34,6 +34,7 @@ class LibraryFactory(Factory):
     ) -> None:
         self.callee = self.name = callee
         self.is_call = parameters is not None
+        self.is_portable = not parameters
         self._given_model = model
         self.parameters = parameters or ()
 

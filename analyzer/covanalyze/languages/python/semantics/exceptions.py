@@ -70,6 +70,18 @@ class Exceptions:
         self._classes.setdefault(name := f"{cls.name}@{home}", cls)
         return name
 
+    def learn(self, module: Module, name: str) -> bool:
+        """Finds the class by its name alone. False if there is none."""
+        simple, _, home = name.partition("@")
+        if home and name not in self._classes:
+            owner = module if home == module.name else module.find(home)
+            found = names.global_meaning(owner, simple) if owner else None
+            if isinstance(found, ClassValue):
+                self._name(found.cls)
+            elif owner is None and not module.find(home.partition(".")[0]):
+                self._name(outside_class(module, home))
+        return not home or name in self._classes
+
     def named(self, name: str) -> UserClass | OutsideClass | type:
         return self._classes.get(name) or library.exception_class(name) or Exception
 

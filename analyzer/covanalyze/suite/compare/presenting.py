@@ -1,0 +1,129 @@
+"""Choosing the witnesses to report, and giving them the values and tests that a person would."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+
+from covanalyze.ir.data import Outcome
+from covanalyze.suite.compare.pairing import Edition, Pairing, Witness
+from covanalyze.suite.compare.renaming import comparable
+from covanalyze.suite.design.tabulating import Tabulator
+from covanalyze.suite.places import weight
+from covanalyze.suite.pool import Checks, Row
+from covanalyze.suite.reduce.polishing import polished
+from covanalyze.suite.reduce.shrinking import shrink
+from covanalyze.suite.results import Case, Difference, Expected
+from covanalyze.suite.search.pairs import Pairs
+
+MOST_DIFFERENCES = 5
+# In steps of the evaluator, for one witness.
+_SHRINKING = 2_500
+
+
+def _rank(witness: Witness) -> tuple[object, ...]:
+    grades = sorted((witness.old.grade, witness.new.grade))
+    return witness.contrast.weight, grades, len(witness.contrast.parts), weight(witness.new.inputs)
+
+
+def _called_only_by(one: Outcome, other: Outcome) -> tuple[str, ...]:
+    others = {call.name for call in other.calls}
+    return tuple(dict.fromkeys(call.name for call in one.calls if call.name not in others))
+
+
+def _look(expected: Expected) -> Hashable:
+    return replace(expected, line=0, not_called=())
+
+
+class Presenter:
+    def __init__(self, pairing: Pairing) -> None:
+        self._pairing = pairing
+        editions = pairing.old, pairing.new
+        self._tabulators = {it: Tabulator(it.search, Pairs(it.search)) for it in editions}
+
+    def _features(self, witness: Witness) -> set[Hashable]:
+        """A witness that adds none of these shows nothing that the reviewer has not seen."""
+        sides = (self._pairing.old, witness.old), (self._pairing.new, witness.new)
+        touched = {it for side, row in sides for it in side.touched if it in row.route.statements}
+        return {*touched, witness.contrast.parts}
+
+    def _chosen(
+        self, found: Sequence[tuple[Edition, Witness]]
+    ) -> Iterator[tuple[Edition, Witness]]:
+        ranked = sorted(found, key=lambda it: _rank(it[1]))
+        seen: set[Hashable] = set()
+        parts: set[tuple[str, ...]] = set()
+        for edition, witness in ranked:
+            features, own = self._features(witness) - {witness.contrast.parts}, witness.contrast
+            is_lesser = own.weight > ranked[0][1].contrast.weight
+            if not (is_lesser or (features <= seen and own.parts & parts)):
+                seen |= features
+                parts |= own.parts
+                yield edition, witness
+
+    def _simplest(self, edition: Edition, witness: Witness) -> Witness:
+        pairing, subject = self._pairing, edition.subject
+        features = self._features(witness)
+
+        def keeps(row: Row) -> bool:
+            other = pairing.witness(edition, row)
+            return (
+                other is not None
+                and self._features(other) == features
+                and _rank(other)[:2] <= _rank(witness)[:2]
+            )
+
+        row = witness.old if edition is pairing.old else witness.new
+        if subject.overdue or not keeps(row):
+            return witness
+        row = shrink(subject.function, edition.pool, row, keeps, _SHRINKING)
+        return pairing.witness(edition, polished(subject, edition.pool, row, keeps)) or witness
+
+    def _case(self, edition: Edition, row: Row, other: Row, theirs: Outcome) -> Case:
+        """With the checks that make its test fail on the other version."""
+        language = edition.subject.language
+        own = replace(row, run=replace(row.run, outcome=comparable(language, row.outcome)))
+        checks = edition.search.judge.needed_checks(own, replace(other.run, outcome=theirs))
+        row = replace(row, checks=checks or Checks())
+        tabulator = self._tabulators[edition]
+        return tabulator.test(1, row) if edition.subject.options.scripts else tabulator.case(1, row)
+
+    def _difference(self, witness: Witness) -> Difference:
+        pairing, (old, new, before, _) = self._pairing, witness
+        earlier = comparable(pairing.old.subject.language, before)
+        later = comparable(pairing.new.subject.language, pairing.renamed(pairing.new, new, old))
+        cases = self._case(pairing.old, old, new, later), self._case(pairing.new, new, old, earlier)
+        was = cases[0]
+        if before is not old.outcome:
+            was = self._tabulators[pairing.old].case(1, replace(old, outcome=before))
+        rename = pairing.renaming(pairing.old, old, new).name
+        dropped, added = _called_only_by(before, new.outcome), _called_only_by(new.outcome, before)
+        arguments = zip(pairing.new.subject.function.parameters, new.inputs.arguments, strict=True)
+        omitted = tuple(each.name for each, datum in arguments if datum.type.kind == "default")
+
+        def between(old: Case, new: Case) -> Difference:
+            inputs = {rename(name): text for name, text in old.inputs.items()} | new.inputs
+            given = {rename(name): text for name, text in old.given.items()} | new.given
+            evident = {*map(rename, old.evident)} - new.telling_given.keys()
+            evident |= new.evident - {*map(rename, old.telling_given)}
+            return Difference(
+                inputs,
+                given,
+                replace(old.expected, not_called=added),
+                replace(new.expected, not_called=dropped),
+                frozenset(evident),
+                omitted=omitted,
+            )
+
+        plain = between(was.as_plain, cases[1].as_plain)
+        # Plain values do not show that a number or a collection has changed its class.
+        is_telling = _look(plain.old) != _look(plain.new)
+        exact = between(was, cases[1])
+        return exact._replace(
+            inputs=cases[1].inputs, plain=plain if is_telling else None, cases=cases
+        )
+
+    def differences(self, found: Sequence[tuple[Edition, Witness]]) -> tuple[list[Difference], int]:
+        """Those to list, and how many more there are."""
+        chosen = list(self._chosen(found))
+        listed = [self._difference(self._simplest(*it)) for it in chosen[:MOST_DIFFERENCES]]
+        distinct = {(_look(it.old), _look(it.new)): it for it in reversed(listed)}
+        return [*distinct.values()][::-1], len(chosen) - len(listed)

@@ -1,0 +1,76 @@
+"""Writing one version's outcome in terms that mean the same in the other."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from covanalyze.ir.data import Datum, Outcome, StubCall
+from covanalyze.languages.language import Language
+
+# What a front end adds to the name of a class, to tell it from others: its module or its position.
+_PLACE = re.compile(r"@.*|(?<=\$)\d+")
+
+
+def _without_place(name: str) -> str:
+    return _PLACE.sub("", name)
+
+
+def _rewritten(
+    outcome: Outcome, name: Callable[[str], str], part: Callable[[Datum], Datum]
+) -> Outcome:
+    def datum(whole: Datum) -> Datum:
+        fields = tuple((key, datum(held)) for key, held in whole.fields)
+        return part(replace(whole, items=tuple(map(datum, whole.items)), fields=fields))
+
+    def call(made: StubCall) -> StubCall:
+        return made._replace(
+            name=name(made.name),
+            arguments=tuple(map(datum, made.arguments)),
+            keywords=tuple((key, datum(held)) for key, held in made.keywords),
+        )
+
+    return replace(
+        outcome,
+        value=outcome.value and datum(outcome.value),
+        changes=tuple(
+            it._replace(name=name(it.name), value=datum(it.value)) for it in outcome.changes
+        ),
+        unsure=frozenset((name(holder), field) for holder, field in outcome.unsure),
+        error_fields=tuple((key, datum(held)) for key, held in outcome.error_fields),
+        calls=tuple(map(call, outcome.calls)),
+    )
+
+
+def comparable(language: Language, outcome: Outcome) -> Outcome:
+    """With text in place of what only its own version has, such as a function or a constant."""
+
+    def part(datum: Datum) -> Datum:
+        if datum.type.kind == "code" and not isinstance(datum.value, str | None):
+            datum = replace(datum, value=language.unparse(datum))
+        if (name := _without_place(datum.type.name)) != datum.type.name:
+            datum = replace(datum, type=replace(datum.type, name=name))
+        return replace(datum, fields=tuple((_without_place(key), it) for key, it in datum.fields))
+
+    error = outcome.error and replace(outcome.error, name=_without_place(outcome.error.name))
+    return replace(_rewritten(outcome, str, part), error=error)
+
+
+class Renaming:
+    """Stubs and fields are named by paths such as `self.repo.get()`, which start with the names of
+    parameters. Those may differ between versions."""
+
+    def __init__(self, paths: dict[str, str]) -> None:
+        self._paths = {old: new for old, new in paths.items() if old != new}
+        longest_first = map(re.escape, sorted(self._paths, key=len, reverse=True))
+        self._pattern = rf"(?<![\w.\"])({'|'.join(longest_first)})(?!\w)"
+
+    def name(self, name: str) -> str:
+        return re.sub(self._pattern, lambda it: self._paths[it[0]], name) if self._paths else name
+
+    def _part(self, datum: Datum) -> Datum:
+        is_path = datum.type.kind in ("input", "mock") and datum.value
+        value = self.name(datum.value) if is_path else datum.value
+        return replace(datum, value=value, origin=datum.origin and self.name(datum.origin))
+
+    def outcome(self, outcome: Outcome) -> Outcome:
+        return _rewritten(outcome, self.name, self._part) if self._paths else outcome
