@@ -64,8 +64,8 @@ def test_a_change_and_its_callers_show_the_inputs_that_differ(repo):
     }
     assert changes("cart.py") == {"due": ("caller", "differs")}
     markdown = run("branch", ".", "--diff", "HEAD").stdout
-    assert "`n = 10` returned `5`, now returns `0`" in markdown
-    assert "`n = 10` returned `15`, now returns `10`" in markdown
+    assert "`fee(10)`: returned `5`, now `0` — also shows in `due`" in markdown
+    assert "`due(10)`: returned `15`, now `10`" in markdown
     assert "same behaviour, proved" in markdown
 
 
@@ -159,7 +159,7 @@ def test_a_list_of_differences_that_is_cut_says_so(repo):
     assert (len(found["differences"]), found["differences_left_out"]) == (5, 3)
     assert "3 more were found" in run("branch", "m.py", "--diff", "HEAD").stdout
     write(repo, {"n.py": "def g(): pass\n"})
-    assert "There are 7 more differences." in run("branch", ".", "--diff", "HEAD").stdout
+    assert "7 more examples" in run("branch", ".", "--diff", "HEAD").stdout
 
 
 SERVICE = """

@@ -118,7 +118,8 @@ def publish(
             click.echo(line, err=True)
     try:
         # With nothing but errors, an earlier report is worth more than an empty one.
-        worth = report.functions or not report.errors or request.style.format in ("json", "sarif")
+        found = report.functions or report.code_changes or report.removed
+        worth = found or not report.errors or request.style.format in ("json", "sarif")
         if worth and (request.destination.path or not request.quiet):
             replaced = request.destination.write(render(report, request.style))
             if replaced and not request.quiet:

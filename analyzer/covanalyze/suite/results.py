@@ -4,7 +4,7 @@ Nothing here is worded in a human language, except `GoalResult.label`, which is 
 """
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
@@ -216,6 +216,8 @@ class GoalResult:
     # Among a table's `dead` only.
     guard: Guard | None = None
     mutant: Mutant | None = None
+    # Among `dead` under `--diff`: it is proved that the old version could not reach it either.
+    was_dead: bool = False
 
     @property
     def state(self) -> State:
@@ -318,6 +320,8 @@ class FunctionReport:
     # A getter or constructor that does too little to get a test, and that the user has not named.
     is_bare: bool = False
     through_callers: ThroughCallers | None = None
+    # The parameters that a call can pass by position, without the receiver.
+    positional: tuple[str, ...] = ()
 
     def span_of(self, goal: GoalResult) -> Span:
         if goal.statement is not None:
@@ -411,6 +415,67 @@ class FunctionChange:
     # For one that has been renamed or moved: its old name, and its old file if that is another.
     old_name: str | None = None
     old_file: str | None = None
+    # Whether its statements are written as they were, whatever has happened to its declaration.
+    same_body: bool = False
+
+
+class Edit(NamedTuple):
+    """One part of a declaration or statement, as source text. None where a version lacks it.
+
+    `within` says where the part stands: in which parameter, decorator or entry of a table. The
+    part "whole" is all of something that is added or removed.
+    """
+
+    part: Literal[
+        "whole",
+        "name",
+        "decorator",
+        "modifier",
+        "type",
+        "value",
+        "parameter",
+        "default",
+        "returns",
+        "throws",
+        "base",
+        "order",
+    ]
+    old: str | None
+    new: str | None
+    within: str = ""
+
+
+# These are declarations. A variable is a module's, a member is an enum's, and a call is a statement
+# that configures something, such as `app.include_router(…)`.
+Declared = Literal["file", "class", "function", "field", "variable", "member", "call"]
+# This is code whose behaviour is not compared: a body is that of a function which has no report,
+# and a file is unreadable if either version is.
+Uncompared = Literal["import", "statement", "body", "unreadable"]
+
+
+class CodeChange(NamedTuple):
+    """A change that `--diff` reads from the syntax alone.
+
+    `name` is empty for the file itself. For what is removed, `line` is 0.
+    """
+
+    kind: Declared | Uncompared
+    file: str
+    line: int
+    name: str
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def is_declaration(self) -> bool:
+        return self.kind in get_args(Declared)
+
+    @property
+    def is_added(self) -> bool:
+        return [(edit.part, edit.old) for edit in self.edits] == [("whole", None)]
+
+    @property
+    def is_removed(self) -> bool:
+        return [(edit.part, edit.new) for edit in self.edits] == [("whole", None)]
 
 
 @dataclass(frozen=True)
@@ -432,3 +497,5 @@ class Report:
     notices: tuple[Notice, ...] = ()
     # Under `--diff`, the nearest first.
     skipped_callers: tuple[SkippedCaller, ...] = ()
+    # Since `revision`: the changes to declarations, and to code that belongs to no function here.
+    code_changes: tuple[CodeChange, ...] = ()

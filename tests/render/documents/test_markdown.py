@@ -158,9 +158,10 @@ def test_every_criterion_renders_in_every_format_and_language(criterion):
         assert not re.search("[ぁ-んァ-ン一-龥]", english)
 
 
-def test_the_catalogues_have_the_same_entries_and_values():
+@pytest.mark.parametrize("topic", ["source", "review"])
+def test_the_catalogues_have_the_same_entries_and_values(topic):
     def fields(lang):
-        path = ROOT / "analyzer/covanalyze/render/messages" / f"source.{lang}.toml"
+        path = ROOT / "analyzer/covanalyze/render/messages" / f"{topic}.{lang}.toml"
         return {
             key: {name for _, name, _, _ in string.Formatter().parse(text) if name}
             for key, text in tomllib.loads(path.read_text("utf-8")).items()

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 from covanalyze.base.errors import InputError
 from covanalyze.render.common.parts import Grid, Heading, Item, Listing
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code, strong, words
+from covanalyze.render.content.first_screen import FirstScreen
 from covanalyze.render.content.overview import Overview
 from covanalyze.render.content.sections import Section
 from covanalyze.render.content.totals import caveats, count_states
@@ -189,6 +191,11 @@ class AuditOverview(Overview):
         self.audits = [self.section_class(function, report, lang) for function in report.functions]
         self.sections = list(self.audits)
         self.coverage = Coverage.of([section.audit for section in self.audits])
+
+    @cached_property
+    def screen(self) -> FirstScreen | None:
+        """An audit leads with what the tests miss."""
+        return None
 
     def title(self) -> Phrase:
         return self.tell("title", title=super().title())

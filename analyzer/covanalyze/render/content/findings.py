@@ -30,6 +30,11 @@ class DeadCode:
     accepted: str | None
     guard: Guard | None
 
+    @property
+    def is_new(self) -> bool:
+        """Under `--diff`, whether some of it was not dead in the old version."""
+        return not all(goal.was_dead for goal in (self.root, *self.behind))
+
     def justification(self, say: Phrasebook) -> Phrase:
         return say(f"guard_{self.guard}") if self.guard else words(self.accepted or "")
 
@@ -218,11 +223,11 @@ def failed_checks(report: Report, checks: Collection[str], lang: str) -> list[st
     for function in report.functions:
         wording = Wording(function, lang, report.options)
         found = []
-        if "dead" in checks:
+        if "dead" in checks or "new-dead" in checks:
             found += [
                 ("dead", dead.span.line, describe(dead, wording))
                 for dead in dead_code(function, report.sources.get(function.file, ""))
-                if dead.accepted is None
+                if dead.accepted is None and ("dead" in checks or dead.is_new)
             ]
         if "unknown" in checks:
             found += doubts(wording)

@@ -1,27 +1,20 @@
 """What a report says first and last: totals, findings, an index, and how to read it."""
 
 import re
+from functools import cached_property
 
 from covanalyze.criteria.options import EVERY_FACTOR
 from covanalyze.render.common import notices
 from covanalyze.render.common.parts import Grid, Heading, Item, Listing
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code, strong, words
 from covanalyze.render.content.findings import describe, passed_over
+from covanalyze.render.content.first_screen import FirstScreen
 from covanalyze.render.content.sections import Section
 from covanalyze.render.content.totals import caveats, count_states, goal_counts
 from covanalyze.render.content.wording import quote
 from covanalyze.suite.results import Case, Report
 
-_ON_TOP = (
-    "errors",
-    "disagreements",
-    "behaviour",
-    "dead",
-    "open",
-    "unchecked",
-    "passed_over",
-    "removed",
-)
+_ON_TOP = ("errors", "disagreements", "dead", "open", "unchecked", "passed_over")
 
 
 class Overview:
@@ -34,6 +27,12 @@ class Overview:
         self.is_summary = report.options.criterion == "summary"
         # With one function, its section says everything.
         self.is_single = len(self.sections) == 1
+
+    @cached_property
+    def screen(self) -> FirstScreen | None:
+        """What leads a report on a change. All the rest is then folded."""
+        report = self.report
+        return FirstScreen(report, self.sections, self.say.lang) if report.revision else None
 
     def criterion(self) -> Phrase:
         return self.say(f"criterion_{self.options.criterion}")
@@ -70,8 +69,7 @@ class Overview:
 
     def listings(self) -> list[Listing]:
         found: dict[str, list[Item]] = {kind: [] for kind in _ON_TOP}
-        found["removed"] = [Item(code(name), code(file)) for file, name in self.report.removed]
-        for error in self.report.errors:
+        for error in () if self.screen else self.report.errors:
             place = ":".join(str(part) for part in (error.file, error.line) if part)
             found["errors"].append(Item(words(error.message), code(place)))
         for at, section in enumerate(() if self.is_single else self.sections):
@@ -79,8 +77,6 @@ class Overview:
             found["disagreements"] += [
                 self._item(at, line, i.text) for i in section.disagreements()
             ]
-            if behaviour := section.behaviour_in_brief():
-                found["behaviour"].append(self._item(at, line, behaviour))
             found["dead"] += [
                 self._item(at, dead.span.line, describe(dead, section.wording))
                 for dead in section.dead

@@ -6,6 +6,7 @@ from functools import cached_property
 from covanalyze.ir.data import Cause
 from covanalyze.render.common.parts import Grid, Heading, Item, Listing
 from covanalyze.render.common.phrases import Phrase, code, join, lines, strong, words
+from covanalyze.render.content.differences import DifferenceWording
 from covanalyze.render.content.findings import (
     DeadCode,
     dead_code,
@@ -83,7 +84,7 @@ class Section:
     @property
     def needs_attention(self) -> bool:
         doubtful = self.has_dead or self.open or self.unchecked
-        return doubtful or bool(self.disagreements() or self.differences() or self.redecorated())
+        return doubtful or bool(self.disagreements() or self.differences())
 
     @property
     def comparison(self) -> Comparison | None:
@@ -104,24 +105,11 @@ class Section:
         if self.comparison is None:
             return []
         items = [
-            Item(self.wording.difference(one.plain or one)) for one in self.comparison.differences
+            Item(DifferenceWording(self.function, one, self.say.lang).in_full())
+            for one in self.comparison.differences
         ]
         more = self.comparison.left_out
         return items + [Item(self.say("differences_left_out", count=more))] * bool(more)
-
-    def redecorated(self) -> Phrase:
-        names = self.comparison.redecorated if self.comparison else ()
-        said = self.say("redecorated", names=self.say.listed(map(code, names)))
-        return self.say("sentence", text=said) if names else Phrase()
-
-    def behaviour_in_brief(self) -> Phrase:
-        """For the top of a report: the first difference, and how many more there are."""
-        if self.comparison is None or not self.comparison.differences:
-            return self.redecorated()
-        first, *others = self.comparison.differences
-        more = len(others) + self.comparison.left_out
-        rest = self.say("more_differences", count=more) if more else ""
-        return self.say.sentences([self.wording.difference(first.plain or first), rest])
 
     @cached_property
     def columns(self) -> list[Column]:

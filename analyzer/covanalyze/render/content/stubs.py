@@ -12,7 +12,7 @@ _FAILURE = re.compile(r"(raises|throws) ([\w.]+)")
 _MOCK = re.compile(r"[mM]ock\w*\([^()]*\)")
 
 
-def _is_just_a_mock(name: str, value: str) -> bool:
+def is_just_a_mock(name: str, value: str) -> bool:
     """Whether its sentence does without the value."""
     return bool(_MOCK.fullmatch(value)) and not re.search(r"\)( #\d+)?$|#\d+$", name)
 
@@ -27,7 +27,7 @@ def given_sentence(say: Phrasebook, name: str, value: str) -> Phrase:
         return say(key, name=code(found[1]), value=code(value), number=found[3])
     if failure := _FAILURE.fullmatch(value):
         return say(f"given_{failure[1]}", name=code(name), value=code(failure[2]))
-    if _is_just_a_mock(name, value):
+    if is_just_a_mock(name, value):
         return say("given_mock", name=code(name))
     if name.endswith(")") and not name.startswith("@"):
         return say("given_returns", name=code(name), value=code(value))
@@ -43,7 +43,7 @@ def preconditions(say: Phrasebook, case: Case) -> list[Phrase]:
 def as_code(case: Case) -> WrittenCode:
     """The inputs and givens whose expressions a specification does not show as they are."""
     plain = case.as_plain
-    shown = {name: it for name, it in plain.telling_given.items() if not _is_just_a_mock(name, it)}
+    shown = {name: it for name, it in plain.telling_given.items() if not is_just_a_mock(name, it)}
     return WrittenCode(
         {name: it for name, it in case.inputs.items() if plain.inputs.get(name) != it},
         {name: it for name, it in case.given.items() if shown.get(name) != it},

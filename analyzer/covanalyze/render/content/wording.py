@@ -14,7 +14,6 @@ from covanalyze.render.content.stubs import given_sentence, preconditions
 from covanalyze.suite.results import (
     Case,
     Comparison,
-    Difference,
     Expected,
     Fact,
     FunctionReport,
@@ -216,35 +215,31 @@ class Wording:
         line = 0 if cause.code in ("time", "search") else cause.line
         return self.at(line, self.say(key, detail=quote(cause.detail)))
 
-    def result(self, expected: Expected, tense: str = "result") -> Phrase:
-        """How the call ends, without its effects. `tense` is "result" or "past"."""
+    def result(self, expected: Expected) -> Phrase:
+        """How the call ends, without its effects."""
         value = code(expected.value or "")
         if expected.kind == "unknown":
-            return self.say(f"{tense}_unknown", reason=self.cause(expected.cause))
+            return self.say("result_unknown", reason=self.cause(expected.cause))
         if expected.kind == "raises":
-            return self.say(f"{tense}_raises_{self.function.language}", value=value)
-        return self.say(
-            f"{tense}_void" if expected.value is None else f"{tense}_returns", value=value
-        )
+            return self.say(f"result_raises_{self.function.language}", value=value)
+        return self.say("result_void" if expected.value is None else "result_returns", value=value)
 
-    def effects(
-        self, expected: Expected, tense: str = "result", whole: bool = False
-    ) -> list[Phrase]:
+    def effects(self, expected: Expected, whole: bool = False) -> list[Phrase]:
         """All that the call does besides ending, but for its calls. `whole` is for a table that
         may be read back, where no value that an audit checks is cut short."""
         limit = None if whole else _EFFECT_LIMIT
         effects = [
-            self.say(f"{tense}_{kind}", name=code(name), value=code(value, limit))
+            self.say(f"result_{kind}", name=code(name), value=code(value, limit))
             for kind, pairs in (("field", expected.error_fields), ("change", expected.changes))
             for name, value in pairs
         ]
         if expected.message:
-            effects.insert(0, self.say(f"{tense}_message", text=_quoted(expected.message)))
+            effects.insert(0, self.say("result_message", text=_quoted(expected.message)))
         if expected.printed:
-            effects.append(self.say(f"{tense}_printed", text=_quoted(expected.printed)))
+            effects.append(self.say("result_printed", text=_quoted(expected.printed)))
         return effects
 
-    def calls(self, expected: Expected, tense: str = "result", whole: bool = False) -> list[Phrase]:
+    def calls(self, expected: Expected, whole: bool = False) -> list[Phrase]:
         """The calls made, as one clause, and those not made, as another."""
         say = self.say
         made = say.listed(
@@ -252,8 +247,8 @@ class Wording:
         )
         names = say.listed(map(code, expected.not_called))
         return [
-            *([say(f"{tense}_calls", calls=made)] if made else []),
-            *([say(f"{tense}_not_called", names=names)] if names else []),
+            *([say("result_calls", calls=made)] if made else []),
+            *([say("result_not_called", names=names)] if names else []),
         ]
 
     def _in_brief(self, calls: Sequence[str]) -> tuple[list[Phrase], list[Phrase]]:
@@ -286,42 +281,25 @@ class Wording:
         rest = [*self.effects(expected, whole=whole), *self.calls(expected, whole=whole)]
         return [self.result(expected), *rest]
 
-    def behaviour(self, expected: Expected, tense: str = "result") -> Phrase:
-        rest = [*self.effects(expected, tense), *self.calls(expected, tense)]
-        return self.say.clauses([self.result(expected, tense), *rest])
+    def behaviour(self, expected: Expected) -> Phrase:
+        return self.say.clauses(self.in_parts(expected))
 
     def expected(self, case: Case) -> Phrase:
         return self.behaviour(case.expected)
 
-    def difference(self, difference: Difference) -> Phrase:
-        old, new = difference.old, difference.new
-        given = {
-            name: it for name, it in difference.given.items() if name not in difference.evident
-        }
-        # The calls that both versions start and end with would only hide those that differ.
-        start = _shared(old.calls, new.calls)
-        end = _shared(old.calls[start:][::-1], new.calls[start:][::-1])
-        if start + end < min(len(old.calls), len(new.calls)) or old.calls == new.calls:
-            old, new = (
-                replace(it, calls=it.calls[start : len(it.calls) - end]) for it in (old, new)
-            )
-        return self.say(
-            "difference",
-            inputs=self.bindings(difference.inputs | given) or self.say("difference_no_inputs"),
-            old=self.behaviour(old, "past"),
-            new=self.behaviour(new),
-        )
-
     def comparison(self, comparison: Comparison) -> Phrase:
         verdict = self.say(f"behaviour_{comparison.verdict}")
+        doubt = self.doubt(comparison)
+        return self.say("aside", text=verdict, aside=doubt) if doubt else verdict
+
+    def doubt(self, comparison: Comparison) -> Phrase:
+        """What keeps two versions from being proved the same, other than a difference."""
         if comparison.redecorated:
-            names = self.say.listed(map(code, comparison.redecorated))
-            return self.say("aside", text=verdict, aside=self.say("redecorated", names=names))
+            return self.say("redecorated", names=self.say.listed(map(code, comparison.redecorated)))
         if comparison.verdict != "unknown" or comparison.cause is None:
-            return verdict
+            return Phrase()
         changed = comparison.cause.code == "inputs"
-        cause = self.say("parameters_changed") if changed else self.cause(comparison.cause)
-        return self.say("aside", text=verdict, aside=cause)
+        return self.say("parameters_changed") if changed else self.cause(comparison.cause)
 
     def size(self, table: Table) -> Phrase:
         """Such as "3 cases, the proved minimum"."""
@@ -386,12 +364,6 @@ def input_names(cases: Sequence[Case]) -> list[str]:
                 names.insert(max([at, *own]), name)
             at = names.index(name) + 1
     return names
-
-
-def _shared(first: Sequence[str], second: Sequence[str]) -> int:
-    """How many items they start with alike."""
-    pairs = list(zip(first, second, strict=False))
-    return next((at for at, (one, other) in enumerate(pairs) if one != other), len(pairs))
 
 
 def _truth(value: bool | None) -> str:

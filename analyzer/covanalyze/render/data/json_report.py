@@ -4,11 +4,15 @@ import json
 from typing import Any
 
 from covanalyze.render.common import notices
+from covanalyze.render.common.phrases import Phrasebook
 from covanalyze.render.common.style import Style
+from covanalyze.render.content.code_changes import describe_change
+from covanalyze.render.content.differences import DifferenceWording
 from covanalyze.render.content.findings import dead_code, describe
 from covanalyze.render.content.wording import Wording
 from covanalyze.suite.results import (
     Case,
+    CodeChange,
     Expected,
     FunctionChange,
     FunctionReport,
@@ -40,7 +44,28 @@ def report_json(report: Report, lang: str) -> dict[str, Any]:
     if report.revision is None:
         return entry
     removed = [{"file": file, "name": name} for file, name in report.removed]
-    return entry | {"diff": {"revision": report.revision, "removed": removed}}
+    changes = report.code_changes
+    diff = {
+        "revision": report.revision,
+        "removed": removed,
+        "declarations": [_code_change(one, lang) for one in changes if one.is_declaration],
+        "other_code": [_code_change(one, lang) for one in changes if not one.is_declaration],
+        "skipped_callers": [
+            one._asdict() | {"uses": list(one.uses)} for one in report.skipped_callers
+        ],
+    }
+    return entry | {"diff": diff}
+
+
+def _code_change(change: CodeChange, lang: str) -> dict[str, Any]:
+    return {
+        "file": change.file,
+        "line": change.line or None,
+        "name": change.name,
+        "kind": change.kind,
+        "summary": describe_change(change, Phrasebook(lang, "review"), whole=True).plain,
+        "edits": [edit._asdict() for edit in change.edits],
+    }
 
 
 def _function(function: FunctionReport, report: Report, lang: str) -> dict[str, Any]:
@@ -64,13 +89,14 @@ def _function(function: FunctionReport, report: Report, lang: str) -> dict[str, 
             "accepted": dead.accepted is not None,
         }
         | _present(guard=dead.guard)
+        | ({"new": dead.is_new} if function.change else {})
         for dead in dead_code(function, report.sources.get(function.file, ""))
     ]
     return entry | ({"change": _change(function.change, wording)} if function.change else {})
 
 
 def _change(change: FunctionChange, wording: Wording) -> dict[str, Any]:
-    comparison = change.comparison
+    function, comparison = wording.function, change.comparison
     return {
         "kind": change.kind,
         "uses": list(change.uses),
@@ -80,13 +106,20 @@ def _change(change: FunctionChange, wording: Wording) -> dict[str, Any]:
             {
                 "inputs": one.inputs,
                 "given": one.given,
+                "omitted": list(one.omitted),
                 "old": expected_json(one.old),
                 "new": expected_json(one.new),
+                "summary": DifferenceWording(function, one, wording.say.lang).in_full().plain,
             }
             for one in (comparison.differences if comparison else ())
         ],
     } | _present(
         differences_left_out=comparison and comparison.left_out,
+        through=list(change.through),
+        private=change.is_private,
+        same_body=change.same_body,
+        old_name=change.old_name,
+        old_file=change.old_file,
         redecorated=comparison and list(comparison.redecorated),
     )
 

@@ -14,6 +14,7 @@ from covanalyze.render.common.style import Style
 from covanalyze.render.common.templating import fill
 from covanalyze.render.content.decision_table import decision_table
 from covanalyze.render.content.drawing import draw
+from covanalyze.render.content.first_screen import MOST_LINES
 from covanalyze.render.content.overview import Overview
 from covanalyze.render.content.sections import Section
 from covanalyze.render.documents.diagrams import fits_mermaid, mermaid
@@ -45,6 +46,11 @@ class _Room:
     sections: int | None = None
     index: int | None = None
     findings: int | None = None
+    # Of a report on a change: whether the cases have their fold, how many entries of each group
+    # the other fold has, and the first screen's height.
+    cases: bool = True
+    entries: int | None = None
+    lines: int = MOST_LINES
 
 
 def render(report: Report, style: Style, view: Callable[[Report, str], Overview] = Overview) -> str:
@@ -88,8 +94,34 @@ class _Writer:
         yield [replace(room, index=kept) for kept in range(count, -1, -1)]
         longest = max((len(listing.items) for listing in self.findings), default=0)
         yield [replace(room, index=0, findings=kept) for kept in range(longest, -1, -1)]
+        if screen := self.overview.screen:
+            room = replace(room, cases=False)
+            longest = max((len(group.entries) for group in screen.groups), default=0)
+            yield [replace(room, entries=kept) for kept in range(longest, -1, -1)]
+            yield [replace(room, entries=0, lines=kept) for kept in range(MOST_LINES, -1, -1)]
 
     def write(self, room: _Room) -> str:
+        overview, screen = self.overview, self.overview.screen
+        if screen is None:
+            return self._cases(room)
+        shown = screen.fitted(room.lines)
+        has_cases = room.cases and (overview.sections or self.findings)
+        return fill(
+            "review.md.j2",
+            say=screen.say,
+            screen=screen,
+            shown=shown,
+            in_full=[one.group for one in shown if one.is_cut and room.entries != 0],
+            entries=room.entries,
+            dropped=self._dropped(room),
+            cases=self._cases(room) if has_cases else "",
+            cases_title=screen.say(
+                "fold_cases", criterion=overview.criterion(), count=len(overview.sections)
+            ),
+            folds=not self.style.terminal,
+        )
+
+    def _cases(self, room: _Room) -> str:
         overview, kept = self.overview, set(self.ranked[: room.sections])
         shown = [section for section in overview.sections if section in kept]
         return fill(
@@ -97,7 +129,7 @@ class _Writer:
             say=self.say,
             table=self._table,
             overview=overview,
-            dropped=self._dropped(room),
+            dropped=None if overview.screen else self._dropped(room),
             findings=[one._replace(items=one.items[: room.findings]) for one in self.findings],
             on_top=None if self.style.terminal else _ENTRIES_ON_TOP,
             index=self.index.first(room.index) if self.index else None,
@@ -110,6 +142,10 @@ class _Writer:
 
     def _dropped(self, room: _Room) -> Phrase:
         say, count = self.say, len(self.ranked)
+        size = f"{self.style.max_bytes or 0:,}"
+        if self.overview.screen and not room.cases:
+            key = "dropped_rest" if room.entries == 0 else "dropped_cases"
+            return self.overview.screen.say(key, size=size, count=room.entries)
         findings = sum(len(one.items) - len(one.items[: room.findings]) for one in self.findings)
         some = room.sections != 0
         sections = count - len(self.ranked[: room.sections])
@@ -124,7 +160,7 @@ class _Writer:
             say("dropped_findings", count=findings) if findings else "",
         ]
         listed = say.clauses(parts)
-        return listed and say("dropped", size=f"{self.style.max_bytes:,}", parts=listed)
+        return listed and say("dropped", size=size, parts=listed)
 
     def _section(self, section: Section, detail: _Detail) -> str:
         cases = section.table.cases

@@ -34,7 +34,7 @@ def render(report: Report, style: Style, view: Callable[[Report, str], Overview]
         say=overview.say,
         overview=overview,
         functions=[_function(at, one, can_draw) for at, one in enumerate(overview.sections)],
-        unfolded=len(overview.sections) <= _MOST_UNFOLDED,
+        unfolded=len(overview.sections) <= _MOST_UNFOLDED and not overview.screen,
         install=None if can_draw else code(diagrams.INSTALL_DRAWING),
         css=Markup((TEMPLATES / "page.css").read_text("utf-8")),
         script=Markup(script),

@@ -10,6 +10,7 @@ from covanalyze.render.common.phrases import Phrase, Phrasebook
 from covanalyze.render.common.sheets import Cell, Sheet, csv_bytes, tsv_text, workbook
 from covanalyze.render.common.style import Style
 from covanalyze.render.content.decision_table import decision_table
+from covanalyze.render.content.first_screen import FirstScreen
 from covanalyze.render.content.overview import Overview
 from covanalyze.render.content.sections import STATE_COLUMNS, Section
 from covanalyze.render.content.situations import when
@@ -40,7 +41,8 @@ def render(report: Report, style: Style) -> str | bytes:
     overview = Overview(report, style.lang)
     by_rule = style.layout == "decision-table"
     if style.format == "xlsx":
-        return workbook(sheets_of(overview, by_rule))
+        changes = [changes_sheet(overview.screen)] if overview.screen else []
+        return workbook([*changes, *sheets_of(overview, by_rule)])
     rows = _flat_rows(overview, by_rule)
     return csv_bytes(rows) if style.format == "csv" else tsv_text(rows)
 
@@ -89,6 +91,19 @@ def _with_cases(sections: Iterable[Section]) -> list[Section]:
 
 def _titles(say: Phrasebook, keys: Iterable[str]) -> list[str]:
     return [say.text(f"column_{key}") for key in keys]
+
+
+def changes_sheet(screen: FirstScreen) -> Sheet:
+    """All that the first screen has, with nothing left out."""
+    say = Phrasebook(screen.say.lang)
+    rows: list[list[Cell]] = [
+        [group.title.plain, entry.file, entry.name, entry.line or None, entry.text.plain]
+        for group in screen.groups
+        for entry in group.entries
+    ]
+    header = _titles(say, ("kind", "file", "name", "line", "detail"))
+    title = [line.plain for line in (screen.title(), screen.nothing()) if line]
+    return Sheet(screen.say.text("sheet"), header, rows, title, most_width=100, centred={3})
 
 
 def _summary(overview: Overview) -> Sheet:

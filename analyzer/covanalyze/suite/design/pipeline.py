@@ -94,6 +94,7 @@ def outline_report(
         statements=tuple(outline.statements),
         decisions=decision_infos(outline),
         graph=flow_graph(function.body, outline),
+        positional=tuple(each.name for each in function.parameters if each.role == "positional"),
     )
 
 

@@ -1,0 +1,358 @@
+"""What a reviewer reads first in a report on a change, and how that is kept to one screen."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from covanalyze.render.common.phrases import Phrase, Phrasebook, code, words
+from covanalyze.render.content.code_changes import describe_change, is_abridged
+from covanalyze.render.content.differences import DifferenceWording
+from covanalyze.render.content.effects import Effect, effects, is_named, verdict_of
+from covanalyze.render.content.findings import describe
+from covanalyze.render.content.sections import Section
+from covanalyze.suite.results import CodeChange, Difference, FunctionReport, Report
+
+# Of Markdown, with the title and the blank lines.
+MOST_LINES = 30
+# A list of names on one line takes up to this many characters.
+_ROOM_FOR_NAMES = 100
+_ROOM_FOR_CALLERS = 50
+# Where there is not room for all, each group's share of the lines.
+_SHARES = {"behaviour": 4, "declarations": 3}
+
+
+class Entry(NamedTuple):
+    """A line. `function` is the index of its section, if it has one.
+
+    Where room is short, the lines of a higher `rank` are the first to be left out.
+    """
+
+    text: Phrase
+    file: str = ""
+    line: int = 0
+    name: str = ""
+    function: int | None = None
+    rank: int = 0
+
+
+class Group(NamedTuple):
+    """`kind` is its class in HTML. `entries` say everything, and `lines` are for the screen.
+
+    If `is_abridged`, even all the lines say less than the entries do.
+    """
+
+    kind: str
+    title: Phrase
+    entries: Sequence[Entry]
+    lines: Sequence[Entry]
+    is_abridged: bool = False
+
+
+class Fitted(NamedTuple):
+    """What the screen shows of a group. If it `is_cut`, a fold must have the group's entries."""
+
+    group: Group
+    title: Phrase
+    lines: Sequence[Entry]
+    is_cut: bool
+
+
+class FirstScreen:
+    """A subclass may add to each difference with `remark`, and add `groups` of its own."""
+
+    def __init__(self, report: Report, sections: Sequence[Section], lang: str) -> None:
+        self.report = report
+        self.sections = sections
+        self.functions = [section.function for section in sections]
+        self.say = Phrasebook(lang, "review")
+
+    def title(self) -> Phrase:
+        revision = code(self.report.revision or "")
+        if len(self._files) == 1:
+            return self.say("title_of_file", revision=revision, file=code(next(iter(self._files))))
+        return self.say("title", revision=revision)
+
+    def nothing(self) -> Phrase:
+        """What stands in place of the groups, if there is none."""
+        say = Phrasebook(self.say.lang)
+        return (
+            Phrase()
+            if self.groups
+            else say("no_changes", revision=code(self.report.revision or ""))
+        )
+
+    def remark(self, function: FunctionReport, difference: Difference) -> Phrase:
+        """What follows a difference on its line."""
+        return Phrase()
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        return [group for group in self.all_groups() if group.entries]
+
+    def all_groups(self) -> list[Group]:
+        return [
+            self._disagreements(),
+            self._behaviour(),
+            self._declarations(),
+            self._unknown(),
+            self._same(),
+            self._dead(),
+            self._new_and_removed(),
+        ]
+
+    def fitted(self, height: int = MOST_LINES) -> list[Fitted]:
+        """Each group has a blank line and a heading, and as many lines as there is room for."""
+        groups = self.groups
+        room = [0] * len(groups)
+        for _ in range(height - 1 - 2 * len(groups)):
+            wanting = [at for at, group in enumerate(groups) if room[at] < len(group.lines)]
+            if wanting:
+                # Two lines are the least that can show an entry and say that there are more.
+                turns = {
+                    at: (min(room[at], 2), room[at] / _SHARES.get(groups[at].kind, 1))
+                    for at in wanting
+                }
+                room[min(wanting, key=turns.__getitem__)] += 1
+        return list(map(self._fit, groups, room))
+
+    def _fit(self, group: Group, room: int) -> Fitted:
+        lines = list(group.lines)
+        if len(lines) <= room:
+            return Fitted(group, group.title, lines, group.is_abridged)
+        if room < 2:
+            counted = self.say("aside", text=group.title, aside=len(group.entries))
+            return Fitted(group, counted, [], True)
+        kept = sorted(sorted(range(len(lines)), key=lambda at: lines[at].rank)[: room - 1])
+        more = Entry(self.say("and_more", count=len(lines) - len(kept)))
+        return Fitted(group, group.title, [*(lines[at] for at in kept), more], True)
+
+    @cached_property
+    def _files(self) -> dict[str, str]:
+        """Each file with the shortest end of its path that tells it from the others."""
+        report = self.report
+        files = {one.file for one in report.functions} | {one.file for one in report.code_changes}
+        files |= {one.file for one in report.skipped_callers}
+        files |= {file for file, _ in report.removed} | {it.file or "" for it in report.errors}
+        ends = {
+            file: ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+            for file in files - {""}
+            for parts in [PurePosixPath(file).parts]
+        }
+        counts = Counter(end for own in ends.values() for end in own)
+        return {
+            file: next((it for it in own if counts[it] == 1), file) for file, own in ends.items()
+        }
+
+    def place(self, entry: Entry) -> Phrase:
+        if not entry.file or len(self._files) == 1:
+            return self.say("line", line=entry.line) if entry.line else Phrase()
+        return words(self._files[entry.file] + f":{entry.line}" * bool(entry.line))
+
+    def placed(self, entry: Entry) -> Phrase:
+        place = self.place(entry)
+        return self.say("aside", text=entry.text, aside=place) if place else entry.text
+
+    def _group(
+        self,
+        kind: str,
+        entries: Sequence[Entry],
+        lines: Sequence[Entry] | None = None,
+        is_abridged: bool = False,
+    ) -> Group:
+        title = self.say(f"group_{kind}")
+        return Group(kind, title, entries, entries if lines is None else lines, is_abridged)
+
+    def _entry(self, at: int, text: Phrase, line: int = 0, rank: int = 0) -> Entry:
+        function = self.functions[at]
+        return Entry(text, function.file, line or function.span.line, function.name, at, rank)
+
+    def _about(self, at: int, text: Phrase, line: int = 0) -> Entry:
+        subject = code(self.functions[at].name)
+        return self._entry(at, self.say("about", subject=subject, text=text), line)
+
+    def _names(self, names: Sequence[str], room: int = _ROOM_FOR_NAMES) -> Phrase:
+        distinct = list(dict.fromkeys(names))
+        count = _fitting(distinct, room)
+        more = self.say("and_more", count=len(distinct) - count) if distinct[count:] else ""
+        return self.say.listed([*map(code, distinct[:count]), more])
+
+    def _disagreements(self) -> Group:
+        entries = [
+            self._about(at, item.text)
+            for at, section in enumerate(self.sections)
+            for item in section.disagreements()
+        ]
+        return self._group("disagreements", entries)
+
+    def _behaviour(self) -> Group:
+        found = effects(self.functions)
+        lines = [line for effect in found for line in self._examples(effect)]
+        differing = [at for at, it in enumerate(self.functions) if verdict_of(it) == "differs"]
+        entries = [
+            self._entry(at, self._noted(it.in_full(), [self.remark(it.function, it.difference)]))
+            for at in differing
+            for it in self._differences(at)
+        ]
+        callers = ([self.functions[at].name for at in effect.others] for effect in found)
+        is_abridged = any(_fitting(names, _ROOM_FOR_CALLERS) < len(names) for names in callers)
+        return self._group("behaviour", entries, lines, is_abridged)
+
+    def _differences(self, at: int) -> list[DifferenceWording]:
+        comparison = self.sections[at].comparison
+        return [
+            DifferenceWording(self.functions[at], difference, self.say.lang)
+            for difference in (comparison.differences if comparison else ())
+        ]
+
+    def _examples(self, effect: Effect) -> Iterator[Entry]:
+        """The first example, and each later one that shows another kind of change."""
+        say, at = self.say, effect.lead
+        others = [self.functions[other].name for other in effect.others]
+        examples, seen = [], set[Hashable]()
+        differences = self._differences(at)
+        for wording in differences:
+            if fresh := [clause for clause in wording.clauses if clause.aspect not in seen]:
+                seen |= {clause.aspect for clause in fresh}
+                examples.append((wording, fresh))
+        comparison = self.sections[at].comparison
+        more = len(differences) - len(examples) + (comparison.left_out if comparison else 0)
+        causes, callers = (self._names(it, _ROOM_FOR_CALLERS) for it in (effect.causes, others))
+        notes = [
+            causes and say("through", names=causes),
+            callers and say("also_in", names=callers),
+            say("more_examples", count=more) if more else Phrase(),
+        ]
+        for rank, (wording, fresh) in enumerate(examples):
+            own = [*notes * (not rank), self.remark(wording.function, wording.difference)]
+            yield self._entry(at, self._noted(wording.in_brief(fresh), own), rank=rank)
+
+    def _noted(self, text: Phrase, notes: Sequence[Phrase]) -> Phrase:
+        said = self.say.clauses(notes)
+        return self.say("noted", text=text, notes=said) if said else text
+
+    def _change(self, change: CodeChange, whole: bool) -> Entry:
+        text = describe_change(change, self.say, whole)
+        rank = 2 if change.is_added else 1 if change.is_removed else 0
+        return Entry(text, change.file, change.line, change.name, rank=rank)
+
+    def _declarations(self) -> Group:
+        changes = [it for it in self.report.code_changes if it.is_declaration and not _is_whole(it)]
+        entries, lines = ([self._change(it, whole) for it in changes] for whole in (True, False))
+        return self._group("declarations", entries, lines, any(map(is_abridged, changes)))
+
+    def _is_only_redeclared(self, function: FunctionReport) -> bool:
+        """Whether all that has changed for it stands under the declarations."""
+        change = function.change
+        if not change or not change.same_body or change.uses:
+            return False
+        return any(
+            it.kind in ("function", "class") and f"{function.name}.".startswith(f"{it.name}.")
+            for it in self.report.code_changes
+            if it.file == function.file
+        )
+
+    def _unknown(self) -> Group:
+        say, report = self.say, self.report
+        entries = [Entry(words(it.message), it.file or "", it.line or 0) for it in report.errors]
+        users: list[Entry] = []
+        for at, section in enumerate(self.sections):
+            function, comparison = section.function, section.comparison
+            if not function.change or not comparison or comparison.verdict != "unknown":
+                continue
+            if not self._is_only_redeclared(function):
+                why = section.wording.doubt(comparison) or section.wording.cause(None)
+                is_user = function.change.kind == "caller" or function.change.same_body
+                (users if is_user else entries).append(self._about(at, why))
+        changes = [it for it in report.code_changes if not it.is_declaration]
+        changes = [it for it in changes if not self._shows_in_a_caller(it)]
+        for one in report.skipped_callers:
+            why = say(f"skipped_{one.reason}", names=self._names(one.uses))
+            text = say("about", subject=code(one.name), text=why)
+            users.append(Entry(text, one.file, one.line, one.name))
+        names = [entry.name for entry in users]
+        together = [Entry(say("users_unknown", names=self._names(names)))] * bool(users)
+        lines = [*entries, *(self._change(it, False) for it in changes), *together]
+        entries += [*(self._change(it, True) for it in changes), *users]
+        return self._group("unknown", entries, lines, bool(users) or any(map(is_abridged, changes)))
+
+    def _shows_in_a_caller(self, change: CodeChange) -> bool:
+        """For a function that has no report: whether it alone makes another behave differently."""
+        return change.kind == "body" and any(
+            len(one.change.uses) == 1 and is_named(change.name, one.change.uses[0])
+            for one in self.functions
+            if one.change and one.change.kind == "caller" and verdict_of(one) == "differs"
+        )
+
+    def _same(self) -> Group:
+        proved = [
+            (one.change.kind == "caller", at)
+            for at, one in enumerate(self.functions)
+            if one.change and verdict_of(one) == "same"
+        ]
+        entries = [self._entry(at, code(self.functions[at].name)) for _, at in sorted(proved)]
+        names = [entry.name for entry in entries]
+        is_abridged = _fitting(names, _ROOM_FOR_NAMES) < len(names)
+        return self._group("same", entries, [Entry(self._names(names))], is_abridged)
+
+    def _dead(self) -> Group:
+        entries = [
+            self._about(at, describe(dead, section.wording), dead.span.line)
+            for at, section in enumerate(self.sections)
+            for dead in section.dead
+            if dead.accepted is None and dead.is_new
+        ]
+        return self._group("dead", entries)
+
+    def _new_and_removed(self) -> Group:
+        report, say = self.report, self.say
+        new = [
+            self._entry(at, Phrase())
+            for at, one in enumerate(self.functions)
+            if one.change and one.change.kind == "new"
+        ]
+        removed = [Entry(Phrase(), file, 0, name) for file, name in report.removed]
+        # A class or file is named only if nothing in it is.
+        for change in sorted(filter(_is_whole, report.code_changes), key=lambda it: not it.name):
+            own, inside = new if change.is_added else removed, f"{change.name}.".lstrip(".")
+            if not any(it.file == change.file and it.name.startswith(inside) for it in own):
+                name = change.name or self._files[change.file]
+                own.append(Entry(Phrase(), change.file, change.line, name))
+        moved = [
+            self._entry(at, Phrase())._replace(name=name)
+            for at, one in enumerate(self.functions)
+            if (name := self._move(one))
+        ]
+        entries, lines, is_abridged = [], [], False
+        for key, own in ("new", new), ("removed", removed), ("moved", moved):
+            names = [entry.name for entry in own]
+            entries += [it._replace(text=say(key, names=code(it.name))) for it in own]
+            lines += [Entry(say(key, names=self._names(names)))] * bool(own)
+            is_abridged |= _fitting(names, _ROOM_FOR_NAMES) < len(names)
+        return self._group("functions", entries, lines, is_abridged)
+
+    def _move(self, function: FunctionReport) -> str:
+        """Its old and its new name, each after its file if that has changed."""
+        change = function.change
+        if not change or not (change.old_name or change.old_file):
+            return ""
+        old, new = change.old_name or function.name, function.name
+        if change.old_file:
+            old = f"{PurePosixPath(change.old_file).name}:{old}"
+            new = f"{self._files[function.file]}:{new}"
+        return f"{old} → {new}"
+
+
+def _is_whole(change: CodeChange) -> bool:
+    """Whether it is a class or file that is new or gone."""
+    return change.kind in ("class", "file") and (change.is_added or change.is_removed)
+
+
+def _fitting(names: Sequence[str], room: int) -> int:
+    """How many of the names a line has room for: at least one."""
+    for count, name in enumerate(names):
+        room -= len(name) + 2
+        if room < 0 and count:
+            return count
+    return len(names)
