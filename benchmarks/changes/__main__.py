@@ -58,6 +58,8 @@ def read_options() -> argparse.Namespace:
 
 
 def is_chosen(change: Change, options: argparse.Namespace) -> bool:
+    if truth(change) == "left_out" and not options.list:
+        return False
     if options.only:
         return any(it in change.name or it == truth(change) for it in options.only)
     return not (options.quick and change.kind == "pull-request")

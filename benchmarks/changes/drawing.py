@@ -6,14 +6,16 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import java_bugs
+import java_published
 import java_refactorings
 import python_bugs
+import python_published
 import python_refactorings
 from applications import Application
 from edits import BUGS, DECLARATIONS, REFACTORINGS, Change, Site, edited
@@ -23,6 +25,8 @@ _SITES = {
     "python": (python_bugs.sites, python_refactorings.sites),
     "java": (java_bugs.sites, java_refactorings.sites),
 }
+_PUBLISHED_SITES = {"python": python_published.sites, "java": java_published.sites}
+_PUBLISHED = 21
 # An application is passed over once this many of its sites in a row have not built.
 _ATTEMPTS = 25
 _IN_A_PULL_REQUEST = ((BUGS, 3), (REFACTORINGS, 2))
@@ -68,6 +72,21 @@ def _planted(applications: Sequence[Application], runtimes: _Runtimes, seed: int
     return changes
 
 
+def _published(applications: Sequence[Application], runtimes: _Runtimes) -> list[Change]:
+    """The applications take turns. Within one, the functions come by the hash of their names."""
+    supplies = []
+    for application in applications:
+        ours, theirs = application.sources, application.neighbouring_sources
+        find = _PUBLISHED_SITES[application.language]
+        differing = (file for file in ours if theirs.get(file, ours[file]) != ours[file])
+        sites = [(file, site) for file in differing for site in find(ours[file], theirs[file])]
+        sites.sort(key=lambda it: _digest(it[0], it[1].function))
+        supplies.append(_building(application, sites, runtimes))
+    offers = (next(it, None) for _ in range(_PUBLISHED) for it in supplies)
+    # The neighbour is the earlier release.
+    return [replace(it, old=it.new, new=it.old) for it in islice(filter(None, offers), _PUBLISHED)]
+
+
 def _pull_request(application: Application, changes: Sequence[Change]) -> Change:
     """Several of the application's changes at once, each in a file of its own."""
     old: dict[str, str] = {}
@@ -107,4 +126,5 @@ def _kept(
 def draw(applications: Sequence[Application], seed: int) -> list[Change]:
     """`applications` are all those of one language."""
     planted = _kept(applications, f"seed-{seed}", lambda it: _planted(applications, it, seed))
-    return [*planted, *(_pull_request(it, planted) for it in applications)]
+    published = _kept(applications, "published", lambda it: _published(applications, it))
+    return [*planted, *published, *(_pull_request(it, planted) for it in applications)]

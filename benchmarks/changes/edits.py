@@ -1,7 +1,8 @@
 """What a change is, and the edits to a file's text that make one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 # How many of each kind are drawn in a language.
@@ -69,3 +70,9 @@ def counterparts(pairs: str) -> dict[str, str]:
     """From `min/max any/all`, each name with the one that it may be mistaken for."""
     split = [each.split("/") for each in pairs.split()]
     return dict(split) | {second: first for first, second in split}
+
+
+def is_small(old: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether these lines differ, but in no more than a dozen, removed and added together."""
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()
+    return 0 < len(old) + len(new) - 2 * sum(it.size for it in blocks) <= 12

@@ -13,6 +13,7 @@ from replaying import Replay
 from reviewing import Review
 
 _LABELS = tomllib.loads(Path(__file__).with_name("labels.toml").read_text("utf-8"))
+_JUDGED = ("differs", "declared", "same")
 _TRUTH_OF_KIND = {
     **dict.fromkeys(BUGS, "differs"),
     **dict.fromkeys(DECLARATIONS, "declared"),
@@ -23,7 +24,8 @@ _TRUTH_OF_KIND = {
 
 @dataclass(frozen=True)
 class Result:
-    """`truth` is differs, same, declared (only a declaration differs), mixed or unlabelled.
+    """`truth` is differs, same, declared (only a declaration differs), or else unclear, mixed or
+    unlabelled, for which any verdict will do.
 
     `verdict` is differs, same, unknown, declared, silent (the report has nothing on it) or error.
     `reason` is why it is not the truth. `faults` are the things that must never happen.
@@ -85,7 +87,7 @@ def judge(language: str, change: Change, review: Review, replays: Sequence[Repla
         change.function,
         expected,
         verdict,
-        "" if expected in (verdict, "mixed") else "; ".join(reasons),
+        "" if expected == verdict or expected not in _JUDGED else "; ".join(reasons),
         faults,
         declarations,
         {f"{it['file']}:{it['line']} {it['name']}": it["change"]["behaviour"] for it in listed},
@@ -96,9 +98,8 @@ def judge(language: str, change: Change, review: Review, replays: Sequence[Repla
 
 
 def line(result: Result) -> str:
-    mark = (
-        "WRONG" if result.faults else "ok" if result.truth in (result.verdict, "mixed") else "miss"
-    )
+    is_missed = result.truth in _JUDGED and result.truth != result.verdict
+    mark = "WRONG" if result.faults else "miss" if is_missed else "ok"
     notes = [result.reason[:200], *result.faults]
     notes += [
         f"witness {it['witness']}: {it['why']}" for it in result.replays if it["state"] == "skipped"
