@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from covanalyze.cli.main import main
-from covanalyze.project import analysis
+from covanalyze.project import analysis, batches
 
 if __name__ == "__main__":
     file, scripts, *arguments = sys.argv[1:]
@@ -24,4 +24,7 @@ if __name__ == "__main__":
         return report
 
     analysis.analyze = observed
+    # Scripts alone would also start the search for tests of private functions, which takes time.
+    assert batches.Batch._writes_tests
+    batches.Batch._writes_tests = False
     main(arguments, prog_name="covanalyze")

@@ -43,7 +43,7 @@ def _write(report: Report, function: FunctionReport, case: Case, folder: Path, k
     return folder / next(iter(files))
 
 
-def _judged(outcomes: dict[tuple[str, str], Outcome]) -> tuple[str, str]:
+def judged(outcomes: dict[tuple[str, str], Outcome]) -> tuple[str, str]:
     """`outcomes` are by the test's version, and then the version that it ran on."""
     for state, verdict in ("failed", "wrong"), ("skipped", "skipped"):
         for version in _VERSIONS:
@@ -79,5 +79,5 @@ def replay(report: Report, change: Change, folder: Path, runtime: CPython | Jvm)
             replays.append(Replay(number, function.name, "skipped", "it has no scripts"))
             continue
         outcomes = {(it, run): runs[run][f"{it}_{number:03}"] for it in _VERSIONS for run in runs}
-        replays.append(Replay(number, function.name, *_judged(outcomes)))
+        replays.append(Replay(number, function.name, *judged(outcomes)))
     return replays

@@ -56,7 +56,8 @@ def judge(language: str, change: Change, review: Review, replays: Sequence[Repla
     listed = [it for it in review.data.get("functions", ()) if it["change"]["behaviour"]]
     edited = [it for it in listed if it["change"]["kind"] == "changed"]
     deciding = {it["change"]["behaviour"] for it in edited or listed}
-    declarations = len(review.data.get("diff", {}).get("declarations", ()))
+    diff = review.data.get("diff", {})
+    declarations = len(diff.get("declarations", ()))
     expected = truth(change)
     is_called_same = deciding == {"same"} and bool(edited or not declarations)
     if review.report is None:
@@ -65,7 +66,7 @@ def judge(language: str, change: Change, review: Review, replays: Sequence[Repla
         verdict = "declared"
     elif any(it["change"]["behaviour"] == "differs" for it in listed):
         verdict = "differs"
-    elif "unknown" in deciding:
+    elif "unknown" in deciding or (diff["other_code"] and not deciding):
         verdict = "unknown"
     else:
         verdict = "same" if is_called_same else "declared" if declarations else "silent"
@@ -77,6 +78,8 @@ def judge(language: str, change: Change, review: Review, replays: Sequence[Repla
         faults.append("called the same" if is_called_same else "not reported")
     if expected == "same" and verdict == "differs":
         faults.append("a witness, though the behaviour is the same")
+    if expected == "unlabelled":
+        faults.append("it needs a label in labels.toml")
     if review.complaints:
         faults.append(f"the command failed: {review.complaints[-300:]}")
     reasons = (f"{it['name']}: {it['change']['summary']}" for it in edited or listed)
