@@ -8,6 +8,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 SOURCES = HERE.parent / "fixtures" / "review"
+# `after` has only the files that the pull request changes.
+PULL_REQUEST = HERE.parent / "fixtures" / "pull_request"
 
 # Each file, and the arguments that write it.
 EXAMPLES = {
@@ -17,7 +19,8 @@ EXAMPLES = {
     "decision-table.ja.md": "mcc Admission.java --function fee --lang ja --conditions evaluated "
     "--layout decision-table",
     "summary.md": "summary Admission.java --function fee",
-    "diff.md": "boundary shipping.py --diff HEAD",
+    "diff.md": "branch shop --diff main",
+    "diff.ja.md": "branch java --diff main --lang ja",
     "mcdc.html": "mcdc shipping.py",
     "branch.json": "branch shipping.py --function parcels",
     "boundary.ja.csv": "boundary Admission.java --function fee --lang ja",
@@ -31,14 +34,15 @@ EXAMPLES = {
 
 
 def prepare(folder: Path) -> None:
-    """A repository in which one comparison of shipping.py has just been changed."""
-    shutil.copy(SOURCES / "Admission.java", folder)
-    source = (SOURCES / "shipping.py").read_text("utf-8")
-    (folder / "shipping.py").write_text(source.replace(">= FREE_FROM", "> FREE_FROM"), "utf-8")
+    """A repository in which a pull request has just been applied."""
+    for name in "Admission.java", "shipping.py":
+        shutil.copy(SOURCES / name, folder)
+    shutil.copytree(PULL_REQUEST / "before", folder, dirs_exist_ok=True)
     git = ["git", "-c", "user.name=example", "-c", "user.email=example@example.com"]
-    for arguments in ("init -q", "add .", "commit -q --no-gpg-sign --no-verify -m before"):
+    for arguments in ("init -q -b main", "add .", "commit -q --no-gpg-sign --no-verify -m before"):
         subprocess.run([*git, *arguments.split()], cwd=folder, check=True)
-    shutil.copy(SOURCES / "shipping.py", folder)
+    # With their old times, git could take files of the same size for unchanged.
+    shutil.copytree(PULL_REQUEST / "after", folder, copy_function=shutil.copy, dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ class _Output(click.Path):
 
 _NAMES_A_FOLDER = "covanalyze.output_is_a_folder"
 _PATH = click.Path(path_type=Path, readable=False)
-_CHECKS = ("dead", "unknown")
+_CHECKS = ("dead", "new-dead", "unknown")
 
 
 def _choice(*names: str) -> click.Choice[str]:
@@ -45,7 +45,7 @@ def _choice(*names: str) -> click.Choice[str]:
 def _checks(ctx: click.Context, option: click.Parameter, value: tuple[str, ...]) -> frozenset[str]:
     checks = frozenset(part.strip().lower() for one in value for part in one.split(",")) - {""}
     if not checks <= set(_CHECKS):
-        raise click.BadParameter("expected dead, unknown or dead,unknown")
+        raise click.BadParameter("expected dead, new-dead or unknown, or several with commas")
     return checks
 
 
@@ -218,7 +218,8 @@ source_options = _group(
         metavar="dead,unknown",
         multiple=True,
         callback=_checks,
-        help="Exit 1 on code proved unreachable; on an open or unchecked goal.",
+        help="Exit 1 on code proved unreachable (new-dead: that was not before --diff); on an "
+        "open or unchecked goal.",
     ),
     click.option(
         "-q", "--quiet", is_flag=True, help="Print no report: only errors and failed checks."

@@ -65,9 +65,11 @@ def analyze(
         scratch = stack.enter_context(scratch_folder()) if scope.run else None
         batches = [Batch(file, scope, options, step, scratch) for file in files]
         if scope.diff is not None:
+            from covanalyze.project.changes.declarations.survey import survey, with_code_changes
             from covanalyze.project.changes.history import History
 
             history = History(scope, files, stack.enter_context(scratch_folder()))
+            code_changes = survey(history.changed_files, scope)
             batches = [replace(b, past=past) for b in batches if (past := history.past(b.path))]
             files, removed = [batch.path for batch in batches], tuple(history.removed)
         tally = _Tally(deque(batches), progress)
@@ -95,7 +97,10 @@ def analyze(
     distinct = {str(error): error for error in errors}
     found = tuple(functions), tuple(distinct.values())
     notices = _first_of_each(tally.notices)
-    return Report(options, *found, sources, scope.diff, removed, scope.encoding, notices=notices)
+    report = Report(options, *found, sources, scope.diff, removed, scope.encoding, notices=notices)
+    return (
+        report if scope.diff is None else with_code_changes(report, code_changes, scope.functions)
+    )
 
 
 def _first_of_each(notices: Iterable[Notice]) -> tuple[Notice, ...]:

@@ -162,6 +162,10 @@ class Batch:
                 )
                 yield Allowance(self.options.timeout + GRACE_SECONDS)
                 result = replace(result, change=diff.compared(function, self.options))
+                if any(table.dead for table in result.tables):
+                    yield FunctionResult(index, result, final=False)
+                    yield Allowance(self.options.timeout + GRACE_SECONDS)
+                    result = diff.with_old_dead_code(function, result, self.options)
             yield FunctionResult(index, result)
         if indexes and self.step not in (outline, heading):
             yield Allowance(SECONDS_TO_READ)

@@ -419,6 +419,22 @@ class FunctionChange:
     same_body: bool = False
 
 
+Part = Literal[
+    "whole",
+    "name",
+    "decorator",
+    "modifier",
+    "type",
+    "value",
+    "parameter",
+    "default",
+    "returns",
+    "throws",
+    "base",
+    "order",
+]
+
+
 class Edit(NamedTuple):
     """One part of a declaration or statement, as source text. None where a version lacks it.
 
@@ -426,20 +442,7 @@ class Edit(NamedTuple):
     part "whole" is all of something that is added or removed.
     """
 
-    part: Literal[
-        "whole",
-        "name",
-        "decorator",
-        "modifier",
-        "type",
-        "value",
-        "parameter",
-        "default",
-        "returns",
-        "throws",
-        "base",
-        "order",
-    ]
+    part: Part
     old: str | None
     new: str | None
     within: str = ""

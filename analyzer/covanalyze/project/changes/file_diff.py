@@ -1,5 +1,6 @@
 """In a worker: one file beside its old version."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from covanalyze.base.settings import Settings
@@ -7,11 +8,12 @@ from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile
+from covanalyze.project.changes.dead_code import with_old_dead_code
 from covanalyze.project.changes.history import Past
 from covanalyze.project.changes.versions import Version, changes, read_version
 from covanalyze.project.common.workers import describe_crash
 from covanalyze.suite.compare.comparing import Written, compare
-from covanalyze.suite.results import Comparison, FunctionChange
+from covanalyze.suite.results import Comparison, FunctionChange, FunctionReport
 
 
 class FileDiff:
@@ -40,3 +42,14 @@ class FileDiff:
         except Exception as error:
             comparison = Comparison("unknown", cause=Cause("unmodelled", describe_crash(error)))
         return replace(change, comparison=comparison)
+
+    def with_old_dead_code(
+        self, function: Function, report: FunctionReport, options: Options
+    ) -> FunctionReport:
+        before = self.changes[function][1]
+        if self.old and before:
+            with suppress(Exception):  # its dead code then counts as new
+                return with_old_dead_code(
+                    report, self.old.language, self.old.source, before, options
+                )
+        return report

@@ -57,7 +57,7 @@ class DifferenceWording:
             old, new = each.old, each.new
             found = [
                 *self._ending(old, new),
-                *self._calls(old.calls, new.calls),
+                *self._calls(*([*map(_without_receiver, it.calls)] for it in (old, new))),
                 *self._writes(dict(old.changes), dict(new.changes)),
                 *self._printed(old.printed, new.printed),
             ]
@@ -179,7 +179,7 @@ class DifferenceWording:
         conditions, stubs = [], []
         for name in kept:
             value = values[name] if said is None else abridged(values[name])
-            phrase = given_sentence(Phrasebook(say.lang), name, value)
+            phrase = given_sentence(say, _without_receiver(name) if "(" in name else name, value)
             if name in inputs or len(phrase.pieces) == 1:
                 conditions.append(code(f"{name} = {value}"))
             else:
@@ -230,6 +230,11 @@ class DifferenceWording:
             return list(values)
         best = sorted(values, key=weight, reverse=True)[:_MOST_CONDITIONS]
         return [name for name in values if name in best and weight(name)]
+
+
+def _without_receiver(call: str) -> str:
+    """`self.session.commit()` is `session.commit()`."""
+    return re.sub(r"^(self|this)\.(?=\w+\.)", "", call)
 
 
 def _callee(call: str) -> str:

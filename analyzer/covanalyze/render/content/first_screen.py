@@ -248,9 +248,9 @@ class FirstScreen:
         if not change or not change.same_body or change.uses:
             return False
         return any(
-            it.kind in ("function", "class") and f"{function.name}.".startswith(f"{it.name}.")
+            f"{function.name}.".startswith(f"{it.name}.") or it.name.startswith(f"{function.name}.")
             for it in self.report.code_changes
-            if it.file == function.file
+            if it.file == function.file and it.kind in ("function", "class")
         )
 
     def _unknown(self) -> Group:

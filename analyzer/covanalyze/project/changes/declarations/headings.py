@@ -1,0 +1,106 @@
+"""How two versions of one declaration differ, apart from its body and its members."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tree_sitter import Node
+
+from covanalyze.base.excerpts import around_difference
+from covanalyze.project.changes.declarations.code import fingerprint, shown
+from covanalyze.project.changes.declarations.expressions import edits
+from covanalyze.project.changes.declarations.model import Declaration
+from covanalyze.project.changes.declarations.pairing import by_keys, with_replacement
+from covanalyze.suite.results import Edit, Part
+
+_ROOM_FOR_ORDER = 40
+
+
+def heading_edits(old: Declaration, new: Declaration) -> list[Edit]:
+    # Python applies decorators and searches bases in order. To Java, neither order matters.
+    is_python = new.node.type.endswith("_definition")
+    value: Part = "default" if new.kind in ("parameter", "function") else "value"
+    return [
+        *_listed("decorator", old.decorators, new.decorators),
+        *(_order(old.decorators, new.decorators) if is_python else ()),
+        *_modifiers(old.modifiers, new.modifiers),
+        *_as("type", edits(old.type_parameters, new.type_parameters)),
+        *_types("returns" if new.kind == "function" else "type", old.type, new.type),
+        *_as(value, edits(old.value, new.value)),
+        *_parameters(old.parameters, new.parameters),
+        *_listed("throws", old.throws, new.throws),
+        *_listed("base", old.bases, new.bases),
+        *(_order(old.bases, new.bases) if is_python else ()),
+    ]
+
+
+def reordered(old: Sequence[str], new: Sequence[str], within: str = "") -> Iterator[Edit]:
+    """If the names that both versions have do not stand in the same order."""
+    shared = set(old) & set(new)
+    was, now = (", ".join(dict.fromkeys(it for it in own if it in shared)) for own in (old, new))
+    if was != now:
+        yield Edit("order", *around_difference(was, now, _ROOM_FOR_ORDER), within)
+
+
+def _as(part: Part, found: list[Edit]) -> Iterator[Edit]:
+    return (edit._replace(part=part) if edit.part == "value" else edit for edit in found)
+
+
+def _types(part: Part, old: Node | None, new: Node | None) -> Iterator[Edit]:
+    """A constraint inside a type, as in `Annotated[int, Field(gt=0)]`, is shown as any other."""
+    for edit in edits(old, new):
+        is_constraint = re.match(r"\w+ ?=", edit.old or edit.new or "")
+        yield from [edit] if is_constraint else _as(part, [edit])
+
+
+def _head(node: Node) -> str:
+    """A decorator or type without its arguments."""
+    return re.split(r"[(\[<=]", shown(node), maxsplit=1)[0].strip()
+
+
+def _listed(part: Part, old: Sequence[Node], new: Sequence[Node]) -> Iterator[Edit]:
+    pairs = by_keys(old, new, fingerprint, _head)
+    pairs = pairs if part == "decorator" else with_replacement(pairs)
+    for was, now in sorted(pairs, key=lambda pair: pair[1] is not None):
+        found = edits(was, now)
+        if was and now and part == "decorator":
+            head = _head(now)
+            found = [it if _is_whole(it, head) else _inside(it, head) for it in found]
+        yield from _as(part, found)
+
+
+def _is_whole(edit: Edit, head: str) -> bool:
+    return (edit.old or "").startswith(head) and (edit.new or "").startswith(head)
+
+
+def _inside(edit: Edit, holder: str) -> Edit:
+    return edit._replace(within=" › ".join(filter(None, [holder, edit.within])))
+
+
+def _order(old: Sequence[Node], new: Sequence[Node]) -> Iterator[Edit]:
+    return reordered(list(map(_head, old)), list(map(_head, new)))
+
+
+def _modifiers(old: Sequence[str], new: Sequence[str]) -> Iterator[Edit]:
+    was, now = (
+        " ".join(it for it in own if it not in other) for own, other in [(old, new), (new, old)]
+    )
+    if was or now:
+        yield Edit("modifier", was or None, now or None)
+
+
+def _parameters(old: Sequence[Declaration], new: Sequence[Declaration]) -> Iterator[Edit]:
+    names = {it.name for it in old} & {it.name for it in new}
+
+    def place(each: Declaration) -> object:
+        """One that is gone, and a new one in its position, are one parameter with a new name."""
+        own = old if each in old else new
+        return (own.index(each), fingerprint(each.type)) if each.name not in names else each
+
+    for was, now in by_keys(old, new, lambda it: it.name, place):
+        if was is None or now is None:
+            yield Edit("parameter", was.text if was else None, now.text if now else None)
+            continue
+        if was.name != now.name:
+            yield Edit("parameter", was.name, now.name)
+        yield from (_inside(edit, now.name) for edit in heading_edits(was, now))
+    yield from reordered([it.name for it in old], [it.name for it in new])

@@ -1,0 +1,169 @@
+"""The declarations of a Python file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from tree_sitter import Node
+
+from covanalyze.project.changes.declarations.code import is_filler, shown
+from covanalyze.project.changes.declarations.model import Declaration, Imports, Outline, line_of
+from covanalyze.project.common.syntax import children, descendants, field_text, text_of
+
+_Assigned = Literal["variable", "field", "member"]
+
+_IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
+_DEFINITIONS = ("function_definition", "class_definition", "decorated_definition")
+_ENUM = re.compile(r"(Enum|Flag|Choices)$")
+# Their constructors take the fields by position.
+_RECORD = re.compile(r"\b(dataclass|NamedTuple|define|frozen|attr\.s|Struct)\b")
+# These declare routes and their dependencies, even inside a function.
+_ROUTING = re.compile(r"\b(APIRouter|FastAPI|include_router|add_api_route|add_middleware)$")
+
+
+def outline(root: Node) -> Outline:
+    imports, statements = Imports(), []
+    for statement in children(root):
+        inner = _for_type_checkers(statement) or [statement]
+        for each in inner:
+            if each.type in _IMPORTS:
+                _read_import(each, imports)
+            else:
+                statements.append(each)
+    used = (it for each in statements for it in descendants(each) if it.type == "identifier")
+    return Outline(list(_block(statements, "variable")), imports, frozenset(map(text_of, used)))
+
+
+def _for_type_checkers(statement: Node) -> list[Node]:
+    """The statements of an `if TYPE_CHECKING:` that has no `else`."""
+    block = statement.child_by_field_name("consequence")
+    is_plain = block and not statement.child_by_field_name("alternative")
+    is_guard = is_plain and field_text(statement, "condition").endswith("TYPE_CHECKING")
+    return children(block) if block and is_guard else []
+
+
+def _read_import(statement: Node, imports: Imports) -> None:
+    module = field_text(statement, "module_name")
+    module = "__future__" if statement.type == "future_import_statement" else module
+    prefix = module + "." * bool(module.strip("."))
+    for each in statement.children_by_field_name("name"):
+        target = field_text(each, "name") or text_of(each)
+        imports.add(field_text(each, "alias") or target, prefix + target, each)
+    if any(each.type == "wildcard_import" for each in children(statement)):
+        imports.add(f"{prefix}*", f"{prefix}*", statement)
+
+
+def _block(statements: Sequence[Node], assigned: _Assigned) -> Iterator[Declaration]:
+    """`assigned` is the kind of what an assignment declares there."""
+    for statement in statements:
+        if statement.type in _DEFINITIONS:
+            yield _definition(statement)
+        elif not is_filler(statement):
+            inner = list(_definitions_in(statement))
+            yield _simple(statement, assigned) or _statement(statement, inner)
+            yield from map(_definition, inner)
+
+
+def _statement(node: Node, definitions: Sequence[Node]) -> Declaration:
+    return Declaration(
+        "statement",
+        "",
+        node,
+        shown(node),
+        line_of(node),
+        value=node,
+        skipped=frozenset(definitions),
+    )
+
+
+def _definitions_in(statement: Node) -> Iterator[Node]:
+    """Those under an `if`, a `try` or the like, but not those inside one another."""
+    stack = children(statement)[::-1]
+    while stack:
+        node = stack.pop()
+        if node.type in _DEFINITIONS:
+            yield node
+        else:
+            stack += children(node)[::-1]
+
+
+def _simple(statement: Node, assigned: _Assigned) -> Declaration | None:
+    """An assignment or a call."""
+    if statement.type != "expression_statement" or len(children(statement)) != 1:
+        return None
+    node = children(statement)[0]
+    if node.type == "call":
+        return _call(node)
+    target = node.child_by_field_name("left")
+    if node.type != "assignment" or target is None:
+        return None
+    return Declaration(
+        assigned,
+        shown(target),
+        node,
+        shown(node),
+        line_of(node),
+        type=node.child_by_field_name("type"),
+        value=node.child_by_field_name("right"),
+    )
+
+
+def _call(node: Node) -> Declaration:
+    """A call is known by its callee and its first argument: `app.include_router(orders, …)`."""
+    callee = shown(children(node)[0])
+    arguments = children(children(node)[-1])
+    first = shown(arguments[0]) if arguments else ""
+    is_name = re.fullmatch(r"""[\w.]+|(['"])[^'"]{0,30}\1""", first)
+    name = f"{callee}({first})".replace("'", '"') if is_name else callee
+    return Declaration("call", name, node, shown(node), line_of(node), value=node)
+
+
+def _definition(whole: Node) -> Declaration:
+    node = whole.child_by_field_name("definition") or whole
+    body = node.child_by_field_name("body")
+    found = Declaration(
+        "class" if node.type == "class_definition" else "function",
+        field_text(node, "name"),
+        whole,
+        shown(node, until=body).removesuffix(":"),
+        line_of(node),
+        decorators=[each for each in children(whole) if each.type == "decorator"],
+        type_parameters=node.child_by_field_name("type_parameters"),
+    )
+    assert body is not None
+    if found.kind == "class":
+        bases = node.child_by_field_name("superclasses")
+        found.bases = children(bases) if bases else ()
+        is_enum = any(_ENUM.search(text_of(base)) for base in found.bases)
+        marks = " ".join(map(text_of, [*found.bases, *found.decorators]))
+        found.is_ordered = is_enum or bool(_RECORD.search(marks))
+        found.members = list(_block(children(body), "member" if is_enum else "field"))
+        return found
+    parameters = node.child_by_field_name("parameters")
+    found.parameters = list(map(_parameter, children(parameters))) if parameters else ()
+    found.modifiers = ["async"] * (node.children[0].type == "async")
+    found.type, found.body = node.child_by_field_name("return_type"), body
+    inner = list(map(_definition, _definitions_in(body)))
+    found.skipped = frozenset(node for each in inner for node in (*each.decorators, *each.skipped))
+    calls = (each for each in descendants(body) if each.type == "call")
+    routing = [
+        _call(each)
+        for each in calls
+        if _ROUTING.search(field_text(each, "function"))
+        if not any(it.node.start_byte <= each.start_byte < it.node.end_byte for it in inner)
+    ]
+    found.members = [*inner, *routing]
+    return found
+
+
+def _parameter(node: Node) -> Declaration:
+    named = children(node)[0] if node.type == "typed_parameter" else node
+    return Declaration(
+        "parameter",
+        field_text(node, "name") or shown(named),
+        node,
+        shown(node),
+        line_of(node),
+        type=node.child_by_field_name("type"),
+        value=node.child_by_field_name("value"),
+    )
