@@ -121,5 +121,6 @@ def test_a_guard_is_still_proved_and_reported_but_fails_no_check(criterion, tmp_
     assert "Accepted: the code itself says that it cannot be reached." in result.stdout
     assert "Dead code" not in result.stdout
     log = json.loads(run(criterion, source, "--format", "sarif").stdout)
-    assert len(log["runs"][0]["results"]) >= 2
-    assert all(each["suppressions"][0]["justification"] for each in log["runs"][0]["results"])
+    notes = log["runs"][0]["invocations"][0]["toolExecutionNotifications"]
+    assert log["runs"][0]["results"] == []
+    assert len([each for each in notes if each.get("properties", {}).get("justification")]) >= 2

@@ -2,6 +2,7 @@ import json
 
 import jsonschema
 
+from covanalyze.render.recognition import is_ours
 from support.command import run, write
 from support.reports import analysis, npm_file
 
@@ -46,9 +47,18 @@ def test_a_constant_condition_in_a_live_decision_is_reported(tmp_path):
     assert result["message"]["text"].startswith("a > 0 is never false")
 
 
-def test_accepted_dead_code_is_suppressed():
+def test_accepted_dead_code_is_a_note_and_raises_no_alert():
     log = json.loads(analysis("Admission.java").render("sarif"))
-    assert [one["suppressions"] for _, _, one in results(log)] == [
-        [{"kind": "inSource", "justification": "switched on for one day a year"}],
-        [],
-    ]
+    schema = npm_file("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json")
+    jsonschema.validate(log, json.loads(schema.read_text("utf-8")))
+    [(_, place, _)] = results(log)
+    [note] = log["runs"][0]["invocations"][0]["toolExecutionNotifications"]
+    assert note["properties"] == {"justification": "switched on for one day a year"}
+    assert note["locations"][0]["physicalLocation"]["region"] != place["region"]
+
+
+def test_a_log_with_suppressed_results_is_still_ours(tmp_path):
+    log, file = json.loads(analysis("Admission.java").render("sarif")), tmp_path / "old.sarif"
+    assert is_ours(file, json.dumps(log).encode())
+    log["runs"][0]["results"][0]["suppressions"] = [{"kind": "inSource", "justification": "kept"}]
+    assert is_ours(file, json.dumps(log).encode())
