@@ -40,6 +40,21 @@ def rules_in(folder: Path, name: str | Path = ".gitignore") -> list[Rules]:
     return [rules(folder, text.splitlines(), str(name))]
 
 
+def _local_rules(root: Path) -> list[Rules]:
+    """Those of `info/exclude`. In a submodule or a linked worktree, `.git` is a file that names
+    git's folder, and a worktree's folder names the one that it shares with the others."""
+
+    def named_in(file: Path, prefix: bytes = b"") -> Path:
+        return file.parent / os.fsdecode(read_bytes(file).strip().removeprefix(prefix))
+
+    folder = root / ".git"
+    if os.path.isfile(folder):
+        folder = named_in(folder, b"gitdir: ")
+    if os.path.isfile(folder / "commondir"):
+        folder = named_in(folder / "commondir")
+    return rules_in(root, folder / "info" / "exclude")
+
+
 def repository_of(folder: Path) -> Path | None:
     return next((one for one in (folder, *folder.parents) if os.path.exists(one / ".git")), None)
 
@@ -50,7 +65,7 @@ def rules_above(folder: Path) -> list[Rules]:
     if root is None:
         return []
     above = [one for one in reversed(folder.parents) if one.is_relative_to(root)]
-    return rules_in(root, ".git/info/exclude") + [each for one in above for each in rules_in(one)]
+    return _local_rules(root) + [each for one in above for each in rules_in(one)]
 
 
 def hides(layer: Rules, folder: Path) -> bool:
@@ -78,7 +93,7 @@ class PrivateFiles:
         """The rules for what lies directly in the folder. A `.gitignore` counts even with no
         repository around it, as in an unpacked archive."""
         if os.path.exists(folder / ".git"):
-            return rules_in(folder, ".git/info/exclude") + rules_in(folder)
+            return _local_rules(folder) + rules_in(folder)
         return (self._rules(folder.parent) if folder.parent != folder else []) + rules_in(folder)
 
     def _outermost_ignored(self, path: Path) -> Path | None:

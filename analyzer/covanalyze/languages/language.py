@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
+from covanalyze.base.source_files import language_of
 from covanalyze.ir.data import Datum, Given, Inputs, Outcome, StubCall
 from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Expr
@@ -17,9 +18,6 @@ from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import Type
 from covanalyze.symbolic.machine import Machine, Semantics
 from covanalyze.symbolic.values import Value
-
-_BY_SUFFIX = {".py": "python", ".java": "java"}
-SUFFIXES = tuple(_BY_SUFFIX)
 
 
 @dataclass
@@ -223,9 +221,9 @@ class Language(Semantics, Protocol):
 
 
 def language_name(path: Path) -> str:
-    if path.suffix.lower() not in _BY_SUFFIX:
+    if (name := language_of(path)) is None:
         raise InputError("not a Python (.py) or Java (.java) source file", str(path))
-    return _BY_SUFFIX[path.suffix.lower()]
+    return name
 
 
 def open_language(name: str, settings: Settings | None = None) -> Language:

@@ -48,7 +48,8 @@ def analyze(
     progress: Watcher | None = None,
 ) -> Report:
     """Analyse every function in scope. What cannot be read or analysed is among the errors."""
-    files, errors = find_sources(scope.paths, scope.exclude, scope.exclude_base)
+    is_review = scope.diff is not None
+    files, errors = find_sources(scope.paths, scope.exclude, scope.exclude_base, scripts=is_review)
     outputs = {each.resolve() for each in scope.outputs}
     files = [file for file in files if file.resolve() not in outputs]
     if step is None:
@@ -60,6 +61,7 @@ def analyze(
     if len(files) > 1:
         _load_solver()
     removed: tuple[tuple[str, str], ...] = ()
+    of_history: list[Notice] = []
     with ExitStack() as stack:
         # This process owns the folder, since a worker may be killed before it can clean up.
         scratch = stack.enter_context(scratch_folder()) if scope.run else None
@@ -72,6 +74,7 @@ def analyze(
             code_changes = survey(history.changed_files, scope)
             batches = [replace(b, past=past) for b in batches if (past := history.past(b.path))]
             files, removed = [batch.path for batch in batches], tuple(history.removed)
+            of_history = history.sources.notices
         tally = _Tally(deque(batches), progress)
         messages = run_jobs(tally.waiting, scope.jobs, tally.show)
         for batch, message in stack.enter_context(closing(messages)):
@@ -96,7 +99,7 @@ def analyze(
         errors += _unused_assumptions(options.assume, functions)
     distinct = {str(error): error for error in errors}
     found = tuple(functions), tuple(distinct.values())
-    notices = _first_of_each(tally.notices)
+    notices = _first_of_each([*of_history, *tally.notices])
     report = Report(options, *found, sources, scope.diff, removed, scope.encoding, notices=notices)
     return (
         report if scope.diff is None else with_code_changes(report, code_changes, scope.functions)

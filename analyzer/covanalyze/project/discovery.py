@@ -7,7 +7,8 @@ from pathlib import Path
 from covanalyze.base import gitignore
 from covanalyze.base.errors import InputError
 from covanalyze.base.gitignore import Rules
-from covanalyze.languages.language import SUFFIXES, language_name
+from covanalyze.base.source_files import SUFFIXES, language_of
+from covanalyze.languages.language import language_name
 
 _BUILD_FILES = (
     "pom.xml",
@@ -20,15 +21,19 @@ _SIGNS_OF_A_MODULE = frozenset([*_BUILD_FILES, "src"])
 
 
 def find_sources(
-    paths: Iterable[Path], exclude: Sequence[str] | None = None, base: Path | None = None
+    paths: Iterable[Path],
+    exclude: Sequence[str] | None = None,
+    base: Path | None = None,
+    scripts: bool = False,
 ) -> tuple[list[Path], list[InputError]]:
     """Each file once, in the order named; a folder's files in name order.
 
     A file that is named is taken even if git ignores it, but not if `exclude` matches it.
     Any `exclude`, even an empty one, also leaves out the tests and the outputs of a Java build,
-    unless their folder is named.
+    unless their folder is named. A folder gives its `.py` and `.java` files, and with `scripts`
+    also Python under other names.
     """
-    walk = _Walk(exclude, base or Path.cwd())
+    walk = _Walk(exclude, base or Path.cwd(), scripts)
     found: dict[str, Path] = {}
     for path in paths:
         try:
@@ -44,8 +49,9 @@ def _has_build_file(folder: Path) -> bool:
 
 
 class _Walk:
-    def __init__(self, exclude: Sequence[str] | None, base: Path) -> None:
+    def __init__(self, exclude: Sequence[str] | None, base: Path, scripts: bool) -> None:
         self.base = base
+        self.scripts = scripts
         self.errors: list[InputError] = []
         self.exclude = exclude
         # The folders in which the Java modules met so far keep their tests and outputs.
@@ -79,6 +85,9 @@ class _Walk:
             raise InputError("no .py or .java file here that is not ignored or excluded", str(path))
         yield from files
 
+    def is_source(self, file: Path) -> bool:
+        return bool(language_of(file)) if self.scripts else file.suffix.lower() in SUFFIXES
+
     def note_module(self, folder: Path) -> None:
         if self.exclude is not None and any(map(_has_build_file, (folder, *folder.parents))):
             # Imported late, so that a Python project does not wait for it.
@@ -100,7 +109,7 @@ class _Walk:
             self.note_module(absolute)
         for entry in entries:
             inner, is_folder = absolute / entry.name, entry.is_dir(follow_symlinks=False)
-            if entry.name.startswith(".") or not (is_folder or inner.suffix.lower() in SUFFIXES):
+            if entry.name.startswith(".") or not (is_folder or self.is_source(inner)):
                 continue
             if inner in self.not_product:
                 continue

@@ -95,7 +95,8 @@ class History:
         """None for a file that has not changed and names nothing that has."""
         file = path.resolve()
         text = rough_text(file, self.scope.encoding)
-        names = frozenset(n for n in self.names if n.file.suffix == file.suffix and n.name in text)
+        own = (n for n in self.names if (n.file.suffix == ".java") == (file.suffix == ".java"))
+        names = frozenset(n for n in own if n.name in text)
         if file in self.old:
             return Past(self.old[file], names)
         return Past(self.sources.unchanged(file), names) if names or self.scope.functions else None

@@ -44,7 +44,7 @@ def project_root(sources: Sequence[Path]) -> Path:
         root = root.parent
     if here.is_relative_to(root):
         return root
-    return here if root.is_relative_to(here) or sources[0].suffix.lower() == ".py" else root
+    return here if root.is_relative_to(here) or sources[0].suffix.lower() != ".java" else root
 
 
 def _unshare(link: Path) -> None:

@@ -50,6 +50,7 @@ def test_an_entry_that_does_not_exist_is_one_error(computer):
 def test_an_old_version_has_todays_jars_and_its_own_siblings(computer, tmp_path):
     copy = tmp_path / "old" / computer.project.name
     write(copy, {f"{root}/p/A.java": "" for root in (APP, "core/src/main/java")})
+    (copy / ".git").mkdir()
     computer.sources("core/target/generated-sources/api")
     found = dependencies_of(copy / APP, Settings(original=computer.project / APP / "p/A.java"))
     generated = computer.project / "core/target/generated-sources/api"

@@ -49,10 +49,15 @@ def with_import_plan(script: PythonScript, modules: Collection[Module]) -> Pytho
         needed.setdefault(settings.root, []).append(settings.name.partition(".")[0])
     roots = (root for root, names in needed.items() if not _is_importable(tested, root, names))
     refused = next((each for each in plans if each.refused), None)
+    skipped = refused.refused if refused else None
+    reason = SkipReason(*refused.refusal) if refused and refused.refusal else None
+    if tested.is_script:
+        skipped = f"{tested.path.name} is a script, which a test cannot import"
+        reason = SkipReason("script", tested.path.name)
     return replace(
         script,
-        skipped=refused.refused if refused else None,
-        skip_reason=SkipReason(*refused.refusal) if refused and refused.refusal else None,
+        skipped=skipped,
+        skip_reason=reason,
         import_stubs=tuple(sorted({name for each in plans for name in each.stubs})),
         modules=local,
         is_imported_first=plans[0].has_circle,

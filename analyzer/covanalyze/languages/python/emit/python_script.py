@@ -36,10 +36,11 @@ class SkipReason(NamedTuple):
     """`skipped` in parts and without its line, for any language. `subject` is a module or a method.
 
     The import of the module is too `deep` to follow, `calls` the `detail`, or needs that package,
-    which is `missing` or `unreadable`. The method may be `deleted` on import.
+    which is `missing` or `unreadable`. The method may be `deleted` on import. A `script` cannot
+    be imported at all.
     """
 
-    kind: Literal["deep", "calls", "missing", "unreadable", "deleted"]
+    kind: Literal["deep", "calls", "missing", "unreadable", "deleted", "script"]
     subject: str
     detail: str = ""
 

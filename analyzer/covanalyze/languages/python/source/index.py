@@ -20,7 +20,7 @@ from covanalyze.languages.python.syntax.words import words
 PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 # Past this many files and folders the index is incomplete, and says so.
 MOST_ENTRIES = 500_000
-_SUFFIXES = (".py", ".pyw", ".wsgi", ".ipynb")
+_SUFFIXES = (".py", ".pyt", ".pyw", ".tac", ".wsgi", ".ipynb")
 INSTALLED = words("site-packages dist-packages")
 _NOT_THE_PROJECT = INSTALLED | words(".git .hg .svn .mypy_cache __pycache__ node_modules")
 _STANDALONE_MARKER = ".covanalyze-standalone"

@@ -62,6 +62,11 @@ class Module(SourceText, Analyzed):
         self.project, self.path, self.root = project, path, root
         self.is_package = path.stem == "__init__"
         parts = path.relative_to(root).with_suffix("").parts
+        # A script, such as `bin/shop` or `shop.wsgi`, which no import can name. It gets a name of
+        # its own, since it often imports a namesake.
+        self.is_script = path.suffix.lower() not in (".py", ".pyi")
+        if self.is_script:
+            parts = (*parts[:-1], re.sub(r"\W", "_", f"{path.stem}_script"))
         self.name = ".".join(parts[:-1] if self.is_package else parts)
         self.tree, self.broken = parsing.parse_leniently(self.data)
         # A `.pyi` file: its functions and classes have signatures, but cannot be followed.

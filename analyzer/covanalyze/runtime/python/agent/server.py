@@ -10,6 +10,8 @@ import atexit
 import contextlib
 import gc
 import importlib
+import importlib.machinery
+import importlib.util
 import io
 import json
 import opcode
@@ -261,10 +263,28 @@ def _import(name: str, path: str) -> types.ModuleType:
     module = sys.modules.get(name)
     if module is not None and not _same_file(module, path):
         del sys.modules[name]  # the user's module has the name of one that this server uses
+    if name not in sys.modules and not path.lower().endswith(".py"):
+        _load_script(name, path)
     module = importlib.import_module(name)
     if not _same_file(module, path):
         raise ImportError(f"the name {name} belongs to {module!r}")
     return module
+
+
+def _load_script(name: str, path: str) -> None:
+    """An import finds only `.py` files."""
+    loader = importlib.machinery.SourceFileLoader(name, path)
+    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    package, _, last = name.rpartition(".")
+    if package:
+        setattr(importlib.import_module(package), last, module)
 
 
 def _same_file(module: types.ModuleType, path: str) -> bool:

@@ -26,10 +26,16 @@ class Copy:
 def copy_around(root: Path, original: Path) -> Copy | None:
     """`root` is a source root, and `original` the working tree's version of a file in it."""
     original = Path(os.path.realpath(original))
-    tree = next((each for each in original.parents if os.path.exists(each / ".git")), None)
-    if tree is None or original.is_relative_to(root):
+    if original.is_relative_to(root):
         return None
-    # A module may be named as its repository is, so the outermost folder is tried first.
-    copies = [Copy(it, tree) for it in reversed((root, *root.parents)) if it.name == tree.name]
+    # Both have a `.git` at the top, and in each submodule. A build may span those, so the outermost
+    # pair is tried first.
+    trees, tops = _repositories(original), _repositories(root / "_")
+    copies = [Copy(top, tree) for top in tops for tree in trees if top.name == tree.name]
+    copies = [each for each in copies if each.top != each.working_tree]
     fitting = (each for each in copies if os.path.isdir(each.in_working_tree(root)))
     return next(fitting, copies[0] if copies else None)
+
+
+def _repositories(file: Path) -> list[Path]:
+    return [each for each in reversed(file.parents) if os.path.exists(each / ".git")]
