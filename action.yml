@@ -1,5 +1,5 @@
 name: covanalyze
-description: Writes test cases, dead code and changes of behaviour to the job's step summary.
+description: Writes test cases, dead code and changes of behaviour to the step summary or a comment.
 branding:
   icon: git-branch
   color: green
@@ -13,9 +13,10 @@ inputs:
     default: branch
   diff:
     description: >-
-      Report only what changed since this revision. In a pull request it defaults to the base;
-      an empty value reports every function.
-    default: ${{ github.event.pull_request.base.sha }}
+      Report only what changed since this revision, such as main..., origin/main or a SHA.
+      pull-request stands for the base of a pull request or a merge queue, and reports every function
+      on other events. event also reports what a push changed. An empty value reports every function.
+    default: pull-request
   fail-on:
     description: dead, unknown or dead,unknown. By default no finding fails the step.
     default: ""
@@ -25,6 +26,22 @@ inputs:
   arguments:
     description: Further arguments, one on each line, such as --timeout=20.
     default: ""
+  comment:
+    description: >-
+      true keeps one comment on the pull request up to date. It needs the permission
+      "pull-requests: write"; without that, the report is in the step summary alone.
+    default: "false"
+  comment-key:
+    description: >-
+      Uses of the Action that have the same key share a comment. By default each workflow, job, matrix
+      entry and set of inputs has its own.
+    default: ""
+  token:
+    description: The token that writes the comment.
+    default: ${{ github.token }}
+  comment-author:
+    description: The account as which a GitHub App's token writes, such as my-app[bot].
+    default: github-actions[bot]
 
 outputs:
   report:
@@ -43,8 +60,9 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+      # -P keeps Python from importing the checkout's files, which a pull request's author wrote.
       run: |
-        "$PYTHON" -m venv "$RUNNER_TEMP/covanalyze"
+        "$PYTHON" -P -m venv "$RUNNER_TEMP/covanalyze"
         "$RUNNER_TEMP/covanalyze/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
     - id: report
       name: Write the report
@@ -57,26 +75,20 @@ runs:
         FAIL_ON: ${{ inputs.fail-on }}
         REPORT_LANG: ${{ inputs.lang }}
         ARGUMENTS: ${{ inputs.arguments }}
+        COMMENT: ${{ inputs.comment }}
+        COMMENT_KEY: ${{ inputs.comment-key }}
+        MATRIX: ${{ toJSON(matrix) }}
       run: |
-        report="$(mktemp -d "$RUNNER_TEMP/covanalyze-XXXXXX")/report.md"
-        command=("$RUNNER_TEMP/covanalyze/bin/covanalyze" "$CRITERION" -o "$report" --max-bytes 1048576)
-        if [ -n "$DIFF" ]; then
-          # The default checkout holds one commit only.
-          if ! git cat-file -e "${DIFF%...}^{commit}" 2>/dev/null; then
-            git fetch --quiet --depth=1 --end-of-options origin "$DIFF"
-            DIFF="$(git rev-parse --short FETCH_HEAD)"
-          fi
-          command+=("--diff=$DIFF")
-        fi
-        [ -z "$FAIL_ON" ] || command+=("--fail-on=$FAIL_ON")
-        [ -z "$REPORT_LANG" ] || command+=("--lang=$REPORT_LANG")
-        while IFS= read -r line; do [ -z "$line" ] || command+=("$line"); done <<< "$ARGUMENTS"
-        command+=(--)
-        while IFS= read -r line; do [ -z "$line" ] || command+=("$line"); done <<< "$PATHS"
-        status=0
-        "${command[@]}" || status=$?
-        if [ -f "$report" ]; then
-          cat "$report" >> "$GITHUB_STEP_SUMMARY"
-          echo "report=$report" >> "$GITHUB_OUTPUT"
-        fi
-        exit "$status"
+        "$RUNNER_TEMP/covanalyze/bin/python" -P -m covanalyze.cli.action report
+    - name: Comment on the pull request
+      # Also after a failed check, which is when the comment is most wanted.
+      if: ${{ !cancelled() && steps.report.outputs.comment-key != '' }}
+      shell: bash
+      env:
+        TOKEN: ${{ inputs.token }}
+        COMMENT_AUTHOR: ${{ inputs.comment-author }}
+        COMMENT_KEY: ${{ steps.report.outputs.comment-key }}
+        REPORT: ${{ steps.report.outputs.report }}
+        REPORT_LANG: ${{ steps.report.outputs.lang }}
+      run: |
+        "$RUNNER_TEMP/covanalyze/bin/python" -P -m covanalyze.cli.action comment
