@@ -425,6 +425,7 @@ Part = Literal[
     "decorator",
     "modifier",
     "type",
+    "hint",
     "value",
     "parameter",
     "default",
@@ -439,7 +440,8 @@ class Edit(NamedTuple):
     """One part of a declaration or statement, as source text. None where a version lacks it.
 
     `within` says where the part stands: in which parameter, decorator or entry of a table. The
-    part "whole" is all of something that is added or removed.
+    part "whole" is all of something that is added or removed. A "hint" is a Python type that is
+    only spelt another way, or that is new where no framework is likely to read it.
     """
 
     part: Part

@@ -160,7 +160,7 @@ OUTSIDE = "code outside any function: "
         ),
         ("= 20", "= 50", "count: default 20 → 50 for size"),
         ("Depends(current)", "None", "count: default Depends(current) → None for user"),
-        ("def count(n: int,", "async def count(m: int,", "count: async added; parameter n → m"),
+        ("def count(n: int,", "async def count(m: int,", "count: parameter n → m; async added"),
         ("n: int, size", "n: int, *, size", "count: parameter * added"),
         ("    @staff_only\n", "", "create_app.index: @staff_only removed"),
         ("shop.money", "shop.legacy", "imports differ: shop.money.round_up → shop.legacy.round_up"),
@@ -287,3 +287,21 @@ def test_a_new_or_deleted_file_is_one_change():
     assert said(None, "LIMIT = 1\nsetup()\n") == "file added"
     assert said("LIMIT = 1\n", None) == "file removed"
     assert said(None, '"""A package."""\n') == ""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "part"),
+    [
+        ("def f(a: Optional[List['X']]): ...", "def f(a: None | list[X]): ...", "hint"),
+        ("def f(a: t.Union[int, str, None]): ...", "def f(a: int | str | None): ...", "hint"),
+        ("def f(a): ...", "def f(a: int): ...", "hint"),
+        ("@app.get\ndef f(a): ...", "@app.get\ndef f(a: int): ...", "type"),
+        ("class C:\n a = 1", "class C:\n a: int = 1", "type"),
+        ("def f(a: int | str): ...", "def f(a: str | int): ...", "type"),
+        ("def f(a: Literal['List']): ...", "def f(a: Literal['list']): ...", "type"),
+        ("def f(a: Optional[int]): ...", "def f(a: int): ...", "type"),
+    ],
+)
+def test_a_type_that_means_what_it_did_is_only_a_hint(old, new, part):
+    (found,) = file_changes(Text(Path("m.py"), old), Text(Path("m.py"), new), "m.py", "python")
+    assert [edit.part for edit in found.change.edits] == [part]

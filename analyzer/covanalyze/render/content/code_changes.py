@@ -10,14 +10,25 @@ LONGEST_TEXT = 90
 
 def describe_change(change: CodeChange, say: Phrasebook, whole: bool = False) -> Phrase:
     """`say` is the catalogue "review"."""
-    edits = [_edit(edit, say, None if whole else LONGEST_TEXT) for edit in change.edits]
-    text = say.clauses(edits) if whole else say.some(edits, MOST_EDITS - 1)
-    if not change.is_declaration:
-        text = say(f"change_{change.kind}", text=text)
-    name = change.name
-    if change.is_declaration and (change.is_added or change.is_removed):
-        name = name.rpartition(".")[0] * (change.kind != "call")  # the text has the rest
+    name, text = subject_of(change), what_changed(change, say, whole)
     return say("about", subject=code(name), text=text) if name else text
+
+
+def subject_of(change: CodeChange) -> str:
+    """For something that is added or removed, its class, if its own text names it."""
+    owner, _, own = change.name.rpartition(".")
+    if change.is_declaration and (change.is_added or change.is_removed):
+        (edit,) = change.edits
+        return owner if own in (edit.old or edit.new or "")[: LONGEST_TEXT // 2] else change.name
+    return change.name
+
+
+def what_changed(change: CodeChange, say: Phrasebook, whole: bool = False) -> Phrase:
+    # What is changed or gone matters more than what is added, and a hint least.
+    ranked = sorted(change.edits, key=lambda edit: (edit.part == "hint", edit.old is None))
+    edits = [_edit(edit, say, None if whole else LONGEST_TEXT) for edit in ranked]
+    text = say.clauses(edits) if whole else say.some(edits, MOST_EDITS - 1)
+    return text if change.is_declaration else say(f"change_{change.kind}", text=text)
 
 
 def is_abridged(change: CodeChange) -> bool:

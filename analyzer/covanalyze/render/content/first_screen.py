@@ -7,7 +7,12 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code, words
-from covanalyze.render.content.code_changes import describe_change, is_abridged
+from covanalyze.render.content.code_changes import (
+    describe_change,
+    is_abridged,
+    subject_of,
+    what_changed,
+)
 from covanalyze.render.content.differences import DifferenceWording
 from covanalyze.render.content.effects import Effect, effects, is_named, verdict_of
 from covanalyze.render.content.findings import describe
@@ -232,15 +237,42 @@ class FirstScreen:
         said = self.say.clauses(notes)
         return self.say("noted", text=text, notes=said) if said else text
 
-    def _change(self, change: CodeChange, whole: bool) -> Entry:
-        text = describe_change(change, self.say, whole)
-        rank = 2 if change.is_added else 1 if change.is_removed else 0
-        return Entry(text, change.file, change.line, change.name, rank=rank)
+    def _change(self, change: CodeChange) -> Entry:
+        text = describe_change(change, self.say, whole=True)
+        return Entry(text, change.file, change.line, change.name)
+
+    def _change_lines(self, changes: Sequence[CodeChange]) -> list[Entry]:
+        """One edit that is made in several places takes one line."""
+        alike: dict[Phrase, list[CodeChange]] = {}
+        for change in changes:
+            alike.setdefault(what_changed(change, self.say), []).append(change)
+        lines = []
+        for text, (first, *others) in alike.items():
+            rank = 3 if first.is_added else 2 if first.is_removed else int(_is_retyped(first))
+            if others:
+                names = [subject_of(it) or self._files[it.file] for it in (first, *others)]
+                subject = self._names(names, _ROOM_FOR_CALLERS)
+                lines.append(Entry(self.say("about", subject=subject, text=text), rank=rank))
+            else:
+                line = self._change(first)._replace(
+                    text=describe_change(first, self.say), rank=rank
+                )
+                lines.append(line)
+        return lines
 
     def _declarations(self) -> Group:
         changes = [it for it in self.report.code_changes if it.is_declaration and not _is_whole(it)]
-        entries, lines = ([self._change(it, whole) for it in changes] for whole in (True, False))
-        return self._group("declarations", entries, lines, any(map(is_abridged, changes)))
+        edited = [
+            change._replace(edits=tuple(it for it in change.edits if it.part != "hint"))
+            for change in changes
+        ]
+        lines = self._change_lines([change for change in edited if change.edits])
+        if hinted := [change.name for change in edited if not change.edits]:
+            lines.append(
+                Entry(self.say("hints", names=self._names(hinted, _ROOM_FOR_CALLERS)), rank=4)
+            )
+        is_cut = edited != changes or len(lines) < len(changes) or any(map(is_abridged, changes))
+        return self._group("declarations", list(map(self._change, changes)), lines, is_cut)
 
     def _is_only_redeclared(self, function: FunctionReport) -> bool:
         """Whether all that has changed for it stands under the declarations."""
@@ -273,9 +305,10 @@ class FirstScreen:
             users.append(Entry(text, one.file, one.line, one.name))
         names = [entry.name for entry in users]
         together = [Entry(say("users_unknown", names=self._names(names)))] * bool(users)
-        lines = [*entries, *(self._change(it, False) for it in changes), *together]
-        entries += [*(self._change(it, True) for it in changes), *users]
-        return self._group("unknown", entries, lines, bool(users) or any(map(is_abridged, changes)))
+        lines = [*entries, *self._change_lines(changes), *together]
+        entries += [*map(self._change, changes), *users]
+        is_cut = bool(users) or len(lines) < len(entries) or any(map(is_abridged, changes))
+        return self._group("unknown", entries, lines, is_cut)
 
     def _shows_in_a_caller(self, change: CodeChange) -> bool:
         """For a function that has no report: whether it alone makes another behave differently."""
@@ -347,6 +380,11 @@ class FirstScreen:
 def _is_whole(change: CodeChange) -> bool:
     """Whether it is a class or file that is new or gone."""
     return change.kind in ("class", "file") and (change.is_added or change.is_removed)
+
+
+def _is_retyped(change: CodeChange) -> bool:
+    """A compiler or type checker sees to such a change, so a reviewer has less need to."""
+    return all(edit.part in ("type", "returns", "parameter", "throws") for edit in change.edits)
 
 
 def _fitting(names: Sequence[str], room: int) -> int:

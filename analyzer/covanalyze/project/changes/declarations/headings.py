@@ -8,25 +8,30 @@ from tree_sitter import Node
 from covanalyze.base.excerpts import around_difference
 from covanalyze.project.changes.declarations.code import fingerprint, shown
 from covanalyze.project.changes.declarations.expressions import edits
+from covanalyze.project.changes.declarations.hints import same_type
 from covanalyze.project.changes.declarations.model import Declaration
 from covanalyze.project.changes.declarations.pairing import by_keys, with_replacement
 from covanalyze.suite.results import Edit, Part
 
 _ROOM_FOR_ORDER = 40
+# These do not read the types of the function.
+_PLAIN_DECORATORS = ("@staticmethod", "@classmethod", "@property", "@abstractmethod")
 
 
-def heading_edits(old: Declaration, new: Declaration) -> list[Edit]:
+def heading_edits(old: Declaration, new: Declaration, is_decorated: bool = False) -> list[Edit]:
+    """For a parameter, `is_decorated` is said of its function."""
     # Python applies decorators and searches bases in order. To Java, neither order matters.
-    is_python = new.node.type.endswith("_definition")
+    is_python = new.language == "python"
+    is_decorated |= any(_head(it) not in _PLAIN_DECORATORS for it in new.decorators)
     value: Part = "default" if new.kind in ("parameter", "function") else "value"
     return [
         *_listed("decorator", old.decorators, new.decorators),
         *(_order(old.decorators, new.decorators) if is_python else ()),
         *_modifiers(old.modifiers, new.modifiers),
         *_as("type", edits(old.type_parameters, new.type_parameters)),
-        *_types("returns" if new.kind == "function" else "type", old.type, new.type),
+        *_types(old, new, is_decorated),
         *_as(value, edits(old.value, new.value)),
-        *_parameters(old.parameters, new.parameters),
+        *_parameters(old.parameters, new.parameters, is_decorated),
         *_listed("throws", old.throws, new.throws),
         *_listed("base", old.bases, new.bases),
         *(_order(old.bases, new.bases) if is_python else ()),
@@ -45,9 +50,14 @@ def _as(part: Part, found: list[Edit]) -> Iterator[Edit]:
     return (edit._replace(part=part) if edit.part == "value" else edit for edit in found)
 
 
-def _types(part: Part, old: Node | None, new: Node | None) -> Iterator[Edit]:
-    """A constraint inside a type, as in `Annotated[int, Field(gt=0)]`, is shown as any other."""
-    for edit in edits(old, new):
+def _types(old: Declaration, new: Declaration, is_decorated: bool) -> Iterator[Edit]:
+    part: Part = "returns" if new.kind == "function" else "type"
+    if new.language == "python" and new.type:
+        is_read = is_decorated or new.kind == "field"
+        if same_type(shown(old.type), shown(new.type)) if old.type else not is_read:
+            part = "hint"
+    for edit in edits(old.type, new.type):
+        # One inside a type, as in `Annotated[int, Field(gt=0)]`, is shown as any other.
         is_constraint = re.match(r"\w+ ?=", edit.old or edit.new or "")
         yield from [edit] if is_constraint else _as(part, [edit])
 
@@ -88,13 +98,18 @@ def _modifiers(old: Sequence[str], new: Sequence[str]) -> Iterator[Edit]:
         yield Edit("modifier", was or None, now or None)
 
 
-def _parameters(old: Sequence[Declaration], new: Sequence[Declaration]) -> Iterator[Edit]:
+def _parameters(
+    old: Sequence[Declaration], new: Sequence[Declaration], is_decorated: bool
+) -> Iterator[Edit]:
     names = {it.name for it in old} & {it.name for it in new}
 
     def place(each: Declaration) -> object:
         """One that is gone, and a new one in its position, are one parameter with a new name."""
         own = old if each in old else new
-        return (own.index(each), fingerprint(each.type)) if each.name not in names else each
+        type = fingerprint(each.type if each.language == "java" else None)
+        return (
+            (own.index(each), type) if each.name.isidentifier() and each.name not in names else each
+        )
 
     for was, now in by_keys(old, new, lambda it: it.name, place):
         if was is None or now is None:
@@ -102,5 +117,5 @@ def _parameters(old: Sequence[Declaration], new: Sequence[Declaration]) -> Itera
             continue
         if was.name != now.name:
             yield Edit("parameter", was.name, now.name)
-        yield from (_inside(edit, now.name) for edit in heading_edits(was, now))
+        yield from (_inside(edit, now.name) for edit in heading_edits(was, now, is_decorated))
     yield from reordered([it.name for it in old], [it.name for it in new])

@@ -1,5 +1,6 @@
 """The changes to a file's imports that may change what its other code does."""
 
+import re
 import sys
 from collections.abc import Iterator
 
@@ -12,8 +13,13 @@ def import_edits(old: Outline, new: Outline, language: str) -> Iterator[tuple[in
     before, after = old.imports.names, new.imports.names
     for name in before | after:
         was, now = before.get(name), after.get(name)
-        if was != now and ((was and now) or _matters(name, old, new, language)):
+        if _plain(was) != _plain(now) and ((was and now) or _matters(name, old, new, language)):
             yield new.imports.lines.get(name, 0), Edit("value", was, now)
+
+
+def _plain(target: str | None) -> str:
+    """These modules offer the same names."""
+    return re.sub(r"^(typing_extensions|collections\.abc)\.", "typing.", target or "")
 
 
 def _matters(name: str, old: Outline, new: Outline, language: str) -> bool:

@@ -60,7 +60,7 @@ def _declared(node: Node) -> Iterator[Declaration]:
         yield _method(node)
     elif node.type in ("field_declaration", "constant_declaration"):
         for each in node.children_by_field_name("declarator"):
-            found = Declaration("field", field_text(each, "name"), node, "", line_of(each))
+            found = Declaration("java", "field", field_text(each, "name"), node, "", line_of(each))
             found.type = node.child_by_field_name("type")
             found.value = each.child_by_field_name("value")
             _modify(found, node)
@@ -71,7 +71,7 @@ def _declared(node: Node) -> Iterator[Declaration]:
     elif node.type == "enum_constant":
         body = node.child_by_field_name("body")
         found = Declaration(
-            "member", field_text(node, "name"), node, shown(node, body), line_of(node)
+            "java", "member", field_text(node, "name"), node, shown(node, body), line_of(node)
         )
         found.value = node.child_by_field_name("arguments")
         found.members = _members(body)
@@ -79,7 +79,7 @@ def _declared(node: Node) -> Iterator[Declaration]:
     elif node.type == "enum_body_declarations":
         yield from _members(node)
     else:
-        yield Declaration("statement", "", node, shown(node), line_of(node), value=node)
+        yield Declaration("java", "statement", "", node, shown(node), line_of(node), value=node)
 
 
 def _members(body: Node | None) -> list[Declaration]:
@@ -100,7 +100,7 @@ def _modify(found: Declaration, node: Node) -> Declaration:
 def _heading(kind: Literal["class", "function"], node: Node, body: Node | None) -> Declaration:
     name = node.child_by_field_name("name") or node
     text = shown(node, until=body).removesuffix(";")
-    found = Declaration(kind, text_of(name), node, text, line_of(name))
+    found = Declaration("java", kind, text_of(name), node, text, line_of(name))
     found.type_parameters = node.child_by_field_name("type_parameters")
     return _modify(found, node)
 
@@ -142,7 +142,7 @@ def _parameters(node: Node) -> list[Declaration]:
         own = [it for it in children(each) if it.type != "modifiers"]
         is_spread = each.type == "spread_parameter"
         name = field_text(own[-1] if is_spread else each, "name") or "this"
-        one = Declaration("parameter", name, each, shown(each), line_of(each), type=own[0])
+        one = Declaration("java", "parameter", name, each, shown(each), line_of(each), type=own[0])
         _modify(one, each)
         # A caller cannot tell whether a parameter is `final`.
         one.modifiers = [*["..."] * is_spread, *filter(None, [field_text(each, "dimensions")])]

@@ -18,6 +18,7 @@ class Declaration:
     `members` are a class's, or what is declared inside a function.
     """
 
+    language: Literal["python", "java"]
     kind: Literal[
         "class", "function", "field", "variable", "member", "parameter", "call", "statement"
     ]

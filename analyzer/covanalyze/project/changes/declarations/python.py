@@ -30,16 +30,29 @@ def outline(root: Node) -> Outline:
                 _read_import(each, imports)
             else:
                 statements.append(each)
-    used = (it for each in statements for it in descendants(each) if it.type == "identifier")
+    used = (it for each in statements for it in descendants(each) if _is_variable(it))
     return Outline(list(_block(statements, "variable")), imports, frozenset(map(text_of, used)))
 
 
 def _for_type_checkers(statement: Node) -> list[Node]:
-    """The statements of an `if TYPE_CHECKING:` that has no `else`."""
-    block = statement.child_by_field_name("consequence")
-    is_plain = block and not statement.child_by_field_name("alternative")
-    is_guard = is_plain and field_text(statement, "condition").endswith("TYPE_CHECKING")
-    return children(block) if block and is_guard else []
+    """The statements of an `if TYPE_CHECKING:`, and of its `else`."""
+    if not field_text(statement, "condition").endswith("TYPE_CHECKING"):
+        return []
+    _, block, *others = children(statement)
+    if any(each.type != "else_clause" for each in others):
+        return []
+    return [it for each in (block, *(children(it)[-1] for it in others)) for it in children(each)]
+
+
+def _is_variable(node: Node) -> bool:
+    """Whether it is a name, other than that of an attribute or of a keyword argument."""
+    parent = node.parent
+    field = {"attribute": "attribute", "keyword_argument": "name"}.get(
+        parent.type if parent else ""
+    )
+    return node.type == "identifier" and not (
+        parent and field and parent.child_by_field_name(field) == node
+    )
 
 
 def _read_import(statement: Node, imports: Imports) -> None:
@@ -66,6 +79,7 @@ def _block(statements: Sequence[Node], assigned: _Assigned) -> Iterator[Declarat
 
 def _statement(node: Node, definitions: Sequence[Node]) -> Declaration:
     return Declaration(
+        "python",
         "statement",
         "",
         node,
@@ -98,6 +112,7 @@ def _simple(statement: Node, assigned: _Assigned) -> Declaration | None:
     if node.type != "assignment" or target is None:
         return None
     return Declaration(
+        "python",
         assigned,
         shown(target),
         node,
@@ -115,13 +130,14 @@ def _call(node: Node) -> Declaration:
     first = shown(arguments[0]) if arguments else ""
     is_name = re.fullmatch(r"""[\w.]+|(['"])[^'"]{0,30}\1""", first)
     name = f"{callee}({first})".replace("'", '"') if is_name else callee
-    return Declaration("call", name, node, shown(node), line_of(node), value=node)
+    return Declaration("python", "call", name, node, shown(node), line_of(node), value=node)
 
 
 def _definition(whole: Node) -> Declaration:
     node = whole.child_by_field_name("definition") or whole
     body = node.child_by_field_name("body")
     found = Declaration(
+        "python",
         "class" if node.type == "class_definition" else "function",
         field_text(node, "name"),
         whole,
@@ -159,6 +175,7 @@ def _definition(whole: Node) -> Declaration:
 def _parameter(node: Node) -> Declaration:
     named = children(node)[0] if node.type == "typed_parameter" else node
     return Declaration(
+        "python",
         "parameter",
         field_text(node, "name") or shown(named),
         node,
