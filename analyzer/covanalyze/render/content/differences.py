@@ -1,36 +1,33 @@
 """How two versions of a function differ on one input, in words that say only what differs."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import takewhile
 from typing import NamedTuple
 
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code, words
 from covanalyze.render.content.contrast import abridged, bracketed, contrast, labelled, may_be_same
-from covanalyze.render.content.stubs import given_sentence, is_just_a_mock
+from covanalyze.render.content.examples import Example, without_receiver
 from covanalyze.suite.results import Difference, Expected, FunctionReport
 
 # On the first screen. The function's own section has every input, and every clause.
 _MOST_CLAUSES = 2
-_MOST_CONDITIONS = 3
 _MOST_CALLS = 2
-# A call with more arguments, a longer value or several values reads better with their names.
-_MOST_ARGUMENTS = 3
-_LONGEST_ARGUMENT = 24
-_TRUTHS = ("True", "False", "true", "false")
-_EMPTY = re.compile(r"""0(\.0*)?L?|''|""|None|null|[fF]alse|\[\]|\{\}|\(\)|[\w.]+ ?(\{\}|\(\))""")
+_LONGEST_CHAIN = 30
 _ELLIPSIS = words("…")
 
 
 class Clause(NamedTuple):
-    """One thing that differs. Clauses with one `aspect` probably show the same change."""
+    """One thing that differs. Clauses with one `aspect` probably show the same change.
+
+    It `is_computed` if a value differs, where others are about what happens at all.
+    """
 
     aspect: Hashable
     text: Phrase
+    is_computed: bool = True
 
 
 class DifferenceWording:
@@ -39,16 +36,18 @@ class DifferenceWording:
         self.difference = difference
         self.shown = difference.plain or difference
         self.say = Phrasebook(lang, "review")
+        self.example = Example(function, difference, self.say)
 
     def in_full(self) -> Phrase:
         text = self.say.clauses(clause.text for clause in self.clauses)
-        return self.say("about", subject=self._subject(None), text=text)
+        return self.say("about", subject=self.example.in_full(), text=text)
 
     def in_brief(self, clauses: Sequence[Clause]) -> Phrase:
         """With the first few of these of its clauses, and the inputs that bear on them."""
         texts = [clause.text for clause in clauses[:_MOST_CLAUSES]]
         text = self.say.clauses([*texts, *[_ELLIPSIS] * (len(clauses) > _MOST_CLAUSES)])
-        return self.say("about", subject=self._subject(text.plain), text=text)
+        subject = self.example.in_brief(text.plain, any(it.is_computed for it in clauses))
+        return self.say("about", subject=subject, text=text)
 
     @cached_property
     def clauses(self) -> list[Clause]:
@@ -57,7 +56,7 @@ class DifferenceWording:
             old, new = each.old, each.new
             found = [
                 *self._ending(old, new),
-                *self._calls(*([*map(_without_receiver, it.calls)] for it in (old, new))),
+                *self._calls(*([*map(without_receiver, it.calls)] for it in (old, new))),
                 *self._writes(dict(old.changes), dict(new.changes)),
                 *self._printed(old.printed, new.printed),
             ]
@@ -110,20 +109,22 @@ class DifferenceWording:
             for first, second in zip(old, new, strict=True):
                 if first != second:
                     one, other = (code(abridged(it)) for it in (first, second))
-                    yield Clause("order", say("call_order", first=one, second=other))
+                    yield Clause("order", say("call_order", first=one, second=other), False)
                     return
         ours, theirs = ([it for it in calls if not (before & after)[it]] for calls in (old, new))
         names = [*map(_callee, ours)], [*map(_callee, theirs)]
         for _, a, b, c, d in SequenceMatcher(None, *names, autojunk=False).get_opcodes():
             gone, come = ours[a:b], theirs[c:d]
             for was, now in dict.fromkeys(zip(gone, come, strict=False)):
-                yield Clause(("call", _callee(was), _callee(now)), self._pair("call", was, now))
+                callees = _callee(was), _callee(now)
+                text = self._pair("call", *_without_chain(was, now))
+                yield Clause(("call", *callees), text, callees[0] == callees[1])
             if rest := gone[len(come) :]:
                 text = say("call_dropped", old=self._some_calls(rest))
-                yield Clause(("dropped", _callee(rest[0])), text)
+                yield Clause(("dropped", _callee(rest[0])), text, False)
             if rest := come[len(gone) :]:
                 text = say("call_added", new=self._some_calls(rest))
-                yield Clause(("added", _callee(rest[0])), text)
+                yield Clause(("added", _callee(rest[0])), text, False)
         for call in before & after:
             if before[call] != after[call]:
                 often, now_often = (say("times", count=it[call]) for it in (before, after))
@@ -148,7 +149,7 @@ class DifferenceWording:
                 value, start = contrast(value, start) if start else (abridged(value), "")
                 values = {"old": code(value), "new": code(value), "start": code(start)}
                 text = self.say(key if start else f"{key}_unknown", name=code(name), **values)
-            yield Clause(("write", name), text)
+            yield Clause(("write", name), text, name in old and name in new)
 
     def _start(self, path: str) -> str:
         """What the row says that a place holds before the call. Empty if it does not."""
@@ -165,76 +166,13 @@ class DifferenceWording:
             key = "printed" if old and new else "printed_dropped" if old else "printed_added"
             yield Clause("printed", self._pair(key, _quoted(old), _quoted(new)))
 
-    def _subject(self, said: str | None) -> Phrase:
-        """The call, and what it is given. With the text that is `said` of it, only what matters."""
-        say, shown, omitted = self.say, self.shown, self.difference.omitted
-        subject, passed = self._call()
-        if omitted:
-            subject = say("omitted", subject=subject, names=say.listed(map(code, omitted)))
-        told = {*passed, *omitted, *(shown.evident if said is not None else ())}
-        inputs = {name: it for name, it in shown.inputs.items() if name not in told}
-        given = {name: it for name, it in shown.given.items() if name not in shown.evident}
-        values = {n: it for n, it in (inputs | given).items() if not is_just_a_mock(n, it)}
-        kept = list(values) if said is None else self._telling(values, said)
-        conditions, stubs = [], []
-        for name in kept:
-            value = values[name] if said is None else abridged(values[name])
-            phrase = given_sentence(say, _without_receiver(name) if "(" in name else name, value)
-            if name in inputs or len(phrase.pieces) == 1:
-                conditions.append(code(f"{name} = {value}"))
-            else:
-                stubs.append(phrase)
-        conditions += [_ELLIPSIS] * (len(kept) < len(values))
-        if conditions == [_ELLIPSIS] and stubs:
-            conditions, stubs = [], [_ELLIPSIS, *stubs]
-        key = "_".join(["with"] * bool(conditions) + ["when"] * bool(stubs))
-        listed = {"conditions": say.listed(conditions), "givens": say.listed(stubs)}
-        return say(key, subject=subject, **listed) if key else subject
 
-    def _call(self) -> tuple[Phrase, list[str]]:
-        """Such as `page(1)`, and the parameters whose values that shows. Any other argument
-        stands there by its name."""
-        function, inputs, omitted = self.function, self.shown.inputs, self.difference.omitted
-        names = list(takewhile(lambda name: name not in omitted, function.positional))
-        passed = [
-            name
-            for name in names
-            if 0 < len(inputs.get(name, "")) <= _LONGEST_ARGUMENT
-            if not is_just_a_mock(name, inputs[name])
-        ]
-        if len(passed) != 1 or len(names) > _MOST_ARGUMENTS or inputs[passed[0]] in _TRUTHS:
-            return code(function.name), []
-        arguments = ", ".join(inputs[name] if name in passed else name for name in names)
-        return code(f"{function.name}({arguments})"), passed
-
-    def _telling(self, values: dict[str, str], said: str) -> list[str]:
-        """The few that most likely bear on the difference, in their own order.
-
-        The search has made each value as simple as the difference allows. So one that is empty
-        or zero seldom matters, unless the function tests it.
-        """
-        tested = " ".join(decision.text for decision in self.function.decisions).lower()
-
-        def weight(name: str) -> int:
-            value = values[name]
-            parts = re.findall(r"\w+", name)[-1:] + re.findall(r"(\w+) =", value)
-            is_tested = any(
-                re.search(rf"(\b|get|is){re.escape(it.lower())}\b", tested) for it in parts
-            )
-            is_empty = bool(_EMPTY.fullmatch(value))
-            is_quoted = not is_empty and bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", said))
-            fails = value.startswith(("raises ", "throws "))
-            return 4 * fails + 2 * is_tested + 2 * (not is_empty) + is_quoted
-
-        if len(values) <= _MOST_CONDITIONS:
-            return list(values)
-        best = sorted(values, key=weight, reverse=True)[:_MOST_CONDITIONS]
-        return [name for name in values if name in best and weight(name)]
-
-
-def _without_receiver(call: str) -> str:
-    """`self.session.commit()` is `session.commit()`."""
-    return re.sub(r"^(self|this)\.(?=\w+\.)", "", call)
+def _without_chain(old: str, new: str) -> tuple[str, str]:
+    """`a().b().c(1)` is `….c(1)`, if the calls that lead to it are long and the same in both."""
+    chain = _callee(old).rpartition(".")[0]
+    if len(chain) > _LONGEST_CHAIN and new.startswith(f"{chain}."):
+        return f"…{old[len(chain) :]}", f"…{new[len(chain) :]}"
+    return old, new
 
 
 def _callee(call: str) -> str:

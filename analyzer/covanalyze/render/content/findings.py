@@ -121,6 +121,12 @@ def pragma(function: FunctionReport, source: str, spans: list[Span]) -> str | No
 
 def describe(dead: DeadCode, wording: Wording) -> Phrase:
     """What is dead and why, as full sentences."""
+    say, reason = wording.say, _reason(dead, wording)
+    said = say("sentence", text=what_is_dead(dead, wording))
+    return say.sentences([said, reason and say("because", text=reason)])
+
+
+def what_is_dead(dead: DeadCode, wording: Wording) -> Phrase:
     say, root = wording.say, dead.root
     first = min((span.line for span in dead.statements), default=0)
     last = max((span.end_line for span in dead.statements), default=0)
@@ -134,8 +140,7 @@ def describe(dead: DeadCode, wording: Wording) -> Phrase:
     if root.kind != "statement":
         claim = wording.outcome(root.steps[0], "never")
         claim = say("dead_so", claim=claim, lines=lines) if texts else claim
-    reason = _reason(dead, wording)
-    return say.sentences([say("sentence", text=claim), reason and say("because", text=reason)])
+    return claim
 
 
 def _reason(dead: DeadCode, wording: Wording) -> Phrase:

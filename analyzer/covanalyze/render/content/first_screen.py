@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from covanalyze.ir.data import Cause
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code, words
 from covanalyze.render.content.code_changes import (
     describe_change,
@@ -15,7 +17,7 @@ from covanalyze.render.content.code_changes import (
 )
 from covanalyze.render.content.differences import DifferenceWording
 from covanalyze.render.content.effects import Effect, effects, is_named, verdict_of
-from covanalyze.render.content.findings import describe
+from covanalyze.render.content.findings import describe, what_is_dead
 from covanalyze.render.content.sections import Section
 from covanalyze.suite.results import CodeChange, Difference, FunctionReport, Report
 
@@ -294,9 +296,11 @@ class FirstScreen:
             if not function.change or not comparison or comparison.verdict != "unknown":
                 continue
             if not self._is_only_redeclared(function):
-                why = section.wording.doubt(comparison) or section.wording.cause(None)
+                cause, span = comparison.cause or Cause("search"), function.span
+                line = cause.line if span.line <= cause.line <= span.end_line else 0
+                why = section.wording.doubt(replace(comparison, cause=cause._replace(line=0)))
                 is_user = function.change.kind == "caller" or function.change.same_body
-                (users if is_user else entries).append(self._about(at, why))
+                (users if is_user else entries).append(self._about(at, why, line))
         changes = [it for it in report.code_changes if not it.is_declaration]
         changes = [it for it in changes if not self._shows_in_a_caller(it)]
         for one in report.skipped_callers:
@@ -322,7 +326,7 @@ class FirstScreen:
         proved = [
             (one.change.kind == "caller", at)
             for at, one in enumerate(self.functions)
-            if one.change and verdict_of(one) == "same"
+            if one.change and verdict_of(one) == "same" and not self._is_only_redeclared(one)
         ]
         entries = [self._entry(at, code(self.functions[at].name)) for _, at in sorted(proved)]
         names = [entry.name for entry in entries]
@@ -330,13 +334,16 @@ class FirstScreen:
         return self._group("same", entries, [Entry(self._names(names))], is_abridged)
 
     def _dead(self) -> Group:
-        entries = [
-            self._about(at, describe(dead, section.wording), dead.span.line)
-            for at, section in enumerate(self.sections)
-            for dead in section.dead
-            if dead.accepted is None and dead.is_new
-        ]
-        return self._group("dead", entries)
+        entries, lines = (
+            [
+                self._about(at, worded(dead, section.wording), dead.span.line)
+                for at, section in enumerate(self.sections)
+                for dead in section.dead
+                if dead.accepted is None and dead.is_new
+            ]
+            for worded in (describe, what_is_dead)
+        )
+        return self._group("dead", entries, lines)
 
     def _new_and_removed(self) -> Group:
         report, say = self.report, self.say
