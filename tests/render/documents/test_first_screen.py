@@ -210,7 +210,9 @@ def test_a_size_limit_takes_the_first_screen_last(size):
 def test_a_terminal_ends_with_the_first_screen():
     text = render(large(), Style(terminal=True))
     assert "<details>" not in text
-    assert text.splitlines()[-30:] == first_screen(render(large(), Style()))
+    screen = text[text.index("# Changes to") :].splitlines()
+    assert len(screen) == 25 and screen[-1] == "- Removed: `gone`"
+    assert "`differs39" in text
 
 
 @pytest.mark.parametrize("lang", ["en", "ja"])

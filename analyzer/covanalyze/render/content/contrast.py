@@ -122,7 +122,7 @@ def abridged(text: str, room: int = _SHORT) -> str:
     if whole is None:
         return text[: room - 1].rstrip() + _GAP
     kept: dict[int, str] = {}
-    room -= len(whole.head)
+    room = max(room - len(whole.head), room // 2)
     for at, item in enumerate(whole.items):
         if len(item) > room and (at or not bracketed(item) or room < _SHORT // 3):
             break

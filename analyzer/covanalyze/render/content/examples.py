@@ -47,7 +47,7 @@ class Example:
         They are those that the route tests, that fail, or that show in what is said. If the
         difference `is_computed`, or arises in a callee, any value that is not empty may matter:
         the search has made each as simple as the difference allows. If the old version tested
-        something else, even an empty one may.
+        something else, even an empty argument may.
         """
         values = {path: it for pair in self.values.items() for path, it in self._fields(*pair)}
         change, tested = self.function.change, self._tested()
@@ -60,8 +60,9 @@ class Example:
             is_full = not _EMPTY.fullmatch(abridged(value))
             is_quoted = is_full and bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", said))
             may_matter = is_full and (is_elsewhere or (is_computed and _is_in(name, written)))
+            may_matter |= is_rerouted and name not in self.shown.given
             fails = value.startswith(("raises ", "throws "))
-            return 8 * fails + 4 * _is_in(name, tested) + 2 * is_quoted + may_matter + is_rerouted
+            return 8 * fails + 4 * _is_in(name, tested) + 2 * is_quoted + may_matter
 
         ranked = sorted(filter(weight, values), key=weight, reverse=True)
         kept = {

@@ -1,5 +1,6 @@
 """What a reviewer reads first in a report on a change, and how that is kept to one screen."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -24,10 +25,11 @@ from covanalyze.suite.results import CodeChange, Difference, FunctionReport, Rep
 # Of Markdown, with the title and the blank lines.
 MOST_LINES = 30
 # A list of names on one line takes up to this many characters.
-_ROOM_FOR_NAMES = 100
-_ROOM_FOR_CALLERS = 50
+_ROOM_FOR_NAMES = 120
+_ROOM_FOR_CALLERS = 60
 # Where there is not room for all, each group's share of the lines.
 _SHARES = {"behaviour": 4, "declarations": 3}
+_MEMBER = re.compile(r"[A-Z][\w.]*\.(?!py$|java$)\w+")
 
 
 class Entry(NamedTuple):
@@ -109,11 +111,11 @@ class FirstScreen:
             self._new_and_removed(),
         ]
 
-    def fitted(self, height: int = MOST_LINES) -> list[Fitted]:
-        """Each group has a blank line and a heading, and as many lines as there is room for."""
+    def fitted(self, height: int = MOST_LINES, heading: int = 2) -> list[Fitted]:
+        """Each group has as many lines as there is room for, besides those of its `heading`."""
         groups = self.groups
         room = [0] * len(groups)
-        for _ in range(height - 1 - 2 * len(groups)):
+        for _ in range(height - 1 - heading * len(groups)):
             wanting = [at for at, group in enumerate(groups) if room[at] < len(group.lines)]
             if wanting:
                 # Two lines are the least that can show an entry and say that there are more.
@@ -153,7 +155,9 @@ class FirstScreen:
         }
 
     def place(self, entry: Entry) -> Phrase:
-        if not entry.file or len(self._files) == 1:
+        # A Java class has named its file.
+        is_named = self._files.get(entry.file) == f"{entry.text.plain.partition('.')[0]}.java"
+        if not entry.file or len(self._files) == 1 or is_named:
             return self.say("line", line=entry.line) if entry.line else Phrase()
         return words(self._files[entry.file] + f":{entry.line}" * bool(entry.line))
 
@@ -180,10 +184,11 @@ class FirstScreen:
         return self._entry(at, self.say("about", subject=subject, text=text), line)
 
     def _names(self, names: Sequence[str], room: int = _ROOM_FOR_NAMES) -> Phrase:
-        distinct = list(dict.fromkeys(names))
-        count = _fitting(distinct, room)
-        more = self.say("and_more", count=len(distinct) - count) if distinct[count:] else ""
-        return self.say.listed([*map(code, distinct[:count]), more])
+        distinct = _listed(names)
+        count = _fitting(names, room)
+        shown = self.say.listed(map(code, distinct[:count]))
+        more = len(distinct) - count
+        return self.say("some_names", names=shown, count=more) if more else shown
 
     def _disagreements(self) -> Group:
         entries = [
@@ -203,7 +208,7 @@ class FirstScreen:
             for it in self._differences(at)
         ]
         callers = ([self.functions[at].name for at in effect.others] for effect in found)
-        is_abridged = any(_fitting(names, _ROOM_FOR_CALLERS) < len(names) for names in callers)
+        is_abridged = any(_overflow(names, _ROOM_FOR_CALLERS) for names in callers)
         return self._group("behaviour", entries, lines, is_abridged)
 
     def _differences(self, at: int) -> list[DifferenceWording]:
@@ -298,7 +303,13 @@ class FirstScreen:
             if not self._is_only_redeclared(function):
                 cause, span = comparison.cause or Cause("search"), function.span
                 line = cause.line if span.line <= cause.line <= span.end_line else 0
-                why = section.wording.doubt(replace(comparison, cause=cause._replace(line=0)))
+                # Where its own declaration has changed, that has a line already.
+                others = tuple(it for it in comparison.redecorated if it != function.name)
+                if comparison.redecorated and not others and cause.code == "search":
+                    why = say("redeclared")
+                else:
+                    doubt = replace(comparison, cause=cause._replace(line=0), redecorated=others)
+                    why = section.wording.doubt(doubt)
                 is_user = function.change.kind == "caller" or function.change.same_body
                 (users if is_user else entries).append(self._about(at, why, line))
         changes = [it for it in report.code_changes if not it.is_declaration]
@@ -330,7 +341,7 @@ class FirstScreen:
         ]
         entries = [self._entry(at, code(self.functions[at].name)) for _, at in sorted(proved)]
         names = [entry.name for entry in entries]
-        is_abridged = _fitting(names, _ROOM_FOR_NAMES) < len(names)
+        is_abridged = _overflow(names, _ROOM_FOR_NAMES)
         return self._group("same", entries, [Entry(self._names(names))], is_abridged)
 
     def _dead(self) -> Group:
@@ -369,7 +380,7 @@ class FirstScreen:
             names = [entry.name for entry in own]
             entries += [it._replace(text=say(key, names=code(it.name))) for it in own]
             lines += [Entry(say(key, names=self._names(names)))] * bool(own)
-            is_abridged |= _fitting(names, _ROOM_FOR_NAMES) < len(names)
+            is_abridged |= _overflow(names, _ROOM_FOR_NAMES)
         return self._group("functions", entries, lines, is_abridged)
 
     def _move(self, function: FunctionReport) -> str:
@@ -394,10 +405,25 @@ def _is_retyped(change: CodeChange) -> bool:
     return all(edit.part in ("type", "returns", "parameter", "throws") for edit in change.edits)
 
 
+def _listed(names: Sequence[str]) -> list[str]:
+    """Each once. One that follows another of its class goes without the class: `A.f`, `.g`."""
+    distinct = list(dict.fromkeys(names))
+    owners = [re.sub(r"\.?\w+$", "", it) if _MEMBER.fullmatch(it) else "" for it in distinct]
+    return [
+        name.removeprefix(owner) if owner == earlier else name
+        for name, owner, earlier in zip(distinct, owners, ["", *owners], strict=False)
+    ]
+
+
 def _fitting(names: Sequence[str], room: int) -> int:
-    """How many of the names a line has room for: at least one."""
-    for count, name in enumerate(names):
+    """How many of the names a line has room for. It never leaves out just one."""
+    listed = _listed(names)
+    for count, name in enumerate(listed[:-1]):
         room -= len(name) + 2
         if room < 0 and count:
             return count
-    return len(names)
+    return len(listed)
+
+
+def _overflow(names: Sequence[str], room: int) -> bool:
+    return _fitting(names, room) < len(set(names))

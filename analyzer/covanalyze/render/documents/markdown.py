@@ -104,7 +104,8 @@ class _Writer:
         overview, screen = self.overview, self.overview.screen
         if screen is None:
             return self._cases(room)
-        shown = screen.fitted(room.lines)
+        # A terminal puts a blank line after a heading too.
+        shown = screen.fitted(room.lines, 3 if self.style.terminal else 2)
         has_cases = room.cases and (overview.sections or self.findings)
         return fill(
             "review.md.j2",
