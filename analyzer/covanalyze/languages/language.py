@@ -16,6 +16,7 @@ from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function
 from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import Type
+from covanalyze.ir.uninterpreted import Sources
 from covanalyze.symbolic.machine import Machine, Semantics
 from covanalyze.symbolic.values import Value
 
@@ -165,6 +166,9 @@ class Language(Semantics, Protocol):
 
     def is_bare(self, function: Function) -> bool:
         """Whether it is a getter that only returns a field, or a constructor that only assigns."""
+
+    def sources(self, function: Function, like: Sources | None = None) -> Sources:
+        """The project around it, for `--diff`'s proofs. `like` is that of the other version."""
 
     def faults(self, function: Function) -> Sequence[Fault]:
         """Its mutants, in source order. May raise `Unsupported`."""

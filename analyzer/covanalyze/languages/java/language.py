@@ -15,7 +15,9 @@ from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Class, Function
 from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import NONE, Type
+from covanalyze.ir.uninterpreted import Sources
 from covanalyze.languages.java import library
+from covanalyze.languages.java.comparing.sources import JavaSources
 from covanalyze.languages.java.emit import safety, scripts, sequences
 from covanalyze.languages.java.emit.plain import JavaForms
 from covanalyze.languages.java.emit.unparsing import Unparser, shown_fields
@@ -146,6 +148,9 @@ class Java:
 
     def is_bare(self, function: Function) -> bool:
         return bare_members.is_bare(_method(function))
+
+    def sources(self, function: Function, like: Sources | None = None) -> Sources:
+        return JavaSources(_method(function).unit, like)
 
     def faults(self, function: Function) -> Sequence[Fault]:
         return mutants.faults(_method(function))

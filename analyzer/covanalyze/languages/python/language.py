@@ -14,6 +14,7 @@ from covanalyze.ir.nodes import Expr
 from covanalyze.ir.program import Function, Unsupported
 from covanalyze.ir.set_up import Mutators
 from covanalyze.ir.types import ANY, Type
+from covanalyze.ir.uninterpreted import Sources
 from covanalyze.languages.language import (
     Call,
     Inheritance,
@@ -23,6 +24,7 @@ from covanalyze.languages.language import (
     SourceFile,
 )
 from covanalyze.languages.python import library
+from covanalyze.languages.python.comparing.sources import PythonSources
 from covanalyze.languages.python.emit import checks, scripts, sequences
 from covanalyze.languages.python.emit.plain import PythonForms
 from covanalyze.languages.python.emit.unparsing import Unparser
@@ -153,6 +155,9 @@ class Python:
 
     def is_bare(self, function: Function) -> bool:
         return bare_members.is_bare(_entry(function).target)
+
+    def sources(self, function: Function, like: Sources | None = None) -> Sources:
+        return PythonSources(_entry(function).module, like)
 
     def faults(self, function: Function) -> Sequence[Fault]:
         return mutants.faults(_entry(function).target)

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence, Set
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import Type
 from covanalyze.solver.session import Solver
+from covanalyze.suite.compare.congruence.proving import makes_same_calls
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
@@ -46,6 +47,10 @@ def attempt_proof(old: Subject, new: Subject, affected: Set[str]) -> tuple[bool,
     """Whether they are proved to behave the same, and what is `redecorated`."""
     if old.function.convention != new.function.convention:
         return False, (new.function.name,)
+    now = new.language.sources(new.function)
+    versions = old.language.sources(old.function, now), now
+    if makes_same_calls(versions, old.function, new.function, affected):
+        return True, ()
     if [*map(_signature, old.function.parameters)] != [*map(_signature, new.function.parameters)]:
         return False, ()
     sides: list[Side] = []

@@ -33,6 +33,7 @@ class Index:
     def __init__(self, encoding: str | None) -> None:
         self._encoding = encoding or "utf-8"
         self.texts_in = cache(self._texts_in)
+        self.texts_under = cache(self._texts_under)
         self._declarations = cache(self._declarations_in)
         self.headers_in = cache(self._headers_in)
         self._folders = cache(_folders_under)
@@ -74,10 +75,19 @@ class Index:
             texts = self.texts_in(folder).items()
             yield from (path for path, text in texts if all(word in text for word in words))
 
+    @clock.stopped()
+    def _texts_under(self, project: Path) -> Mapping[Path, str] | None:
+        """Of every Java file. None if one cannot be read."""
+        unreadable: list[OSError] = []
+        paths = (path for path in _sources(project, unreadable) if path.suffix == ".java")
+        texts = {path: self._text(path) for path in paths}
+        found = {path: text for path, text in texts.items() if text is not None}
+        return None if unreadable or len(found) < len(texts) else found
+
     def may_reflect_on(self, name: str, source_root: Path) -> bool:
         """Whether any code of the project, its tests and tools included, may find a field of this
         name by reflection, a handle or a field updater."""
-        found = self._reflection(_project_of(source_root))
+        found = self._reflection(project_of(source_root))
         return found.any_name or name in found.names
 
     @clock.stopped()
@@ -109,7 +119,7 @@ def _sources(project: Path, errors: list[OSError]) -> Iterator[Path]:
         yield from (Path(folder, name) for name in wanted)
 
 
-def _project_of(source_root: Path) -> Path:
+def project_of(source_root: Path) -> Path:
     """The repository, or else the outermost build, or else what holds `src`."""
     above = (source_root, *source_root.parents)
     builds = [it for it in above if any(os.path.exists(it / name) for name in _BUILD_FILES)]

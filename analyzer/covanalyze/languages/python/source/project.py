@@ -314,6 +314,13 @@ class Project:
         self._modules[whole] = module
         return module
 
+    def neighbour(self, path: Path) -> Module | None:
+        """Another file of the project, if it can be read."""
+        try:
+            return self._read(path, None, None)
+        except InputError:
+            return None
+
     def at(self, stem: Path, root: Path, package_only: bool = False) -> Module | None:
         """The package or module whose path is `stem`, if it can be read."""
         package = stem / "__init__.py"

@@ -1,0 +1,1 @@
+"""Functions in the form of `ir/uninterpreted.py`, with which `--diff` proves two versions equal."""

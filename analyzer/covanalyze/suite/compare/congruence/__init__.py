@@ -1,0 +1,1 @@
+"""Proving that two versions do the same operations in the same order, whatever those do."""
