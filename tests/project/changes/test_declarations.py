@@ -294,6 +294,8 @@ def test_a_new_or_deleted_file_is_one_change():
     [
         ("def f(a: Optional[List['X']]): ...", "def f(a: None | list[X]): ...", "hint"),
         ("def f(a: t.Union[int, str, None]): ...", "def f(a: int | str | None): ...", "hint"),
+        ("Key = Union[int, str]", "Key = int | str", "hint"),
+        ("KEY = 'name'", "KEY = name", "value"),
         ("def f(a): ...", "def f(a: int): ...", "hint"),
         ("@app.get\ndef f(a): ...", "@app.get\ndef f(a: int): ...", "type"),
         ("class C:\n a = 1", "class C:\n a: int = 1", "type"),

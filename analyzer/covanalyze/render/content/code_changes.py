@@ -6,6 +6,7 @@ from covanalyze.suite.results import CodeChange, Edit
 # On the first screen.
 MOST_EDITS = 3
 LONGEST_TEXT = 90
+_MOST_STEPS = 3
 
 
 def describe_change(change: CodeChange, say: Phrasebook, whole: bool = False) -> Phrase:
@@ -40,7 +41,10 @@ def is_abridged(change: CodeChange) -> bool:
 def _edit(edit: Edit, say: Phrasebook, limit: int | None) -> Phrase:
     key = "edit_added" if edit.old is None else "edit_removed" if edit.new is None else "edit"
     values = {"old": code(edit.old or "", limit), "new": code(edit.new or "", limit)}
-    within, label = code(edit.within, limit), f"part_{edit.part}"
+    path = edit.within.split(" › ")
+    if limit and len(path) > _MOST_STEPS:
+        path[1:-1] = ["…"]
+    within, label = code(" › ".join(path), limit), f"part_{edit.part}"
     if label in say.entries:
         text = say(label, text=say(key, **values))
         return say("edit_of_parameter", text=text, within=within) if within else text

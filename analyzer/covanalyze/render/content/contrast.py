@@ -61,7 +61,7 @@ def may_be_same(old: str, new: str) -> bool:
     return all(a[0] == b[0] and may_be_same(a[1], b[1]) for a, b in pairs)
 
 
-def contrast(old: str, new: str) -> tuple[str, str]:
+def contrast(old: str, new: str, is_inner: bool = False) -> tuple[str, str]:
     """`Order {id = 1, total = 5}` and its like become `Order {…, total = 5}`, if they are long."""
     if max(len(old), len(new)) <= _SHORT:
         return old, new
@@ -76,13 +76,20 @@ def contrast(old: str, new: str) -> tuple[str, str]:
     for at, to in _unlike(one.items, other.items)[:_MOST_ITEMS]:
         if at is not None and to is not None:
             (label, was), (new_label, now) = labelled(one.items[at]), labelled(other.items[to])
-            was, now = contrast(was, now)
+            was, now = contrast(was, now, is_inner=True)
             ours[at], theirs[to] = label + was, new_label + now
         elif at is not None:
             ours[at] = abridged(one.items[at])
         elif to is not None:
             theirs[to] = abridged(other.items[to])
-    return _with_only(one, ours), _with_only(other, theirs)
+    texts = _with_only(one, ours), _with_only(other, theirs)
+    if is_inner and len(ours) == len(theirs) == 1 and max(map(len, texts)) > 2 * _SHORT:
+        # Of a long way down to the difference, only the start and the end are shown.
+        was, now = (next(iter(it.values())) for it in (ours, theirs))
+        if labelled(was)[1].startswith(_GAP):
+            return labelled(was)[1], labelled(now)[1]
+        return _GAP + was, _GAP + now
+    return texts
 
 
 def _unlike(old: Sequence[str], new: Sequence[str]) -> list[tuple[int | None, int | None]]:

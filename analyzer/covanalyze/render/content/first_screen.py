@@ -28,7 +28,7 @@ MOST_LINES = 30
 _ROOM_FOR_NAMES = 120
 _ROOM_FOR_CALLERS = 60
 # Where there is not room for all, each group's share of the lines.
-_SHARES = {"behaviour": 4, "declarations": 3}
+_SHARES = {"behaviour": 4, "declarations": 3, "unknown": 2}
 _MEMBER = re.compile(r"[A-Z][\w.]*\.(?!py$|java$)\w+")
 
 

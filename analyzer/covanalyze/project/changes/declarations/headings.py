@@ -8,7 +8,7 @@ from tree_sitter import Node
 from covanalyze.base.excerpts import around_difference
 from covanalyze.project.changes.declarations.code import fingerprint, shown
 from covanalyze.project.changes.declarations.expressions import edits
-from covanalyze.project.changes.declarations.hints import same_type
+from covanalyze.project.changes.declarations.hints import same_alias, same_type
 from covanalyze.project.changes.declarations.model import Declaration
 from covanalyze.project.changes.declarations.pairing import by_keys, with_replacement
 from covanalyze.suite.results import Edit, Part
@@ -24,6 +24,8 @@ def heading_edits(old: Declaration, new: Declaration, is_decorated: bool = False
     is_python = new.language == "python"
     is_decorated |= any(_head(it) not in _PLAIN_DECORATORS for it in new.decorators)
     value: Part = "default" if new.kind in ("parameter", "function") else "value"
+    if new.kind == "variable" and old.value and new.value:
+        value = "hint" if same_alias(shown(old.value), shown(new.value)) else value
     return [
         *_listed("decorator", old.decorators, new.decorators),
         *(_order(old.decorators, new.decorators) if is_python else ()),

@@ -1,12 +1,14 @@
 """Python's type hints, of which many spellings mean one type."""
 
 import ast
+import re
 from collections.abc import Hashable
 
 # `typing` has these under a second name.
 _ALIASES = {it.title(): it for it in ("list", "dict", "set", "tuple", "type")} | {
     "FrozenSet": "frozenset"
 }
+_GENERIC = re.compile(rf"\b({'|'.join(['Optional', 'Union', *_ALIASES])})\[")
 _MODULES = ("typing", "t", "typing_extensions", "collections.abc", "abc")
 
 
@@ -16,6 +18,11 @@ def same_type(old: str, new: str) -> bool:
         return _meaning(_parsed(old)) == _meaning(_parsed(new))
     except (SyntaxError, ValueError):
         return False
+
+
+def same_alias(old: str, new: str) -> bool:
+    """For the values of a variable, which need not be types at all."""
+    return bool(_GENERIC.search(f"{old} {new}")) and same_type(old, new)
 
 
 def _parsed(text: str) -> ast.expr:
