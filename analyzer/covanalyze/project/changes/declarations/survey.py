@@ -25,7 +25,7 @@ class _Survey:
     def messages(self, resources: ExitStack) -> Iterator[object]:
         yield Allowance(SECONDS_TO_READ)
         old, file = self.changed.old, self.changed.file
-        language = language_name(file)
+        language = language_name(old if old and self.changed.deleted else file)
 
         def read(path: Path, settings: Settings) -> Text:
             return Text(path, open_language(language, settings).read(path).text)
