@@ -192,14 +192,14 @@ import web.*;
 REDECORATIONS = [
     ("service.py", {"method": "@audited"}, "changed", "Service.pay"),
     ("service.py", {"method": "@final"}, "changed", "Service.pay"),
-    ("service.py", {"owner": "@audited"}, "changed", "Service.pay"),
+    ("service.py", {"owner": "@audited"}, "caller", "Service.pay"),
     ("service.py", {"parameter": "Annotated[", "after": ", Above(0)]"}, "changed", "Service.pay"),
     ("service.py", {"helper": "@passing"}, "caller", "helper"),
     ("Service.java", {"method": '@PreAuthorize("admin")'}, "changed", "Service.pay"),
-    ("Service.java", {"owner": "@Transactional"}, "changed", "Service.pay"),
+    ("Service.java", {"owner": "@Transactional"}, "caller", "Service.pay"),
     ("Service.java", {"parameter": "@Min(1)"}, "changed", "Service.pay"),
-    ("Service.java", {"helper": "@Cacheable"}, "changed", "Service.pay"),
-    ("Service.java", {"helpers": "@Validated"}, "changed", "Service.pay"),
+    ("Service.java", {"helper": "@Cacheable"}, "caller", "Service.pay"),
+    ("Service.java", {"helpers": "@Validated"}, "caller", "Service.pay"),
 ]
 
 

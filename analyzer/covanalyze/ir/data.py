@@ -128,6 +128,8 @@ class Cause(NamedTuple):
         # Of a mutant: its run does not end; no row tells it from the function.
         "endless",
         "uncaught",
+        # Of a comparison: the old version cannot be read.
+        "old_version",
     ]
     detail: str = ""
     line: int = 0

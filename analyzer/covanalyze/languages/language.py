@@ -1,10 +1,10 @@
 """What the rest of the package needs from a front end."""
 
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
@@ -108,6 +108,28 @@ class Inheritance(NamedTuple):
     unseen: Sequence[str] = ()
 
 
+Certainty = Literal["declared", "sure", "possible", "mocked", "unresolved"]
+
+
+class Reference(NamedTuple):
+    """A definition that some code uses. `name` is as in a report: `Class.method`, `LIMIT`.
+
+    A class's name stands for its heading, an imported name for the import, and `*` for a file's
+    wildcard imports. `offset` is a byte of the definition, where several have that name.
+
+    declared: a decorator, an annotation or a default names it. possible: it depends on the class
+    of the receiver. mocked: rows mock the receiver. unresolved: only the member's name is known,
+    so there is no `file`.
+    """
+
+    file: Path | None
+    name: str
+    certainty: Certainty = "sure"
+    offset: int | None = None
+    # Whether it stands for all overrides of the member, in subclasses of the class in `name`.
+    is_virtual: bool = False
+
+
 class SetUpStep(NamedTuple):
     method: str
     arguments: Sequence[Datum]
@@ -161,8 +183,14 @@ class Language(Semantics, Protocol):
     def mutators(self, made: Datum, fields: Set[str]) -> Mutators | None:
         """How a test can change these fields of an input object, other than by assigning them."""
 
-    def called_names(self, function: Function) -> set[str]:
-        """The simple names that the function calls, judged from its syntax alone."""
+    def text(self, path: Path) -> str:
+        """The text that `read` would parse. May raise `InputError`."""
+
+    def references(self, path: Path, parts: Sequence[range]) -> Iterable[Reference]:
+        """What the code in these bytes of the file uses. May raise `InputError`."""
+
+    def overridden(self, path: Path, name: str, offset: int) -> Iterable[Reference]:
+        """The virtual references that may come to this member of a class."""
 
     def is_bare(self, function: Function) -> bool:
         """Whether it is a getter that only returns a field, or a constructor that only assigns."""

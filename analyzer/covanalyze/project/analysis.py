@@ -60,7 +60,6 @@ def analyze(
 
     if len(files) > 1:
         _load_solver()
-    removed: tuple[tuple[str, str], ...] = ()
     of_history: list[Notice] = []
     with ExitStack() as stack:
         # This process owns the folder, since a worker may be killed before it can clean up.
@@ -73,7 +72,7 @@ def analyze(
             history = History(scope, files, stack.enter_context(scratch_folder()))
             code_changes = survey(history.changed_files, scope)
             batches = [replace(b, past=past) for b in batches if (past := history.past(b.path))]
-            files, removed = [batch.path for batch in batches], tuple(history.removed)
+            files = [batch.path for batch in batches]
             of_history = history.sources.notices
         tally = _Tally(deque(batches), progress)
         messages = run_jobs(tally.waiting, scope.jobs, tally.show)
@@ -100,10 +99,11 @@ def analyze(
     distinct = {str(error): error for error in errors}
     found = tuple(functions), tuple(distinct.values())
     notices = _first_of_each([*of_history, *tally.notices])
-    report = Report(options, *found, sources, scope.diff, removed, scope.encoding, notices=notices)
-    return (
-        report if scope.diff is None else with_code_changes(report, code_changes, scope.functions)
-    )
+    report = Report(options, *found, sources, scope.diff, encoding=scope.encoding, notices=notices)
+    if scope.diff is None:
+        return report
+    report = replace(report, removed=history.removed, skipped_callers=history.skipped_callers)
+    return with_code_changes(report, code_changes, scope.functions)
 
 
 def _first_of_each(notices: Iterable[Notice]) -> tuple[Notice, ...]:

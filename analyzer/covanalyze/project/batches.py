@@ -234,7 +234,7 @@ class Batch:
                 change=diff.change(one) if diff else None,
             )
             for index, one in enumerate(source.functions)
-            if self._is_chosen(one) and (diff is None or one in diff.changes)
+            if self._is_chosen(one) and (diff is None or diff.reports(one))
         }
         offered = [it for it in source.functions if not (it.generated and self.scope.written_only)]
         names = (*(one.name for one in offered), *source.broken)

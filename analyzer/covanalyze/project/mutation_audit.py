@@ -65,9 +65,8 @@ def on_changed_lines(scope: AnalysisScope, tried: Report) -> Report:
     with scratch_folder() as scratch:
         history = History(scope, list(map(Path, tried.sources)), scratch)
         changed = {
-            file: _changed_lines(past.old, text, scope.encoding)
+            file: _changed_lines(history.old_copy(Path(file)), text, scope.encoding)
             for file, text in tried.sources.items()
-            if (past := history.past(Path(file)))
         }
     functions = []
     for function in map(audited, tried.functions):

@@ -1,12 +1,13 @@
 """The Java front end, as the rest of the package sees it."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
+from covanalyze.base.files import read_text
 from covanalyze.base.notices import Notice
 from covanalyze.base.settings import Settings
 from covanalyze.ir.data import Cause, Datum, Given, Inputs, Outcome, StubCall
@@ -47,11 +48,19 @@ from covanalyze.languages.java.program.compiled import CompiledClasses
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.hooks import Hooks
 from covanalyze.languages.java.program.units import CompilationUnit, JavaProgram
+from covanalyze.languages.java.references import finding
 from covanalyze.languages.java.semantics import calls, errors, findings, http_headers, objects
 from covanalyze.languages.java.semantics.bytecode import entry as bytecode
 from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.languages.java.semantics.fields import field_access
-from covanalyze.languages.language import Call, Inheritance, PlainForms, Script, SourceFile
+from covanalyze.languages.language import (
+    Call,
+    Inheritance,
+    PlainForms,
+    Reference,
+    Script,
+    SourceFile,
+)
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes import loading
@@ -134,17 +143,14 @@ class Java:
     def mutators(self, made: Datum, fields: Set[str]) -> Mutators | None:
         return set_up.mutators(made, fields)
 
-    def called_names(self, function: Function) -> set[str]:
-        names = set()
-        method = _method(function)
-        kinds = ("method_invocation", "method_reference", "object_creation_expression")
-        for node in method.node.descendants(*kinds, "explicit_constructor_invocation"):
-            if node.kind == "explicit_constructor_invocation":
-                names |= {method.simple, method.owner.supertypes[0].simple.rpartition(".")[2]}
-                continue
-            named = node.get("name") or node.get("type") or node.children[-1]
-            names.add(named.text.partition("<")[0].rpartition(".")[2])
-        return names
+    def text(self, path: Path) -> str:
+        return read_text(path, self.program.project.encoding)
+
+    def references(self, path: Path, parts: Sequence[range]) -> Iterable[Reference]:
+        return finding.references(self.program.read(path), parts)
+
+    def overridden(self, path: Path, name: str, offset: int) -> Iterable[Reference]:
+        return finding.overridden(self.program.read(path), offset)
 
     def is_bare(self, function: Function) -> bool:
         return bare_members.is_bare(_method(function))

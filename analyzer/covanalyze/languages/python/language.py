@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
@@ -20,6 +20,7 @@ from covanalyze.languages.language import (
     Inheritance,
     Language,
     PlainForms,
+    Reference,
     Script,
     SourceFile,
 )
@@ -41,13 +42,14 @@ from covanalyze.languages.python.inputs.provider import TypeProvider
 from covanalyze.languages.python.inputs.stubs import StubTypeProvider
 from covanalyze.languages.python.lowering import mutants
 from covanalyze.languages.python.lowering.lowerer import Lowerer
-from covanalyze.languages.python.program import bare_members, functions, names
+from covanalyze.languages.python.program import bare_members, names
 from covanalyze.languages.python.program.classes import ClassValue
 from covanalyze.languages.python.program.closures import CLOSURE
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.modules import Program
 from covanalyze.languages.python.program.routines import Closure, SourceFunction
 from covanalyze.languages.python.program.types import FUNCTION
+from covanalyze.languages.python.references import finding
 from covanalyze.languages.python.semantics import (
     calls,
     following,
@@ -150,8 +152,14 @@ class Python:
     def mutators(self, made: Datum, fields: Set[str]) -> Mutators | None:
         return receivers.mutators(made, fields)
 
-    def called_names(self, function: Function) -> set[str]:
-        return functions.called_names(_entry(function).function)
+    def text(self, path: Path) -> str:
+        return self.project.text(path)
+
+    def references(self, path: Path, parts: Sequence[range]) -> Iterable[Reference]:
+        return finding.references(self.project.read(path), parts)
+
+    def overridden(self, path: Path, name: str, offset: int) -> Iterable[Reference]:
+        return finding.overridden(self.project.read(path), name)
 
     def is_bare(self, function: Function) -> bool:
         return bare_members.is_bare(_entry(function).target)

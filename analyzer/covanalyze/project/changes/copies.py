@@ -67,7 +67,8 @@ class OldSources:
 
     def unchanged(self, file: Path) -> Path:
         """The old version of a file that has not changed: it stands among the old sources."""
-        root = self.roots[file.parent]
+        around = (each for each in file.parents if each in self.copies)
+        root = self.roots.get(file.parent) or next(around)
         if language_of(file) not in self._languages.get(root, ()):
             return file
         return self.copies[root] / file.relative_to(root)

@@ -1,55 +1,165 @@
-"""In a worker: one file beside its old version."""
+"""In a worker: the functions of one file beside their old versions."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
+from covanalyze.base.errors import InputError
 from covanalyze.base.settings import Settings
 from covanalyze.criteria.options import Options
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Function
-from covanalyze.languages.language import Language, SourceFile
+from covanalyze.languages.language import Language, SourceFile, open_language
 from covanalyze.project.changes.dead_code import with_old_dead_code
 from covanalyze.project.changes.history import Past
-from covanalyze.project.changes.versions import Version, changes, read_version
+from covanalyze.project.changes.survey import Place, Planned
 from covanalyze.project.common.workers import describe_crash
 from covanalyze.suite.compare.comparing import Written, compare
 from covanalyze.suite.results import Comparison, FunctionChange, FunctionReport
+
+
+class OldVersion(NamedTuple):
+    language: Language
+    source: SourceFile
+    function: Function
+
+
+def _is_at(function: Function, place: Place) -> bool:
+    return not function.generated and any(function.span.end - 1 in each for each in place.ranges)
+
+
+def _words(source: SourceFile, function: Function) -> list[bytes]:
+    return source.text.encode()[function.span.start : function.span.end].split()
+
+
+def _first(functions: Iterable[Function]) -> Function | None:
+    return next(iter(functions), None)
 
 
 class FileDiff:
     def __init__(
         self, past: Past, language: Language, source: SourceFile, settings: Settings
     ) -> None:
-        self.language, self.text = language, source.text
-        self.affected = frozenset(each.name for each in past.names)
-        self.old = read_version(past.old, replace(settings, original=source.path))
-        self.changes = changes(self.old, Version(language, source), past.names)
+        self.language = language
+        self._past, self._source = past, source
+        self._settings = replace(settings, original=source.path)
+        self._read_old = cache(self._read)
+        self._entry = cache(self._find_entry)
+
+    def _read(self, path: Path) -> tuple[Language, SourceFile] | Cause:
+        language = open_language(self.language.name, self._settings)
+        try:
+            return language, language.read(path)
+        except InputError as error:
+            return _unreadable(error)
+
+    def _planned(self, function: Function) -> Planned | None:
+        return next((it for it in self._past.functions if _is_at(function, it.place)), None)
+
+    def _find_entry(
+        self, function: Function
+    ) -> tuple[FunctionChange, OldVersion | Cause | None] | None:
+        """Why it is reported, with its old version or the reason that that cannot be read."""
+        planned = self._planned(function)
+        if planned and planned.old:
+            before = self._old_at(planned.old, function.name.removeprefix(planned.place.name))
+            if before or not self._past.is_garbled:
+                return planned.change if before else FunctionChange("new"), before
+        if not self._past.is_changed:
+            return None
+        change = planned.change if planned else FunctionChange("new")
+        if self._past.old is None or not (self._past.is_garbled or function.generated):
+            return (change, None) if planned or self._past.old is None else None
+        # It has no definition to go by, so the front end's names and text must do.
+        before = self._namesake(self._past.old, function)
+        if isinstance(before, OldVersion) and self._is_as_it_was(function, before):
+            return None
+        if isinstance(before, Cause) and not planned:
+            return None
+        return replace(change, kind="changed" if before else "new"), before
+
+    def _is_as_it_was(self, function: Function, before: OldVersion) -> bool:
+        is_alike = _words(before.source, before.function) == _words(self._source, function)
+        return is_alike and (
+            not function.generated or before.function.convention == function.convention
+        )
+
+    def _old_at(self, place: Place, closure: str) -> OldVersion | Cause | None:
+        """`closure` is how the name goes on, for a function within the one defined there."""
+        found = self._read_old(place.path)
+        if isinstance(found, Cause):
+            return found
+        language, source = found
+        inside = [each for each in source.functions if _is_at(each, place)]
+        function = _first(each for each in inside if each.name == place.name + closure)
+        return OldVersion(language, source, function) if function else _broken(source, place.name)
+
+    def _namesake(self, path: Path, function: Function) -> OldVersion | Cause | None:
+        found = self._read_old(path)
+        if isinstance(found, Cause):
+            return found
+        language, source = found
+        named = [each for each in source.functions if each.name == function.name]
+        before = _first(each for each in named if each.signature == function.signature)
+        if before is None and len(named) == 1:
+            before = named[0]
+        return OldVersion(language, source, before) if before else _broken(source, function.name)
+
+    def reports(self, function: Function) -> bool:
+        return self._entry(function) is not None
+
+    def old_version(self, function: Function) -> OldVersion | None:
+        entry = self._entry(function)
+        return entry[1] if entry and isinstance(entry[1], OldVersion) else None
 
     def change(self, function: Function) -> FunctionChange:
         """What to report if the time runs out before the versions are compared."""
-        change, before = self.changes[function]
-        late = Comparison("unknown", cause=Cause("time"))
-        return replace(change, comparison=late) if before else change
+        entry = self._entry(function)
+        assert entry is not None
+        change, before = entry
+        cause = before if isinstance(before, Cause) else Cause("time")
+        comparison = Comparison("unknown", cause=cause) if before else None
+        is_private = bool(self.language.private_names(function))
+        return replace(change, comparison=comparison, is_private=is_private)
 
     def compared(self, function: Function, options: Options) -> FunctionChange:
-        change, before = self.changes[function]
-        if self.old is None or before is None:
+        change, before = self.change(function), self.old_version(function)
+        if before is None:
             return change
+        planned = self._planned(function)
+        # Its own calls may break a precondition, and a closure is only a part of its definition.
+        is_whole = planned and planned.place.name == function.name and not options.assume
+        affected = self._past.influence.affected(planned.number if planned and is_whole else None)
         try:
-            old = Written(self.old.language, before, self.old.source.text)
-            new = Written(self.language, function, self.text)
-            comparison = compare(old, new, options, self.affected, (*change.uses, *change.through))
+            old = Written(before.language, before.function, before.source.text)
+            new = Written(self.language, function, self._source.text)
+            comparison = compare(old, new, options, affected, (*change.uses, *change.through))
         except Exception as error:
             comparison = Comparison("unknown", cause=Cause("unmodelled", describe_crash(error)))
+        if comparison.verdict == "same" and planned and planned.declared:
+            # A framework acts on these, as on `Depends(current_user)`, before the body runs.
+            cause = Cause("stub", ", ".join(planned.declared), function.span.line)
+            comparison = Comparison("unknown", cause=cause)
         return replace(change, comparison=comparison)
 
     def with_old_dead_code(
         self, function: Function, report: FunctionReport, options: Options
     ) -> FunctionReport:
-        before = self.changes[function][1]
-        if self.old and before:
+        if before := self.old_version(function):
             with suppress(Exception):  # its dead code then counts as new
-                return with_old_dead_code(
-                    report, self.old.language, self.old.source, before, options
-                )
+                return with_old_dead_code(report, *before, options)
         return report
+
+
+def _unreadable(error: InputError) -> Cause:
+    return Cause("old_version", error.message + (f" (line {error.line})" if error.line else ""))
+
+
+def _broken(source: SourceFile, name: str) -> Cause | None:
+    """Why a function is missing, if it or its class has a syntax error."""
+    broken = [each for each in source.broken if f"{name}.".startswith(f"{each}.")]
+    errors = (each for each in source.errors if any(it in each.message for it in broken))
+    return next(map(_unreadable, errors), None)

@@ -1,55 +1,34 @@
 """What `--diff` must know before it can choose functions: the old sources, and what changed."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from covanalyze.base.settings import Settings
+from covanalyze.base.errors import InputError
+from covanalyze.languages.language import language_name
+from covanalyze.project.changes.affected import Influence
 from covanalyze.project.changes.copies import ChangedFile, OldSources, rough_text
-from covanalyze.project.changes.versions import (
-    ChangedName,
-    changed_names,
-    counterparts,
-    read_version,
-)
+from covanalyze.project.changes.reviewed import ReviewedFiles
+from covanalyze.project.changes.survey import Plan, Planned, Survey
 from covanalyze.project.common.scope import AnalysisScope
-from covanalyze.project.common.workers import SECONDS_TO_READ, Allowance, run_jobs
+from covanalyze.project.common.workers import WorkerLost, run_jobs
+from covanalyze.suite.results import SkippedCaller
 
 
 class Past(NamedTuple):
-    """`old` is a copy of the file as it was. `names` are the changes that it may depend on."""
+    """`old` is a copy of the file as it was, and `functions` are those to report.
+
+    If it `is_garbled`, they may not be all that have changed.
+    """
 
     old: Path | None
-    names: frozenset[ChangedName]
-
-
-class _Surveyed(NamedTuple):
-    names: set[ChangedName]
-    removed: list[str]
-
-
-@dataclass(frozen=True, eq=False)
-class _Survey:
-    """`file` is where the file stands in the working tree, or stood if it is `deleted`."""
-
-    old: Path
-    file: Path
-    deleted: bool
-    settings: Settings
-
-    def messages(self, resources: ExitStack) -> Iterator[object]:
-        yield Allowance(SECONDS_TO_READ)
-        old = read_version(self.old, replace(self.settings, original=self.file))
-        new = None if self.deleted else read_version(self.file, self.settings)
-        if old and (new or self.deleted):
-            kept = set(counterparts(old, new).values()) if new else set()
-            broken = new.source.broken if new else ()
-            written = [f for f in old.source.functions if not f.generated]
-            removed = [f.name for f in written if f not in kept and f.name not in broken]
-            yield _Surveyed(changed_names(old, new, self.file), removed)
+    functions: Sequence[Planned]
+    influence: Influence
+    is_changed: bool
+    is_garbled: bool
 
 
 class History:
@@ -58,45 +37,64 @@ class History:
     def __init__(self, scope: AnalysisScope, files: Sequence[Path], scratch: Path) -> None:
         assert scope.diff is not None
         self.scope = scope
-        self.names: set[ChangedName] = set()
-        self.removed: list[tuple[str, str]] = []
         # A folder that holds no source any more still says which repository is meant.
         probes = [path / "_" for path in scope.paths if path.is_dir()]
         self.sources = OldSources(scope.diff, [*files, *probes], scratch)
         changed = self.sources.changed
-        self.old = {each.file: each.old for each in changed if not each.deleted}
-        surveys = [_Survey(old, file, gone, scope.settings) for old, file, gone in changed if old]
-        chosen = {file.resolve() for file in files}
+        self._old = {each.file: each.old for each in changed if not each.deleted}
+        self._reviewed = ReviewedFiles(scope, files, changed, self.sources.roots.values())
         # The changed files in scope, each under the name by which the user would know it.
         self.changed_files: dict[str, ChangedFile] = {
-            label: each
-            for each in changed
-            if (label := self._label(each.file)) and (each.deleted or each.file in chosen)
+            label: each for each in changed if (label := self._reviewed.label(each.file))
         }
-        self._survey(surveys, chosen)
 
-    def _survey(self, surveys: list[_Survey], chosen: set[Path]) -> None:
-        with closing(run_jobs(deque(surveys), self.scope.jobs)) as messages:
-            found = {job: one for job, one in messages if isinstance(one, _Surveyed)}
-        for survey in filter(found.__contains__, surveys):
-            self.names |= found[survey].names
-            label = self._label(survey.file)
-            if label and (survey.deleted or survey.file in chosen):
-                self.removed += [(label, name) for name in found[survey].removed]
+    @cached_property
+    def _plans(self) -> dict[str, Plan]:
+        """By language. Raises `InputError` if one cannot be made."""
+        by_language: dict[str, list[ChangedFile]] = {}
+        for each in self.sources.changed:
+            name = language_name(each.old if each.deleted and each.old else each.file)
+            by_language.setdefault(name, []).append(each)
+        surveys = deque(
+            Survey(name, changed, self.sources, self._reviewed, self.scope)
+            for name, changed in by_language.items()
+            if not all(self._reviewed.is_left_out(each.file) for each in changed)
+        )
+        found = {}
+        with closing(run_jobs(surveys, self.scope.jobs)) as messages:
+            for survey, message in messages:
+                if isinstance(message, WorkerLost):
+                    raise InputError(f"--diff: cannot tell what has changed: {message.reason}")
+                assert isinstance(message, Plan)
+                found[survey.language] = message
+        return dict(sorted(found.items()))
 
-    def _label(self, file: Path) -> str | None:
-        """The file as the user would name it, if it is under the paths given."""
-        for path in self.scope.paths:
-            if file.is_relative_to(path.resolve()):
-                return (path / file.relative_to(path.resolve())).as_posix()
-        return None
+    @property
+    def removed(self) -> tuple[tuple[str, str], ...]:
+        return tuple(each for plan in self._plans.values() for each in plan.removed)
+
+    @property
+    def skipped_callers(self) -> tuple[SkippedCaller, ...]:
+        return tuple(each for plan in self._plans.values() for each in plan.skipped)
+
+    def old_copy(self, path: Path) -> Path | None:
+        """The file as it was, whether or not it has changed. None if it is new."""
+        file = path.resolve()
+        return self._old[file] if file in self._old else self.sources.unchanged(file)
 
     def past(self, path: Path) -> Past | None:
-        """None for a file that has not changed and names nothing that has."""
+        """None for a file that need not be read."""
         file = path.resolve()
-        text = rough_text(file, self.scope.encoding)
-        own = (n for n in self.names if (n.file.suffix == ".java") == (file.suffix == ".java"))
-        names = frozenset(n for n in own if n.name in text)
-        if file in self.old:
-            return Past(self.old[file], names)
-        return Past(self.sources.unchanged(file), names) if names or self.scope.functions else None
+        if file not in self._reviewed.files:
+            return None
+        plan = self._plans.get(language_name(path)) or Plan(Influence())
+        functions, is_changed = plan.functions.get(file, ()), file in self._old
+        if not (functions or is_changed or self._may_have_named_function(file)):
+            return None
+        is_garbled = file in plan.garbled
+        return Past(self.old_copy(file), functions, plan.influence, is_changed, is_garbled)
+
+    def _may_have_named_function(self, file: Path) -> bool:
+        """An unchanged function that `--function` names is no mistake, so it must be found."""
+        text = rough_text(file, self.scope.encoding) if self.scope.functions else ""
+        return any(each.rpartition(".")[2] in text for each in self.scope.functions)

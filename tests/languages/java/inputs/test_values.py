@@ -26,12 +26,11 @@ class A {
     static int g(int i, long l, byte b, char c, float x, Double d, String s, int[][] grid,
             Tier tier, Order order, List<Order> orders, Box box, boolean on) {
         return i > 5 ? 1 : 0; }
-    int h() { return g(1) + new Box(2).size + List.of().stream().map(A::k).count(); }
 }
 """
 LANGUAGE = open_language("java")
 FILE = LANGUAGE.read(Path("A.java"), SOURCE)
-*_, F, G, H = FILE.functions
+*_, F, G = FILE.functions
 
 
 @pytest.mark.parametrize(
@@ -115,10 +114,6 @@ def test_a_precondition_must_be_a_condition():
             LANGUAGE.condition(G, text)
     with pytest.raises(LookupError):
         LANGUAGE.condition(G, "age > 0")
-
-
-def test_called_names():
-    assert LANGUAGE.called_names(H) == {"g", "Box", "of", "stream", "map", "k", "count"}
 
 
 def test_documentation_gives_examples():

@@ -1,6 +1,7 @@
 """Lowering whole bodies: methods, constructors, and the initializers of fields."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.program import Unsupported
@@ -185,6 +186,14 @@ def static_blocks(
 def static_value(field: UserField, uses: Uses) -> ir.Body:
     f = BodyFrame(field.owner, field.owner, True, uses)
     return (ir.Return(_initial_value(f, field), field.node.line),)
+
+
+def uses_of_value(field: UserField) -> Uses:
+    """What the field's initializer refers to, as far as it can be lowered."""
+    f = BodyFrame(field.owner, field.owner, field.static)
+    with suppress(Unsupported):
+        _initial_value(f, field)
+    return f.uses
 
 
 def compile_time_value(field: UserField, written: Syntax) -> CompileTimeValue:

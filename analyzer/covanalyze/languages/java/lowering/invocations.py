@@ -17,7 +17,7 @@ from covanalyze.languages.java.program import data_classes, overloads, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.compiled import CompiledMethod
 from covanalyze.languages.java.program.data_classes import extensions
-from covanalyze.languages.java.program.functions import THIS, UserMethod
+from covanalyze.languages.java.program.functions import THIS, Invocation, UserMethod
 from covanalyze.languages.java.program.library_uses import LibraryUse
 from covanalyze.languages.java.program.types import OBJECT, UNKNOWN, StaticType
 from covanalyze.languages.java.semantics import arrays, calls, logs, objects, threads
@@ -161,12 +161,12 @@ def _apply(
     """`owner` is the class that the method was looked up in."""
     signature, arguments, result = found
     line, before = at.line, []
+    name = name or at["name"].text
+    f.uses.invocations.append(Invocation(at, name, owner, signature, virtual and bool(this)))
     if signature is None:
         operands = [this, *arguments] if this else arguments
         listed = this.builder if this and this.builder else owner
-        use = library_calls.note(
-            f, listed, name or at["name"].text, operands, f"{call_title(at)}()"
-        )
+        use = library_calls.note(f, listed, name, operands, f"{call_title(at)}()")
         value = operation(library_calls.unknown(use), operands, UNKNOWN, line)
         return value._replace(builder=library_calls.builder_given(use, this, arguments))
     if this and signature.static:

@@ -112,17 +112,31 @@ def _marks(node: Syntax, cls: UserClass, seen: frozenset[str] = frozenset()) -> 
     return found
 
 
+def qualifier(name: Syntax) -> Syntax | None:
+    """For the `b` of `a.b`: `a`."""
+    parent = name.parent
+    if parent and parent.kind == "field_access" and parent["field"].start == name.start:
+        return parent["object"]
+    return None
+
+
+def field_named(name: Syntax, cls: UserClass) -> UserField | None:
+    """The field that an identifier in an annotation means."""
+    if owner := qualifier(name):
+        owners = [named_type(owner.shown, cls).cls]
+    else:
+        owners = [*cls.enclosing(), *(it.cls for it in cls.unit.static_owners(name.text))]
+    found = (it.find_field(name.text) for it in owners if isinstance(it, UserClass))
+    field = next(filter(None, found), None)
+    return field if isinstance(field, UserField) else None
+
+
 def _values_named(node: Syntax, cls: UserClass, seen: frozenset[UserField]) -> Iterator[str]:
     for name in node.descendants("identifier"):
-        parent = name.parent
-        if parent and parent.kind == "field_access" and parent["field"].start == name.start:
-            owners = [named_type(parent["object"].shown, cls).cls]
-        else:
-            owners = [*cls.enclosing(), *(it.cls for it in cls.unit.static_owners(name.text))]
+        if not qualifier(name):
             yield from (it for it in cls.unit.static_imports.get(name.text, ()))
             yield cls.unit.imports.get(name.text, "")
-        found = (it.find_field(name.text) for it in owners if isinstance(it, UserClass))
-        field = next(filter(None, found), None)
-        if isinstance(field, UserField) and field.value and field not in seen:
+        field = field_named(name, cls)
+        if field and field.value and field not in seen:
             yield _words(field.value)
             yield from _values_named(field.value, field.owner, seen | {field})

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Datum
@@ -38,6 +38,17 @@ OUTER = "outer.this"
 _BRANCHING = ("if_statement", "ternary_expression")
 
 
+class Invocation(NamedTuple):
+    """A call or a method reference. `receiver` is the type that the method was looked up in, and
+    `signature` is None if we cannot tell which is meant."""
+
+    node: Syntax
+    name: str
+    receiver: StaticType
+    signature: Signature | None
+    is_virtual: bool
+
+
 @dataclass
 class Uses:
     """What a body refers to, as lowering has resolved it. `reachability.py` follows these.
@@ -47,6 +58,8 @@ class Uses:
 
     calls: list["Lowered"] = field(default_factory=list)
     virtual_calls: list["UserMethod"] = field(default_factory=list)
+    # The calls of methods as they are written, the JDK's included.
+    invocations: list[Invocation] = field(default_factory=list)
     # Each with the interface that it implements.
     lambdas: list[tuple["Lowered", StaticType]] = field(default_factory=list)
     created: list["UserClass"] = field(default_factory=list)
@@ -149,11 +162,11 @@ class InstanceInitializers(Lowered):
 
     def __init__(self, cls: "UserClass") -> None:
         super().__init__(cls.name, cls.node.line, [THIS])
-        self._cls = cls
+        self.cls = cls
         self.nodes = cls.declarations
 
     def lower(self) -> ir.Body:
-        return self._cls.unit.hooks.bodies.instance_initializers(self._cls, self.noted)
+        return self.cls.unit.hooks.bodies.instance_initializers(self.cls, self.noted)
 
 
 class UserMethod(Lowered, Analyzed):

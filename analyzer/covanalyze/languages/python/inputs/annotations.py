@@ -64,7 +64,7 @@ def short_name(node: ast.expr) -> str:
     return dotted.removeprefix("typing.").removeprefix("types.")
 
 
-def _placed(text: str, at: ast.expr) -> ast.expr | None:
+def placed(text: str, at: ast.expr) -> ast.expr | None:
     """A quoted annotation, to be resolved as if it stood at `at`."""
     try:
         tree = parsing.parse_expression(text)
@@ -193,7 +193,7 @@ def declared(node: ast.expr | None, depth: int = 0) -> Type:
         case ast.Constant(None):
             return NONE
         case ast.Constant(str() as text):
-            return declared(_placed(text, node), depth + 1)
+            return declared(placed(text, node), depth + 1)
         case ast.BinOp(left, ast.BitOr(), right):
             return _either([declared(left, depth), declared(right, depth)])
     base, args = node, []

@@ -462,7 +462,7 @@ def as_user_class(cls: Class) -> UserClass:
 
 
 @per_module
-def _visible_classes(module: Module) -> list[UserClass]:
+def visible_in(module: Module) -> list[UserClass]:
     variables = module.scope.variables.values()
     meanings = (names.meaning(each) for each in variables if each.name.lstrip("_")[:1].isupper())
     return [each.cls for each in meanings if isinstance(each, ClassValue)]
@@ -470,4 +470,4 @@ def _visible_classes(module: Module) -> list[UserClass]:
 
 def methods_named(name: str, module: Module) -> Iterator["functions.Def"]:
     """In the classes that the module defines or imports."""
-    return (method for cls in _visible_classes(module) if (method := cls.method(name)))
+    return (method for cls in visible_in(module) if (method := cls.method(name)))
