@@ -73,6 +73,7 @@ def test_scripts_are_reviewed_with_their_folder(repo):
     write(repo, files(">=") | {"fees.py": fee(">=")})
     differing = dict.fromkeys(["deploy", "site", "fee", "tool"], "differs")
     assert verdicts() == differing | {"gone": "removed"}
+    assert "Could not check" not in run("branch", ".", "--diff=HEAD", "--jobs=1").stdout
     assert names(run_json("statement", ".")) == ["fee"]
     assert "not a Python" in run("statement", "bin/shell").stderr
 
@@ -162,6 +163,8 @@ def test_a_submodule_that_is_not_checked_out_is_named_if_it_has_changed(outer):
     assert notices("HEAD") == []
     [notice] = notices("start")
     assert "lib" in notice and "not checked out" in notice
+    first_screen = run("branch", ".", "--diff", "start").stdout.partition("<details")[0]
+    assert notice in first_screen.partition("Could not check")[2]
     git(outer, "rm", "lib")
     [notice] = notices("HEAD")
     assert "lib" in notice and "removed" in notice

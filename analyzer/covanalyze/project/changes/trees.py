@@ -89,7 +89,7 @@ class TreeDiff:
             inner = Repository(repository.root / name)
             if not os.path.exists(inner.root / ".git"):
                 earlier.pop(name, None)
-                self._note("submodule_not_checked_out", is_in + name, name in later)
+                self._note("not_checked_out", is_in + name, name in later)
             elif name not in later:
                 self._read_submodule(inner, "HEAD", f"{was_in}{name}/", f"{is_in}{name}/")
             else:
@@ -99,7 +99,7 @@ class TreeDiff:
                 start = earlier.pop(old_name, None)
                 self._read_submodule(inner, start, f"{was_in}{old_name}/", f"{is_in}{name}/")
         for name in earlier:
-            self._note("submodule_removed", was_in + name, True)
+            self._note("removed", was_in + name, True)
 
     def _read_submodule(self, inner: Repository, start: str | None, was: str, now: str) -> None:
         """`start` is None for a new submodule."""
@@ -113,7 +113,7 @@ class TreeDiff:
 
     def _note(self, kind: str, submodule: str, has_changed: bool) -> None:
         if has_changed:
-            self.notices.append(Notice("notices", kind, {"name": submodule}))
+            self.notices.append(Notice("submodules", kind, {"name": submodule}))
 
 
 def _index(repository: Repository) -> Iterator[_Entry]:

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from covanalyze.ir.data import Cause
+from covanalyze.render.common import notices
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code, words
 from covanalyze.render.content.code_changes import (
     describe_change,
@@ -295,6 +296,8 @@ class FirstScreen:
     def _unknown(self) -> Group:
         say, report = self.say, self.report
         entries = [Entry(words(it.message), it.file or "", it.line or 0) for it in report.errors]
+        unread = (it for it in report.notices if it.topic == "submodules")
+        entries += [Entry(words(notices.message(it, say.lang))) for it in unread]
         users: list[Entry] = []
         for at, section in enumerate(self.sections):
             function, comparison = section.function, section.comparison
