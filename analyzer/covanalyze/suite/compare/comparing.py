@@ -19,16 +19,18 @@ from covanalyze.suite.results import Comparison
 from covanalyze.suite.search.strategy import Search
 from covanalyze.suite.subject import Subject
 
-# The budgets of a search for one version's rows, as a share of those for a table.
-_SHARE = 0.4
+# The budgets of the search for the old version's rows, as a share of those for a table.
+_OLD_SHARE = 0.15
 
 
 class Written(NamedTuple):
-    """One version of a function. `text` is that of its file."""
+    """One version of a function. `text` is that of its file. A `search` is the one that has
+    already been made for its table."""
 
     language: Language
     function: Function
     text: str
+    search: Search | None = None
 
     @property
     def lines(self) -> dict[int, str]:
@@ -47,12 +49,25 @@ def _touched_lines(own: Written, other: Written, uses: Iterable[str]) -> set[int
     return (lines.keys() - kept) | {*naming}
 
 
-def _entries(old: Function, new: Function) -> Iterator[tuple[Function, Function]]:
+def _entries(old: Function, new: Written) -> Iterator[tuple[Function, Function]]:
     """What to call. Decorators may keep most rows from the body, so the bare functions follow."""
-    decorated = old.through_decorators or old, new.through_decorators or new
-    if decorated != (old, new) and old.convention != new.convention:
+    bare = old, new.function
+    decorated = old.through_decorators or old, new.function.through_decorators or new.function
+    is_usual = new.search and new.search.subject.function is not new.function
+    if decorated != bare and (is_usual or old.convention != new.function.convention):
         yield decorated
-    yield old, new
+    yield bare
+
+
+def _search(written: Written, entry: Function, options: Options, share: float = 1) -> Search:
+    """Under `--run` each row of the table's search would be run for real, so that is not used."""
+    search = written.search
+    if search is None or search.subject.function is not entry or search.pool.observer:
+        subject = Subject(written.language, entry, options)
+        subject.scale *= share
+        return Search(subject)
+    search.subject.restart_clock()
+    return search
 
 
 def _why_unknown(pairing: Pairing, line: int) -> Cause:
@@ -79,13 +94,13 @@ def compare(
         proved, redecorated = attempt_proof(before, after, affected)
         if proved:
             return Comparison("same")
-        for entries in _entries(old.function, new.function):
-            editions = []
-            for own, other, entry in zip((old, new), (new, old), entries, strict=True):
-                subject = Subject(own.language, entry, options)
-                subject.scale *= _SHARE
-                editions.append(Edition(Search(subject), _touched_lines(own, other, uses)))
-            pairing = Pairing(*editions)
+        for entries in _entries(old.function, new):
+            pairing = Pairing(
+                Edition(
+                    _search(old, entries[0], options, _OLD_SHARE), _touched_lines(old, new, uses)
+                ),
+                Edition(_search(new, entries[1], options), _touched_lines(new, old, uses)),
+            )
             search = WitnessSearch(pairing)
             search.run()
             if search.found:

@@ -4,7 +4,7 @@ The search aims at the statements that the change touches. Each version's own ro
 changes to them, and the solver last. It ends once each such statement has a witness.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 
@@ -13,7 +13,7 @@ from covanalyze.criteria.branch import outcomes
 from covanalyze.criteria.condition import values
 from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.statement import Runs
-from covanalyze.ir.data import Inputs
+from covanalyze.ir.data import Datum, Inputs
 from covanalyze.ir.mutants import Fault
 from covanalyze.suite.compare.contrasts import Weight
 from covanalyze.suite.compare.pairing import Edition, Pairing, Witness, has_ended
@@ -22,18 +22,21 @@ from covanalyze.suite.places import weight
 from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.reduce.hunting import Hunter
 from covanalyze.suite.reduce.polishing import polished
+from covanalyze.suite.repairing import replaced
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.modes.differences import Side, differ
 from covanalyze.symbolic.modes.simplest import NoValue
+from covanalyze.symbolic.refinement import Replacement
 
 # In steps of the evaluator: for one run, and for one means of search on one version.
 _MOST_STEPS = 5_000
-_ROUND = 20_000
+_ROUND = 10_000
 # For one means and one version.
 _MOST_ROWS = 40
 _MOST_POLISHED = 6
 _MOST_HINTED = 12
 _MOST_FAULTS = 6
+_MOST_FIELDS = 40
 _MOST_GUESSES = 150
 
 
@@ -50,6 +53,8 @@ class WitnessSearch:
         # Each with the version whose search has found it.
         self.found: list[tuple[Edition, Witness]] = []
         self._tried: set[tuple[Edition, Inputs]] = set()
+        self._round = _ROUND * pairing.new.subject.scale
+        self._shared: set[Row] = set()
         self._polished: dict[Row, Row] = {}
         self._hunters: dict[Edition, Hunter] = {}
 
@@ -62,7 +67,7 @@ class WitnessSearch:
         )
 
     def _try(self, edition: Edition, rows: Iterable[Row | None]) -> None:
-        until = self._pairing.steps + _ROUND * edition.subject.scale
+        until = self._pairing.steps + self._round
         for row in rows:
             if row and (edition, row.inputs) not in self._tried:
                 self._tried.add((edition, row.inputs))
@@ -100,14 +105,25 @@ class WitnessSearch:
         self._try(edition, self._plausible(edition))
         self._try(edition, [*self._best_rows(edition), *edition.pool.rows][:_MOST_ROWS])
 
+    def _settle(self, edition: Edition, goals: list[Goal]) -> None:
+        """The old version starts from the new one's rows, and so needs little of a search."""
+        new = self._pairing.new
+        if edition is not new:
+            rows = [row for row in new.pool.rows if row not in self._shared][:_MOST_ROWS]
+            self._shared.update(rows)
+            for row in rows:
+                if other := self._pairing.counterpart(new, row):
+                    edition.pool.offer(other.inputs, 4 * row.run.steps + 2_000)
+        edition.search.settle(goals)
+        self._own_rows(edition)
+
     def _touched_goals(self, edition: Edition) -> None:
-        search = edition.search
-        goals: list[Goal] = [*outcomes(search.outline), *values(search.outline)]
+        outline = edition.search.outline
+        goals: list[Goal] = [*outcomes(outline), *values(outline)]
         if edition.touched:
             near = [goal for goal in goals if goal.describe().line in edition.lines]
             goals = [*map(Runs, edition.touched), *near]
-        search.settle(goals)
-        self._own_rows(edition)
+        self._settle(edition, goals)
 
     def _rows_in_callees(self, edition: Edition) -> None:
         """The pool keeps no row for a run that only went somewhere new in a callee."""
@@ -127,6 +143,26 @@ class WitnessSearch:
         inputs = (each for row in self._plausible(edition) for each in moved(row))
         self._try(edition, self._until_shown(edition, inputs))
 
+    def _with_fields_set(self, edition: Edition) -> None:
+        """With a value in every field that a run has read and the row has left alone."""
+        parameters = edition.subject.function.parameters
+
+        def filled(start: Row) -> Iterator[Row]:
+            row, done = start, set[Hashable]()
+            for _ in range(_MOST_FIELDS):
+                wishes = (it for it in row.run.findings.alternatives if _wish(it) not in done)
+                if (wish := next(wishes, None)) is None or not self._unshown(edition):
+                    return
+                done.add(_wish(wish))
+                inputs = replaced(parameters, row.inputs, wish)
+                better = inputs and next(enriched(parameters, row.inputs, inputs))
+                other = better and edition.pool.repaired(better, _MOST_STEPS)
+                if other and _reaches(edition, other) and other.grade <= start.grade:
+                    yield (row := other)
+
+        starts = islice(self._plausible(edition), 2)
+        self._try(edition, (row for start in starts for row in filled(start)))
+
     def _shows(self, edition: Edition, row: Row) -> bool:
         witness = self._pairing.witness(edition, row)
         return witness is not None and witness.contrast.weight == Weight.PLAIN
@@ -142,7 +178,7 @@ class WitnessSearch:
             starts = [*self._plausible(edition)]
             self._hunters[edition] = Hunter(edition.search, starts, partial(self._shows, edition))
         hunter = self._hunters[edition]
-        until = edition.pool.steps + _ROUND * edition.subject.scale / 2
+        until = edition.pool.steps + self._round / 2
         for fault in self._faults(edition)[:_MOST_FAULTS]:
             if edition.pool.steps > until or not self._unshown(edition):
                 return
@@ -151,9 +187,8 @@ class WitnessSearch:
 
     def _every_goal(self, edition: Edition) -> None:
         """What the change computes may show only on some of the routes that follow it."""
-        search = edition.search
-        search.settle(outcomes(search.outline))
-        self._own_rows(edition)
+        if edition is self._pairing.new:
+            self._settle(edition, [*outcomes(edition.search.outline)])
 
     def _every_boundary(self, edition: Edition) -> None:
         if not edition.pool.has_mocks:
@@ -191,7 +226,8 @@ class WitnessSearch:
         # These are worth trying for a second change, once one has its witness.
         cheap: list[Callable[[Edition], None]] = [self._touched_goals, self._to_boundaries]
         cheap += [self._rows_in_callees, partial(self._hunt, Hunter.try_a_few_changes)]
-        others: list[Callable[[Edition], None]] = [self._every_goal, self._solved]
+        others: list[Callable[[Edition], None]] = [self._every_goal, self._with_fields_set]
+        others += [self._solved]
         others += [partial(self._hunt, Hunter.try_more_changes), self._every_boundary]
         others += [partial(self._hunt, Hunter.try_other_states), self._guesses]
         for means in (*cheap, *others):
@@ -199,6 +235,11 @@ class WitnessSearch:
                 is_content = means in others and any(is_good(it) for _, it in self.found)
                 if self._unshown(edition) and not (is_content or edition.subject.late):
                     means(edition)
+
+
+def _wish(change: Replacement) -> Hashable:
+    wanted = change.wanted
+    return change.source.path, wanted.factory if isinstance(wanted, Datum) else wanted
 
 
 def _reaches(edition: Edition, row: Row) -> bool:
