@@ -155,7 +155,7 @@ class Batch:
         for index in indexes:
             function = source.functions[index]
             yield Allowance(self._seconds())
-            result = self._analyse(language, source, function, runtime, tests)
+            result = self._analyse(language, source, function, runtime, tests, diff)
             if diff and isinstance(result, FunctionReport):
                 yield FunctionResult(
                     index, replace(result, change=diff.change(function)), final=False
@@ -251,6 +251,7 @@ class Batch:
         function: Function,
         runtime: Any,
         tests: "CallerTests | None",
+        diff: "FileDiff | None",
     ) -> FunctionReport | InputError:
         if function.generated:  # there is no source to put probes in
             runtime = None
@@ -258,7 +259,8 @@ class Batch:
             if tests:
                 report = tests.design(function, runtime)
             else:
-                report = self.step(language, source, function, self.options, self.label, runtime)
+                step = diff.design if diff and self.step is design else self.step
+                report = step(language, source, function, self.options, self.label, runtime)
             report = replace(report, is_bare=self._is_bare(language, function))
             if function.generated or not report.tables:
                 return report

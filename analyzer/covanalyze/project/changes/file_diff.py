@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from covanalyze.base.errors import InputError
 from covanalyze.base.settings import Settings
@@ -18,6 +18,8 @@ from covanalyze.project.changes.history import Past
 from covanalyze.project.changes.survey import Place, Planned
 from covanalyze.project.common.workers import describe_crash
 from covanalyze.suite.compare.comparing import Written, compare
+from covanalyze.suite.design.designs import Design
+from covanalyze.suite.design.pipeline import designed
 from covanalyze.suite.results import Comparison, FunctionChange, FunctionReport
 
 
@@ -48,6 +50,7 @@ class FileDiff:
         self._settings = replace(settings, original=source.path)
         self._read_old = cache(self._read)
         self._entry = cache(self._find_entry)
+        self._latest: Design | None = None
 
     def _read(self, path: Path) -> tuple[Language, SourceFile] | Cause:
         language = open_language(self.language.name, self._settings)
@@ -125,6 +128,11 @@ class FileDiff:
         is_private = bool(self.language.private_names(function))
         return replace(change, comparison=comparison, is_private=is_private)
 
+    def design(self, *arguments: Any) -> FunctionReport:
+        """The usual step. The comparison that follows starts from the rows that it has found."""
+        self._latest = designed(*arguments)
+        return self._latest.report
+
     def compared(self, function: Function, options: Options) -> FunctionChange:
         change, before = self.change(function), self.old_version(function)
         if before is None:
@@ -135,7 +143,9 @@ class FileDiff:
         affected = self._past.influence.affected(planned.number if planned and is_whole else None)
         try:
             old = Written(before.language, before.function, before.source.text)
-            new = Written(self.language, function, self._source.text)
+            new = Written(
+                self.language, function, self._source.text, self._latest and self._latest.search
+            )
             comparison = compare(old, new, options, affected, (*change.uses, *change.through))
         except Exception as error:
             comparison = Comparison("unknown", cause=Cause("unmodelled", describe_crash(error)))

@@ -53,7 +53,7 @@ def _entries(old: Function, new: Written) -> Iterator[tuple[Function, Function]]
     """What to call. Decorators may keep most rows from the body, so the bare functions follow."""
     bare = old, new.function
     decorated = old.through_decorators or old, new.function.through_decorators or new.function
-    is_usual = new.search and new.search.subject.function is not new.function
+    is_usual = new.search and new.search.subject.function is new.function.through_decorators
     if decorated != bare and (is_usual or old.convention != new.function.convention):
         yield decorated
     yield bare
@@ -89,23 +89,25 @@ def compare(
     are those among them that the function is known to use."""
     options = replace(options, criterion="boundary")
     line = new.function.span.line
+
+    def paired(before: Function, after: Function) -> Pairing:
+        return Pairing(
+            Edition(_search(old, before, options, _OLD_SHARE), _touched_lines(old, new, uses)),
+            Edition(_search(new, after, options), _touched_lines(new, old, uses)),
+        )
+
     try:
         before, after = (Subject(it.language, it.function, options) for it in (old, new))
         proved, redecorated = attempt_proof(before, after, affected)
-        if proved:
-            return Comparison("same")
         for entries in _entries(old.function, new):
-            pairing = Pairing(
-                Edition(
-                    _search(old, entries[0], options, _OLD_SHARE), _touched_lines(old, new, uses)
-                ),
-                Edition(_search(new, entries[1], options), _touched_lines(new, old, uses)),
-            )
-            search = WitnessSearch(pairing)
-            search.run()
+            search = WitnessSearch(pairing := paired(*entries))
+            # A proof starts from any state of the inputs, and a row from what constructors give.
+            (search.try_at_hand if proved else search.run)()
             if search.found:
                 differences, left_out = Presenter(pairing).differences(search.found)
                 return Comparison("differs", tuple(differences), None, redecorated, left_out)
+            if proved:
+                return Comparison("same")
     except Unsupported as error:
         return Comparison("unknown", cause=Cause("unsupported", error.what, error.line))
     return Comparison("unknown", (), _why_unknown(pairing, line), redecorated)

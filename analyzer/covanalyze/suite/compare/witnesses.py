@@ -6,7 +6,7 @@ changes to them, and the solver last. It ends once each such statement has a wit
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from covanalyze.criteria import boundary
 from covanalyze.criteria.branch import outcomes
@@ -17,13 +17,16 @@ from covanalyze.ir.data import Datum, Inputs
 from covanalyze.ir.mutants import Fault
 from covanalyze.suite.compare.contrasts import Weight
 from covanalyze.suite.compare.pairing import Edition, Pairing, Witness, has_ended
+from covanalyze.suite.mutants import influences
 from covanalyze.suite.mutants.exposing import enriched
-from covanalyze.suite.places import weight
+from covanalyze.suite.places import places_of, put, weight
 from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.reduce.hunting import Hunter
 from covanalyze.suite.reduce.polishing import polished
 from covanalyze.suite.repairing import replaced
+from covanalyze.suite.search.neighbours import variants
 from covanalyze.symbolic import terms
+from covanalyze.symbolic.modes.dependence import Part
 from covanalyze.symbolic.modes.differences import Side, differ
 from covanalyze.symbolic.modes.simplest import NoValue
 from covanalyze.symbolic.refinement import Replacement
@@ -143,6 +146,21 @@ class WitnessSearch:
         inputs = (each for row in self._plausible(edition) for each in moved(row))
         self._try(edition, self._until_shown(edition, inputs))
 
+    def _one_part_changed(self, edition: Edition) -> None:
+        """To missing, empty, true or failing: first the parts that the change itself works on."""
+        subject, pool = edition.subject, edition.pool
+
+        def changed(row: Row) -> Iterator[Inputs]:
+            faults = self._faults(edition)
+            traced = influences.trace(subject, pool, row, faults)
+            parts = [it for each in faults for it in traced.on(each) if isinstance(it, Part)]
+            for place in places_of(subject.function.parameters, row.inputs, parts):
+                for datum in filter(None, variants(place)):
+                    yield put(subject.function.parameters, row.inputs, place.address, datum)
+
+        walks = (islice(changed(row), _MOST_ROWS) for row in islice(self._plausible(edition), 2))
+        self._try(edition, self._until_shown(edition, chain.from_iterable(walks)))
+
     def _with_fields_set(self, edition: Edition) -> None:
         """With a value in every field that a run has read and the row has left alone."""
         parameters = edition.subject.function.parameters
@@ -222,12 +240,17 @@ class WitnessSearch:
 
         self._try(edition, self._until_shown(edition, guessed()))
 
+    def try_at_hand(self) -> None:
+        """Only a few of the rows that the new version already has."""
+        new = self._pairing.new
+        self._try(new, self._best_rows(new)[:_MOST_POLISHED])
+
     def run(self) -> None:
         # These are worth trying for a second change, once one has its witness.
         cheap: list[Callable[[Edition], None]] = [self._touched_goals, self._to_boundaries]
         cheap += [self._rows_in_callees, partial(self._hunt, Hunter.try_a_few_changes)]
         others: list[Callable[[Edition], None]] = [self._every_goal, self._with_fields_set]
-        others += [self._solved]
+        others += [self._one_part_changed, self._solved]
         others += [partial(self._hunt, Hunter.try_more_changes), self._every_boundary]
         others += [partial(self._hunt, Hunter.try_other_states), self._guesses]
         for means in (*cheap, *others):
