@@ -243,6 +243,8 @@ def walk(root: Expr) -> Iterator[Expr]:
 
 # Among a routine's `mentions`: it finds code by a computed name, which may be any.
 ANY_NAME = "*"
+# Among those, and among a definition's `names`: the value of a member of whichever enum.
+ENUM_VALUES = "the values of enums"
 
 
 class Routine(NamedTuple):
@@ -264,7 +266,8 @@ class Definition(NamedTuple):
     """A part of a file that gives meaning to `names`. `place` is its key in both versions.
 
     `text` is equal for two versions if it reads the same and its imports are the same. `words` are
-    the names that it uses. One that is `optional` does no harm if only one version has it.
+    the names that it uses. One that is `optional` does no harm if only one version has it. One
+    with an `only_name` has no effect but on code that uses that name, as a private helper.
     """
 
     names: Set[str]
@@ -273,13 +276,14 @@ class Definition(NamedTuple):
     words: Callable[[], Set[str]]
     function: Callable[[], Function | None] | None = None
     optional: bool = False
+    only_name: str | None = None
 
 
 # Among a definition's `names`: it bears on what any name means, as the bases of a class do.
 STRUCTURE = ""
 
 
-class Sources(Protocol):
+class Sources(Hashable, Protocol):
     """One version of a project. `path` is the file that is being compared, under `folder`."""
 
     path: Path
@@ -287,12 +291,12 @@ class Sources(Protocol):
 
     @property
     def texts(self) -> Mapping[Path, str]:
-        """The source files, tests aside, by their paths from `folder`."""
+        """The source files by their paths from `folder`, without tests that `path` cannot use."""
 
-    def translate(self, function: Function, inline: Set[str]) -> Routine:
+    def translate(self, function: Function, inline: Set[str], other: "Sources") -> Routine:
         """With the helpers and constants of these names inlined, where that is exact.
 
-        May raise `Unsupported`.
+        `other` is the other version. May raise `Unsupported`.
         """
 
     def is_implicit(self, name: str) -> bool:

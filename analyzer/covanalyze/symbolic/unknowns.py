@@ -56,6 +56,8 @@ class Unknowns:
         self._remembered: dict[Hashable, Value] = {}
         self._names: dict[Hashable, str] = {}
         self.escaped: dict[Ref, None] = {}
+        # The names of the fields whose values have been taken as inputs.
+        self.fields_read: set[str] = set()
 
     def follow(self, earlier: "Unknowns") -> None:
         """Share with an earlier run what both know by one key, and nothing else. Several runs may
@@ -135,6 +137,7 @@ class Unknowns:
         """`UNBOUND` if the object has no such field."""
         if name in cell.known or cell.rest is None:
             return cell.known.get(name, UNBOUND)
+        self.fields_read.add(name)
         declared = declared_field(ref, name)
         lasting = ref.initial.rest or ref if isinstance(ref.initial, Fields) else ref
         key = (lasting if declared.final else cell.rest, name)

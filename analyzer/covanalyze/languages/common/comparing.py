@@ -15,11 +15,12 @@ _DEEPEST = 5
 class Translation:
     """What is shared by a function and the helpers that are inlined in it."""
 
-    def __init__(self, root: Function, inline: Set[str]) -> None:
+    def __init__(self, root: Function, inline: Set[str], other: u.Sources) -> None:
         self.mentions: set[str] = set()
         # The function, then each helper that is being inlined in the one before.
         self.stack = [root]
         self._inline = inline
+        self._other = other
         self._uses: Counter[str] = Counter()
         self._inlined = 0
         self._numbers = count()
@@ -32,6 +33,15 @@ class Translation:
         """Counts a use of the name."""
         self._uses[name] += 1
         return name in self._inline
+
+    def may_be_hook(self, name: str, path: Path) -> bool:
+        """Whether code outside the project may override the public method that this file defines.
+
+        None can if only one version has it: it has just been extracted, or inlined and removed.
+        """
+        other = self._other
+        known = (text for place, text in other.texts.items() if place.name == path.name)
+        return any(name in each and other.may_define(name, each) for each in known)
 
     def has_room_for(self, helper: Function) -> bool:
         self._inlined += 1

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
@@ -109,6 +109,7 @@ class Java:
         )
         # Values are unparsed for the package of the file read last.
         self._package = ""
+        self._sources = cache(JavaSources)
 
     def read(self, path: Path, text: str | None = None) -> SourceFile:
         unit = self.program.read(path, text)
@@ -156,7 +157,7 @@ class Java:
         return bare_members.is_bare(_method(function))
 
     def sources(self, function: Function, like: Sources | None = None) -> Sources:
-        return JavaSources(_method(function).unit, like)
+        return self._sources(_method(function).unit, like)
 
     def faults(self, function: Function) -> Sequence[Fault]:
         return mutants.faults(_method(function))

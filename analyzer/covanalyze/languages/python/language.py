@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import cache, partial
 from pathlib import Path
 
 from covanalyze.base.errors import InputError
@@ -25,6 +26,7 @@ from covanalyze.languages.language import (
     SourceFile,
 )
 from covanalyze.languages.python import library
+from covanalyze.languages.python.comparing.evidence import Evidence
 from covanalyze.languages.python.comparing.sources import PythonSources
 from covanalyze.languages.python.emit import checks, scripts, sequences
 from covanalyze.languages.python.emit.plain import PythonForms
@@ -111,6 +113,7 @@ class Python:
 
     def __init__(self, settings: Settings) -> None:
         self._exceptions = Exceptions()
+        self._sources = cache(partial(PythonSources, evidence=cache(Evidence)))
         self.stub_types = StubTypeProvider()
         self._lowerer = Lowerer(self.stub_types, self._exceptions)
         self.project = Program(
@@ -165,7 +168,7 @@ class Python:
         return bare_members.is_bare(_entry(function).target)
 
     def sources(self, function: Function, like: Sources | None = None) -> Sources:
-        return PythonSources(_entry(function).module, like)
+        return self._sources(_entry(function).module, like)
 
     def faults(self, function: Function) -> Sequence[Fault]:
         return mutants.faults(_entry(function).target)

@@ -1,11 +1,16 @@
-"""Proving that two versions of a function behave the same, for every input."""
+"""Proving that two versions of a function behave the same, for every input.
+
+There are two proofs. `congruence/` shows that both do the same operations in the same order, and
+needs no model of them. The evaluator follows calls and gives arithmetic to the solver, but proves
+nothing of a function that has an outside effect or a loop without a bound.
+"""
 
 from collections.abc import Hashable, Sequence, Set
 
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import Type
 from covanalyze.solver.session import Solver
-from covanalyze.suite.compare.congruence.proving import makes_same_calls
+from covanalyze.suite.compare.congruence.proving import makes_same_calls, mean_the_same
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
@@ -44,7 +49,10 @@ def _redecorated(old: Sequence[Function], new: Sequence[Function]) -> tuple[str,
 
 
 def attempt_proof(old: Subject, new: Subject, affected: Set[str]) -> tuple[bool, tuple[str, ...]]:
-    """Whether they are proved to behave the same, and what is `redecorated`."""
+    """Whether they are proved to behave the same, and what is `redecorated`.
+
+    `affected` has the simple names of all that has changed, or that leads to a change.
+    """
     if old.function.convention != new.function.convention:
         return False, (new.function.name,)
     now = new.language.sources(new.function)
@@ -66,4 +74,8 @@ def attempt_proof(old: Subject, new: Subject, affected: Set[str]) -> tuple[bool,
     if names := _redecorated(before, after):
         return False, names
     unlike = differ(sides[0], sides[1], proving=True)
-    return Solver(new.search_deadline).check([unlike], want="proof").unsat, ()
+    if unlike is True or not Solver(new.search_deadline).check([unlike], want="proof").unsat:
+        return False, ()
+    # Both runs were given the same fields, which a changed initializer would not do.
+    read = {name.rpartition(".")[2] for m in machines for name in m.unknowns.fields_read}
+    return mean_the_same(versions, read, affected), ()

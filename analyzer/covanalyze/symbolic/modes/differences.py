@@ -101,7 +101,9 @@ class _Endings:
 
     def _items(self, a: Items, b: Items, depth: int) -> BoolTerm:
         if a.rest or b.rest:
-            return not (a.rest and b.rest and a.rest.name == b.rest.name) and self._unsure
+            # Each write names a new rest, so the same name means the same items.
+            is_alike = a.rest and b.rest and a.rest.name == b.rest.name
+            return terms.ne(a.length, b.length) if is_alike else self._unsure
         pairs = enumerate(zip(a.slots, b.slots, strict=False))
         unlike = (
             terms.and_(terms.lt(at, a.length), self.values(x, y, depth)) for at, (x, y) in pairs

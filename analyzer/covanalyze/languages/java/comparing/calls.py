@@ -107,10 +107,14 @@ class Calls(Places):
             )
             cls = next(own, None)
             found = overloads.methods_of(types.own_type(cls), name) if cls else []
-            is_static = self.method.static or (found and all(each.static for each in found))
-            return None if is_static else self.this(cls), types.own_type(cls or self.cls)
+            in_sight = all(map(types.in_sight, self.cls.enclosing()))
+            is_static = all(each.static for each in found) if found else in_sight
+            return None if is_static or self.method.static else self.this(cls), types.own_type(
+                cls or self.cls
+            )
         meant = self.meaning(target)
         if isinstance(meant, StaticType):
+            self.shared.mentions.add(meant.simple.rpartition(".")[2])
             return None, meant
         receiver = self.value_of(meant)
         return receiver, receiver.type
@@ -120,24 +124,33 @@ class Calls(Places):
         target = called.target
         if not isinstance(target, UserMethod):
             return None
-        if receiver and (field := self.evidence.field_returned_by(target)):
-            return self.field(field, receiver).value
         is_own = receiver is not None and receiver.expr == self.this().expr
-        if not self.shared.wants_inlined(called.name) or not (
-            is_own or (called.static and not receiver)
-        ):
-            return None
-        is_plain = not (called.varargs or target.locks or evidence.has_annotations(target))
-        is_written = target.node.get("body") and not (target.generated or target.is_external)
-        if not (is_plain and is_written and not target.variables and not target.owner.is_stand_in):
-            return None
-        if target.owner is not self.cls and (target.owner.variables and not target.static):
-            return None
-        if not (self.evidence.is_never_overridden(target) and self.shared.has_room_for(target)):
+        if receiver and (field := self.evidence.field_returned_by(target)):
+            read = self.value_of(self.field(field, receiver))
+            # Another object may be a proxy, whose own fields are empty.
+            through = Operation("through a getter", sort=operations.sort_of(read.type))
+            return read if is_own else Operand(u.apply(through, read.expr), read.type)
+        is_direct = is_own or (called.static and not receiver)
+        if not (self.shared.wants_inlined(called.name) and is_direct and self._is_helper(target)):
             return None
         pairs = zip(node["arguments"].children, target.formal_types, strict=True)
         arguments = [self.converted(each, type).expr for each, type in pairs]
         return Operand(self.inlined(target, arguments), target.result)
+
+    def _is_helper(self, method: UserMethod) -> bool:
+        """Whether a call runs just its body, with the types that are written there."""
+        owner = method.owner
+        if method.called.varargs or method.locks or evidence.has_annotations(method):
+            return False
+        if not method.node.get("body") or method.generated or owner.is_library:
+            return False
+        if method.variables or (owner.variables and owner is not self.cls and not method.static):
+            return False
+        if not evidence.is_final(method) and self.shared.may_be_hook(
+            method.simple, owner.unit.path
+        ):
+            return False
+        return self.evidence.is_never_overridden(method) and self.shared.has_room_for(method)
 
     def _is_logger(self, type: StaticType) -> bool:
         names = [type.name, *(f"{package}.{type.name}" for package in self.unit.wildcards)]

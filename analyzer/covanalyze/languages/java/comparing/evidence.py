@@ -54,6 +54,12 @@ def _is_of_this(name: Syntax) -> bool:
     return not (above and above.kind == "field_access") or above["object"].kind == "this"
 
 
+def is_final(method: UserMethod) -> bool:
+    """Whether the language lets nothing override it."""
+    is_closed = method.owner.closed and not method.owner.enum
+    return method.static or method.private or "final" in method.modifiers or is_closed
+
+
 def has_annotations(method: UserMethod) -> bool:
     """On itself or on a parameter, that anything but the compiler reads."""
     marked = (
@@ -78,11 +84,11 @@ class Evidence:
         return cls.abstract or any(re.search(header, each) for each in texts)
 
     def is_never_overridden(self, method: UserMethod) -> bool:
-        if method.static or method.private or "final" in method.modifiers:
+        if is_final(method):
             return True
         if method.abstract or method.owner.compiled or method.owner.kind in ("interface", "enum"):
             return False
-        if method.owner.closed or not self._is_extended(method.owner):
+        if not self._is_extended(method.owner):
             return True
         declared = re.compile(rf"[\w>\]]\s+(?<!return )(?<!-> ){re.escape(method.simple)}\s*\(")
         texts = (each for each in self._texts().values() if method.simple in each)

@@ -41,7 +41,11 @@ class Expressions(Calls):
             test = self.test(node["condition"])
             results = [self.converted(node[it], type).expr for it in ("consequence", "alternative")]
             return Operand(u.Choose(test, *results), type)
-        return operations.converted(self.value(node), type)
+        value = self.value(node)
+        # A generic method's result takes its type from the context, and may have chosen overloads.
+        if node.kind == "method_invocation" and type == types.OBJECT:
+            value = value._replace(type=UNKNOWN)
+        return operations.converted(value, type)
 
     def value(self, node: Syntax) -> Operand:
         node = node.bare

@@ -64,8 +64,7 @@ def is_never_a_number(type: StaticType) -> bool:
 def converted(value: Operand, type: StaticType) -> Operand:
     """As in an assignment; between primitives, as in a cast. `UNKNOWN` stands for `var`."""
     source = value.type
-    # A generic method's result takes its type from the context, and `Object` is what that gives.
-    if type == UNKNOWN or (type_key(source) == type_key(type) and type != types.OBJECT):
+    if type == UNKNOWN or type_key(source) == type_key(type):
         return value if type == UNKNOWN else Operand(value.expr, type)
     if type.kind != "primitive":
         keeps_null = source.kind != "primitive"

@@ -69,6 +69,10 @@ class Places(ABC):
             raise Unsupported("code that is out of sight", method.span.line)
         _ = method.body
         self._typed = dict(_lowered(method.noted))
+        # What an enum's constants hold is no input, although the constant may be one.
+        seen = (*method.formal_types, *(each.type for each in self._typed.values()))
+        classes = (it.cls for each in seen for it in (each, *each.args))
+        shared.mentions.update(it.simple for it in classes if isinstance(it, UserClass) and it.enum)
         self.locals: dict[str, Local] = {}
         root = shared.stack[0]
         self._is_constructing = isinstance(root, UserMethod) and root.constructor
@@ -198,12 +202,15 @@ class Places(ABC):
         read = Operation(("field", name), Effect.READS, NULL_ERROR)
         return _through(read, UNKNOWN, holder.expr)
 
-    def field(self, field: UserField | StaticField, holder: Operand | None) -> Place:
+    def field(self, field: UserField | StaticField, holder: Operand | None) -> Place | Operand:
         if isinstance(field, StaticField):
             key = "static", field.owner.qualified, field.name
             # `System.setOut` assigns a final field.
             effect = Effect.READS if field.owner.name == "System" else Effect.PURE
             return _through(Operation(key, effect), types.from_name(field.type, {}))
+        known = field.compile_time.value if field.static else None
+        if constant := operations.constant(known, field.declared):
+            return constant
         self.shared.mentions.add(field.name)
         is_stable = evidence.is_stable(field) and (field.static or not self._is_constructing)
         effect = Effect.PURE if is_stable else Effect.READS

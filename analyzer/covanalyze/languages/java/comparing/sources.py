@@ -7,7 +7,7 @@ from pathlib import Path
 
 from covanalyze.ir import uninterpreted as u
 from covanalyze.ir.program import Function, Unsupported
-from covanalyze.languages.common.comparing import counterpart_folder
+from covanalyze.languages.common.comparing import Translation, counterpart_folder
 from covanalyze.languages.java.comparing import statements
 from covanalyze.languages.java.comparing.calls import tokens
 from covanalyze.languages.java.comparing.evidence import Evidence
@@ -44,12 +44,13 @@ class JavaSources:
             for path, text in every.items()
             if not self._unit.project.is_private(path)
         }
-        kept = {path: text for path, text in found.items() if not _is_test(path)}
-        return kept | {self.path.relative_to(self.folder): self._unit.text}
+        own = self.path.relative_to(self.folder)
+        kept = {path: text for path, text in found.items() if _is_test(own) or not _is_test(path)}
+        return kept | {own: self._unit.text}
 
-    def translate(self, function: Function, inline: Set[str]) -> u.Routine:
+    def translate(self, function: Function, inline: Set[str], other: u.Sources) -> u.Routine:
         assert isinstance(function, UserMethod)
-        return statements.translate(function, self._evidence, inline)
+        return statements.translate(function, Translation(function, inline, other), self._evidence)
 
     def is_implicit(self, name: str) -> bool:
         return name in _IMPLICIT
@@ -94,6 +95,7 @@ def _of_class(cls: UserClass) -> Iterator[u.Definition]:
     bases = partial(_bases, cls)
     yield u.Definition({u.STRUCTURE}, cls.name, bases, set, optional=True)
     yield part({cls.simple, *map(formal_name, cls.components)}, "header", *header)
+    yield u.Definition({cls.simple}, (cls.name, "order"), partial(_order, cls), set)
     for node in (each for each in cls.declarations if each.kind not in CLASSES):
         # The methods of an anonymous or local class count as parts of what holds them.
         names = {each["name"].text for each in node.descendants(*METHODS)}
@@ -102,18 +104,33 @@ def _of_class(cls: UserClass) -> Iterator[u.Definition]:
             formals = (it.get("type") or it for it in (listed.children if listed else ()))
             place = node["name"].text, *(each.shown for each in formals)
             names |= set() if node.kind == "method_declaration" else _assigned(node)
-            yield part(names, place, node)._replace(function=partial(_method_at, cls, node))
+            is_helper = node.kind == "method_declaration" and node.modifiers - {
+                "static",
+                "final",
+            } == {"private"}
+            only_name = node["name"].text if is_helper else None
+            function = partial(_method_at, cls, node)
+            yield part(names, place, node)._replace(function=function, only_name=only_name)
             continue
         declarators = [node] if node.kind == "enum_constant" else node.all("declarator")
         fields = [each["name"].text for each in declarators]
         names |= {it for field in fields for it in (field, *_accessors(field))} or _words(node)
         # A constant is reached by its own name alone. Anything else is part of setting up.
-        names |= set() if {"static", "final"} <= node.modifiers else {cls.simple}
-        yield part(names, ("member", *fields), node)
+        is_constant = {"static", "final"} <= node.modifiers
+        calls = node.descendants("method_invocation", "object_creation_expression")
+        is_idle = is_constant and len(fields) == 1 and all("getLogger(" in it.text for it in calls)
+        made = part(names if is_constant else names | {cls.simple}, ("member", *fields), node)
+        yield made._replace(only_name=fields[0] if is_idle else None)
 
 
 def _bases(cls: UserClass) -> Hashable:
     return tuple(each.name for each in cls.supertypes)
+
+
+def _order(cls: UserClass) -> Hashable:
+    """That of an enum's constants gives their ordinals, and that of fields Lombok's parameters."""
+    fields = cls.written_fields
+    return tuple(it.name for it in fields if not it.static or it.node.kind == "enum_constant")
 
 
 def _accessors(field: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Translating statements, and whole methods."""
 
-from collections.abc import Hashable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from typing import NamedTuple
@@ -31,8 +31,7 @@ class _Target(NamedTuple):
     label: Hashable
 
 
-def translate(method: UserMethod, project: evidence.Evidence, inline: Set[str]) -> u.Routine:
-    shared = Translation(method, inline)
+def translate(method: UserMethod, shared: Translation, project: evidence.Evidence) -> u.Routine:
     body = _Statements(method, shared, project)
     sorts: dict[Hashable, Sort | None] = {THIS: Sort.OBJECT}
     for name, type in zip(method.formal_names, method.formal_types, strict=True):
@@ -273,7 +272,7 @@ class _Statements(Expressions):
             raise Unsupported("a pattern in a switch", label.line)
         is_constant = subject.type.primitive or subject.type == types.STRING
         if label.kind == "identifier" and not is_constant:
-            if not subject.type.cls and not isinstance(self.meaning(label), str | StaticType):
+            if subject.type == UNKNOWN and not isinstance(self.meaning(label), str | StaticType):
                 raise Unsupported("a label that may be a constant", label.line)
             self.shared.mentions.add(label.text)
             case = "case", label.text, self.imports_of(label.text)

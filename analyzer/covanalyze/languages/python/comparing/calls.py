@@ -45,7 +45,9 @@ class Calls(Expressions):
     def inlined(self, helper: Def, arguments: Mapping[str, u.Expr]) -> u.Expr: ...
 
     def call(self, node: ast.Call, is_awaited: bool = False) -> u.Expr:
-        if self.shared.wants_inlined(last_name(node.func)) and not _is_spread(node):
+        if self.shared.wants_inlined(
+            evidence.as_written(last_name(node.func), node)
+        ) and not _is_spread(node):
             helper = self.evidence.helper(node.func)
             if helper and helper.is_async == is_awaited and (body := self._inline(helper, node)):
                 return body
@@ -60,9 +62,6 @@ class Calls(Expressions):
 
     def _action(self, node: ast.Call) -> u.Expr:
         func, keywords = node.func, [each.arg for each in node.keywords]
-        for each in (*node.args, *(it.value for it in node.keywords)):
-            if cls := evidence.class_of_self(each):
-                self.mention_members(cls)
         if not isinstance(func, ast.Attribute) or not self._is_method(func):
             return u.apply(u.action("call", *keywords), self.value(func), *self._arguments(node))
         self.mention(func.attr, func)
@@ -80,7 +79,7 @@ class Calls(Expressions):
         """
         stores = module_of(func).attributes.get(func.attr, ())
         is_field = any(isinstance(each.ctx, ast.Store) for each in stores)
-        if is_field or func.attr in self.evidence.properties:
+        if is_field or self.evidence.may_be_property(func):
             return False
         handlers = self.root.scope.all(ast.ExceptHandler) + scope_of(func).all(ast.ExceptHandler)
         caught = {last_name(it) for each in handlers if each.type for it in ast.walk(each.type)}
@@ -105,10 +104,8 @@ class Calls(Expressions):
                 return self.test(tested)
             case "str" | "repr" as name, [shown]:
                 return operations.formatted(self.value(shown), name[0])
-            case "list" | "dict" as name, []:
-                return u.apply(operations.LIST if name == "list" else operations.hashed(name, True))
-            case "set", []:
-                return u.apply(operations.hashed("set", True))
+            case "list" | "dict" | "set" as name, []:
+                return operations.empty(name)
             case "isinstance", [tested, listed]:
                 store, load = self.shared.kept(self.value(tested))
                 options = listed.elts if isinstance(listed, ast.Tuple) else [listed]
@@ -137,7 +134,9 @@ class Calls(Expressions):
 
     def _inline(self, helper: Def, node: ast.Call) -> u.Expr | None:
         written = [*node.args, *(each.value for each in node.keywords)]
-        count = len(node.args)
+        count, name = len(node.args), helper.simple_name
+        if helper.owner and name[0] != "_" and self.shared.may_be_hook(name, helper.module.path):
+            return None
         if isinstance(node.func, ast.Attribute) and helper.kind in ("method", "class"):
             variable = variable_of(node.func.value)
             if not (variable and evidence.class_of_self(node.func.value)):
@@ -224,7 +223,9 @@ class Calls(Expressions):
                 return u.do(*map(self._shown, pieces))
             case ast.FormattedValue(shown, _, None):
                 return self._shown(shown)
-            case ast.Attribute(ast.Name() as owner, name) if name not in self.evidence.properties:
+            case ast.Attribute(ast.Name() as owner, name) if not self.evidence.may_be_property(
+                node
+            ):
                 own = None if self.is_constructing else evidence.class_of_self(owner)
                 cls = own or evidence.declared_class(owner)
                 if cls and evidence.surely_has(cls, name):

@@ -3,12 +3,11 @@
 import ast
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
-from covanalyze.languages.python.globals import constants
 from covanalyze.languages.python.library import effects
 from covanalyze.languages.python.program import classes, functions, names
-from covanalyze.languages.python.program.bindings import stores_through_module
+from covanalyze.languages.python.program.bindings import owner_name, stores_through_module
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.program.values import DeclaredVariable
@@ -30,6 +29,12 @@ _PROPERTY = re.compile(
 )
 _LOGGER = re.compile(r"_*(log|logger)", re.IGNORECASE)
 _LOGGER_PACKAGES = ("logging", "loguru", "structlog")
+
+
+def as_written(name: str, node: ast.AST) -> str:
+    """An attribute's name before the class around the node has mangled it."""
+    owner = f"_{scope_of(node).class_name}"
+    return name.removeprefix(owner) if len(owner) > 1 and name.startswith(f"{owner}__") else name
 
 
 def is_bound_once(variable: Variable) -> bool:
@@ -75,7 +80,18 @@ def constant(variable: Variable, depth: int = 0) -> ast.expr | None:
         if isinstance(parent(value) if value else None, ast.AnnAssign) and cls.decorators:
             return None
     is_fixed = _is_literal(value, depth) and not names.may_be_overridden(variable)
-    return value if is_fixed and constants.is_never_stored(variable) else None
+    return value if is_fixed and _is_never_stored(variable) else None
+
+
+def _is_never_stored(variable: Variable) -> bool:
+    """By its name, or by a `setattr` on its module or class that is in sight."""
+    module, owner = module_of(variable.scope), owner_name(variable.scope)
+    if module.index.gap or module.stores.own_namespace or any(module.stores_to(variable.name)):
+        return False
+    if variable.scope.outer and (module.stores.class_stores or module.index.sets_any_class):
+        return False
+    is_set_here = owner in module.stores.held and module.stores.computed
+    return not (is_set_here or module.index.is_set_by_name(owner, module.path))
 
 
 def is_logger(node: ast.expr) -> bool:
@@ -145,6 +161,7 @@ class Evidence:
 
     def __init__(self, index: Index) -> None:
         self._index = index
+        self.is_stable = cache(self._is_stable)
 
     def _texts(self, word: str) -> list[str]:
         found = self._index.mentioning(word).items()
@@ -154,18 +171,21 @@ class Evidence:
         return sum(len(re.findall(pattern, text, re.MULTILINE)) for text in self._texts(word))
 
     @cached_property
-    def properties(self) -> set[str]:
-        """The attributes whose reading may run the project's code."""
+    def _properties(self) -> set[str]:
         texts = self._texts("@") + self._texts("property(")
         return {"".join(each) for text in texts for each in _PROPERTY.findall(text)}
+
+    def may_be_property(self, node: ast.Attribute) -> bool:
+        """Whether reading it may run the project's code."""
+        return as_written(node.attr, node) in self._properties
 
     def _is_extended(self, cls: classes.UserClass) -> bool:
         words = self._index.names_for(cls.node.name)
         return any(self._count(it, rf"^\s*class \w+[^:]*?[(,.\s]{it}\b") for it in words)
 
-    def is_stable(self, cls: classes.UserClass, name: str) -> bool:
+    def _is_stable(self, cls: classes.UserClass, name: str) -> bool:
         """Whether `self.name` is a collaborator that stays the one that `__init__` gave it."""
-        if not surely_has(cls, name) or name in self.properties or self._index.gap:
+        if not surely_has(cls, name) or name in self._properties or self._index.gap:
             return False
         # A mapper may fill in a field that holds data, such as an id, by reflection.
         uses = (it for each in cls.lineage for it in each.module.attributes.get(name, ()))

@@ -129,12 +129,10 @@ class Expressions(Places):
             items = []
             for key, each in zip(node.keys, node.values, strict=True):
                 items += [self.value(key), self.value(each)] if key else self.spread(each)
-            keys = [each for each in node.keys if not isinstance(each, ast.Constant)]
-            return u.apply(operations.hashed("dict", not keys), *items)
+            return u.Apply(operations.hashed("dict"), tuple(items))
         made = operations.LIST if isinstance(node, ast.List) else operations.TUPLE
-        if isinstance(node, ast.Set):
-            made = operations.hashed("set", all(isinstance(it, ast.Constant) for it in node.elts))
-        return u.apply(made, *map(self.value, node.elts))
+        is_set = isinstance(node, ast.Set)
+        return u.Apply(operations.hashed("set") if is_set else made, (*map(self.value, node.elts),))
 
     def spread(self, mapping: ast.expr) -> list[u.Expr]:
         """`**mapping`, as a key that nothing else has and a value."""
@@ -167,9 +165,8 @@ class Expressions(Places):
             )
             made = u.Closure("generator", (name,), u.do(*entry, loops))
             return u.apply(Operation("generator", sort=u.Sort.OBJECT), source, made)
-        kind = "set" if isinstance(node, ast.SetComp) else "dict"
-        empty = operations.LIST if isinstance(node, ast.ListComp) else operations.hashed(kind, True)
-        start, result = self.shared.kept(u.apply(empty))
+        kind = type(node).__name__.removesuffix("Comp").lower()
+        start, result = self.shared.kept(operations.empty(kind))
         if isinstance(node, ast.DictComp):
             keep, key = self.shared.kept(self.value(node.key))
             add = u.do(keep, u.apply(u.action("set item"), self.value(node.value), result, key))

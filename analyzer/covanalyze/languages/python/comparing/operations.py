@@ -44,10 +44,19 @@ def literal(value: object) -> u.Literal:
     return u.Literal(type(value).__name__, value)
 
 
-def hashed(kind: str, is_empty: bool) -> Operation:
+def hashed(kind: str) -> Callable[[Sorts], Operation]:
     """A set or a dictionary, whose keys may not be hashable."""
-    effect, fails = (Effect.PURE, None) if is_empty else (Effect.READS, TYPE_ERROR)
-    return Operation(kind, effect, fails, sort=Sort.OBJECT, allocates=True)
+
+    def chosen(sorts: Sorts) -> Operation:
+        is_safe = all(each and each.is_immutable for each in sorts[:: 2 if kind == "dict" else 1])
+        effect, fails = (Effect.PURE, None) if is_safe else (Effect.READS, TYPE_ERROR)
+        return Operation(kind, effect, fails, sort=Sort.OBJECT, allocates=True)
+
+    return chosen
+
+
+def empty(kind: str) -> u.Expr:
+    return u.Apply(LIST if kind == "list" else hashed(kind))
 
 
 def _binary(operator: ast.operator, sorts: Sorts) -> Operation:

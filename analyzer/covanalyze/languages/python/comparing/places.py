@@ -69,11 +69,16 @@ class Places(ABC):
     def read(self, node: ast.Name | ast.Attribute) -> u.Expr:
         variable = variable_of(node)
         if variable and variable.is_local:
+            cls = evidence.class_of_self(node)
+            if cls and not isinstance(parent(node), ast.Attribute | ast.Return):
+                self.mention_members(cls)
             held = u.Load(variable)
             return u.apply(operations.CELL_READ, held) if variable.in_cell else held
         self.mention(last_name(node), node)
         if isinstance(node, ast.Name) or isinstance(names.static(node.value), ModuleValue):
             return self._global(node)
+        if node.attr in ("value", "_value_", "label"):
+            self.shared.mentions.add(u.ENUM_VALUES)
         if node.attr.isupper() and self.shared.wants_inlined(node.attr):
             found = names.static(node)
             own = evidence.constant(found.variable) if isinstance(found, DeclaredVariable) else None
@@ -84,7 +89,9 @@ class Places(ABC):
     def mention(self, name: str, node: ast.expr) -> None:
         if name in _INTROSPECTION:
             raise Unsupported(name, node.lineno)
-        self.shared.mentions.update([name, u.ANY_NAME] if name in _COMPUTED_LOOKUPS else [name])
+        self.shared.mentions.add(evidence.as_written(name, node))
+        if name in _COMPUTED_LOOKUPS:
+            self.shared.mentions.add(u.ANY_NAME)
 
     def mention_members(self, cls: classes.UserClass) -> None:
         """Unseen code that gets the class or an instance may call what is not private."""
@@ -94,7 +101,7 @@ class Places(ABC):
 
     def attribute(self, node: ast.Attribute, owner: u.Expr) -> u.Expr:
         key, cls = ("attribute", node.attr), evidence.class_of_self(node.value)
-        if node.attr in self.evidence.properties:
+        if self.evidence.may_be_property(node):
             return u.apply(u.action(*key), owner)
         if cls and not self.is_constructing and self.evidence.is_stable(cls, node.attr):
             return u.apply(Operation(key, sort=Sort.PRESENT), owner)

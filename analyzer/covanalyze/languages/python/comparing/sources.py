@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,53 +10,64 @@ from types import UnionType
 
 from covanalyze.ir import uninterpreted as u
 from covanalyze.ir.program import Function, Unsupported
-from covanalyze.languages.common.comparing import counterpart_folder
+from covanalyze.languages.common.comparing import Translation, counterpart_folder
 from covanalyze.languages.python.comparing import statements
 from covanalyze.languages.python.comparing.evidence import Evidence
 from covanalyze.languages.python.program import functions
 from covanalyze.languages.python.program.functions import Def
-from covanalyze.languages.python.source.index import quick_parse
+from covanalyze.languages.python.source.index import Index, quick_parse
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.source.stores import last_name
 from covanalyze.languages.python.syntax.scopes import Definition, is_main_guard
 
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+_ENUM_BASE = re.compile("Enum|Flag|Choices")
+_PLAIN = {"staticmethod", "classmethod"}
+_IMPORT_OF_TESTS = re.compile(
+    r"(?m)^[ \t]*(?:from|import) .*\b(?<!django\.)(tests?|test_\w+|\w+_test)\b"
+)
 
 
 class PythonSources:
-    def __init__(self, module: Module, like: u.Sources | None) -> None:
+    def __init__(
+        self, module: Module, like: u.Sources | None, evidence: Callable[[Index], Evidence]
+    ) -> None:
         self._module = module
         self.path = module.path
         self.folder = (like and counterpart_folder(self.path, like)) or module.index.folder
         self._index = module.project.index(self.folder)
-        self._evidence = Evidence(self._index)
+        self._evidence = evidence(self._index)
 
     @cached_property
     def texts(self) -> Mapping[Path, str]:
         if self._index.gap:
             raise Unsupported(self._index.gap, 0)
         private = self._module.project.private_files
-        found = {
+        every = {
             path: text
             for path, text in self._index.mentioning("").items()
-            if path.suffix == ".py" and not self._index.is_test(path)
-            if not private.is_private(path, self.path)
+            if path.suffix == ".py" and not private.is_private(path, self.path)
         }
-        found[self.path] = self._module.text
+        every[self.path] = self._module.text
+        product = {path: text for path, text in every.items() if not self._index.is_test(path)}
+        texts = (each for each in product.values() if "test" in each)
+        has_tests = self.path not in product or any(map(_IMPORT_OF_TESTS.search, texts))
+        found = every if has_tests else product
         return {path.relative_to(self.folder): text for path, text in found.items()}
 
-    def translate(self, function: Function, inline: Set[str]) -> u.Routine:
+    def translate(self, function: Function, inline: Set[str], other: u.Sources) -> u.Routine:
         # For a closure that is reported on its own, this is the function that holds it.
         written = getattr(function, "function", function)
         assert isinstance(written, Def)
-        return statements.translate(written, self._evidence, inline)
+        return statements.translate(written, Translation(written, inline, other), self._evidence)
 
     def is_implicit(self, name: str) -> bool:
         return name.startswith("__") and name.endswith("__") and name not in _CONSTRUCTORS
 
     def may_define(self, name: str, text: str) -> bool:
-        pattern = rf"(?:def|class|as|import|,)[\s(]+{name}\b|^[ \t]*{name}\b|\.{name}\s*[:=,]"
-        return name in text and bool(re.search(pattern, text, re.MULTILINE))
+        at_top_level = rf"^(?![\s#]|def |async ).*\b{name}\b|^[ \t]*@?{name}\b"
+        bound = rf"(?:\b(?:def|class|as|import|for)|,)[\s(]+{name}\b|\.{name}\s*[:=,]"
+        return name in text and bool(re.search(f"{at_top_level}|{bound}", text, re.MULTILINE))
 
     def definitions(self, path: Path) -> Sequence[u.Definition]:
         tree = quick_parse(self.texts[path])
@@ -104,35 +116,60 @@ class _File:
             yield u.Definition(names, ("import", name), text, words.copy, optional=True)
         yield from self._within(self._tree.body, (), ())
 
+    def _members(self, enum: ast.ClassDef, place: Hashable) -> Iterator[u.Definition]:
+        """With `auto()`, a member's position is its value."""
+        for at, node in enumerate(it for it in enum.body if isinstance(it, ast.Assign)):
+            yield self._part({u.ENUM_VALUES}, (place, at), node)._replace(optional=True)
+
     def _within(
         self, body: Sequence[ast.stmt], owners: tuple[str, ...], marks: Sequence[ast.expr]
     ) -> Iterator[u.Definition]:
         """`marks` are the decorators of the classes around, which may act on any member."""
+        earlier: Counter[str] = Counter()
         for node in body:
             if isinstance(node, ast.ClassDef):
-                place, header = (*owners, node.name), [*node.bases, *node.keywords]
-                yield self._part({u.STRUCTURE}, (place, "bases"), *header)._replace(optional=True)
-                yield self._part({node.name}, place, *header, *node.decorator_list)
-                yield from self._within(node.body, place, [*marks, *node.decorator_list])
+                yield from self._class(node, (*owners, node.name), marks)
             elif isinstance(node, Definition):
-                names = {node.name}
-                if node.name in _CONSTRUCTORS:
-                    names |= {*owners[-1:], *_stored(node, ast.Attribute)}
-                place = *owners, node.name, *map(ast.dump, node.decorator_list)
-                function = partial(self._function_at, node.lineno)
-                yield self._part(names, place, node, *marks)._replace(function=function)
+                yield self._function(node, owners, marks)
             elif not (isinstance(node, ast.Import | ast.ImportFrom) or _is_idle(node)):
-                # Any statement may fill in a table, or register a function, that it names.
-                inner = (
-                    it.name for it in ast.walk(node) if isinstance(it, Definition | ast.ClassDef)
-                )
-                is_simple = isinstance(node, ast.Assign | ast.AnnAssign) and not _stored(
-                    node, ast.Subscript
-                )
-                bound = _stored(node, ast.Name | ast.Attribute) if is_simple else self._words(node)
-                yield self._part(
-                    {*bound, *inner, *owners[-1:]}, (owners, ast.dump(node)), node, *marks
-                )
+                names = self._concerned(node) | {*owners[-1:]}
+                # Statements about one name, or the fields of one class, must keep their order.
+                place = owners, ast.dump(node), sum(earlier[each] for each in names)
+                earlier.update(names)
+                only_name = None if owners else _constant_named(node)
+                yield self._part(names, place, node, *marks)._replace(only_name=only_name)
+
+    def _class(
+        self, node: ast.ClassDef, place: tuple[str, ...], marks: Sequence[ast.expr]
+    ) -> Iterator[u.Definition]:
+        header = [*node.bases, *node.keywords]
+        yield self._part({u.STRUCTURE}, (place, "bases"), *header)._replace(optional=True)
+        yield self._part({node.name}, place, *header, *node.decorator_list)
+        if any(_ENUM_BASE.search(last_name(each)) for each in node.bases):
+            yield from self._members(node, place)
+        yield from self._within(node.body, place, [*marks, *node.decorator_list])
+
+    def _function(
+        self, node: Definition, owners: tuple[str, ...], marks: Sequence[ast.expr]
+    ) -> u.Definition:
+        # `@handlers.add` may put it where code that names only `handlers` finds it.
+        names = {node.name, *map(_first_name, node.decorator_list)} - {""}
+        if node.name in _CONSTRUCTORS:
+            names |= {*owners[-1:], *_stored(node, ast.Attribute)}
+        place = *owners, node.name, tuple(map(ast.dump, node.decorator_list))
+        is_hidden = not owners or (node.name[0] == "_" and not node.name.endswith("__"))
+        is_helper = is_hidden and {*map(last_name, node.decorator_list)} <= _PLAIN
+        return self._part(names, place, node, *marks)._replace(
+            function=partial(self._function_at, node.lineno),
+            only_name=node.name if is_helper else None,
+        )
+
+    def _concerned(self, node: ast.stmt) -> set[str]:
+        """Any statement but a plain assignment may fill in a table that it names."""
+        if isinstance(node, ast.Assign | ast.AnnAssign) and not _stored(node, ast.Subscript):
+            return _stored(node, ast.Name | ast.Attribute)
+        inner = (it.name for it in ast.walk(node) if isinstance(it, Definition | ast.ClassDef))
+        return {*self._words(node), *inner}
 
 
 def _statements(body: Sequence[ast.stmt]) -> Iterator[ast.AST]:
@@ -144,6 +181,21 @@ def _statements(body: Sequence[ast.stmt]) -> Iterator[ast.AST]:
 def _stored(node: ast.AST, kind: type | UnionType) -> set[str]:
     found = (each for each in ast.walk(node) if isinstance(each, kind))
     return {last_name(each) for each in found if isinstance(getattr(each, "ctx", None), ast.Store)}
+
+
+def _first_name(node: ast.expr) -> str:
+    while isinstance(node, ast.Call | ast.Attribute):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return last_name(node)
+
+
+def _constant_named(node: ast.stmt) -> str | None:
+    """If all that the statement does is to bind one name."""
+    calls = {last_name(each.func) for each in ast.walk(node) if isinstance(each, ast.Call)}
+    match node:
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)) if calls <= {"getLogger"}:
+            return name
+    return None
 
 
 def _is_idle(node: ast.stmt) -> bool:

@@ -1,7 +1,7 @@
 """Translating statements, and whole functions."""
 
 import ast
-from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -40,8 +40,7 @@ class _Targets(NamedTuple):
     handled: u.Expr | None = None
 
 
-def translate(function: Def, project: evidence.Evidence, inline: Set[str]) -> u.Routine:
-    shared = Translation(function, inline)
+def translate(function: Def, shared: Translation, project: evidence.Evidence) -> u.Routine:
     translator = _Statements(shared, project)
     given = _parameters(function)
     sorts: dict[Hashable, Sort | None] = {it: _sort(function, it) for it in given}
@@ -113,6 +112,8 @@ class _Statements(Calls):
             getattr(node, "returns", None),
         ]
         parts = [*map(self.value, [*function.decorators, *defaults])]
+        named = (names.class_named(it) for each in filter(None, hints) for it in ast.walk(each))
+        self.shared.mentions.update(each.node.name for each in named if each and each.is_enum)
         if function.is_decorated:
             parts += map(self._hint, filter(None, hints))
         return u.apply(Operation("define", Effect.ACTS), *parts)

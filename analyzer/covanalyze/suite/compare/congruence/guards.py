@@ -1,5 +1,6 @@
 """Formulas over boolean unknowns, as binary decision diagrams: equal formulas are equal numbers."""
 
+import sys
 from collections.abc import Hashable, Iterable
 from typing import TypeAlias
 
@@ -20,12 +21,12 @@ def not_(guard: Guard) -> Guard:
 class Guards:
     """A guard is twice the index of a node, plus one if it is negated.
 
-    The newest unknown is tested first, so adding it to the condition of a path takes one step.
+    The oldest unknown is tested first, so a diagram has the shape of the control flow.
     """
 
     def __init__(self) -> None:
         # For each node: its unknown's rank, and the guards for when that is false and true.
-        self._nodes = [(-1, ALWAYS, ALWAYS)]
+        self._nodes = [(sys.maxsize, ALWAYS, ALWAYS)]
         self._numbers: dict[tuple[int, Guard, Guard], Guard] = {}
         self._unknowns: dict[Hashable, Guard] = {}
         self._conjunctions: dict[tuple[Guard, Guard], Guard] = {}
@@ -58,10 +59,10 @@ class Guards:
                 raise TooLarge
             a_rank, a_false, a_true = self._nodes[a >> 1]
             b_rank, b_false, b_true = self._nodes[b >> 1]
-            a_false, a_true = (a, a) if a_rank < b_rank else (a_false ^ a & 1, a_true ^ a & 1)
-            b_false, b_true = (b, b) if b_rank < a_rank else (b_false ^ b & 1, b_true ^ b & 1)
+            a_false, a_true = (a, a) if a_rank > b_rank else (a_false ^ a & 1, a_true ^ a & 1)
+            b_false, b_true = (b, b) if b_rank > a_rank else (b_false ^ b & 1, b_true ^ b & 1)
             halves = self.and_(a_false, b_false), self.and_(a_true, b_true)
-            found = self._conjunctions[a, b] = self._node(max(a_rank, b_rank), *halves)
+            found = self._conjunctions[a, b] = self._node(min(a_rank, b_rank), *halves)
         return found
 
     def or_(self, a: Guard, b: Guard) -> Guard:

@@ -4,17 +4,22 @@ The *world* is one more value: an action takes it and gives the next. So the wor
 routine ends names every call that it has made, with its arguments and in order. Each operation that
 may fail does so on an unknown of its own.
 
+Where nothing can catch a failure, it is noted and the path goes on regardless from the next action.
+The condition of a path then need not list all that has not failed on it, which would make it large.
+What really happens is the ending with the earliest world, and equal outcomes agree on that.
+
 A loop runs once, from an unknown state that stands for the start of any iteration. Each unknown is
 named after the value that its variable has before the loop, and what the iteration hands on to the
 next is part of the outcome. Two loops with equal outcomes are therefore equal by induction.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from covanalyze.ir import uninterpreted as u
+from covanalyze.ir.program import Unsupported
 from covanalyze.suite.compare.congruence import arithmetic
 from covanalyze.suite.compare.congruence.graph import Graph, Node, Value
 from covanalyze.suite.compare.congruence.guards import ALWAYS, NEVER, Guard, not_
@@ -27,6 +32,8 @@ class _State(NamedTuple):
     guard: Guard
     world: Value
     locals: Mapping[Hashable, Value]
+    # Where no uncaught failure has been noted in this world.
+    unfailed: Guard = ALWAYS
 
 
 class _Exit(NamedTuple):
@@ -62,7 +69,7 @@ class _Birth(NamedTuple):
 def outcome(
     graph: Graph, parameters: Mapping[Hashable, u.Sort | None], body: u.Expr
 ) -> frozenset[tuple[Node, Guard]]:
-    """Equal for two bodies only if they behave the same. May raise `TooLarge`."""
+    """Equal for two bodies only if they behave the same. May raise `TooLarge` or `Unsupported`."""
     return _Run(graph, parameters).outcome(body)
 
 
@@ -104,12 +111,16 @@ class _Run:
         self._facts: dict[Node, Guard] = {}
         self._carried: list[_Carried] = []
         self._loaded: set[Node] = set()
+        # How many `try` statements are open.
+        self._tries = 0
+        # Where each node has been dereferenced, and so is not null.
+        self._checked: dict[Node, Guard] = {}
         self._births: dict[Node, list[_Birth]] = {}
 
     def outcome(self, body: u.Expr) -> frozenset[tuple[Node, Guard]]:
         self._run(u.do(body, u.Leave(u.RETURN)))
         for label, state, value in self._exits:
-            self._note(label, [value, state.world], state.guard)
+            self._note(label, [value, state.world], self._guards.and_(state.guard, state.unfailed))
         # A variable that nothing reads need not be the same in both versions.
         left = self._carried
         while live := [each for each in left if not self._loaded.isdisjoint(each.unknown)]:
@@ -195,8 +206,20 @@ class _Run:
                 name: either((each.guard, each.locals.get(name, self._unbound)) for each in states)
                 for name in names
             },
+            self._unfailed(states),
         )
         return either((each.state.guard, each.value) for each in live)
+
+    def _unfailed(self, states: Sequence[_State]) -> Guard:
+        if len({each.unfailed for each in states}) == 1:
+            return states[0].unfailed
+        return self._guards.any_of(self._guards.and_(it.guard, it.unfailed) for it in states)
+
+    def _attempt(self, body: u.Expr, label: Hashable | None) -> list[_Exit]:
+        self._tries += 1
+        exits = self._collect(body, label)
+        self._tries -= 1
+        return exits
 
     def _from(self, state: _State, node: u.Expr) -> _Exit:
         self._state = state
@@ -209,13 +232,13 @@ class _Run:
         return self._join([self._from(yes, node.if_true), self._from(no, node.if_false)])
 
     def _catch(self, node: u.Catch) -> None:
-        thrown = self._collect(node.body, u.THROW)
+        thrown = self._attempt(node.body, u.THROW)
         passed = self._from(self._state, node.orelse)
         self._store(node.caught, self._join(thrown))
         self._join([passed, self._from(self._state, node.handler)])
 
     def _finally(self, body: u.Expr, cleanup: u.Expr) -> None:
-        exits = self._collect(body, None)
+        exits = self._attempt(body, None)
         passed = self._from(self._state, cleanup)
         for label in dict.fromkeys(each.label for each in exits):
             value = self._join(each for each in exits if each.label == label)
@@ -224,7 +247,7 @@ class _Run:
         self._state = passed.state
 
     def _repeat(self, body: u.Expr) -> None:
-        guard, world, before = self._state
+        guard, world, before, _ = self._state
         outer, self._iteration = self._iteration, self._graph.apply("loop", [world], guard)
         stores = [each for each in u.walk(body) if isinstance(each, u.Store)]
         firsts = {it.name: self._graph.under(guard, self._held(it.name)) for it in stores}
@@ -238,7 +261,7 @@ class _Run:
             unknowns[name] = self._graph.apply(key, [first, self._iteration], guard)
         self._state = _State(guard, self._iteration, {**before, **unknowns})
         self._run(body)
-        repeats = self._state.guard
+        repeats = self._guards.and_(self._state.guard, self._state.unfailed)
         self._note("next world", [self._state.world, self._iteration], repeats)
         self._carried += (
             _Carried(unknown, firsts[name], self._held(name), repeats)
@@ -262,7 +285,9 @@ class _Run:
 
     def _load(self, name: Hashable) -> Value:
         value = self._peek(name)
-        self._fail(_UNBOUND_ERROR, self._is_unbound(value))
+        self._fail(_UNBOUND_ERROR, self._is_unbound(value), may_recur=True)
+        if self._state.guard == NEVER:  # it may be a variable of a function further out
+            raise Unsupported("a local that is never assigned", 0)
         return value
 
     def _is_unbound(self, value: Value) -> Guard:
@@ -287,25 +312,53 @@ class _Run:
     def _known(self, value: Value, sort: u.Sort | None) -> Value:
         return self._graph.boolean(self._unknown("true", value)) if sort is u.Sort.BOOL else value
 
-    def _fail(self, error: str, condition: Guard) -> None:
-        """Raises one of the language's own errors."""
-        if (guard := self._narrowed(condition).guard) != NEVER:
-            thrown = self._graph.apply(("error", error), [self._state.world], guard)
+    def _fail(
+        self, error: str, condition: Guard, result: Value | None = None, may_recur: bool = False
+    ) -> None:
+        """`result` is that of the operation that fails. If the same failure `may_recur` in a later
+        world, the path must not go on."""
+        failing = self._narrowed(condition)
+        if failing.guard == NEVER:
+            return
+        origin = result if result and error == u.OWN_ERROR else failing.world
+        thrown = self._graph.apply(("error", error), [origin], failing.guard)
+        if self._tries or may_recur:
             self._leave(u.THROW, thrown, condition)
+        else:
+            self._exits.append(_Exit(u.THROW, failing, thrown))
+            unfailed = self._guards.and_(failing.unfailed, not_(condition))
+            self._state = self._state._replace(unfailed=unfailed)
+
+    def _references(self, value: Value, outer: Guard = ALWAYS) -> Iterator[tuple[Node, Guard]]:
+        """Its nodes, without the conversions that keep null."""
+        for node, guard in value.items():
+            both = self._guards.and_(outer, guard)
+            if isinstance(node.key, u.Operation) and node.key.keeps_null:
+                yield from self._references(node.operands[0], both)
+            else:
+                yield node, both
 
     def _is_null(self, value: Value) -> Guard:
+        guards, path = self._guards, self._state.guard
+
         def of(node: Node) -> Guard:
             if isinstance(node.key, u.Literal) or node.sort is u.Sort.OBJECT:
                 return ALWAYS if node in self._null else NEVER
-            if isinstance(node.key, u.Operation) and node.key.keeps_null:
-                return self._is_null(node.operands[0])
-            return self._guards.unknown("null", node)
+            unchecked = not_(self._checked.get(node, NEVER))
+            if (doubtful := guards.and_(path, unchecked)) == NEVER:
+                return NEVER
+            is_null = guards.unknown("null", node)
+            return is_null if doubtful == path else guards.and_(is_null, unchecked)
 
-        return self._guards.any_of(self._guards.and_(g, of(node)) for node, g in value.items())
+        return guards.any_of(
+            guards.and_(guard, of(node)) for node, guard in self._references(value)
+        )
 
     def _non_null(self, value: Value, error: str) -> Value:
         doubtful = {node: g for node, g in value.items() if node.sort is None or node in self._null}
         self._fail(error, self._is_null(doubtful))
+        for node, guard in self._references(doubtful, self._state.guard):
+            self._checked[node] = self._guards.or_(self._checked.get(node, NEVER), guard)
         return value
 
     def _truth(self, value: Value, reads: bool) -> Guard:
@@ -343,18 +396,14 @@ class _Run:
         if operation.integers and (exact := arithmetic.computed(graph, operation, *operands)):
             return exact
         is_fixed = operation.by_value and all(map(_is_immutable, operands))
-        if operation.effect is u.Effect.ACTS or (
-            operation.effect is u.Effect.READS and not is_fixed
-        ):
+        acts = operation.effect is u.Effect.ACTS
+        if in_world := acts or (operation.effect is u.Effect.READS and not is_fixed):
             operands.append(self._state.world)
         result = graph.apply(operation, operands, guard, operation.sort, operation.commutes)
-        if operation.effect is u.Effect.ACTS:
-            self._state = self._state._replace(world=result)
-        if operation.fails == u.OWN_ERROR:
-            fails = self._unknown("fails", result)
-            self._leave(u.THROW, graph.apply("error", [result], self._narrowed(fails).guard), fails)
-        elif operation.fails:
-            self._fail(operation.fails, self._unknown("fails", result))
+        if acts:
+            self._state = self._state._replace(world=result, unfailed=ALWAYS)
+        if operation.fails:
+            self._fail(operation.fails, self._unknown("fails", result), result, not in_world)
         if operation.allocates and not by_value:
             return self._allocate(result, operation.sort, self._state.world)
         return self._known(result, operation.sort)
