@@ -4,6 +4,8 @@ import ast
 import random
 import zlib
 
+import pytest
+
 from covanalyze.ir.program import Unsupported
 from covanalyze.languages.language import open_language
 from covanalyze.suite.compare.congruence.routines import agreements
@@ -183,6 +185,7 @@ def check(old, new):
         assert behaviour(before, seed) == behaviour(after, seed), f"{seed}\n{old}\n\n{new}"
 
 
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
 def test_what_is_proved_the_same_does_the_same(tmp_path):
     pairs = list(proved_pairs(tmp_path, range(30)))
     assert len(pairs) > 25
