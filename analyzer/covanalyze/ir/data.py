@@ -173,3 +173,5 @@ class Outcome:
     late_imports: tuple[Any, ...] = ()
     # Stubs that this row leaves alone, and that another row of its table calls.
     not_called: tuple[StubCall, ...] = ()
+    # The names of the stubs whose calls a test must find in the order that they have in `calls`.
+    in_order: tuple[str, ...] = ()

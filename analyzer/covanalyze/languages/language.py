@@ -1,6 +1,6 @@
 """What the rest of the package needs from a front end."""
 
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -217,6 +217,10 @@ class Language(Semantics, Protocol):
 
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
         """The same for a given of this type."""
+
+    def imported_names(self, function: Function) -> Mapping[str, str]:
+        """The dotted name behind each name that its file imports, where stubs are called by
+        those: `{"exists": "os.path.exists"}`."""
 
     def learn_exception(self, function: Function, name: str) -> bool:
         """Lets the function's stubs raise what another version of the project calls `name`, though

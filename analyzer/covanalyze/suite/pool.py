@@ -54,11 +54,13 @@ class Grade(IntEnum):
 
 class Checks(NamedTuple):
     """What a row's test checks besides the usual, since some mutant differs in nothing else: that
-    a field is `unchanged`, that a stub is `not_called`, and the calls of the `watched` stubs."""
+    a field is `unchanged`, that a stub is `not_called`, and the calls of the `watched` stubs. An
+    older version of the function may differ only in calling some stubs `in_order`."""
 
     unchanged: tuple[Change, ...] = ()
     not_called: tuple[StubCall, ...] = ()
     watched: tuple[str, ...] = ()
+    in_order: tuple[str, ...] = ()
 
     def with_those_of(self, other: "Checks") -> "Checks":
         fields = {it[:2] for it in self.unchanged}
@@ -67,11 +69,13 @@ class Checks(NamedTuple):
             (*self.unchanged, *(it for it in other.unchanged if it[:2] not in fields)),
             (*self.not_called, *(it for it in other.not_called if it.name not in names)),
             (*self.watched, *(it for it in other.watched if it not in names)),
+            self.in_order or other.in_order,
         )
 
     def applied_to(self, outcome: Outcome) -> Outcome:
         calls = (it._replace(is_watched=it.name in self.watched) for it in outcome.calls)
-        return replace(outcome, changes=(*outcome.changes, *self.unchanged), calls=tuple(calls))
+        changes = (*outcome.changes, *self.unchanged)
+        return replace(outcome, changes=changes, calls=tuple(calls), in_order=self.in_order)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from covanalyze.criteria.options import Options
-from covanalyze.suite.compare.comparing import compare
+from covanalyze.suite.compare.comparing import Written, compare
 from support.command import ROOT
 from support.verdicts import read
 
@@ -31,8 +31,9 @@ def compared(tmp_path):
             path.parent.mkdir()
             path.write_text(text)
             language, source = read(path)
-            versions += [language, next(f for f in source.functions if f.name.endswith("f"))]
-        return compare(*versions, Options(timeout=30))
+            function = next(f for f in source.functions if f.name.endswith("f"))
+            versions.append(Written(language, function, text))
+        return compare(*versions, Options(timeout=30), {"f", "g", "T", "more"})
 
     return run
 
@@ -157,5 +158,6 @@ def test_a_change_is_found_in_java_that_has_stubs(tmp_path, name, old, new):
         if folder == "new":
             (desk / "Desk.java").write_text((desk / "Desk.java").read_text().replace(old, new))
         language, source = read(desk / "Desk.java")
-        versions += [language, next(f for f in source.functions if f.name == f"Desk.{name}")]
-    assert compare(*versions, Options(timeout=30)).differences
+        function = next(f for f in source.functions if f.name == f"Desk.{name}")
+        versions.append(Written(language, function, source.text))
+    assert compare(*versions, Options(timeout=30), {name}).differences

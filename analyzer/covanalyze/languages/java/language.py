@@ -180,6 +180,9 @@ class Java:
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
         return parsing.parse_typed(_method(function), type, text)
 
+    def imported_names(self, function: Function) -> dict[str, str]:
+        return {}
+
     def learn_exception(self, function: Function, name: str) -> bool:
         found = _method(function).unit.qualified_type(name)
         if found.cls:

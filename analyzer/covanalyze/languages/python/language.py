@@ -208,6 +208,9 @@ class Python:
     def parse_typed(self, function: Function, type: Type, text: str) -> Datum:
         return parsing.datum(_parsed(text), type, _entry(function).module)
 
+    def imported_names(self, function: Function) -> dict[str, str]:
+        return names.import_paths(_entry(function).module)
+
     def learn_exception(self, function: Function, name: str) -> bool:
         return self._exceptions.learn(_entry(function).module, name)
 

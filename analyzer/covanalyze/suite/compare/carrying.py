@@ -12,7 +12,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.ir.data import Datum, Given, Inputs
 from covanalyze.ir.program import Parameter
 from covanalyze.ir.types import ANY, DEFAULT, Type, guess
-from covanalyze.suite.compare.renaming import Renaming
+from covanalyze.suite.compare.renaming import Renaming, respellings
 from covanalyze.suite.pool import Row
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.machine import Machine
@@ -68,6 +68,9 @@ class Carrier:
     def __init__(self, source: Subject, target: Subject) -> None:
         self._source, self.target = source, target
         self._matching = matching(source.function.parameters, target.function.parameters)
+        self._imports = respellings(
+            *(it.language.imported_names(it.function) for it in (source, target))
+        )
         self._carried: dict[tuple[Datum, Type], Datum | None] = {}
 
     def _read_back(self, datum: Datum, wanted: Type) -> Datum:
@@ -123,7 +126,7 @@ class Carrier:
                 ours.arguments[at], theirs.arguments[index], source[at].name, target[index].name
             )
         )
-        return Renaming(dict(pairs))
+        return Renaming(self._imports | dict(pairs))
 
     def inputs(self, inputs: Inputs) -> Inputs:
         """The arguments, and the givens that are set before the call: see `SameAnswers`."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from covanalyze.ir.data import Datum, Outcome, StubCall
 from covanalyze.languages.language import Language
-from covanalyze.suite.telling import differing_calls, outcome_shows
+from covanalyze.suite.telling import differing_calls, outcome_shows, shows
 
 _NUMBERS = ("bool", "int", "float")
 
@@ -19,7 +19,7 @@ class Weight(IntEnum):
     PLAIN = 0
     # The same calls in another order, or equal numbers of unlike classes.
     SUBTLE = 1
-    # How often or when a stub is asked for a value.
+    # Whether, when or how often a stub is asked for a value, by a call with no arguments.
     SLIGHT = 2
 
 
@@ -55,33 +55,55 @@ def _effects(language: Language, a: Outcome, b: Outcome) -> Iterator[tuple[str, 
             yield "change", change.name, change.field or ""
 
 
-def _is_query(call: StubCall) -> bool:
+def _is_getter(call: StubCall) -> bool:
     return not (call.target.is_command or call.arguments or call.keywords)
 
 
-def _unlike_calls(language: Language, a: Outcome, b: Outcome) -> set[str]:
-    return {it.name for pair in ((a, b), (b, a)) for it in differing_calls(language, *pair)}
+def _is_respelt(language: Language, a: StubCall, b: StubCall) -> bool:
+    """Whether one passes by keyword some of the values that the other passes by position. The
+    stub's parameters may be out of sight, so any keyword may stand for any position."""
+    shared = min(len(a.arguments), len(b.arguments))
+    ours, theirs = ([*it.arguments, *(held for _, held in it.keywords)] for it in (a, b))
+    if a.name != b.name or len(a.arguments) == len(b.arguments) or len(ours) != len(theirs):
+        return False
+    return all(
+        not all(
+            shows(language, datum, it)
+            for it in (theirs[at : at + 1] if at < shared else theirs[shared:])
+        )
+        for at, datum in enumerate(ours)
+    )
+
+
+def exchanged(a: Outcome, b: Outcome) -> tuple[str, ...]:
+    """The first two stubs that the outcomes call in opposite orders. Getters come last."""
+    for has_getters in False, True:
+        ours, theirs = (
+            [it.name for it in x.calls if has_getters or not _is_getter(it)] for x in (a, b)
+        )
+        if ours != theirs and Counter(ours) == Counter(theirs):
+            return next(pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1])
+    return ()
 
 
 def contrast(language: Language, old: Outcome, new: Outcome) -> Contrast | None:
     """Both are of runs that came to their end, and name their stubs alike."""
+    respelt = (
+        next((it for it in new.calls if _is_respelt(language, call, it)), call)
+        for call in old.calls
+    )
+    old = replace(old, calls=tuple(respelt))
     parts = {*_effects(language, old, new)}
     parts |= {it for it in _effects(language, new, old) if it[0] != "ending" or not parts}
     if old.error and new.error and old.error.name != new.error.name:
         parts.add(("ending", old.kind, new.kind))
-    unlike = _unlike_calls(language, old, new)
-    queries = {it.name for it in old.calls if _is_query(it)} & {it.name for it in new.calls}
-    commands = {it.name for it in (*old.calls, *new.calls) if not _is_query(it)}
-    asked = (
-        unlike - commands if not parts and not unlike & commands else unlike & queries - commands
-    )
-    if parts := parts | {("call", name) for name in unlike - asked}:
+    pairs = (old, new), (new, old)
+    unlike = {it.name for pair in pairs for it in differing_calls(language, *pair)}
+    others = {it.name for it in (*old.calls, *new.calls) if not _is_getter(it)}
+    if parts := parts | {("call", name) for name in unlike & others}:
         return Contrast(Weight.PLAIN, frozenset(parts))
-    orders = [[it.name for it in each.calls if it.name in commands] for each in (old, new)]
-    if orders[0] != orders[1] and Counter(orders[0]) == Counter(orders[1]):
+    if (swapped := exchanged(old, new)) and others.issuperset(swapped):
         return Contrast(Weight.SUBTLE, frozenset({("order",)}))
     if _is_retyped(old.value, new.value):
         return Contrast(Weight.SUBTLE, frozenset({("class",)}))
-    if [it.name for it in old.calls] != [it.name for it in new.calls]:
-        return Contrast(Weight.SLIGHT, frozenset({("queries",)}))
-    return None
+    return Contrast(Weight.SLIGHT, frozenset({("getters",)})) if unlike or swapped else None

@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from covanalyze.ir.data import Outcome
+from covanalyze.languages.language import Language
+from covanalyze.suite.compare.contrasts import exchanged
 from covanalyze.suite.compare.pairing import Edition, Pairing, Witness
 from covanalyze.suite.compare.renaming import comparable
 from covanalyze.suite.design.tabulating import Tabulator
@@ -13,6 +15,7 @@ from covanalyze.suite.reduce.polishing import polished
 from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.results import Case, Difference, Expected
 from covanalyze.suite.search.pairs import Pairs
+from covanalyze.suite.telling import differing_calls
 
 MOST_DIFFERENCES = 5
 # In steps of the evaluator, for one witness.
@@ -27,6 +30,17 @@ def _rank(witness: Witness) -> tuple[object, ...]:
 def _called_only_by(one: Outcome, other: Outcome) -> tuple[str, ...]:
     others = {call.name for call in other.calls}
     return tuple(dict.fromkeys(call.name for call in one.calls if call.name not in others))
+
+
+def _call_checks(language: Language, row: Row, theirs: Outcome) -> Checks:
+    """For a difference in calls that a table's tests would not hold the code to."""
+    own = row.run.outcome or row.outcome
+    added = _called_only_by(theirs, own)
+    return Checks(
+        not_called=tuple(it._replace(is_watched=True) for it in theirs.calls if it.name in added),
+        watched=tuple(it.name for it in differing_calls(language, own, theirs)),
+        in_order=exchanged(own, theirs),
+    )
 
 
 def _look(expected: Expected) -> Hashable:
@@ -82,7 +96,7 @@ class Presenter:
         language = edition.subject.language
         own = replace(row, run=replace(row.run, outcome=comparable(language, row.outcome)))
         checks = edition.search.judge.needed_checks(own, replace(other.run, outcome=theirs))
-        row = replace(row, checks=checks or Checks())
+        row = replace(row, checks=_call_checks(language, own, theirs) if checks is None else checks)
         tabulator = self._tabulators[edition]
         return tabulator.test(1, row) if edition.subject.options.scripts else tabulator.case(1, row)
 

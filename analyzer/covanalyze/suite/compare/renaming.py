@@ -1,7 +1,7 @@
 """Writing one version's outcome in terms that mean the same in the other."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Outcome, StubCall
@@ -55,9 +55,30 @@ def comparable(language: Language, outcome: Outcome) -> Outcome:
     return replace(_rewritten(outcome, str, part), error=error)
 
 
+def _spelling(dotted: str, imports: Mapping[str, str]) -> str | None:
+    """How a file with these imports writes the dotted name, in the shortest way."""
+    ways = (
+        name + dotted.removeprefix(path)
+        for name, path in imports.items()
+        if f"{dotted}.".startswith(f"{path}.")
+    )
+    return min(ways, key=len, default=None)
+
+
+def respellings(ours: Mapping[str, str], theirs: Mapping[str, str]) -> dict[str, str]:
+    """The names that two files import in unlike ways, such as `os.remove` and `remove`."""
+    unlike = [
+        path
+        for name, path in {*ours.items()} ^ {*theirs.items()}
+        if not (name in ours and name in theirs)
+    ]
+    pairs = ((_spelling(path, ours), _spelling(path, theirs)) for path in sorted(unlike))
+    return {own: other for own, other in pairs if own and other}
+
+
 class Renaming:
     """Stubs and fields are named by paths such as `self.repo.get()`, which start with the names of
-    parameters. Those may differ between versions."""
+    parameters or imports. Those may differ between versions."""
 
     def __init__(self, paths: dict[str, str]) -> None:
         self._paths = {old: new for old, new in paths.items() if old != new}

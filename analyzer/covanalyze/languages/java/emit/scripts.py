@@ -250,6 +250,7 @@ class _RowScript:
         if footprint and outcome.calls:
             verifier.in_passing(outcome.calls, footprint.replay.calls)
         verifier.made(outcome.calls)
+        verifier.in_order([it for it in outcome.calls if it.name in outcome.in_order])
         verifier.not_made(outcome.not_called)
         if self.shared and outcome.kind != "unknown":
             verifier.left_alone(self.shared.within_reach(method, out.idle))

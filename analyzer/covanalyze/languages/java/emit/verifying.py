@@ -236,6 +236,29 @@ class Verifier:
         )
         return Matcher(f"{name}.capture()")
 
+    def in_order(self, calls: Sequence[StubCall]) -> None:
+        """Their arguments are checked apart. Static methods are left out."""
+        out, found = self._out, []
+        for call in calls:
+            holder, called = self._holder(call.target), call.target.signature
+            if holder is None or called is None or call.target.mock is None:
+                return
+            if not (callee := Callee(out, holder[1], called)).can_be_named([call]):
+                return
+            found.append((holder[0], callee, call))
+        if not found:
+            return
+        order, mocks = out.variable("order"), ", ".join(dict.fromkeys(it[0] for it in found))
+        lines = self._checks.lines
+        lines.append(f"{out.mockito_class('InOrder')} {order} = {out.mockito('inOrder')}({mocks});")
+        # Unlike the default, `calls(1)` leaves a stub's later calls for a later line.
+        is_repeated = len(calls) > len({call.name for call in calls})
+        mode = f", {out.mockito_class('Mockito')}.calls(1)" if is_repeated else ""
+        for mock, callee, call in found:
+            declared = callee.parameters(len(callee.spread(call)))
+            listed = callee.listed([*map(callee.anything, declared)], [UNKNOWN] * len(declared))
+            lines.append(f"{order}.verify({mock}{mode}).{call.target.name}({listed});")
+
     def not_made(self, calls: Sequence[StubCall]) -> None:
         for call in filter(is_worth_denying, calls):
             stub, out = call.target, self._out
@@ -277,4 +300,4 @@ def _as_received(call: StubCall) -> Sequence[Datum]:
 def is_worth_denying(call: StubCall) -> bool:
     """Whether it changes something, so that a test should check that it is not made."""
     stub: Stub = call.target
-    return stub.is_command or bool(_CHANGES.match(stub.name))
+    return call.is_watched or stub.is_command or bool(_CHANGES.match(stub.name))

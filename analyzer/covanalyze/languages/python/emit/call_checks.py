@@ -1,6 +1,7 @@
 """The assertions with which a test checks the calls made on its stubs."""
 
 import keyword
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -81,10 +82,29 @@ def made(
             yield from _calls_of_one(builder, target, calls, earlier)
 
 
+def in_order(builder: ScriptBuilder, stubs: StubWriter, outcome: Outcome) -> Iterator[str]:
+    """One more mock, as the parent of these stubs, lists their calls as they come."""
+    calls = [call for call in outcome.calls if call.name in outcome.in_order]
+    targets = {call.name: stubs.callee(call.target) for call in calls}
+    if not calls or None in targets.values():
+        return
+    parent = builder.local("in order", "calls")
+    labels = {name: re.sub(r"\W+", "_", name.removeprefix("self.")).strip("_") for name in targets}
+    builder.arrange.append(f"{parent} = {builder.mocking('Mock')}()")
+    builder.arrange += [
+        f"{parent}.attach_mock({target}, {quoted(labels[name])})"
+        for name, target in targets.items()
+    ]
+    listed = ", ".join(quoted(labels[call.name]) for call in calls)
+    yield f"assert [name for name, _, _ in {parent}.method_calls] == [{listed}]"
+
+
 def not_made(builder: ScriptBuilder, stubs: StubWriter, outcome: Outcome) -> Iterator[str]:
     """Of the calls that other rows make for their effect, those that this test can watch for."""
-    for name, stub, *_ in outcome.not_called:
-        if not stub.is_command or (stub.holder and builder.mocks.is_given(stub.path)):
+    for name, stub, *_, is_watched in outcome.not_called:
+        if not (stub.is_command or is_watched) or (
+            stub.holder and builder.mocks.is_given(stub.path)
+        ):
             continue
         target = stubs.callee(stub)
         if target is None and stub.kind == "patch" and not stub.member:

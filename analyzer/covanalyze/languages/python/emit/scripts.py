@@ -219,6 +219,7 @@ def write(
     }
     checks += [line for change in changes for line in changed(builder, change, texts)]
     checks += call_checks.made(builder, stubs, outcome, looked_up)
+    checks += call_checks.in_order(builder, stubs, outcome)
     checks += call_checks.not_made(builder, stubs, outcome)
     stubs.start()
     checks = [it for it in checks if not it.endswith(" == mock.ANY")]

@@ -40,6 +40,20 @@ def source_of(alias: ast.alias) -> Meaning:
     return _module(importer, statement.module or "", statement.level)
 
 
+def import_paths(module: "Module") -> dict[str, str]:
+    """For each name that an import binds, the dotted name of what that is."""
+    found: dict[str, str] = {}
+    for node in ast.walk(module.tree):
+        if isinstance(node, ast.ImportFrom):
+            source = "." * node.level + (f"{node.module}." if node.module else "")
+            found |= {each.asname or each.name: source + each.name for each in node.names}
+        elif isinstance(node, ast.Import):
+            for each in node.names:
+                bound = each.asname or each.name.partition(".")[0]
+                found[bound] = each.name if each.asname else bound
+    return found
+
+
 def is_plain_import(alias: ast.alias) -> bool:
     """Whether this import, inside a function, has no outside effect as far as is in sight."""
     loaded = (each for each in (source_of(alias), imported(alias)) if isinstance(each, ModuleValue))
