@@ -175,3 +175,5 @@ class Outcome:
     not_called: tuple[StubCall, ...] = ()
     # The names of the stubs whose calls a test must find in the order that they have in `calls`.
     in_order: tuple[str, ...] = ()
+    # Whether a test must not accept a subclass of `error`.
+    is_error_exact: bool = False

@@ -90,7 +90,8 @@ class Judge:
         return needed is not None and row.checks.with_those_of(needed) == row.checks
 
     def _verdict(self, row: Row, fault: Fault) -> Checks | None:
-        subject = self._subject
+        subject, expected = self._subject, row.run.outcome
+        assert expected is not None
         steps = 4 * row.run.steps + 500
         limits = Limits(steps=steps, deadline=subject.deadline + 0.5, swaps=fault.swaps)
         lessons = Lessons(self._pool.lessons.types, self._pool.lessons.stubbed)
@@ -105,13 +106,7 @@ class Judge:
             )
             self.obstacles[fault.mutant] = (run.outcome and run.outcome.cause) or endless
             return None
-        return self.needed_checks(row, run)
-
-    def needed_checks(self, row: Row, run: concrete.Run) -> Checks | None:
-        """Those with which the row's test fails on other code, of which `run` is a whole run. None
-        if no test of the row would."""
-        language, expected = self._subject.language, row.run.outcome
-        assert expected is not None and run.outcome is not None
+        language = subject.language
         if outcome_shows(language, expected, run.outcome):
             return Checks()
         calls = list(differing_calls(language, expected, run.outcome))

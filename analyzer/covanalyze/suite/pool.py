@@ -55,12 +55,14 @@ class Grade(IntEnum):
 class Checks(NamedTuple):
     """What a row's test checks besides the usual, since some mutant differs in nothing else: that
     a field is `unchanged`, that a stub is `not_called`, and the calls of the `watched` stubs. An
-    older version of the function may differ only in calling some stubs `in_order`."""
+    older version of the function may differ only in calling some stubs `in_order`, or in raising a
+    subclass of the `exact_error`."""
 
     unchanged: tuple[Change, ...] = ()
     not_called: tuple[StubCall, ...] = ()
     watched: tuple[str, ...] = ()
     in_order: tuple[str, ...] = ()
+    exact_error: bool = False
 
     def with_those_of(self, other: "Checks") -> "Checks":
         fields = {it[:2] for it in self.unchanged}
@@ -70,12 +72,19 @@ class Checks(NamedTuple):
             (*self.not_called, *(it for it in other.not_called if it.name not in names)),
             (*self.watched, *(it for it in other.watched if it not in names)),
             self.in_order or other.in_order,
+            self.exact_error or other.exact_error,
         )
 
     def applied_to(self, outcome: Outcome) -> Outcome:
         calls = (it._replace(is_watched=it.name in self.watched) for it in outcome.calls)
         changes = (*outcome.changes, *self.unchanged)
-        return replace(outcome, changes=changes, calls=tuple(calls), in_order=self.in_order)
+        return replace(
+            outcome,
+            changes=changes,
+            calls=tuple(calls),
+            in_order=self.in_order,
+            is_error_exact=self.exact_error,
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,6 +58,10 @@ class Shop:
 def shipping(subtotal: Decimal) -> Decimal:
     return Decimal("0") if subtotal >= FREE_FROM else Decimal("4.90")
 
+def note(seen: list[Order], order: Order):
+    if seen:
+        seen.append(order)
+
 def tidy(name: str):
     global SEEN
     SEEN += 1
@@ -78,6 +82,8 @@ PYTHON_CHANGES = {
     "write": ('order.status = "cancelled"', "pass"),
     "default": ("fee: int = 20", "fee: int = 50"),
     "handler": ("except Declined", "except KeyError"),
+    "subclass": ("raise LookupError", "raise IndexError"),
+    "items": ("seen.append(order)", "pass"),
     "message": ("no order", "no such order"),
     "constant": ('"50.00"', '"75.00"'),
     "printed": ('"removed"', '"deleted"'),
@@ -146,6 +152,7 @@ JAVA_CHANGES = {
     "repeated": ("store.add(order); store.commit();", "store.commit(); store.add(order);"),
     "write": ('order.setStatus("cancelled");', ""),
     "handler": ("(Declined", "(IllegalArgumentException"),
+    "subclass": ("new IllegalStateException", "new java.util.concurrent.CancellationException"),
     "size": (">= 1", ">= 2"),
     "initial": ("limit = 10", "limit = 11"),
 }

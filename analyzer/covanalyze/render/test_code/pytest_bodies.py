@@ -64,7 +64,7 @@ def _act(script: PythonScript, expected: Expected) -> _Act:
     if script.raises:
         match = f", match={_pattern(expected.message)}" if expected.message else ""
         if script.raises in ("Exception", "BaseException") and not match:  # any error would do
-            checks.insert(0, f"assert raised.type is {script.raises}")
+            checks = [*dict.fromkeys([f"assert raised.type is {script.raises}", *checks])]
         named = " as raised" * any(re.search(r"\braised\.(value|type)", line) for line in checks)
         return _Act(statement, checks, [f"pytest.raises({script.raises}{match}){named}"])
     if script.is_procedure and checks[1:] and checks[0] == "assert result is None":

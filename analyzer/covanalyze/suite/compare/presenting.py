@@ -4,20 +4,19 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from covanalyze.ir.data import Outcome
-from covanalyze.languages.language import Language
-from covanalyze.suite.compare.contrasts import exchanged
+from covanalyze.suite.compare.checks import telling_checks
 from covanalyze.suite.compare.pairing import Edition, Pairing, Witness
 from covanalyze.suite.compare.renaming import comparable
 from covanalyze.suite.design.tabulating import Tabulator
 from covanalyze.suite.places import weight
-from covanalyze.suite.pool import Checks, Row
+from covanalyze.suite.pool import Row
 from covanalyze.suite.reduce.polishing import polished
 from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.results import Case, Difference, Expected
 from covanalyze.suite.search.pairs import Pairs
-from covanalyze.suite.telling import differing_calls
 
 MOST_DIFFERENCES = 5
+_LIKELIEST = 6
 # In steps of the evaluator, for one witness.
 _SHRINKING = 2_500
 
@@ -30,17 +29,6 @@ def _rank(witness: Witness) -> tuple[object, ...]:
 def _called_only_by(one: Outcome, other: Outcome) -> tuple[str, ...]:
     others = {call.name for call in other.calls}
     return tuple(dict.fromkeys(call.name for call in one.calls if call.name not in others))
-
-
-def _call_checks(language: Language, row: Row, theirs: Outcome) -> Checks:
-    """For a difference in calls that a table's tests would not hold the code to."""
-    own = row.run.outcome or row.outcome
-    added = _called_only_by(theirs, own)
-    return Checks(
-        not_called=tuple(it._replace(is_watched=True) for it in theirs.calls if it.name in added),
-        watched=tuple(it.name for it in differing_calls(language, own, theirs)),
-        in_order=exchanged(own, theirs),
-    )
 
 
 def _look(expected: Expected) -> Hashable:
@@ -59,10 +47,20 @@ class Presenter:
         touched = {it for side, row in sides for it in side.touched if it in row.route.statements}
         return {*touched, witness.contrast.parts}
 
+    def _is_skipped(self, witness: Witness) -> bool:
+        sides = (self._pairing.old.subject, witness.old), (self._pairing.new.subject, witness.new)
+        return any(
+            it.language.is_skipped(it.function, row.inputs, row.outcome) for it, row in sides
+        )
+
     def _chosen(
         self, found: Sequence[tuple[Edition, Witness]]
     ) -> Iterator[tuple[Edition, Witness]]:
         ranked = sorted(found, key=lambda it: _rank(it[1]))
+        # Only writing a test shows that it is skipped, so that is asked of the likeliest alone.
+        ranked[:_LIKELIEST] = sorted(
+            ranked[:_LIKELIEST], key=lambda it: (it[1].contrast.weight, self._is_skipped(it[1]))
+        )
         seen: set[Hashable] = set()
         parts: set[tuple[str, ...]] = set()
         for edition, witness in ranked:
@@ -91,12 +89,9 @@ class Presenter:
         row = shrink(subject.function, edition.pool, row, keeps, _SHRINKING)
         return pairing.witness(edition, polished(subject, edition.pool, row, keeps)) or witness
 
-    def _case(self, edition: Edition, row: Row, other: Row, theirs: Outcome) -> Case:
+    def _case(self, edition: Edition, row: Row, theirs: Outcome) -> Case:
         """With the checks that make its test fail on the other version."""
-        language = edition.subject.language
-        own = replace(row, run=replace(row.run, outcome=comparable(language, row.outcome)))
-        checks = edition.search.judge.needed_checks(own, replace(other.run, outcome=theirs))
-        row = replace(row, checks=_call_checks(language, own, theirs) if checks is None else checks)
+        row = replace(row, checks=telling_checks(edition.subject.language, row, theirs))
         tabulator = self._tabulators[edition]
         return tabulator.test(1, row) if edition.subject.options.scripts else tabulator.case(1, row)
 
@@ -104,7 +99,7 @@ class Presenter:
         pairing, (old, new, before, _) = self._pairing, witness
         earlier = comparable(pairing.old.subject.language, before)
         later = comparable(pairing.new.subject.language, pairing.renamed(pairing.new, new, old))
-        cases = self._case(pairing.old, old, new, later), self._case(pairing.new, new, old, earlier)
+        cases = self._case(pairing.old, old, later), self._case(pairing.new, new, earlier)
         was = cases[0]
         if before is not old.outcome:
             was = self._tabulators[pairing.old].case(1, replace(old, outcome=before))

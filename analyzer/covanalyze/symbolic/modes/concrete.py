@@ -45,6 +45,8 @@ class Run:
     findings: Findings = field(default_factory=Findings)
     # See `RowSupplier.asked`.
     asked: Sequence[Given] = ()
+    # What each argument held on entry.
+    before: Mapping[str, behaviour.Parts] = field(default_factory=dict)
 
 
 def run(
@@ -78,6 +80,7 @@ def run_on(
             validator.judge_arguments(m, arguments)
         start(m, function, arguments, preconditions)
         before = {name: behaviour.parts(m, value) for name, value in arguments.items()}
+        result.before = before
         m.fields_used.clear()
         m.printed.clear()
         try:

@@ -230,3 +230,9 @@ def test_run_names_a_librarys_exception_as_it_is_imported(project):
     write(project, {"app.py": text})
     text, last = run_generated(project, "app.py", "--run")
     assert ("Gone" in text, "suppress" in text, "2 passed" in last) == (True, False, True)
+
+
+def test_an_optional_module_that_is_not_installed_gets_a_mock(project):
+    text = "try:\n    import absent\nexcept ImportError:\n    pass\n"
+    write(project, {"app.py": text + "def f(n: int):\n    return 1 if absent.make(n) else 0\n"})
+    assert run_generated(project, "app.py")[1].startswith("2 passed")

@@ -65,6 +65,9 @@ class Checks:
     def message(self, text: str) -> None:
         self.text("error.getMessage()", text)
 
+    def error_class(self, type: StaticType) -> None:
+        self._add("assertEquals", self._out.class_literal(type), "error.getClass()")
+
     def is_comparable(self, datum: Datum) -> bool:
         """Whether `equals` compares it by value with the expression that it unparses to."""
         kind, cls = datum.type.kind, datum.type.cls

@@ -398,6 +398,8 @@ class _RowScript:
         if outcome.error is None:
             return None
         type, cls = out.nameable(ir_types.static_of(outcome.error)), outcome.error.cls
+        if outcome.is_error_exact and type.cls is cls:
+            checks.error_class(type)
         if outcome.message is not None:
             checks.message(outcome.message)
         for key, datum in outcome.error_fields:

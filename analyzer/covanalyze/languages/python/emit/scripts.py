@@ -208,6 +208,8 @@ def write(
         if (each.target or each.name not in defaulted | starred)
         and not contains(each.value, lambda one: one.type is ITERATOR)
     ]
+    if outcome.error and outcome.is_error_exact:
+        checks.append(f"assert raised.type is {builder.type_name(outcome.error)}")
     for name, datum in outcome.error_fields:
         checks += (
             assertions(builder, field_of(builder, "raised.value", name), datum)

@@ -10,7 +10,7 @@ from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.modules import ModuleValue
 from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.program.values import DeclaredVariable
-from covanalyze.languages.python.source.project import Module, per_module
+from covanalyze.languages.python.source.project import Module, module_of, per_module
 from covanalyze.languages.python.syntax.scopes import parent, variable_of
 from covanalyze.symbolic.values import Value
 
@@ -75,10 +75,16 @@ def class_uses(module: Module) -> dict[str, bool]:
 
 
 def is_plain_module(node: ast.AST) -> bool:
-    """Whether it is a name that `import name` binds."""
+    """Whether it is a name that `import name` binds. Not so for an optional package that is not
+    installed: a test can patch nothing in that, and gives the name itself a mock."""
     variable = variable_of(node)
     first = variable.bindings[0] if variable and variable.bindings else None
-    return isinstance(first, ast.alias) and isinstance(parent(first), ast.Import)
+    if not (variable and isinstance(first, ast.alias) and isinstance(parent(first), ast.Import)):
+        return False
+    is_optional = isinstance(parent(parent(first)), ast.Try) and not variable.is_local
+    if not is_optional or library.effects.is_standard(first.name):
+        return True
+    return dependencies.is_installed(module_of(first), first.name) is not False
 
 
 def is_module(module: Module, node: ast.AST, dotted: str) -> bool:
