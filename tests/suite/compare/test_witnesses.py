@@ -275,3 +275,27 @@ def test_the_same_calls_under_other_names_are_no_difference(look_alikes, name):
     (comparison,) = (it.change.comparison for it in look_alikes if it.file.endswith(name))
     assert [(it.old, it.new) for it in comparison.differences] == []
     assert comparison.verdict == "same" or comparison.cause.code == "search"
+
+
+DEEP = """\
+from typing import Protocol
+
+class Mailer(Protocol):
+    def send(self, to: str, cents: int) -> None: ...
+
+def _rate(code: str, items: int) -> int:
+    if code.startswith("VIP-") and items * 7 == 861:
+        return 30
+    return 5
+
+def bill(mailer: Mailer, to: str, code: str, items: int) -> None:
+    mailer.send(to, _rate(code, items + 2))
+"""
+
+
+def test_a_caller_is_led_to_the_branch_that_has_changed_in_its_helper(tmp_path):
+    report = analysed(tmp_path, {"m.py": DEEP}, {"m.py": changed(DEEP, "30", "3")})
+    (bill,) = (each for each in report.functions if each.name == "bill")
+    (difference,) = bill.change.comparison.differences
+    assert difference.inputs["items"] == "121"
+    assert (difference.old.calls[0][-5:], difference.new.calls[0][-4:]) == (", 30)", ", 3)")

@@ -19,8 +19,9 @@ from covanalyze.suite.results import Comparison
 from covanalyze.suite.search.strategy import Search
 from covanalyze.suite.subject import Subject
 
-# The budgets of the search for the old version's rows, as a share of those for a table.
-_OLD_SHARE = 0.15
+# As shares of the budgets for a table: those of a search for the old version's rows, and for the
+# new version's where the function's own text is as it was.
+_OLD_SHARE, _CALLER_SHARE = 0.15, 0.3
 
 
 class Written(NamedTuple):
@@ -38,13 +39,12 @@ class Written(NamedTuple):
         return dict(enumerate(map(str.strip, self.text.split("\n")[first - 1 : last]), first))
 
 
-def _touched_lines(own: Written, other: Written, uses: Iterable[str]) -> set[int]:
+def _touched_lines(own: Written, other: Written, names: Set[str]) -> set[int]:
     """Those that the other version lacks, and those that name something that has changed."""
     lines = own.lines
     matcher = SequenceMatcher(None, [*lines.values()], [*other.lines.values()], autojunk=False)
     first = own.function.span.line
     kept = {first + at + n for at, _, size in matcher.get_matching_blocks() for n in range(size)}
-    names = {name.rpartition(".")[2] for name in uses}
     naming = (at for at, text in lines.items() if not names.isdisjoint(re.findall(r"\w+", text)))
     return (lines.keys() - kept) | {*naming}
 
@@ -59,7 +59,7 @@ def _entries(old: Function, new: Written) -> Iterator[tuple[Function, Function]]
     yield bare
 
 
-def _search(written: Written, entry: Function, options: Options, share: float = 1) -> Search:
+def _search(written: Written, entry: Function, options: Options, share: float) -> Search:
     """Under `--run` each row of the table's search would be run for real, so that is not used."""
     search = written.search
     if search is None or search.subject.function is not entry or search.pool.observer:
@@ -88,19 +88,20 @@ def compare(
     """`affected` has the simple names of all that has changed, or that leads to a change. `uses`
     are those among them that the function is known to use."""
     options = replace(options, criterion="boundary")
-    line = new.function.span.line
+    line, names = new.function.span.line, {name.rpartition(".")[2] for name in uses}
+    share = _CALLER_SHARE if [*old.lines.values()] == [*new.lines.values()] else 1
 
     def paired(before: Function, after: Function) -> Pairing:
         return Pairing(
-            Edition(_search(old, before, options, _OLD_SHARE), _touched_lines(old, new, uses)),
-            Edition(_search(new, after, options), _touched_lines(new, old, uses)),
+            Edition(_search(old, before, options, _OLD_SHARE), _touched_lines(old, new, names)),
+            Edition(_search(new, after, options, share), _touched_lines(new, old, names)),
         )
 
     try:
         before, after = (Subject(it.language, it.function, options) for it in (old, new))
         proved, redecorated = attempt_proof(before, after, affected)
         for entries in _entries(old.function, new):
-            search = WitnessSearch(pairing := paired(*entries))
+            search = WitnessSearch(pairing := paired(*entries), names)
             # A proof starts from any state of the inputs, and a row from what constructors give.
             (search.try_at_hand if proved else search.run)()
             if search.found:

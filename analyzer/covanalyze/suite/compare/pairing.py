@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from covanalyze.ir.data import Inputs, Outcome
+from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Statement
 from covanalyze.suite.compare.carrying import Carrier, SameAnswers
 from covanalyze.suite.compare.contrasts import Contrast, contrast
@@ -14,6 +15,8 @@ from covanalyze.suite.search.strategy import Search
 from covanalyze.symbolic.modes.simplest import NoValue
 from covanalyze.symbolic.refinement import Lessons
 
+# In steps of the evaluator, for one run of new inputs.
+MOST_STEPS = 5_000
 _MOST_STUBS_ADDED = 5
 
 
@@ -34,6 +37,18 @@ class Edition:
             for line in sorted(self.lines)
         )
         return [*dict.fromkeys(filter(None, holders))]
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        """The mutants on the lines, one for each place and the widest first. Values that would
+        expose a mistake where the change is are likely to expose the change too."""
+        every = self.search.judge.faults
+        near = {it.mutant.span: it for it in every if it.mutant.span.line in self.lines}
+        return sorted(near.values(), key=lambda it: it.mutant.span.start - it.mutant.span.end)
+
+    def is_reached_by(self, row: Row) -> bool:
+        is_touched = not (self.touched and row.route.statements.isdisjoint(self.touched))
+        return is_touched and has_ended(row)
 
     def unreached(self) -> list[Statement]:
         """Of the touched statements, or else of all, those that no run got through to its end."""

@@ -4,43 +4,36 @@ The search aims at the statements that the change touches. Each version's own ro
 changes to them, and the solver last. It ends once each such statement has a witness.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import partial
-from itertools import chain, islice
+from itertools import islice, takewhile
 
 from covanalyze.criteria import boundary
 from covanalyze.criteria.branch import outcomes
 from covanalyze.criteria.condition import values
 from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.statement import Runs
-from covanalyze.ir.data import Datum, Inputs
+from covanalyze.ir.data import Inputs
 from covanalyze.ir.mutants import Fault
+from covanalyze.suite.compare import variations
+from covanalyze.suite.compare.callees import covering
 from covanalyze.suite.compare.contrasts import Weight
-from covanalyze.suite.compare.pairing import Edition, Pairing, Witness, has_ended
-from covanalyze.suite.mutants import influences
-from covanalyze.suite.mutants.exposing import enriched
-from covanalyze.suite.places import places_of, put, weight
+from covanalyze.suite.compare.pairing import MOST_STEPS, Edition, Pairing, Witness
+from covanalyze.suite.places import weight
 from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.reduce.hunting import Hunter
 from covanalyze.suite.reduce.polishing import polished
-from covanalyze.suite.repairing import replaced
-from covanalyze.suite.search.neighbours import variants
 from covanalyze.symbolic import terms
-from covanalyze.symbolic.modes.dependence import Part
 from covanalyze.symbolic.modes.differences import Side, differ
-from covanalyze.symbolic.modes.simplest import NoValue
-from covanalyze.symbolic.refinement import Replacement
 
-# In steps of the evaluator: for one run, and for one means of search on one version.
-_MOST_STEPS = 5_000
+# In steps of the evaluator, for one means of search on one version.
 _ROUND = 10_000
 # For one means and one version.
 _MOST_ROWS = 40
 _MOST_POLISHED = 6
 _MOST_HINTED = 12
+_MOST_CALLEES = 2
 _MOST_FAULTS = 6
-_MOST_FIELDS = 40
-_MOST_GUESSES = 150
 
 
 def is_good(witness: Witness) -> bool:
@@ -50,7 +43,9 @@ def is_good(witness: Witness) -> bool:
 
 
 class WitnessSearch:
-    def __init__(self, pairing: Pairing) -> None:
+    def __init__(self, pairing: Pairing, uses: Set[str]) -> None:
+        """The function `uses` these changed names."""
+        self._uses = uses
         self._pairing = pairing
         self._editions = pairing.new, pairing.old
         # Each with the version whose search has found it.
@@ -83,11 +78,11 @@ class WitnessSearch:
         for each in inputs:
             if not self._unshown(edition):
                 return
-            yield edition.pool.repaired(each, _MOST_STEPS)
+            yield edition.pool.repaired(each, MOST_STEPS)
 
     def _best_rows(self, edition: Edition) -> list[Row]:
         """Each touched statement gets its turn."""
-        rows = [row for row in edition.pool.rows if _reaches(edition, row)]
+        rows = [row for row in edition.pool.rows if edition.is_reached_by(row)]
         rows.sort(key=lambda row: (row.grade, weight(row.inputs)))
         firsts = (
             next((row for row in rows if each in row.route.statements), None)
@@ -98,11 +93,14 @@ class WitnessSearch:
         longest = sorted(best, key=lambda row: -len(row.route.statements))[:2]
         return [*dict.fromkeys([*filter(None, firsts), *longest, *rows])]
 
+    def _polish(self, edition: Edition, row: Row) -> Row:
+        if row not in self._polished:
+            self._polished[row] = polished(edition.subject, edition.pool, row, lambda _: True)
+        return self._polished[row]
+
     def _plausible(self, edition: Edition) -> Iterator[Row]:
-        for row in self._best_rows(edition)[: max(_MOST_POLISHED, len(edition.touched))]:
-            if row not in self._polished:
-                self._polished[row] = polished(edition.subject, edition.pool, row, lambda _: True)
-            yield self._polished[row]
+        best = self._best_rows(edition)[: max(_MOST_POLISHED, len(edition.touched))]
+        return (self._polish(edition, row) for row in best)
 
     def _own_rows(self, edition: Edition) -> None:
         self._try(edition, self._plausible(edition))
@@ -128,68 +126,34 @@ class WitnessSearch:
             goals = [*map(Runs, edition.touched), *near]
         self._settle(edition, goals)
 
-    def _rows_in_callees(self, edition: Edition) -> None:
-        """The pool keeps no row for a run that only went somewhere new in a callee."""
-        runs = edition.pool.novel[::-1][:_MOST_ROWS]
-        self._try(edition, self._until_shown(edition, (run.inputs for run in runs)))
-
-    def _to_boundaries(self, edition: Edition) -> None:
-        """To each value that only one version compares an input with."""
-        guesser = edition.search.fuzzer.guesser
-
-        def moved(row: Row) -> Iterator[Inputs]:
+    def _past_boundaries(self, edition: Edition, rows: Iterable[Row]) -> Iterator[Inputs]:
+        """Each row with the values that only this version compares its inputs with."""
+        for row in rows:
             other = self._pairing.counterpart(edition, row)
             shared = set(other.run.hints if other else ())
             own = [hint for hint in row.run.hints if hint not in shared] or row.run.hints
-            return islice(guesser.hinted(row.inputs, own), _MOST_HINTED)
+            yield from islice(edition.search.fuzzer.guesser.hinted(row.inputs, own), _MOST_HINTED)
 
-        inputs = (each for row in self._plausible(edition) for each in moved(row))
+    def _to_boundaries(self, edition: Edition) -> None:
+        inputs = self._past_boundaries(edition, self._plausible(edition))
         self._try(edition, self._until_shown(edition, inputs))
 
-    def _one_part_changed(self, edition: Edition) -> None:
-        """To missing, empty, true or failing: first the parts that the change itself works on."""
-        subject, pool = edition.subject, edition.pool
-
-        def changed(row: Row) -> Iterator[Inputs]:
-            faults = self._faults(edition)
-            traced = influences.trace(subject, pool, row, faults)
-            parts = [it for each in faults for it in traced.on(each) if isinstance(it, Part)]
-            for place in places_of(subject.function.parameters, row.inputs, parts):
-                for datum in filter(None, variants(place)):
-                    yield put(subject.function.parameters, row.inputs, place.address, datum)
-
-        walks = (islice(changed(row), _MOST_ROWS) for row in islice(self._plausible(edition), 2))
-        self._try(edition, self._until_shown(edition, chain.from_iterable(walks)))
-
-    def _with_fields_set(self, edition: Edition) -> None:
-        """With a value in every field that a run has read and the row has left alone."""
-        parameters = edition.subject.function.parameters
-
-        def filled(start: Row) -> Iterator[Row]:
-            row, done = start, set[Hashable]()
-            for _ in range(_MOST_FIELDS):
-                wishes = (it for it in row.run.findings.alternatives if _wish(it) not in done)
-                if (wish := next(wishes, None)) is None or not self._unshown(edition):
-                    return
-                done.add(_wish(wish))
-                inputs = replaced(parameters, row.inputs, wish)
-                better = inputs and next(enriched(parameters, row.inputs, inputs))
-                other = better and edition.pool.repaired(better, _MOST_STEPS)
-                if other and _reaches(edition, other) and other.grade <= start.grade:
-                    yield (row := other)
-
-        starts = islice(self._plausible(edition), 2)
-        self._try(edition, (row for start in starts for row in filled(start)))
+    def _through_callees(self, edition: Edition) -> None:
+        """The rows that cover a changed callee, where this function leads to it."""
+        called = dict.fromkeys(it for run in edition.pool.novel for it in run.called)
+        changed = [it for it in called if it.name.rpartition(".")[2] in self._uses]
+        for callee in changed[:_MOST_CALLEES] if self._pairing.has_compared else ():
+            rows = [*filter(None, self._until_shown(edition, covering(edition.search, callee)))]
+            self._try(edition, rows)
+            better = (self._polish(edition, row) for row in rows[::-1] if self._unshown(edition))
+            self._try(edition, better)
+            self._try(
+                edition, self._until_shown(edition, self._past_boundaries(edition, rows[::-1]))
+            )
 
     def _shows(self, edition: Edition, row: Row) -> bool:
         witness = self._pairing.witness(edition, row)
         return witness is not None and witness.contrast.weight == Weight.PLAIN
-
-    def _faults(self, edition: Edition) -> list[Fault]:
-        """Values that would expose a mistake where the change is are likely to expose it too."""
-        faults = edition.search.judge.faults
-        near = {it.mutant.span: it for it in faults if it.mutant.span.line in edition.lines}
-        return sorted(near.values(), key=lambda it: it.mutant.span.start - it.mutant.span.end)
 
     def _hunt(self, means: Callable[[Hunter, Fault, float], bool], edition: Edition) -> None:
         if edition not in self._hunters:
@@ -197,7 +161,7 @@ class WitnessSearch:
             self._hunters[edition] = Hunter(edition.search, starts, partial(self._shows, edition))
         hunter = self._hunters[edition]
         until = edition.pool.steps + self._round / 2
-        for fault in self._faults(edition)[:_MOST_FAULTS]:
+        for fault in edition.faults[:_MOST_FAULTS]:
             if edition.pool.steps > until or not self._unshown(edition):
                 return
             if not hunter.is_caught(fault) and means(hunter, fault, until):
@@ -224,21 +188,22 @@ class WitnessSearch:
         unlike = differ(Side(earlier.trace), Side(finder.trace), proving=False)
         for ending in terms.and_(finder.ends_well, earlier.ends_well), True:
             if self._unshown(new) and (solved := finder.solve(terms.and_(unlike, ending), True)):
-                self._try(new, [new.pool.repaired(finder.found.inputs(solved[0]), _MOST_STEPS)])
+                self._try(new, [new.pool.repaired(finder.found.inputs(solved[0]), MOST_STEPS)])
+
+    def _one_part_changed(self, edition: Edition) -> None:
+        starts = islice(self._plausible(edition), 2)
+        inputs = (
+            it for row in starts for it in islice(variations.one_part(edition, row), _MOST_ROWS)
+        )
+        self._try(edition, self._until_shown(edition, inputs))
+
+    def _with_fields_set(self, edition: Edition) -> None:
+        starts = islice(self._plausible(edition), 2)
+        rows = (row for start in starts for row in variations.with_fields_set(edition, start))
+        self._try(edition, takewhile(lambda _: self._unshown(edition), rows))
 
     def _guesses(self, edition: Edition) -> None:
-        parameters, rows = edition.subject.function.parameters, edition.pool.rows
-
-        def guessed() -> Iterator[Inputs]:
-            for count in range(_MOST_GUESSES):
-                try:
-                    guess = edition.search.fuzzer.guess()
-                except NoValue:
-                    continue
-                is_enriched = rows and count % 3 == 0
-                yield next(enriched(parameters, rows[0].inputs, guess)) if is_enriched else guess
-
-        self._try(edition, self._until_shown(edition, guessed()))
+        self._try(edition, self._until_shown(edition, variations.guesses(edition)))
 
     def try_at_hand(self) -> None:
         """Only a few of the rows that the new version already has."""
@@ -248,7 +213,7 @@ class WitnessSearch:
     def run(self) -> None:
         # These are worth trying for a second change, once one has its witness.
         cheap: list[Callable[[Edition], None]] = [self._touched_goals, self._to_boundaries]
-        cheap += [self._rows_in_callees, partial(self._hunt, Hunter.try_a_few_changes)]
+        cheap += [self._through_callees, partial(self._hunt, Hunter.try_a_few_changes)]
         others: list[Callable[[Edition], None]] = [self._every_goal, self._with_fields_set]
         others += [self._one_part_changed, self._solved]
         others += [partial(self._hunt, Hunter.try_more_changes), self._every_boundary]
@@ -258,13 +223,3 @@ class WitnessSearch:
                 is_content = means in others and any(is_good(it) for _, it in self.found)
                 if self._unshown(edition) and not (is_content or edition.subject.late):
                     means(edition)
-
-
-def _wish(change: Replacement) -> Hashable:
-    wanted = change.wanted
-    return change.source.path, wanted.factory if isinstance(wanted, Datum) else wanted
-
-
-def _reaches(edition: Edition, row: Row) -> bool:
-    touched = edition.touched
-    return has_ended(row) and not (touched and row.route.statements.isdisjoint(touched))
