@@ -95,7 +95,7 @@ def test_a_missed_function_lists_near_names():
         ("branch . -o m.py", "would replace"),
         ("branch m.py -o m.py/r.md", "is not a folder"),
         ("branch m.py -o .git", "it is a folder"),
-        ("branch m.py --fail-on daed", "expected dead, new-dead or unknown"),
+        ("branch m.py --fail-on daed", "expected dead, new-dead, unknown, unnoticed"),
         ("branch m.py --timeout nan", "more than 0 seconds"),
         ("branch m.py --encoding klingon", "unknown encoding"),
         ("branch m.py --assume b>0", "was not used"),

@@ -12,7 +12,7 @@ import click
 from covanalyze.base.errors import InputError
 from covanalyze.base.notices import Notice
 from covanalyze.cli.destination import TEST_FORMATS, real
-from covanalyze.cli.options import Request, read_request, source_options
+from covanalyze.cli.options import Request, read_request, refuse_unnoticed, source_options
 from covanalyze.cli.output import print_errors
 from covanalyze.cli.progress import counter, progress_bar
 from covanalyze.cli.source import claim_outputs, publish
@@ -20,8 +20,12 @@ from covanalyze.criteria.options import ALIASES, CRITERIA
 from covanalyze.runtime.common.processes import cleaning_up_on_signals
 
 if TYPE_CHECKING:
+    from covanalyze.suite.audit.noticing import Review
     from covanalyze.suite.results import Report
 
+# The tests have ended once. When they run again, they have this many seconds more, and this many
+# times as long as the whole audit took.
+_SPARE_SECONDS, _SLOWER = 600, 3
 _TESTS = "covanalyze.audit.command"
 _ADVICE = (
     "It must import or compile these very sources, and a Python that it starts must keep PYTHONPATH"
@@ -80,7 +84,8 @@ def command(
     """Measure your existing tests, and design the rows that they lack.
 
     With --cases nothing is executed, unless --run is given. COMMAND, such as `pytest` or
-    `mvn test`, runs in a temporary copy of the project.
+    `mvn test`, runs in a temporary copy of the project. With --diff it also runs with each change
+    put back, to see whether a test notices.
     """
     from covanalyze.render.audit import report as audit
 
@@ -99,19 +104,32 @@ def command(
     if request.style.format in TEST_FORMATS or (output and output.suffix in (".py", ".java")):
         writer = _writer(request, cases)
         request = replace(request, destination=replace(request.destination, writer=writer))
+    reviews = bool(tests) and request.scope.diff is not None
+    if "unnoticed" in request.fail_on and not reviews:
+        refuse_unnoticed()
+    # The review compares the versions, so the audit need not.
+    request = replace(request, scope=replace(request.scope, compares=not reviews))
     request = claim_outputs(request, is_audit=True)
-    status = 0
+    status, start = 0, time.monotonic()
     if cases:
         report = _of_table(request, cases, cases_encoding or request.scope.encoding)
     elif request.options.criterion == "mutation":
         report = _of_mutants(request, tests or [])
     else:
         status, report = _of_command(request, tests or [])
-    lang = request.style.lang
+    lang, failed = request.style.lang, []
+    if reviews:
+        from covanalyze.render.audit.noticing import failed_checks
+        from covanalyze.suite.audit.noticing import ReviewedAudit
+
+        review = _review(request, tests or [], time.monotonic() - start)
+        report = ReviewedAudit.of(report, review)
+        failed = failed_checks(review, request.fail_on, lang)
     elsewhere = output or request.style.format not in ("markdown", "json", "html")
     if report.functions and elsewhere and not request.quiet:
         click.echo(audit.summary(report, lang), err=True)
-    publish(report, request, audit.render, audit.failures(report, lang, fail_under, status))
+    failed += audit.failures(report, lang, fail_under, status)
+    publish(report, request, audit.render, failed)
 
 
 def _writer(request: Request, cases: Path | None) -> str:
@@ -230,3 +248,22 @@ def _of_mutants(request: Request, tests: list[str]) -> "Report":
     if tried := sum(each.fate != "not reached" for each in found):
         say(tell.text("progress_done", count=tried, seconds=round(time.monotonic() - start)))
     return _with_rows_to_add(request, with_trials(listed, found))
+
+
+def _review(request: Request, tests: list[str], seconds: float) -> "Review":
+    """`seconds` have gone into the audit so far."""
+    from covanalyze.project.noticing.verdicts import compare_versions, review
+    from covanalyze.render.common.phrases import Phrasebook
+
+    tell = Phrasebook(request.style.lang, "noticing")
+
+    def say(text: str) -> None:
+        if not request.quiet:
+            click.echo(f"covanalyze: {text}", err=True)
+
+    with progress_bar() as bar:
+        report = compare_versions(replace(request.scope, compares=True), request.options, bar)
+    if report.functions or report.code_changes:
+        say(tell.text("progress_start"))
+    with counter(lambda done, total: tell.text("progress", done=done, count=total), say) as watcher:
+        return review(request.scope, report, tests, _SPARE_SECONDS + _SLOWER * seconds, watcher)

@@ -35,7 +35,7 @@ class _Output(click.Path):
 
 _NAMES_A_FOLDER = "covanalyze.output_is_a_folder"
 _PATH = click.Path(path_type=Path, readable=False)
-_CHECKS = ("dead", "new-dead", "unknown")
+_CHECKS = ("dead", "new-dead", "unknown", "unnoticed")
 
 
 def _choice(*names: str) -> click.Choice[str]:
@@ -45,8 +45,14 @@ def _choice(*names: str) -> click.Choice[str]:
 def _checks(ctx: click.Context, option: click.Parameter, value: tuple[str, ...]) -> frozenset[str]:
     checks = frozenset(part.strip().lower() for one in value for part in one.split(",")) - {""}
     if not checks <= set(_CHECKS):
-        raise click.BadParameter("expected dead, new-dead or unknown, or several with commas")
+        raise click.BadParameter(f"expected {', '.join(_CHECKS)}, or several with commas")
     return checks
+
+
+def refuse_unnoticed() -> None:
+    """Where it would have no effect. A configured default may go unused."""
+    if click.get_current_context().get_parameter_source("fail_on") is ParameterSource.COMMANDLINE:
+        raise click.UsageError("--fail-on unnoticed is for audit … --diff REV -- COMMAND")
 
 
 def _seconds(ctx: click.Context, option: click.Parameter, value: float) -> float:
@@ -219,7 +225,7 @@ source_options = _group(
         multiple=True,
         callback=_checks,
         help="Exit 1 on code proved unreachable (new-dead: that was not before --diff); on an "
-        "open or unchecked goal.",
+        "open or unchecked goal; on a difference that no test notices (unnoticed: audit --diff).",
     ),
     click.option(
         "-q", "--quiet", is_flag=True, help="Print no report: only errors and failed checks."

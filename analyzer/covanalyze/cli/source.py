@@ -10,7 +10,7 @@ import click
 
 from covanalyze.base.errors import InputError
 from covanalyze.cli.destination import TEST_FORMATS
-from covanalyze.cli.options import Request, read_request, source_options
+from covanalyze.cli.options import Request, read_request, refuse_unnoticed, source_options
 from covanalyze.cli.output import print_errors, print_note
 from covanalyze.cli.progress import progress_bar
 from covanalyze.render.common.style import Style
@@ -38,6 +38,8 @@ def design_for_source(criterion: str, values: dict[str, Any]) -> None:
     from covanalyze.project.analysis import analyze
 
     request = claim_outputs(read_request(criterion, values))
+    if "unnoticed" in request.fail_on:
+        refuse_unnoticed()
     with progress_bar() as bar:
 
         def watch(progress: "Progress") -> None:

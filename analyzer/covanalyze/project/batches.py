@@ -156,7 +156,7 @@ class Batch:
             function = source.functions[index]
             yield Allowance(self._seconds())
             result = self._analyse(language, source, function, runtime, tests, diff)
-            if diff and isinstance(result, FunctionReport):
+            if diff and self.scope.compares and isinstance(result, FunctionReport):
                 yield FunctionResult(
                     index, replace(result, change=diff.change(function)), final=False
                 )

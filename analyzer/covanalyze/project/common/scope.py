@@ -26,6 +26,8 @@ class AnalysisScope:
     outputs: tuple[Path, ...] = ()
     # Whether functions that a framework generates are left out, even if they are named.
     written_only: bool = False
+    # Under `diff`: whether each function is compared with its old version, or only chosen.
+    compares: bool = True
 
     @property
     def settings(self) -> Settings:

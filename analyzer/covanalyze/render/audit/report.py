@@ -8,6 +8,7 @@ from typing import Any
 
 from covanalyze.ir.nodes import Span
 from covanalyze.render import formats
+from covanalyze.render.audit import noticing
 from covanalyze.render.audit.mutants import overview_of
 from covanalyze.render.audit.views import AuditOverview, AuditSection, percent
 from covanalyze.render.common import notices
@@ -15,6 +16,7 @@ from covanalyze.render.common.phrases import Phrase, join
 from covanalyze.render.common.style import Style
 from covanalyze.render.data.json_report import effects_json, expected_json, report_json
 from covanalyze.suite.audit.measuring import Audited, Coverage, Existing
+from covanalyze.suite.audit.noticing import review_of
 from covanalyze.suite.design.mutation import label
 from covanalyze.suite.results import Report
 
@@ -33,12 +35,18 @@ def render(report: Report, style: Style) -> str | bytes | dict[str, str]:
         data = _json(overview, style) if style.format == "json" else _sarif(overview, style)
         return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
     lacking = tuple(function for function in report.functions if function.tables[0].cases)
+    if review := review_of(report):
+        lacking = noticing.with_tests_to_add(lacking, review, report.options.criterion)
+        report = replace(report, sources=review.report.sources | report.sources)
     return formats.render(replace(report, functions=lacking), style)
 
 
 def summary(report: Report, lang: str) -> str:
     overview = overview_of(report, lang)
-    return join(": ", [overview.criterion(), overview.totals()]).plain
+    figures = join(": ", [overview.criterion(), overview.totals()]).plain
+    review = review_of(report)
+    noticed = review and noticing.totals(review, lang)
+    return figures + (f"\n{noticed.plain}" if noticed else "")
 
 
 def failures(report: Report, lang: str, least: float | None, status: int) -> list[str]:
@@ -99,6 +107,8 @@ def _json(overview: AuditOverview, style: Style) -> dict[str, Any]:
         entry["coverage"] = _coverage_json(section.coverage)
         entry["existing"] = list(map(_existing_json, section.audit.existing))
     data["notices"] = notices.as_json(overview.report.notices, style.lang)
+    if review := review_of(overview.report):
+        data["noticing"] = noticing.as_json(overview.report, review, style.lang)
     head = {name: data[name] for name in ("schema", "criterion", "conditions")}
     return head | {"coverage": _coverage_json(overview.coverage)} | data
 

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from covanalyze.base.errors import InputError
+from covanalyze.render.audit.noticing import NoticingScreen
 from covanalyze.render.common.parts import Grid, Heading, Item, Listing
-from covanalyze.render.common.phrases import Phrase, Phrasebook, code, strong, words
+from covanalyze.render.common.phrases import Phrase, Phrasebook, code, join, strong, words
 from covanalyze.render.content.first_screen import FirstScreen
 from covanalyze.render.content.overview import Overview
 from covanalyze.render.content.sections import Section
 from covanalyze.render.content.totals import caveats, count_states
 from covanalyze.suite.audit.measuring import Audited, Coverage, Existing, audited
+from covanalyze.suite.audit.noticing import review_of
 from covanalyze.suite.results import Expected, FunctionReport, GoalResult, Report
 
 
@@ -194,8 +196,11 @@ class AuditOverview(Overview):
 
     @cached_property
     def screen(self) -> FirstScreen | None:
-        """An audit leads with what the tests miss."""
-        return None
+        """Under `--diff`, with a test command. Any other audit leads with what the tests miss."""
+        if (review := review_of(self.report)) is None:
+            return None
+        figures = join(": ", [self.criterion(), self.totals()]) if self.audits else Phrase()
+        return NoticingScreen(self.report, review, figures, self.say.lang)
 
     def title(self) -> Phrase:
         return self.tell("title", title=super().title())

@@ -69,6 +69,18 @@ class Fitted(NamedTuple):
     is_cut: bool
 
 
+class Snippet(NamedTuple):
+    """Tests to paste for a source `file`, which get a fold of their own."""
+
+    file: str
+    language: str
+    text: str
+
+    @property
+    def fence(self) -> str:
+        return "`" * max([2, *map(len, re.findall("`+", self.text))]) + "`"
+
+
 class FirstScreen:
     """A subclass may add to each difference with `remark`, and add `groups` of its own."""
 
@@ -96,6 +108,17 @@ class FirstScreen:
     def remark(self, function: FunctionReport, difference: Difference) -> Phrase:
         """What follows a difference on its line."""
         return Phrase()
+
+    def remark_on_change(self, change: CodeChange) -> Phrase:
+        return Phrase()
+
+    def remark_on_unknown(self, at: int) -> Phrase:
+        """For the function of this index, which could not be checked."""
+        return Phrase()
+
+    @cached_property
+    def snippets(self) -> Sequence[Snippet]:
+        return ()
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -226,8 +249,9 @@ class FirstScreen:
         examples, seen = [], set[Hashable]()
         differences = self._differences(at)
         for wording in differences:
-            if fresh := [clause for clause in wording.clauses if clause.aspect not in seen]:
-                seen |= {clause.aspect for clause in fresh}
+            remark = self.remark(wording.function, wording.difference)
+            if fresh := [it for it in wording.clauses if (it.aspect, remark) not in seen]:
+                seen |= {(clause.aspect, remark) for clause in fresh}
                 examples.append((wording, fresh))
         comparison = self.sections[at].comparison
         more = len(differences) - len(examples) + (comparison.left_out if comparison else 0)
@@ -247,13 +271,15 @@ class FirstScreen:
 
     def _change(self, change: CodeChange) -> Entry:
         text = describe_change(change, self.say, whole=True)
+        text = self._noted(text, [self.remark_on_change(change)])
         return Entry(text, change.file, change.line, change.name)
 
     def _change_lines(self, changes: Sequence[CodeChange]) -> list[Entry]:
         """One edit that is made in several places takes one line."""
         alike: dict[Phrase, list[CodeChange]] = {}
         for change in changes:
-            alike.setdefault(what_changed(change, self.say), []).append(change)
+            text = self._noted(what_changed(change, self.say), [self.remark_on_change(change)])
+            alike.setdefault(text, []).append(change)
         lines = []
         for text, (first, *others) in alike.items():
             rank = 3 if first.is_added else 2 if first.is_removed else int(_is_retyped(first))
@@ -262,10 +288,10 @@ class FirstScreen:
                 subject = self._names(names, _ROOM_FOR_CALLERS)
                 lines.append(Entry(self.say("about", subject=subject, text=text), rank=rank))
             else:
-                line = self._change(first)._replace(
-                    text=describe_change(first, self.say), rank=rank
+                brief = self._noted(
+                    describe_change(first, self.say), [self.remark_on_change(first)]
                 )
-                lines.append(line)
+                lines.append(self._change(first)._replace(text=brief, rank=rank))
         return lines
 
     def _declarations(self) -> Group:
@@ -314,6 +340,7 @@ class FirstScreen:
                     doubt = replace(comparison, cause=cause._replace(line=0), redecorated=others)
                     why = section.wording.doubt(doubt)
                 is_user = function.change.kind == "caller" or function.change.same_body
+                why = self._noted(why, [self.remark_on_unknown(at)])
                 (users if is_user else entries).append(self._about(at, why, line))
         changes = [it for it in report.code_changes if not it.is_declaration]
         changes = [it for it in changes if not self._shows_in_a_caller(it)]

@@ -9,7 +9,7 @@ from operator import attrgetter
 from covanalyze.base.digests import stamped
 from covanalyze.base.errors import InputError
 from covanalyze.render.common.parts import Grid, Listing
-from covanalyze.render.common.phrases import Phrase
+from covanalyze.render.common.phrases import Phrase, code
 from covanalyze.render.common.style import Style
 from covanalyze.render.common.templating import fill
 from covanalyze.render.content.decision_table import decision_table
@@ -114,6 +114,8 @@ class _Writer:
             shown=shown,
             in_full=[one.group for one in shown if one.is_cut and room.entries != 0],
             entries=room.entries,
+            snippets=screen.snippets if room.entries != 0 else (),
+            code=code,
             dropped=self._dropped(room),
             cases=self._cases(room) if has_cases else "",
             cases_title=screen.say(

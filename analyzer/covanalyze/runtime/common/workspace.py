@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import IO
@@ -13,6 +14,7 @@ from covanalyze.base.errors import InputError
 from covanalyze.runtime.common.processes import end_session
 
 _MOST_FILES, _MOST_BYTES = 200_000, 2_000_000_000
+_MOST_OUTPUT = 1_000_000
 _BUILD_FILES = (
     "pom.xml",
     "build.gradle",
@@ -101,7 +103,8 @@ class Workspace:
         """Makes the copy, in place of any earlier one."""
         try:
             if self._copy.exists():  # it may hold what only the scratch folder's removal can delete
-                self._copy.rename(Path(tempfile.mkdtemp(dir=self._scratch), "old"))
+                old = self._copy.rename(Path(tempfile.mkdtemp(dir=self._scratch), "old"))
+                shutil.rmtree(old, ignore_errors=True)
             entries = self._entries()
             self._copy.mkdir(parents=True)
             for path, linked in entries:
@@ -198,3 +201,20 @@ class Workspace:
         except BaseException:
             end_session(process)
             raise
+
+    def try_out(
+        self, command: Sequence[str], environment: Mapping[str, str], seconds: float | None
+    ) -> tuple[int | None, float, str]:
+        """Its exit status, or None if its time ran out; the seconds that it took; and the end of
+        its output, which is not shown."""
+        start = time.monotonic()
+        with (self._scratch / "output").open("w+b") as output:
+            process = self.start(command, environment, output)
+            try:
+                status: int | None = process.wait(seconds)
+            except subprocess.TimeoutExpired:
+                status = None
+            finally:
+                end_session(process)
+            output.seek(max(0, output.seek(0, 2) - _MOST_OUTPUT))
+            return status, time.monotonic() - start, output.read().decode(errors="replace")

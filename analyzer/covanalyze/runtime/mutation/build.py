@@ -9,8 +9,6 @@ Switches and this process talk through files in the scratch folder:
 """
 
 import re
-import subprocess
-import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path, PurePath
@@ -18,15 +16,13 @@ from typing import NamedTuple
 
 from covanalyze.ir.mutants import Mutant
 from covanalyze.languages.language import language_name
-from covanalyze.runtime.common.processes import end_session
 from covanalyze.runtime.common.workspace import Workspace, project_root
 from covanalyze.runtime.mutation.java_switches import SwitchableSource
-from covanalyze.runtime.python.agent_copy import AGENT, start_with_python
+from covanalyze.runtime.python.agent_copy import start_with_python, with_pytest_plugin
 
 COUNTING, NO_MUTANT = -1, -2
 # As Maven words it, and as javac and Gradle do.
 _COMPILER_ERROR = re.compile(r"([^\s\]]+\.java):(?:\[(\d+),\d+\]|(\d+): (?!warning|警告))")
-_MOST_OUTPUT = 1_000_000
 
 
 class Planted(NamedTuple):
@@ -43,15 +39,6 @@ class Ending(NamedTuple):
     seconds: float
     output: str
     reached: dict[str, set[int]]
-
-
-def _with_plugin(command: Sequence[str]) -> list[str] | None:
-    """If it is pytest itself, as in `python -m pytest` or `uv run pytest`: with our plugin."""
-    for at, word in enumerate(command):
-        is_pytest = PurePath(word).name.removesuffix(".exe") in ("pytest", "py.test")
-        if is_pytest and (at == 0 or command[at - 1] in ("-m", "run")):
-            return [*command[: at + 1], "-p", f"{AGENT}.pytest_plugin", *command[at + 1 :]]
-    return None
 
 
 class SwitchableBuild:
@@ -94,7 +81,7 @@ class SwitchableBuild:
         }
         if plans:
             self.environment = start_with_python("switches", plans, scratch, self.environment)
-        with_plugin = _with_plugin(command) if plans else None
+        with_plugin = with_pytest_plugin(command, "pytest_plugin") if plans else None
         self.command, self.is_pytest = with_plugin or command, bool(with_plugin)
 
     def _copy(self) -> None:
@@ -129,18 +116,8 @@ class SwitchableBuild:
     def run(self, number: int, seconds: float | None = None) -> Ending:
         """Runs the whole command."""
         self.turn_on(number)
-        start = time.monotonic()
-        with (self.scratch / "output").open("w+b") as output:
-            process = self.workspace.start(self.command, self.environment, output)
-            try:
-                status: int | None = process.wait(seconds)
-            except subprocess.TimeoutExpired:
-                status = None
-            finally:
-                end_session(process)
-            output.seek(max(0, output.seek(0, 2) - _MOST_OUTPUT))
-            said = output.read().decode(errors="replace")
-        return Ending(status, time.monotonic() - start, said, self.reached())
+        ending = self.workspace.try_out(self.command, self.environment, seconds)
+        return Ending(*ending, self.reached())
 
     def _errors(self, output: str) -> list[tuple[str, int]]:
         """The mutated files, each with a line, of which a compiler complains."""

@@ -4,8 +4,8 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePath
 
 from covanalyze.base.files import read_bytes
 
@@ -50,3 +50,13 @@ def start_with_python(
     (folder / "sitecustomize.py").write_text(_START_UP.format(module=f"{AGENT}.{module}"), "ascii")
     paths = filter(None, [str(folder), environment.get("PYTHONPATH")])
     return {**environment, "PYTHONPATH": os.pathsep.join(paths)}
+
+
+def with_pytest_plugin(command: Sequence[str], module: str) -> list[str] | None:
+    """If it is pytest itself, as in `python -m pytest` or `uv run pytest`: the command with the
+    agent's `module` as a plugin."""
+    for at, word in enumerate(command):
+        is_pytest = PurePath(word).name.removesuffix(".exe") in ("pytest", "py.test")
+        if is_pytest and (at == 0 or command[at - 1] in ("-m", "run")):
+            return [*command[: at + 1], "-p", f"{AGENT}.{module}", *command[at + 1 :]]
+    return None

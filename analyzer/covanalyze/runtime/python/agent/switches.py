@@ -57,7 +57,7 @@ class Switches:
                 self.note(getpid(), number)
                 self._logged.add(number)
                 if number == self.active:
-                    _limit_memory()
+                    limit_memory()
             except (OSError, RecursionError):  # the suite is testing limits
                 pass
         return number == self.active
@@ -85,7 +85,7 @@ class Switches:
 SWITCHES = Switches()
 
 
-def _limit_memory() -> None:
+def limit_memory() -> None:
     if sys.platform == "linux":
         import resource
 

@@ -1,0 +1,1 @@
+"""`audit --diff -- COMMAND`: whether the user's tests notice each change."""
