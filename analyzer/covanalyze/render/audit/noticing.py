@@ -146,7 +146,14 @@ class NoticingScreen(FirstScreen):
             for name, tests in self._noticing_tests()
         ]
         own = Group("tests", tell("group"), [*lines, *named], lines, bool(named))
-        return [*super().all_groups(), own]
+        # An example with no line of its own may have another verdict than those that have one.
+        groups = (
+            it._replace(is_abridged=it.is_abridged or len(it.lines) < len(it.entries))
+            if it.kind == "behaviour"
+            else it
+            for it in super().all_groups()
+        )
+        return [*groups, own]
 
     def _noticing_tests(self) -> list[tuple[str, Sequence[str]]]:
         """Where the screen has no room to name them all."""
