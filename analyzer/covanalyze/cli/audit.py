@@ -125,6 +125,7 @@ def command(
         review = _review(request, tests or [], time.monotonic() - start)
         report = ReviewedAudit.of(report, review)
         failed = failed_checks(review, request.fail_on, lang)
+        request = replace(request, fail_on=request.fail_on - {"new-dead"})
     elsewhere = output or request.style.format not in ("markdown", "json", "html")
     if report.functions and elsewhere and not request.quiet:
         click.echo(audit.summary(report, lang), err=True)

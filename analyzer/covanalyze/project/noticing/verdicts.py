@@ -8,11 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from covanalyze.criteria.options import Options
 from covanalyze.project.analysis import Watcher, analyze
-from covanalyze.project.batches import design
 from covanalyze.project.changes.copies import OldSources
 from covanalyze.project.common.scope import AnalysisScope
 from covanalyze.project.noticing.attribution import Attribution, differences_of
@@ -30,15 +28,10 @@ _MOST_CAUSES = 8
 _Place = tuple[Path, int]
 
 
-def _design(*arguments: Any) -> FunctionReport:
-    """As the usual step, but no time goes into testing private functions through their callers."""
-    return design(*arguments)
-
-
 def compare_versions(scope: AnalysisScope, options: Options, progress: Watcher | None) -> Report:
     """The report of `--diff`, in which each difference has its test."""
     options = replace(options, criterion="branch", scripts=True, lists_crashes=False)
-    return analyze(replace(scope, run=False), options, _design, progress)
+    return analyze(replace(scope, run=False), options, progress=progress)
 
 
 @dataclass

@@ -9,6 +9,7 @@ from typing import Any
 from covanalyze.render import formats
 from covanalyze.render.common.phrases import Phrase, Phrasebook, code, join, strong
 from covanalyze.render.common.style import Style
+from covanalyze.render.content import findings
 from covanalyze.render.content.differences import DifferenceWording
 from covanalyze.render.content.first_screen import Entry, FirstScreen, Group, Snippet
 from covanalyze.render.content.sections import Section
@@ -40,7 +41,8 @@ def with_tests_to_add(
     found = {_key(it): it for it in functions}
     for each in review.differences:
         if case := each.case_to_add:
-            bare = replace(each.function, tables=(Table(criterion, (), (), 0),), is_bare=False)
+            empty = (Table(criterion, (), (), 0),)
+            bare = replace(each.function, tables=empty, is_bare=False, through_callers=None)
             found[_key(bare)] = _with_case(found.get(_key(bare), bare), case)
     return tuple(found.values())
 
@@ -158,14 +160,14 @@ class NoticingScreen(FirstScreen):
     def _noticing_tests(self) -> list[tuple[str, Sequence[str]]]:
         """Where the screen has no room to name them all."""
         review, report = self._review, self.report
-        findings = [
+        every = [
             *((it.function.name, it.finding) for it in review.differences),
             *((report.code_changes[at].name, it) for at, it in review.declarations.items()),
             *((report.functions[at].name, it) for at, it in review.unchecked.items()),
         ]
         hidden = (
             (name, it.tests)
-            for name, it in findings
+            for name, it in every
             if not it.doubt and len(it.tests) > (it.verdict == "noticed")
         )
         return list(dict.fromkeys(hidden))
@@ -176,10 +178,11 @@ class NoticingScreen(FirstScreen):
 
 
 def failed_checks(review: Review, checks: Collection[str], lang: str) -> list[str]:
-    """A line for each difference that `--fail-on` objects to, as a compiler would print it."""
+    """A line for each finding that `--fail-on` objects to, and that only the review knows."""
     say = Phrasebook(lang, "noticing")
     verdicts = {"not noticed", *checks} if "unnoticed" in checks else set()
-    return [
+    new_dead = {"new-dead"}.intersection(checks) if "dead" not in checks else ()
+    return findings.failed_checks(review.report, new_dead, lang) + [
         join(
             ": ",
             [
