@@ -422,6 +422,7 @@ class FunctionChange:
 Part = Literal[
     "whole",
     "name",
+    "file",
     "decorator",
     "modifier",
     "type",
@@ -477,6 +478,10 @@ class CodeChange(NamedTuple):
     @property
     def is_added(self) -> bool:
         return [(edit.part, edit.old) for edit in self.edits] == [("whole", None)]
+
+    @property
+    def is_moved(self) -> bool:
+        return [edit.part for edit in self.edits] == ["file"]
 
     @property
     def is_removed(self) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from covanalyze.project.changes.declarations.files import Text, file_changes
+from covanalyze.project.changes.declarations.moves import with_moves
 from covanalyze.render.common.phrases import Phrasebook
 from covanalyze.render.content.code_changes import describe_change
 
@@ -97,7 +98,7 @@ def said(before, after, suffix=".py", names=("Shop", "Shop")):
     )
     found = file_changes(old, new, "file", "python" if suffix == ".py" else "java")
     say = Phrasebook("en", "review")
-    return " | ".join(describe_change(it.change, say, whole=True).plain for it in found)
+    return " | ".join(describe_change(it.change, say, whole=True).plain for it in with_moves(found))
 
 
 def edited(source, old, new):
@@ -307,3 +308,22 @@ def test_a_new_or_deleted_file_is_one_change():
 def test_a_type_that_means_what_it_did_is_only_a_hint(old, new, part):
     (found,) = file_changes(Text(Path("m.py"), old), Text(Path("m.py"), new), "m.py", "python")
     assert [edit.part for edit in found.change.edits] == [part]
+
+
+def test_what_moves_to_another_file_is_compared_with_what_it_was():
+    item = "@frozen\nclass Item:\n    count: int = Field(le=100)\n"
+    before, after = Text(Path("a.py"), f"LIMIT = 1\n{item}"), Text(Path("a.py"), "")
+    other = Text(Path("b.py"), f"# 商品\n\n{item.replace('100', '5')}LIMIT = 1\nOTHER = 2\n")
+    found = [
+        *file_changes(before, after, "a.py", "python"),
+        *file_changes(None, other, "b.py", "python"),
+    ]
+    say = Phrasebook("en", "review")
+    assert [
+        (it.change.line, describe_change(it.change, say).plain) for it in with_moves(found)
+    ] == [
+        (1, "b.py added"),
+        (4, "Item: moved a.py → b.py"),
+        (5, "Item.count: le=100 → le=5"),
+        (6, "LIMIT: moved a.py → b.py"),
+    ]

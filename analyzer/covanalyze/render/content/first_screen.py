@@ -295,7 +295,11 @@ class FirstScreen:
         return lines
 
     def _declarations(self) -> Group:
-        changes = [it for it in self.report.code_changes if it.is_declaration and not _is_whole(it)]
+        changes = [
+            it
+            for it in self.report.code_changes
+            if it.is_declaration and not (_is_whole(it) or it.is_moved)
+        ]
         edited = [
             change._replace(edits=tuple(it for it in change.edits if it.part != "hint"))
             for change in changes
@@ -311,13 +315,15 @@ class FirstScreen:
     def _is_only_redeclared(self, function: FunctionReport) -> bool:
         """Whether all that has changed for it stands under the declarations."""
         change = function.change
-        if not change or not change.same_body or change.uses:
+        if not change or not (change.same_body or change.kind == "caller"):
             return False
-        return any(
-            f"{function.name}.".startswith(f"{it.name}.") or it.name.startswith(f"{function.name}.")
+        own = [
+            it.name
             for it in self.report.code_changes
-            if it.file == function.file and it.kind in ("function", "class")
-        )
+            if it.file == function.file and it.kind in ("function", "class") and not it.is_moved
+            if _encloses(it.name, function.name) or _encloses(function.name, it.name)
+        ]
+        return bool(own) and all(any(is_named(it, used) for it in own) for used in change.uses)
 
     def _unknown(self) -> Group:
         say, report = self.say, self.report
@@ -393,18 +399,18 @@ class FirstScreen:
             for at, one in enumerate(self.functions)
             if one.change and one.change.kind == "new"
         ]
-        removed = [Entry(Phrase(), file, 0, name) for file, name in report.removed]
+        moved, left = self._moves()
+        removed = [
+            Entry(Phrase(), file, 0, name)
+            for file, name in report.removed
+            if not any(file == old_file and _encloses(it, name) for old_file, it in left)
+        ]
         # A class or file is named only if nothing in it is.
         for change in sorted(filter(_is_whole, report.code_changes), key=lambda it: not it.name):
             own, inside = new if change.is_added else removed, f"{change.name}.".lstrip(".")
             if not any(it.file == change.file and it.name.startswith(inside) for it in own):
                 name = change.name or self._files[change.file]
                 own.append(Entry(Phrase(), change.file, change.line, name))
-        moved = [
-            self._entry(at, Phrase())._replace(name=name)
-            for at, one in enumerate(self.functions)
-            if (name := self._move(one))
-        ]
         entries, lines, is_abridged = [], [], False
         for key, own in ("new", new), ("removed", removed), ("moved", moved):
             names = [entry.name for entry in own]
@@ -413,16 +419,30 @@ class FirstScreen:
             is_abridged |= _overflow(names, _ROOM_FOR_NAMES)
         return self._group("functions", entries, lines, is_abridged)
 
-    def _move(self, function: FunctionReport) -> str:
-        """Its old and its new name, each after its file if that has changed."""
-        change = function.change
-        if not change or not (change.old_name or change.old_file):
-            return ""
-        old, new = change.old_name or function.name, function.name
-        if change.old_file:
-            old = f"{PurePosixPath(change.old_file).name}:{old}"
-            new = f"{self._files[function.file]}:{new}"
-        return f"{old} → {new}"
+    def _moves(self) -> tuple[list[Entry], list[tuple[str, str]]]:
+        """What is renamed or moved, and the file and name that each had."""
+        moves = [
+            (it.edits[0].old or "", it.name, Entry(Phrase(), it.file, it.line, it.name))
+            for it in self.report.code_changes
+            if it.is_moved
+        ]
+        for at, one in enumerate(self.functions):
+            if one.change and (one.change.old_name or one.change.old_file):
+                file, name = one.change.old_file or one.file, one.change.old_name or one.name
+                if not any(file == it[0] and _encloses(it[1], name) for it in moves):
+                    moves.append((file, name, self._entry(at, Phrase())))
+        entries = []
+        for file, name, entry in moves:
+            names = [name, entry.name]
+            if file != entry.file:
+                ends = (self._files.get(it, it) for it in (file, entry.file))
+                names = [f"{end}:{it}" for end, it in zip(ends, names, strict=True)]
+            entries.append(entry._replace(name=" → ".join(names)))
+        return entries, [(file, name) for file, name, _ in moves]
+
+
+def _encloses(outer: str, inner: str) -> bool:
+    return f"{inner}.".startswith(f"{outer}.")
 
 
 def _is_whole(change: CodeChange) -> bool:

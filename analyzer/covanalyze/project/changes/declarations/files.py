@@ -14,18 +14,30 @@ from covanalyze.project.changes.declarations.headings import heading_edits, reor
 from covanalyze.project.changes.declarations.imports import import_edits
 from covanalyze.project.changes.declarations.model import Declaration, Outline
 from covanalyze.project.changes.declarations.pairing import by_keys, in_order
-from covanalyze.project.common.syntax import parse, span_of_node
+from covanalyze.project.common.syntax import parse, span_of_node, text_of
 from covanalyze.suite.results import CodeChange, Edit
 
 # Of something that is added or removed whole.
 _LONGEST_TEXT = 400
 
 
+class Source(NamedTuple):
+    text: str
+    span: Span
+    language: str
+
+
 class Found(NamedTuple):
-    """`span` is that of a function whose body is new or edited. A report on it says more."""
+    """`span` is that of the code that is new or edited, if functions may lie in it.
+
+    A declaration that the file as a whole gains or loses has its `source`, since it may have
+    moved. It `is_implied` if the file is itself new or gone, which says enough.
+    """
 
     change: CodeChange
     span: Span | None = None
+    source: Source | None = None
+    is_implied: bool = False
 
 
 class Text(NamedTuple):
@@ -50,10 +62,8 @@ def file_changes(old: Text | None, new: Text | None, label: str, language: str) 
     elif any(it.declarations or it.imports.names for it in (before, after)):
         whole = Edit("whole", old and label, new and label)
         found.append(Found(CodeChange("file", label, int(bool(new)), "", (whole,))))
-        was, now = (
-            [it for it in one.declarations if it.kind == "class"] for one in (before, after)
-        )
-        found += comparer.members(was, now, "")
+        inside = comparer.members(before.declarations, after.declarations, "")
+        found += [it._replace(is_implied=it.change.kind != "class") for it in inside]
     return sorted(found, key=lambda it: (not it.change.line, it.change.line))
 
 
@@ -123,8 +133,12 @@ class _Comparer:
         if each.kind == "call":
             yield Found(CodeChange("statement", self.label, line, owner, (edit,)))
             return
-        span = span_of_node(each.node) if new and each.kind == "function" else None
-        yield Found(CodeChange(each.kind, self.label, line, name, (edit,)), span)
+        span = span_of_node(each.node)
+        is_movable = not owner and each.node.start_point[1] == 0
+        source = Source(text_of(each.node), span, each.language) if is_movable else None
+        yield Found(
+            CodeChange(each.kind, self.label, line, name, (edit,)), span if new else None, source
+        )
         if each.kind == "class" and owner and each.node.type == "class_definition":
             # An inner class such as `Meta` or `Config` configures the class around it.
             fields = [it for it in each.members if it.kind == "field"]
@@ -136,7 +150,8 @@ class _Comparer:
         if new.is_ordered:
             found += reordered(_positions(old), _positions(new))
         if found:
-            yield Found(CodeChange(new.kind, self.label, new.line, name, tuple(found)))
+            span = span_of_node(new.value) if new.value else None  # which may hold a lambda
+            yield Found(CodeChange(new.kind, self.label, new.line, name, tuple(found)), span)
         if new.kind != "function":
             yield from self.members(old.members, new.members, name)
             return

@@ -11,6 +11,7 @@ from covanalyze.base.settings import Settings
 from covanalyze.languages.language import language_name, open_language
 from covanalyze.project.changes.copies import ChangedFile
 from covanalyze.project.changes.declarations.files import Found, Text, file_changes
+from covanalyze.project.changes.declarations.moves import with_moves
 from covanalyze.project.common.scope import AnalysisScope, matches
 from covanalyze.project.common.workers import SECONDS_TO_READ, Allowance, run_jobs
 from covanalyze.suite.results import CodeChange, FunctionReport, Report
@@ -38,16 +39,25 @@ class _Survey:
         yield file_changes(before, after, self.label, language)
 
 
+@dataclass(frozen=True, eq=False)
+class _Moves:
+    found: Sequence[Found]
+
+    def messages(self, resources: ExitStack) -> Iterator[object]:
+        yield Allowance(SECONDS_TO_READ)
+        yield with_moves(self.found)
+
+
 def survey(changed: Mapping[str, ChangedFile], scope: AnalysisScope) -> list[Found]:
     """`changed` has each file by its name in the report."""
     jobs = [_Survey(label, changed[label], scope.settings) for label in sorted(changed)]
     with closing(run_jobs(deque(jobs), scope.jobs)) as messages:
         found = {job: message for job, message in messages if isinstance(message, list)}
-    return [
-        each
-        for job in jobs
-        for each in found.get(job, [Found(CodeChange("unreadable", job.label, 0, ""))])
-    ]
+    lost = {job: [Found(CodeChange("unreadable", job.label, 0, ""))] for job in jobs}
+    every = [each for job in jobs for each in found.get(job, lost[job])]
+    with closing(run_jobs(deque([_Moves(every)]), 1)) as messages:
+        paired = [message for _, message in messages if isinstance(message, list)]
+    return paired[0] if paired else [each for each in every if not each.is_implied]
 
 
 def with_code_changes(report: Report, found: Sequence[Found], named: Sequence[str]) -> Report:
@@ -66,7 +76,7 @@ def with_code_changes(report: Report, found: Sequence[Found], named: Sequence[st
     failed = {error.file for error in report.errors}
     edited: set[int] = set()
     changes = []
-    for change, span in found:
+    for change, span, *_ in found:
         own = [
             it
             for it in functions.get(change.file, ())
@@ -77,7 +87,8 @@ def with_code_changes(report: Report, found: Sequence[Found], named: Sequence[st
             change.kind == "function" and change.is_removed and (change.file, change.name) in gone
         )
         is_told |= change.kind == "unreadable" and change.file in failed
-        if not own and not is_told and _is_wanted(change, named):
+        is_told |= bool(own) and change.kind in ("function", "body")
+        if not is_told and _is_wanted(change, named):
             changes.append(change)
     unread = {it.change.file for it in found if it.change.kind == "unreadable"}
 
