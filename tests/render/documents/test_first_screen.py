@@ -283,3 +283,25 @@ def test_dead_code_that_was_there_before_is_folded(repo):
     assert outcome("new-dead") == (1, True)
     (found,) = run_json("branch", ".", "--diff", "main")["functions"]
     assert [dead["new"] for dead in found["dead"]] == [False, True]
+
+
+def test_what_is_new_gone_or_moved_is_named_once():
+    def whole(kind, file, name, old, new):
+        return CodeChange(kind, file, 1, name, (Edit("whole", old, new),))
+
+    changes = (
+        whole("class", "m.py", "Cart", None, "class Cart"),
+        whole("class", "m.py", "Refused", None, "class Refused(Exception)"),
+        whole("file", "settings.py", "", "settings.py", None),
+    )
+    assert lines(
+        function("Cart.add", kind="new"),
+        function("Cart.clear", kind="new"),
+        function("fee", "same", old_name="charge"),
+        removed=(("m.py", "charge"), ("m.py", "gone")),
+        code_changes=changes,
+    )[-3:] == [
+        "- New: Cart.add, .clear, Refused",
+        "- Removed: gone, settings.py",
+        "- Renamed or moved: charge → fee",
+    ]

@@ -1,6 +1,5 @@
 """What a reviewer reads first in a report on a change, and how that is kept to one screen."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
@@ -20,6 +19,8 @@ from covanalyze.render.content.code_changes import (
 from covanalyze.render.content.differences import DifferenceWording
 from covanalyze.render.content.effects import Effect, effects, is_named, verdict_of
 from covanalyze.render.content.findings import describe, what_is_dead
+from covanalyze.render.content.inventory import encloses, inventory, is_whole
+from covanalyze.render.content.name_lists import overflow, some_names
 from covanalyze.render.content.sections import Section
 from covanalyze.suite.results import CodeChange, Difference, FunctionReport, Report
 
@@ -30,7 +31,6 @@ _ROOM_FOR_NAMES = 120
 _ROOM_FOR_CALLERS = 60
 # Where there is not room for all, each group's share of the lines.
 _SHARES = {"behaviour": 4, "declarations": 3, "unknown": 2}
-_MEMBER = re.compile(r"[A-Z][\w.]*\.(?!py$|java$)\w+")
 
 
 class Entry(NamedTuple):
@@ -180,8 +180,8 @@ class FirstScreen:
 
     def place(self, entry: Entry) -> Phrase:
         # A Java class has named its file.
-        is_named = self._files.get(entry.file) == f"{entry.text.plain.partition('.')[0]}.java"
-        if not entry.file or len(self._files) == 1 or is_named:
+        is_plain = self._files.get(entry.file) == f"{entry.text.plain.partition('.')[0]}.java"
+        if not entry.file or len(self._files) == 1 or is_plain:
             return self.say("line", line=entry.line) if entry.line else Phrase()
         return words(self._files[entry.file] + f":{entry.line}" * bool(entry.line))
 
@@ -208,11 +208,7 @@ class FirstScreen:
         return self._entry(at, self.say("about", subject=subject, text=text), line)
 
     def _names(self, names: Sequence[str], room: int = _ROOM_FOR_NAMES) -> Phrase:
-        distinct = _listed(names)
-        count = _fitting(names, room)
-        shown = self.say.listed(map(code, distinct[:count]))
-        more = len(distinct) - count
-        return self.say("some_names", names=shown, count=more) if more else shown
+        return some_names(names, room, self.say)
 
     def _disagreements(self) -> Group:
         entries = [
@@ -232,7 +228,7 @@ class FirstScreen:
             for it in self._differences(at)
         ]
         callers = ([self.functions[at].name for at in effect.others] for effect in found)
-        is_abridged = any(_overflow(names, _ROOM_FOR_CALLERS) for names in callers)
+        is_abridged = any(overflow(names, _ROOM_FOR_CALLERS) for names in callers)
         return self._group("behaviour", entries, lines, is_abridged)
 
     def _differences(self, at: int) -> list[DifferenceWording]:
@@ -298,7 +294,7 @@ class FirstScreen:
         changes = [
             it
             for it in self.report.code_changes
-            if it.is_declaration and not (_is_whole(it) or it.is_moved)
+            if it.is_declaration and not (is_whole(it) or it.is_moved)
         ]
         edited = [
             change._replace(edits=tuple(it for it in change.edits if it.part != "hint"))
@@ -321,7 +317,7 @@ class FirstScreen:
             it.name
             for it in self.report.code_changes
             if it.file == function.file and it.kind in ("function", "class") and not it.is_moved
-            if _encloses(it.name, function.name) or _encloses(function.name, it.name)
+            if encloses(it.name, function.name) or encloses(function.name, it.name)
         ]
         return bool(own) and all(any(is_named(it, used) for it in own) for used in change.uses)
 
@@ -377,7 +373,7 @@ class FirstScreen:
         ]
         entries = [self._entry(at, code(self.functions[at].name)) for _, at in sorted(proved)]
         names = [entry.name for entry in entries]
-        is_abridged = _overflow(names, _ROOM_FOR_NAMES)
+        is_abridged = overflow(names, _ROOM_FOR_NAMES)
         return self._group("same", entries, [Entry(self._names(names))], is_abridged)
 
     def _dead(self) -> Group:
@@ -393,87 +389,15 @@ class FirstScreen:
         return self._group("dead", entries, lines)
 
     def _new_and_removed(self) -> Group:
-        report, say = self.report, self.say
-        new = [
-            self._entry(at, Phrase())
-            for at, one in enumerate(self.functions)
-            if one.change and one.change.kind == "new"
-        ]
-        moved, left = self._moves()
-        removed = [
-            Entry(Phrase(), file, 0, name)
-            for file, name in report.removed
-            if not any(file == old_file and _encloses(it, name) for old_file, it in left)
-        ]
-        # A class or file is named only if nothing in it is.
-        for change in sorted(filter(_is_whole, report.code_changes), key=lambda it: not it.name):
-            own, inside = new if change.is_added else removed, f"{change.name}.".lstrip(".")
-            if not any(it.file == change.file and it.name.startswith(inside) for it in own):
-                name = change.name or self._files[change.file]
-                own.append(Entry(Phrase(), change.file, change.line, name))
-        entries, lines, is_abridged = [], [], False
-        for key, own in ("new", new), ("removed", removed), ("moved", moved):
-            names = [entry.name for entry in own]
-            entries += [it._replace(text=say(key, names=code(it.name))) for it in own]
-            lines += [Entry(say(key, names=self._names(names)))] * bool(own)
-            is_abridged |= _overflow(names, _ROOM_FOR_NAMES)
-        return self._group("functions", entries, lines, is_abridged)
-
-    def _moves(self) -> tuple[list[Entry], list[tuple[str, str]]]:
-        """What is renamed or moved, and the file and name that each had."""
-        moves = [
-            (it.edits[0].old or "", it.name, Entry(Phrase(), it.file, it.line, it.name))
-            for it in self.report.code_changes
-            if it.is_moved
-        ]
-        for at, one in enumerate(self.functions):
-            if one.change and (one.change.old_name or one.change.old_file):
-                file, name = one.change.old_file or one.file, one.change.old_name or one.name
-                if not any(file == it[0] and _encloses(it[1], name) for it in moves):
-                    moves.append((file, name, self._entry(at, Phrase())))
-        entries = []
-        for file, name, entry in moves:
-            names = [name, entry.name]
-            if file != entry.file:
-                ends = (self._files.get(it, it) for it in (file, entry.file))
-                names = [f"{end}:{it}" for end, it in zip(ends, names, strict=True)]
-            entries.append(entry._replace(name=" → ".join(names)))
-        return entries, [(file, name) for file, name, _ in moves]
-
-
-def _encloses(outer: str, inner: str) -> bool:
-    return f"{inner}.".startswith(f"{outer}.")
-
-
-def _is_whole(change: CodeChange) -> bool:
-    """Whether it is a class or file that is new or gone."""
-    return change.kind in ("class", "file") and (change.is_added or change.is_removed)
+        entries, lines, is_cut = [], [], False
+        for key, own in inventory(self.report, self._files).items():
+            names = [it.name for it in own]
+            entries += [Entry(self.say(key, names=code(it.name)), *it) for it in own]
+            lines += [Entry(self.say(key, names=self._names(names)))] * bool(own)
+            is_cut |= overflow(names, _ROOM_FOR_NAMES)
+        return self._group("functions", entries, lines, is_cut)
 
 
 def _is_retyped(change: CodeChange) -> bool:
     """A compiler or type checker sees to such a change, so a reviewer has less need to."""
     return all(edit.part in ("type", "returns", "parameter", "throws") for edit in change.edits)
-
-
-def _listed(names: Sequence[str]) -> list[str]:
-    """Each once. One that follows another of its class goes without the class: `A.f`, `.g`."""
-    distinct = list(dict.fromkeys(names))
-    owners = [re.sub(r"\.?\w+$", "", it) if _MEMBER.fullmatch(it) else "" for it in distinct]
-    return [
-        name.removeprefix(owner) if owner == earlier else name
-        for name, owner, earlier in zip(distinct, owners, ["", *owners], strict=False)
-    ]
-
-
-def _fitting(names: Sequence[str], room: int) -> int:
-    """How many of the names a line has room for. It never leaves out just one."""
-    listed = _listed(names)
-    for count, name in enumerate(listed[:-1]):
-        room -= len(name) + 2
-        if room < 0 and count:
-            return count
-    return len(listed)
-
-
-def _overflow(names: Sequence[str], room: int) -> bool:
-    return _fitting(names, room) < len(set(names))
