@@ -25,6 +25,6 @@ if __name__ == "__main__":
 
     analysis.analyze = observed
     # Scripts alone would also start the search for tests of private functions, which takes time.
-    assert batches.Batch._writes_tests
-    batches.Batch._writes_tests = False
+    assert batches.Batch.writes_tests
+    batches.Batch.writes_tests = False
     main(arguments, prog_name="covanalyze")

@@ -27,12 +27,12 @@ def edit(folder, *edits):
 class Review:
     """Of the working tree in `folder` against its last commit."""
 
-    def __init__(self, folder, scratch, paths=(".",), functions=()):
+    def __init__(self, folder, scratch, paths=(".",), functions=(), most=None):
         named = tuple(folder / each for each in paths)
-        scope = AnalysisScope(named, tuple(functions), diff="HEAD")
+        scope = AnalysisScope(named, tuple(functions), diff="HEAD", max_callers=most)
         files = find_sources(named, ())[0]
         self.history = History(scope, files, scratch)
-        pasts = filter(None, map(self.history.past, files))
+        pasts = self.history.edited_and_callers().values()
         self._planned = [(past, each) for past in pasts for each in past.functions]
         self.changes = {each.place.name: each.change for _, each in self._planned}
         self.removed = [name for _, name in self.history.removed]

@@ -147,6 +147,12 @@ source_options = _group(
         "--diff", metavar="REV", help="Only functions changed since a git revision, and callers."
     ),
     click.option(
+        "--max-callers",
+        metavar="N",
+        type=click.IntRange(min=0),
+        help="--diff: compare the N nearest callers.  [default: a few]",
+    ),
+    click.option(
         "--assume",
         metavar="EXPR",
         multiple=True,
@@ -305,11 +311,12 @@ def _is_input(output: Path, path: Path) -> bool:
 
 def _check_fit(chosen: str) -> None:
     """Refuse what was typed and would have no effect. A configured default may go unused."""
+    ctx = click.get_current_context()
     uses = {
+        "max_callers": (ctx.params.get("diff") is not None, "--diff"),
         "max_bytes": (chosen == "markdown", "the Markdown format"),
         "layout": (chosen in ("markdown", "xlsx", "csv", "tsv"), "markdown, xlsx, csv and tsv"),
     }
-    ctx = click.get_current_context()
     for name, (applies, where) in uses.items():
         if ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE and not applies:
             raise click.UsageError(f"--{name.replace('_', '-')} is for {where}")
@@ -321,8 +328,10 @@ def read_request(criterion: str, values: dict[str, Any]) -> Request:
     destination = read_destination(values, FORMATS)
     chosen = destination.format
     _check_fit(chosen)
+    is_review = chosen in ("markdown", "html", "json") and criterion != "summary"
     options = Options(
         criterion=criterion,
+        tabulates_callers=not is_review or any(map(values.get, ("fail_on", "run", "functions"))),
         stubs=not values["no_stubs"],
         scripts=chosen in ("pytest", "junit"),
         lists_crashes=chosen not in ("pytest", "junit"),

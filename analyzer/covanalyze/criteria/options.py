@@ -39,6 +39,8 @@ class Options:
     scripts: bool = False
     # Whether to look for what else the function can raise, which generated tests do not show.
     lists_crashes: bool = True
+    # Under `--diff`: whether a function that only calls a changed one gets a table.
+    tabulates_callers: bool = True
 
     @property
     def speculates(self) -> bool:

@@ -1,12 +1,12 @@
 """From the paths that the user names to one report."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from covanalyze.base.errors import InputError, first_few
 from covanalyze.base.notices import Notice
@@ -28,6 +28,9 @@ from covanalyze.project.common.workers import WorkerLost, run_jobs
 from covanalyze.project.discovery import find_sources
 from covanalyze.runtime.common.processes import scratch_folder
 from covanalyze.suite.results import WHOLE_FUNCTION, FunctionReport, GoalResult, Report, Table
+
+if TYPE_CHECKING:
+    from covanalyze.project.changes.history import History, Past
 
 
 class Progress(NamedTuple):
@@ -71,13 +74,11 @@ def analyze(
 
             history = History(scope, files, stack.enter_context(scratch_folder()))
             code_changes = survey(history.changed_files, scope)
-            batches = [replace(b, past=past) for b in batches if (past := history.past(b.path))]
-            files = [batch.path for batch in batches]
+            tally = _review(batches, history, progress)
+            files = [file for file in files if file in tally.listings]
             of_history = history.sources.notices
-        tally = _Tally(deque(batches), progress)
-        messages = run_jobs(tally.waiting, scope.jobs, tally.show)
-        for batch, message in stack.enter_context(closing(messages)):
-            tally.take(batch, message)
+        else:
+            tally = _run(batches, scope, progress)
 
     functions: list[FunctionReport] = []
     sources = {}
@@ -104,6 +105,29 @@ def analyze(
         return report
     report = replace(report, removed=history.removed, skipped_callers=history.skipped_callers)
     return with_code_changes(report, code_changes, scope.functions)
+
+
+def _run(batches: Iterable[Batch], scope: AnalysisScope, progress: Watcher | None) -> "_Tally":
+    tally = _Tally(deque(batches), progress)
+    with closing(run_jobs(tally.waiting, scope.jobs, tally.show)) as messages:
+        for batch, message in messages:
+            tally.take(batch, message)
+    return tally
+
+
+def _review(batches: Sequence[Batch], history: "History", progress: Watcher | None) -> "_Tally":
+    """First the edited functions, since their verdicts say which callers are worth comparing."""
+
+    def run(pasts: Mapping[Path, "Past"]) -> _Tally:
+        chosen = [replace(each, past=pasts[each.path]) for each in batches if each.path in pasts]
+        return _run(chosen, history.scope, progress)
+
+    if any(each.writes_tests for each in batches):  # private functions share their callers' workers
+        return run(history.edited_and_callers())
+    tally = run(history.edited())
+    reports = (each for each in tally.results.values() if isinstance(each, FunctionReport))
+    tally.add(run(history.callers(reports)))
+    return tally
 
 
 def _first_of_each(notices: Iterable[Notice]) -> tuple[Notice, ...]:
@@ -135,6 +159,16 @@ class _Tally:
         self.notices: list[Notice] = []
         self.watcher = watcher
         self.progress = Progress(0, len(waiting), "")
+
+    def add(self, other: "_Tally") -> None:
+        """`other` is of other functions, perhaps in the same files."""
+        for path, listing in other.listings.items():
+            own = self.listings.get(path, listing)
+            chosen = dict(sorted((own.chosen | listing.chosen).items()))
+            errors = own.errors if own.chosen else listing.errors
+            self.listings[path] = own._replace(chosen=chosen, errors=errors)
+        self.results |= other.results
+        self.notices += other.notices
 
     def take(self, batch: Batch, message: object) -> None:
         if isinstance(message, FileListing):

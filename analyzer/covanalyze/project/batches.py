@@ -134,7 +134,7 @@ class Batch:
             from covanalyze.project.changes import file_diff
 
             diff = file_diff.FileDiff(self.past, language, source, self.scope.settings)
-        graph = self._call_graph(language, source) if self._writes_tests else None
+        graph = self._call_graph(language, source) if self.writes_tests else None
         indexes = self.indexes
         if indexes is None:
             listing = self._listing(language, source, diff, graph)
@@ -174,7 +174,7 @@ class Batch:
             yield from self._reach_private(source, graph, indexes, tests)
 
     @property
-    def _writes_tests(self) -> bool:
+    def writes_tests(self) -> bool:
         """Whether the rows may become tests. Those of `pairwise` combine a function's inputs."""
         is_coverage = self.options.criterion not in ("summary", "pairwise")
         return self.step is design and self.options.scripts and is_coverage

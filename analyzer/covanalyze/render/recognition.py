@@ -26,7 +26,7 @@ _SOURCE = {
     "": "schema criterion conditions functions errors diff coverage notices",
     "functions": "file name line signature cases goals minimum can_also_raise assumptions dead "
     f"cyclomatic change summary cut_short coverage existing called unprobed not_built "
-    f"{_LEFT_OUT}",
+    f"only_compared {_LEFT_OUT}",
     "cases": "id inputs given expected confirmed checked region formula disagreement unconfirmed "
     "unchecked breaks",
     "breaks": "subject constraint certain",

@@ -319,6 +319,8 @@ class FunctionReport:
     change: "FunctionChange | None" = None
     # A getter or constructor that does too little to get a test, and that the user has not named.
     is_bare: bool = False
+    # Under `--diff`: whether it is a caller for which no cases were designed. Its table is empty.
+    only_compared: bool = False
     through_callers: ThroughCallers | None = None
     # The parameters that a call can pass by position, without the receiver.
     positional: tuple[str, ...] = ()
@@ -390,13 +392,14 @@ class SkippedCaller(NamedTuple):
 
     limit: enough nearer callers were. mocked: it reaches the change only through a collaborator,
     which its rows would mock. unresolved: it has the name in it, but may mean a namesake.
+    same: the changed functions that it calls are proved to behave as before.
     """
 
     file: str
     name: str
     line: int
     uses: tuple[str, ...]
-    reason: Literal["limit", "mocked", "unresolved"]
+    reason: Literal["limit", "mocked", "unresolved", "same"]
 
 
 @dataclass(frozen=True)

@@ -31,14 +31,10 @@ def test_a_function_does_not_stand_in_the_way_of_its_own_proof(review):
     assert found.affected("main") == {"run"}
 
 
-def test_any_function_may_come_to_a_special_method(review):
-    added = (
-        "lib/bills.py",
-        "class Bill:\n",
-        "class Bill:\n    def __eq__(self, other): return True\n",
-    )
-    affected = review(FILES, TOUCH, added).affected("run")
-    assert {"steady", "remind", "Bill"} <= affected
+def test_past_the_bound_on_parsing_all_that_the_project_defines_is_affected(review, monkeypatch):
+    monkeypatch.setattr("covanalyze.project.changes.affected._MOST_CHARACTERS", 0)
+    affected = review(FILES, TOUCH, ("lib/rates.py", "= 8", "= 9")).affected("run")
+    assert {"RATE", "tax", "levy", "gross", "remind", "steady"} <= affected
     assert "go" not in affected
 
 

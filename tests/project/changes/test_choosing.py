@@ -5,8 +5,8 @@ from pathlib import PurePath
 import pytest
 
 from covanalyze.project.changes import product
-from covanalyze.project.changes.survey import MOST_CALLERS
-from support.command import run_json
+from covanalyze.project.changes.choosing import MOST_FUNCTIONS, MOST_LINES
+from support.command import run, run_json
 from support.planning import commit, edit
 
 LAYERS = {
@@ -59,12 +59,54 @@ def test_many_callers_are_cut_the_nearest_first_and_all_are_counted(review):
     files["z.py"] = "from lib import rare\ndef only(): return rare()\n"
     files |= {"pyproject.toml": ""}
     found = review(files, ("lib.py", "1", "2"), ("lib.py", "3", "4"))
-    assert len(found.callers) == MOST_CALLERS
+    assert len(found.changes) == MOST_FUNCTIONS
     assert {"near", "only", "use0"} <= {*found.callers}
     assert sorted([*found.callers, *found.skipped]) == sorted(
         ["near", "only", *(f"use{n}" for n in range(40))]
     )
     assert review({}, functions=["use39"]).callers == ["use39"]
+    assert len(review({}, most=100).callers) == 42
+
+
+def test_the_constructors_of_other_classes_do_not_crowd_out_a_caller(review):
+    other = "class Other:\n    def __init__(self): super().__init__()\n"
+    files = {f"m{n}.py": other for n in range(20)}
+    files["box.py"] = "class Box:\n    def __init__(self): print(1)\n"
+    files["z.py"] = "from box import Box\ndef make(): return Box()\n"
+    found = review(files, ("box.py", "1", "2"))
+    assert (found.callers, found.skipped) == (["make"], {})
+    assert "Other" not in found.affected("make")
+
+
+def test_a_long_caller_is_compared_only_if_the_change_cannot_show_itself(review):
+    steps = "    n += 1\n" * MOST_LINES
+    source = "def {0}(): return 1\ndef use{0}(n):\n" + steps + "    return {0}()\n"
+    text = source.format("_own") + source.format("open")
+    found = review({"a.py": text}, ("a.py", "return 1", "return 2"))
+    assert (found.callers, found.skipped) == (["use_own"], {"useopen": "limit"})
+
+
+def test_the_callers_of_a_function_that_is_proved_the_same_are_only_listed(repo):
+    commit(repo, LAYERS)
+    edit(repo, ("rates.py", "n * RATE", "RATE * n"))
+    found, report = reported()
+    assert {name: it["behaviour"] for name, it in found.items()} == {"_tax": "same"}
+    assert [(it["name"], it["reason"]) for it in report["diff"]["skipped_callers"]] == [
+        ("bill", "same")
+    ]
+    assert "Could not check" not in run("branch", ".", "--diff", "HEAD").stdout
+
+
+def test_a_caller_gets_test_cases_where_they_are_asked_for(repo):
+    commit(repo, {"a.py": "def f(n: int): return n\ndef g(n: int): return f(n) if n else 0\n"})
+    edit(repo, ("a.py", "return n", "return -n"))
+    review = "branch", ".", "--diff", "HEAD"
+    assert [bool(it["cases"]) for it in run_json(*review)["functions"]] == [True, False]
+    assert all(it["cases"] for it in run_json(*review, "--fail-on", "dead")["functions"])
+    assert "def test_g" in run(*review, "--format", "pytest").stdout
+    for form in "markdown", "html":
+        assert run(*review, "--format", form).exit_code == 0
+    assert "--max-callers is for --diff" in run("branch", ".", "--max-callers", "1").stderr
 
 
 def test_a_route_is_never_the_same_when_its_dependency_has_changed(repo):

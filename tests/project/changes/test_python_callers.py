@@ -247,10 +247,9 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_users_are_found_and_namesakes_are_not(review, monkeypatch, case):
-    monkeypatch.setattr("covanalyze.project.changes.survey.MOST_CALLERS", 20)
+def test_users_are_found_and_namesakes_are_not(review, case):
     files, edit = CASES[case]
-    found = review({"shop/__init__.py": "", **files}, edit)
+    found = review({"shop/__init__.py": "", **files}, edit, most=20)
     expected = re.findall(r"def (yes\w+)", "".join(files.values()))
     assert sorted(each.rpartition(".")[2] for each in found.callers) == sorted(expected)
     assert found.skipped == {}

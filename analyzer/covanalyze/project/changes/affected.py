@@ -9,15 +9,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from covanalyze.project.changes.definitions import Definition
+from covanalyze.project.changes.definitions import PYTHON_CONSTRUCTORS, Definition
 from covanalyze.project.changes.index import Index, accessors
 
 # Once this much has been parsed, what is still to be followed is taken to lead anywhere.
 _MOST_CHARACTERS = 1_000_000
-# Operators, loops and library code call these with no name in the text.
+# Operators, loops and library code call these with no name in the text. A proof takes it that any
+# code may, so their users need not be found.
 _UNNAMED = {
     "python": re.compile(r"__\w+__"),
-    "java": re.compile(r"equals|hashCode|toString|compareTo|iterator|close"),
+    "java": re.compile(r"equals|hashCode|toString|compareTo"),
 }
 _DEFINED = {
     "python": re.compile(
@@ -33,7 +34,7 @@ _OWN_CLASS = frozenset({"cls", "type", "__class__"})
 class Influence:
     """Definitions by their numbers: the `names` of each, and the `users` that may refer to it.
 
-    Any code may come to those that are `open`, and so to `everything` that the project defines.
+    The users of those that are `open` were not looked for: `everything` in the project may be one.
     """
 
     changed: list[int] = field(default_factory=list)
@@ -77,13 +78,17 @@ def influence(
     while waiting:
         target = waiting.popleft()
         own = numbers[target]
-        files = index.files_in_reach(target, found.names[own])
+        # A subclass calls `__init__` too, but its heading names the class.
+        names = found.names[own].difference(PYTHON_CONSTRUCTORS)
+        files = index.files_in_reach(target, names)
         size = sum(len(index.texts[each]) for each in files if not index.is_parsed(each))
-        if _is_called_unnamed(target) or parsed + size > _MOST_CHARACTERS:
+        if _is_called_unnamed(target):
+            continue
+        if parsed + size > _MOST_CHARACTERS:
             found.open.add(own)
             continue
         parsed += size
-        users = (it for file in files for it in _users(index, file, target, found.names[own]))
+        users = (it for file in files for it in _users(index, file, target, names))
         found.users[own] = [number(each) for each in dict.fromkeys(users) if each is not target]
     if found.open:
         found.everything = _everything(index)

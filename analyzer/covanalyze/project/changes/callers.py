@@ -8,11 +8,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import get_args
 
-from covanalyze.base.errors import InputError
 from covanalyze.languages.language import Certainty, Language, Reference
 from covanalyze.project.changes.definitions import Definition
 from covanalyze.project.changes.index import Index, accessors
 from covanalyze.project.changes.versions import Versions
+from covanalyze.project.common.workers import describe_crash
 
 # The surest first.
 CERTAINTIES: Sequence[Certainty] = get_args(Certainty)
@@ -25,8 +25,8 @@ _SPECIAL = re.compile(r"__\w+__")
 class _Resolver:
     """What the definitions of one version of the project refer to."""
 
-    def __init__(self, open_language: Callable[[Definition], Language]) -> None:
-        self._open_language = open_language
+    def __init__(self, open_language: Callable[[], Language]) -> None:
+        self._open_language = cache(open_language)
         self._real = cache(Path.resolve)
         self._references = cache(self._read_references)
         self._overridden = cache(self._read_overridden)
@@ -39,21 +39,22 @@ class _Resolver:
     ) -> Mapping[tuple[Path | None, str], set[Reference]]:
         parts = [*user.ranges, *(range(*each.byte_range) for each in user.context)]
         found = defaultdict(set)
-        for each in self._open_language(user).references(user.origin.path, parts):
+        for each in self._open_language().references(user.origin.path, parts):
             found[self._key(each)].add(each)
         return found
 
     def _read_overridden(self, member: Definition) -> list[Reference]:
         if not member.owner or member.is_constructor:
             return []
-        language = self._open_language(member)
+        language = self._open_language()
         return list(language.overridden(member.origin.path, member.name, member.span.start))
 
     def certainty(self, user: Definition, target: Definition) -> Certainty | None:
         """None if the user means something else by that name."""
         try:
             references, overridden = self._references(user), self._overridden(target)
-        except (InputError, RecursionError):
+        except Exception as error:  # the user is then listed, which is better than no report
+            describe_crash(error)
             return "unresolved"
         found = [
             each
@@ -72,7 +73,8 @@ class Callers:
     """`users` has those of each change, and of each definition that passes one on. `unread` has
     those that were left to their names, since too many files had been read.
 
-    `old_copy` gives the old version of an unchanged file, and `open_old` a front end for one.
+    `old_copy` gives the old version of an unchanged file, and `open_old` a front end for those.
+    `more_files` are read than usual.
     """
 
     def __init__(
@@ -81,14 +83,16 @@ class Callers:
         versions: Versions,
         is_wanted: Callable[[Definition], bool],
         old_copy: Callable[[Path], Path],
-        open_old: Callable[[Definition], Language],
+        open_old: Callable[[], Language],
+        more_files: int,
     ) -> None:
         self._index, self._versions = index, versions
         self._is_wanted, self._old_copy = is_wanted, old_copy
-        self._new, self._old = _Resolver(lambda _: index.language), _Resolver(open_old)
+        self._new, self._old = _Resolver(lambda: index.language), _Resolver(open_old)
         self._changed, self._gone = set(versions.changed), set(versions.gone)
         self._read = {each.origin.file for each in (*versions.changed, *versions.gone)}
-        self._most_read = _MOST_FILES + 2 * len(self._read)
+        self._most_each = _MOST_FILES_EACH + more_files
+        self._most_read = _MOST_FILES + more_files + 2 * len(self._read)
         self._other_names = cache(self._find_other_names)
         self.users: dict[Definition, dict[Definition, Certainty]] = {}
         self.unread: dict[Definition, list[Definition]] = defaultdict(list)
@@ -110,31 +114,43 @@ class Callers:
         return not is_entry or user in self._changed or user in self._gone
 
     def _users(self, target: Definition) -> dict[Definition, Certainty]:
-        found: dict[Definition, Certainty] = {}
         if not self.passes_on(target):
-            # Only to tell what a changed function depends on.
-            files = self._files_changed & self._index.files_with([target.used_as])
-            near = (
-                it
-                for file in sorted(files)
-                for it in self._index.mentioning(file, {target.used_as})
-            )
-            judged = ((it, self._certainty(it, target)) for it in near if it in self._changed)
-            return {user: how for user, how in judged if how}
-        if target.kind == "class" and target not in self._gone:
+            return dict(self._changed_users(target))
+        found: dict[Definition, Certainty] = {}
+        if target.kind == "class" and target not in self._gone and not self._is_new(target):
             inside = self._index.definitions(target.origin.file).all
             found = {it: "declared" for it in inside if it.is_member_of(target) and it.is_callable}
-        most = min(len(self._read) + _MOST_FILES_EACH, self._most_read)
+        most = min(len(self._read) + self._most_each, self._most_read)
         for user in self._candidates(target):
             file = user.origin.file
             if user in found or not (self._is_wanted(user) or self.passes_on(user)):
                 continue
             if file in self._read or len(self._read) < most:
                 self._read.add(file)
-                found |= {user: how} if (how := self._certainty(user, target)) else {}
-            elif target.used_as in user.mentions.names:
+                if how := self._certainty(user, target):
+                    found[user] = how
+            elif self._is_likely(user, target):
                 self.unread[target].append(user)
         return found
+
+    def _changed_users(self, entry: Definition) -> Iterator[tuple[Definition, Certainty]]:
+        """They are reported in any case. This only tells what they depend on."""
+        for file in sorted(self._files_changed & self._index.files_with([entry.used_as])):
+            for user in self._index.mentioning(file, {entry.used_as}):
+                if user in self._changed and (how := self._certainty(user, entry)):
+                    yield user, how
+
+    def _is_new(self, target: Definition) -> bool:
+        return target in self._changed and target not in self._versions.earlier
+
+    def _is_likely(self, user: Definition, target: Definition) -> bool:
+        """Whether its text alone makes it a user that is worth listing."""
+        name, home = target.used_as, target.class_name or target.origin.file.stem
+        if target.origin.language == "java" and target.visibility == "private":
+            return target.is_field and not accessors(name).isdisjoint(user.mentions.members)
+        if user.origin.file in self._index.files_with([home]) or not target.owner:
+            return name in user.mentions.names
+        return name in user.mentions.members and (target.may_override or not self._is_new(target))
 
     @cached_property
     def _files_changed(self) -> set[Path]:
@@ -164,23 +180,21 @@ class Callers:
             names |= accessors(target.simple) if "lombok" in index.texts.get(home, "") else set()
         if not target.owner and target.origin.language == "python":
             names |= self._other_names(target.simple, False)
-        # These are used through their class, or through an object of it.
         is_special = bool(target.owner and _SPECIAL.fullmatch(target.simple))
-        is_unnamed = (
-            target.is_constructor or target.is_field or is_special or target.kind == "class"
-        )
-        own = target.simple if target.kind == "class" else target.class_name
-        classes = self._other_names(own, True) if is_unnamed or _is_decorated(target) else set()
-        files = index.files_in_reach(target, names)
-        files += [each for each in index.files_in_reach(target, classes) if each not in files]
-        for file in files:
-            is_whole = (file == home and (classes or target.simple == "*")) or (
-                is_special and not target.is_constructor
-            )
+        classes: set[str] = set()
+        if target.kind == "class":
+            classes = self._other_names(target.simple, True)
+        elif is_special or target.is_constructor or target.is_field or _is_validator(target):
+            # Code may use it through its class, or through an object of that, and never name it.
+            classes = self._other_names(target.class_name, True)
+        is_operator = is_special and not target.is_constructor
+        for file in index.files_in_reach(target, classes if is_special else names | classes):
+            is_whole = is_operator or (file == home and (classes or target.simple == "*"))
             for each in index.definitions(file).all:
-                is_named = not each.mentions.names.isdisjoint(names | classes)
-                if each is not target and each.kind not in ("import", "statement"):
-                    yield from [each] * bool(is_named or (is_whole and each.is_callable))
+                if each is target or each.kind in ("import", "statement"):
+                    continue
+                if (is_whole and each.is_callable) or each.mentions.names & (names | classes):
+                    yield each
 
     def _find_other_names(self, name: str, with_subclasses: bool) -> set[str]:
         """The name, those that imports give it, and perhaps those of the classes that extend it."""
@@ -196,11 +210,7 @@ class Callers:
         return set(found)
 
 
-def _is_decorated(target: Definition) -> bool:
-    """A data model runs such methods when it is built."""
-    return (
-        bool(target.owner)
-        and target.kind == "function"
-        and any("validat" in each for each in target.mentions.names)
-        and target.parts[0].type == "decorated_definition"
-    )
+def _is_validator(target: Definition) -> bool:
+    """A Python data model runs such methods when it is built."""
+    is_decorated = target.parts[0].type == "decorated_definition"
+    return is_decorated and any("validat" in each for each in target.mentions.names)

@@ -26,7 +26,9 @@ _NO_MEANING = {"comment", "line_comment", "block_comment", "line_continuation", 
 _MENTIONS = {
     "python": """(identifier) @name (attribute attribute: (identifier) @member)
         (string_content) @text""",
-    "java": "[(identifier) (type_identifier)] @name (string_fragment) @text",
+    "java": """[(identifier) (type_identifier)] @name (string_fragment) @text
+        (method_invocation name: (identifier) @member) (field_access field: (identifier) @member)
+        (method_reference (identifier) @member .)""",
 }
 _DOTTED = re.compile(r"[\w.:$]+")
 
@@ -40,7 +42,8 @@ class Origin(NamedTuple):
 
 
 class Mentions(NamedTuple):
-    """`members` are those of the `names` that follow a dot, or stand alone in quotes."""
+    """`members` are those of the `names` that follow a dot, stand alone in quotes, or that
+    Java code calls."""
 
     names: frozenset[str]
     members: frozenset[str]
@@ -108,6 +111,10 @@ class Definition:
         return first._replace(end_line=last.end_line, end=last.end)
 
     @property
+    def lines(self) -> int:
+        return self.span.end_line - self.span.line + 1
+
+    @property
     def has_import(self) -> bool:
         """Whether it may import a name for itself."""
         return any(b"import " in (each.text or b"") for each in self.parts)
@@ -119,21 +126,25 @@ class Definition:
         return self.origin == cls.origin and f"{self.owner}.".startswith(f"{cls.name}.")
 
     @cached_property
+    def _own_names(self) -> list[Node | None]:
+        named = (each.child_by_field_name("definition") or each for each in self.parts)
+        return [each.child_by_field_name("name") for each in named if self.kind == "function"]
+
+    @cached_property
     def tokens(self) -> Sequence[tuple[int, str, bytes | None]]:
         """Each node's depth, type and text. A function's own name is left out."""
         own = () if self.kind == "import" else self.parts
-        named = (each.child_by_field_name("definition") or each for each in own)
-        skipped = [it.child_by_field_name("name") for it in named if self.kind == "function"]
-        found = [it for each in (*self.context, *own) for it in _tokens(each, skipped)]
+        found = [it for each in (*self.context, *own) for it in _tokens(each, self._own_names)]
         return [*found, *((0, each, None) for each in sorted(set(self.facts)))]
 
     @cached_property
     def mentions(self) -> Mentions:
         names: set[str] = set()
         members: set[str] = set()
+        own = () if self.is_constructor else self._own_names
         cursor = QueryCursor(_mentions_query(self.origin.language))
         for found in map(cursor.captures, (*self.context, *self.parts)):
-            names.update(map(text_of, found.get("name", ())))
+            names.update(text_of(it) for it in found.get("name", ()) if it not in own)
             members.update(map(text_of, found.get("member", ())))
             for text in filter(_DOTTED.fullmatch, map(text_of, found.get("text", ()))):
                 members.update(WORD.findall(text))

@@ -15,12 +15,12 @@ from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile, open_language
 from covanalyze.project.changes.dead_code import with_old_dead_code
 from covanalyze.project.changes.history import Past
-from covanalyze.project.changes.survey import Place, Planned
+from covanalyze.project.changes.plan import Place, Planned
 from covanalyze.project.common.workers import describe_crash
 from covanalyze.suite.compare.comparing import Written, compare
 from covanalyze.suite.design.designs import Design
-from covanalyze.suite.design.pipeline import designed
-from covanalyze.suite.results import Comparison, FunctionChange, FunctionReport
+from covanalyze.suite.design.pipeline import designed, outline_report
+from covanalyze.suite.results import Comparison, FunctionChange, FunctionReport, Table
 
 
 class OldVersion(NamedTuple):
@@ -30,7 +30,7 @@ class OldVersion(NamedTuple):
 
 
 def _is_at(function: Function, place: Place) -> bool:
-    return not function.generated and any(function.span.end - 1 in each for each in place.ranges)
+    return not function.generated and place.holds(function.span)
 
 
 def _words(source: SourceFile, function: Function) -> list[bytes]:
@@ -128,9 +128,27 @@ class FileDiff:
         is_private = bool(self.language.private_names(function))
         return replace(change, comparison=comparison, is_private=is_private)
 
-    def design(self, *arguments: Any) -> FunctionReport:
-        """The usual step. The comparison that follows starts from the rows that it has found."""
-        self._latest = designed(*arguments)
+    def design(
+        self,
+        language: Language,
+        source: SourceFile,
+        function: Function,
+        options: Options,
+        label: str,
+        runtime: Any,
+    ) -> FunctionReport:
+        """The usual step. The comparison that follows starts from the rows that it has found.
+
+        A changed constant may leave dead code in its users, so those always get a table.
+        """
+        planned = self._planned(function)
+        is_caller = planned and planned.change.kind == "caller" and planned.uses_only_functions
+        if is_caller and not options.tabulates_callers:
+            report = outline_report(language, source, function, label)
+            return replace(
+                report, tables=(Table(options.criterion, (), (), 0),), only_compared=True
+            )
+        self._latest = designed(language, source, function, options, label, runtime)
         return self._latest.report
 
     def compared(self, function: Function, options: Options) -> FunctionChange:

@@ -82,10 +82,12 @@ class Index:
         found = self.files_with(names - {target.simple} if target.is_field and is_closed else names)
         if is_closed and not target.is_field and not target.may_override:
             found = set()
-        naming = self.files_with([target.class_name or home.stem])
+        with_home = self.files_with([target.class_name or home.stem])
+        with_name = self.files_with([target.used_as])
 
-        def distance(file: Path) -> tuple[bool, bool, int, Path]:
-            return file != home, file not in naming, folders_apart(file, home), file
+        def distance(file: Path) -> tuple[object, ...]:
+            lacks = file not in with_home, file not in with_name
+            return file != home, *lacks, folders_apart(file, home), file
 
         return sorted(found | ({home} & self.texts.keys()), key=distance)
 

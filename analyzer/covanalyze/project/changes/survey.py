@@ -3,59 +3,28 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from covanalyze.base.source_files import language_of
 from covanalyze.ir.nodes import Span
 from covanalyze.languages.language import Language, open_language
-from covanalyze.project.changes.affected import Influence, influence
-from covanalyze.project.changes.callers import Callers
-from covanalyze.project.changes.choosing import Routes, choose
+from covanalyze.project.changes.affected import influence
+from covanalyze.project.changes.callers import FOLLOWED, Callers
 from covanalyze.project.changes.copies import ChangedFile, OldSources
 from covanalyze.project.changes.definitions import Definition, Origin
 from covanalyze.project.changes.index import Index, read_definitions
+from covanalyze.project.changes.plan import Caller, Change, Place, Plan, Planned
 from covanalyze.project.changes.product import imported_marks
 from covanalyze.project.changes.reviewed import ReviewedFiles
+from covanalyze.project.changes.routes import Routes
 from covanalyze.project.changes.versions import FileVersions, Versions
 from covanalyze.project.common.scope import AnalysisScope, matches
 from covanalyze.project.common.workers import SECONDS_TO_READ, Allowance
 from covanalyze.suite.results import ChangedDefinition, FunctionChange, SkippedCaller
 
-# Unchanged functions that are compared, unless there are more changed functions than this.
-MOST_CALLERS = 8
-
-
-class Place(NamedTuple):
-    """Where a function is defined. Its closures are within `ranges` too."""
-
-    path: Path
-    name: str
-    ranges: Sequence[range]
-
-
-class Planned(NamedTuple):
-    """A function to report. `number` is its own in the `Influence`. `declared` are the changes that
-    it uses outside its body."""
-
-    place: Place
-    old: Place | None
-    change: FunctionChange
-    number: int | None
-    declared: tuple[str, ...]
-
-
-@dataclass
-class Plan:
-    """For one language. A file is `garbled` if the definitions of either version are in doubt."""
-
-    influence: Influence
-    functions: dict[Path, list[Planned]] = field(default_factory=dict)
-    garbled: set[Path] = field(default_factory=set)
-    removed: list[tuple[str, str]] = field(default_factory=list)
-    skipped: list[SkippedCaller] = field(default_factory=list)
+Reason = Literal["limit", "mocked", "unresolved"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +42,8 @@ class Survey:
         index = self._index(open_language(self.language, self.scope.settings))
         files: list[FileVersions] = []
         for each in self.changed:
-            if each.file in index.texts or (
-                each.deleted and not self.reviewed.is_left_out(each.file)
-            ):
+            is_gone = each.deleted and not self.reviewed.is_left_out(each.file)
+            if is_gone or each.file in index.texts:
                 yield Allowance(SECONDS_TO_READ)
                 files.append(self._versions(each, index))
         versions = Versions(files)
@@ -83,19 +51,18 @@ class Survey:
         reach, numbers = influence(index, [*versions.changed, *versions.gone])
         plan = Plan(reach)
         for old, new in files:
-            plan.garbled |= (
-                {new.origin.file} if old and new and (old.is_garbled or new.is_garbled) else set()
-            )
+            if old and new and (old.is_garbled or new.is_garbled):
+                plan.garbled.add(new.origin.file)
         for gone in versions.removed:
             if label := self.reviewed.label(self._now_at(gone)):
                 plan.removed.append((label, gone.name))
-        open_old = cache(self._open_old)
         callers = Callers(
             index,
             versions,
             self._is_wanted,
             self.sources.unchanged,
-            lambda _: open_old(),
+            self._open_old,
+            self.scope.max_callers or 0,
         )
         for _ in callers.follow():
             yield Allowance(SECONDS_TO_READ)
@@ -151,20 +118,40 @@ class Survey:
         self, plan: Plan, versions: Versions, callers: Callers, numbers: Mapping[Definition, int]
     ) -> None:
         routes = Routes(callers, [*versions.changed, *versions.gone])
-        changed = [each for each in versions.changed if each.is_callable]
-        most = len(routes.of) if self.scope.functions else max(MOST_CALLERS, len(changed))
-        chosen, skipped = choose(routes, callers.unread, self._is_wanted, most)
-        if self.scope.functions:  # also the private functions on the way
-            named = (it for it in routes.of if it.is_callable and self._is_wanted(it))
-            chosen = [it for it in named if routes.followed(it) and it not in routes.to]
-        for each in (*changed, *chosen):
-            planned = self._planned(each, versions, routes, numbers.get(each))
-            plan.functions.setdefault(each.origin.file, []).append(planned)
-        plan.skipped = [
-            SkippedCaller(self._shown(it.origin.file), it.name, it.span.line, _names(changes), why)
-            for it, changes, why in skipped
-            if it not in routes.to
-        ]
+        edited = {
+            each: self._planned(each, versions, routes, numbers.get(each))
+            for each in versions.changed
+            if each.is_callable and self._is_wanted(each)
+        }
+        plan.edited = list(edited.values())
+        compared: dict[Definition, int] = {}
+        others: dict[Definition, SkippedCaller] = {}
+        for change, ways in routes.to.items():
+            users = routes.nearest_first(change, bool(self.scope.functions))
+            own = []
+            for user in filter(self._is_wanted, users):
+                if ways[user].certainty in FOLLOWED:
+                    own.append(compared.setdefault(user, len(compared)))
+                elif not routes.followed(user):
+                    reason: Reason = "mocked" if ways[user].certainty == "mocked" else "unresolved"
+                    others.setdefault(user, self._skipped(user, routes.changes(user), reason))
+            is_compared = change in edited and change in versions.earlier
+            place = edited[change].place if is_compared else None
+            plan.changes.append(Change(place, is_compared and change.visibility != "private", own))
+        for user in compared:
+            changes = [each.change for each in routes.followed(user)]
+            planned = self._planned(user, versions, routes, numbers.get(user))
+            plan.callers.append(Caller(planned, self._skipped(user, changes, "limit")))
+        for target, users in callers.unread.items():
+            changes = [target] if target in routes.to else routes.changes(target)
+            for user in users:
+                if user not in routes.of and user not in routes.to:
+                    others.setdefault(user, self._skipped(user, changes, "unresolved"))
+        plan.skipped = list(others.values())
+
+    def _skipped(self, user: Definition, uses: Sequence[Definition], why: Reason) -> SkippedCaller:
+        file = self._shown(user.origin.file)
+        return SkippedCaller(file, user.name, user.span.line, _names(uses), why)
 
     def _planned(
         self, function: Definition, versions: Versions, routes: Routes, number: int | None
@@ -190,9 +177,12 @@ class Survey:
             old_file = None if was_at == function.origin.file else self._shown(was_at)
             old_name = before.name if old_file or before.name != function.name else None
             change = replace(change, old_name=old_name, old_file=old_file)
-        declared = _names([each.change for each in followed if each.is_declared])
+        # A constant that has only been given a name is compared with the heading that it is in.
+        old_ones = (it for it in followed if it.change in versions.earlier or it.change.is_callable)
+        declared = _names([each.change for each in old_ones if each.is_declared])
         place = Place(function.origin.path, function.name, function.ranges)
-        return Planned(place, old, change, number, declared)
+        only_functions = all(each.change.kind == "function" for each in followed)
+        return Planned(place, old, change, function.lines, number, declared, only_functions)
 
 
 def _beginnings(name: str) -> list[str]:

@@ -16,6 +16,7 @@ class AnalysisScope:
     # By Python's name for it.
     encoding: str | None = None
     diff: str | None = None
+    max_callers: int | None = None
     jobs: int | None = None
     run: bool = False
     python: str | None = None

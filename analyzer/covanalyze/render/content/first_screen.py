@@ -346,7 +346,7 @@ class FirstScreen:
                 (users if is_user else entries).append(self._about(at, why, line))
         changes = [it for it in report.code_changes if not it.is_declaration]
         changes = [it for it in changes if not self._shows_in_a_caller(it)]
-        for one in report.skipped_callers:
+        for one in (it for it in report.skipped_callers if it.reason != "same"):
             why = say(f"skipped_{one.reason}", names=self._names(one.uses))
             text = say("about", subject=code(one.name), text=why)
             users.append(Entry(text, one.file, one.line, one.name))

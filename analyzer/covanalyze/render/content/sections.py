@@ -164,6 +164,8 @@ class Section:
         say, table = self.say, self.table
         if self.is_summary:
             return Phrase()
+        if self.function.only_compared:
+            return say("only_compared")
         size = strong(self.wording.size(table))
         return say("verdict", size=size, goals=goal_counts([self.function], say))
 
@@ -176,7 +178,8 @@ class Section:
             if table.total(state) and not self.is_summary
         ]
         counts += map(strong, caveats([self.function], (), say))
-        cases = "" if self.is_summary else say("cases", count=len(table.cases))
+        has_no_table = self.is_summary or self.function.only_compared
+        cases = "" if has_no_table else say("cases", count=len(table.cases))
         differs = strong(say("behaviour_differs")) if self.differences() else ""
         return say.listed([cases, *counts, differs])
 

@@ -82,6 +82,7 @@ def _function(function: FunctionReport, report: Report, lang: str) -> dict[str, 
         entry |= _table(function.tables[0], wording)
     entry["assumptions"] = [one._asdict() for one in function.assumptions]
     entry |= _present(cut_short=function.cut_short and wording.cause(function.cut_short).plain)
+    entry |= _present(only_compared=function.only_compared)
     entry["dead"] = [
         {
             "line": dead.span.line,
