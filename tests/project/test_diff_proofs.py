@@ -137,6 +137,8 @@ def verdicts(folder, monkeypatch, files, edits):
             [
                 ("    ledger.commit()\n", "    _end(ledger)\n\n\ndef _end(it):\n    it.commit()\n"),
                 ("return self.ledger.label()", "label = self.ledger.label()\n        return label"),
+                ("def place_all", "_KEY = 'tax'\n\n\ndef place_all"),
+                ('RATES["tax"]', "RATES[_KEY]"),
                 ('bus.send("quiet")', 'word = "quiet"\n        bus.send(word)'),
                 ("add(amount)\n    ledger.add(amount)", "add(amount)"),  # which it never calls
             ],

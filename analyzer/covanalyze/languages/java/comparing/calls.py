@@ -117,7 +117,9 @@ class Calls(Places):
             self.shared.mentions.add(meant.simple.rpartition(".")[2])
             return None, meant
         receiver = self.value_of(meant)
-        return receiver, receiver.type
+        # Lowering has inferred the type of a lambda's parameter.
+        type = self.type_of(target.bare) if receiver.type == UNKNOWN else receiver.type
+        return Operand(receiver.expr, type), type
 
     def _known(self, node: Syntax, receiver: Operand | None, called: Signature) -> Operand | None:
         """A call that need not be an action, of the one method that fits."""

@@ -154,7 +154,15 @@ class Calls(Expressions):
             else self.value(helper.default_nodes[each.name])
             for each in helper.plain
         }
-        return u.do(*(store for store, _ in kept), self.inlined(helper, arguments))
+        outer = self.receivers
+        passed = {
+            helper.scope.variables[name]: self.class_of_self(written[at])
+            for name, at in given.items()
+        }
+        self.receivers = {it: cls for it, cls in passed.items() if cls and len(it.bindings) == 1}
+        body = self.inlined(helper, arguments)
+        self.receivers = outer
+        return u.do(*(store for store, _ in kept), body)
 
     # Texts
 

@@ -48,6 +48,8 @@ class Places(ABC):
         root = shared.stack[0]
         assert isinstance(root, Def)
         self.root = root
+        # The parameters of the helper being inlined that hold a `self`, with its class.
+        self.receivers: dict[Variable | None, classes.UserClass] = {}
         self.is_constructing = root.simple_name in ("__init__", "__new__", "__post_init__")
 
     @abstractmethod
@@ -74,7 +76,6 @@ class Places(ABC):
                 self.mention_members(cls)
             held = u.Load(variable)
             return u.apply(operations.CELL_READ, held) if variable.in_cell else held
-        self.mention(last_name(node), node)
         if isinstance(node, ast.Name) or isinstance(names.static(node.value), ModuleValue):
             return self._global(node)
         if node.attr in ("value", "_value_", "label"):
@@ -99,8 +100,12 @@ class Places(ABC):
             public = (name for name in each.variables if not name.startswith("_"))
             self.shared.mentions.update([each.node.name, *public])
 
+    def class_of_self(self, node: ast.expr) -> classes.UserClass | None:
+        return self.receivers.get(variable_of(node)) or evidence.class_of_self(node)
+
     def attribute(self, node: ast.Attribute, owner: u.Expr) -> u.Expr:
-        key, cls = ("attribute", node.attr), evidence.class_of_self(node.value)
+        self.mention(node.attr, node)
+        key, cls = ("attribute", node.attr), self.class_of_self(node.value)
         if self.evidence.may_be_property(node):
             return u.apply(u.action(*key), owner)
         if cls and not self.is_constructing and self.evidence.is_stable(cls, node.attr):
@@ -136,11 +141,13 @@ class Places(ABC):
         elif isinstance(node, ast.Attribute):
             return self.attribute(node, self.value(node.value))
         elif found is None:
+            self.mention(name, node)
             imports = tuple(map(imported_as, _imports(module, name)))
             return u.apply(Operation((module.name, name, imports), Effect.READS, u.OWN_ERROR))
         else:
             key = module.name, name, tuple(map(imported_as, _imports(module, name)))
         self.mention(name, node)
+        self.mention(last_name(node), node)
         return u.apply(Operation(("global", key), sort=Sort.PRESENT))
 
     def _variable(self, node: ast.Name | ast.Attribute, variable: Variable) -> u.Expr:
@@ -148,6 +155,7 @@ class Places(ABC):
             return self.value(literal)
         module = module_of(variable.scope)
         imports = [*_imports(module, variable.name)]
+        self.mention(last_name(node), node)
         self.shared.mentions.update([variable.name, *(it.name for it in imports if it.name != "*")])
         owner = getattr(variable.scope.node, "name", "")
         assigned = (parent(each) for each in variable.bindings if isinstance(each, ast.Name))
