@@ -27,6 +27,12 @@ def _is_spread(node: ast.Call) -> bool:
     return starred or any(each.arg is None for each in node.keywords)
 
 
+def _is_cls(node: ast.expr) -> bool:
+    """Whether it is the receiver of a class method."""
+    variable = variable_of(node) if evidence.class_of_self(node) else None
+    return variable is not None and functions.defined_by(variable.scope.node).kind == "class"
+
+
 def _bound(helper: Def, count: int, keywords: Sequence[str | None]) -> Mapping[str, int] | None:
     """The index of the argument that each parameter gets. None if the call does not fit."""
     taken = helper.plain
@@ -48,7 +54,12 @@ class Calls(Expressions):
         if self.shared.wants_inlined(
             evidence.as_written(last_name(node.func), node)
         ) and not _is_spread(node):
-            helper = self.evidence.helper(node.func)
+            cls = (
+                self.class_of_self(node.func.value)
+                if isinstance(node.func, ast.Attribute)
+                else None
+            )
+            helper = self.evidence.helper(node.func, cls)
             if helper and helper.is_async == is_awaited and (body := self._inline(helper, node)):
                 return body
         made = self._built_in(node) or self._action(node)
@@ -126,7 +137,7 @@ class Calls(Expressions):
         receiver = scope.variables.get(method.receiver or "") if method else None
         if not (method and method.owner and receiver) or receiver.in_cell:
             raise Unsupported("super()", node.lineno)
-        self.shared.mentions.update(each.node.name for each in method.owner.lineage[1:])
+        self.shared.mentions.update(each.simple_name for each in method.owner.lineage[1:])
         if method.owner.outside_bases and getattr(parent(node), "attr", "") != "__init__":
             self.mention_members(method.owner)
         key = "super", method.module.name, method.owner.name
@@ -138,10 +149,9 @@ class Calls(Expressions):
         if helper.owner and name[0] != "_" and self.shared.may_be_hook(name, helper.module.path):
             return None
         if isinstance(node.func, ast.Attribute) and helper.kind in ("method", "class"):
-            variable = variable_of(node.func.value)
-            if not (variable and evidence.class_of_self(node.func.value)):
-                return None
-            if functions.defined_by(variable.scope.node).kind != helper.kind:
+            if not self.class_of_self(node.func.value) or _is_cls(node.func.value) != (
+                helper.kind == "class"
+            ):
                 return None
             written, count = [node.func.value, *written], count + 1
         given = _bound(helper, count, [each.arg for each in node.keywords])
@@ -158,6 +168,7 @@ class Calls(Expressions):
         passed = {
             helper.scope.variables[name]: self.class_of_self(written[at])
             for name, at in given.items()
+            if not _is_cls(written[at])
         }
         self.receivers = {it: cls for it, cls in passed.items() if cls and len(it.bindings) == 1}
         body = self.inlined(helper, arguments)

@@ -180,7 +180,7 @@ class Evidence:
         return as_written(node.attr, node) in self._properties
 
     def _is_extended(self, cls: classes.UserClass) -> bool:
-        words = self._index.names_for(cls.node.name)
+        words = self._index.names_for(cls.simple_name)
         return any(self._count(it, rf"^\s*class \w+[^:]*?[(,.\s]{it}\b") for it in words)
 
     def _is_stable(self, cls: classes.UserClass, name: str) -> bool:
@@ -227,9 +227,11 @@ class Evidence:
             return constant(variable)
         return None
 
-    def helper(self, func: ast.expr) -> Def | None:
-        """The plain function or method that a call of this expression certainly runs."""
-        cls = class_of_self(func.value) if isinstance(func, ast.Attribute) else None
+    def helper(self, func: ast.expr, cls: classes.UserClass | None) -> Def | None:
+        """The plain function or method that a call of this expression certainly runs.
+
+        `cls` is the class of `self`, if that is what it is called on.
+        """
         found: object = names.static(func)
         if cls and isinstance(func, ast.Attribute):
             method = cls.method(func.attr)

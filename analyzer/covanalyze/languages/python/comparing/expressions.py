@@ -66,13 +66,11 @@ class Expressions(Places):
                 return u.apply(u.action(type(node).__name__), given)
             case ast.UnaryOp(ast.Not(), operand):
                 return u.Not(self.test(operand))
-            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
-                return operations.literal(-number)
             case ast.UnaryOp(operator, operand):
-                return u.apply(operations.unary(operator), self.value(operand))
+                return operations.unary(operator, self.value(operand))
             case ast.BinOp(left, symbol, right):
                 return self.percent_format(node) or u.Apply(
-                    operations.binary(symbol), (self.value(left), self.value(right))
+                    operations.binary(type(symbol).__name__), (self.value(left), self.value(right))
                 )
             case ast.BoolOp(junction, operands):
                 return self._short_circuit(junction, [*map(self.value, operands)])

@@ -2,11 +2,13 @@
 
 Operators may read an object's contents and may fail, but change nothing. The exception is `x += y`
 where `x` may be a list.
+
+A function that chooses an operation by sorts is made once, so that equal code has equal forms.
 """
 
 import ast
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 from covanalyze.ir import uninterpreted as u
 from covanalyze.ir.uninterpreted import Effect, Operation, Sort
@@ -15,9 +17,9 @@ Sorts = Sequence[Sort | None]
 ATTRIBUTE_ERROR, TYPE_ERROR = "AttributeError", "TypeError"
 _INTEGERS = u.Integers("int")
 _NUMBERS = {Sort.INT, Sort.FLOAT}
-_RING: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*"}
+_RING = {"Add": "+", "Sub": "-", "Mult": "*"}
 # These may fail on operands of the right types too.
-_PARTIAL = (ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.LShift, ast.RShift, ast.MatMult)
+_PARTIAL = ("Div", "FloorDiv", "Mod", "Pow", "LShift", "RShift", "MatMult")
 
 LENGTH = Operation("len", Effect.READS, TYPE_ERROR, sort=Sort.INT, by_value=True)
 INSTANCE_OF = Operation("isinstance", Effect.READS, sort=Sort.BOOL)
@@ -44,6 +46,7 @@ def literal(value: object) -> u.Literal:
     return u.Literal(type(value).__name__, value)
 
 
+@cache
 def hashed(kind: str) -> Callable[[Sorts], Operation]:
     """A set or a dictionary, whose keys may not be hashable."""
 
@@ -59,49 +62,58 @@ def empty(kind: str) -> u.Expr:
     return u.Apply(LIST if kind == "list" else hashed(kind))
 
 
-def _binary(operator: ast.operator, sorts: Sorts) -> Operation:
-    kind, known = type(operator), set(sorts)
+def _binary(kind: str, sorts: Sorts) -> Operation:
+    known = set(sorts)
     if known == {Sort.INT} and kind in _RING:
         return Operation(_RING[kind], sort=Sort.INT, by_value=True, integers=_INTEGERS)
-    if known == {Sort.TEXT} and kind is ast.Add:
+    if known == {Sort.TEXT} and kind == "Add":
         return Operation("concatenate", sort=Sort.TEXT, by_value=True)
     sort = None
-    if known == {Sort.INT} and kind not in (ast.Div, ast.Pow):
+    if known == {Sort.INT} and kind not in ("Div", "Pow"):
         sort = Sort.INT
-    elif known <= _NUMBERS and kind is not ast.Pow:
+    elif known <= _NUMBERS and kind != "Pow":
         sort = Sort.FLOAT
     return Operation(
-        kind.__name__,
+        kind,
         Effect.READS,
         u.OWN_ERROR if kind in _PARTIAL else TYPE_ERROR,
         sort=sort,
         allocates=sort is None,
         by_value=True,
-        commutes=kind in (ast.Add, ast.Mult) and bool(known & _NUMBERS),
+        commutes=kind in ("Add", "Mult") and bool(known & _NUMBERS),
     )
 
 
-def binary(operator: ast.operator) -> Callable[[Sorts], Operation]:
+@cache
+def binary(operator: str) -> Callable[[Sorts], Operation]:
+    """`operator` is the name of its class in `ast`."""
     return partial(_binary, operator)
 
 
-def in_place(operator: ast.operator) -> Callable[[Sorts], Operation]:
+@cache
+def in_place(operator: str) -> Callable[[Sorts], Operation]:
     """No built-in object that can change takes `+=` or `-=` with a number."""
 
     def chosen(sorts: Sorts) -> Operation:
-        counts = isinstance(operator, ast.Add | ast.Sub) and sorts[1] in _NUMBERS
+        counts = operator in ("Add", "Sub") and sorts[1] in _NUMBERS
         if counts or (sorts[0] and sorts[0].is_immutable):
             return _binary(operator, sorts)
-        return u.action("in place", type(operator).__name__)
+        return u.action("in place", operator)
 
     return chosen
 
 
-def unary(operator: ast.unaryop) -> Operation:
+def unary(operator: ast.unaryop, operand: u.Expr) -> u.Expr:
+    match operator, operand:
+        case ast.USub(), u.Literal("int", int(number)):
+            return literal(-number)
+        case ast.USub(), u.Literal("float", str(digits)):
+            return literal(-float(digits))
     key = type(operator).__name__
-    return Operation(key, Effect.READS, TYPE_ERROR, allocates=True, by_value=True)
+    return u.apply(Operation(key, Effect.READS, TYPE_ERROR, allocates=True, by_value=True), operand)
 
 
+@cache
 def comparison(symbol: str) -> Callable[[Sorts], Operation]:
     """`not a < b` is `b <= a` for integers alone: it is not for sets, nor for NaN."""
 

@@ -98,7 +98,7 @@ class Places(ABC):
         """Unseen code that gets the class or an instance may call what is not private."""
         for each in cls.lineage:
             public = (name for name in each.variables if not name.startswith("_"))
-            self.shared.mentions.update([each.node.name, *public])
+            self.shared.mentions.update([each.simple_name, *public])
 
     def class_of_self(self, node: ast.expr) -> classes.UserClass | None:
         return self.receivers.get(variable_of(node)) or evidence.class_of_self(node)
@@ -128,7 +128,7 @@ class Places(ABC):
                 (found.function.module.name, found.function.name),
             )
         elif isinstance(found, classes.ClassValue):
-            name, key = found.cls.node.name, (found.cls.module.name, found.cls.name)
+            name, key = found.cls.simple_name, (found.cls.module.name, found.cls.name)
             is_tested = last_name(getattr(parent(node), "func", None)) == "isinstance"
             if not (is_tested or isinstance(parent(node), ast.Attribute | ast.ExceptHandler)):
                 self.mention_members(found.cls)

@@ -113,7 +113,7 @@ class _Statements(Calls):
         ]
         parts = [*map(self.value, [*function.decorators, *defaults])]
         named = (names.class_named(it) for each in filter(None, hints) for it in ast.walk(each))
-        self.shared.mentions.update(each.node.name for each in named if each and each.is_enum)
+        self.shared.mentions.update(each.simple_name for each in named if each and each.is_enum)
         if function.is_decorated:
             parts += map(self._hint, filter(None, hints))
         return u.apply(Operation("define", Effect.ACTS), *parts)
@@ -232,7 +232,7 @@ class _Statements(Calls):
 
     def _augmented(self, node: ast.AugAssign) -> u.Expr:
         target, is_plain = node.target, _is_never_mutable(variable_of(node.target))
-        operation = (operations.binary if is_plain else operations.in_place)(node.op)
+        operation = (operations.binary if is_plain else operations.in_place)(type(node.op).__name__)
 
         def updated(old: u.Expr) -> u.Expr:
             return u.Apply(operation, (old, self.value(node.value)))

@@ -1,6 +1,6 @@
 """Whether two versions of a function do the same operations, and what to inline to show it."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Hashable, Iterator, Set
 
 from covanalyze.ir import uninterpreted as u
 from covanalyze.ir.program import Function
@@ -47,5 +47,32 @@ def _translated(
 
 
 def _are_equal(old: u.Routine, new: u.Routine) -> bool:
+    if list(_shape(old)) == list(_shape(new)):
+        return True
     graph = Graph()
     return outcome(graph, old.parameters, old.body) == outcome(graph, new.parameters, new.body)
+
+
+def _shape(routine: u.Routine) -> Iterator[object]:
+    """Equal for two routines that differ only in the names of their locals and blocks."""
+    numbers: dict[Hashable, int] = {u.RETURN: 0, u.THROW: 1}
+
+    def number(name: Hashable) -> int:
+        return numbers.setdefault(name, len(numbers))
+
+    yield [(number(name), sort) for name, sort in routine.parameters.items()]
+    for node in u.walk(routine.body):
+        yield type(node)
+        match node:
+            case u.Literal():
+                yield node
+            case u.Load(name) | u.Store(name) | u.Block(name) | u.Leave(name) | u.Catch(_, name):
+                yield number(name)
+            case u.Apply(operation, operands, reverse):
+                yield operation, len(operands), reverse
+            case u.Do(steps):
+                yield len(steps)
+            case u.Closure(key, parameters):
+                yield key, [*map(number, parameters)]
+            case u.Truth(_, detail) | u.NonNull(_, detail):
+                yield detail
