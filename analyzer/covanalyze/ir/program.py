@@ -152,6 +152,11 @@ class Class:
         """Those that are a library's own business. No row expects anything of them."""
         return frozenset()
 
+    @property
+    def equals_no_scalar(self) -> bool:
+        """Whether its instances surely equal no text, number or truth value."""
+        return False
+
     @cached_property
     def factories(self) -> Sequence[Function]:
         """Constructors or factories through which a test gets an instance, the simplest first."""

@@ -318,6 +318,13 @@ class Pool:
             inputs = changed
         return self._row(run)
 
+    def with_hooks(self, row: Row, steps: int) -> Row | None:
+        """The row with a stub for each empty method that it calls, which shows what a subclass
+        that overrides it would be given. None if it calls none. Nothing is learnt."""
+        hooks = row.run.findings.hooks
+        lessons = Lessons(self.lessons.types, hooks)
+        return self._row(self._usual_run(row.inputs, steps, lessons)) if hooks else None
+
     def valid_but(self, inputs: Inputs, spared: Collection[str]) -> Inputs:
         """The inputs with each declared constraint met, except those on the `spared` subjects."""
         for _ in range(_MOST_MENDS):

@@ -25,6 +25,9 @@ def shows(language: Language, expected: Datum, actual: Datum) -> bool:
     paths = [it.value if it.type.kind in _NAMED else it.origin for it in (expected, actual)]
     if all(paths):
         return paths[0] != paths[1]
+    for one, other in (expected, actual), (actual, expected):
+        if (one.equals_no_scalar or one.type.kind == "mock") and other.type.kind in _PLAIN:
+            return True
     expected, actual = language.as_checked(expected), language.as_checked(actual, whole=True)
     kinds = {expected.type.kind, actual.type.kind}
     if kinds.issubset(_NUMBERS):  # `1 == 1.0 == True`, and NaN is checked as such

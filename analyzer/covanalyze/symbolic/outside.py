@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from covanalyze.ir.data import Cause, Given
@@ -130,6 +131,11 @@ def stub_called(given: Given) -> str | None:
     ending = _label("", given.key, 0 if given.key else given.call)
     is_call = given.kind == "stub" and given.name.endswith(ending)
     return given.name.removesuffix(ending) if is_call else None
+
+
+def nth_call(first: Given, call: int) -> Given:
+    """The result of a later call of the stub whose first result this is."""
+    return replace(first, name=_label(stub_called(first) or "", (), call), call=call)
 
 
 def answers_in_turn(m: "Machine", name: str, key: tuple[str, ...]) -> bool:

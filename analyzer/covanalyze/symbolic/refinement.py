@@ -128,6 +128,8 @@ class Findings:
         self.alternatives: list[Replacement] = []
         # Names to add to `Lessons.stubbed`.
         self.to_stub: list[str] = []
+        # The names under which a row could stub the empty methods that the run has called.
+        self.hooks: set[str] = set()
         # For a value that the function got by a name that a test could patch: that name.
         self.patchable: dict[Value, str] = {}
         # When the run stopped: what each operation that was under way had been applied to, and the

@@ -16,6 +16,7 @@ from covanalyze.suite.places import Place, item_types, places, put, scalar
 from covanalyze.suite.repairing import replaced
 from covanalyze.symbolic.modes.concrete import Run
 from covanalyze.symbolic.modes.simplest import NoValue, buildable, first_possible, simplest
+from covanalyze.symbolic.outside import STUB_RESULTS, nth_call, stub_called
 
 _COLLECTIONS = ("tuple", "list", "array", "set", "dict")
 _MOST_OPTIONS = 6
@@ -71,12 +72,29 @@ class Neighbour(NamedTuple):
     make: Callable[[], Inputs | None]
 
 
+def _as_at_first(inputs: Inputs) -> Inputs | None:
+    """With each stub giving on every call what it gives on the first. That takes a helper which is
+    called twice along the same route again, which no change to a single result would do."""
+    firsts = [(given, datum) for given, datum in inputs.given if not (given.call or given.key)]
+    later = {
+        nth_call(given, call): datum
+        for given, datum in firsts
+        if stub_called(given)
+        for call in range(1, STUB_RESULTS)
+    }
+    if all(later.get(given, datum) == datum for given, datum in inputs.given):
+        return None
+    return inputs._replace(given=tuple((dict(inputs.given) | later).items()))
+
+
 def neighbours(parameters: Sequence[Parameter], run: Run) -> Iterator[Neighbour]:
     """First what the run itself saw tested, then each part, starting with the one used last."""
     inputs = run.inputs
     for change in reversed(run.findings.alternatives):
         key = change.source.path, change.wanted
         yield Neighbour(key, partial(replaced, parameters, inputs, change))
+    if any(given.call for given, _ in inputs.given):
+        yield Neighbour(_as_at_first, partial(_as_at_first, inputs))
     roots = [*(each.name for each in parameters), *(given.name for given, _ in inputs.given)]
     for place in reversed(places(parameters, inputs)):
         where = roots[place.address[0]], place.address[1:]

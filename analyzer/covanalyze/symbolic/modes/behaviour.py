@@ -64,9 +64,11 @@ def _argument(m: Machine, value: Value) -> Datum:
     def own(part: Value) -> Datum | None:
         source = m.findings.sources.get(part)
         if isinstance(part, Mock):
-            return Datum(INPUT, part.path)
-        is_object = source and source.datum.factory and part.type.kind == "object"
-        return Datum(INPUT, source.path) if source and is_object else None
+            return Datum(INPUT, part.path, equals_no_scalar=True)
+        if not (source and source.datum.factory and part.type.kind == "object"):
+            return None
+        cls = part.type.cls
+        return Datum(INPUT, source.path, equals_no_scalar=bool(cls and cls.equals_no_scalar))
 
     return snapshot(m, value, own, partly=True)
 

@@ -25,6 +25,7 @@ from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.modules import ModuleValue
 from covanalyze.languages.python.program.outside_classes import OutsideClass
+from covanalyze.languages.python.semantics import overriding
 from covanalyze.languages.python.semantics.exceptions import Exceptions
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import parent, statement_of
@@ -36,12 +37,20 @@ _RESERVED = words(
     "imported_from importlib inspect io itertools json math mock os output overlay pathlib "
     "pkgutil pytest raised re result socket stand_in sys time types undecorated unittest uuid "
     "zoneinfo Decimal UTC capsys monkeypatch patches without_accelerator "
-    "collected entered entered_async initialized registered repeated unbuilt"
+    "collected concrete entered entered_async initialized registered repeated unbuilt"
 )
 # pytest would take an imported name that starts so for a test or a fixture of its own.
 _COLLECTED = ("test", "Test", "setup", "teardown", "setUp", "tearDown", "pytest")
 _UTC = "datetime.timezone.utc"
 _PORTABLE_UTC = "UTC = datetime.timezone(datetime.timedelta(0))"
+_CONCRETE = '''def concrete(cls):
+    """The constructor of an abstract class. A test patches the abstract methods that it needs."""
+
+    def make(*args, **kwargs):
+        with mock.patch.object(cls, "__abstractmethods__", frozenset()):
+            return cls(*args, **kwargs)
+
+    return make'''
 
 
 def _numbered(name: str) -> Iterator[str]:
@@ -230,6 +239,12 @@ class ScriptBuilder(Unparser):
 
     def anything(self) -> str:
         return self.mocking("ANY")
+
+    def constructor(self, cls: UserClass) -> str:
+        if overriding.may_be_made_concrete(cls):
+            self.mocking("patch")
+            self.helper(_CONCRETE)
+        return super().constructor(cls)
 
     def bare(self, cls: UserClass, name: str) -> str:
         return f"{name}()" if constructors.does_nothing(cls) else super().bare(cls, name)

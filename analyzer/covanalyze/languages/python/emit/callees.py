@@ -82,7 +82,7 @@ def callee_of(
             return builder.helper(_INITIALIZED), [builder.user_class(cls)], False
         if outside_bases.has_own_way_of_calling(cls):  # rows know nothing of what that adds
             return "type.__call__", [builder.user_class(cls)], False
-        return builder.user_class(cls), [], False
+        return builder.constructor(cls), [], False
     name = function.scope.mangled(function.simple_name)
     home = builder.user_class(owner) if owner else ""
     plain = f"{home}.{name}" if owner else builder.imported(entry.module, name)

@@ -112,7 +112,7 @@ def _for_receiver(
     arguments = builder.arguments(
         factory.parameters, datum.items, texts, factory.positional_only, by_keyword=True
     )
-    body = f"return {builder.user_class(factory.cls)}({', '.join(arguments)})"
+    body = f"return {builder.constructor(factory.cls)}({', '.join(arguments)})"
     variable = builder.input(path)
     line = next(each for each in builder.arrange if each.startswith(f"{variable} = "))
     yield Fixture("receiver", name, _removing(line), variable, (body,), needs)

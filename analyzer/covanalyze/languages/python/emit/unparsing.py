@@ -18,7 +18,7 @@ from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.outside_classes import OutsideClass
 from covanalyze.languages.python.program.types import FUNCTION, ITERATOR
-from covanalyze.languages.python.semantics import outside_bases
+from covanalyze.languages.python.semantics import outside_bases, overriding
 from covanalyze.languages.python.source.project import Module
 from covanalyze.languages.python.syntax.scopes import bound_name
 from covanalyze.symbolic.values import Value
@@ -148,6 +148,11 @@ class Unparser:
         name = snake_case(datum.type.name.rpartition(".")[2])
         return set_up.expression(self, datum, path, made, name)
 
+    def constructor(self, cls: UserClass) -> str:
+        """What to call for an instance."""
+        name = self.user_class(cls)
+        return f"{factories.CONCRETE}({name})" if overriding.may_be_made_concrete(cls) else name
+
     def bare(self, cls: UserClass, name: str) -> str:
         """An instance on which no constructor has run."""
         return f"{'object' if outside_bases.has_own_new(cls) else name}.__new__({name})"
@@ -169,7 +174,7 @@ class Unparser:
         if isinstance(factory, library_factories.LibraryFactory) and not factory.is_call:
             return factory.name if " " in factory.name else self.library_name(factory.name)
         callee = (
-            self.user_class(factory.callee)
+            self.constructor(factory.callee)
             if isinstance(factory.callee, UserClass)
             else self.library_name(factory.callee)
         )

@@ -32,6 +32,7 @@ from covanalyze.languages.python.semantics import (
     generators,
     instances,
     objects,
+    overriding,
     safety,
     stubs,
 )
@@ -148,11 +149,12 @@ class EntryPoint(SourceFunction):
         """The class through which `__init__` is called."""
         owner = self.function.owner
         options = [owner, *owner.subclasses] if owner else []
-        usable = (
+        usable = [
             each
             for each in options
             if not (each.is_abstract or each.is_enum or each.method("__new__"))
-        )
+        ]
+        usable += filter(overriding.may_be_made_concrete, options[:1])
         return next((each for each in usable if each.method("__init__") is self.function), None)
 
     @cached_property
@@ -347,14 +349,9 @@ def _value_of(variable: Variable) -> Meaning:
 
 
 def _is_only_declared(function: Def) -> bool:
-    empty = all(
-        isinstance(each, ast.Pass | ast.Raise)
-        or (isinstance(getattr(each, "value", None), ast.Constant) and isinstance(each, ast.Expr))
-        for each in function.node.body
-    )
     protocol = function.owner is not None and "typing.Protocol" in function.owner.outside_bases
     return function.has_decorator("typing.overload") or (
-        empty and (protocol or function.has_decorator("abc.abstractmethod"))
+        function.is_only_declared and (protocol or function.is_abstract)
     )
 
 

@@ -16,6 +16,9 @@ from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.signals import PathEnded
 from covanalyze.symbolic.values import Value
 
+# A table or a test writes `concrete(Shape)(size=1)` for an instance of an abstract class.
+CONCRETE = "concrete"
+
 
 class Factory(Routine):
     """`callee` is what a test calls: a class of the user's, or a library's dotted name."""
@@ -97,6 +100,16 @@ class Constructor(Factory):
             return made
 
         return m.split(calls.instantiate(m, self.cls, args, keywords), check)
+
+
+class Concrete(Constructor):
+    """That of an abstract class, called as if it were not. See `semantics/overriding.py`."""
+
+    def make(self, m: Machine, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+        instance = instances.allocate(m, self.cls)
+        if self.cls.lookup("__init__"):
+            calls.call_method(m, instance, "__init__", args, keywords)
+        return instance
 
 
 class Bare(Factory):

@@ -34,9 +34,10 @@ from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
 from covanalyze.languages.python.program.types import MOCK
 from covanalyze.languages.python.program.values import DeclaredVariable
-from covanalyze.languages.python.syntax.scopes import Variable, parent, variable_of
+from covanalyze.languages.python.syntax.scopes import Variable, parent, scope_of, variable_of
 
 _MOST_BASES = 6
+_MOST_READS = 6
 _DOCUMENTED = r"(?::type {0}:|:param (?=[\w\[\], ]+ {0}:)|^\s*{0} ?(?:\(|: ))\s*`?(\w+)"
 _WORDS = {"int": INT, "integer": INT, "float": FLOAT, "str": STR, "string": STR, "bool": BOOL}
 _WORDS |= {"bytes": BYTES, "list": LIST, "dict": DICT, "set": SET, "tuple": TUPLE}
@@ -247,9 +248,20 @@ def _as_stubbed(of: Type) -> Type:
     )
 
 
+def _same_reads(node: ast.AST) -> list[ast.Attribute]:
+    """Where else its function reads this attribute, as `app.config` after `key in app.config`."""
+    if not isinstance(node, ast.Attribute):
+        return []
+    others = (it for it in scope_of(node).all(ast.Attribute) if it.attr == node.attr)
+    reads = (it for it in others if it is not node and isinstance(it.ctx, ast.Load))
+    return [it for it in reads if ast.dump(it) == ast.dump(node)][:_MOST_READS]
+
+
 def of_result(node: ast.AST, declared: Type = ANY) -> Type:
     """For a stub's result or a mock's attribute, which `node` gives."""
     hints = UseReader().wanted(node)
+    for each in _same_reads(node):
+        hints += [hint for hint in UseReader().wanted(each) if hint.strength == "need"]
     call = node.value if isinstance(node, ast.Await) else node
     name = getattr(getattr(call, "func", call), "attr", "")
     if declared.kind != "any" or declared.args:

@@ -70,6 +70,18 @@ def _large_integer(node: ast.expr) -> int | None:
     return int(f"{sign}1") * int(int(base) ** int(exponent)) + int(f"{then}{rest or 0}")
 
 
+def _placed(call: ast.Call) -> list[ast.expr]:
+    """The positional arguments, with those that are written as `*(1, 2)`."""
+    placed: list[ast.expr] = []
+    for each in call.args:
+        match each:
+            case ast.Starred(ast.Tuple(items) | ast.List(items)):
+                placed += items
+            case _:
+                placed.append(each)
+    return placed
+
+
 def _keywords(call: ast.Call) -> dict[str, ast.expr]:
     """With those that are written as `**{"x-trace": 1}`."""
     named = {}
@@ -146,7 +158,7 @@ class _ValueParser:
         )
 
     def _arguments(self, call: ast.Call, parameters: Sequence[Parameter]) -> tuple[Datum, ...]:
-        left, named = list(call.args), _keywords(call)
+        left, named = _placed(call), _keywords(call)
         found = []
         for each in parameters:
             given: ast.expr | None
@@ -255,6 +267,17 @@ class _ValueParser:
             return mock_of(outside_class(self._module, dotted))
         return mock_of(self._class_called(name) or _refuse(call))
 
+    def _of_abstract_class(self, call: ast.Call, expected: Type) -> Datum | None:
+        match call.func:
+            case ast.Call(ast.Name(factories.CONCRETE), [named], []) if not self._is_result:
+                for of in expected.candidates:
+                    for way in of.cls.factories if of.cls else ():
+                        if isinstance(way, factories.Concrete) and way.name == ast.unparse(named):
+                            items = self._arguments(call, way.parameters)
+                            return Datum(of, items=items, factory=way)
+                _refuse(call)
+        return None
+
     def _call(self, call: ast.Call, expected: Type) -> Datum:
         callee, name = self._meaning(call.func), ast.unparse(call.func)
         if name == "float" and len(call.args) == 1:
@@ -265,6 +288,8 @@ class _ValueParser:
         if name in _EMPTY and len(call.args) < 2 and not call.keywords:
             items = getattr(call.args[0], "elts", [None]) if call.args else []
             return self._collection(call, _EMPTY[name], items, expected)
+        if made := self._of_abstract_class(call, expected):
+            return made
         if name.endswith("Mock"):
             return Datum(self._mock(call, expected))
         if name.endswith(".__new__") and call.args and not (self._strictly or self._is_result):

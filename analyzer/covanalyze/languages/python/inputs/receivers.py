@@ -11,10 +11,10 @@ from covanalyze.ir.program import Class, Function, Parameter
 from covanalyze.ir.set_up import Mutators, SetUpCall
 from covanalyze.ir.types import Type, guess
 from covanalyze.languages.python.inputs import annotations
-from covanalyze.languages.python.inputs.factories import Bare, Constructor, Factory
+from covanalyze.languages.python.inputs.factories import Bare, Concrete, Constructor, Factory
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def, called_names, callees
-from covanalyze.languages.python.semantics import calls, objects
+from covanalyze.languages.python.semantics import calls, objects, overriding
 from covanalyze.languages.python.semantics.outside_bases import may_skip_constructor
 from covanalyze.languages.python.syntax.scopes import parent
 from covanalyze.languages.python.syntax.words import words
@@ -39,6 +39,17 @@ def _is_mixin(cls: UserClass) -> bool:
     return any(lacking & {*each.field_uses, *each.variables} for each in cls.subclasses)
 
 
+def _completing(cls: UserClass) -> list[UserClass]:
+    """Its subclasses that override a method which it calls, and which itself only raises."""
+    called = filter(None, (cls.method(each.attr) for each in cls.accesses()))
+    lacking = {it for it in called if it.is_only_declared and it.scope.all(ast.Raise)}
+    return [
+        each
+        for each in cls.subclasses
+        if any(each.method(it.simple_name) is not it for it in lacking)
+    ]
+
+
 def _can_be_followed(factory: Function, cls: UserClass) -> bool:
     """Whether, on the simplest arguments, the constructor gets as far as an object."""
     outcome = concrete.trial(cls.module.project.language, cls.type, factory).outcome
@@ -61,6 +72,8 @@ class _Receivers(Class):
             constructor = cls.method("__init__")
             is_own = constructor is not None and constructor.module is cls.module
             own = [*own, *bare[:1]] if is_own else [*bare[:1], *own]
+            own += [Concrete(cls)] if overriding.may_be_made_concrete(cls) else []
+        own += [one for each in _completing(cls)[:3] for one in each.factories if one not in own]
         self.factories, self.fields = own, cls.fields
 
 

@@ -173,6 +173,11 @@ class UserClass(ClassBody, Analyzed):
         swaps = (it for name in SWAPPABLE for it in self.module.stores_to(name))
         return own.isdisjoint(SWAPPABLE) and all(each.target == "self" for each in swaps)
 
+    @property
+    def equals_no_scalar(self) -> bool:
+        has_own = any("__eq__" in each.variables for each in self.lineage)
+        return self.is_understood and not (has_own or self.is_enum)
+
     @cached_property
     def is_forced_open(self) -> bool:
         """Whether code may get past a frozen class to a field, as `object.__setattr__` does."""
@@ -186,8 +191,7 @@ class UserClass(ClassBody, Analyzed):
             each.is_statement and each.node.keywords for each in self.lineage
         )
         methods = (self.method(name) for each in self.lineage for name in each.variables)
-        marks = "abc.abstractmethod", "abc.abstractproperty"
-        return checked and any(each and each.has_decorator(*marks) for each in methods)
+        return checked and any(each and each.is_abstract for each in methods)
 
     @cached_property
     def type(self) -> Type:

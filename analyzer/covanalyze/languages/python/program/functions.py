@@ -160,6 +160,19 @@ class Def(Routine, SourceFunction):
         return any(decorator_name(each) in wanted for each in self.decorators)
 
     @property
+    def is_abstract(self) -> bool:
+        return self.has_decorator("abc.abstractmethod", "abc.abstractproperty")
+
+    @cached_property
+    def is_only_declared(self) -> bool:
+        """Whether its body at most raises, as that of an abstract method does."""
+        return all(
+            isinstance(each, ast.Pass | ast.Raise)
+            or (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
+            for each in self.node.body
+        )
+
+    @property
     def is_cached(self) -> bool:
         return self.has_decorator(*_CACHES)
 

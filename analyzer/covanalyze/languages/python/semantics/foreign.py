@@ -172,6 +172,16 @@ def attribute(
     return patches.patched_member(m, cls, name, node)
 
 
+def class_attribute(m: Machine, cls: OutsideClass, name: str) -> Value:
+    """Of a class that must stay real, since the module tests for it. A method that is called on
+    the class itself, as in `Spec.from_lines(…)`, is patched there."""
+    source = cls.declared
+    method = source.method(name) if source and not source.module.is_type_stub else None
+    if method is None or method.kind not in ("class", "static") or name.startswith("__"):
+        raise Unmodelled(f"{cls.name}.{name}")
+    return patches.patched_member(m, cls, name, None)
+
+
 def _set_header(m: Machine, response: Ref, name: Value, value: Value) -> Value:
     """Django's `response[name] = value`, which makes the value text and refuses line breaks."""
     for each in (name, value):

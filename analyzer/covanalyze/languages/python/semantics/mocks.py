@@ -47,6 +47,8 @@ _NOT_MOCKED = ("__", "_mock", "assert", "assret", "asert", "aseert", "assrt")
 _OWN = words(
     "call_args call_count called method_calls mock_calls reset_mock return_value side_effect"
 )
+# `mock.__str__()` is `str(mock)`, and so on. Each comes with the number of its arguments.
+_CALLED_BY_NAME = {"__str__": 0, "__len__": 0, "__contains__": 1, "__getitem__": 1}
 UNKNOWN = guess(MOCK)
 _LIST = library.list_of(UNKNOWN)
 _DICT = library.dict_of(guess(STR), UNKNOWN)
@@ -175,6 +177,9 @@ def call_method(
         return _entered(m, mock, name)
     if name in ("__exit__", "__aexit__"):
         return library.constant(False)
+    is_operation = _CALLED_BY_NAME.get(name) == len(args) and not keywords
+    if is_operation and (result := special(m, mock, name, args)):
+        return result
     _check_name(mock, name)
     is_decorator = site and site.node in getattr(parent(site.node), "decorator_list", ())
     if not (is_decorator or (site and site.awaited)):

@@ -31,6 +31,7 @@ from covanalyze.languages.python.semantics import (
     foreign,
     mocks,
     outside_bases,
+    overriding,
     patches,
     stubs,
 )
@@ -329,6 +330,7 @@ def _of_instance(
             return _missing(m, instance, cls, name, node)
         if _is_not_known(m, member):
             return patches.patched_member(m, cls, name, node)
+        overriding.before_use(m, cls, name)
         return bound_member(m, member, instance, cls.value, name)
 
     method = cls.method(name)
@@ -363,6 +365,8 @@ def _of_class(m: Machine, cls: UserClass, name: str, node: ast.AST | None) -> Va
     if member and _is_not_known(m, member):
         return patches.patched_member(m, cls, name, node)
     if member:
+        if member.kind in ("class", "static"):
+            overriding.before_use(m, cls, name)
         return bound_member(m, member, None, cls.value, name)
     if cls.is_enum and name == "__members__":
         return enums.by_name(m, cls)
@@ -430,6 +434,8 @@ def get_attribute(m: Machine, value: Value, name: str, node: ast.AST | None = No
         return mocks.attribute(m, value, name, node)
     if value is foreign.EXPRESSION:
         return foreign.expression_part(name)
+    if outside := outside_classes.class_denoted(value):
+        return foreign.class_attribute(m, outside, name)
     if isinstance(value, Unfollowed):
         return value_of(m, Foreign(f"{value.payload}.{name}"), name)
     if isinstance(value, Ref) and value.type.cls:  # a namespace, which has just the fields given
@@ -500,6 +506,9 @@ def set_attribute(
             if value.external and member.kind != "data":
                 raise Unmodelled(f"an assignment to .{name}")
             if member.kind == "property" and member.meaning and new is not UNBOUND:
+                if patches.member_if_patched(m, cls.lineage, name, None):
+                    raise Unmodelled(f"an assignment to .{name}")
+                overriding.before_use(m, cls, name)
                 setter = (
                     member.setter if isinstance(member.setter, Value) else m.fail("AttributeError")
                 )
