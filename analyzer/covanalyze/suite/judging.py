@@ -101,9 +101,8 @@ class Judge:
         )
         self._pool.steps += run.steps + _OVERHEAD
         if run.outcome is None or run.stopped:
-            endless = Cause(
-                "endless" if run.steps >= steps else "uncaught", "", fault.mutant.span.line
-            )
+            is_endless = run.findings.is_endless or run.steps >= steps
+            endless = Cause("endless" if is_endless else "uncaught", "", fault.mutant.span.line)
             self.obstacles[fault.mutant] = (run.outcome and run.outcome.cause) or endless
             return None
         language = subject.language

@@ -124,6 +124,8 @@ class Findings:
         self.repairs: list[Replacement] = []
         # Whether a wrongly guessed type made the code raise. Such a run makes no row.
         self.is_ill_typed = False
+        # Whether it was stopped in a loop that would never end.
+        self.is_endless = False
         # Changes that would turn a test the other way.
         self.alternatives: list[Replacement] = []
         # Names to add to `Lessons.stubbed`.

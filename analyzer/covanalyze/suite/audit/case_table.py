@@ -249,7 +249,8 @@ class RowReader:
 
         inputs, run = settled(self._editor, arguments, cells.values(), replayed)
         if run.outcome is None:
-            cause = run.trace.gap or Cause("loop" if run.steps > self._limits.steps else "inputs")
+            is_endless = run.findings.is_endless or run.steps > self._limits.steps
+            cause = run.trace.gap or Cause("loop" if is_endless else "inputs")
             unknown = Outcome("unknown", cause=cause, harmless=False)
             return bare_row(
                 inputs, unknown, Route(frozenset(), (), whole=False), Grade.ROUTE_UNKNOWN

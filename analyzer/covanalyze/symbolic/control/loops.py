@@ -6,11 +6,12 @@ from covanalyze.ir import nodes as ir
 from covanalyze.ir.data import Cause
 from covanalyze.symbolic import terms
 from covanalyze.symbolic.control import calls, concurrency, handlers, running
+from covanalyze.symbolic.control.repetition import RepetitionWatch
 from covanalyze.symbolic.control.widening import Widening
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import Arrival
 from covanalyze.symbolic.nodes import BoolTerm
-from covanalyze.symbolic.signals import PathEnded
+from covanalyze.symbolic.signals import Exhausted, PathEnded
 from covanalyze.symbolic.state import State
 from covanalyze.symbolic.values import NULL, Value
 
@@ -78,7 +79,11 @@ def _iterate(m: Machine, node: ir.Loop, exits: list[Arrival]) -> None:
     if any(iteration == ARBITRARY for _, iteration in outer):
         unroll = 0
     iteration = 0
+    watch = RepetitionWatch() if m.concrete else None
     while True:
+        if watch and watch.is_stuck(m.state, iteration):
+            m.findings.is_endless = True
+            raise Exhausted
         m.context = (*outer, (node.label, iteration))
         head = m.state.fork() if m.proving else m.state
         begun = len(m.accesses)

@@ -32,7 +32,7 @@ from covanalyze.languages.python.library import BYTES, DICT, FLOAT, INT, LIST, S
 from covanalyze.languages.python.program import names
 from covanalyze.languages.python.program.classes import UserClass
 from covanalyze.languages.python.program.functions import Def
-from covanalyze.languages.python.program.types import MOCK
+from covanalyze.languages.python.program.types import COLLABORATOR, MOCK
 from covanalyze.languages.python.program.values import DeclaredVariable
 from covanalyze.languages.python.syntax.scopes import Variable, parent, scope_of, variable_of
 
@@ -166,6 +166,11 @@ def _passed_on(keywords: Variable, depth: int = 0) -> list[tuple[Def, Parameter]
     return []
 
 
+def _needs_own_class(hints: Sequence[Hint]) -> bool:
+    """Whether no built-in class would do, as for `schema` in `schema.model_validate(user)`."""
+    return any(each.attribute and not hasattr(int, each.attribute.attr) for each in hints)
+
+
 def typed(function: Def, plain: Parameter) -> Parameter:
     variable = function.scope.variables[plain.name]
     annotation = variable.bindings[0].annotation
@@ -210,6 +215,8 @@ def typed(function: Def, plain: Parameter) -> Parameter:
         # `object`, `Any` and an annotation that is not understood allow any value at all.
         bound = None if annotation else bounds.of_unannotated(variable, options)
         return replace(plain, type=guess(*options, bound=bound), annotated=False)
+    if declared.candidates[:1] == (library_factories.CLASS,) and _needs_own_class(hints):
+        declared = guess(COLLABORATOR, *declared.candidates)
     of = _completed(declared, hints, plain.name)
     more = _tested_for(of, UseReader(deepest=1).of_variable(variable))
     more = [each for each in more if each is not NONE or plain.default_text != "None"]

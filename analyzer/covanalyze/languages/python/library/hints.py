@@ -133,6 +133,9 @@ def for_call(m: Machine, name: str, reals: Sequence[Any]) -> None:
         return
     if name.startswith(("str.", "bytes.")):
         _for_text_method(m.suggest, name.partition(".")[2], reals)
+    if name.endswith(".compare_digest") and len(reals) == 2 and (other := _text(reals[1])):
+        m.suggest(seen, other)
+        m.suggest(other, seen)
     for sample in _SAMPLES.get(name, ()):
         m.suggest(seen, sample)
     if name == "datetime.datetime.strptime" and len(reals) == 2 and type(reals[1]) is str:

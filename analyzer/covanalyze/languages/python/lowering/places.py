@@ -329,6 +329,9 @@ class Places:
             return self.op(partial(self._of_launch, node.id, meaning), node)
         if isinstance(meaning, GlobalVariable) and meaning.module is not self.module.home:
             return self.op(partial(meaning.read_copy, holder=self.module.home), node)
+        if node.id == "__file__" and variable is None:
+            otherwise = partial(_evaluate, self.unknown(node.id, node))
+            return self.op(partial(stubs.own_path, self.module, otherwise), node)
         return self.unknown(node.id, node) if meaning is None else self.denote(meaning, node)
 
     def _of_launch(self, name: str, under_test: Value, m: Machine) -> Value:

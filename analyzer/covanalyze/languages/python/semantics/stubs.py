@@ -1,7 +1,7 @@
 """Running a call that has an outside effect: the row gives its result, and the test patches it."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import partial
@@ -264,6 +264,16 @@ def command_line(m: Machine) -> Value:
         return m.unknown("sys.argv", raises=(), pure=True)
     words_given = library.list_of(library.STR)
     return m.supplier.given(m, Given("sys.argv", "stub", words_given, Stub("value", "sys.argv")))
+
+
+def own_path(module: Module, otherwise: Callable[[Machine], Value], m: Machine) -> Value:
+    """`__file__` differs from one machine to the next, so the test patches it."""
+    if m.proving or m.supplier is None or module is not file_under_test(m):
+        return otherwise(m)
+    # Under the file's own name, coverage.py would take this for its place.
+    path = replace(library.STR, only=("/app/this-file.py",))
+    stub = Stub("value", f"{module.name}.__file__")
+    return m.supplier.given(m, Given("__file__", "stub", path, stub))
 
 
 def platform(m: Machine) -> Value:
