@@ -288,8 +288,8 @@ class _ValueParser:
         if name in _EMPTY and len(call.args) < 2 and not call.keywords:
             items = getattr(call.args[0], "elts", [None]) if call.args else []
             return self._collection(call, _EMPTY[name], items, expected)
-        if made := self._of_abstract_class(call, expected):
-            return made
+        if instance := self._of_abstract_class(call, expected):
+            return instance
         if name.endswith("Mock"):
             return Datum(self._mock(call, expected))
         if name.endswith(".__new__") and call.args and not (self._strictly or self._is_result):
