@@ -120,6 +120,23 @@ def test_a_route_is_never_the_same_when_its_dependency_has_changed(repo):
     assert reported()[0]["page"]["behaviour"] != "same"
 
 
+def test_a_closure_is_not_reported_for_an_edit_to_another(repo):
+    source = """
+        def routes(app, limit: int):
+            @app.get("/first")
+            def first(n: int): return n + 1
+            @app.get("/second")
+            def second(n: int): return n + limit
+            @app.get("/third")
+            def third(n: int): return second(n)
+    """
+    commit(repo, {"a.py": source})
+    edit(repo, ("a.py", "n + 1", "n + 2"))
+    assert set(reported()[0]) == {"routes", "routes.first"}
+    edit(repo, ("a.py", "n + limit", "n - limit"))
+    assert {"routes.second", "routes.third"} <= set(reported()[0])
+
+
 def test_a_formatter_and_docstrings_change_nothing(review):
     before = "def f(a, b):\n    '''Old.'''\n    return g('x', a + b)\n"
     after = 'def f(\n    a,\n    b,\n):\n    """New."""\n    return (g("x", (a + b),))\n'

@@ -1,5 +1,6 @@
 """In a worker: the functions of one file beside their old versions."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -37,6 +38,22 @@ def _words(source: SourceFile, function: Function) -> list[bytes]:
     return source.text.encode()[function.span.start : function.span.end].split()
 
 
+def _without_siblings(source: SourceFile, holder: Place, closure: Function) -> list[bytes]:
+    """The lines of the function around a closure, but for the other closures that nothing names."""
+    text, own = bytearray(source.text.encode()), closure.span
+    whole = b"\n".join(text[each.start : each.stop] for each in holder.ranges)
+    for other in source.functions:
+        start, end = other.span.start, other.span.end
+        is_apart = (
+            other.holders and _is_at(other, holder) and (end <= own.start or own.end <= start)
+        )
+        name = other.name.rpartition(".")[2].encode()
+        if is_apart and len(re.findall(rb"(?<![\w./-])%s\b(?![\"'])" % name, whole)) == 1:
+            text[start:end] = b" " * (end - start)
+    lines = (line for each in holder.ranges for line in text[each.start : each.stop].splitlines())
+    return [bytes(each.rstrip()) for each in lines if each.strip()]
+
+
 def _first(functions: Iterable[Function]) -> Function | None:
     return next(iter(functions), None)
 
@@ -69,6 +86,8 @@ class FileDiff:
         planned = self._planned(function)
         if planned and planned.old:
             before = self._old_at(planned.old, function.name.removeprefix(planned.place.name))
+            if isinstance(before, OldVersion) and self._is_bystander(function, planned, before):
+                return None
             if before or not self._past.is_garbled:
                 return planned.change if before else FunctionChange("new"), before
         if not self._past.is_changed:
@@ -83,6 +102,13 @@ class FileDiff:
         if isinstance(before, Cause) and not planned:
             return None
         return replace(change, kind="changed" if before else "new"), before
+
+    def _is_bystander(self, function: Function, planned: Planned, before: OldVersion) -> bool:
+        """Whether it is a closure, such as a route in a factory, and only others were edited."""
+        if not (function.holders and planned.old) or planned.change.uses:
+            return False
+        was = _without_siblings(before.source, planned.old, before.function)
+        return was == _without_siblings(self._source, planned.place, function)
 
     def _is_as_it_was(self, function: Function, before: OldVersion) -> bool:
         is_alike = _words(before.source, before.function) == _words(self._source, function)
