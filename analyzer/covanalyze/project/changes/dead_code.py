@@ -4,11 +4,17 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
 
+from covanalyze.criteria.branch import outcomes
 from covanalyze.criteria.options import Options
+from covanalyze.criteria.statement import statements
 from covanalyze.ir.program import Function
 from covanalyze.languages.language import Language, SourceFile
-from covanalyze.suite.design.pipeline import design
+from covanalyze.suite.design.pipeline import outline_report
+from covanalyze.suite.design.tabulating import Tabulator
 from covanalyze.suite.results import FunctionReport, GoalResult, Table
+from covanalyze.suite.search.pairs import Pairs
+from covanalyze.suite.search.strategy import Search
+from covanalyze.suite.subject import Subject
 
 
 def with_old_dead_code(
@@ -19,8 +25,16 @@ def with_old_dead_code(
     `language` and `source` are the old version's. Whatever is not proved there counts as new.
     """
     options = replace(options, criterion="branch", scripts=False)
-    before = design(language, source, old, options, report.file)
-    known = Counter(_written(before, goal) for goal in before.tables[0].dead)
+    before = outline_report(language, source, old, report.file)
+    search = Search(Subject(language, old, options))
+    tabulator = Tabulator(search, Pairs(search))
+    # Only the goals that are written alike are searched: a whole table costs many times as much.
+    wanted = {_written(report, goal) for table in report.tables for goal in table.dead}
+    goals = (*outcomes(search.outline), *statements(search.outline))
+    written = {goal: _written(before, tabulator.described(goal.describe())) for goal in goals}
+    alike = [goal for goal in goals if written[goal] in wanted]
+    search.settle(alike)
+    known = Counter(written[goal] for goal in alike if search.status(goal) == "infeasible")
 
     def marked(table: Table) -> Table:
         left, dead = known.copy(), []

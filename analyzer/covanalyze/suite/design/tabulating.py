@@ -181,7 +181,7 @@ class Tabulator:
             plain=self._plain(row),
         )
 
-    def _described(self, description: Description) -> GoalResult:
+    def described(self, description: Description) -> GoalResult:
         statement, decision = description.statement, description.decision
         return GoalResult(
             description.kind,
@@ -200,7 +200,7 @@ class Tabulator:
         self, wanted: Goal | Pair, routes: Sequence[Route], checked: Sequence[bool]
     ) -> GoalResult:
         """Case `n` is the one that takes `routes[n - 1]`, and `checked[n - 1]` says if it is."""
-        goal = self._described(wanted.describe())
+        goal = self.described(wanted.describe())
         if isinstance(wanted, Pair):
             return self._pair(goal, wanted, routes, checked)
         if cases := tuple(number for number, route in enumerate(routes, 1) if wanted.met(route)):
