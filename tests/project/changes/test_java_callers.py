@@ -171,7 +171,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_users_are_found_and_namesakes_are_not(review, case):
     files, edit = CASES[case]
-    found = review(files, edit)
+    found = review(files, edit, most=20)
     expected = re.findall(r" (yes\w+)\(", "".join(files.values()))
     assert sorted(each.rpartition(".")[2] for each in found.callers) == sorted(expected)
     assert found.skipped == {}

@@ -8,7 +8,7 @@ from covanalyze.suite.results import SkippedCaller
 
 # Callers that no change needs are taken up to this many functions, the edited ones included, and
 # this many lines of callers.
-MOST_FUNCTIONS = 8
+MOST_FUNCTIONS = 5
 MOST_LINES = 80
 
 
