@@ -1,5 +1,6 @@
 """What a reviewer reads first in a report on a change, and how that is kept to one screen."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
