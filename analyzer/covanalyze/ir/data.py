@@ -32,8 +32,8 @@ class Datum:
     is_not_null: bool = False
     # Or to be a number above zero, as the time is.
     is_positive: bool = False
-    # Of an input: whether it surely equals no text, number or truth value.
-    equals_no_scalar: bool = False
+    # Of an input: whether it surely equals no text, number, truth value or collection.
+    equals_no_literal: bool = False
 
     @cached_property
     def key(self) -> tuple[Any, ...]:

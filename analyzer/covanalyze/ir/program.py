@@ -153,8 +153,8 @@ class Class:
         return frozenset()
 
     @property
-    def equals_no_scalar(self) -> bool:
-        """Whether its instances surely equal no text, number or truth value."""
+    def equals_no_literal(self) -> bool:
+        """Whether its instances surely equal no text, number, truth value or collection."""
         return False
 
     @cached_property

@@ -10,6 +10,7 @@ _NUMBERS = ("bool", "int", "float")
 # A row's own objects, which are known by their paths.
 _NAMED = ("input", "mock")
 _PLAIN = ("none", "str", *_NUMBERS)
+_LITERALS = (*_PLAIN, "dict", "list", "set", "tuple")
 # A test that expects one of these is content with many other exceptions.
 _GENERAL_ERRORS = ("BaseException", "Exception", "RuntimeException", "Throwable")
 
@@ -26,7 +27,7 @@ def shows(language: Language, expected: Datum, actual: Datum) -> bool:
     if all(paths):
         return paths[0] != paths[1]
     for one, other in (expected, actual), (actual, expected):
-        if (one.equals_no_scalar or one.type.kind == "mock") and other.type.kind in _PLAIN:
+        if (one.equals_no_literal or one.type.kind == "mock") and other.type.kind in _LITERALS:
             return True
     expected, actual = language.as_checked(expected), language.as_checked(actual, whole=True)
     kinds = {expected.type.kind, actual.type.kind}

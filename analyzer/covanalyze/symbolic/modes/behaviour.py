@@ -64,11 +64,11 @@ def _argument(m: Machine, value: Value) -> Datum:
     def own(part: Value) -> Datum | None:
         source = m.findings.sources.get(part)
         if isinstance(part, Mock):
-            return Datum(INPUT, part.path, equals_no_scalar=True)
+            return Datum(INPUT, part.path, equals_no_literal=True)
         if not (source and source.datum.factory and part.type.kind == "object"):
             return None
         cls = part.type.cls
-        return Datum(INPUT, source.path, equals_no_scalar=bool(cls and cls.equals_no_scalar))
+        return Datum(INPUT, source.path, equals_no_literal=bool(cls and cls.equals_no_literal))
 
     return snapshot(m, value, own, partly=True)
 

@@ -93,17 +93,18 @@ class Code:
         return other == "a"
 
 def send(bus, order: Order, code: Code):
-    bus.send(bus, order, code, "a")
+    bus.send(bus, order, code, "a", {})
 """
 
 
-def test_an_input_is_told_from_a_text_unless_its_class_may_equal_one(tmp_path):
+def test_an_input_is_told_from_a_literal_unless_its_class_may_equal_one(tmp_path):
     write(tmp_path, {"passing.py": PASSING})
     language, source = read(tmp_path / "passing.py")
     (row,) = designed(language, source, source.functions[-1], Options(), "passing.py").rows
-    *inputs, text = row.outcome.calls[0].arguments
-    assert [shows(language, each, text) for each in inputs] == [True, True, False]
-    assert [shows(language, text, each) for each in inputs] == [True, True, False]
+    *inputs, text, empty = row.outcome.calls[0].arguments
+    for literal in text, empty:
+        assert [shows(language, each, literal) for each in inputs] == [True, True, False]
+        assert [shows(language, literal, each) for each in inputs] == [True, True, False]
 
 
 LOOPS = """

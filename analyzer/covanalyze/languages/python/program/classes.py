@@ -174,9 +174,11 @@ class UserClass(ClassBody, Analyzed):
         return own.isdisjoint(SWAPPABLE) and all(each.target == "self" for each in swaps)
 
     @property
-    def equals_no_scalar(self) -> bool:
+    def equals_no_literal(self) -> bool:
         has_own = any("__eq__" in each.variables for each in self.lineage)
-        return self.is_understood and not (has_own or self.is_enum)
+        return self.is_understood and not (
+            has_own or self.is_enum or self.container or self.is_tuple
+        )
 
     @cached_property
     def is_forced_open(self) -> bool:
