@@ -7,15 +7,27 @@ nothing of a function that has an outside effect or a loop without a bound.
 
 from collections.abc import Hashable, Sequence, Set
 
-from covanalyze.ir.program import Function, Parameter
+from covanalyze.ir.program import Function, Parameter, Unsupported
 from covanalyze.ir.types import Type
 from covanalyze.solver.session import Solver
 from covanalyze.suite.compare.congruence.proving import makes_same_calls, mean_the_same
+from covanalyze.suite.compare.congruence.routines import Versions
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.control.interpreter import Interpreter
 from covanalyze.symbolic.machine import Limits, Machine
 from covanalyze.symbolic.modes import proving
-from covanalyze.symbolic.modes.differences import Side, differ
+from covanalyze.symbolic.modes.differences import Side, can_be_compared, differ
+from covanalyze.symbolic.signals import Exhausted
+
+
+class _UntilAnEffect(Interpreter):
+    """Gives up as soon as the run can no longer be compared."""
+
+    def spend(self, steps: int) -> None:
+        # The effects of a closure's arbitrary call, which is a summary, do not count.
+        if self.proving and self.trace.has_effects and self.summary is None:
+            raise Exhausted
+        super().spend(steps)
 
 
 def _shape(type: Type) -> Hashable:
@@ -48,6 +60,13 @@ def _redecorated(old: Sequence[Function], new: Sequence[Function]) -> tuple[str,
     return tuple(dict.fromkeys(names))
 
 
+def _may_mention(versions: Versions, new: Function, names: Set[str]) -> bool:
+    try:
+        return not names.isdisjoint(versions[1].translate(new, set(), versions[0]).mentions)
+    except Unsupported:
+        return bool(names)
+
+
 def attempt_proof(old: Subject, new: Subject, affected: Set[str]) -> tuple[bool, tuple[str, ...]]:
     """Whether they are proved to behave the same, and what is `redecorated`.
 
@@ -61,14 +80,19 @@ def attempt_proof(old: Subject, new: Subject, affected: Set[str]) -> tuple[bool,
         return True, ()
     if [*map(_signature, old.function.parameters)] != [*map(_signature, new.function.parameters)]:
         return False, ()
+    # A run that can prove nothing may still come to a callee that is redecorated.
+    must_finish = _may_mention(versions, new.function, affected)
     sides: list[Side] = []
     machines: list[Machine] = []
     for subject in old, new:
-        m = Interpreter(subject.language, "prove", Limits(60_000, 2, 2, 8, new.search_deadline))
+        kind = Interpreter if must_finish else _UntilAnEffect
+        m = kind(subject.language, "prove", Limits(60_000, 2, 2, 8, new.search_deadline))
         if machines:
             m.unknowns.follow(machines[0].unknowns)
         machines.append(m)
         trace = proving.run_on(m, subject.function, subject.preconditions)
+        if not (must_finish or can_be_compared(trace)):
+            return False, ()
         sides.append(Side(trace, m.unknowns.field))
     before, after = ([s.function, *m.called] for s, m in zip((old, new), machines, strict=True))
     if names := _redecorated(before, after):
