@@ -6,7 +6,8 @@ import pytest
 
 from covanalyze.criteria.options import Options
 from covanalyze.languages.language import open_language
-from covanalyze.suite.compare.comparing import compare
+from covanalyze.suite.compare.proofs import attempt_proof
+from covanalyze.suite.subject import Subject
 
 SOURCE = """
 import security.PreAuthorize;
@@ -27,14 +28,15 @@ class Form { /*form*/ int size; }
 """
 
 
-def verdict(old, new):
+def is_proved(old, new):
     assert old in SOURCE
     versions = []
     for text in (SOURCE, SOURCE.replace(old, new)):
         language = open_language("java")
         functions = language.read(Path("Bank.java"), text).functions
-        versions += [language, next(each for each in functions if each.simple == "withdraw")]
-    return compare(*versions, Options(timeout=1)).verdict
+        function = next(each for each in functions if each.simple == "withdraw")
+        versions.append(Subject(language, function, Options(timeout=1)))
+    return attempt_proof(*versions, set())[0]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +63,7 @@ def verdict(old, new):
     ],
 )
 def test_these_changes_are_not_proved_harmless(old, new):
-    assert verdict(old, new) != "same"
+    assert not is_proved(old, new)
 
 
 @pytest.mark.parametrize(
@@ -75,4 +77,4 @@ def test_these_changes_are_not_proved_harmless(old, new):
     ],
 )
 def test_these_are(old, new):
-    assert verdict(old, new) == "same"
+    assert is_proved(old, new)
