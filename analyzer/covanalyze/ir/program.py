@@ -72,6 +72,11 @@ class Function:
         return ()
 
     @cached_property
+    def unconstructed(self) -> Type | None:
+        """A receiver on which no constructor runs, for when they refuse all that rows try."""
+        return None
+
+    @cached_property
     def convention(self) -> str:
         """What decides a call's behaviour besides the parameters and the body: decorators, say."""
         return ""

@@ -19,6 +19,7 @@ from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.machine import Limits
 from covanalyze.symbolic.modes import concrete
 from covanalyze.symbolic.modes.loading import RowSupplier
+from covanalyze.symbolic.modes.simplest import buildable, choices, first_possible, simplest
 from covanalyze.symbolic.refinement import Lessons
 from covanalyze.symbolic.trace import Trace
 from covanalyze.symbolic.values import Mock
@@ -170,6 +171,7 @@ class Pool:
         self._invalid = 0
         # The classes of which some run has built an object.
         self._built: set[object] = set()
+        self._has_receiver = False
         # Once the search has had its turn, an object of any other class is mocked at once.
         self._mocks_unbuilt = False
         self._masks: dict[Goal, tuple[int, int]] = {}
@@ -196,6 +198,9 @@ class Pool:
             self.lessons.extend(extended)
         self._built.update(
             it.datum.type.cls for it in run.findings.sources.values() if it.datum.factory
+        )
+        self._has_receiver = self._has_receiver or any(
+            it.is_receiver for it in run.findings.sources.values()
         )
         if self._mocks_unbuilt and run.outcome is None:
             resorts = run.findings.last_resorts
@@ -260,6 +265,17 @@ class Pool:
                 self.restart_idling()
                 self.offer(inputs)
         return is_new
+
+    def skip_constructors(self) -> bool:
+        """Offer a receiver that no constructor has run on, if no run has got a real one."""
+        function = self._subject.function
+        if self._has_receiver or not (bare := function.unconstructed) or not buildable(bare):
+            return False
+        self._has_receiver = True
+        others = (first_possible(choices(each)) for each in function.parameters[1:])
+        self.restart_idling()
+        self.offer(Inputs((simplest(bare), *others)))
+        return True
 
     def failing_factories(self, times: int) -> set[Function]:
         """Those that have never made an object, and have failed so often."""

@@ -128,6 +128,8 @@ class Findings:
         self.is_endless = False
         # Changes that would turn a test the other way.
         self.alternatives: list[Replacement] = []
+        # Changes after which a write would show that now stores what its field already holds.
+        self.for_writes: list[Replacement] = []
         # Names to add to `Lessons.stubbed`.
         self.to_stub: list[str] = []
         # The names under which a row could stub the empty methods that the run has called.

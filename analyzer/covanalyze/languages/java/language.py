@@ -64,6 +64,7 @@ from covanalyze.languages.language import (
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.modes import loading
+from covanalyze.symbolic.modes.simplest import simplest
 from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
 
 _HOOKS = Hooks(
@@ -257,11 +258,13 @@ class Java:
 
     def unstubbed_result(self, declared: Type) -> Datum | None:
         """Mockito gives zero, false or an empty collection or `Optional`, and else null."""
-        first = declared.candidates[0]
+        first = next((it for it in declared.candidates if it != NONE), NONE)
         if first.name == "Optional" and first.cls:
             return Datum(first, factory=first.cls.factories[-1])
         is_empty = first.kind in ("bool", "int", "float", "list", "set", "dict")
-        return None if is_empty or NONE not in declared.candidates else Datum(NONE)
+        if is_empty:
+            return simplest(replace(first, example=None))
+        return Datum(NONE) if NONE in declared.candidates else None
 
     def validator(self, function: Function) -> BeanValidator | None:
         """Generated code, such as `equals`, is written for any values."""

@@ -38,7 +38,8 @@ def with_fields_set(edition: Edition, start: Row) -> Iterator[Row]:
     parameters = edition.subject.function.parameters
     row, done = start, set[Hashable]()
     for _ in range(_MOST_FIELDS):
-        wishes = (it for it in row.run.findings.alternatives if _wish(it) not in done)
+        offered = *row.run.findings.for_writes, *row.run.findings.alternatives
+        wishes = (it for it in offered if _wish(it) not in done)
         if (wish := next(wishes, None)) is None:
             return
         done.add(_wish(wish))

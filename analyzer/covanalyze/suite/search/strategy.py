@@ -257,7 +257,7 @@ class Search:
             self._walk(goals)
 
     def _mock_objects(self) -> bool:
-        return self.options.stubs and self.pool.mock_objects()
+        return self.options.stubs and (self.pool.mock_objects() or self.pool.skip_constructors())
 
     def _avoid_skips(self, goals: list[Goal]) -> None:
         """Guess briefly for rows whose tests run, where a goal has only rows that are skipped.

@@ -79,7 +79,8 @@ class StubbedMethod:
 
 def _is_dropped(given: Given) -> bool:
     """Whether the call gives nothing, or nothing that the code uses."""
-    return (given.type.args[0] if given.type.kind == "union" else given.type) == NONE
+    first = given.type.args[0] if given.type.kind == "union" else given.type
+    return first == NONE and all(it.kind in ("none", "raise") for it in given.type.candidates)
 
 
 def holder_of(stub: Stub) -> Holder:

@@ -85,6 +85,11 @@ def receiver_type(cls: UserClass, method: UserMethod | None = None) -> Type:
     return guessed(types.of_class(cls), options, None if cls.kind == "interface" else cls.type)
 
 
+def unconstructed_receiver(method: UserMethod) -> Type | None:
+    is_possible = method.has_receiver and unconstructed.is_possible(method.owner)
+    return unconstructed.receiver(method.owner, method) if is_possible else None
+
+
 def _with_subtypes(declared: StaticType, tested: Sequence[StaticType]) -> Type:
     """For a parameter: rows also try the subtypes that the method tests for, or casts to."""
     type = input_type(declared)

@@ -126,7 +126,7 @@ def stubs_may_help(options: Sequence[Type]) -> bool:
 
 
 def receivers(options: Sequence[Type], reader: UserMethod) -> list[Type]:
-    """For a method of these classes, if it needs one. It is given the fields that it names."""
+    """For a method of these classes, if it needs one."""
     found = [each.cls for each in options if isinstance(each.cls, UserClass)]
     usable = [
         cls
@@ -135,11 +135,15 @@ def receivers(options: Sequence[Type], reader: UserMethod) -> list[Type]:
     ]
     if not usable or not all(defies_construction(cls) for cls in usable):
         return []
-    cls = usable[0]
+    return [receiver(usable[0], reader)]
+
+
+def receiver(cls: UserClass, reader: UserMethod) -> Type:
+    """It is given the fields that the method names."""
     direct = {each.text for each in reader.node.descendants("identifier")}
     names = direct.union(*(reached_names(it, [reader.node]) for it in cls.superclasses))
     fields = [
         it for it in cls.instance_fields.values() if it.name in names and not it.owner.compiled
     ]
     fields.sort(key=lambda field: field.name not in direct)
-    return factories.variant(cls, [UnconstructedFactory(cls, fields[:_MOST_FIELDS])])
+    return factories.variant(cls, [UnconstructedFactory(cls, fields[:_MOST_FIELDS])])[0]

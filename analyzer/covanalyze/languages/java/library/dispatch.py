@@ -165,6 +165,18 @@ def _is_array(value: Value) -> bool:
     return value.type.kind == "array"
 
 
+def unknown_text_or_null(m: Machine, value: Value) -> Str | None:
+    """The text, if a concrete run knows neither it nor whether it is null.
+
+    So it is with the message of an exception that the JVM throws. Asking which of the two it is
+    would stop the run, although most code only passes it on.
+    """
+    if not (m.concrete and isinstance(value, Union)):
+        return None
+    held = [one for _, one in value.options if one is not NULL]
+    return held[0] if len(held) == 1 and isinstance(held[0], Str) and held[0].name else None
+
+
 def state_of(m: Machine, this: Value, field: str) -> Value:
     """A field of a library object of which proofs know nothing, since other threads may use it."""
     if m.proving or class_of(this) is None:
@@ -349,6 +361,7 @@ def caller(method: catalog.JdkMember, virtual: bool = True) -> Callable[..., Val
         at for at, name in enumerate(declared) if name != "Object" or (at == 0 and not static)
     ]
     convert = _converter(method)
+    passes_text_on = _passes_text_on(method)
 
     def unknown(m: Machine, arguments: Sequence[Value], found: MethodModel | None) -> Value:
         raises = found.raises if found and all(map(_is_inert, arguments)) else None
@@ -367,6 +380,8 @@ def caller(method: catalog.JdkMember, virtual: bool = True) -> Callable[..., Val
                 declared[at] in _NARROWED or declared[at] in kinds.PRIMITIVES
             ):
                 value = _narrowed(m, value, declared[at])
+            if passes_text_on and unknown_text_or_null(m, value):
+                continue
             if type(value) is Union or value is not arguments[at]:
                 before, after = arguments[:at], arguments[at + 1 :]
                 return m.split(value, lambda one: call(m, *before, one, *after))  # noqa: B023
@@ -393,6 +408,8 @@ def caller(method: catalog.JdkMember, virtual: bool = True) -> Callable[..., Val
                 if result is not None:
                     return convert(m, result)
                 classes = user_code(m).jdk_supertypes(this)
+                if classes is None and method.key == "getClass()":  # nothing can override it
+                    classes = (catalog.jdk("Object"),)
                 if classes is None or (virtual and _may_override(this, method)):
                     return unknown(m, arguments, None)
                 found = _inherited_model(classes[0], method) if classes else None
@@ -413,6 +430,15 @@ def caller(method: catalog.JdkMember, virtual: bool = True) -> Callable[..., Val
             return unknown(m, arguments, found)
 
     return call
+
+
+def _passes_text_on(method: catalog.JdkMember) -> bool:
+    """Whether its model takes a text that may be null without asking which it is."""
+    if method.name == "new":
+        return "Throwable" in method.owner.ancestors
+    return method.key in ("append(String)", "print(String)", "println(String)") and (
+        method.owner.name in ("StringBuilder", "StringBuffer", "PrintStream", "PrintWriter")
+    )
 
 
 def _is_forwarded(this: Value, method: catalog.JdkMember) -> bool:

@@ -13,7 +13,13 @@ from covanalyze.languages.java.library import protocols
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.characters import checked_units
 from covanalyze.languages.java.library.data import RECIPES
-from covanalyze.languages.java.library.dispatch import class_of, is_instance, send
+from covanalyze.languages.java.library.dispatch import (
+    class_of,
+    is_instance,
+    send,
+    unknown_text_or_null,
+    user_code,
+)
 from covanalyze.languages.java.library.kinds import (
     STRING,
     Held,
@@ -32,7 +38,18 @@ from covanalyze.languages.java.library.registry import constant_field, model
 from covanalyze.symbolic import terms, text
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.text import editing, integer_text
-from covanalyze.symbolic.values import NULL, Bool, Float, Int, Opaque, Ref, Str, Unmodelled, Value
+from covanalyze.symbolic.values import (
+    NULL,
+    Bool,
+    Float,
+    Int,
+    Mock,
+    Opaque,
+    Ref,
+    Str,
+    Unmodelled,
+    Value,
+)
 
 _SPECIFIER = re.compile(
     r"%(?:([1-9][0-9]{0,3})\$)?([-#+ 0,(<]*)([1-9][0-9]{0,3})?(?:\.([0-9]{1,3}))?(.?)", re.DOTALL
@@ -74,6 +91,11 @@ model("Locale", "equals")(protocols.equal_payloads)
 
 def unknown_text(m: Machine, what: str) -> Str:
     return expect(m.unknown(what, [Int(m.unknowns.number(), STRING)], STRING, (), pure=True), Str)
+
+
+@model("Locale", "getDisplayName() getDisplayLanguage() getDisplayCountry()")
+def _display_name(m: Machine, this: Value) -> Str:
+    return unknown_text(m, "the default locale")
 
 
 def _signed(negative: bool, digits: str, flags: str, width: int) -> str:
@@ -132,6 +154,13 @@ def _fraction(value: Value, conversion: str, flags: str, width: int, precision: 
     return _signed(exact.is_signed(), digits, flags, width)
 
 
+def _may_format_itself(m: Machine, value: Value) -> bool:
+    if isinstance(value, Mock) and not m.proving:  # a test's mock has just its class's supertypes
+        above = user_code(m).jdk_supertypes(value)
+        return above is None or any("Formattable" in each.ancestors for each in above)
+    return is_instance(m, value, jdk("Formattable")) is not False
+
+
 def _converted(
     m: Machine,
     value: Value,
@@ -147,7 +176,7 @@ def _converted(
     if conversion == "b":
         return protocols.to_text(m, value if isinstance(value, Bool) else Bool(value is not NULL))
     if value is NULL or conversion == "s":
-        if is_instance(m, value, jdk("Formattable")) is not False:
+        if _may_format_itself(m, value):
             raise Unmodelled("Formattable")
         return protocols.to_text(m, value)
     numeric = {
@@ -229,7 +258,10 @@ def formatted(m: Machine, pattern: Value, arguments: Value, locale: Value | None
             precision=int(precision) if precision else None,
             localized=localized,
         )
-        piece = editing.flattened(m, m.split(values[index], convert))
+        if letter == "s" and unknown_text_or_null(m, values[index]):
+            piece = protocols.text_of(m, values[index])
+        else:
+            piece = editing.flattened(m, m.split(values[index], convert))
         if precision and (letter in "sSbB" or values[index] is NULL):
             piece = text.window(m, piece, 0, terms.minimum(piece.length, int(precision)))
         if letter.isupper():

@@ -4,7 +4,12 @@ import re
 
 from covanalyze.languages.java.library import protocols
 from covanalyze.languages.java.library.catalog import jdk
-from covanalyze.languages.java.library.dispatch import class_of, is_instance, state_of
+from covanalyze.languages.java.library.dispatch import (
+    class_of,
+    is_instance,
+    state_of,
+    unknown_text_or_null,
+)
 from covanalyze.languages.java.library.formatting import unknown_text
 from covanalyze.languages.java.library.kinds import (
     array_items,
@@ -40,7 +45,9 @@ def _message(m: Machine, pattern: Value, array: Value) -> Str:
     m.require(all(map(any, pieces)) and array.type.kind == "array", "this message format")
     arguments, result = plain_slots(array_items(m, array)), string("")
     for quote, quoted, index, char in pieces:
-        if index and int(index) < len(arguments):
+        if index and int(index) < len(arguments) and unknown_text_or_null(m, arguments[int(index)]):
+            shown = protocols.to_text(m, arguments[int(index)])
+        elif index and int(index) < len(arguments):
             shown = m.split(arguments[int(index)], lambda one: _argument(m, one))
         else:
             shown = string(f"{{{index}}}" if index else (quote + quoted).replace("''", "'") + char)

@@ -5,7 +5,12 @@ from covanalyze.ir.program import Class
 from covanalyze.ir.types import Type
 from covanalyze.languages.java.library import kinds
 from covanalyze.languages.java.library.catalog import find_class, jdk, named
-from covanalyze.languages.java.library.dispatch import class_of, each_option, send
+from covanalyze.languages.java.library.dispatch import (
+    class_of,
+    each_option,
+    send,
+    unknown_text_or_null,
+)
 from covanalyze.languages.java.library.kinds import (
     BOOLEAN,
     INT,
@@ -166,6 +171,8 @@ def to_text(m: Machine, value: Value) -> Value:
     """String conversion, as for `+`. Gives a `Str`, or a union of them."""
     if isinstance(value, Str):
         return value
+    if unknown := unknown_text_or_null(m, value):
+        return text.opened(m, unknown)
 
     def as_text(one: Value) -> Value:
         if isinstance(one, Opaque):

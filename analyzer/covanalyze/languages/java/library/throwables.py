@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from covanalyze.ir.types import NONE, Type, union
 from covanalyze.languages.java.library import protocols
 from covanalyze.languages.java.library.catalog import JdkClass, JdkMember, jdk, named
-from covanalyze.languages.java.library.dispatch import class_of, send, static_family, user_code
+from covanalyze.languages.java.library.dispatch import (
+    class_of,
+    send,
+    static_family,
+    unknown_text_or_null,
+    user_code,
+)
 from covanalyze.languages.java.library.kinds import (
     ILLEGAL_ARGUMENT,
     INT,
@@ -169,6 +175,7 @@ def _throwable_text(m: Machine, this: Value) -> Value:
     if (
         cls is None
         or _redefines(cls, "toString")
+        or unknown_text_or_null(m, message)
         or any(isinstance(one, Opaque) for _, one in options(message))
     ):
         return m.unknown("an exception's text", [this], string("").type, (), pure=True)

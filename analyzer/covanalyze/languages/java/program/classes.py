@@ -34,6 +34,10 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 _FIELDS = ("field_declaration", "constant_declaration", "local_variable_declaration")
 _BUILDERS = frozenset({"Builder", "SuperBuilder"})
+_EMPTY = re.compile(
+    r"new ((Linked|Concurrent)?HashMap|(Linked)?HashSet|(CopyOnWrite)?ArrayList|LinkedList"
+    r"|ArrayDeque)(<.*>)?\(\d*\)"
+)
 
 
 _NOT_CONSTANT = CompileTimeValue(None, possible=False)
@@ -75,6 +79,17 @@ class UserField(Analyzed):
     def is_fixed(self) -> bool:
         """Whether, as an instance field, it keeps what its constructor gave it."""
         return self.final and (self.owner.kind in ("enum", "record") or not self.reflected)
+
+    @cached_property
+    def is_filled(self) -> bool:
+        """Whether it starts as a plain empty collection that its class adds to, as a cache does.
+
+        A row may then put one with items in its place, even if the field is final.
+        """
+        if self.owner.kind != "class" or not (self.value and _EMPTY.fullmatch(self.value.shown)):
+            return False
+        adds = rf"\b{re.escape(self.name)}\s*\.\s*(add|put|push|offer|compute|merge)"
+        return bool(re.search(adds, self.owner.node.text))
 
     @cached_property
     def declared(self) -> StaticType:
@@ -482,7 +497,7 @@ class UserClass(SourceClass, Analyzed):
     @cached_property
     def fields(self) -> Mapping[str, Field]:
         found = {
-            key: Field(self._type_of(field), field.is_fixed, not field.final)
+            key: Field(self._type_of(field), field.is_fixed, not field.final or field.is_filled)
             for key, field in self.instance_fields.items()
         }
         for cls in self.superclasses:

@@ -318,6 +318,10 @@ class UserMethod(Lowered, Analyzed):
         return self.unit.hooks.parameters.parameters(self)
 
     @cached_property
+    def unconstructed(self) -> Type | None:
+        return self.unit.hooks.parameters.unconstructed_receiver(self)
+
+    @cached_property
     def examples(self) -> Sequence[tuple[Datum, ...]]:
         return self.unit.hooks.examples.examples(self)
 

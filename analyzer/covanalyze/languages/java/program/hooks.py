@@ -105,6 +105,9 @@ class Parameters(Protocol):
     def parameters(self, method: UserMethod) -> Sequence[Parameter]:
         """See `Function.parameters`."""
 
+    def unconstructed_receiver(self, method: UserMethod) -> Type | None:
+        """See `Function.unconstructed`."""
+
 
 class Examples(Protocol):
     def examples(self, method: UserMethod) -> Sequence[tuple[Datum, ...]]:

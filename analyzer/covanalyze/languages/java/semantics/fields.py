@@ -16,8 +16,9 @@ from covanalyze.languages.java.semantics.objects import default_value, dereferen
 from covanalyze.languages.java.semantics.operators import OpModel
 from covanalyze.languages.java.semantics.unknowns import unknown_value
 from covanalyze.symbolic import terms
+from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.values import UNBOUND, Ref, Union, Unmodelled, Value
+from covanalyze.symbolic.values import UNBOUND, Bool, Float, Int, Ref, Union, Unmodelled, Value
 
 
 def _is_unpolluted_field(m: Machine, slot: Slot) -> bool:
@@ -78,10 +79,19 @@ def read_field(owner: UserClass, key: str, declared: StaticType) -> OpModel:
     return read
 
 
+def _is_same(a: Value, b: Value) -> bool:
+    scalars = isinstance(a, Bool | Int | Float) and isinstance(b, Bool | Int | Float)
+    return a is b or (scalars and a.term == b.term)  # type: ignore[attr-defined]
+
+
 def write_field(owner: UserClass, key: str) -> OpModel:
-    holder = types.of_class(owner)
+    holder, field = types.of_class(owner), owner.instance_fields.get(key)
 
     def write(m: Machine, target: Value, value: Value) -> Value:
+        if field and isinstance(target, Ref) and target in m.findings.sources:
+            held = m.read(target, Fields).known.get(key) or default_value(field.declared)
+            if _is_same(held, value):
+                findings.rewrote_field(m, target, field, held)
         m.split(target, lambda one: m.set_field(dereference(m, one, holder), key, value))
         return value
 

@@ -102,6 +102,20 @@ def read_field(m: Machine, holder: Ref, field: UserField, held: Value) -> None:
         findings.nulls.append((change, True))
 
 
+def rewrote_field(m: Machine, holder: Ref, field: UserField, held: Value) -> None:
+    """The run stores in a field of an input what that holds anyway, so no row shows the write."""
+    source = m.findings.sources[holder]
+    setting = field.owner.unit.hooks.factories.with_field(source.datum, field)
+    if setting is None or setting.is_added_to:
+        return
+    if value := _value_of(setting.factory.parameters[setting.at].type):
+        if isinstance(held, Bool) and value.type.kind == "bool":
+            value = Datum(value.type, not held.term)
+        elif isinstance(held, Int) and held.term == value.value:
+            value = Datum(value.type, 0)
+        m.findings.for_writes.append(_filled(source, setting, value))
+
+
 def tested_null(m: Machine) -> None:
     """The code has asked whether a value is null, and it is."""
     m.findings.has_tested_null = True

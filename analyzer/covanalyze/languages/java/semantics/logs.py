@@ -5,7 +5,7 @@ goes on only if that makes no difference.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Function
@@ -20,6 +20,7 @@ from covanalyze.languages.java.semantics import objects, unknowns
 from covanalyze.languages.java.semantics.closures import Closure
 from covanalyze.languages.java.semantics.operators import OpModel
 from covanalyze.languages.java.semantics.stubs import Stub
+from covanalyze.symbolic.control.calls import unrecorded
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.outside import MadeCall
 from covanalyze.symbolic.signals import PathEnded, Unsure
@@ -99,7 +100,7 @@ def _try_callbacks(m: Machine, arguments: Sequence[Value]) -> None:
             )
         except Unsure:
             harmless = not supplier and _is_quiet(m, value)
-        if not harmless:
+        if not (harmless or (not supplier and _only_asks_mocks(m, value))):
             raise Unsure(Cause("unmodelled", _WHAT, m.line))
 
 
@@ -123,6 +124,25 @@ def _leaves_no_trace(m: Machine, value: Value, may_throw: bool) -> bool:
     return True
 
 
+def _only_asks_mocks(m: Machine, value: Value) -> bool:
+    """Whether its `toString` returns, and does no more than call getters of mocks.
+
+    The row then stubs those, as it does for `guarded` code. Each always gives the same result.
+    """
+    if m.speculating is not None:
+        return False
+    saved, unchanged = (m.state, m.throws, m.catching), _watch(m)
+    m.state, m.throws, m.catching = m.state.fork(), [], []
+    try:
+        with unrecorded(m):
+            _show(m, value)
+        return unchanged()
+    except (PathEnded, Unsure):
+        return False
+    finally:
+        m.state, m.throws, m.catching = saved
+
+
 def _is_quiet(m: Machine, value: Value) -> bool:
     """Whether the source shows that its `toString` assigns no field and does no harm."""
     held = [each.type.cls for each in _own_code(m, [value], deep=True)]
@@ -143,20 +163,30 @@ def guarded(body: Function) -> OpModel:
             return m.branch(is_on, lambda: m.call(body, (), held))
         if not m.concrete:
             return NULL
-        before, calls = dict(m.state.heap), len(m.stub_calls)
-        newest, printed = m.unknowns.number(), len(m.printed)
+        unchanged = _watch(m)
         try:
             m.call(body, (), held)
         except PathEnded:
             raise Unsure(Cause("unmodelled", _LEVEL, m.line)) from None
-        cells = m.state.heap.items()
-        is_changed = any(it.serial < newest and before.get(it) is not cell for it, cell in cells)
-        has_printed = any(each.text for each in m.printed[printed:])
-        if is_changed or has_printed or not all(_only_asks(each) for each in m.stub_calls[calls:]):
+        if not unchanged():
             raise Unsure(Cause("unmodelled", _LEVEL, m.line))
         return NULL
 
     return run
+
+
+def _watch(m: Machine) -> Callable[[], bool]:
+    """Later tells whether the run has done nothing since that a test could notice."""
+    before, calls = dict(m.state.heap), len(m.stub_calls)
+    newest, printed = m.unknowns.number(), len(m.printed)
+
+    def is_unchanged() -> bool:
+        cells = m.state.heap.items()
+        is_changed = any(it.serial < newest and before.get(it) is not cell for it, cell in cells)
+        has_printed = any(each.text for each in m.printed[printed:])
+        return not (is_changed or has_printed) and all(map(_only_asks, m.stub_calls[calls:]))
+
+    return is_unchanged
 
 
 def _only_asks(call: MadeCall) -> bool:

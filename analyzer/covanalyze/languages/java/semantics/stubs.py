@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from covanalyze.ir.data import Given
-from covanalyze.ir.types import Type
+from covanalyze.ir.types import NONE, Type
 from covanalyze.languages.java import library
 from covanalyze.languages.java.library import JdkMember
 from covanalyze.languages.java.program import ir_types, overloads, types
@@ -33,11 +33,15 @@ _NEVER_STEADY = re.compile(r"has(Next|More)\w*|getAnd\w+|getNext\w*")
 _USED_UP = ("Stream", "Iterator", "Enumeration")
 
 
+Sentinel = Literal["null", "-1", "true"]
+
+
 class CallSite(NamedTuple):
     """What the code around a call says of its result.
 
     `key` has the arguments if all are constant texts. A call `is_polled` if a loop waits for its
-    result to change. If the `result` `is_erased`, it may be wider than what the call gives.
+    result to change, and `ends_with` the result on which a loop over it stops. If the `result`
+    `is_erased`, it may be wider than what the call gives.
     """
 
     result: StaticType
@@ -45,6 +49,7 @@ class CallSite(NamedTuple):
     key: tuple[str, ...] = ()
     is_polled: bool = False
     is_erased: bool = False
+    ends_with: Sentinel | None = None
 
 
 class Callback(NamedTuple):
@@ -98,6 +103,15 @@ NO_CALLBACK = "$no callback"
 _YES = replace(library.BOOLEAN, only=(True,))
 
 
+def _ending_first(type: Type, sentinel: Sentinel) -> Type:
+    """A stub repeats its last result, so a row must start from one that ends the loop."""
+    if sentinel == "null" and NONE in type.candidates and type.kind in ("union", "any"):
+        return replace(type, args=(NONE, *(it for it in type.candidates if it != NONE)))
+    if sentinel == "-1" and type.kind == "int" and (type.low or 0) < 0:
+        return replace(type, example=-1)
+    return replace(type, example=True) if sentinel == "true" and type.kind == "bool" else type
+
+
 def result_type(target: Stub, site: CallSite) -> Type | None:
     result = site.result
     if result.kind == "void" or (site.is_ignored and target.name != "new"):
@@ -110,7 +124,7 @@ def result_type(target: Stub, site: CallSite) -> Type | None:
         result = declared.erased  # the code around the call asks for less than the bound
     returns = ir_types.input_type(result)
     if target.name != "new":
-        return returns
+        return _ending_first(returns, site.ends_with) if site.ends_with else returns
     made = [each for each in returns.candidates if each.kind != "none"]  # never null
     return ir_types.guessed(result, made or [Type("mock", result.simple, cls=result.cls)], None)
 
