@@ -16,6 +16,7 @@ class Datum:
     - str: `value`, one code point for each element (a byte, or a UTF-16 unit in Java).
     - tuple, list, array, set: `items`. dict: `items` alternates keys and values.
     - enum: `value` is the member's name. code: `value` is source text.
+    - raise: nothing, or the `factory` and `items` that make the exception.
     - object: as an input, `factory` called with `items`; as a result, its `fields`.
     """
 

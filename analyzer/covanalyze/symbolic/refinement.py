@@ -130,6 +130,8 @@ class Findings:
         self.alternatives: list[Replacement] = []
         # Changes after which a write would show that now stores what its field already holds.
         self.for_writes: list[Replacement] = []
+        # For an exception that a stub threw: the changes that let the row choose what it holds.
+        self.for_errors: dict[Value, list[Replacement]] = {}
         # Names to add to `Lessons.stubbed`.
         self.to_stub: list[str] = []
         # The names under which a row could stub the empty methods that the run has called.

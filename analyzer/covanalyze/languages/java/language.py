@@ -63,9 +63,8 @@ from covanalyze.languages.language import (
 )
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
-from covanalyze.symbolic.modes import loading
 from covanalyze.symbolic.modes.simplest import simplest
-from covanalyze.symbolic.values import Ref, Str, Unmodelled, Value
+from covanalyze.symbolic.values import Host, Ref, Str, Unmodelled, Value
 
 _HOOKS = Hooks(
     implicit_members=data_classes,
@@ -221,10 +220,13 @@ class Java:
         return sequences.write(_method(method), calls, stubs)
 
     def exception(self, m: Machine, name: str, message: Str | str | None) -> Value:
-        """One that a stub throws is the very one that its test makes."""
-        is_stubbed = bool(m.operands) and m.operands[0].type == Type("raise", name)
-        if is_stubbed and (made := errors.for_stub(self.program, name)):
-            return loading.load(m, made, name)
+        failure = m.operands[0] if m.operands else None
+        if (
+            isinstance(failure, Host)
+            and failure.type == Type("raise", name)
+            and (error := errors.thrown_by_stub(m, self.program, failure))
+        ):
+            return error
         if name == NULL_POINTER and message is None and m.concrete:
             findings.tripped_over_null(m)
         own = self.program.exceptions.get(name)

@@ -187,6 +187,9 @@ class RowReader:
             is_bare = type.kind in ("raise", "none") or (type.kind == "mock" and not type.args)
             if is_bare and self._language.unparse(bare) == text.strip():
                 return bare
+            if type.kind == "raise" and text.strip().startswith(f"{self._language.unparse(bare)}("):
+                with suppress(InputError):
+                    return self._language.parse_typed(self._function, type, text)
         if given.is_command and not _THROWS.match(text.strip()) and NONE in given.type.candidates:
             return Datum(NONE)  # the code drops whatever the call gives
         try:

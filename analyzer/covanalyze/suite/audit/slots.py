@@ -20,7 +20,7 @@ from covanalyze.symbolic.modes.concrete import Run
 
 # The values of the givens that a specification has only in its code: see `givens.evident`.
 _EVIDENT = re.compile(r"None|null|[mM]ock\w*\(.*")
-_NO_OBJECT = re.compile(r"None|null|(raises|throws) [\w.]+")
+_NO_OBJECT = re.compile(r"None|null|(raises|throws) [\w.]+(\(.*\))?", re.DOTALL)
 
 _Assigned = tuple[tuple[Given, Datum], ...]
 

@@ -101,7 +101,7 @@ class Carrier:
         if own.kind == "raise":
             if not (alike or self.target.language.learn_exception(self.target.function, own.name)):
                 raise NoValue(own.name)
-            return datum
+            return self._read_back(datum, own) if datum.factory else datum
         if _is_portable(datum) and (alike or wanted.is_guess or own.kind == "default"):
             return datum
         if alike and own.kind == "mock":

@@ -303,6 +303,8 @@ def _other_forms(place: Place) -> Iterator[Datum | None]:
             yield simplest(type, depth)
         if type.kind in ("int", "float", "str"):
             yield scalar(type, "a" if type.kind == "str" else 1)
+    if datum.type.kind == "raise" and datum.factory:
+        yield Datum(datum.type)
     if isinstance(datum.factory, Extensible):
         yield from datum.factory.shorter(datum)
     factories = list(datum.type.cls.factories) if datum.factory and datum.type.cls else []

@@ -78,7 +78,7 @@ def _built(
     if kind == "mock":
         return Mock(path, type)
     if kind == "raise":
-        return Host(None, type)
+        return Host(datum if datum.factory else None, type)
     if kind == "object" and datum.factory:
         taken = enumerate(datum.factory.parameters)
         made = [_item(m, datum, at, f"{path}.{each.name}", each, source) for at, each in taken]

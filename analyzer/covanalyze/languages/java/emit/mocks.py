@@ -399,7 +399,7 @@ class MockingWriter(ScriptWriter):
     def _answer(self, given: Given, datum: Datum) -> str:
         if datum.type.kind != "raise":
             return self.value(datum, given.name)
-        if (made := errors.for_stub(self.unit.program, datum.type.name)) is None:
+        if (made := errors.exception_of(self.unit.program, datum)) is None:
             raise Blocked(f"{datum.type.name.rpartition('.')[2]} cannot be made by a test")
         return self.value(made, given.name)
 

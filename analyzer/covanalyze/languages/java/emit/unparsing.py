@@ -156,7 +156,8 @@ class Unparser:
         if kind == "mock":
             return self.mock(datum, path)
         if kind == "raise":
-            return f"throws {datum.type.name.rpartition('.')[2]}"
+            passed = f"({', '.join(map(self.value, datum.items))})" if factory else ""
+            return f"throws {datum.type.name.rpartition('.')[2]}{passed}"
         if isinstance(factory, factories.ConstantFactory):
             return self.static_field(factory.field)
         if isinstance(factory, UserMethod):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from covanalyze.base.errors import InputError
 from covanalyze.ir import nodes as ir
@@ -21,6 +22,7 @@ from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import OUTER, THIS, UserMethod
 from covanalyze.languages.java.program.names import named_type
 from covanalyze.languages.java.program.types import StaticType
+from covanalyze.languages.java.semantics import errors
 from covanalyze.languages.java.syntax.literals import to_units
 from covanalyze.languages.java.syntax.tree import Syntax, SyntaxTree
 from covanalyze.symbolic.control import running
@@ -111,7 +113,21 @@ def parse_value(method: UserMethod, parameter: str | None, text: str) -> Datum:
     return _parse_as(method, type, text, as_input=parameter is not None)
 
 
+def _parse_failure(method: UserMethod, type: Type, text: str) -> Datum:
+    """`throws SQLException("gone", "08S01", 0)`."""
+    call = parse_expression(text.strip().removeprefix("throws "))
+    parts = call["arguments"].children if call and call.get("arguments") else []
+    for form in errors.forms(method.unit.program, type):
+        if form.factory and len(form.items) == len(parts):
+            pairs = zip(form.factory.parameters, parts, strict=True)
+            items = (parse_typed(method, each.type, part.text) for each, part in pairs)
+            return replace(form, items=tuple(items))
+    raise InputError(f"cannot work out the exception in {text!r}")
+
+
 def parse_typed(method: UserMethod, type: Type, text: str) -> Datum:
+    if type.kind == "raise":
+        return _parse_failure(method, type, text)
     if type is ANY:
         return _parse_as(method, types.OBJECT, text, as_input=True)
     declared = type.args[0] if type.kind == "union" else type  # then what a stub may throw

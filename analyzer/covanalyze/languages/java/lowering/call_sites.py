@@ -14,6 +14,7 @@ _LOOPS = ("while_statement", "do_statement", "for_statement")
 # What follows a value in a test that keeps a loop going, and in one that leaves it.
 _GOES_ON: dict[str, Sentinel] = {"!=null": "null", "!=-1": "-1", ">-1": "-1", ">=0": "-1"}
 _STOPS: dict[str, Sentinel] = {"==null": "null", "==-1": "-1", "<0": "-1"}
+_COMPARES = re.compile(r"equals|contains|startsWith|matche|is[A-Z]")
 _LEAVES = re.compile(r"\{?\s*(break|return)\b")
 
 
@@ -23,6 +24,16 @@ def _is_statement(call: Syntax) -> bool:
     if statement is None or statement.kind != "expression_statement":
         return False
     return statement.parent is None or statement.parent.kind != "switch_rule"
+
+
+def _is_examined(call: Syntax) -> bool:
+    user = call.parent
+    if user and user.kind == "argument_list" and user.parent:
+        name = user.parent.get("name")
+        return bool(name and _COMPARES.match(name.text))
+    if user and user.kind == "binary_expression":
+        return user["operator"].text != "+"
+    return user is not None and user.kind != "expression_statement"
 
 
 def _names(calls: Iterator[Syntax]) -> frozenset[str]:
@@ -95,4 +106,5 @@ def describe(at: Syntax, result: StaticType, arguments: Sequence[Typed]) -> Call
     texts = [it.text for each in arguments if isinstance(it := each.constant, Str) and it.text]
     key = tuple(texts) if len(texts) == len(arguments) else ()
     is_ignored, sentinel = name not in used and _is_statement(at), _sentinels(at.source).get(name)
-    return CallSite(result, is_ignored, key, name in polled, ends_with=sentinel)
+    site = CallSite(result, is_ignored, key, name in polled)
+    return site._replace(ends_with=sentinel, is_examined=not arguments and _is_examined(at))

@@ -108,6 +108,8 @@ def virtual(method: UserMethod, site: CallSite) -> OpModel:
         if isinstance(this, Union):
             return m.split(this, lambda one: call(m, one, *arguments))
         cls = this.type.cls
+        if site.is_examined:
+            findings.examined(m, this)
         if called.name == "equals" and len(arguments) == 1 and m.concrete:
             findings.compared(m, this, arguments[0])
         if isinstance(this, Ref) and not this.external and isinstance(cls, UserClass):
@@ -187,6 +189,8 @@ def on_jdk(called: Signature, member: JdkMember, title: str, site: CallSite) -> 
         if member.static:
             return world.call(m, called, title, values, site)
         this = values[0]
+        if site.is_examined:
+            findings.examined(m, this)
         if isinstance(this, Union) and (member.outside or any(map(_is_mock, this.parts()))):
             return m.split(this, lambda one: call(m, one, *values[1:]))
         if isinstance(this, Mock):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 from covanalyze.ir.data import Datum, Inputs
+from covanalyze.ir.types import Type
 from covanalyze.languages.java import library
 from covanalyze.languages.java.library import JdkMember
 from covanalyze.languages.java.library.factories import factory_for
@@ -14,11 +15,17 @@ from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.signatures import Signature
 from covanalyze.languages.java.program.types import Declared
 from covanalyze.languages.java.program.units import JavaProgram
-from covanalyze.symbolic.machine import Limits
-from covanalyze.symbolic.modes import concrete
+from covanalyze.symbolic.machine import Limits, Machine
+from covanalyze.symbolic.modes import concrete, loading
 from covanalyze.symbolic.modes.simplest import NoValue, made_by
+from covanalyze.symbolic.refinement import Replacement
+from covanalyze.symbolic.signals import Exhausted, PathEnded
+from covanalyze.symbolic.values import Host, Value
 
 _MESSAGE = "stubbed"
+# The SQL state of an error that has no more specific one.
+_GENERAL_ERROR = "HY000"
+_PLAIN = ("str", "int", "bool", "enum")
 
 
 def _telling(argument: Datum, cls: UserClass) -> Datum:
@@ -72,6 +79,48 @@ def _made(cls: Declared | None) -> Datum | None:
 def for_stub(program: JavaProgram, name: str) -> Datum | None:
     """None if no test could make one."""
     return _made((program.exceptions.get(name) or types.jdk(name)).cls)
+
+
+def forms(program: JavaProgram, type: Type) -> list[Datum]:
+    """The failure with the arguments of its exception laid open, so that a row can choose them."""
+    made = for_stub(program, type.name)
+    if made is None or not made.items or any(it.type.kind not in _PLAIN for it in made.items):
+        return []
+    found = [Datum(type, items=made.items, factory=made.factory)]
+    if type.name == "java.sql.SQLException":
+        items = (*made.items, Datum(library.STRING, _GENERAL_ERROR), Datum(library.INT, 0))
+        key = "SQLException.new(String,String,int)"
+        factory = factory_for(key, tuple(it.type for it in items))
+        found.append(Datum(type, items=items, factory=factory))
+    return found
+
+
+def exception_of(program: JavaProgram, failure: Datum) -> Datum | None:
+    """The object that a test makes for this failure of a stub."""
+    made = for_stub(program, failure.type.name)
+    if made is None or failure.factory is None:
+        return made
+    return replace(made, items=failure.items, factory=failure.factory)
+
+
+def thrown_by_stub(m: Machine, program: JavaProgram, failure: Host) -> Value | None:
+    """The very exception that the row's test makes."""
+    chosen = failure.payload or Datum(failure.type)
+    if (made := exception_of(program, chosen)) is None:
+        return None
+    calls = len(m.stub_calls)
+    try:
+        error = loading.load(m, made, failure.type.name)
+    except PathEnded:  # its constructor refuses the row's arguments, so no test could make it
+        raise Exhausted from None
+    if chosen.factory and len(m.stub_calls) > calls:
+        raise Exhausted
+    if source := m.findings.sources.get(failure):
+        if chosen.factory:  # so the search goes on from this run, by what it compares
+            m.explored.add(((m.line, failure.type), chosen.factory))
+        others = [] if chosen.factory else forms(program, failure.type)
+        m.findings.for_errors[error] = [Replacement(source, each) for each in others]
+    return error
 
 
 @lru_cache(maxsize=4096)

@@ -116,6 +116,11 @@ def rewrote_field(m: Machine, holder: Ref, field: UserField, held: Value) -> Non
         m.findings.for_writes.append(_filled(source, setting, value))
 
 
+def examined(m: Machine, value: Value) -> None:
+    """The code looks into the value. If a stub threw it, a row could choose what it finds."""
+    m.findings.alternatives += m.findings.for_errors.pop(value, ())
+
+
 def tested_null(m: Machine) -> None:
     """The code has asked whether a value is null, and it is."""
     m.findings.has_tested_null = True

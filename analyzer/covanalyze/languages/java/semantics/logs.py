@@ -6,6 +6,7 @@ goes on only if that makes no difference.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from covanalyze.ir.data import Cause
 from covanalyze.ir.program import Function
@@ -134,7 +135,7 @@ def _only_asks_mocks(m: Machine, value: Value) -> bool:
     saved, unchanged = (m.state, m.throws, m.catching), _watch(m)
     m.state, m.throws, m.catching = m.state.fork(), [], []
     try:
-        with unrecorded(m):
+        with unrecorded(m), _getters_only(m, _WHAT):
             _show(m, value)
         return unchanged()
     except (PathEnded, Unsure):
@@ -165,7 +166,8 @@ def guarded(body: Function) -> OpModel:
             return NULL
         unchanged = _watch(m)
         try:
-            m.call(body, (), held)
+            with _getters_only(m, _LEVEL):
+                m.call(body, (), held)
         except PathEnded:
             raise Unsure(Cause("unmodelled", _LEVEL, m.line)) from None
         if not unchanged():
@@ -176,17 +178,35 @@ def guarded(body: Function) -> OpModel:
 
 
 def _watch(m: Machine) -> Callable[[], bool]:
-    """Later tells whether the run has done nothing since that a test could notice."""
-    before, calls = dict(m.state.heap), len(m.stub_calls)
-    newest, printed = m.unknowns.number(), len(m.printed)
+    """Later tells whether the run has since left older objects alone, and printed nothing."""
+    before, newest, printed = dict(m.state.heap), m.unknowns.number(), len(m.printed)
 
     def is_unchanged() -> bool:
         cells = m.state.heap.items()
         is_changed = any(it.serial < newest and before.get(it) is not cell for it, cell in cells)
         has_printed = any(each.text for each in m.printed[printed:])
-        return not (is_changed or has_printed) and all(map(_only_asks, m.stub_calls[calls:]))
+        return not (is_changed or has_printed)
 
     return is_unchanged
+
+
+@contextmanager
+def _getters_only(m: Machine, what: str) -> Iterator[None]:
+    """Stops the run before any other stub is called, since a test would verify that call."""
+    outer = m.on_stub_call
+
+    def check(call: MadeCall) -> None:
+        if not _only_asks(call):
+            m.stub_calls.pop()
+            raise Unsure(Cause("unmodelled", what, m.line))
+        if outer:
+            outer(call)
+
+    m.on_stub_call = check
+    try:
+        yield
+    finally:
+        m.on_stub_call = outer
 
 
 def _only_asks(call: MadeCall) -> bool:

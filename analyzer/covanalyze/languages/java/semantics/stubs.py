@@ -41,7 +41,8 @@ class CallSite(NamedTuple):
 
     `key` has the arguments if all are constant texts. A call `is_polled` if a loop waits for its
     result to change, and `ends_with` the result on which a loop over it stops. If the `result`
-    `is_erased`, it may be wider than what the call gives.
+    `is_erased`, it may be wider than what the call gives. One that `is_examined` is more than
+    passed on or added to a text.
     """
 
     result: StaticType
@@ -50,6 +51,7 @@ class CallSite(NamedTuple):
     is_polled: bool = False
     is_erased: bool = False
     ends_with: Sentinel | None = None
+    is_examined: bool = False
 
 
 class Callback(NamedTuple):
