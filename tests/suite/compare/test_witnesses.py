@@ -140,6 +140,17 @@ public class Shop {
 
     public String rank(long id) { return store.shipped(id).size() >= 1 ? "SILVER" : "REGULAR"; }
 
+    public void reopen(Order order) { order.setStatus(null); }
+
+    public boolean isDuplicate(java.sql.Statement insert) {
+        try {
+            insert.executeBatch();
+        } catch (java.sql.SQLException e) {
+            return "23505".equals(e.getSQLState());
+        }
+        return false;
+    }
+
     public int room(int used) { return limit - used; }
 }
 """
@@ -152,6 +163,8 @@ JAVA_CHANGES = {
     "repeated": ("store.add(order); store.commit();", "store.commit(); store.add(order);"),
     "write": ('order.setStatus("cancelled");', ""),
     "handler": ("(Declined", "(IllegalArgumentException"),
+    "cleared": ("order.setStatus(null);", ""),
+    "state": ('"23505"', '"23503"'),
     "subclass": ("new IllegalStateException", "new java.util.concurrent.CancellationException"),
     "size": (">= 1", ">= 2"),
     "initial": ("limit = 10", "limit = 11"),

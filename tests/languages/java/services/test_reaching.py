@@ -85,6 +85,15 @@ TEXTS = {
     "name_of_a_locale": with_source(f"Locale.JAPAN.getDisplayName(); if (n > 3) {HIT}"),
     "class_with_an_unknown_supertype": "class A implements java.rmi.Remote {"
     f' String probe(int n) {{ if (getClass().getSimpleName().equals("A") && n > 3) {HIT} }} }}',
+    "filter_reader": "class A extends FilterReader { A(Reader in) { super(in); }"
+    " @Override public int read() throws IOException { return super.read() + 1; }"
+    " String probe() throws IOException { mark(2); int first = read(); read(); reset();"
+    f" if (first == 'b' && read() == first) {HIT} }} }}",
+    "filter_stream": "class A extends FilterInputStream { A(InputStream in) { super(in); }"
+    f" String probe() throws IOException {{ if (available() > 1 && read() == 7) {HIT} }} }}",
+    "hash_of_a_constant": "class A { enum State { NEW } private State state = State.NEW;"
+    " public void setState(State state) { this.state = state; }"
+    f" String probe() {{ if (Objects.hash(state) == 31) {HIT} }} }}",
     "final_map": "class A { private final Map<String, Integer> seen = new HashMap<>();"
     " private void note(String key) { seen.put(key, key.hashCode()); }"
     f" String probe(String key) {{ if (seen.containsKey(key)) {HIT} }} }}",

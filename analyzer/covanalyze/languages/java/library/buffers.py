@@ -67,6 +67,7 @@ def _new(name: str) -> None:
         known = {
             "$text": held,
             "$index": Int(0, INT),
+            "$mark": Int(0, INT),
             "$array": first if isinstance(first, Ref) else NULL,
         }
         return m.allocate(jdk(name).type, Fields(known))
@@ -145,6 +146,27 @@ def _read_into(
     taken = take(m, this, most)
     overwrite(m, array, at, _items(taken, this))
     return terms.ite(terms.eq(taken.length, 0), -1, taken.length)
+
+
+@model(SOURCES, "mark")
+def _mark(m: Machine, this: Ref, limit: Int) -> None:
+    _held(m, this)
+    if this.type.name == "StringReader":
+        m.raise_if(terms.lt(limit.term, 0), ILLEGAL_ARGUMENT)
+    m.set_field(this, "$mark", m.field(this, "$index"))
+
+
+@model(SOURCES, "reset")
+def _reset(m: Machine, this: Ref) -> None:
+    _held(m, this)
+    m.require(not m.proving, "a mark")
+    m.set_field(this, "$index", m.field(this, "$mark"))
+
+
+@model(SOURCES, "markSupported")
+def _can_mark(m: Machine, this: Ref) -> bool:
+    _held(m, this)
+    return True
 
 
 model("ByteArrayInputStream", "available")(lambda m, this: _unread(m, this).length)

@@ -4,6 +4,8 @@ An object that extends a collection keeps a plain one in a hidden field, and pas
 call that it inherits. The JDK's methods call one another, and which calls which differs by version.
 So if the class overrides any, only the few that call no other are passed on. A proof knows nothing
 of such an object.
+
+One that extends a filter, such as `FilterReader`, passes its calls on to the source that it wraps.
 """
 
 from functools import partial
@@ -19,7 +21,7 @@ from covanalyze.languages.java.library.dispatch import (
     user_code,
 )
 from covanalyze.languages.java.library.effects import PURE
-from covanalyze.languages.java.library.kinds import CONTENTS, expect, number, truth
+from covanalyze.languages.java.library.kinds import CONTENTS, expect, non_null, number, truth
 from covanalyze.languages.java.library.protocols import iterator, next_item
 from covanalyze.languages.java.library.registry import MethodModel
 from covanalyze.languages.java.library.throwables import initialize_throwable
@@ -31,6 +33,13 @@ from covanalyze.symbolic.values import NULL, Bool, Ref, Unmodelled, Value
 # As `CONTENTS`, for a class that overrides something, or a map in order of access.
 GUARDED = "$guarded"
 _BY_ACCESS = "$byAccess"
+_WRAPPED = "$wrapped"
+_OF_ANY_FILTER = "read() skip(long) mark(int) reset() markSupported() close()"
+# By class, the class of what it wraps, and the methods that only call the same one of that.
+_FILTERS = {
+    "FilterReader": ("Reader", f"{_OF_ANY_FILTER} read(char[],int,int) ready()"),
+    "FilterInputStream": ("InputStream", f"{_OF_ANY_FILTER} read(byte[],int,int) available()"),
+}
 # No method of a collection calls these on itself.
 _NEVER_CALLED_BACK = ("equals", "hashCode", "toString", "clone", "finalize")
 _OF_ANY_MAP = "size() clear() get(Object) put(Object,Object) remove(Object)"
@@ -79,7 +88,24 @@ def initialize(m: Machine, constructor: JdkMember, this: Value, *arguments: Valu
             return _initialize_collection(m, constructor, this, *arguments)
         except Unmodelled:
             pass
+    if owner.name in _FILTERS and isinstance(this, Ref) and not m.proving:
+        if owner.name == "FilterReader":  # it locks on its source
+            non_null(m, arguments[0])
+        m.set_field(this, _WRAPPED, arguments[0])
+        return NULL
     return m.unknown(f"new {owner.name}()", [this, *arguments], NONE)
+
+
+@inherited_family
+def _filter_methods(above: JdkClass, method: JdkMember) -> MethodModel | None:
+    source, keys = _FILTERS.get(above.name, ("", ""))
+
+    def pass_on(m: Machine, this: Value, *arguments: Value) -> Value:
+        known = {} if m.proving else m.read(expect(this, Ref), Fields).known
+        m.require(_WRAPPED in known, "an unknown source")
+        return send(m, f"{source}.{method.key}", known[_WRAPPED], *arguments)
+
+    return MethodModel(pass_on, None, nulls=True) if method.key in keys.split() else None
 
 
 def _initialize_collection(

@@ -4,7 +4,7 @@ import unicodedata
 
 from covanalyze.languages.java.library.catalog import jdk
 from covanalyze.languages.java.library.contents import NO_ELEMENT
-from covanalyze.languages.java.library.kinds import INT, expect, number, string
+from covanalyze.languages.java.library.kinds import INT, expect, non_null, number, string
 from covanalyze.languages.java.library.registry import bare, model
 from covanalyze.languages.java.library.strings import content
 from covanalyze.languages.java.syntax.literals import to_code_points
@@ -23,6 +23,7 @@ _WHITESPACE = string(" \t\n\r\f")
 def _new_tokenizer(
     m: Machine, source: Value, delimiters: Value = _WHITESPACE, keep: Bool = FALSE
 ) -> Value:
+    non_null(m, source)
     source, delimiters = expect(source, Str), expect(delimiters, Str)
     m.require(
         terms.not_(char_classes.some(m, delimiters, lambda char: terms.ge(char, 0xD800))),
