@@ -4,6 +4,7 @@ import pytest
 
 from covanalyze.ir.types import Type
 from covanalyze.languages.language import open_language
+from covanalyze.symbolic.modes.simplest import simplest
 from support.jars import MOCKITO_5, jars, needs_maven
 from support.java_idioms import OPTIONS, Idioms
 from support.junit import files_of, needs_junit
@@ -154,3 +155,18 @@ def test_a_failure_is_read_back_as_it_is_written(idioms):
 
 def test_the_tests_pass(idioms):
     assert idioms.run_tests(jars(MOCKITO_5))["failed"] == []
+
+
+@pytest.mark.parametrize(
+    "declared", ["Throwable", "java.io.BufferedReader", "Calendar", "Iterator<String>"]
+)
+def test_an_input_that_is_no_value_is_read_back_as_it_is_written(tmp_path, declared):
+    """A comparison carries each row over to the other version as text."""
+    language, path = open_language("java"), tmp_path / "A.java"
+    members = f"A({declared} a) {{}} void f({declared} b) {{}}"
+    path.write_text(f"import java.util.*; class A {{ {members} }}", "utf-8")
+    method = language.read(path).functions[-1]
+    assert len(method.parameters) == 2
+    for each in method.parameters:
+        text = language.unparse(simplest(each.type))
+        assert language.unparse(language.parse_typed(method, each.type, text)) == text

@@ -1,5 +1,6 @@
 """Reading what a user writes beside the source: values and preconditions."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -202,8 +203,37 @@ def _read(f: Frame, node: Syntax, type: StaticType, as_input: bool, runs_factori
     rest = parse_expression(text + node.source.text(start, node.end)) if held else node
     if rest is None:
         raise Unmodelled
+    try:
+        with f.scope():
+            return _evaluated(f, rest, type, as_input, held)
+    except Unmodelled:
+        if as_input and (made := _as_rows_write(f, node, type, inner)):
+            return made
+        raise
+
+
+def _as_rows_write(
+    f: Frame, node: Syntax, type: StaticType, read: Callable[[Syntax, StaticType], Datum]
+) -> Datum | None:
+    """An object of the JDK that is no value, such as a reader, an iterator or an exception.
+
+    Its state does not tell how it was made, so the text is matched with its class's factories.
+    """
     with f.scope():
-        return _evaluated(f, rest, type, as_input, held)
+        own = expressions.lower(f, node, type).type
+    options = (it for each in (type, own) for it in ir_types.input_type(each).candidates)
+    for made in options:
+        for factory in made.cls.factories if made.kind == "object" and made.cls else ():
+            if not isinstance(factory, Factory) or len(factory.parameters) > 1:
+                continue
+            owner = rf"(?:[\w.]+\.)?{re.escape(factory.owner.qualified.rpartition('.')[2])}"
+            pattern = re.escape(factory.template).replace(r"\{\}", "{}").format(owner, "(.+)")
+            if found := re.fullmatch(pattern, node.text, re.DOTALL):
+                parts = [*filter(None, map(parse_expression, found.groups()))]
+                wanted = [ir_types.static_of(each.type) for each in factory.parameters]
+                if len(parts) == len(wanted):
+                    return Datum(made, items=tuple(map(read, parts, wanted)), factory=factory)
+    return None
 
 
 def _constant_lambda(

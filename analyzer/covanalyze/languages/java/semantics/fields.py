@@ -80,8 +80,9 @@ def read_field(owner: UserClass, key: str, declared: StaticType) -> OpModel:
 
 
 def _is_same(a: Value, b: Value) -> bool:
-    scalars = isinstance(a, Bool | Int | Float) and isinstance(b, Bool | Int | Float)
-    return a is b or (scalars and a.term == b.term)  # type: ignore[attr-defined]
+    if isinstance(a, Bool | Int | Float) and isinstance(b, Bool | Int | Float):
+        return bool(a.term == b.term)
+    return a is b
 
 
 def write_field(owner: UserClass, key: str) -> OpModel:
