@@ -140,7 +140,7 @@ public class Shop {
 
     public String rank(long id) { return store.shipped(id).size() >= 1 ? "SILVER" : "REGULAR"; }
 
-    public void reopen(Order order) { order.setStatus(null); }
+    public void reopen(Order done) { done.setStatus(null); }
 
     public boolean isDuplicate(java.sql.Statement insert) {
         try {
@@ -163,7 +163,7 @@ JAVA_CHANGES = {
     "repeated": ("store.add(order); store.commit();", "store.commit(); store.add(order);"),
     "write": ('order.setStatus("cancelled");', ""),
     "handler": ("(Declined", "(IllegalArgumentException"),
-    "cleared": ("order.setStatus(null);", ""),
+    "cleared": ("done.setStatus(null);", ""),
     "state": ('"23505"', '"23503"'),
     "subclass": ("new IllegalStateException", "new java.util.concurrent.CancellationException"),
     "size": (">= 1", ">= 2"),
