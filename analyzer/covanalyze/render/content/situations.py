@@ -26,7 +26,7 @@ _LONGEST_TERM = 48
 _NOWHERE = -1, -1
 _MOST_ROUNDS = 8
 _MOST_SAID = 4
-_FAILING_STUB = re.compile(r"(?:raises|throws) ([\w.]+)")
+_FAILING_STUB = re.compile(r"(?:raises|throws) ([\w.]+)(?:\(.*\))?", re.DOTALL)
 # The ranks of circumstances. One of a lower rank says more about a row.
 _CAUSE, _ROUTE, _ASIDE, _VALUE = range(4)
 

@@ -8,7 +8,7 @@ from covanalyze.suite.results import Case
 
 _LATER = re.compile(r"(.*\)) #(\d+)")
 _CALLBACK = re.compile(r"(.*\)) (calls back|does not call back)(?: with #(\d+))?")
-_FAILURE = re.compile(r"(raises|throws) ([\w.]+)")
+_FAILURE = re.compile(r"(raises|throws) ([\w.]+(?:\(.*\))?)", re.DOTALL)
 _MOCK = re.compile(r"[mM]ock\w*\([^()]*\)")
 
 
