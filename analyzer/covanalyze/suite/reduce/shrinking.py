@@ -52,6 +52,8 @@ class _Shrinker:
         self._pool = pool
         self.row = row
         self._keeps = keeps
+        # Whether each step asks if the row's test is skipped, which takes writing that test.
+        self.is_wary = False
         self._until = pool.steps + budget
         self._tried = {row.inputs}
         self._changes: set[Hashable] = set()
@@ -73,7 +75,7 @@ class _Shrinker:
             return False
         if len(row.inputs.given) > len(self.row.inputs.given):
             return False
-        row = self._pool.regraded(row)
+        row = self._pool.regraded(row) if self.is_wary else row
         if row.grade > self.row.grade:
             return False
         self.row = row
@@ -324,5 +326,11 @@ def shrink(
 ) -> Row:
     """A row of no worse a grade that `keeps` accepts, found within `budget` steps."""
     shrinker = _Shrinker(function, pool, row, keeps, budget)
+    shrinker.run()
+    simpler = row if shrinker.row is row else pool.regraded(shrinker.row)
+    if simpler.grade <= row.grade:
+        return simpler
+    shrinker = _Shrinker(function, pool, row, keeps, budget)
+    shrinker.is_wary = True
     shrinker.run()
     return shrinker.row
