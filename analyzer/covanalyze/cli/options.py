@@ -329,9 +329,10 @@ def read_request(criterion: str, values: dict[str, Any]) -> Request:
     chosen = destination.format
     _check_fit(chosen)
     is_review = chosen in ("markdown", "html", "json") and criterion != "summary"
+    is_review &= values["diff"] is not None
     options = Options(
         criterion=criterion,
-        tabulates_callers=not is_review or any(map(values.get, ("fail_on", "run", "functions"))),
+        is_review=is_review and not any(map(values.get, ("fail_on", "run", "functions"))),
         stubs=not values["no_stubs"],
         scripts=chosen in ("pytest", "junit"),
         lists_crashes=chosen not in ("pytest", "junit"),

@@ -39,8 +39,9 @@ class Options:
     scripts: bool = False
     # Whether to look for what else the function can raise, which generated tests do not show.
     lists_crashes: bool = True
-    # Under `--diff`: whether a function that only calls a changed one gets a table.
-    tabulates_callers: bool = True
+    # Under `--diff`, where the verdicts are what is wanted: an edited function's table gets a short
+    # search, and a function that only calls a changed one gets no table.
+    is_review: bool = False
 
     @property
     def speculates(self) -> bool:

@@ -12,6 +12,7 @@ from covanalyze.symbolic.modes.entry import Precondition
 
 # Work is budgeted in steps, so that results repeat. The budgets are for this `--timeout`.
 _USUAL_TIMEOUT = 10
+_IN_A_REVIEW = 0.2
 
 
 class Subject:
@@ -29,7 +30,9 @@ class Subject:
         self.function = function
         self.callee = callee
         self.options = options
-        self.scale = options.timeout / _USUAL_TIMEOUT
+        self.usual_scale = options.timeout / _USUAL_TIMEOUT
+        # That of the budgets for searching, and for choosing the rows' values.
+        self.scale = self.usual_scale * (_IN_A_REVIEW if options.is_review else 1)
         self.restart_clock()
 
     def restart_clock(self) -> None:
@@ -39,9 +42,11 @@ class Subject:
         self.search_deadline = now + 0.75 * self.options.timeout
         self.deadline = now + self.options.timeout
 
-    def steps(self, usual: int) -> int:
-        """A symbolic run's budget: more for more time, and for a longer function."""
-        return int((usual + 150 * len(self.outline.statements)) * min(self.scale, 4))
+    def steps(self, usual: int, is_proof: bool = False) -> int:
+        """A symbolic run's budget: more for more time, and for a longer function. A proof that is
+        cut short proves nothing, so a short search leaves its budget as it is."""
+        scale = self.usual_scale if is_proof else self.scale
+        return int((usual + 150 * len(self.outline.statements)) * min(scale, 4))
 
     @cached_property
     def outline(self) -> Outline:

@@ -161,3 +161,25 @@ def test_a_change_is_found_in_java_that_has_stubs(tmp_path, name, old, new):
         function = next(f for f in source.functions if f.name == f"Desk.{name}")
         versions.append(Written(language, function, source.text))
     assert compare(*versions, Options(timeout=30), {name}).differences
+
+
+def test_a_changed_condition_is_not_hidden_by_a_later_change(compared):
+    source = "def f(age: int):\n    if age < 18:\n        return 0\n    return 300\n"
+    found = compared(
+        source, "18:\n        return 0\n    return 300", "16:\n        return 0\n    return 250"
+    )
+    assert {(it.old.value, it.new.value) for it in found.differences} == {
+        ("300", "250"),
+        ("0", "250"),
+    }
+
+
+def test_a_changed_argument_is_not_hidden_by_another_changed_call(compared):
+    old = "n * 100)\n    notify(to=a, cents=n)\n    os.remove"
+    found = compared(PAY, old, old.replace("100", "10").replace("remove", "rmdir"))
+    assert any(it.old.calls[0] != it.new.calls[0] for it in found.differences)
+    assert any(it.old.calls[-1] != it.new.calls[-1] for it in found.differences)
+
+
+def test_one_change_gets_one_input_however_it_shows(compared):
+    assert len(compared(PAY, "n < 0", "n > 0").differences) == 1

@@ -53,7 +53,11 @@ class Shop:
         order.status = "cancelled"
         self.store.add(order)
         self.store.commit()
+        self.on_cancelled(order, key)
         return order.cents - fee
+
+    def on_cancelled(self, order, key):
+        pass
 
 def shipping(subtotal: Decimal) -> Decimal:
     return Decimal("0") if subtotal >= FREE_FROM else Decimal("4.90")
@@ -83,6 +87,7 @@ PYTHON_CHANGES = {
     "default": ("fee: int = 20", "fee: int = 50"),
     "handler": ("except Declined", "except KeyError"),
     "subclass": ("raise LookupError", "raise IndexError"),
+    "hook": ("self.on_cancelled(order, key)", "self.on_cancelled(key, order)"),
     "items": ("seen.append(order)", "pass"),
     "message": ("no order", "no such order"),
     "constant": ('"50.00"', '"75.00"'),

@@ -169,7 +169,7 @@ class FileDiff:
         """
         planned = self._planned(function)
         is_caller = planned and planned.change.kind == "caller" and planned.uses_only_functions
-        if is_caller and not options.tabulates_callers:
+        if is_caller and options.is_review:
             report = outline_report(language, source, function, label)
             return replace(
                 report, tables=(Table(options.criterion, (), (), 0),), only_compared=True

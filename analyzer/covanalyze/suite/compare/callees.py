@@ -13,8 +13,8 @@ from covanalyze.suite.search.through_caller import CallerSearch
 from covanalyze.suite.subject import Subject
 
 _MOST_SEEDS = 12
-# The budgets of this search, as a share of those of the caller's own.
-_SHARE = 0.5
+# The budgets of this search, as a share of those for a table.
+_SHARE = 0.15
 
 
 def covering(caller: Search, callee: Function) -> Iterator[Inputs]:
@@ -26,7 +26,7 @@ def covering(caller: Search, callee: Function) -> Iterator[Inputs]:
     if callee is own.function.as_callee:
         return
     subject = Subject(own.language, own.function, own.options, callee)
-    subject.scale = own.scale * _SHARE
+    subject.scale = own.usual_scale * _SHARE
     subject.search_deadline, subject.deadline = own.search_deadline, own.deadline
     search = CallerSearch(subject, caller.pool.lessons, lambda _, it: it <= Grade.CALLEE_RAISES, ())
     for run in islice((it for it in caller.pool.novel[::-1] if callee in it.called), _MOST_SEEDS):

@@ -21,7 +21,7 @@ from covanalyze.suite.subject import Subject
 
 # As shares of the budgets for a table: those of a search for the old version's rows, and for the
 # new version's where the function's own text is as it was.
-_OLD_SHARE, _CALLER_SHARE = 0.15, 0.3
+_OLD_SHARE, _CALLER_SHARE = 0.1, 0.2
 
 
 class Written(NamedTuple):
@@ -64,7 +64,7 @@ def _search(written: Written, entry: Function, options: Options, share: float) -
     search = written.search
     if search is None or search.subject.function is not entry or search.pool.observer:
         subject = Subject(written.language, entry, options)
-        subject.scale *= share
+        subject.scale = subject.usual_scale * share
         return Search(subject)
     search.subject.restart_clock()
     return search
@@ -104,8 +104,8 @@ def compare(
             search = WitnessSearch(pairing := paired(*entries), names)
             # A proof starts from any state of the inputs, and a row from what constructors give.
             (search.try_at_hand if proved else search.run)()
-            if search.found:
-                differences, left_out = Presenter(pairing).differences(search.found)
+            differences, left_out = Presenter(pairing).differences(search.found)
+            if differences:
                 return Comparison("differs", tuple(differences), None, redecorated, left_out)
             if proved:
                 return Comparison("same")

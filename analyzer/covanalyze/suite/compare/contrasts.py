@@ -88,11 +88,9 @@ def exchanged(a: Outcome, b: Outcome) -> tuple[str, ...]:
 
 def contrast(language: Language, old: Outcome, new: Outcome) -> Contrast | None:
     """Both are of runs that came to their end, and name their stubs alike."""
-    respelt = (
-        next((it for it in new.calls if _is_respelt(language, call, it)), call)
-        for call in old.calls
-    )
-    old = replace(old, calls=tuple(respelt))
+    if len(old.calls) == len(new.calls):
+        both = zip(old.calls, new.calls, strict=True)
+        old = replace(old, calls=tuple(b if _is_respelt(language, a, b) else a for a, b in both))
     parts = {*_effects(language, old, new)}
     parts |= {it for it in _effects(language, new, old) if it[0] != "ending" or not parts}
     if old.error and new.error and old.error.name != new.error.name:

@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 from covanalyze.ir.data import Inputs, Outcome
@@ -45,6 +46,13 @@ class Edition:
         every = self.search.judge.faults
         near = {it.mutant.span: it for it in every if it.mutant.span.line in self.lines}
         return sorted(near.values(), key=lambda it: it.mutant.span.start - it.mutant.span.end)
+
+    @cached_property
+    def steering(self) -> set[Statement]:
+        """Those of the touched statements that only choose where control goes."""
+        decisions = self.search.outline.decisions
+        lines = {it.span.line for it in decisions if it.kind in ("if", "loop")}
+        return {it for it in self.touched if it.span.line in lines}
 
     def is_reached_by(self, row: Row) -> bool:
         is_touched = not (self.touched and row.route.statements.isdisjoint(self.touched))
@@ -165,6 +173,19 @@ class Pairing:
         if not (again and has_ended(again)) or _overrules(again, other) or _overrules(other, again):
             return None
         return self._contrasted(edition, again, other)
+
+    def shown(self, witness: Witness) -> set[Statement]:
+        """The touched statements of both versions that may have made the difference. One that only
+        steers has not, unless the routes part there."""
+        routes = witness.old.route, witness.new.route
+        both = zip_longest(*(route.steps for route in routes))
+        parting = next((it for it in both if None in it or it[0].outcome != it[1].outcome), ())
+        found: set[Statement] = set()
+        for at, (edition, route) in enumerate(zip((self.old, self.new), routes, strict=True)):
+            line = parting[at].decision.span.line if parting and parting[at] else None
+            idle = {it for it in edition.steering if it.span.line != line}
+            found |= route.statements.intersection(edition.touched) - idle
+        return found
 
     def witness(self, edition: Edition, row: Row) -> Witness | None:
         """If the other version behaves otherwise on a row of this one."""

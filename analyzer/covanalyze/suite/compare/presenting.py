@@ -4,12 +4,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from covanalyze.ir.data import Outcome
+from covanalyze.ir.nodes import Statement
 from covanalyze.suite.compare.checks import telling_checks
 from covanalyze.suite.compare.pairing import Edition, Pairing, Witness
 from covanalyze.suite.compare.renaming import comparable
 from covanalyze.suite.design.tabulating import Tabulator
 from covanalyze.suite.places import weight
-from covanalyze.suite.pool import Row
+from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.reduce.polishing import polished
 from covanalyze.suite.reduce.shrinking import shrink
 from covanalyze.suite.results import Case, Difference, Expected
@@ -41,12 +42,6 @@ class Presenter:
         editions = pairing.old, pairing.new
         self._tabulators = {it: Tabulator(it.search, Pairs(it.search)) for it in editions}
 
-    def _features(self, witness: Witness) -> set[Hashable]:
-        """A witness that adds none of these shows nothing that the reviewer has not seen."""
-        sides = (self._pairing.old, witness.old), (self._pairing.new, witness.new)
-        touched = {it for side, row in sides for it in side.touched if it in row.route.statements}
-        return {*touched, witness.contrast.parts}
-
     def _is_skipped(self, witness: Witness) -> bool:
         sides = (self._pairing.old.subject, witness.old), (self._pairing.new.subject, witness.new)
         return any(
@@ -61,25 +56,30 @@ class Presenter:
         ranked[:_LIKELIEST] = sorted(
             ranked[:_LIKELIEST], key=lambda it: (it[1].contrast.weight, self._is_skipped(it[1]))
         )
-        seen: set[Hashable] = set()
+        seen: set[Statement] = set()
         parts: set[tuple[str, ...]] = set()
+        # One statement's change may show in many ways, of which one is enough.
+        room = max(len(self._pairing.old.touched), len(self._pairing.new.touched), 1)
         for edition, witness in ranked:
-            features, own = self._features(witness) - {witness.contrast.parts}, witness.contrast
-            is_lesser = own.weight > ranked[0][1].contrast.weight
-            if not (is_lesser or (features <= seen and own.parts & parts)):
-                seen |= features
+            own, touched = witness.contrast, self._pairing.shown(witness)
+            # A crash on values of our own choosing is no second kind of change.
+            is_sound = max(witness.old.grade, witness.new.grade) <= Grade.RESULT_UNKNOWN
+            is_other = not parts or (is_sound and room > 0 and not own.parts <= parts)
+            if own.weight == ranked[0][1].contrast.weight and (is_other or not touched <= seen):
+                room -= 1
+                seen |= touched
                 parts |= own.parts
                 yield edition, witness
 
     def _simplest(self, edition: Edition, witness: Witness) -> Witness:
         pairing, subject = self._pairing, edition.subject
-        features = self._features(witness)
+        shown = witness.contrast, self._pairing.shown(witness)
 
         def keeps(row: Row) -> bool:
             other = pairing.witness(edition, row)
             return (
                 other is not None
-                and self._features(other) == features
+                and (other.contrast, self._pairing.shown(other)) == shown
                 and _rank(other)[:2] <= _rank(witness)[:2]
             )
 
@@ -135,4 +135,5 @@ class Presenter:
         chosen = list(self._chosen(found))
         listed = [self._difference(self._simplest(*it)) for it in chosen[:MOST_DIFFERENCES]]
         distinct = {(_look(it.old), _look(it.new)): it for it in reversed(listed)}
-        return [*distinct.values()][::-1], len(chosen) - len(listed)
+        told = [it for (old, new), it in distinct.items() if old != new]
+        return told[::-1], len(chosen) - len(listed)

@@ -6,7 +6,7 @@ changes to them, and the solver last. It ends once each such statement has a wit
 
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import partial
-from itertools import islice, takewhile
+from itertools import islice, product, takewhile
 
 from covanalyze.criteria import boundary
 from covanalyze.criteria.branch import outcomes
@@ -15,6 +15,7 @@ from covanalyze.criteria.goals import Goal
 from covanalyze.criteria.statement import Runs
 from covanalyze.ir.data import Inputs
 from covanalyze.ir.mutants import Fault
+from covanalyze.ir.nodes import Statement
 from covanalyze.suite.compare import variations
 from covanalyze.suite.compare.callees import covering
 from covanalyze.suite.compare.contrasts import Weight
@@ -27,7 +28,11 @@ from covanalyze.symbolic import terms
 from covanalyze.symbolic.modes.differences import Side, differ
 
 # In steps of the evaluator, for one means of search on one version.
-_ROUND = 10_000
+_ROUND = 8_000
+# All that follows the versions' own rows gets as much as so many rounds.
+_ROUNDS = 4
+# The budgets of a second search for the touched statements, as a share of the usual ones.
+_SECOND_SHARE = 0.4
 # For one means and one version.
 _MOST_ROWS = 40
 _MOST_POLISHED = 6
@@ -36,7 +41,7 @@ _MOST_CALLEES = 2
 _MOST_FAULTS = 6
 
 
-def is_good(witness: Witness) -> bool:
+def _is_good(witness: Witness) -> bool:
     """Whether a better one is not worth looking for."""
     best = min(witness.old.grade, witness.new.grade)
     return witness.contrast.weight == Weight.PLAIN and best <= Grade.RESULT_UNKNOWN
@@ -50,19 +55,17 @@ class WitnessSearch:
         self._editions = pairing.new, pairing.old
         # Each with the version whose search has found it.
         self.found: list[tuple[Edition, Witness]] = []
+        self._has_good = False
+        self._shown: set[Statement] = set()
         self._tried: set[tuple[Edition, Inputs]] = set()
-        self._round = _ROUND * pairing.new.subject.scale
+        self._round = _ROUND * pairing.new.subject.usual_scale
         self._shared: set[Row] = set()
         self._polished: dict[Row, Row] = {}
         self._hunters: dict[Edition, Hunter] = {}
 
     def _unshown(self, edition: Edition) -> bool:
-        """Whether some touched statement is on the route of no good witness."""
-        good = [it for _, it in self.found if is_good(it)]
-        routes = [(it.old if edition is self._pairing.old else it.new).route for it in good]
-        return not good or any(
-            all(each not in route.statements for route in routes) for each in edition.touched
-        )
+        """Whether some touched statement has no good witness yet."""
+        return not self._has_good or not self._shown.issuperset(edition.touched)
 
     def _try(self, edition: Edition, rows: Iterable[Row | None]) -> None:
         until = self._pairing.steps + self._round
@@ -71,6 +74,8 @@ class WitnessSearch:
                 self._tried.add((edition, row.inputs))
                 if witness := self._pairing.witness(edition, row):
                     self.found.append((edition, witness))
+                    self._has_good |= _is_good(witness)
+                    self._shown |= self._pairing.shown(witness) if _is_good(witness) else set()
             if self._pairing.steps > until or edition.subject.late:
                 return
 
@@ -115,6 +120,9 @@ class WitnessSearch:
             for row in rows:
                 if other := self._pairing.counterpart(new, row):
                     edition.pool.offer(other.inputs, 4 * row.run.steps + 2_000)
+        # The search for a review's table was short, and was not aimed at these goals alone.
+        if edition is new and new.subject.options.is_review and new.unreached():
+            new.search.renew(goals, _SECOND_SHARE)
         edition.search.settle(goals)
         self._own_rows(edition)
 
@@ -202,6 +210,11 @@ class WitnessSearch:
         rows = (row for start in starts for row in variations.with_fields_set(edition, start))
         self._try(edition, takewhile(lambda _: self._unshown(edition), rows))
 
+    def _with_hooks(self, edition: Edition) -> None:
+        """A call of an empty method is made for the subclasses that override it."""
+        rows = islice(self._plausible(edition), 2)
+        self._try(edition, (edition.pool.with_hooks(row, MOST_STEPS) for row in rows))
+
     def _guesses(self, edition: Edition) -> None:
         self._try(edition, self._until_shown(edition, variations.guesses(edition)))
 
@@ -211,15 +224,21 @@ class WitnessSearch:
         self._try(new, self._best_rows(new)[:_MOST_POLISHED])
 
     def run(self) -> None:
+        editions = self._editions
+        for edition in editions:
+            if self._unshown(edition):
+                self._touched_goals(edition)
         # These are worth trying for a second change, once one has its witness.
-        cheap: list[Callable[[Edition], None]] = [self._touched_goals, self._to_boundaries]
-        cheap += [self._through_callees, partial(self._hunt, Hunter.try_a_few_changes)]
-        others: list[Callable[[Edition], None]] = [self._every_goal, self._with_fields_set]
-        others += [self._one_part_changed, self._solved]
-        others += [partial(self._hunt, Hunter.try_more_changes), self._every_boundary]
+        cheap: list[Callable[[Edition], None]] = [self._to_boundaries, self._through_callees]
+        cheap += [partial(self._hunt, Hunter.try_a_few_changes)]
+        others: list[Callable[[Edition], None]] = [self._with_hooks, self._solved]
+        others += [self._with_fields_set, self._one_part_changed, self._every_goal]
+        others += [self._every_boundary, partial(self._hunt, Hunter.try_more_changes)]
         others += [partial(self._hunt, Hunter.try_other_states), self._guesses]
-        for means in (*cheap, *others):
-            for edition in self._editions:
-                is_content = means in others and any(is_good(it) for _, it in self.found)
-                if self._unshown(edition) and not (is_content or edition.subject.late):
-                    means(edition)
+        until = self._pairing.steps + _ROUNDS * self._round
+        for means, edition in product((*cheap, *others), editions):
+            is_content = means in others and self._has_good
+            if is_content or self._pairing.steps > until or edition.subject.late:
+                return
+            if self._unshown(edition):
+                means(edition)

@@ -34,7 +34,7 @@ class Prover:
         unrolls = options.criterion in ("path", "summary")
         for depth in _CALL_DEPTHS:
             limits = Limits(
-                steps=subject.steps(_STEPS),
+                steps=subject.steps(_STEPS, is_proof=True),
                 unroll=options.loop_bound if unrolls else 1,
                 depth=depth,
                 deadline=subject.search_deadline,
