@@ -39,14 +39,17 @@ class Written(NamedTuple):
         return dict(enumerate(map(str.strip, self.text.split("\n")[first - 1 : last]), first))
 
 
-def _touched_lines(own: Written, other: Written, names: Set[str]) -> set[int]:
+def _touched_lines(own: Written, other: Written, names: Set[str]) -> dict[int, str]:
     """Those that the other version lacks, and those that name something that has changed."""
     lines = own.lines
     matcher = SequenceMatcher(None, [*lines.values()], [*other.lines.values()], autojunk=False)
     first = own.function.span.line
     kept = {first + at + n for at, _, size in matcher.get_matching_blocks() for n in range(size)}
-    naming = (at for at, text in lines.items() if not names.isdisjoint(re.findall(r"\w+", text)))
-    return (lines.keys() - kept) | {*naming}
+    return {
+        at: text
+        for at, text in lines.items()
+        if at not in kept or not names.isdisjoint(re.findall(r"\w+", text))
+    }
 
 
 def _entries(old: Function, new: Written) -> Iterator[tuple[Function, Function]]:
@@ -89,7 +92,8 @@ def compare(
     are those among them that the function is known to use."""
     options = replace(options, criterion="boundary")
     line, names = new.function.span.line, {name.rpartition(".")[2] for name in uses}
-    share = _CALLER_SHARE if [*old.lines.values()] == [*new.lines.values()] else 1
+    is_edited = [*old.lines.values()] != [*new.lines.values()]
+    share = 1 if is_edited else _CALLER_SHARE
 
     def paired(before: Function, after: Function) -> Pairing:
         return Pairing(
@@ -101,7 +105,7 @@ def compare(
         before, after = (Subject(it.language, it.function, options) for it in (old, new))
         proved, redecorated = attempt_proof(before, after, affected)
         for entries in _entries(old.function, new):
-            search = WitnessSearch(pairing := paired(*entries), names)
+            search = WitnessSearch(pairing := paired(*entries), names, is_edited)
             # A proof starts from any state of the inputs, and a row from what constructors give.
             (search.try_at_hand if proved else search.run)()
             differences, left_out = Presenter(pairing).differences(search.found)

@@ -1,6 +1,6 @@
 """Running both versions of a function on one row's inputs, with the same stubs."""
 
-from collections.abc import Set
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
@@ -22,22 +22,24 @@ _MOST_STUBS_ADDED = 5
 
 
 class Edition:
-    """One version, with the search for its rows. `lines` are those that the change touches."""
+    """One version, with the search for its rows. `lines` are those that the change touches, by
+    their numbers."""
 
-    def __init__(self, search: Search, lines: Set[int]) -> None:
+    def __init__(self, search: Search, lines: Mapping[int, str]) -> None:
         self.search = search
         self.subject, self.pool = search.subject, search.pool
         self.lines = lines
 
     @cached_property
     def touched(self) -> list[Statement]:
-        """For each of the lines, the innermost statement that holds it."""
+        """The statements that start on the lines, and for each line the innermost around it."""
         every = self.search.outline.statements
         holders = (
             next((it for it in reversed(every) if it.span.line <= line <= it.span.end_line), None)
             for line in sorted(self.lines)
         )
-        return [*dict.fromkeys(filter(None, holders))]
+        starting = (it for it in every if it.span.line in self.lines)
+        return [*dict.fromkeys([*starting, *filter(None, holders)])]
 
     @cached_property
     def faults(self) -> list[Fault]:
@@ -51,8 +53,8 @@ class Edition:
     def steering(self) -> set[Statement]:
         """Those of the touched statements that only choose where control goes."""
         decisions = self.search.outline.decisions
-        lines = {it.span.line for it in decisions if it.kind in ("if", "loop")}
-        return {it for it in self.touched if it.span.line in lines}
+        starts = {it.span.line: it.span.start for it in decisions if it.kind in ("if", "loop")}
+        return {it for it in self.touched if it.span.start <= starts.get(it.span.line, -1)}
 
     def is_reached_by(self, row: Row) -> bool:
         is_touched = not (self.touched and row.route.statements.isdisjoint(self.touched))

@@ -1,6 +1,7 @@
 """Other inputs to try, where a row runs the change and does not show it."""
 
 from collections.abc import Hashable, Iterator
+from functools import partial
 
 from covanalyze.ir.data import Datum, Inputs
 from covanalyze.suite.compare.pairing import MOST_STEPS, Edition
@@ -33,14 +34,23 @@ def _wish(change: Replacement) -> Hashable:
     return change.source.path, wanted.factory if isinstance(wanted, Datum) else wanted
 
 
+def _is_named_in(text: str, change: Replacement) -> bool:
+    """Whether the text, in lower case, names a field that the change sets."""
+    before, after = change.source.datum.factory, getattr(change.wanted, "factory", None)
+    added = {*after.locals_in} - {*before.locals_in} if before and after else ()
+    return any(name.lower() in text for name in added)
+
+
 def with_fields_set(edition: Edition, start: Row) -> Iterator[Row]:
-    """One after another, each field that the run has used and the row has left alone."""
+    """One after another, each field that the run has used and the row has left alone. Those
+    that the change names come first."""
     parameters = edition.subject.function.parameters
     row, done = start, set[Hashable]()
+    text = " ".join(edition.lines.values()).lower()
     for _ in range(_MOST_FIELDS):
         offered = *row.run.findings.for_writes, *row.run.findings.alternatives
-        wishes = (it for it in offered if _wish(it) not in done)
-        if (wish := next(wishes, None)) is None:
+        wishes = [it for it in offered if _wish(it) not in done]
+        if (wish := max(wishes, key=partial(_is_named_in, text), default=None)) is None:
             return
         done.add(_wish(wish))
         inputs = replaced(parameters, row.inputs, wish)

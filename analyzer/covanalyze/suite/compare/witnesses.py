@@ -29,10 +29,10 @@ from covanalyze.symbolic.modes.differences import Side, differ
 
 # In steps of the evaluator, for one means of search on one version.
 _ROUND = 8_000
-# All that follows the versions' own rows gets as much as so many rounds.
-_ROUNDS = 4
-# The budgets of a second search for the touched statements, as a share of the usual ones.
-_SECOND_SHARE = 0.4
+# A list of means gets as much as so many rounds.
+_ROUNDS = 3
+# The budgets of a second search in a review, as a share of the usual ones.
+_SECOND_SHARE = 0.7
 # For one means and one version.
 _MOST_ROWS = 40
 _MOST_POLISHED = 6
@@ -48,8 +48,9 @@ def _is_good(witness: Witness) -> bool:
 
 
 class WitnessSearch:
-    def __init__(self, pairing: Pairing, uses: Set[str]) -> None:
+    def __init__(self, pairing: Pairing, uses: Set[str], is_edited: bool) -> None:
         """The function `uses` these changed names."""
+        self._is_edited = is_edited
         self._uses = uses
         self._pairing = pairing
         self._editions = pairing.new, pairing.old
@@ -120,9 +121,6 @@ class WitnessSearch:
             for row in rows:
                 if other := self._pairing.counterpart(new, row):
                     edition.pool.offer(other.inputs, 4 * row.run.steps + 2_000)
-        # The search for a review's table was short, and was not aimed at these goals alone.
-        if edition is new and new.subject.options.is_review and new.unreached():
-            new.search.renew(goals, _SECOND_SHARE)
         edition.search.settle(goals)
         self._own_rows(edition)
 
@@ -175,10 +173,14 @@ class WitnessSearch:
             if not hunter.is_caught(fault) and means(hunter, fault, until):
                 self._try(edition, hunter.rows[-1:])
 
-    def _every_goal(self, edition: Edition) -> None:
-        """What the change computes may show only on some of the routes that follow it."""
-        if edition is self._pairing.new:
-            self._settle(edition, [*outcomes(edition.search.outline)])
+    def _every_goal(self) -> None:
+        """The change may lie behind other decisions, or show only on some routes that follow it.
+        In a review, the search so far has been a short one."""
+        new = self._pairing.new
+        goals: list[Goal] = [*outcomes(new.search.outline), *map(Runs, new.touched)]
+        if new.subject.options.is_review and self._is_edited:
+            new.search.renew(goals, _SECOND_SHARE)
+        self._settle(new, goals)
 
     def _every_boundary(self, edition: Edition) -> None:
         if not edition.pool.has_mocks:
@@ -232,13 +234,18 @@ class WitnessSearch:
         cheap: list[Callable[[Edition], None]] = [self._to_boundaries, self._through_callees]
         cheap += [partial(self._hunt, Hunter.try_a_few_changes)]
         others: list[Callable[[Edition], None]] = [self._with_hooks, self._solved]
-        others += [self._with_fields_set, self._one_part_changed, self._every_goal]
+        others += [self._with_fields_set, self._one_part_changed]
         others += [self._every_boundary, partial(self._hunt, Hunter.try_more_changes)]
         others += [partial(self._hunt, Hunter.try_other_states), self._guesses]
+        self._in_turn(cheap, lambda: False)
+        if not (self._has_good or editions[0].subject.late):
+            self._every_goal()
+            self._in_turn(others, lambda: self._has_good)
+
+    def _in_turn(self, ways: Iterable[Callable[[Edition], None]], done: Callable[[], bool]) -> None:
         until = self._pairing.steps + _ROUNDS * self._round
-        for means, edition in product((*cheap, *others), editions):
-            is_content = means in others and self._has_good
-            if is_content or self._pairing.steps > until or edition.subject.late:
+        for means, edition in product(ways, self._editions):
+            if done() or self._pairing.steps > until or edition.subject.late:
                 return
             if self._unshown(edition):
                 means(edition)
