@@ -235,3 +235,34 @@ def test_a_changed_initializer_blocks_the_solvers_proof(
     )
     found = verdicts(tmp_path, monkeypatch, files, [halves, *edits])["Orders.place"]
     assert (found == "same") == is_same
+
+
+JAVA_HANDED_OUT = {
+    "Orders.java": """\
+import old.Rule;
+public final class Orders {
+    public Object place(int n) {
+        int money = n / 2 + n / 2;
+        return new Rule(money);
+    }
+}
+""",
+    **{
+        f"{package}/Rule.java": f"""\
+package {package};
+public final class Rule {{
+    private final int limit;
+    public Rule(int limit) {{ this.limit = limit; }}
+    public boolean allows(int n) {{ return n {operator} limit; }}
+}}
+"""
+        for package, operator in [("old", "<"), ("other", ">")]
+    },
+}
+
+
+@pytest.mark.parametrize("edits", [[], [("n < limit", "n <= limit")], [("old.Rule", "other.Rule")]])
+def test_an_object_that_is_handed_out_brings_its_code(tmp_path, monkeypatch, edits):
+    halves = "n / 2 + n / 2", "n - n % 2"
+    found = verdicts(tmp_path, monkeypatch, JAVA_HANDED_OUT, [halves, *edits])["Orders.place"]
+    assert (found == "same") == (not edits)

@@ -158,6 +158,16 @@ class Class:
         return frozenset()
 
     @property
+    def lasting_name(self) -> str | None:
+        """Equal for two versions of one class. None if its code is a part of a function's."""
+        return self.name
+
+    @property
+    def callable_names(self) -> Set[str]:
+        """The simple names of the project's code that whoever holds an instance can run."""
+        return frozenset()
+
+    @property
     def equals_no_literal(self) -> bool:
         """Whether its instances surely equal no text, number, truth value or collection."""
         return False

@@ -102,4 +102,8 @@ def attempt_proof(old: Subject, new: Subject, affected: Set[str]) -> tuple[bool,
         return False, ()
     # Both runs were given the same fields, which a changed initializer would not do.
     read = {name.rpartition(".")[2] for m in machines for name in m.unknowns.fields_read}
-    return mean_the_same(versions, read, affected), ()
+    # An object that is handed out brings its methods, although neither run has called them.
+    held = (ref for side in sides for end in side.trace.final for ref in end.heap)
+    made = {ref.type.cls for ref in held if not ref.external}
+    handed = (name for cls in made if cls for name in cls.callable_names)
+    return mean_the_same(versions, read.union(handed), affected), ()

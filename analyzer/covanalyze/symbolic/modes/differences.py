@@ -38,6 +38,12 @@ def _input_name(ref: Ref) -> str | None:
     return rest if rest is None or isinstance(rest, str) else rest.name
 
 
+def _have_one_class(a: Ref, b: Ref) -> bool:
+    """Equal fields say nothing of the methods of a class that the function itself declares."""
+    old, new = (ref.type.cls.lasting_name if ref.type.cls else "" for ref in (a, b))
+    return old is not None and old == new
+
+
 class _Endings:
     """Two final states. What cannot be compared counts as `unsure`."""
 
@@ -77,6 +83,8 @@ class _Endings:
         if isinstance(a, Ref) and isinstance(b, Ref) and not (a.external or b.external):
             partners = self._partners.setdefault((1, b), a), self._partners.setdefault((0, a), b)
             if self._unsure and partners != (a, b):  # one run shares what the other keeps apart
+                return True
+            if self._unsure and not _have_one_class(a, b):
                 return True
             settings = [getattr(ref.type, "setting", None) for ref in (a, b)]
             return self.objects(a, b, depth + 1) if settings[0] == settings[1] else self._unsure

@@ -113,10 +113,8 @@ class Places(ABC):
 
     def mention_members(self, cls: object) -> None:
         """Unseen code that gets an instance may call what is not private."""
-        for each in cls.ancestors.values() if isinstance(cls, UserClass) else ():
-            if isinstance(each.cls, UserClass) and not each.cls.compiled:
-                public = (it.simple for it in each.cls.own_methods if not it.private)
-                self.shared.mentions.update([each.cls.simple, *public])
+        if isinstance(cls, UserClass):
+            self.shared.mentions.update(cls.callable_names)
 
     def meaning(self, node: Syntax) -> Meaning:
         node = node.bare

@@ -201,6 +201,17 @@ class UserClass(SourceClass, Analyzed):
         return self.qualified
 
     @property
+    def lasting_name(self) -> str | None:
+        return None if any(each.site for each in self.enclosing()) else self.qualified
+
+    @property
+    def callable_names(self) -> Set[str]:
+        above = (each.cls for each in self.ancestors.values())
+        own = [each for each in above if isinstance(each, UserClass) and not each.compiled]
+        methods = (it.simple for each in own for it in each.own_methods if not it.private)
+        return {*(each.simple for each in own), *methods}
+
+    @property
     def is_library(self) -> bool:
         """Whether it is a dependency's, so that a test keeps to its public interface."""
         return self.compiled or self.is_stand_in
