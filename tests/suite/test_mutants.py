@@ -106,3 +106,13 @@ def test_a_report_names_each_mutant_with_its_rows_or_its_proof():
     assert int(inputs["a"]) > int(inputs["b"])
     japanese = run("mutation", FIXTURE, "--function", "larger", "--lang", "ja").stdout
     assert "`a > b` を `a >= b` に変更" in japanese
+
+
+def test_a_mutant_in_a_returned_anonymous_class_is_not_equivalent(tmp_path):
+    made = "new Comparable<Integer>() { public int compareTo(Integer n) { return n + 1; } }"
+    write(
+        tmp_path, {"M.java": f"public final class M {{ public Object f() {{ return {made}; }} }}"}
+    )
+    report = run_json("mutation", tmp_path / "M.java", "--jobs", "1", "--timeout", "1")
+    statuses = [goal["status"] for goal in report["functions"][0]["goals"]]
+    assert len(statuses) > 1 and "infeasible" not in statuses

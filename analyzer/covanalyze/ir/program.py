@@ -159,7 +159,8 @@ class Class:
 
     @property
     def lasting_name(self) -> str | None:
-        """Equal for two versions of one class. None if its code is a part of a function's."""
+        """Equal for two versions of one class. None if two instances may differ although their
+        fields are equal: its code is a part of a function's, or its model leaves some state out."""
         return self.name
 
     @property

@@ -38,8 +38,10 @@ def _input_name(ref: Ref) -> str | None:
     return rest if rest is None or isinstance(rest, str) else rest.name
 
 
-def _have_one_class(a: Ref, b: Ref) -> bool:
-    """Equal fields say nothing of the methods of a class that the function itself declares."""
+def _differ_only_in_cells(a: Ref, b: Ref) -> bool:
+    """Not so if a subclass of `Ref` holds more, such as a sorted set's comparator."""
+    if type(a) is not Ref or type(b) is not Ref:
+        return False
     old, new = (ref.type.cls.lasting_name if ref.type.cls else "" for ref in (a, b))
     return old is not None and old == new
 
@@ -84,7 +86,7 @@ class _Endings:
             partners = self._partners.setdefault((1, b), a), self._partners.setdefault((0, a), b)
             if self._unsure and partners != (a, b):  # one run shares what the other keeps apart
                 return True
-            if self._unsure and not _have_one_class(a, b):
+            if self._unsure and not _differ_only_in_cells(a, b):
                 return True
             settings = [getattr(ref.type, "setting", None) for ref in (a, b)]
             return self.objects(a, b, depth + 1) if settings[0] == settings[1] else self._unsure

@@ -184,7 +184,8 @@ class Calls(Places):
         key: list[Hashable] = ["new", type_key(type)]
         if body:
             text, captured = self.verbatim(body)
-            key, operands = [*key, text], operands + captured
+            # Its type arguments are kept at run time, which a `TypeReference` relies on.
+            key, operands = [*key, operations.whole_type(type), text], operands + captured
         operation = u.action(*key)._replace(sort=Sort.OBJECT)
         made = u.apply(operation, *operands, *self.arguments(node))
         known = self.type_of(node)

@@ -40,6 +40,10 @@ def type_key(type: StaticType) -> Hashable:
     return type.kind, type.name, *map(type_key, type.args if keeps_arguments else ())
 
 
+def whole_type(type: StaticType) -> Hashable:
+    return type.kind, type.name, *map(whole_type, type.args)
+
+
 def constant(value: Value | None, type: StaticType) -> Operand | None:
     if isinstance(value, Bool) and isinstance(value.term, bool):
         return Operand(u.TRUE if value.term else u.FALSE, type)

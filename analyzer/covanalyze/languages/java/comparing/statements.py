@@ -11,7 +11,7 @@ from covanalyze.ir.uninterpreted import Effect, Operation, Sort
 from covanalyze.languages.common.comparing import Translation, any_of
 from covanalyze.languages.java.comparing import evidence, operations
 from covanalyze.languages.java.comparing.expressions import Expressions
-from covanalyze.languages.java.comparing.operations import NULL_ERROR, Operand, type_key
+from covanalyze.languages.java.comparing.operations import NULL_ERROR, Operand, type_key, whole_type
 from covanalyze.languages.java.lowering.resolution import lambda_formals
 from covanalyze.languages.java.program import types
 from covanalyze.languages.java.program.functions import THIS, UserMethod
@@ -42,10 +42,10 @@ def translate(method: UserMethod, shared: Translation, project: evidence.Evidenc
         tuple(method.formal_names)
         if evidence.has_annotations(method) or method.constructor
         else (),
-        *map(_whole_type, (*method.formal_types, method.result)),
-        *map(_whole_type, method.owner.ancestors.values()),
+        *map(whole_type, (*method.formal_types, method.result)),
+        *map(whole_type, method.owner.ancestors.values()),
         *(
-            (name, *map(_whole_type, it.variable.bounds))
+            (name, *map(whole_type, it.variable.bounds))
             for name, it in method.variables.items()
             if it.variable
         ),
@@ -54,10 +54,6 @@ def translate(method: UserMethod, shared: Translation, project: evidence.Evidenc
         body.initializers() if method.constructor else None,
     )
     return shared.routine(signature, sorts, body.whole(u.RETURN))
-
-
-def _whole_type(type: StaticType) -> Hashable:
-    return type.kind, type.name, *map(_whole_type, type.args)
 
 
 class _Statements(Expressions):

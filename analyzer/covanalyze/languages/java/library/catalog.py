@@ -93,6 +93,13 @@ class StaticField:
     constant: Value | None
 
 
+# The models of these keep all of an object's state. Others may not: that of `Random` has no seed.
+_MODELLED_WHOLE = (
+    *("Object", "Record", "Enum", "StringBuilder", "StringBuffer", "StringJoiner", "Date"),
+    *("AtomicBoolean", "AtomicInteger", "AtomicLong", "AtomicReference", "AbstractMap.SimpleEntry"),
+)
+
+
 class JdkClass(Class):
     """`kind` is class, final, abstract, interface or enum.
 
@@ -108,6 +115,11 @@ class JdkClass(Class):
 
     def __repr__(self) -> str:
         return self.qualified
+
+    @property
+    def lasting_name(self) -> str | None:
+        is_whole = self.name in _MODELLED_WHOLE or self.kind == "enum"
+        return self.qualified if is_whole or "Throwable" in self.ancestors else None
 
     @property
     def binary_name(self) -> str:

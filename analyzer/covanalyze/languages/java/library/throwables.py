@@ -99,6 +99,9 @@ def initialize_throwable(
             NULL,
         ]
         known["$state"], known["$code"] = texts[1], arguments[2] if "int" in erased else Int(0, INT)
+    if m.proving and not is_plain:  # two exceptions differ also in what no model reads
+        unread = (it for it in arguments if not any(it is kept for kept in known.values()))
+        known |= {f"$argument{at}": it for at, it in enumerate(unread)}
     m.write(this, Fields({**m.read(this, Fields).known, **known}))
     return NULL
 

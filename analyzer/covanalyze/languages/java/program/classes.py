@@ -202,7 +202,14 @@ class UserClass(SourceClass, Analyzed):
 
     @property
     def lasting_name(self) -> str | None:
-        return None if any(each.site for each in self.enclosing()) else self.qualified
+        above = (each.cls for each in self.ancestors.values())
+        has_hidden_state = any(
+            each.kind != "interface"
+            and (each.is_stand_in if isinstance(each, UserClass) else not each.lasting_name)
+            for each in filter(None, above)
+        )
+        is_local = any(each.site for each in self.enclosing())
+        return None if is_local or has_hidden_state else self.qualified
 
     @property
     def callable_names(self) -> Set[str]:
