@@ -9,12 +9,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# Reading the CPU time takes a system call, so one reading stands for so many seconds.
+_GRAIN = 0.005
+
 
 class Clock:
     def __init__(self) -> None:
         self.is_stopped = False
         # The CPU seconds that went by while it was stopped.
         self.uncharged = 0.0
+        # The CPU time when it was last read, and the wall time until which that will do.
+        self.reading = self.fresh_until = 0.0
 
 
 class _PerThread(threading.local):
@@ -30,7 +35,10 @@ def of_this_thread() -> Clock:
 
 
 def now() -> float:
-    return time.thread_time() - _threads.clock.uncharged
+    clock = _threads.clock
+    if (wall := time.monotonic()) > clock.fresh_until:
+        clock.reading, clock.fresh_until = time.thread_time() - clock.uncharged, wall + _GRAIN
+    return clock.reading
 
 
 @contextmanager

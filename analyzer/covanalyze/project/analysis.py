@@ -72,6 +72,7 @@ def analyze(
             from covanalyze.project.changes.declarations.survey import survey, with_code_changes
             from covanalyze.project.changes.history import History
 
+            import_module("covanalyze.project.changes.file_diff")  # before the workers fork
             history = History(scope, files, stack.enter_context(scratch_folder()))
             code_changes = survey(history.changed_files, scope)
             tally = _review(batches, history, progress)

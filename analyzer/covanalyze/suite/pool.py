@@ -147,8 +147,10 @@ def members(mask: int) -> Iterator[int]:
 class Pool:
     """A set of rows is a mask with one bit for each index into `rows`, which only grows."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Subject, asks_if_skipped: bool = True) -> None:
+        """Rows that are not for a table need not be `regraded`."""
         self._subject = subject
+        self._asks_if_skipped = asks_if_skipped
         self.rows: list[Row] = []
         # Runs that went somewhere new, here or in a callee: the ones worth mutating.
         self.novel: list[concrete.Run] = []
@@ -432,7 +434,7 @@ class Pool:
         Only writing the test shows that, so it is asked of the rows that are about to be kept.
         """
         subject = self._subject
-        if row.grade >= Grade.SKIPPED:
+        if row.grade >= Grade.SKIPPED or not self._asks_if_skipped:
             return row
         if not subject.language.is_skipped(subject.function, row.inputs, row.outcome):
             return row

@@ -68,7 +68,7 @@ def _search(written: Written, entry: Function, options: Options, share: float) -
     if search is None or search.subject.function is not entry or search.pool.observer:
         subject = Subject(written.language, entry, options)
         subject.scale = subject.usual_scale * share
-        return Search(subject)
+        return Search(subject, asks_if_skipped=False)
     search.subject.restart_clock()
     return search
 
@@ -101,18 +101,21 @@ def compare(
             Edition(_search(new, after, options, share), _touched_lines(new, old, names)),
         )
 
+    redecorated: tuple[str, ...] | None = None
     try:
-        before, after = (Subject(it.language, it.function, options) for it in (old, new))
-        proved, redecorated = attempt_proof(before, after, affected)
         for entries in _entries(old.function, new):
             search = WitnessSearch(pairing := paired(*entries), names, is_edited)
-            # A proof starts from any state of the inputs, and a row from what constructors give.
-            (search.try_at_hand if proved else search.run)()
+            # These rows cost less than a proof, and most changes of behaviour show on one.
+            search.try_at_hand()
+            if not search.found and redecorated is None:
+                before, after = (Subject(it.language, it.function, options) for it in (old, new))
+                proved, redecorated = attempt_proof(before, after, affected)
+                if proved:
+                    return Comparison("same")
+            search.run()
             differences, left_out = Presenter(pairing).differences(search.found)
             if differences:
-                return Comparison("differs", tuple(differences), None, redecorated, left_out)
-            if proved:
-                return Comparison("same")
+                return Comparison("differs", tuple(differences), None, redecorated or (), left_out)
     except Unsupported as error:
         return Comparison("unknown", cause=Cause("unsupported", error.what, error.line))
-    return Comparison("unknown", (), _why_unknown(pairing, line), redecorated)
+    return Comparison("unknown", (), _why_unknown(pairing, line), redecorated or ())

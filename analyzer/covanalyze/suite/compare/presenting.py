@@ -53,9 +53,13 @@ class Presenter:
     ) -> Iterator[tuple[Edition, Witness]]:
         ranked = sorted(found, key=lambda it: _rank(it[1]))
         # Only writing a test shows that it is skipped, so that is asked of the likeliest alone.
-        ranked[:_LIKELIEST] = sorted(
-            ranked[:_LIKELIEST], key=lambda it: (it[1].contrast.weight, self._is_skipped(it[1]))
+        best = (
+            it
+            for it in ranked[:_LIKELIEST]
+            if it[1].contrast.weight == ranked[0][1].contrast.weight
         )
+        if runnable := next((it for it in best if not self._is_skipped(it[1])), None):
+            ranked.sort(key=lambda it: it is not runnable)
         seen: set[Statement] = set()
         parts: set[tuple[str, ...]] = set()
         # One statement's change may show in many ways, of which one is enough.

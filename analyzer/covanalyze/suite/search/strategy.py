@@ -48,13 +48,16 @@ def _decision_of(goal: Goal) -> Decision | None:
 
 class Search:
     def __init__(
-        self, subject: Subject, observer: Callable[[Row], Row | None] | None = None
+        self,
+        subject: Subject,
+        observer: Callable[[Row], Row | None] | None = None,
+        asks_if_skipped: bool = True,
     ) -> None:
         self.subject = subject
         self.body = subject.function.body
         self.outline = subject.outline
         self.options = subject.options
-        self.pool = Pool(subject)
+        self.pool = Pool(subject, asks_if_skipped)
         self.pool.observer = observer
         # Under `--run`: fuzzes on the real runtime until the function passed to it gives true.
         self.last_resort: Callable[[Callable[[], bool]], None] | None = None
