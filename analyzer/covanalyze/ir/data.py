@@ -133,6 +133,9 @@ class Cause(NamedTuple):
         "uncaught",
         # Of a comparison: the old version cannot be read.
         "old_version",
+        # The versions take unlike parameters; they make the same calls, which may meet a change.
+        "parameters",
+        "same_calls",
     ]
     detail: str = ""
     line: int = 0

@@ -363,7 +363,7 @@ class Difference(NamedTuple):
 @dataclass(frozen=True)
 class Comparison:
     """`same` is proved: equal results, exceptions and changes for every input. For `unknown`,
-    `cause` says why; its code is `inputs` where the parameters have changed.
+    `cause` says why.
 
     `redecorated` names the function, or the callees, whose decorators or annotations have changed.
     `left_out` differences were found besides those listed.
@@ -374,6 +374,11 @@ class Comparison:
     cause: Cause | None = None
     redecorated: tuple[str, ...] = ()
     left_out: int = 0
+
+    @property
+    def is_harmless(self) -> bool:
+        """Whether the function's own edit changes nothing."""
+        return self.verdict == "same" or self.cause == Cause("same_calls")
 
 
 class ChangedDefinition(NamedTuple):

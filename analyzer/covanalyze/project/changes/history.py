@@ -136,9 +136,9 @@ def _by_file(functions: Iterable[Planned]) -> dict[Path, list[Planned]]:
 
 
 def _is_proved(place: Place, reports: Iterable[FunctionReport]) -> bool:
-    """Whether the function behaves as before for any caller, and so do its closures."""
+    """Whether its edit changes nothing for any caller, nor for its closures."""
     own = [each for each in reports if place.holds(each.span)]
     comparisons = (each.change and each.change.comparison for each in own)
     is_assumed = any(it.kind == "assume" for each in own for it in each.assumptions)
     is_whole = any(each.name == place.name for each in own) and not is_assumed
-    return is_whole and all(each and each.verdict == "same" for each in comparisons)
+    return is_whole and all(each and each.is_harmless for each in comparisons)

@@ -298,8 +298,7 @@ class Wording:
             return self.say("redecorated", names=self.say.listed(map(code, comparison.redecorated)))
         if comparison.verdict != "unknown" or comparison.cause is None:
             return Phrase()
-        changed = comparison.cause[:2] == ("inputs", "the parameters have changed")
-        return self.say("parameters_changed") if changed else self.cause(comparison.cause)
+        return self.cause(comparison.cause)
 
     def size(self, table: Table) -> Phrase:
         """Such as "3 cases, the proved minimum"."""

@@ -12,7 +12,7 @@ from covanalyze.ir.program import Function, Unsupported
 from covanalyze.languages.language import Language
 from covanalyze.suite.compare.pairing import Edition, Pairing
 from covanalyze.suite.compare.presenting import Presenter
-from covanalyze.suite.compare.proofs import attempt_proof
+from covanalyze.suite.compare.proofs import Attempt, attempt_proof
 from covanalyze.suite.compare.witnesses import WitnessSearch
 from covanalyze.suite.explain.causes import why_open
 from covanalyze.suite.results import Comparison
@@ -77,7 +77,7 @@ def _why_unknown(pairing: Pairing, line: int) -> Cause:
     new = pairing.new
     is_unfit = new.pool.rows and not any(pairing.carried(new, it.inputs) for it in new.pool.rows)
     if is_unfit and not pairing.has_compared:
-        return Cause("inputs", "the parameters have changed", new.subject.function.span.line)
+        return Cause("parameters")
     for edition in new, pairing.old:
         if unreached := edition.unreached():
             cause = why_open(edition.search, None, unreached[0].span.end_line)
@@ -101,21 +101,23 @@ def compare(
             Edition(_search(new, after, options, share), _touched_lines(new, old, names)),
         )
 
-    redecorated: tuple[str, ...] | None = None
+    attempt: Attempt | None = None
     try:
         for entries in _entries(old.function, new):
-            search = WitnessSearch(pairing := paired(*entries), names, is_edited)
+            search = WitnessSearch(pairing := paired(*entries), names)
             # These rows cost less than a proof, and most changes of behaviour show on one.
             search.try_at_hand()
-            if not search.found and redecorated is None:
+            if not (search.found or attempt):
                 before, after = (Subject(it.language, it.function, options) for it in (old, new))
-                proved, redecorated = attempt_proof(before, after, affected)
-                if proved:
+                if (attempt := attempt_proof(before, after, affected, is_edited)).is_proved:
                     return Comparison("same")
-            search.run()
+            _, redecorated, is_refactored = attempt or Attempt()
+            if search.found or names or not is_refactored:
+                search.run(is_edited and not is_refactored)
             differences, left_out = Presenter(pairing).differences(search.found)
             if differences:
-                return Comparison("differs", tuple(differences), None, redecorated or (), left_out)
+                return Comparison("differs", tuple(differences), None, redecorated, left_out)
     except Unsupported as error:
         return Comparison("unknown", cause=Cause("unsupported", error.what, error.line))
-    return Comparison("unknown", (), _why_unknown(pairing, line), redecorated or ())
+    cause = Cause("same_calls") if is_refactored else _why_unknown(pairing, line)
+    return Comparison("unknown", (), cause, redecorated)

@@ -6,6 +6,7 @@ nothing of a function that has an outside effect or a loop without a bound.
 """
 
 from collections.abc import Hashable, Sequence, Set
+from typing import NamedTuple
 
 from covanalyze.ir.program import Function, Parameter, Unsupported
 from covanalyze.ir.types import Type
@@ -67,21 +68,32 @@ def _may_mention(versions: Versions, new: Function, names: Set[str]) -> bool:
         return bool(names)
 
 
-def attempt_proof(old: Subject, new: Subject, affected: Set[str]) -> tuple[bool, tuple[str, ...]]:
-    """Whether they are proved to behave the same, and what is `redecorated`.
+class Attempt(NamedTuple):
+    """See `Comparison.redecorated`. A function `is_refactored` if its own edit changes nothing,
+    although what it calls may have changed."""
 
-    `affected` has the simple names of all that has changed, or that leads to a change.
-    """
+    is_proved: bool = False
+    redecorated: tuple[str, ...] = ()
+    is_refactored: bool = False
+
+
+def attempt_proof(
+    old: Subject, new: Subject, affected: Set[str], is_edited: bool = False
+) -> Attempt:
+    """`affected` has the simple names of all that has changed, or that leads to a change."""
     if old.function.convention != new.function.convention:
-        return False, (new.function.name,)
+        return Attempt(redecorated=(new.function.name,))
     now = new.language.sources(new.function)
     versions = old.language.sources(old.function, now), now
     if makes_same_calls(versions, old.function, new.function, affected):
-        return True, ()
+        return Attempt(is_proved=True)
+    failed = Attempt(
+        is_refactored=is_edited and makes_same_calls(versions, old.function, new.function, set())
+    )
     if [*map(_signature, old.function.parameters)] != [*map(_signature, new.function.parameters)]:
-        return False, ()
+        return failed
     # A run that can prove nothing may still come to a callee that is redecorated.
-    must_finish = _may_mention(versions, new.function, affected)
+    must_finish = not failed.is_refactored and _may_mention(versions, new.function, affected)
     sides: list[Side] = []
     machines: list[Machine] = []
     for subject in old, new:
@@ -92,18 +104,18 @@ def attempt_proof(old: Subject, new: Subject, affected: Set[str]) -> tuple[bool,
         machines.append(m)
         trace = proving.run_on(m, subject.function, subject.preconditions)
         if not (must_finish or can_be_compared(trace)):
-            return False, ()
+            return failed
         sides.append(Side(trace, m.unknowns.field))
     before, after = ([s.function, *m.called] for s, m in zip((old, new), machines, strict=True))
     if names := _redecorated(before, after):
-        return False, names
+        return Attempt(redecorated=names)
     unlike = differ(sides[0], sides[1], proving=True)
     if unlike is True or not Solver(new.search_deadline).check([unlike], want="proof").unsat:
-        return False, ()
+        return failed
     # Both runs were given the same fields, which a changed initializer would not do.
     read = {name.rpartition(".")[2] for m in machines for name in m.unknowns.fields_read}
     # An object that is handed out brings its methods, although neither run has called them.
     held = (ref for side in sides for end in side.trace.final for ref in end.heap)
     made = {ref.type.cls for ref in held if not ref.external}
     handed = (name for cls in made if cls for name in cls.callable_names)
-    return mean_the_same(versions, read.union(handed), affected), ()
+    return failed._replace(is_proved=mean_the_same(versions, read.union(handed), affected))

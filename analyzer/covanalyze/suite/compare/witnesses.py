@@ -35,6 +35,7 @@ _ROUNDS = 3
 _SECOND_SHARE = 0.7
 # For one means and one version.
 _MOST_ROWS = 40
+_MOST_SHARED = 12
 _MOST_POLISHED = 6
 _MOST_HINTED = 12
 _MOST_CALLEES = 2
@@ -48,9 +49,8 @@ def _is_good(witness: Witness) -> bool:
 
 
 class WitnessSearch:
-    def __init__(self, pairing: Pairing, uses: Set[str], is_edited: bool) -> None:
+    def __init__(self, pairing: Pairing, uses: Set[str]) -> None:
         """The function `uses` these changed names."""
-        self._is_edited = is_edited
         self._uses = uses
         self._pairing = pairing
         self._editions = pairing.new, pairing.old
@@ -60,7 +60,6 @@ class WitnessSearch:
         self._shown: set[Statement] = set()
         self._tried: set[tuple[Edition, Inputs]] = set()
         self._round = _ROUND * pairing.new.subject.usual_scale
-        self._shared: set[Row] = set()
         self._polished: dict[Row, Row] = {}
         self._hunters: dict[Edition, Hunter] = {}
 
@@ -112,17 +111,13 @@ class WitnessSearch:
         self._try(edition, self._plausible(edition))
         self._try(edition, [*self._best_rows(edition), *edition.pool.rows][:_MOST_ROWS])
 
-    def _settle(self, edition: Edition, goals: list[Goal]) -> None:
+    def _share_rows(self) -> None:
         """The old version starts from the new one's rows, and so needs little of a search."""
-        new = self._pairing.new
-        if edition is not new:
-            rows = [row for row in new.pool.rows if row not in self._shared][:_MOST_ROWS]
-            self._shared.update(rows)
-            for row in rows:
-                if other := self._pairing.counterpart(new, row):
-                    edition.pool.offer(other.inputs, 4 * row.run.steps + 2_000)
-        edition.search.settle(goals)
-        self._own_rows(edition)
+        old, new = self._pairing.old, self._pairing.new
+        rows = dict.fromkeys([*self._best_rows(new), *new.pool.rows[::-1]])
+        for row in islice(rows, _MOST_SHARED):
+            if other := self._pairing.counterpart(new, row):
+                old.pool.offer(other.inputs, 4 * row.run.steps + 2_000)
 
     def _touched_goals(self, edition: Edition) -> None:
         outline = edition.search.outline
@@ -130,7 +125,8 @@ class WitnessSearch:
         if edition.touched:
             near = [goal for goal in goals if goal.describe().line in edition.lines]
             goals = [*map(Runs, edition.touched), *near]
-        self._settle(edition, goals)
+        edition.search.settle(goals)
+        self._own_rows(edition)
 
     def _past_boundaries(self, edition: Edition, rows: Iterable[Row]) -> Iterator[Inputs]:
         """Each row with the values that only this version compares its inputs with."""
@@ -178,9 +174,10 @@ class WitnessSearch:
         In a review, the search so far has been a short one."""
         new = self._pairing.new
         goals: list[Goal] = [*outcomes(new.search.outline), *map(Runs, new.touched)]
-        if new.subject.options.is_review and self._is_edited:
+        if new.subject.options.is_review:
             new.search.renew(goals, _SECOND_SHARE)
-        self._settle(new, goals)
+        new.search.settle(goals)
+        self._own_rows(new)
 
     def _every_boundary(self, edition: Edition) -> None:
         if not edition.pool.has_mocks:
@@ -225,11 +222,14 @@ class WitnessSearch:
         new = self._pairing.new
         self._try(new, self._best_rows(new)[:_MOST_POLISHED])
 
-    def run(self) -> None:
-        editions = self._editions
-        for edition in editions:
-            if self._unshown(edition):
-                self._touched_goals(edition)
+    def run(self, is_edited: bool) -> None:
+        """Unless the function's own edit may be the change, the search is a shorter one."""
+        new, old = self._editions
+        self._touched_goals(new)
+        if self._unshown(new) or self._unshown(old):
+            self._share_rows()
+            if is_edited:
+                self._touched_goals(old)
         # These are worth trying for a second change, once one has its witness.
         cheap: list[Callable[[Edition], None]] = [self._to_boundaries, self._through_callees]
         cheap += [partial(self._hunt, Hunter.try_a_few_changes)]
@@ -237,13 +237,16 @@ class WitnessSearch:
         others += [self._with_fields_set, self._one_part_changed]
         others += [self._every_boundary, partial(self._hunt, Hunter.try_more_changes)]
         others += [partial(self._hunt, Hunter.try_other_states), self._guesses]
-        self._in_turn(cheap, lambda: False)
-        if not (self._has_good or editions[0].subject.late):
+        rounds = _ROUNDS if is_edited else 1
+        self._in_turn(cheap, rounds, lambda: False)
+        if is_edited and not (self._has_good or new.subject.late):
             self._every_goal()
-            self._in_turn(others, lambda: self._has_good)
+        self._in_turn(others, rounds, lambda: self._has_good)
 
-    def _in_turn(self, ways: Iterable[Callable[[Edition], None]], done: Callable[[], bool]) -> None:
-        until = self._pairing.steps + _ROUNDS * self._round
+    def _in_turn(
+        self, ways: Iterable[Callable[[Edition], None]], rounds: int, done: Callable[[], bool]
+    ) -> None:
+        until = self._pairing.steps + rounds * self._round
         for means, edition in product(ways, self._editions):
             if done() or self._pairing.steps > until or edition.subject.late:
                 return
