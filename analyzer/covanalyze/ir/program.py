@@ -81,6 +81,10 @@ class Function:
         """What decides a call's behaviour besides the parameters and the body: decorators, say."""
         return ""
 
+    def is_redecorated(self, old: "Function") -> bool:
+        """Given that their conventions differ: whether that is more than using other code."""
+        return True
+
     @property
     def stub_name(self) -> str | None:
         """For a factory: the name of the stub that would keep a test from calling it."""

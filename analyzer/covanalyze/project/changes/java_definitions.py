@@ -1,7 +1,7 @@
 """The definitions in a Java file's syntax tree."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -13,6 +13,7 @@ _CLASSES = tuple(
 )
 _METHODS = ("method_declaration", "constructor_declaration", "compact_constructor_declaration")
 _FIELDS = ("field_declaration", "constant_declaration", "local_variable_declaration")
+_SUPERTYPES = ("superclass", "super_interfaces")
 _BLOCKS = ("static_initializer", "block")
 
 
@@ -40,6 +41,24 @@ def _overload(method: Node) -> str:
     return f"({','.join(found)})" if listed else ""
 
 
+def _may_override(method: Node) -> bool:
+    """`@Override` may be left out."""
+    modifiers, cls = _modifiers(method), method.parent and method.parent.parent
+    has_base = cls is not None and any(each.type in _SUPERTYPES for each in cls.children)
+    is_open = not modifiers.isdisjoint(("public", "protected")) and "static" not in modifiers
+    return "@Override" in modifiers or (has_base and is_open and method.type == _METHODS[0])
+
+
+def _with_helpers(block: Node, members: Sequence[Node]) -> str:
+    """Its text, and that of the class's own methods that it comes to."""
+    found = [block]
+    for each in found:
+        called = set(re.findall(r"([\w$]+)\s*\(", text_of(each)))
+        methods = (it for it in members if it.type == _METHODS[0] and it not in found)
+        found += [it for it in methods if field_text(it, "name") in called]
+    return "\n".join(map(text_of, found))
+
+
 class JavaReader:
     def __init__(self, found: Definitions) -> None:
         self._found = found
@@ -61,7 +80,7 @@ class JavaReader:
                 made.visibility = "public" if node.type == "enum_constant" else seen
         for node in members:
             if node.type in _BLOCKS:
-                self._block(node, owner)
+                self._block(node, owner, members)
             elif node.type == "constructor_declaration":
                 self._initial_values(node, owner)
 
@@ -77,7 +96,7 @@ class JavaReader:
         elif node.type in _METHODS:
             yield (made := self._found.add(owner, name, "function", [node], _overload(node)))
             made.is_callable = bool(body) and not (made.is_constructor and kind[0] == "e")
-            made.may_override = "@Override" in _modifiers(node)
+            made.may_override = _may_override(node)
         elif node.type == "annotation_type_element_declaration":
             self._found.add(*owner.rpartition(".")[::2], "class", [node])
         elif node.type == "enum_constant":
@@ -108,11 +127,10 @@ class JavaReader:
         for each in children(listed) if listed else ():
             self._found.add(owner, field_text(each, "name"), "variable", [each]).is_field = True
 
-    def _block(self, block: Node, owner: str) -> None:
+    def _block(self, block: Node, owner: str, members: Sequence[Node]) -> None:
         """It is part of each field that it may assign or fill."""
-        for name in dict.fromkeys(
-            re.findall(r"([\w$]+)\s*(?:[.\[]|[-+*/|&]?=(?!=))", text_of(block))
-        ):
+        text = _with_helpers(block, members)
+        for name in dict.fromkeys(re.findall(r"([\w$]+)\s*(?:[.\[]|[-+*/|&]?=(?!=))", text)):
             found = self._found.find(owner, name, "variable")
             if found and found.is_field == (block.type == "block"):
                 found.parts.append(block)

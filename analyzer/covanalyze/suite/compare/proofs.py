@@ -82,7 +82,8 @@ def attempt_proof(
 ) -> Attempt:
     """`affected` has the simple names of all that has changed, or that leads to a change."""
     if old.function.convention != new.function.convention:
-        return Attempt(redecorated=(new.function.name,))
+        is_redecorated = new.function.is_redecorated(old.function)
+        return Attempt(redecorated=(new.function.name,) if is_redecorated else ())
     now = new.language.sources(new.function)
     versions = old.language.sources(old.function, now), now
     if makes_same_calls(versions, old.function, new.function, affected):

@@ -58,6 +58,13 @@ def _through(read: Operation, type: StaticType, *operands: u.Expr) -> Place:
     return Place(type, operands, lambda *it: u.Apply(read, it), lambda *it: u.Apply(write, it))
 
 
+def _acts_unnamed(cls: UserClass) -> bool:
+    """Whether its declaration bears on code that merely holds an instance. What an enum's constants
+    hold is no input, and a generated `equals` or `toString` changes with the class's fields."""
+    generated = {each.simple for each in cls.own_methods if each.generated}
+    return bool(cls.enum or cls.hides_methods or generated & {"equals", "toString"})
+
+
 class Places(ABC):
     """One method's body. It takes the types of calls, and constants, from what lowering noted."""
 
@@ -69,10 +76,11 @@ class Places(ABC):
             raise Unsupported("code that is out of sight", method.span.line)
         _ = method.body
         self._typed = dict(_lowered(method.noted))
-        # What an enum's constants hold is no input, although the constant may be one.
         seen = (*method.formal_types, *(each.type for each in self._typed.values()))
         classes = (it.cls for each in seen for it in (each, *each.args))
-        shared.mentions.update(it.simple for it in classes if isinstance(it, UserClass) and it.enum)
+        shared.mentions.update(
+            it.simple for it in classes if isinstance(it, UserClass) and _acts_unnamed(it)
+        )
         self.locals: dict[str, Local] = {}
         root = shared.stack[0]
         self._is_constructing = isinstance(root, UserMethod) and root.constructor

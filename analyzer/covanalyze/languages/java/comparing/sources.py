@@ -11,6 +11,7 @@ from covanalyze.languages.common.comparing import Translation, counterpart_folde
 from covanalyze.languages.java.comparing import statements
 from covanalyze.languages.java.comparing.calls import tokens
 from covanalyze.languages.java.comparing.evidence import Evidence
+from covanalyze.languages.java.program import overloads, types
 from covanalyze.languages.java.program.classes import UserClass
 from covanalyze.languages.java.program.functions import UserMethod
 from covanalyze.languages.java.program.names import formal_name
@@ -104,6 +105,7 @@ def _of_class(cls: UserClass) -> Iterator[u.Definition]:
             formals = (it.get("type") or it for it in (listed.children if listed else ()))
             place = node["name"].text, *(each.shown for each in formals)
             names |= set() if node.kind == "method_declaration" else _assigned(node)
+            names |= {cls.simple} if _is_called_back(cls, node) else set()
             is_helper = node.kind == "method_declaration" and node.modifiers - {
                 "static",
                 "final",
@@ -114,13 +116,34 @@ def _of_class(cls: UserClass) -> Iterator[u.Definition]:
             continue
         declarators = [node] if node.kind == "enum_constant" else node.all("declarator")
         fields = [each["name"].text for each in declarators]
-        names |= {it for field in fields for it in (field, *_accessors(field))} or _words(node)
+        own = {it for field in fields for it in (field, *_accessors(field))}
+        names |= own or _with_helpers(cls, _words(node))
         # A constant is reached by its own name alone. Anything else is part of setting up.
         is_constant = {"static", "final"} <= node.modifiers
         calls = node.descendants("method_invocation", "object_creation_expression")
         is_idle = is_constant and len(fields) == 1 and all("getLogger(" in it.text for it in calls)
         made = part(names if is_constant else names | {cls.simple}, ("member", *fields), node)
         yield made._replace(only_name=fields[0] if is_idle else None)
+
+
+def _is_called_back(cls: UserClass, method: Syntax) -> bool:
+    """Whether a library that holds an instance may call it, so that no call shows."""
+    if method.kind != "method_declaration" or method.modifiers & {"private", "static"}:
+        return False
+    name = method["name"].text
+    above = (it for it in cls.ancestors.values() if it != types.OBJECT)
+    return any(
+        not it.cls or overloads.declared_in(it.cls, name)
+        for it in above
+        if not isinstance(it.cls, UserClass) or it.cls.is_library
+    )
+
+
+def _with_helpers(cls: UserClass, words: set[str]) -> set[str]:
+    """With the words of the class's own methods that these lead to."""
+    methods = (it for it in cls.declarations if it.kind == "method_declaration")
+    more = _words(*(it for it in methods if it["name"].text in words))
+    return words if more <= words else _with_helpers(cls, words | more)
 
 
 def _bases(cls: UserClass) -> Hashable:

@@ -119,7 +119,8 @@ class JdkClass(Class):
     @property
     def lasting_name(self) -> str | None:
         is_whole = self.name in _MODELLED_WHOLE or self.kind == "enum"
-        return self.qualified if is_whole or "Throwable" in self.ancestors else None
+        is_whole |= any(each in self.ancestors for each in ("Throwable", "Collection", "Map"))
+        return self.qualified if is_whole else None
 
     @property
     def binary_name(self) -> str:

@@ -5,7 +5,8 @@ method can be proved to behave alike only if this text is the same for both.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 from covanalyze.languages.java.program import signatures, types
 from covanalyze.languages.java.program.classes import UserClass, UserField
@@ -21,6 +22,17 @@ _ALWAYS = frozenset({"synchronized", "volatile", "transient", "native"})
 
 def convention(method: UserMethod) -> str:
     """A helper with nothing that matters is left out, so that extracting one is no change."""
+    return "\n".join(sorted({line for each in _lines(method).values() for line in each}))
+
+
+def is_redecorated(old: UserMethod, new: UserMethod) -> bool:
+    """Whether something that both versions use has other annotations or modifiers."""
+    before, after = _lines(old), _lines(new)
+    return any(before[name] != after[name] for name in before.keys() & after.keys())
+
+
+def _lines(method: UserMethod) -> dict[str, set[str]]:
+    """What matters about the method, and about each method, field and class that it uses."""
     reach = ReachableCode([method], initializes=False)
     callees = [it for it in reach.functions if isinstance(it, UserMethod) and not it.owner.compiled]
     fields = [*reach.fields]
@@ -31,15 +43,19 @@ def convention(method: UserMethod) -> str:
     own = [*_keywords(method.modifiers), _words(clause) if clause else ""]
     own.append(_words(method.node) if method.generated else "")  # it stands nowhere in the file
     owners = {*(it.owner for it in callees), *(it.owner for it in fields)}
-    lines = {
-        *(line for it in callees for line in _of_method(it)),
-        *(line for field in fields for line in _of_field(field)),
-        *(line for cls in owners for line in _of_class(cls)),
-        *(f"{cls.name}: {_keywords(cls.modifiers)}" for cls in method.owner.enclosing()),
-    }
+    found: list[tuple[str, Iterable[str]]] = [
+        ("", [f"({' '.join(own)})"]),
+        ("", (f"{cls.name}: {_keywords(cls.modifiers)}" for cls in method.owner.enclosing())),
+        *((f"{it.name}({len(it.formals)})", _of_method(it)) for it in callees),
+        *((f"{it.owner.name}.{it.name}", _of_field(it)) for it in fields),
+        *((cls.name, _of_class(cls)) for cls in owners),
+    ]
     # A class that is renamed with its file is the same class.
-    own_class = re.compile(rf"\b{re.escape(method.unit.path.stem)}\b")
-    return "\n".join([" ".join(own), *sorted(own_class.sub("this", line) for line in lines)])
+    unnamed = partial(re.compile(rf"\b{re.escape(method.unit.path.stem)}\b").sub, "this")
+    lines: dict[str, set[str]] = {}
+    for name, said in found:
+        lines.setdefault(unnamed(name), set()).update(map(unnamed, said))
+    return lines
 
 
 def _keywords(modifiers: frozenset[str]) -> list[str]:

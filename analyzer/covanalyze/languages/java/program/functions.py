@@ -254,6 +254,10 @@ class UserMethod(Lowered, Analyzed):
     def convention(self) -> str:
         return self.unit.hooks.conventions.convention(self)
 
+    def is_redecorated(self, old: Function) -> bool:
+        assert isinstance(old, UserMethod)
+        return self.unit.hooks.conventions.is_redecorated(old, self)
+
     @cached_property
     def uses(self) -> Uses:
         if self.abstract:

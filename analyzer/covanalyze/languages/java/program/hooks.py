@@ -36,6 +36,9 @@ class Conventions(Protocol):
     def convention(self, method: UserMethod) -> str:
         """See `Function.convention`."""
 
+    def is_redecorated(self, old: UserMethod, new: UserMethod) -> bool:
+        """See `Function.is_redecorated`."""
+
 
 class StaticVariables(Protocol):
     def variable_of(self, field: UserField) -> Global:

@@ -176,7 +176,7 @@ def _running_order(declarations: Sequence[Declaration]) -> list[str]:
     names = [it.name for it in declarations if it.kind == "variable"]
     counts = Counter(names)
     return [
-        it.name if it.kind == "call" else it.text
-        for it in declarations
-        if it.kind == "call" or (it.kind == "variable" and counts[it.name] > 1)
+        it.name if it.kind in ("call", "field") else it.text
+        for it in sorted(declarations, key=lambda it: it.runs_in_turn and not java.is_static(it))
+        if it.kind == "call" or it.runs_in_turn or (it.kind == "variable" and counts[it.name] > 1)
     ]

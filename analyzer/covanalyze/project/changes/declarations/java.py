@@ -1,6 +1,6 @@
 """The declarations of a Java file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from tree_sitter import Node
@@ -25,6 +25,15 @@ _METHODS = (
 _ANNOTATIONS = ("annotation", "marker_annotation")
 _SUPERTYPES = ("superclass", "super_interfaces", "extends_interfaces")
 _NAMES = ("identifier", "type_identifier")
+# Lombok's constructor takes the fields in their order.
+_CONSTRUCTING = frozenset({"AllArgsConstructor", "RequiredArgsConstructor", "Data", "Value"})
+_ACTING = (
+    "invocation",
+    "creation_expression",
+    "update_expression",
+    "assignment_expression",
+    "block",
+)
 # Only the compiler reads these.
 _INERT = ("Override", "SuppressWarnings")
 
@@ -118,12 +127,39 @@ def _class(node: Node) -> Declaration:
     permits = [f"permits {shown(it)}" for it in _types_in(node, ("permits",))]
     found.modifiers = [*found.modifiers, _CLASSES[node.type], *permits]
     found.bases = _types_in(node, _SUPERTYPES)
-    found.is_ordered = node.type in ("enum_declaration", "record_declaration")
+    marks = (field_text(it, "name").rpartition(".")[2] for it in found.decorators)
+    is_generated = not _CONSTRUCTING.isdisjoint(marks)
+    found.is_ordered = is_generated or node.type in ("enum_declaration", "record_declaration")
     components = _parameters(node)
     for each in components:
         each.kind = "field"
     found.members = [*components, *_members(body)]
+    _mark_turns(found.members)
     return found
+
+
+def is_static(member: Declaration) -> bool:
+    return "static" in member.modifiers or member.node.type == "static_initializer"
+
+
+def _is_constant(member: Declaration) -> bool:
+    acts = any(it.type.endswith(_ACTING) for it in descendants(member.node))
+    return not acts and {"static", "final"} <= {*member.modifiers}
+
+
+def _mark_turns(members: Sequence[Declaration]) -> None:
+    """Those that may act on one another: blocks, initializers that name a field or call one of the
+    class's methods, and the fields that those name. A constant never does."""
+    run = [it for it in members if it.kind in ("field", "statement") and it.value]
+    own = {it.name for it in members if it.kind in ("field", "function")}
+    run = [it for it in run if not _is_constant(it)]
+    for each in run:
+        inside = descendants(each.value or each.node)
+        named = own.intersection(text_of(it) for it in inside if it.type == "identifier")
+        if named or each.kind == "statement":
+            each.runs_in_turn = True
+            for other in run:
+                other.runs_in_turn |= other.name in named
 
 
 def _method(node: Node) -> Declaration:

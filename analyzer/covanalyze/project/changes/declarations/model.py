@@ -40,6 +40,8 @@ class Declaration:
     skipped: frozenset[Node] = frozenset()
     # Whether it matters in which order its fields or members stand.
     is_ordered: bool = False
+    # Of a Java field or initializer block: whether it matters when it is run.
+    runs_in_turn: bool = False
 
     @cached_property
     def fingerprint(self) -> bytes:
