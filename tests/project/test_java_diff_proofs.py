@@ -13,7 +13,7 @@ public class Orders {
         List<String> money = names;
         money.sort(BY_NAME);
         seen.add(item);
-        names.add(Table.NAMES.get(1));
+        names.add(Table.NAMES.get(1) + Ids.first);
     }
 }
 """,
@@ -64,8 +64,9 @@ def reviewed(folder, monkeypatch, edits, *options):
         [("a.compareTo(b)", "b.compareTo(a)")],
         [("int size;", "@lombok.EqualsAndHashCode.Exclude int size;")],
         [('"one"', '"two"')],
+        [("first = ++last; static int second", "second = ++last; static int first")],
     ],
-    ids=["none", "callback", "generated equals", "static block's helper"],
+    ids=["none", "callback", "generated equals", "static block's helper", "order"],
 )
 def test_code_that_runs_unnamed_blocks_the_proof(tmp_path, monkeypatch, edits):
     report = reviewed(tmp_path, monkeypatch, [("money", "all"), *edits], "--function", "place")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from covanalyze.project.changes.definitions import Definition, Definitions, Visibility
+from covanalyze.project.changes.definitions import WORD, Definition, Definitions, Visibility
 from covanalyze.project.common.syntax import children, descendants, field_text, text_of
 
 _CLASSES = tuple(
@@ -59,6 +59,17 @@ def _with_helpers(block: Node, members: Sequence[Node]) -> str:
     return "\n".join(map(text_of, found))
 
 
+def _mark_ordered(members: Sequence[Definition]) -> None:
+    """The fields whose initializers use other members, and the fields that they use."""
+    fields = [each for each in members if each.kind == "variable"]
+    names = {each.simple for each in members if each.kind != "class"}
+    for each in fields:
+        value = each.parts[0].child_by_field_name("value")
+        if value and (used := names.intersection(WORD.findall(text_of(value)))):
+            for other in fields:
+                other.is_ordered |= other is each or other.simple in used
+
+
 class JavaReader:
     def __init__(self, found: Definitions) -> None:
         self._found = found
@@ -70,7 +81,7 @@ class JavaReader:
 
     def _body(self, body: Node, owner: str, kind: str, is_hidden: bool) -> None:
         """`kind` is that of the declaration whose body it is."""
-        members = list(_members(body))
+        members, own = list(_members(body)), list[Definition]()
         for node in members:
             modifiers = _modifiers(node)
             is_private = is_hidden or "private" in modifiers
@@ -78,6 +89,8 @@ class JavaReader:
             seen: Visibility = "private" if is_private else "public" if is_open else "internal"
             for made in self._member(node, owner, kind, is_private):
                 made.visibility = "public" if node.type == "enum_constant" else seen
+                own.append(made)
+        _mark_ordered(own)
         for node in members:
             if node.type in _BLOCKS:
                 self._block(node, owner, members)

@@ -97,6 +97,9 @@ def _of_class(cls: UserClass) -> Iterator[u.Definition]:
     yield u.Definition({u.STRUCTURE}, cls.name, bases, set, optional=True)
     yield part({cls.simple, *map(formal_name, cls.components)}, "header", *header)
     yield u.Definition({cls.simple}, (cls.name, "order"), partial(_order, cls), set)
+    # Initializers run in the order in which they stand.
+    run = tuple(it.name for it in cls.written_fields if it.value and _acts(it.value, it.final))
+    yield u.Definition(set(run), (cls.name, "initializers"), lambda: run, set)
     for node in (each for each in cls.declarations if each.kind not in CLASSES):
         # The methods of an anonymous or local class count as parts of what holds them.
         names = {each["name"].text for each in node.descendants(*METHODS)}
@@ -144,6 +147,12 @@ def _with_helpers(cls: UserClass, words: set[str]) -> set[str]:
     methods = (it for it in cls.declarations if it.kind == "method_declaration")
     more = _words(*(it for it in methods if it["name"].text in words))
     return words if more <= words else _with_helpers(cls, words | more)
+
+
+def _acts(initializer: Syntax, is_final: bool) -> bool:
+    """Whether it is more than a constant or a logger."""
+    steps = initializer.descendants("method_invocation", "update_expression")
+    return not is_final or any("getLogger(" not in each.text for each in steps)
 
 
 def _bases(cls: UserClass) -> Hashable:
