@@ -76,6 +76,11 @@ class Function:
         """A receiver on which no constructor runs, for when they refuse all that rows try."""
         return None
 
+    @property
+    def markers(self) -> str:
+        """Defaults such as `Depends(admin)`. A framework acts on them, whatever the body gets."""
+        return ""
+
     @cached_property
     def convention(self) -> str:
         """What decides a call's behaviour besides the parameters and the body: decorators, say."""

@@ -248,7 +248,6 @@ def test_java(old, new, expected):
             "import json\nfrom decimal import Decimal",
             "from decimal import Decimal\nimport os, json",
         ),
-        (PYTHON, "from decimal", "if TYPE_CHECKING:\n    from decimal"),
         (JAVA, "java.util.*;", "java.util.List; import java.util.Map;"),
         (JAVA, "@NotNull @Size(max = 50)", "@Size( max=50 ) /* why */ @NotNull"),
         (JAVA, "public int pay(long", "@Override public int pay(final long"),
@@ -265,6 +264,47 @@ def test_how_code_is_written_is_no_change(source, old, new):
 def test_the_order_of_calls_that_configure_is_a_change():
     calls = "app.add_middleware(Cors)\n", "app.add_middleware(Gzip)\n"
     assert edited(PYTHON, "".join(calls), "".join(calls[::-1])).startswith(OUTSIDE + "order ")
+
+
+def route(path, name):
+    return f'@app.get("{path}")\ndef {name}(): ...\n'
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "matters"),
+    [
+        (route("/users/me", "me"), route("/users/{id}", "user"), True),
+        (route("/users/me", "me"), route("/orders/{id}", "order"), False),
+        (route("/a/b", "b"), route("/{rest:path}", "rest"), True),
+        (route("/a", "a"), "main.include_router(app)\n", True),
+        ("@app.before_request\ndef a(): ...\n", "@app.before_request\ndef b(): ...\n", True),
+        ("load_dotenv()\n", "KEY = os.getenv('KEY')\n", True),
+        ("load_dotenv()\n", "from shop import settings\n", True),
+        ("load_dotenv()\n", "LIMIT = 1\n", False),
+        ("RATE = 5\n", "TAX = RATE * 2\n", True),
+        ("RATE = 5\n", "def tax(): return RATE\n", False),
+        ("from a import *\n", "from b import *\n", True),
+        ("from a import x\n", "from b import y\n", False),
+    ],
+)
+def test_statements_that_change_places(one, other, matters):
+    found = said(one + other, other + one)
+    assert found.startswith(OUTSIDE + "order ") if matters else not found
+
+
+@pytest.mark.parametrize(
+    ("use", "matters"),
+    [
+        ("def f(n: Decimal) -> Decimal: ...", False),
+        ("def f(n): return Decimal(n)", True),
+        ("class Item(BaseModel):\n    price: Decimal", True),
+        ("@app.get('/')\ndef f(n: Decimal): ...", True),
+    ],
+)
+def test_an_import_that_is_left_to_type_checkers(use, matters):
+    before = f"from __future__ import annotations\nfrom decimal import Decimal\n{use}\n"
+    found = said(before, before.replace("from decimal", "if TYPE_CHECKING:\n    from decimal"))
+    assert found.endswith("decimal.Decimal if TYPE_CHECKING") if matters else not found
 
 
 def test_a_router_that_is_included_inside_a_function():

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from tree_sitter import Language, Node, Query, QueryCursor
 
 from covanalyze.ir.nodes import Span
-from covanalyze.project.common.syntax import span_of_node, text_of
+from covanalyze.project.common.syntax import needs_comma, span_of_node, text_of
 
 # A class is only its heading. A statement is one at a module's level that binds no name.
 Kind = Literal["function", "variable", "class", "import", "statement"]
@@ -176,7 +176,7 @@ def _tokens(root: Node, skipped: Sequence[Node | None]) -> list[tuple[int, str, 
         if text and kind == "string_start":
             text = text.rstrip(b"\"'").lower()
         found.append((depth, kind, text))
-        if kind != "subscript":  # `a[1,]` is not `a[1]`
+        if not needs_comma(node):
             inner = [each for each in inner if each.type != ","]
         stack += [(each, depth + 1) for each in reversed(inner)]
     return found

@@ -38,6 +38,12 @@ def _words(source: SourceFile, function: Function) -> list[bytes]:
     return source.text.encode()[function.span.start : function.span.end].split()
 
 
+def _part(source: SourceFile, place: Place, function: Function) -> bytes:
+    """Its text with its decorators."""
+    own = next(each for each in place.ranges if function.span.end - 1 in each)
+    return source.text.encode()[own.start : own.stop]
+
+
 def _without_siblings(source: SourceFile, holder: Place, closure: Function) -> list[bytes]:
     """The lines of the function around a closure, but for the other closures that nothing names."""
     text, own = bytearray(source.text.encode()), closure.span
@@ -104,9 +110,14 @@ class FileDiff:
         return replace(change, kind="changed" if before else "new"), before
 
     def _is_bystander(self, function: Function, planned: Planned, before: OldVersion) -> bool:
-        """Whether it is a closure, such as a route in a factory, and only others were edited."""
-        if not (function.holders and planned.old) or planned.change.uses:
+        """Whether only others were edited: the closures beside it, such as the routes in a factory,
+        or its namesakes, such as the `_` of each `@show.register`."""
+        if not planned.old or planned.change.uses:
             return False
+        if not function.holders:
+            own = _part(self._source, planned.place, function)
+            is_alike = own == _part(before.source, planned.old, before.function)
+            return is_alike and len(planned.place.ranges) > 1 and not planned.change.old_name
         was = _without_siblings(before.source, planned.old, before.function)
         return was == _without_siblings(self._source, planned.place, function)
 

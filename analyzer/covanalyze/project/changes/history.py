@@ -140,5 +140,6 @@ def _is_proved(place: Place, reports: Iterable[FunctionReport]) -> bool:
     own = [each for each in reports if place.holds(each.span)]
     comparisons = (each.change and each.change.comparison for each in own)
     is_assumed = any(it.kind == "assume" for each in own for it in each.assumptions)
-    is_whole = any(each.name == place.name for each in own) and not is_assumed
+    # A name that is defined twice may have changed where no test can call it.
+    is_whole = sum(each.name == place.name for each in own) >= len(place.ranges) and not is_assumed
     return is_whole and all(each and each.is_harmless for each in comparisons)

@@ -84,7 +84,7 @@ class Versions:
 
     def _is_renamed(self, new: Definition, old: Definition) -> bool:
         """It is if its text is the same, or similar and used where the old one was."""
-        if old.visibility != "private":
+        if old.visibility != "private" or self._may_be_hook(old):
             return False
         return new.tokens == old.tokens or (
             any(
@@ -95,6 +95,12 @@ class Versions:
             )
             and _likeness(new, old) >= _ALIKE
         )
+
+    def _may_be_hook(self, old: Definition) -> bool:
+        """Whether only a base class may have called it, as `Enum` does `_missing_`."""
+        users = (*self.gone, *(self.earlier[it] for it in self.changed if it in self.earlier))
+        is_called = any(old.simple in each.mentions.names for each in users if each is not old)
+        return old.origin.language == "python" and old.may_override and not is_called
 
 
 def _renamed_with_file(old: Definition, new: Definitions) -> str:

@@ -44,3 +44,11 @@ def node_at(root: Node, span: Span) -> Node:
 
 def span_of_node(node: Node) -> Span:
     return Span(node.start_point[0] + 1, node.end_point[0] + 1, node.start_byte, node.end_byte)
+
+
+def needs_comma(node: Node) -> bool:
+    """Whether only a comma makes a Python tuple of it, as in `a[1,]` or `(row,) = rows`."""
+    if node.type == "case_clause":
+        return sum(each.type == "case_pattern" for each in node.children) == 1
+    size = {"subscript": 2, "tuple_pattern": 1, "pattern_list": 1}.get(node.type)
+    return size is not None and len(children(node)) == size

@@ -13,6 +13,7 @@ from covanalyze.languages.language import Language
 from covanalyze.suite.compare.pairing import Edition, Pairing
 from covanalyze.suite.compare.presenting import Presenter
 from covanalyze.suite.compare.proofs import Attempt, attempt_proof
+from covanalyze.suite.compare.renaming import renamed_fields
 from covanalyze.suite.compare.witnesses import WitnessSearch
 from covanalyze.suite.explain.causes import why_open
 from covanalyze.suite.results import Comparison
@@ -99,6 +100,7 @@ def compare(
         return Pairing(
             Edition(_search(old, before, options, _OLD_SHARE), _touched_lines(old, new, names)),
             Edition(_search(new, after, options, share), _touched_lines(new, old, names)),
+            renamed_fields(old.text, new.text),
         )
 
     attempt: Attempt | None = None

@@ -1,6 +1,6 @@
 """Running both versions of a function on one row's inputs, with the same stubs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Statement
 from covanalyze.suite.compare.carrying import Carrier, SameAnswers
 from covanalyze.suite.compare.contrasts import Contrast, contrast
-from covanalyze.suite.compare.renaming import Renaming, comparable
+from covanalyze.suite.compare.renaming import Renaming, comparable, is_among, without_fields
 from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.search.strategy import Search
 from covanalyze.symbolic.modes.simplest import NoValue
@@ -95,8 +95,11 @@ def _overrules(row: Row, other: Row) -> bool:
 
 
 class Pairing:
-    def __init__(self, old: Edition, new: Edition) -> None:
-        self.old, self.new = old, new
+    """`renamed` are private variables that may have other names in the other version. What they
+    hold is no difference, and a row that sets one gives the versions unlike inputs."""
+
+    def __init__(self, old: Edition, new: Edition, renamed: Set[str]) -> None:
+        self.old, self.new, self._renamed = old, new, renamed
         self._other = {old: new, new: old}
         self._carriers = {it: Carrier(it.subject, self._other[it].subject) for it in (old, new)}
         self._witnesses: dict[tuple[Edition, Inputs], Witness | None] = {}
@@ -135,12 +138,15 @@ class Pairing:
 
     def _contrasted(self, edition: Edition, row: Row, other: Row) -> Witness | None:
         old, new = (row, other) if edition is self.old else (other, row)
+        assigned = (it for it, _ in (*row.inputs.given, *other.inputs.given) if it.kind != "stub")
+        if any(is_among(each.name.rpartition(".")[2], self._renamed) for each in assigned):
+            return None
         before = self.renamed(self.old, old, new)
         language = self.new.subject.language
         found = contrast(
             language,
-            comparable(self.old.subject.language, before),
-            comparable(language, new.outcome),
+            comparable(self.old.subject.language, without_fields(before, self._renamed)),
+            comparable(language, without_fields(new.outcome, self._renamed)),
         )
         return found and Witness(old, new, before, found)
 

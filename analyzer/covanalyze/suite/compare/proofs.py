@@ -91,6 +91,8 @@ def attempt_proof(
     failed = Attempt(
         is_refactored=is_edited and makes_same_calls(versions, old.function, new.function, set())
     )
+    if old.function.markers != new.function.markers:
+        return failed
     if [*map(_signature, old.function.parameters)] != [*map(_signature, new.function.parameters)]:
         return failed
     # A run that can prove nothing may still come to a callee that is redecorated.

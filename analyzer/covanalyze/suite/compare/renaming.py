@@ -1,7 +1,7 @@
 """Writing one version's outcome in terms that mean the same in the other."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import replace
 
 from covanalyze.ir.data import Datum, Outcome, StubCall
@@ -9,6 +9,7 @@ from covanalyze.languages.language import Language
 
 # What a front end adds to the name of a class, to tell it from others: its module or its position.
 _PLACE = re.compile(r"@.*|(?<=\$)\d+")
+_PRIVATE_STORE = re.compile(r"(?m)(?:^|\bself\.)(_\w+)\s*(?::[^=\n]+)?=(?!=)")
 
 
 def _without_place(name: str) -> str:
@@ -53,6 +54,28 @@ def comparable(language: Language, outcome: Outcome) -> Outcome:
 
     error = outcome.error and replace(outcome.error, name=_without_place(outcome.error.name))
     return replace(_rewritten(outcome, str, part), error=error)
+
+
+def renamed_fields(old: str, new: str) -> Set[str]:
+    """The private fields and module variables that only one file has, if each has some."""
+    gone, come = (
+        {name for name in _PRIVATE_STORE.findall(own) if not re.search(rf"\b{name}\b", other)}
+        for own, other in [(old, new), (new, old)]
+    )
+    return gone | come if gone and come else set()
+
+
+def is_among(field: str, names: Set[str]) -> bool:
+    """`__count` may have its class's name before it."""
+    return not names.isdisjoint({field, "__" + field.partition("__")[2]})
+
+
+def without_fields(outcome: Outcome, names: Set[str]) -> Outcome:
+    def part(datum: Datum) -> Datum:
+        return replace(datum, fields=tuple(it for it in datum.fields if not is_among(it[0], names)))
+
+    changes = tuple(it for it in outcome.changes if not is_among(it.field or it.name, names))
+    return _rewritten(replace(outcome, changes=changes), str, part) if names else outcome
 
 
 def _spelling(dotted: str, imports: Mapping[str, str]) -> str | None:

@@ -81,7 +81,8 @@ class _Endings:
         if isinstance(a, Str) and isinstance(b, Str):
             return self._texts(a, b)
         if isinstance(a, Tuple) and isinstance(b, Tuple):
-            return self._items(a.items, b.items, depth)
+            is_named = self._unsure and bool(a.type.cls or b.type.cls)  # its items have names too
+            return is_named or self._items(a.items, b.items, depth)
         if isinstance(a, Ref) and isinstance(b, Ref) and not (a.external or b.external):
             partners = self._partners.setdefault((1, b), a), self._partners.setdefault((0, a), b)
             if self._unsure and partners != (a, b):  # one run shares what the other keeps apart

@@ -27,6 +27,8 @@ _PROPERTY = re.compile(
     r"@[\w.]*(?:[pP]roperty|reify|_attr)\b(?:(?!\bdef ).)*?\bdef (\w+)|(\w+) *= *[\w.]*property\(",
     re.DOTALL,
 )
+_ITERATOR_TYPE = re.compile(r"\b(Iterator|Iterable|Generator|\w*IO)\b")
+_ITERATOR_MAKER = re.compile(r"iter|map|filter|zip|enumerate|reversed|open|(itertools|csv)\..*")
 _LOGGER = re.compile(r"_*(log|logger)", re.IGNORECASE)
 _LOGGER_PACKAGES = ("logging", "loguru", "structlog")
 
@@ -92,6 +94,28 @@ def _is_never_stored(variable: Variable) -> bool:
         return False
     is_set_here = owner in module.stores.held and module.stores.computed
     return not (is_set_here or module.index.is_set_by_name(owner, module.path))
+
+
+def may_be_iterator(node: ast.expr) -> bool:
+    """Whether the source shows that it may be one, which `in` then uses up."""
+
+    def shows(origin: ast.AST | None) -> bool:
+        if isinstance(origin, ast.arg):
+            hint = ast.unparse(origin.annotation) if origin.annotation else ""
+            return bool(_ITERATOR_TYPE.search(hint))
+        if not isinstance(origin, ast.Call):
+            return isinstance(origin, ast.GeneratorExp)
+        called = names.static(origin.func)
+        if isinstance(called, Closure) and isinstance(called.function, Def):
+            return called.function.is_generator
+        return bool(_ITERATOR_MAKER.fullmatch(names.dotted(origin.func)))
+
+    variable = variable_of(node)
+    bindings = variable.bindings if variable else ()
+    origins = (
+        it if isinstance(it, ast.arg) else getattr(parent(it), "value", None) for it in bindings
+    )
+    return any(map(shows, (node, *origins)))
 
 
 def is_logger(node: ast.expr) -> bool:

@@ -8,7 +8,7 @@ from covanalyze.ir import uninterpreted as u
 from covanalyze.ir.program import Unsupported
 from covanalyze.ir.uninterpreted import Operation
 from covanalyze.languages.common.comparing import all_of, any_of
-from covanalyze.languages.python.comparing import operations
+from covanalyze.languages.python.comparing import evidence, operations
 from covanalyze.languages.python.comparing.places import Places
 from covanalyze.languages.python.syntax.scopes import Comprehension, opened_by
 
@@ -21,13 +21,15 @@ _ORDERINGS = {
 }
 
 
-def _compared(operator: ast.cmpop, left: u.Expr, right: u.Expr) -> u.Expr:
+def _compared(operator: ast.cmpop, left: u.Expr, right: u.Expr, written: ast.expr) -> u.Expr:
+    """`written` is the right operand's source."""
     found: u.Expr
     if isinstance(operator, ast.Is | ast.IsNot):
         is_null = u.IsNull(left) if right is u.NULL else None
         found = is_null or u.apply(operations.IDENTICAL, left, right)
     elif isinstance(operator, ast.In | ast.NotIn):
-        found = u.apply(operations.CONTAINED, left, right)
+        consumes = evidence.may_be_iterator(written)
+        found = u.apply(u.action("in") if consumes else operations.CONTAINED, left, right)
     else:
         symbol, reverse = _ORDERINGS.get(type(operator), ("==", False))
         found = u.Apply(operations.comparison(symbol), (left, right), reverse)
@@ -117,9 +119,10 @@ class Expressions(Places):
         left, links = self.value(node.left), []
         for operator, each in zip(node.ops[:-1], node.comparators, strict=False):
             store, load = self.shared.kept(self.value(each))
-            links.append(_compared(operator, left, store))
+            links.append(_compared(operator, left, store, each))
             left = load
-        links.append(_compared(node.ops[-1], left, self.value(node.comparators[-1])))
+        last = node.comparators[-1]
+        links.append(_compared(node.ops[-1], left, self.value(last), last))
         return self._short_circuit(ast.And(), links)
 
     def _display(self, node: ast.List | ast.Tuple | ast.Set | ast.Dict) -> u.Expr:

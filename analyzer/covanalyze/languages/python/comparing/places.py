@@ -96,9 +96,7 @@ class Places(ABC):
 
     def mention_members(self, cls: classes.UserClass) -> None:
         """Unseen code that gets the class or an instance may call what is not private."""
-        for each in cls.lineage:
-            public = (name for name in each.variables if not name.startswith("_"))
-            self.shared.mentions.update([each.simple_name, *public])
+        self.shared.mentions.update(cls.callable_names)
 
     def class_of_self(self, node: ast.expr) -> classes.UserClass | None:
         return self.receivers.get(variable_of(node)) or evidence.class_of_self(node)

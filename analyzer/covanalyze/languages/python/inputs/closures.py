@@ -155,6 +155,10 @@ class HandedOut(EntryPoint):
     def convention(self) -> str:
         return self.holder.convention + self.target.convention
 
+    @property
+    def markers(self) -> str:
+        return self.target.markers
+
     @cached_property
     def as_called(self) -> Function:
         return self

@@ -122,6 +122,10 @@ class EntryPoint(SourceFunction):
         return self.function.convention
 
     @property
+    def markers(self) -> str:
+        return self.function.markers
+
+    @property
     def as_callee(self) -> Function:
         return self.target
 

@@ -16,7 +16,7 @@ from covanalyze.languages.python.library.registry import model
 from covanalyze.symbolic.cells import Fields
 from covanalyze.symbolic.machine import Machine
 from covanalyze.symbolic.merge import Arrival
-from covanalyze.symbolic.values import Str, Unmodelled, Value
+from covanalyze.symbolic.values import Host, Str, Unmodelled, Value
 
 
 def exception_class(name: str) -> type | None:
@@ -35,13 +35,20 @@ def exception(m: Machine, name: str, message: Str | str | None = None) -> Value:
         raise Unmodelled(name)
     objects(m).ill_typed(m, name)
     text = string(message) if isinstance(message, str) else message
-    return m.allocate(type_for(cls, "object"), Fields({"$message": text} if text else {}))
+    fields = Fields({"$message": text}) if text else _unworded(m, cls)
+    return m.allocate(type_for(cls, "object"), fields)
+
+
+def _unworded(m: Machine, cls: type) -> Fields:
+    """These errors quote the value at fault, so a proof may not take two of them to be equal."""
+    quotes = m.proving and issubclass(cls, ValueError | KeyError)
+    return Fields({"$quoted": Host(None)} if quotes else {})
 
 
 def reraise(m: Machine, error: Exception) -> NoReturn:
     """Raise what a real function raised, without its message: versions word that differently."""
     objects(m).ill_typed(m, type(error).__name__)
-    m.throw(m.allocate(type_for(type(error), "object"), Fields({})))
+    m.throw(m.allocate(type_for(type(error), "object"), _unworded(m, type(error))))
 
 
 def recovering(m: Machine, action: Callable[[], Value], cls: type, instead: Value) -> Value:

@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -110,6 +110,15 @@ class UserClass(ClassBody, Analyzed):
     def lineage(self) -> list["UserClass"]:
         """The user's classes that it is or extends, in resolution order."""
         return [each for each in self.order if isinstance(each, UserClass)]
+
+    @property
+    def lasting_name(self) -> str:
+        return f"{self.module.name}.{self.name}"
+
+    @property
+    def callable_names(self) -> Set[str]:
+        public = (it for each in self.lineage for it in each.variables if not it.startswith("_"))
+        return {*(each.simple_name for each in self.lineage), *public}
 
     @cached_property
     def outside_bases(self) -> list[str]:

@@ -249,6 +249,12 @@ class Def(Routine, SourceFunction):
         return repr((manner, *(each and ast.dump(each) for each in (*parts, *hints))))
 
     @property
+    def markers(self) -> str:
+        return repr(
+            [ast.dump(it) for it in self.default_nodes.values() if isinstance(it, ast.Call)]
+        )
+
+    @property
     def is_decorated(self) -> bool:
         return any(not self._kind_given_by(each) for each in self.decorators)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Set
 
 from tree_sitter import Node
 
-from covanalyze.project.common.syntax import children, text_of
+from covanalyze.project.common.syntax import children, needs_comma, text_of
 
 _STRINGS = {"string", "string_literal", "character_literal"}
 _PUNCTUATION = {",", ";", "(", ")"}
@@ -36,13 +36,14 @@ def parts(node: Node) -> list[Node]:
     """Its children that mean something, keywords and operators among them."""
     if node.type in _STRINGS:
         return []
-    # `a[1,]` is not `a[1]`.
-    is_tuple = node.type == "subscript" and len(children(node)) == 2
+    is_tuple = needs_comma(node)
     return [
         child
         for child in node.children
         if not child.is_extra and not is_filler(child)
-        if child.type not in _PUNCTUATION or is_tuple or node.type == "for_statement"
+        if child.type not in _PUNCTUATION
+        or (is_tuple and child.type == ",")
+        or node.type == "for_statement"
     ]
 
 

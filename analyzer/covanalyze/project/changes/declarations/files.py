@@ -13,6 +13,7 @@ from covanalyze.project.changes.declarations.expressions import edits
 from covanalyze.project.changes.declarations.headings import heading_edits, reordered
 from covanalyze.project.changes.declarations.imports import import_edits
 from covanalyze.project.changes.declarations.model import Declaration, Outline
+from covanalyze.project.changes.declarations.ordering import exchanges
 from covanalyze.project.changes.declarations.pairing import by_keys, in_order
 from covanalyze.project.common.syntax import parse, span_of_node, text_of
 from covanalyze.suite.results import CodeChange, Edit
@@ -59,6 +60,10 @@ def file_changes(old: Text | None, new: Text | None, label: str, language: str) 
     comparer = _Comparer(label)
     if old and new:
         found += comparer.file(before, after, language)
+        told = {it.change.name for it in found if any(e.part == "order" for e in it.change.edits)}
+        for line, owner, edit in exchanges(roots[0], roots[1]) if language == "python" else ():
+            if owner not in told:
+                found.append(Found(CodeChange("statement", label, line, owner, (edit,))))
     elif any(it.declarations or it.imports.names for it in (before, after)):
         whole = Edit("whole", old and label, new and label)
         found.append(Found(CodeChange("file", label, int(bool(new)), "", (whole,))))

@@ -22,26 +22,48 @@ _ROUTING = re.compile(r"\b(APIRouter|FastAPI|include_router|add_api_route|add_mi
 
 
 def outline(root: Node) -> Outline:
-    imports, statements = Imports(), []
+    imports, bound, statements = Imports(), Imports(), []
     for statement in children(root):
-        inner = _for_type_checkers(statement) or [statement]
-        for each in inner:
-            if each.type in _IMPORTS:
-                _read_import(each, imports)
-            else:
+        checked, run = _for_type_checkers(statement) or ([], [statement])
+        for each in (*checked, *run):
+            if each.type not in _IMPORTS:
                 statements.append(each)
-    used = (it for each in statements for it in descendants(each) if _is_variable(it))
+                continue
+            _read_import(each, imports)
+            if each in run:
+                _read_import(each, bound)
+    used = [it for each in statements for it in descendants(each) if _is_variable(it)]
+    unbound, is_lazy = imports.names.keys() - bound.names.keys(), "annotations" in bound.names
+    needed = {text_of(it) for it in used if text_of(it) in unbound and _runs(it, is_lazy)}
+    for name in needed:
+        imports.names[name] += " if TYPE_CHECKING"
     return Outline(list(_block(statements, "variable")), imports, frozenset(map(text_of, used)))
 
 
-def _for_type_checkers(statement: Node) -> list[Node]:
-    """The statements of an `if TYPE_CHECKING:`, and of its `else`."""
-    if not field_text(statement, "condition").endswith("TYPE_CHECKING"):
-        return []
+def _runs(name: Node, is_lazy: bool) -> bool:
+    """Whether it may be looked up at run time. Even where annotations are `lazy`, a framework reads
+    those of a model's fields and of a route's parameters."""
+    above = [name]
+    while above[-1].parent and not above[-1].type.endswith("_definition"):
+        above.append(above[-1].parent)
+    holder, whole = above[-1], above[-1].parent
+    if not any(each.type == "type" for each in above):
+        return True
+    if holder.type == "function_definition" and above[-2].type == "block":
+        return False  # a local variable's
+    marks = (each for each in (children(whole) if whole else ()) if each.type == "decorator")
+    is_read = bool(field_text(holder, "superclasses")) or any("(" in text_of(it) for it in marks)
+    return is_read or not is_lazy
+
+
+def _for_type_checkers(statement: Node) -> tuple[list[Node], list[Node]] | None:
+    """The statements of an `if TYPE_CHECKING:`, and those of its `else`."""
+    if not re.fullmatch(r"[\w.]*TYPE_CHECKING", field_text(statement, "condition")):
+        return None
     _, block, *others = children(statement)
     if any(each.type != "else_clause" for each in others):
-        return []
-    return [it for each in (block, *(children(it)[-1] for it in others)) for it in children(each)]
+        return None
+    return children(block), [it for each in others for it in children(children(each)[-1])]
 
 
 def _is_variable(node: Node) -> bool:
