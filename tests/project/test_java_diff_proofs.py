@@ -31,6 +31,14 @@ class Table {
     private static void fill() { NAMES.put(1, "one"); }
 }
 """,
+    "Till.java": """\
+interface Ledger { void add(int n); }
+public class Till {
+    @org.springframework.beans.factory.annotation.Autowired private Ledger book;
+    private int sum;
+    public int take(int n) { sum += n; book.add(sum); return n; }
+}
+""",
     "Ids.java": """\
 class Ids {
     static int last;
@@ -93,3 +101,16 @@ def test_swapped_fields_are_reported_if_it_matters(
 def test_using_other_annotated_code_is_no_change_of_annotation(tmp_path, monkeypatch):
     (size,) = reviewed(tmp_path, monkeypatch, [("width + depth", "width")])["functions"]
     assert not size["change"].get("redecorated")
+
+
+@pytest.mark.parametrize(
+    ("edits", "differs"),
+    [
+        ([("sum", "total")], False),
+        ([("book", "ledger")], False),
+        ([("sum", "total"), ("return n;", "return -n;")], True),
+    ],
+)
+def test_a_renamed_private_field_is_no_difference(tmp_path, monkeypatch, edits, differs):
+    (take,) = reviewed(tmp_path, monkeypatch, edits)["functions"]
+    assert (take["change"]["behaviour"] == "differs") == differs

@@ -10,7 +10,13 @@ from covanalyze.ir.mutants import Fault
 from covanalyze.ir.nodes import Statement
 from covanalyze.suite.compare.carrying import Carrier, SameAnswers
 from covanalyze.suite.compare.contrasts import Contrast, contrast
-from covanalyze.suite.compare.renaming import Renaming, comparable, is_among, without_fields
+from covanalyze.suite.compare.renaming import (
+    Renaming,
+    called_through,
+    comparable,
+    is_among,
+    without_fields,
+)
 from covanalyze.suite.pool import Grade, Row
 from covanalyze.suite.search.strategy import Search
 from covanalyze.symbolic.modes.simplest import NoValue
@@ -142,6 +148,8 @@ class Pairing:
         if any(is_among(each.name.rpartition(".")[2], self._renamed) for each in assigned):
             return None
         before = self.renamed(self.old, old, new)
+        if called_through(before, self._renamed) != called_through(new.outcome, self._renamed):
+            return None
         language = self.new.subject.language
         found = contrast(
             language,

@@ -11,6 +11,10 @@ from covanalyze.languages.language import Language
 _PLACE = re.compile(r"@.*|(?<=\$)\d+")
 _PRIVATE_STORE = re.compile(r"(?m)(?:^|\bself\.)(_\w+)\s*(?::[^=\n]+)?=(?!=)")
 
+_PRIVATE_FIELD = re.compile(
+    r"\bprivate\s+(?:(?:static|final|volatile|transient)\s+)*(\w[\w.<>,?\[\] ]*?) (\w+) *[;=]"
+)
+
 
 def _without_place(name: str) -> str:
     return _PLACE.sub("", name)
@@ -62,7 +66,21 @@ def renamed_fields(old: str, new: str) -> Set[str]:
         {name for name in _PRIVATE_STORE.findall(own) if not re.search(rf"\b{name}\b", other)}
         for own, other in [(old, new), (new, old)]
     )
-    return gone | come if gone and come else set()
+    return gone | come if gone and come else _renamed_in_java(old, new)
+
+
+def _renamed_in_java(old: str, new: str) -> Set[str]:
+    """Those that have the type of one that only the other file has."""
+    before, after = ({name: type for type, name in _PRIVATE_FIELD.findall(it)} for it in (old, new))
+    gone = {name: type for name, type in before.items() if name not in after}
+    come = {name: type for name, type in after.items() if name not in before}
+    shared = {*gone.values()} & {*come.values()}
+    return {name for name, type in (gone | come).items() if type in shared}
+
+
+def called_through(outcome: Outcome, names: Set[str]) -> Set[str]:
+    """Those of the fields that stand in the path of a stub that it calls."""
+    return {step for call in outcome.calls for step in call.name.split(".")[:-1] if step in names}
 
 
 def is_among(field: str, names: Set[str]) -> bool:
