@@ -39,6 +39,8 @@ public class Till {
     public int take(int n) { sum += n; book.add(sum); return n; }
 }
 """,
+    "Tally.java": "public class Tally { private long hits; public void hit() { hits++; } }\n",
+    "Door.java": "public class Door { public void open(Tally tally) { tally.hit(); } }\n",
     "Ids.java": """\
 class Ids {
     static int last;
@@ -114,3 +116,9 @@ def test_using_other_annotated_code_is_no_change_of_annotation(tmp_path, monkeyp
 def test_a_renamed_private_field_is_no_difference(tmp_path, monkeypatch, edits, differs):
     (take,) = reviewed(tmp_path, monkeypatch, edits)["functions"]
     assert (take["change"]["behaviour"] == "differs") == differs
+
+
+def test_nor_is_it_for_a_caller_in_another_file(tmp_path, monkeypatch):
+    functions = reviewed(tmp_path, monkeypatch, [("hits", "count")])["functions"]
+    verdicts = {each["name"]: each["change"]["behaviour"] for each in functions}
+    assert verdicts["Door.open"] != "differs"

@@ -201,7 +201,8 @@ class FileDiff:
             new = Written(
                 self.language, function, self._source.text, self._latest and self._latest.search
             )
-            comparison = compare(old, new, options, affected, (*change.uses, *change.through))
+            uses = *change.uses, *change.through
+            comparison = compare(old, new, options, affected, uses, self._past.renamed)
         except Exception as error:
             comparison = Comparison("unknown", cause=Cause("unmodelled", describe_crash(error)))
         if comparison.verdict == "same" and planned and planned.declared:

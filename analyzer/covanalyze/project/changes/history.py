@@ -1,7 +1,7 @@
 """What `--diff` must know before it can choose functions: the old sources, and what changed."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +32,7 @@ class Past(NamedTuple):
     influence: Influence
     is_changed: bool
     is_garbled: bool
+    renamed: Set[str]
 
 
 class History:
@@ -120,7 +121,9 @@ class History:
     def _past(self, file: Path, functions: Sequence[Planned], is_changed: bool) -> Past:
         plan = self._plans.get(language_name(file)) or Plan()
         is_garbled = is_changed and file in plan.garbled
-        return Past(self.old_copy(file), functions, plan.influence, is_changed, is_garbled)
+        return Past(
+            self.old_copy(file), functions, plan.influence, is_changed, is_garbled, plan.renamed
+        )
 
     def _may_have_named_function(self, file: Path) -> bool:
         """An unchanged function that `--function` names is no mistake, so it must be found."""

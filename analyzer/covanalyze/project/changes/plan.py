@@ -64,3 +64,5 @@ class Plan:
     skipped: list[SkippedCaller] = field(default_factory=list)
     removed: list[tuple[str, str]] = field(default_factory=list)
     garbled: set[Path] = field(default_factory=set)
+    # The private fields that may have been renamed, in any file.
+    renamed: set[str] = field(default_factory=set)

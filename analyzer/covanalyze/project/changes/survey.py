@@ -22,6 +22,7 @@ from covanalyze.project.changes.routes import Routes
 from covanalyze.project.changes.versions import FileVersions, Versions
 from covanalyze.project.common.scope import AnalysisScope, matches
 from covanalyze.project.common.workers import SECONDS_TO_READ, Allowance
+from covanalyze.suite.compare.renaming import renamed_fields
 from covanalyze.suite.results import ChangedDefinition, FunctionChange, SkippedCaller
 
 Reason = Literal["limit", "mocked", "unresolved"]
@@ -53,6 +54,8 @@ class Survey:
         for old, new in files:
             if old and new and (old.is_garbled or new.is_garbled):
                 plan.garbled.add(new.origin.file)
+            if old and new:
+                plan.renamed |= renamed_fields(old.text, new.text)
         for gone in versions.removed:
             if label := self.reviewed.label(self._now_at(gone)):
                 plan.removed.append((label, gone.name))

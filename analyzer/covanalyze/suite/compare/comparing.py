@@ -87,10 +87,16 @@ def _why_unknown(pairing: Pairing, line: int) -> Cause:
 
 
 def compare(
-    old: Written, new: Written, options: Options, affected: Set[str], uses: Iterable[str] = ()
+    old: Written,
+    new: Written,
+    options: Options,
+    affected: Set[str],
+    uses: Iterable[str] = (),
+    renamed: Set[str] = frozenset(),
 ) -> Comparison:
     """`affected` has the simple names of all that has changed, or that leads to a change. `uses`
-    are those among them that the function is known to use."""
+    are those among them that the function is known to use. `renamed` are the private fields
+    that may have been renamed in other files."""
     options = replace(options, criterion="boundary")
     line, names = new.function.span.line, {name.rpartition(".")[2] for name in uses}
     is_edited = [*old.lines.values()] != [*new.lines.values()]
@@ -100,7 +106,7 @@ def compare(
         return Pairing(
             Edition(_search(old, before, options, _OLD_SHARE), _touched_lines(old, new, names)),
             Edition(_search(new, after, options, share), _touched_lines(new, old, names)),
-            renamed_fields(old.text, new.text),
+            renamed | renamed_fields(old.text, new.text),
         )
 
     attempt: Attempt | None = None
