@@ -14,6 +14,19 @@ EDITS = {
         "    @classmethod\n    def _missing_(cls, value):\n        return cls.A\n",
         ("_missing_", "_absent"),
     ),
+    "dispatch.py": (
+        "class Bus:\n    def _on_paid(self):\n        return 1\n"
+        "    def send(self, kind: str):\n        return getattr(self, '_on_' + kind)()\n",
+        ("_on_paid", "_on_payment"),
+    ),
+    "closing.py": (
+        "def read(path: str):\n    file = open(path)\n    text = file.read()\n    file.close()\n"
+        "    return text\n",
+        (
+            "file = open(path)\n    text = file.read()\n    file.close()",
+            "with open(path) as file:\n        text = file.read()",
+        ),
+    ),
     "twice.py": (
         "from shop import app\n@app.get('/a')\ndef page():\n    return 1\n"
         "@app.get('/b')\ndef page():\n    return 2\n",
@@ -45,6 +58,8 @@ def test_verdicts(tmp_path, monkeypatch):
         "find": "unknown",
         "only": "differs",
         "Tier._absent": None,
+        "Bus._on_payment": None,
+        "read": "unknown",
         "Meter.__init__": "unknown",
         "Meter.tick": "unknown",
         "note": "unknown",

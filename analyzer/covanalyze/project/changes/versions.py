@@ -97,10 +97,12 @@ class Versions:
         )
 
     def _may_be_hook(self, old: Definition) -> bool:
-        """Whether only a base class may have called it, as `Enum` does `_missing_`."""
+        """Whether only a `getattr` or a base class may have called it, as with `_missing_`."""
         users = (*self.gone, *(self.earlier[it] for it in self.changed if it in self.earlier))
         is_called = any(old.simple in each.mentions.names for each in users if each is not old)
-        return old.origin.language == "python" and old.may_override and not is_called
+        file = self._new[old.origin.path]
+        is_looked_up = old.may_override or bool(file and "getattr(" in file.text)
+        return old.origin.language == "python" and is_looked_up and not is_called
 
 
 def _renamed_with_file(old: Definition, new: Definitions) -> str:

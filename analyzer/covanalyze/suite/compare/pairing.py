@@ -1,6 +1,8 @@
 """Running both versions of a function on one row's inputs, with the same stubs."""
 
+import re
 from collections.abc import Mapping, Set
+from dataclasses import replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
@@ -25,6 +27,9 @@ from covanalyze.symbolic.refinement import Lessons
 # In steps of the evaluator, for one run of new inputs.
 MOST_STEPS = 5_000
 _MOST_STUBS_ADDED = 5
+_WITH = re.compile(r"(async )?with\b")
+# A `with` statement may make these calls, which a stub does not show.
+_MANAGING = re.compile(r"\.(a?close|acquire|release)$")
 
 
 class Edition:
@@ -142,6 +147,12 @@ class Pairing:
             inputs = inputs._replace(given=(*inputs.given, *findings.to_give))
         return found
 
+    def _compared_part(self, outcome: Outcome) -> Outcome:
+        if any(_WITH.match(line) for it in (self.old, self.new) for line in it.lines.values()):
+            calls = tuple(it for it in outcome.calls if not _MANAGING.search(it.name))
+            outcome = replace(outcome, calls=calls)
+        return without_fields(outcome, self._renamed)
+
     def _contrasted(self, edition: Edition, row: Row, other: Row) -> Witness | None:
         old, new = (row, other) if edition is self.old else (other, row)
         assigned = (it for it, _ in (*row.inputs.given, *other.inputs.given) if it.kind != "stub")
@@ -153,8 +164,8 @@ class Pairing:
         language = self.new.subject.language
         found = contrast(
             language,
-            comparable(self.old.subject.language, without_fields(before, self._renamed)),
-            comparable(language, without_fields(new.outcome, self._renamed)),
+            comparable(self.old.subject.language, self._compared_part(before)),
+            comparable(language, self._compared_part(new.outcome)),
         )
         return found and Witness(old, new, before, found)
 
