@@ -317,3 +317,17 @@ def test_a_caller_is_led_to_the_branch_that_has_changed_in_its_helper(tmp_path):
     (difference,) = bill.change.comparison.differences
     assert difference.inputs["items"] == "121"
     assert (difference.old.calls[0][-5:], difference.new.calls[0][-4:]) == (", 30)", ", 3)")
+
+
+def test_a_refactoring_beside_another_change_is_said_to_make_the_same_calls(tmp_path):
+    old = {
+        "a.py": "def pay(bank, n: int):\n    if n > 0:\n        bank.send(n)\n",
+        "b.py": "class Post:\n    def send(self, n: int):\n        return n\n",
+    }
+    new = {
+        "a.py": changed(old["a.py"], "n > 0:\n        ", "n <= 0:\n        return\n    "),
+        "b.py": changed(old["b.py"], "return n", "return -n"),
+    }
+    found = {it.name: it.change.comparison for it in analysed(tmp_path, old, new).functions}
+    assert found["Post.send"].verdict == "differs"
+    assert (found["pay"].verdict, found["pay"].cause.code) == ("unknown", "same_calls")
