@@ -77,7 +77,8 @@ def _search(written: Written, entry: Function, options: Options, share: float) -
 def _why_unknown(pairing: Pairing, line: int) -> Cause:
     new = pairing.new
     is_unfit = new.pool.rows and not any(pairing.carried(new, it.inputs) for it in new.pool.rows)
-    if is_unfit and not pairing.has_compared:
+    is_redeclared = new.subject.function.signature != pairing.old.subject.function.signature
+    if is_redeclared and is_unfit and not pairing.has_compared:
         return Cause("parameters")
     for edition in new, pairing.old:
         if unreached := edition.unreached():

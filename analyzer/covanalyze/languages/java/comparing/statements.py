@@ -223,7 +223,9 @@ class _Statements(Expressions):
         start, iterator = self.shared.kept(u.apply(opening, source.expr))
         more = u.apply(u.action("has next")._replace(sort=Sort.BOOL), iterator)
         type = types.array(self.resolve(node["type"]), dimensions(node.get("dimensions")))
-        item = operations.converted(Operand(u.apply(u.action("next"), iterator), UNKNOWN), type)
+        # A `var` has its type from the source's, and that may choose an overload.
+        step = u.action("next", operations.whole_type(source.type) if type == UNKNOWN else None)
+        item = operations.converted(Operand(u.apply(step, iterator), UNKNOWN), type)
         assign = u.Store(self.declare(node["name"].text, type).name, item.expr)
         return start, u.Choose(more, assign, u.Leave(end))
 
