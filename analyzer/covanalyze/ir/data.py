@@ -133,7 +133,7 @@ class Cause(NamedTuple):
         "uncaught",
         # Of a comparison: the old version cannot be read.
         "old_version",
-        # The versions take unlike parameters; they make the same calls, which may meet a change.
+        # The versions take unlike parameters; the edit is harmless, but another may not be.
         "parameters",
         "same_calls",
     ]

@@ -183,3 +183,9 @@ def test_a_changed_argument_is_not_hidden_by_another_changed_call(compared):
 
 def test_one_change_gets_one_input_however_it_shows(compared):
     assert len(compared(PAY, "n < 0", "n > 0").differences) == 1
+
+
+def test_a_change_of_indentation_alone_is_searched_for(compared):
+    source = "def f(a: int, log):\n    if a * 7 == 861:\n        log.open()\n        log.send(a)\n"
+    (difference,) = compared(source, "        log.send", "    log.send").differences
+    assert (difference.old.calls, len(difference.new.calls)) == ((), 1)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from difflib import SequenceMatcher
+from textwrap import dedent
 from typing import NamedTuple
 
 from covanalyze.criteria.options import Options
@@ -36,8 +37,11 @@ class Written(NamedTuple):
 
     @property
     def lines(self) -> dict[int, str]:
+        """By their numbers. Only in Python does a line's indentation mean anything."""
         first, last, *_ = self.function.span
-        return dict(enumerate(map(str.strip, self.text.split("\n")[first - 1 : last]), first))
+        own = "\n".join(self.text.split("\n")[first - 1 : last])
+        trim = str.rstrip if self.language.name == "python" else str.strip
+        return dict(enumerate(map(trim, dedent(own).split("\n")), first))
 
 
 def _touched_lines(own: Written, other: Written, names: Set[str]) -> dict[int, str]:
@@ -72,6 +76,13 @@ def _search(written: Written, entry: Function, options: Options, share: float) -
         return Search(subject, asks_if_skipped=False)
     search.subject.restart_clock()
     return search
+
+
+def _redecorated(old: Written, new: Written) -> tuple[str, ...]:
+    """Where no proof was tried. A convention is slow to work out, so the text is asked first."""
+    marks = [re.findall(r"^\s*(@.*)", it.text, re.MULTILINE) for it in (old, new)]
+    is_changed = marks[0] != marks[1] and old.function.convention != new.function.convention
+    return (new.function.name,) * is_changed
 
 
 def _why_unknown(pairing: Pairing, line: int) -> Cause:
@@ -120,7 +131,7 @@ def compare(
                 before, after = (Subject(it.language, it.function, options) for it in (old, new))
                 if (attempt := attempt_proof(before, after, affected, is_edited)).is_proved:
                     return Comparison("same")
-            _, redecorated, is_refactored = attempt or Attempt()
+            _, redecorated, is_refactored = attempt or Attempt(redecorated=_redecorated(old, new))
             if search.found or names or not is_refactored:
                 search.run(is_edited and not is_refactored)
             differences, left_out = Presenter(pairing).differences(search.found)

@@ -27,7 +27,7 @@ from covanalyze.symbolic.refinement import Lessons
 # In steps of the evaluator, for one run of new inputs.
 MOST_STEPS = 5_000
 _MOST_STUBS_ADDED = 5
-_WITH = re.compile(r"(async )?with\b")
+_WITH = re.compile(r"\s*(async )?with\b")
 # A `with` statement may make these calls, which a stub does not show.
 _MANAGING = re.compile(r"\.(a?close|acquire|release)$")
 
