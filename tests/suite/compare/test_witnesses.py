@@ -13,6 +13,7 @@ from covanalyze.suite.results import Table
 from support.command import git, write
 from support.generated import run_pytest
 from support.junit import needs_junit, run_junit
+from support.verdicts import read
 
 PYTHON = """\
 import os
@@ -331,3 +332,15 @@ def test_a_refactoring_beside_another_change_is_said_to_make_the_same_calls(tmp_
     found = {it.name: it.change.comparison for it in analysed(tmp_path, old, new).functions}
     assert found["Post.send"].verdict == "differs"
     assert (found["pay"].verdict, found["pay"].cause.code) == ("unknown", "same_calls")
+
+
+def test_an_object_from_a_static_factory_keeps_its_declared_class(tmp_path):
+    """Its test would not compile with the class that the object turns out to have."""
+    (tmp_path / "Rule.java").write_text(
+        "public abstract class Rule { static class Always extends Rule {}"
+        " public static Rule always() { return new Always(); } static void f(Rule rule) {} }"
+    )
+    language, source = read(tmp_path / "Rule.java")
+    (function,) = (each for each in source.functions if each.name == "Rule.f")
+    carried = language.parse_typed(function, function.parameters[0].type, "Rule.always()")
+    assert carried.type.name == "Rule"

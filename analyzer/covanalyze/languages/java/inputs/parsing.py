@@ -99,7 +99,10 @@ class Recorder(Interpreter):
         items = tuple(snapshot(self, each) for each in arguments)
         result = super().call(function, arguments, captured)
         if isinstance(result, Ref) and result.type.kind == "object":
-            self.made[result] = Datum(result.type, items=items, factory=function)
+            # A test declares it as the method does, although it may be of a subclass.
+            declared = None if function.constructor else function.result.cls
+            type = declared.type if isinstance(declared, UserClass) else result.type
+            self.made[result] = Datum(type, items=items, factory=function)
         return result
 
 
