@@ -50,12 +50,6 @@ TEXTS = {
     "message_in_an_exception": after_a_crash(
         "try { throw new IOException(e.getMessage(), e); } catch (IOException other) {}"
     ),
-    "void_result": {
-        "A.java": "class A { static String probe(Runner runner, Job<Void> job, int n) {"
-        f" runner.run(job); if (n == 2) {HIT} }} }}",
-        "Runner.java": "interface Runner { <T> T run(Job<T> job); }",
-        "Job.java": "interface Job<T> { T call(); }",
-    },
     "until_null": polling("String line; while ((line = source.line()) != null) count++;"),
     "until_no_list": polling(
         "for (var l = source.batch(); l != null; l = source.batch()) count++;"

@@ -236,3 +236,14 @@ def test_an_optional_module_that_is_not_installed_gets_a_mock(project):
     text = "try:\n    import absent\nexcept ImportError:\n    pass\n"
     write(project, {"app.py": text + "def f(n: int):\n    return 1 if absent.make(n) else 0\n"})
     assert run_generated(project, "app.py")[1].startswith("2 passed")
+
+
+def test_a_call_of_a_mocked_instance_is_checked_without_its_self(project):
+    client = "class MailClient:\n    def __call__(self, to, size):\n        open(to)\n"
+    client += "    def close(self):\n        open('log')\n"
+    app = "from mail import MailClient\ndef f(client: MailClient):\n    client('a', 1)\n"
+    app += "    client.close()\n"
+    write(project, {"mail.py": client, "app.py": app})
+    text, summary = run_generated(project, "app.py")
+    assert "create_autospec(MailClient, instance=True)" in text
+    assert summary.startswith("1 passed")

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from functools import partial
 
 from covanalyze.ir.data import Datum
-from covanalyze.ir.types import NONE, Type
+from covanalyze.ir.types import Type
 from covanalyze.languages.java.library import JdkClass
 from covanalyze.languages.java.library.kinds import Held
 from covanalyze.languages.java.library.protocols import ClassObject
@@ -207,8 +207,6 @@ def _may_hold(source: Source, wanted: StaticType) -> bool:
 def other_class(m: Machine, value: Value, wanted: StaticType, is_cast: bool) -> None:
     """The value is not of the class that the code tests it for, or casts it to."""
     source = m.findings.sources.get(value)
-    if source and is_cast and wanted.name == "java.lang.Void":  # which only null is
-        m.findings.repairs.append(Replacement(source, Datum(NONE)))
     if source is None or wanted.variable or not _may_hold(source, wanted):
         return
     if datum := _value_of(ir_types.input_type(wanted)):

@@ -56,7 +56,8 @@ def _calls_of_one(
     builder: ScriptBuilder, target: str, calls: Sequence[StubCall], earlier: int
 ) -> Iterator[str]:
     """`earlier` calls were made while the arguments were built."""
-    if len(calls) == 1 and not earlier:
+    # For an instance, `assert_called_once_with` matches the first argument with `self`, and fails.
+    if len(calls) == 1 and not earlier and not calls[0].target.is_instance:
         verb = "awaited" if calls[0].target.awaited else "called"
         yield f"{target}.assert_{verb}_once_with({_arguments(builder, calls[0])})"
         yield from _objects_passed(builder, calls[0], f"{target}.call_args")

@@ -161,7 +161,14 @@ def call(
     _assigned(m, mock)
     awaited, variable = bool(site and site.awaited), site.variable if site else ""
     patch, replaces = (mock.patch, mock.replaces) if isinstance(mock, Patched) else (None, None)
-    stub = Stub("call", mock.path, awaited=awaited, variable=variable, patch=patch)
+    stub = Stub(
+        "call",
+        mock.path,
+        awaited=awaited,
+        variable=variable,
+        patch=patch,
+        is_instance=cls is not None,
+    )
     return _call(m, stub, args, keywords, site, replaces)
 
 

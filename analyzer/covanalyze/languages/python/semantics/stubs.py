@@ -75,6 +75,8 @@ class Stub:
     patch: "Stub | None" = field(default=None, compare=False)
     # Whether the import may have left the name undefined.
     may_be_missing: bool = field(default=False, compare=False)
+    # Whether what is called is a mock of an instance, whose class has `__call__`.
+    is_instance: bool = field(default=False, compare=False)
     # What the source calls the result.
     variable: str = field(default="", compare=False)
     # The attributes of the patched object that must stay real, such as an exception's class.
