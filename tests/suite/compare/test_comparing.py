@@ -33,7 +33,7 @@ def compared(tmp_path):
             language, source = read(path)
             function = next(f for f in source.functions if f.name.endswith("f"))
             versions.append(Written(language, function, text))
-        return compare(*versions, Options(timeout=30), {"f", "g", "T", "more"})
+        return compare(*versions, Options(timeout=30), {"f", "g", "T", "more", "limit"})
 
     return run
 
@@ -189,3 +189,10 @@ def test_a_change_of_indentation_alone_is_searched_for(compared):
     source = "def f(a: int, log):\n    if a * 7 == 861:\n        log.open()\n        log.send(a)\n"
     (difference,) = compared(source, "        log.send", "    log.send").differences
     assert (difference.old.calls, len(difference.new.calls)) == ((), 1)
+
+
+def test_a_field_that_the_change_itself_sets_is_not_shown_as_an_input(compared):
+    source = "class C:\n    def __init__(self):\n        self.limit = 5\n"
+    source += "    def f(self, n: int):\n        return self.limit + n\n"
+    (difference,) = compared(source, "= 5", "= 6").differences
+    assert list(difference.plain.inputs) == ["n"]

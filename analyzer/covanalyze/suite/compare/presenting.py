@@ -113,7 +113,13 @@ class Presenter:
         omitted = tuple(each.name for each, datum in arguments if datum.type.kind == "default")
 
         def between(old: Case, new: Case) -> Difference:
-            inputs = {rename(name): text for name, text in old.inputs.items()} | new.inputs
+            earlier = {rename(name): text for name, text in old.inputs.items()}
+            # A field that the constructors set differently is a part of the change, and no input.
+            inputs = {
+                name: text
+                for name, text in (earlier | new.inputs).items()
+                if "." not in name or "{" in text or earlier.get(name, text) == text
+            }
             given = {rename(name): text for name, text in old.given.items()} | new.given
             evident = {*map(rename, old.evident)} - new.telling_given.keys()
             evident |= new.evident - {*map(rename, old.telling_given)}
