@@ -145,3 +145,14 @@ def test_stopping_the_command_leaves_no_worker_and_the_old_output(tmp_path, how)
     assert process.returncode == (130 if how == signal.SIGINT else -how)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.py", "r.md"]
     assert (tmp_path / "r.md").read_text() == "old"
+
+
+def test_a_reading_taken_during_such_a_pass_is_not_kept(monkeypatch):
+    spent = [100.0]
+    monkeypatch.setattr(clock._threads, "clock", clock.Clock())
+    monkeypatch.setattr(clock.time, "thread_time", lambda: spent[0])
+    monkeypatch.setattr(clock.time, "monotonic", lambda: 1.0)
+    with clock.stopped():
+        spent[0] += 20
+        clock.now()
+    assert clock.now() == 100

@@ -53,4 +53,4 @@ def stopped() -> Iterator[None]:
         yield
     finally:
         clock.uncharged += time.thread_time() - start
-        clock.is_stopped = False
+        clock.is_stopped, clock.fresh_until = False, 0.0  # a reading taken meanwhile is too high
