@@ -6,11 +6,11 @@ from functools import partial
 from covanalyze.ir.data import Datum, Outcome, StubCall
 from covanalyze.languages.language import Language
 
-_NUMBERS = ("bool", "int", "float")
+NUMBERS = ("bool", "int", "float")
 # A row's own objects, which are known by their paths.
 _NAMED = ("input", "mock")
-_PLAIN = ("none", "str", *_NUMBERS)
-_LITERALS = (*_PLAIN, "dict", "list", "set", "tuple")
+SCALARS = ("none", "str", *NUMBERS)
+_LITERALS = (*SCALARS, "dict", "list", "set", "tuple")
 # A test that expects one of these is content with many other exceptions.
 _GENERAL_ERRORS = ("BaseException", "Exception", "RuntimeException", "Throwable")
 
@@ -31,7 +31,7 @@ def shows(language: Language, expected: Datum, actual: Datum) -> bool:
             return True
     expected, actual = language.as_checked(expected), language.as_checked(actual, whole=True)
     kinds = {expected.type.kind, actual.type.kind}
-    if kinds.issubset(_NUMBERS):  # `1 == 1.0 == True`, and NaN is checked as such
+    if kinds.issubset(NUMBERS):  # `1 == 1.0 == True`, and NaN is checked as such
         a, b = expected.value, actual.value
         return bool(a != b and (a == a or b == b))
     if len(kinds) > 1:  # an enum's member may equal a text, and an input its copy
@@ -55,7 +55,7 @@ def _parts(expected: Datum, actual: Datum) -> Iterator[tuple[Datum, Datum]]:
         ):
             if key in held:
                 yield value, held[key]
-            elif strangers and key.type.kind in _PLAIN:
+            elif strangers and key.type.kind in SCALARS:
                 yield key, strangers[0]
     else:
         yield from zip(expected.items, actual.items, strict=True)

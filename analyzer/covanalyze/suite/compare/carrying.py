@@ -81,14 +81,13 @@ class Carrier:
         except InputError:
             raise NoValue(datum.type.name) from None
 
-    def _arguments(
-        self, data: Sequence[Datum], order: Sequence[int | None], takers: Sequence[Parameter]
-    ) -> tuple[Datum, ...]:
+    def _arguments(self, data: Sequence[Datum]) -> tuple[Datum, ...]:
         """Only an argument that is left out may be lacking in one version."""
+        order = self._matching
         if any(it.type.kind != "default" and at not in order for at, it in enumerate(data)):
             raise NoValue("")
         given = [Datum(DEFAULT) if at is None else data[at] for at in order]
-        pairs = list(zip(given, takers, strict=True))
+        pairs = list(zip(given, self.target.function.parameters, strict=True))
         if any(it.type.kind == "default" and taker.default is None for it, taker in pairs):
             raise NoValue("")
         return tuple(self.datum(it, taker.type) for it, taker in pairs)
@@ -131,7 +130,7 @@ class Carrier:
     def inputs(self, inputs: Inputs) -> Inputs:
         """The arguments, and the givens that are set before the call: see `SameAnswers`."""
         parameters = self.target.function.parameters
-        carried = Inputs(self._arguments(inputs.arguments, self._matching, parameters))
+        carried = Inputs(self._arguments(inputs.arguments))
         rename, givens = self.renaming(inputs, carried).name, []
         holders = dict(zip((it.name for it in parameters), carried.arguments, strict=True))
         for given, datum in inputs.given:

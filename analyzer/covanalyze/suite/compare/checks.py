@@ -7,9 +7,7 @@ from covanalyze.languages.language import Language
 from covanalyze.suite.compare.contrasts import exchanged
 from covanalyze.suite.compare.renaming import comparable
 from covanalyze.suite.pool import Checks, Row
-from covanalyze.suite.telling import differing_calls
-
-_PLAIN = ("none", "bool", "int", "float", "str")
+from covanalyze.suite.telling import SCALARS, differing_calls
 
 
 def _left_alone(row: Row, theirs: Outcome) -> Iterator[Change]:
@@ -23,9 +21,9 @@ def _left_alone(row: Row, theirs: Outcome) -> Iterator[Change]:
         if held := row.run.before.get(name, {}).get(field):
             yield Change(name, field, held)
         elif own and datum and field is None:
-            if all(it.type.kind in _PLAIN for it in datum.items or [datum]):
+            if all(it.type.kind in SCALARS for it in datum.items or [datum]):
                 yield Change(name, None, datum, own.target if own.kind == "global" else None)
-        elif own and before and before.type.kind in (*_PLAIN, "enum"):
+        elif own and before and before.type.kind in (*SCALARS, "enum"):
             yield Change(name, field, before)
 
 

@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 from covanalyze.ir.data import Datum, Outcome, StubCall
 from covanalyze.languages.language import Language
-from covanalyze.suite.telling import differing_calls, outcome_shows, shows
-
-_NUMBERS = ("bool", "int", "float")
+from covanalyze.suite.telling import NUMBERS, differing_calls, outcome_shows, shows
 
 
 class Weight(IntEnum):
@@ -34,7 +32,7 @@ def _is_retyped(a: Datum | None, b: Datum | None) -> bool:
     """As `1` and `1.0`, which a test takes for equal."""
     if a is None or b is None:
         return False
-    if a.type.kind in _NUMBERS and b.type.kind in _NUMBERS:
+    if a.type.kind in NUMBERS and b.type.kind in NUMBERS:
         return a.type.kind != b.type.kind
     fields = dict(b.fields)
     items = zip(a.items, b.items, strict=False) if a.type.kind not in ("set", "dict") else ()

@@ -120,10 +120,13 @@ class Search:
         if self.last_resort and not self.no_inputs and not self._all_settled(new):
             self.last_resort(partial(self._all_settled, new))
 
+    def _start_budgets(self, scale: float) -> None:
+        self.subject.scale = scale
+        self.fuzzer, self._aimer = Fuzzer(self.subject, self.pool), Aimer(self.subject, self.pool)
+
     def renew(self, goals: Iterable[Goal], share: float) -> None:
         """Lets these goals be settled once more, with this share of the usual budgets."""
-        self.subject.scale = self.subject.usual_scale * share
-        self.fuzzer, self._aimer = Fuzzer(self.subject, self.pool), Aimer(self.subject, self.pool)
+        self._start_budgets(self.subject.usual_scale * share)
         self.pool.restart_idling()
         self._thorough.difference_update(goals)
 

@@ -14,8 +14,6 @@ from covanalyze.ir.mutants import Fault
 from covanalyze.ir.program import Function, Parameter
 from covanalyze.ir.types import DEFAULT
 from covanalyze.suite.pool import Grade, Row
-from covanalyze.suite.search.aiming import Aimer
-from covanalyze.suite.search.fuzzing import Fuzzer
 from covanalyze.suite.search.strategy import Search
 from covanalyze.suite.subject import Subject
 from covanalyze.symbolic.control.calls import CALLEE
@@ -134,8 +132,7 @@ class CallerSearch(Search):
     def briefly(self, share: float) -> Iterator[None]:
         """Within it, the budgets in steps are this share of the usual ones."""
         usual = self.subject.scale
-        self.subject.scale *= share
-        self.fuzzer, self._aimer = Fuzzer(self.subject, self.pool), Aimer(self.subject, self.pool)
+        self._start_budgets(usual * share)
         try:
             yield
         finally:

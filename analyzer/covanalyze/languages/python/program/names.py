@@ -10,7 +10,7 @@ from covanalyze.languages.python.program.modules import ModuleValue, module_valu
 from covanalyze.languages.python.program.routines import Closure
 from covanalyze.languages.python.program.values import DeclaredVariable, Foreign, Readable
 from covanalyze.languages.python.source import optional_imports
-from covanalyze.languages.python.source.project import Module, module_of
+from covanalyze.languages.python.source.project import Module, module_of, per_module
 from covanalyze.languages.python.syntax.scopes import (
     Definition,
     Variable,
@@ -40,6 +40,7 @@ def source_of(alias: ast.alias) -> Meaning:
     return _module(importer, statement.module or "", statement.level)
 
 
+@per_module
 def import_paths(module: "Module") -> dict[str, str]:
     """For each name that an import binds, the dotted name of what that is."""
     found: dict[str, str] = {}
